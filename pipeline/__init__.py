@@ -1,0 +1,1 @@
+"""Everything between the interfaces and the schemas."""

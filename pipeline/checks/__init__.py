@@ -1,0 +1,1 @@
+"""Deterministic gates on what a run made."""

@@ -1,0 +1,1 @@
+"""The command line, shared by `design-loop` and `blender --command design_loop`."""

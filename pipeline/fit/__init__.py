@@ -1,0 +1,1 @@
+"""Solvers in NumPy, given something that renders."""

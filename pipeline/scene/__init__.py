@@ -1,0 +1,1 @@
+"""Commands, transactions and capture: the only code that changes Blender data."""

@@ -1,0 +1,1 @@
+"""The jobs, as sequential code over a run's steps."""

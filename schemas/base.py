@@ -1,0 +1,93 @@
+"""The base of all models, and how they are read from and written to files."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from .errors import InputError
+
+MAX_FILE_BYTES = 64 * 2**20
+
+# Lists, not tuples or open dicts: services that enforce a reply schema reject those.
+Number = Annotated[float, Field(ge=-1e9, le=1e9)]
+Vec2 = Annotated[list[Number], Field(min_length=2, max_length=2)]
+Vec3 = Annotated[list[Number], Field(min_length=3, max_length=3)]
+Color = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=3, max_length=3)]
+Name = Annotated[str, Field(min_length=1, max_length=255)]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        populate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_default(cls, data: Any) -> Any:
+        # Under a strict reply schema a model must write every field, and writes null for "not given".
+        if isinstance(data, dict) and None in data.values():
+            fields = cls.model_fields
+            return {
+                k: v for k, v in data.items() if v is not None or k not in fields or fields[k].is_required()
+            }
+        return data
+
+    @classmethod
+    def parse(cls, data: Any, *, source: str) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError(f"{source}: {explain(error)}.") from None
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.parse(read_json(path), source=path.name)
+
+    def write(self, path: Path) -> None:
+        write_atomic(path, self.model_dump_json(indent=1, exclude_none=True).encode())
+
+
+def explain(error: ValidationError, *, most: int = 8) -> str:
+    """Name each wrong field and what is wrong with it."""
+    problems = []
+    for problem in error.errors(include_url=False, include_input=False)[:most]:
+        field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        problems.append(f"{field.lstrip('.')}: {message}" if field else message)
+    return "; ".join(problems)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path.name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path.name} is not valid JSON: {error}.") from None
+
+
+def write_atomic(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, never half of either."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,38 @@
+"""What the fit is asked, and what it finds."""
+
+from .base import Model
+from .commands import Property, Set
+from .scope import Scope
+
+
+class FitOptions(Model):
+    scope: Scope = Scope()
+    owner: str = ""
+    """The run's id, by which its own objects are told from the user's."""
+    requested: list[Property] = []
+    """Properties that the builder asked to have solved, besides those the fit picks itself."""
+    seconds: float | None = None
+    """Return the best so far after this long."""
+
+
+class FitResult(Model):
+    commands: list[Set]
+    """Empty if nothing gives a clear gain."""
+    error_before: float
+    error_after: float
+    converged: bool
+    """Whether fitting again would gain nothing."""
+    findings: list[str] = []
+    """What was wrong, in short sentences."""
+
+
+class Picture(Model):
+    file: str
+    caption: str
+
+
+class Measurements(Model):
+    """How a screenshot differs from the target, for builders and critics."""
+
+    text: str
+    pictures: list[Picture]
