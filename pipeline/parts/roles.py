@@ -1,0 +1,115 @@
+"""What a part is for, judged from its recipe, its name, its joint and its size."""
+
+import re
+
+import numpy as np
+
+from ...schemas.parts import Kind, Part, Parts
+from .boxes import Array, Y, Z, bounds_in, box_frame, nearest_axis, rotation
+
+_NOUNS: dict[Kind, str] = {
+    "body": "body cabinet carcass housing chassis case cupboard",
+    "panel": "door lid flap hatch cover screen display panel shelf window gate glass",
+    "drawer": "drawer crisper tray",
+    "rack": "rack basket grate grid grill",
+    "drum": "drum",
+    "knob": "knob dial",
+    "button": "button key switch",
+    "handle": "handle pull grip",
+    "cylinder": "wheel caster castor turntable roller pole stem column post shaft burner foot cap",
+    "sphere": "ball bulb globe",
+    "shade": "shade lampshade",
+    "box": "pedal arm lever leg seat base stand hinge plinth worktop countertop",
+}
+_KINDS = {noun: kind for kind, nouns in _NOUNS.items() for noun in nouns.split()}
+TURNING = ("revolute", "continuous")
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+
+
+def mentions(text: str, vocabulary: str) -> bool:
+    return not set(words(text)).isdisjoint(vocabulary.split())
+
+
+def kind_of(parts: Parts, part: Part) -> Kind:
+    """The recipe's kind, or the likeliest one."""
+    if part.shape and part.shape.kind:
+        return part.shape.kind
+    if part.parent is None:
+        return "body"
+    thin, middle, _ = sorted(part.world_size)
+    # The last noun names the thing: a door_handle is a handle.
+    named = next((_KINDS[word] for word in reversed(words(part.name)) if word in _KINDS), None)
+    if "head" in words(part.name) and mentions(parts.object, "lamp light"):
+        return "shade"
+    if named == "drawer" and part.joint_type != "prismatic":
+        return "panel" if thin < 0.3 * middle else "box"
+    if named:
+        return named
+    parent = parts.named(part.parent)
+    small = max(part.world_size) < 0.2 * max(parent.world_size)
+    if part.joint_type in TURNING and small:
+        return "knob"
+    if part.joint_type == "continuous":
+        return "cylinder"
+    if part.joint_type == "prismatic" and small:
+        return "button"
+    if thin < 0.25 * middle and part.joint_type not in ("planar", "floating"):
+        return "panel"
+    return "drawer" if part.joint_type == "prismatic" and share_inside(part, parent) > 0.5 else "box"
+
+
+def share_inside(part: Part, host: Part) -> float:
+    """How much of a part's box lies in another's."""
+    low, high = bounds_in(box_frame(host), part)
+    half = np.array(host.world_size) / 2
+    return float(np.prod(np.clip(np.minimum(high, half) - np.maximum(low, -half), 0, None) / (high - low)))
+
+
+def outward(parts: Parts, part: Part) -> Array:
+    """The part's own signed axis that points away from its parent: a door's normal, a knob's shaft."""
+    if part.parent is None:
+        return -Y
+    parent, kind = parts.named(part.parent), kind_of(parts, part)
+    own = rotation(part.euler_deg)
+    if kind in ("drawer", "rack") and part.joint_type == "prismatic" and part.joint and part.joint.axis:
+        travel = nearest_axis(own.T @ part.joint.axis)
+    else:
+        travel = np.zeros(3)
+    low, high = bounds_in(box_frame(part), parent)
+    half = np.array(part.world_size) / 2
+    directions = np.array([-Y, Z, Y, -Z, [-1, 0, 0], [1, 0, 0]])
+    # How far the part stands out of each of the parent's faces, in units of its own size.
+    proud = (np.abs(directions) @ half - np.maximum(directions @ low, directions @ high)) / (
+        np.abs(directions) @ (2 * half)
+    )
+    if travel.any():
+        allowed = np.abs(directions @ travel) > 0.5
+    elif kind == "panel":
+        allowed = np.abs(directions[:, np.argmin(half)]) > 0.5
+    elif kind in ("drawer", "rack", "drum"):
+        allowed = np.abs(directions[:, 2]) < 0.5
+    else:
+        allowed = np.ones(6, bool)
+    # Ties go to the front, then to the top.
+    preference = np.array([0.25, 0.1, 0, 0, 0, 0]) * (3 if kind in ("rack", "drum") else 1)
+    return directions[np.argmax(np.where(allowed, proud + preference, -np.inf))]
+
+
+def is_door(parts: Parts, part: Part) -> bool:
+    """A hinged panel that covers a fair share of its parent: a door, a lid or a flap."""
+    if part.parent is None or part.joint_type != "revolute" or kind_of(parts, part) != "panel":
+        return False
+    normal = rotation(part.euler_deg) @ outward(parts, part)
+    if (
+        part.joint
+        and part.joint.axis
+        and abs(normal @ part.joint.axis) > 0.5 * np.linalg.norm(part.joint.axis)
+    ):
+        return False
+    low, high = bounds_in(box_frame(part), parts.named(part.parent))
+    half = np.array(part.world_size) / 2
+    shared = (np.minimum(high, half) - np.maximum(low, -half)) / np.minimum(2 * half, high - low)
+    return bool(np.delete(shared, np.argmin(half)).min() > 0.5)
