@@ -1,0 +1,1 @@
+"""Mesh generators in NumPy, shared by scene commands and asset parts."""

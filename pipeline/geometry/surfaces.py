@@ -1,0 +1,134 @@
+"""Lathed, extruded and swept surfaces. Faces wind counter-clockwise seen from outside."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...schemas.errors import CommandError
+
+
+@dataclass
+class Surface:
+    vertices: np.ndarray
+    faces: list[list[int]]
+
+
+def spline(points: ArrayLike, *, closed: bool, steps: int = 8) -> np.ndarray:
+    """A smooth curve through the points, with tangents held short so that it hardly overshoots."""
+    p = np.asarray(points, float)
+    if len(p) < 3:
+        return p
+    padded = np.vstack([p[-1], p, p[:2]]) if closed else np.vstack([2 * p[0] - p[1], p, 2 * p[-1] - p[-2]])
+    spans = np.diff(padded, axis=0)
+    lengths = np.linalg.norm(spans, axis=1, keepdims=True)
+    units = spans / lengths
+    tangents = (units[:-1] * lengths[1:] + units[1:] * lengths[:-1]) / (lengths[:-1] + lengths[1:])
+    t = np.linspace(0, 1, steps, endpoint=False)[None, :, None]
+    start, end, length = padded[1:-2, None], padded[2:-1, None], lengths[1:-1, None]
+    curve = (
+        start + (end - start) * t * t * (3 - 2 * t)
+        + tangents[:-1, None] * length * t * (1 - t) ** 2
+        - tangents[1:, None] * length * t * t * (1 - t)
+    ).reshape(-1, p.shape[1])  # fmt: skip
+    return curve if closed else np.vstack([curve, p[-1]])
+
+
+def _distinct(points: ArrayLike, *, closed: bool, least: int) -> np.ndarray:
+    p = np.asarray(points, float)
+    moved = np.linalg.norm(p - np.roll(p, 1, axis=0), axis=1) > 1e-9
+    moved[0] |= not closed
+    if moved.sum() < least:
+        raise CommandError("bad_value", f"This shape needs at least {least} different points.")
+    return p[moved]
+
+
+def _signed_area(p: np.ndarray) -> float:
+    following = np.roll(p, -1, axis=0)
+    return float(np.sum(p[:, 0] * following[:, 1] - following[:, 0] * p[:, 1]) / 2)
+
+
+def _skin(rings: list[np.ndarray], *, closed: bool = False, caps: bool = False) -> Surface:
+    """Join rings of equal size; a ring of one point is a pole."""
+    starts = np.cumsum([0, *map(len, rings)]).tolist()
+    around = max(map(len, rings))
+    indices = [
+        [start + k % len(ring) for k in range(around + 1)] for start, ring in zip(starts, rings, strict=False)
+    ]
+    faces = []
+    for low, high in zip(indices, indices[1:] + indices[:1] * closed, strict=False):
+        quads = (dict.fromkeys((low[k], low[k + 1], high[k + 1], high[k])) for k in range(around))
+        faces += [list(quad) for quad in quads if len(quad) > 2]
+    if caps:
+        faces += [indices[0][:0:-1], indices[-1][:-1]]
+    return Surface(np.vstack(rings), faces)
+
+
+def _circle(segments: int) -> tuple[np.ndarray, np.ndarray]:
+    angles = np.linspace(0, 2 * np.pi, segments, endpoint=False)
+    return np.cos(angles), np.sin(angles)
+
+
+def lathe(profile: ArrayLike, segments: int, *, curved: bool = False) -> Surface:
+    given = np.asarray(profile, float)
+    closed = len(given) > 3 and np.allclose(given[0], given[-1]) and given[0, 0] > 0
+    p = _distinct(given, closed=closed, least=2)
+    if (p[:, 0] < 0).any() or not p[:, 0].any():
+        raise CommandError("bad_value", "A lathe's radii must not be negative, or all zero.")
+    if curved:
+        p = spline(p, closed=closed, steps=6)
+        p[1:-1, 0] = np.maximum(p[1:-1, 0], 1e-3 * p[:, 0].max())
+    on_axis = p[:, 0] < 1e-9
+    p = p[~(on_axis & np.r_[True, on_axis[:-1]] & np.r_[on_axis[1:], True])]
+    if _signed_area(p if closed else np.vstack([[0, p[0, 1]], p, [0, p[-1, 1]]])) < 0:
+        p = p[::-1]
+    cos, sin = _circle(segments)
+    rings = [
+        np.c_[r * cos, r * sin, np.full(segments, z)] if r > 1e-9 else np.array([[0, 0, z]]) for r, z in p
+    ]
+    return _skin(rings, closed=closed)
+
+
+def extrude(outline: ArrayLike, depth: float, *, curved: bool = False) -> Surface:
+    p = _distinct(outline, closed=True, least=3)
+    if curved:
+        p = spline(p, closed=True)
+    area = _signed_area(p)
+    if abs(area) < 1e-12:
+        raise CommandError("bad_value", "The outline encloses no area.")
+    p = p if area > 0 else p[::-1]
+    return _skin([np.c_[p, np.full(len(p), z)] for z in (0, depth)], caps=True)
+
+
+def sweep(
+    path: ArrayLike, radii: tuple[float, float], segments: int, *, curved: bool, closed: bool
+) -> Surface:
+    p = _distinct(path, closed=closed, least=3 if closed else 2)
+    if curved:
+        p = spline(p, closed=closed)
+    ahead = np.roll(p, -1, axis=0) - p
+    if not closed:
+        ahead[-1] = ahead[-2]
+    ahead = _unit(ahead)
+    behind = np.roll(ahead, 1, axis=0) if closed else np.vstack([ahead[:1], ahead[:-1]])
+    tangents = _unit(ahead + behind * (1 - 1e-6))
+    # Carry one normal along the path, so that the tube does not twist.
+    normal = np.eye(3)[np.argmin(np.abs(tangents[0]))]
+    normals = []
+    for tangent in [*tangents, tangents[0]]:
+        across = normal - tangent * (normal @ tangent)
+        normal = _unit(
+            across if np.linalg.norm(across) > 1e-6 else np.cross(tangent, np.roll(normal, 1) + 0.1)
+        )
+        normals.append(normal)
+    twist = np.arctan2(np.cross(normals[-1], normals[0]) @ tangents[0], normals[-1] @ normals[0]) * closed
+    rings = []
+    for index, radius in enumerate(np.linspace(*radii, len(p))):
+        angles = np.linspace(0, 2 * np.pi, segments, endpoint=False)[:, None] + twist * index / len(p)
+        side = np.cross(tangents[index], normals[index])
+        rings.append(p[index] + radius * (np.cos(angles) * normals[index] + np.sin(angles) * side))
+    return _skin(rings, closed=closed, caps=not closed)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -1,0 +1,81 @@
+"""Blender values as plain data, addressed by name so that the address outlives undo and restarts."""
+
+from typing import Any
+
+import bpy
+
+from ...schemas.journal import Block
+
+COLLECTIONS = {
+    "CAMERA": "cameras", "COLLECTION": "collections", "CURVE": "curves", "IMAGE": "images",
+    "KEY": "shape_keys", "LIGHT": "lights", "MATERIAL": "materials", "MESH": "meshes",
+    "NODETREE": "node_groups", "OBJECT": "objects", "SCENE": "scenes", "TEXTURE": "textures", "WORLD": "worlds",
+}  # fmt: skip
+
+
+def block_of(data: Any) -> Block:
+    library = data.library.filepath if data.library else None
+    return Block(kind=COLLECTIONS[data.id_type], name=data.name, library=library)
+
+
+def find(block: Block) -> Any:
+    """The data-block, or None if it is gone."""
+    if block.kind not in COLLECTIONS.values():
+        return None
+    return getattr(bpy.data, block.kind).get((block.name, block.library))
+
+
+def path_to(data: Any, holder: Any) -> str:
+    """The path from a data-block to a struct within it."""
+    if holder == data:
+        return ""
+    inner = holder.path_from_id()
+    return inner if holder.id_data == data else f"node_tree.{inner}"
+
+
+def _key(attr: str) -> str | None:
+    return attr[2:-2] if attr.startswith('["') else None
+
+
+def read(holder: Any, attr: str) -> Any:
+    """`attr` is an attribute's name, or `["key"]` for a custom property."""
+    key = _key(attr)
+    return _plain(holder.get(key) if key else getattr(holder, attr))
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, bpy.types.ID):
+        return block_of(value)
+    return [_plain(item) for item in value]
+
+
+def write(holder: Any, attr: str, value: Any) -> None:
+    if isinstance(value, Block):
+        value = find(value)
+    elif attr == "matrix_parent_inverse":
+        # Matrices are read by rows, but nested lists are assigned by columns.
+        value = list(zip(*value, strict=True))
+    key = _key(attr)
+    if key is None:
+        setattr(holder, attr, value)
+    elif value is None:
+        del holder[key]
+    else:
+        holder[key] = value
+    if key or (attr == "value" and holder.id_data.id_type == "OBJECT"):
+        holder.id_data.update_tag()  # Geometry Nodes inputs do not ask for an update themselves.
+
+
+def uses_nodes(data: Any) -> bool:
+    # From 5.0 materials and worlds always use nodes, and asking is deprecated.
+    return data.node_tree is not None and (bpy.app.version >= (5, 0) or data.use_nodes)
+
+
+def empty_tree(data: Any) -> Any:
+    """The node tree of a new material or world, cleared."""
+    if bpy.app.version < (5, 0):
+        data.use_nodes = True
+    data.node_tree.nodes.clear()
+    return data.node_tree

@@ -1,0 +1,59 @@
+"""The steps of a transaction, each with what is needed to take it back."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .base import Model
+
+
+class Block(Model):
+    """A data-block, such as `bpy.data.objects["Vase"]`."""
+
+    kind: str
+    name: str
+    library: str | None = None
+
+
+Plain = bool | int | float | str | Block | list[bool] | list[int] | list[float] | list[list[float]] | None
+
+
+class Changed(Model):
+    step: Literal["changed"] = "changed"
+    block: Block
+    path: str
+    attr: str
+    before: Plain = None
+    after: Plain = None
+
+
+class Created(Model):
+    step: Literal["created"] = "created"
+    block: Block
+
+
+class Added(Model):
+    """Something appended to an object."""
+
+    step: Literal["added"] = "added"
+    block: Block
+    part: Literal["modifier", "slot", "shape_key"]
+    name: str = ""
+
+
+class Moved(Model):
+    """An object's collections changed. None stands for the scene's own."""
+
+    step: Literal["moved"] = "moved"
+    block: Block
+    before: list[str | None]
+
+
+class Destroyed(Model):
+    """Once committed, only replaying the transaction that made it brings it back."""
+
+    step: Literal["destroyed"] = "destroyed"
+    block: Block
+
+
+Entry = Annotated[Changed | Created | Added | Moved | Destroyed, Field(discriminator="step")]
