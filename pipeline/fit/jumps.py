@@ -1,0 +1,218 @@
+"""Proposals beyond the reach of derivatives: for the camera, for solids, for lights and for single values."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .charts import SHIFT, Dial, orbit, rotation, rotation_vector, unit
+from .descent import Descent
+from .imaging import blur, nearest, resize, sized
+from .jacobian import clip_matrices
+from .objective import Look, Objective
+from .outlines import Drawing, Outlines, search
+from .protocol import Array, Frame
+from .suspects import Suspects
+from .unknowns import Term, focus_of, without
+
+SURVEY_WIDTH = 192
+# Around and over the subject, pan and tilt (in half images), roll, zoom, and distance at the same framing.
+CAMERA_SPREAD = np.array([0.2, 0.15, 0.2, 0.2, 0.015, 0.18, 0.15])
+LIGHT_ORBITS = np.array(
+    [(0.35, 0), (-0.35, 0), (0.8, 0), (-0.8, 0), (0, 0.3), (0, -0.3), (1.5, 0), (-1.5, 0)]
+)
+
+
+def restricted(x: Array, proposals: Array, terms: list[Term]) -> Array:
+    """Take from proposals only what these terms may change."""
+    index = np.concatenate([term.index for term in terms])
+    states = np.tile(x, (len(proposals), 1))
+    states[:, index] = proposals[:, index]
+    return states
+
+
+class Jumps:
+    def __init__(self, objective: Objective, suspects: Suspects) -> None:
+        self._objective, self._unknowns, self._suspects = objective, objective.unknowns, suspects
+        self.outlines = Outlines(objective.image, sized(objective.aspect, SURVEY_WIDTH))
+
+    def survey(self, x: Array) -> tuple[Frame, Drawing]:
+        frame = self._objective.render(x, self.outlines.size, 2, 1)
+        return frame, Drawing(frame, self._objective.stage.view(blur(frame.color, 1.0)))
+
+    def cameras(self, x: Array) -> list[Array]:
+        unknowns, terms = self._unknowns, self._unknowns.having("camera")
+        if not terms:
+            return []
+        frame, drawing = self.survey(x)
+        template = drawing.template(None, 320)
+        if template is None:
+            return []
+        shown = self._objective.stage.view(blur(frame.color, 2.0, (24, 18))).mean(axis=(0, 1))
+        template = replace(template, colors=template.colors + self.outlines.colors.mean(axis=(0, 1)) - shown)
+        offset = frame.camera[:3, 3] - focus_of(frame)
+        # Only the camera's own coordinates are handled, since the whole vector can be very long.
+        lens = [t for t in terms if isinstance(t.chart, Dial) and "shift" not in t.aspect]
+        index = np.concatenate([term.index for term in terms])
+
+        def states(moves: Array) -> Array:
+            around, over, pan, tilt, roll, zoom, dolly = moves.T
+            proposals = np.zeros((len(moves), index.max() + 11))
+            proposals[:, index] = x[index]
+            flat = bool(frame.projection[3, 3])
+            zoom_by_lens = zoom if flat else (dolly + 0.3 * zoom) * bool(lens)
+            for term in lens:
+                assert isinstance(term.chart, Dial)
+                proposals[:, term.index[0]] += zoom_by_lens * (-1 if flat else 1) / term.chart.unit
+            if terms[0].subject in unknowns.poses:
+                pose, span = unknowns.poses[terms[0].subject]
+                swing = orbit(offset, around, over)
+                position = (
+                    frame.camera[:3, 3] - offset + swing @ offset * np.exp(zoom_by_lens - zoom)[:, None]
+                )
+                half = 1 / frame.projection[0, 0] / (np.linalg.norm(offset) if flat else 1)
+                local = np.stack([tilt * half, pan * half, roll], axis=1) @ frame.camera[:3, :3].T
+                turn = swing @ rotation(local) @ pose.motion(x[span])[:3, :3]
+                proposals[:, span] = pose.coordinates(position, rotation_vector(turn))
+            return proposals
+
+        def score(moves: Array, stage: int) -> Array:
+            proposals = states(moves)
+            allowed = np.zeros_like(proposals)
+            allowed[:, index] = proposals[:, index]
+            matrices = clip_matrices(unknowns, frame, x, allowed)
+            colors = self.outlines.color_score(template, matrices, stage)
+            return self.outlines.edge_score(template, matrices, stage) + 0.5 * colors
+
+        moves = np.array([move for _, move in search(score, CAMERA_SPREAD, 4500, 3)])
+        return list(restricted(x, states(moves), terms).clip(unknowns.low, unknowns.high))
+
+    def solids(self, look: Look, names: list[str]) -> Look:
+        """Move each solid to where its outline is in the target, if a render agrees."""
+        unknowns, suspects = self._unknowns, self._suspects
+        names = [name for name in names if name not in unknowns.backdrops and self._slides(name)]
+        colors = {name: suspects.colors_of(look, name) for name in names}
+        # A misplaced solid may have taken its background's colour, or shrunk to hide.
+        disguise = {
+            n: colors[n] + [t for t in unknowns.having("placement", subject=n) if t not in self._slides(n)]
+            for n in names
+        }
+        found = []
+        if names:
+            plain = without(look.x, [term for name in names for term in disguise[name]])
+            frame, drawing = self.survey(plain)
+            found = [(name, self._places(look, plain, name, frame, drawing)) for name in names]
+        for name in self._unseen(look):
+            colors[name] = disguise[name] = []
+            summoned = self._summon(look, name)
+            found.append((name, self._places(look, summoned, name, *self.survey(summoned))))
+        for name, places in sorted(found, key=lambda pair: -max((score for score, _ in pair[1]), default=0)):
+            start, span = without(look.x, disguise[name]), unknowns.poses[name][1]
+            states = []
+            for _, coordinates in places:
+                states.append(start.copy())
+                states[-1][span] = coordinates
+            look = self.best(look, states, colors[name])
+        return look
+
+    def _slides(self, name: str) -> list[Term]:
+        terms = self._unknowns.having("placement", subject=name)
+        return [term for term in terms if term.aspect in ("position", "turn", "height")]
+
+    def _places(
+        self, look: Look, x: Array, name: str, frame: Frame, drawing: Drawing
+    ) -> list[tuple[float, Array]]:
+        pose, span = self._unknowns.poses[name]
+        template = drawing.template(pose.thing.ids, 120)
+        if template is None:
+            return []
+        index = np.concatenate([term.index for term in self._slides(name)]) - span.start
+        reach = max(1.2, 0.09 * self._unknowns.distance(pose.thing) / pose.thing.radius)
+        spread = np.array([reach, reach, 0.3 * reach, 0, 0, 0.4])[index]
+        to_clip = frame.projection @ np.linalg.inv(frame.camera)
+        back = np.linalg.inv(pose.motion(x[span]))
+        # Places that something else already explains are less likely.
+        unexplained = resize(look.squares / (look.squares + 0.05**2), self.outlines.size)
+        unexplained[np.isin(drawing.objects, pose.thing.ids)] = 0.7
+
+        def coordinates(moves: Array) -> Array:
+            moved = np.tile(x[span], (len(moves), 1))
+            moved[:, index] += moves
+            return moved
+
+        def score(moves: Array, stage: int) -> Array:
+            matrices = to_clip @ pose.motion(coordinates(moves)) @ back
+            colors = self.outlines.color_score(template, matrices, stage, 0.8 * unexplained)
+            return self.outlines.edge_score(template, matrices, stage) + 0.6 * colors
+
+        return [(value, coordinates(move[None])[0]) for value, move in search(score, spread, 1500, 3)]
+
+    def _unseen(self, look: Look) -> list[str]:
+        """The few solids, hidden or out of frame, that are nearest to the worst error."""
+        things, spot = self._objective.stage.things, self._worst_spot(look)
+        areas = np.bincount(
+            look.frame.objects.ravel(), minlength=max(max(t.ids, default=0) for t in things.values()) + 1
+        )
+        distances = {
+            name: float(np.linalg.norm(pose.thing.center - spot)) / self._unknowns.distance(pose.thing)
+            for name, (pose, _) in self._unknowns.poses.items()
+            if pose.thing.ids and areas[list(pose.thing.ids)].sum() < 4 and self._slides(name)
+        }
+        return sorted((name for name in distances if distances[name] < 0.3), key=distances.__getitem__)[:2]
+
+    @staticmethod
+    def _worst_spot(look: Look) -> Array:
+        costs = blur(look.costs, 1.5)
+        return nearest(look.frame.position, look.target.grid).reshape(-1, 3)[costs.argmax()]
+
+    def _summon(self, look: Look, name: str) -> Array:
+        """Put a solid over the worst error, where at least it can be seen."""
+        pose, span = self._unknowns.poses[name]
+        eye, normal = look.frame.camera[:3, 3], pose.axes[2]
+        ray = self._worst_spot(look) - eye
+        along = (pose.thing.center - eye) @ normal / (ray @ normal + 1e-9)
+        proposal = look.x.copy()
+        proposal[span][SHIFT] = (
+            (eye + ray * np.clip(along, 0.5, 1) - pose.thing.center) @ pose.axes.T / pose.length
+        )
+        return restricted(look.x, proposal[None], self._slides(name))[0]
+
+    def lights(self, x: Array, name: str) -> list[Array]:
+        """A light swung around the subject, still aimed at it."""
+        terms = [t for t in self._unknowns.having("light", subject=name) if not isinstance(t.chart, Dial)]
+        if not terms:
+            return []
+        pose, span = self._unknowns.poses[name]
+        motion, back = pose.motion(x[span]), unit(pose.thing.matrix[:3, 2])
+        offset = motion[:3, :3] @ pose.pivot + motion[:3, 3] - self._unknowns.focus
+        swing = orbit(motion[:3, :3] @ back if pose.thing.light_type == "SUN" else offset, *LIGHT_ORBITS.T)
+        aim = swing @ motion[:3, :3] @ back
+        turn = unit(np.cross(back, aim)) * np.arccos((aim @ back).clip(-1, 1))[:, None]
+        proposals = np.tile(x, (len(swing), 1))
+        proposals[:, span] = pose.coordinates(self._unknowns.focus + swing @ offset, turn)
+        return list(restricted(x, proposals, terms))
+
+    def scan(self, x: Array, term: Term) -> list[Array]:
+        """A single value across its range."""
+        index = term.index[0]
+        moves = (
+            [-0.5, 0.5, -1.05, 1.05, -1.57, 1.57, 3.14] if term.aspect == "turn" else [-0.7, -0.35, 0.35, 0.7]
+        )
+        values = np.unique(np.clip(x[index] + moves, self._unknowns.low[index], self._unknowns.high[index]))
+        return [
+            np.where(np.arange(len(x)) == index, value, x) for value in values if abs(value - x[index]) > 0.1
+        ]
+
+    def best(self, look: Look, states: list[Array], tones: list[Term]) -> Look:
+        """Judge states as they would look once `tones` had been solved again."""
+        objective = self._objective
+        descent = Descent(objective, tones)
+        bar = descent.promise(look)
+        trials = [objective.look(state, look.level) for state in states]
+        promises = [descent.promise(trial) for trial in trials]
+        if (
+            not trials
+            or min(promises) > bar - 5 * objective.noise(look) * look.target.correlation - 0.002 * bar
+        ):
+            return look
+        winner = descent.run(trials[int(np.argmin(promises))], 3)
+        return winner if winner.cost < look.cost else look

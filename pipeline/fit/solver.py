@@ -1,0 +1,190 @@
+"""The order of the fit: tones first, then geometry by search, then everything together, coarse to fine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .descent import LEAST_PRICE, Descent
+from .jacobian import Jacobian
+from .jumps import Jumps
+from .objective import COARSE, FINAL, FINE, MEDIUM, Interrupted, Look, Objective
+from .protocol import Array, Stage, Values
+from .review import Review
+from .suspects import Suspects
+from .unknowns import Term
+
+MAX_PASSES = 5
+# No new pass starts after this many samples.
+MAX_WORK = 16_000_000
+# A result must remove this share of the error, and an amount that can be seen.
+CLEAR_SHARE = 0.03
+CLEAR_AMOUNT = 4e-6
+
+
+@dataclass(frozen=True)
+class Outcome:
+    values: Values
+    terms: list[Term]
+    error_before: float
+    error_after: float
+    converged: bool
+
+
+class Solver:
+    def __init__(
+        self,
+        stage: Stage,
+        image: Array,
+        *,
+        stop: Callable[[], bool],
+        progress: Callable[[float, str], None],
+        improved: Callable[[Values], None],
+    ) -> None:
+        self._stop, self._progress, self._improved = stop, progress, improved
+        # The starting error is measured even if the time is already up.
+        self._objective = objective = Objective(stage, image, lambda: False)
+        self._unknowns = objective.unknowns
+        self._suspects = Suspects(objective)
+        self._jumps = Jumps(objective, self._suspects)
+        self._review = Review(objective, self._suspects, self._jumps)
+        self._origin = np.zeros(self._unknowns.size)
+        objective.calibrate(self._origin)
+        self._start = objective.look(self._origin, MEDIUM)
+        self._best = self._start
+        """The best plausible state that has been announced."""
+        self._latest = self._origin
+
+    def solve(self) -> Outcome:
+        self._objective.stop = self._stop
+        try:
+            before = self._objective.look(self._origin, FINE) if not self._objective.stage.exact else None
+            x, converged = self._fit()
+            self._objective.calibrate(x)
+            after = self._objective.look(x, FINE)
+            return self._outcome(before or self._objective.look(self._origin, FINE), after, converged)
+        except Interrupted:
+            self._objective.stop = lambda: False
+            last = self._objective.look(self._review.plausible(self._latest), MEDIUM)
+            return self._outcome(self._start, min(self._best, last, key=lambda look: look.error), False)
+
+    def _outcome(self, before: Look, after: Look, converged: bool) -> Outcome:
+        if not _clear_gain(before, after):
+            return Outcome({}, [], before.error, before.error, converged)
+        return Outcome(
+            self._unknowns.values(after.x),
+            self._unknowns.active(after.x),
+            before.error,
+            after.error,
+            converged,
+        )
+
+    def _fit(self) -> tuple[Array, bool]:
+        objective = self._objective
+        self._progress(0.02, "Fitting light and color")
+        start = objective.look(self._origin, COARSE)
+        look = Descent(objective, self._review.safe_tones(start)).run(start, 4)
+        self._keep(look)
+        converged = False
+        for number in range(MAX_PASSES):
+            if self._explained(look) and number:
+                converged = True
+                break
+            self._progress(0.1 + 0.6 * number / MAX_PASSES, "Fitting camera, layout and lights")
+            before = self._pass(look, number)
+            look = before[1]
+            if number >= 2 and look.cost > 0.9 * before[0]:
+                converged = True
+                break
+            if objective.work > MAX_WORK:
+                break
+        self._progress(0.7, "Refining")
+        objective.calibrate(look.x)
+        look = objective.look(look.x, FINE)
+        jacobian = Jacobian(objective)
+        if not self._explained(look) or look.x.any():
+            look = Descent(objective, self._terms(look, thorough=False), jacobian).run(look, 4, self._keep)
+            self._keep(look)
+        self._progress(0.85, "Dropping needless changes")
+        x = self._review.pruned(look)
+        if x.any():
+            objective.calibrate(x)
+            look = objective.look(x, FINAL if objective.stage.exact else FINE)
+            self._keep(look)
+            look = Descent(objective, self._unknowns.active(x), jacobian).run(look, 2, self._keep)
+            self._keep(look)
+            x = look.x
+        return self._review.plausible(x), converged
+
+    def _pass(self, look: Look, number: int) -> tuple[float, Look]:
+        objective, suspects, jumps = self._objective, self._suspects, self._jumps
+        if number:
+            if number == 1 or not self._explained(look):
+                objective.calibrate(look.x)
+            look = objective.look(look.x, MEDIUM)
+        before = look.cost
+        if not self._explained(look):
+            if number % 2 == 0:
+                look = self._find_camera(look)
+                self._keep(look)
+            look = jumps.solids(look, suspects.solids(look, 8, "jump"))
+            self._keep(look)
+        if number >= 2:
+            for name in suspects.lights(look, 2):
+                look = jumps.best(look, jumps.lights(look.x, name), suspects.tones(look))
+            for name in suspects.solids(look, 3, "scan"):
+                for term in self._unknowns.having("placement", "shape", subject=name):
+                    if len(term.index) == 1 and (term.role == "shape" or term.aspect == "turn"):
+                        look = jumps.best(look, jumps.scan(look.x, term), [])
+            self._keep(look)
+        look = Descent(objective, self._terms(look, thorough=number >= 1)).run(look, 7, self._keep)
+        self._keep(look)
+        return before, look
+
+    def _find_camera(self, look: Look) -> Look:
+        objective, cameras = self._objective, self._unknowns.having("camera")
+        states = self._jumps.cameras(look.x)
+        if not states:
+            return look
+        looks = [objective.look(x, COARSE) for x in (look.x, *states)]
+        tones = self._review.safe_tones
+        looks = [Descent(objective, cameras + tones(trial)).run(trial, 3) for trial in looks]
+        looks = [Descent(objective, cameras + tones(trial)).run(trial, 2) for trial in looks]
+        scores = [Descent(objective, self._suspects.tones(trial)).promise(trial) for trial in looks]
+        scores[0] *= 0.95
+        winner = looks[int(np.argmin(scores))]
+        return (
+            winner
+            if look.level == COARSE
+            else min(look, objective.look(winner.x, look.level), key=lambda one: one.cost)
+        )
+
+    def _terms(self, look: Look, *, thorough: bool) -> list[Term]:
+        """What has changed or was asked for, and what the remaining error points to."""
+        unknowns, suspects = self._unknowns, self._suspects
+        terms = []
+        for name in suspects.lights(look, 4):
+            terms += unknowns.having("light", subject=name)[:10]
+        for name in suspects.solids(look, 6, "probe"):
+            terms += unknowns.having("placement", "shape", subject=name)[:20]
+        for name in suspects.materials(look, 12, "probe"):
+            terms += unknowns.having("material", subject=name)[:16]
+        terms = [term for term in terms if term.reluctance <= (8 if thorough else 2)]
+        requested = [term for term in unknowns.terms if term.requested]
+        return unknowns.having("camera") + suspects.tones(look) + unknowns.active(look.x) + requested + terms
+
+    def _explained(self, look: Look) -> bool:
+        return look.cost < 1.3 * self._objective.noise(look) + 10 * LEAST_PRICE
+
+    def _keep(self, look: Look) -> None:
+        """Remember a state, and announce it if it is clearly the best yet."""
+        self._latest = look.x
+        if look.error < 0.8 * self._best.error and look.level != FINAL:
+            checked = self._objective.look(self._review.plausible(look.x), MEDIUM)
+            if checked.error < 0.9 * self._best.error and _clear_gain(self._best, checked):
+                self._best = checked
+                self._improved(self._unknowns.values(checked.x))
+
+
+def _clear_gain(before: Look, after: Look) -> bool:
+    return before.error - after.error > CLEAR_SHARE * before.error + CLEAR_AMOUNT

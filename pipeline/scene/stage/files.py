@@ -1,0 +1,50 @@
+"""Gets pixels out of Blender. In the background that works only through files."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...fit.protocol import Array
+from ...fit.view import KNOTS, View, lattice
+from .overrides import Overrides
+
+
+def read_passes(path: Path) -> dict[str, Array]:
+    """The images in a file by pass name, which is empty for a plain image."""
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()
+    import OpenImageIO
+
+    file = OpenImageIO.ImageInput.open(str(path))
+    channels: dict[str, dict[str, Array]] = {}
+    try:
+        part = 0
+        while file.seek_subimage(part, 0):
+            pixels = np.nan_to_num(file.read_image("float"), copy=False, posinf=0, neginf=0)
+            for index, full_name in enumerate(file.spec().channelnames):
+                *_, name, channel = ["", *full_name.split(".")]
+                channels.setdefault(name, {})[channel] = pixels[..., index]
+            part += 1
+    finally:
+        file.close()
+    return {
+        name: np.stack([found[channel] for channel in "RGBXYZ" if channel in found], axis=-1)
+        for name, found in channels.items()
+        if found.keys() & {"R", "X"}
+    }
+
+
+def bake_view(scene: Any, folder: Path) -> View:
+    """Let Blender itself convert a lattice of colours, which covers looks, curves and custom configs."""
+    colors = lattice().reshape(KNOTS * KNOTS, KNOTS, 3)[::-1] * 2.0**-scene.view_settings.exposure
+    path = folder / "view.tif"
+    with Overrides() as overrides:
+        image: Any = bpy.data.images.new("View", KNOTS, KNOTS * KNOTS, float_buffer=True)
+        overrides.callback(bpy.data.images.remove, image)
+        image.pixels.foreach_set(np.dstack([colors, np.ones_like(colors[..., 0])]).astype(np.float32).ravel())
+        overrides.set(scene.render, dither_intensity=0)
+        overrides.file_format(scene.render.image_settings, "TIFF", color_depth="16", tiff_codec="NONE")
+        image.save_render(str(path), scene=scene)
+    return View(read_passes(path)[""])

@@ -1,0 +1,182 @@
+"""The fit's `Stage`, on a Blender scene."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Euler, Matrix
+
+from ....schemas.commands import Property, Set
+from ....schemas.fit import FitOptions
+from ...fit.protocol import Array, Footing, Frame, Key, Setting, Thing, Values
+from .. import rna
+from ..guard import Guard
+from ..properties import TRANSFORMS, editable
+from .contacts import Contacts
+from .files import bake_view
+from .overrides import Overrides
+from .physics import Physics
+from .renderer import Renderer
+
+ROUNDING = 1e-5
+TRACKING = {"TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "COPY_TRANSFORMS"}
+
+
+def key_of(prop: Property) -> Key:
+    return Key(prop.kind, prop.name or "", prop.property)
+
+
+@contextmanager
+def staged(scene: Any, aspect: float, options: FitOptions) -> Iterator["Mirror"]:
+    with Overrides() as overrides:
+        yield Mirror(scene, aspect, options, overrides)
+
+
+class Mirror:
+    def __init__(self, scene: Any, aspect: float, options: FitOptions, overrides: Overrides) -> None:
+        self._knobs = {key_of(knob.property): knob for knob in editable(scene, options.scope, options.owner)}
+        self._stored = {key: rna.read(knob.holder, knob.attr) for key, knob in self._knobs.items()}
+        self._applied: Values = {}
+        overrides.callback(self._apply, {})
+        self._separate_materials(Guard(scene, options.scope, options.owner), overrides)
+        self._renderer = Renderer(scene, aspect, overrides)
+        self._objects = {obj.name: obj for obj in (*self._renderer.objects, scene.camera)}
+        self.exact = self._renderer.engine == "CYCLES"
+        self.view = bake_view(scene, self._renderer.folder)
+        self.material_ids = self._renderer.material_ids
+        self.lamps = set(self._renderer.groups)
+        self.settings = self._describe({key_of(prop) for prop in options.requested})
+        contacts = self._contacts()
+        self._families: dict[str, list[str]] = {}
+        for name, obj in self._objects.items():
+            while obj:
+                self._families.setdefault(obj.name, []).append(name)
+                obj = obj.parent
+        self._groups = {
+            name: group
+            for name in self._objects
+            if (group := [member for member in self._families[name] if member in contacts.solids])
+        }
+        self.things = {
+            name: self._thing(obj, contacts)
+            for name, obj in self._objects.items()
+            if name in self._groups or obj.type == "LIGHT" or obj == scene.camera
+        }
+        self._origins = {name: self._origin(self._objects[name]) for name in self.things}
+
+    def _separate_materials(self, guard: Guard, overrides: Overrides) -> None:
+        """`set` will leave a material's protected users with the old look, so trial renders must too."""
+        for name in dict.fromkeys(key.name for key in self._knobs if key.kind == "material"):
+            material = bpy.data.materials[name, None]  # type: ignore[call-overload]
+            if barred := guard.material_users(material)[1]:
+                kept = material.copy()
+                overrides.callback(bpy.data.materials.remove, kept)
+                for slot in (
+                    slot for obj in barred for slot in obj.material_slots if slot.material == material
+                ):
+                    overrides.set(slot, link="OBJECT", material=kept)
+
+    def _describe(self, requested: set[Key]) -> dict[Key, Setting]:
+        settings = {}
+        for key, knob in self._knobs.items():
+            if key.prop == "rotation" and any(c.type in TRACKING for c in _constraints(knob.block)):
+                continue
+            value = np.atleast_1d(np.array(knob.get(), dtype=float))
+            settings[key] = Setting(
+                value, knob.low, knob.high, knob.frozen, knob.angle, knob.color, key in requested
+            )
+        return settings
+
+    def _thing(self, obj: Any, contacts: Contacts) -> Thing:
+        matrix, constrained = np.array(obj.matrix_world), bool(_constraints(obj))
+        if obj.type == "LIGHT":
+            return Thing(obj.name, "light", matrix, matrix[:3, 3], 0, (), obj.data.type, constrained)
+        if obj == self._renderer.scene.camera:
+            constrained |= obj.data.type == "PANO"
+            return Thing(obj.name, "camera", matrix, matrix[:3, 3], 0, constrained=constrained)
+        group = self._groups[obj.name]
+        ids = tuple(self._renderer.object_ids[name] for name in group)
+        center = np.mean(contacts.bounds(group), axis=0)
+        return Thing(obj.name, "solid", matrix, center, contacts.radius(group), ids, constrained=constrained)
+
+    @staticmethod
+    def _origin(obj: Any) -> tuple[Array, Array]:
+        """The space that an object's transform is given in, and that transform."""
+        space = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else Matrix()
+        return np.array(space), np.array(obj.matrix_basis)
+
+    def _contacts(self) -> Contacts:
+        return Contacts(self._renderer.depsgraph(), self._objects)
+
+    @cached_property
+    def _physics(self) -> Physics:
+        self._apply({})
+        return Physics(self._contacts(), self._groups)
+
+    def _apply(self, values: Values) -> None:
+        """Write only what differs, because every write makes Cycles redo some work."""
+        for key in self._applied.keys() - values.keys():
+            rna.write(self._knobs[key].holder, self._knobs[key].attr, self._stored[key])
+        before, self._applied = self._applied, dict(values)
+        for key, value in values.items():
+            if key not in before or (before[key] != value).any():
+                self._knobs[key].put(self._plain(key, value))
+
+    def _plain(self, key: Key, value: Array) -> Any:
+        return value.tolist() if isinstance(self._stored[key], list) else float(value[0])
+
+    def commands(self, values: Values) -> list[Set]:
+        return [
+            Set(**self._knobs[key].property.model_dump(), value=self._plain(key, values[key]))
+            for key in values
+        ]
+
+    def render(self, values: Values, size: tuple[int, int], samples: int, seed: int) -> Frame:
+        self._apply(values)
+        return self._renderer.frame(size, samples, seed)
+
+    def reference(self, values: Values, size: tuple[int, int]) -> Array:
+        self._apply(values)
+        return self._renderer.reference(size)
+
+    def footing(self, name: str) -> Footing:
+        return self._physics.footing(name)
+
+    def moved(self, name: str, motion: Array) -> Values:
+        space, basis = self._origins[name]
+        after = np.linalg.pinv(space) @ motion @ space @ basis
+        shift = (after - basis)[:3, 3]
+        growth = (np.linalg.norm(after[:3, :3], axis=0) + 1e-12) / (
+            np.linalg.norm(basis[:3, :3], axis=0) + 1e-12
+        )
+        turn = after[:3, :3] / growth @ np.linalg.pinv(basis[:3, :3])
+        location, rotation, scale = (Key("object", name, prop) for prop in TRANSFORMS)
+        values = {}
+        if np.abs(shift).max() > ROUNDING:
+            values[location] = self._found(location) + shift
+        if np.abs(growth - 1).max() > ROUNDING:
+            values[scale] = self._found(scale) * growth
+        if np.abs(turn - np.eye(3)).max() > ROUNDING:
+            mode = self._objects[name].rotation_mode
+            before = Euler(np.radians(self._found(rotation)), mode if len(mode) == 3 else "XYZ")
+            turned = Matrix(turn.tolist()) @ before.to_matrix()
+            values[rotation] = np.degrees(turned.to_euler(before.order, before))
+        return values
+
+    def _found(self, key: Key) -> Array:
+        return self.settings[key].value if key in self.settings else np.ones(3)
+
+    def implausible(self, values: Values) -> set[str]:
+        changed = {key.name for key in values if key.kind == "object" and key.name in self._groups}
+        if not changed:
+            return set()
+        physics = self._physics
+        self._apply(values)
+        return physics.offenders(self._contacts(), changed)
+
+
+def _constraints(obj: Any) -> list[Any]:
+    return [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence > 0]

@@ -1,0 +1,170 @@
+"""Small, fast renders with the passes that the fit reads. Cycles stands in for the other engines."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...fit.protocol import Array, Frame
+from .files import read_passes
+from .overrides import Overrides
+
+# Each group is another image to fill and read on every render.
+MAX_LAMP_GROUPS = 24
+REFERENCE_SAMPLES = 8
+PASSES = (
+    "combined", "position", "normal", "object_index", "material_index",
+    "diffuse_color", "diffuse_direct", "diffuse_indirect",
+)  # fmt: skip
+# Blender 5 spells the pass names out.
+SHORT_NAMES = {
+    "Diffuse Color": "DiffCol", "Diffuse Direct": "DiffDir", "Diffuse Indirect": "DiffInd",
+    "Object Index": "IndexOB", "Material Index": "IndexMA",
+}  # fmt: skip
+
+
+class Renderer:
+    """Valid until `overrides` is closed."""
+
+    def __init__(self, scene: Any, aspect: float, overrides: Overrides) -> None:
+        self.scene, self.aspect, self.engine = scene, aspect, scene.render.engine
+        self.layer = next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+        self.folder = Path(overrides.enter_context(tempfile.TemporaryDirectory(prefix="design-loop-")))
+        self.objects = [obj for obj in scene.objects if not obj.hide_render]
+        self.object_ids = {obj.name: number for number, obj in enumerate(self.objects, 1)}
+        self.material_ids: dict[str, int] = {}
+        self.groups: dict[str, str] = {}
+        # Cycles keeps its copy of the scene between renders and must hear of the restored settings.
+        overrides.callback(scene.update_tag)
+        self._set_output(overrides)
+        self._set_cycles(overrides)
+        self._number(overrides)
+        self._group_lamps(overrides)
+
+    def _set_output(self, overrides: Overrides) -> None:
+        render = self.scene.render
+        overrides.set(
+            render, resolution_x=4, resolution_y=4, pixel_aspect_x=1, pixel_aspect_y=1, resolution_percentage=100,
+            use_border=False, film_transparent=False, use_compositing=False, use_sequencer=False,
+            use_multiview=False, use_stamp=False, use_freestyle=False, use_persistent_data=True,
+            filepath=str(self.folder / "passes.exr"), engine="CYCLES",
+        )  # fmt: skip
+        overrides.file_format(
+            render.image_settings, "OPEN_EXR_MULTILAYER", color_depth="32", exr_codec="NONE"
+        )
+        for layer in self.scene.view_layers:
+            overrides.set(layer, use=layer == self.layer)
+        overrides.set(self.layer, samples=0, **{f"use_pass_{name}": True for name in PASSES})
+
+    def _set_cycles(self, overrides: Overrides) -> None:
+        cycles = self.scene.cycles
+        overrides.set(
+            cycles, samples=1, seed=0, use_animated_seed=False, use_denoising=False, use_adaptive_sampling=False,
+            time_limit=0, pixel_filter_type="BLACKMAN_HARRIS", filter_width=1.5, use_guiding=False,
+        )  # fmt: skip
+        if self.engine != "CYCLES" and not self.scene.eevee.use_raytracing:
+            # Without ray tracing EEVEE has no bounced light, and nothing shades its world's light.
+            overrides.set(cycles, diffuse_bounces=0, glossy_bounces=0, film_exposure=1)
+            if self.scene.world:
+                overrides.set(self.scene.world.cycles_visibility, shadow=False)
+
+    def _number(self, overrides: Overrides) -> None:
+        numbers = {obj: self.object_ids[obj.name] for obj in self.objects}
+        for obj in self.objects:
+            if obj.instance_type == "COLLECTION" and obj.instance_collection:
+                for source in obj.instance_collection.all_objects:
+                    numbers.setdefault(source, numbers[obj])
+        for obj, number in numbers.items():
+            overrides.set(obj, pass_index=number)
+        for number, material in enumerate(bpy.data.materials, 1):
+            overrides.set(material, pass_index=number)
+            if not material.library:
+                self.material_ids[material.name] = number
+
+    def _group_lamps(self, overrides: Overrides) -> None:
+        lights = sorted(
+            (obj for obj in self.objects if obj.type == "LIGHT"), key=lambda obj: -obj.data.energy
+        )
+        lights.sort(key=lambda obj: obj.data.type != "SUN")
+        lamps = {obj.name: obj for obj in lights[:MAX_LAMP_GROUPS]}
+        if self.scene.world:
+            lamps[""] = self.scene.world
+        overrides.set(self.layer, active_lightgroup_index=self.layer.active_lightgroup_index)
+        for name, lamp in lamps.items():
+            group = self.layer.lightgroups.add(name=f"design_loop_{len(self.groups)}")
+            overrides.callback(self._remove_group, group.name)
+            overrides.set(lamp, lightgroup=group.name)
+            self.groups[name] = group.name
+
+    def _remove_group(self, name: str) -> None:
+        self.layer.active_lightgroup_index = self.layer.lightgroups.find(name)
+        if hasattr(self.layer.lightgroups, "remove"):
+            self.layer.lightgroups.remove(self.layer.lightgroups[name])
+        else:
+            with bpy.context.temp_override(scene=self.scene, view_layer=self.layer):
+                bpy.ops.scene.view_layer_remove_lightgroup()
+
+    def depsgraph(self) -> Any:
+        self.layer.update()
+        return self.layer.depsgraph
+
+    def frame(self, size: tuple[int, int], samples: int, seed: int) -> Frame:
+        cycles = self.scene.cycles
+        if (cycles.samples, cycles.seed) != (samples, seed):
+            cycles.samples, cycles.seed = samples, seed
+            self.scene.update_tag()
+        passes = self._render(size)
+        render, exposure = self.scene.render, self._exposure()
+        depsgraph = self.depsgraph()
+        eye = self.scene.camera.evaluated_get(depsgraph)
+        camera = np.array(eye.matrix_world.normalized())
+        projection = np.array(
+            eye.calc_matrix_camera(
+                depsgraph, x=size[0], y=size[1], scale_x=render.pixel_aspect_x, scale_y=render.pixel_aspect_y
+            )
+        )
+        sky = ~passes["Position"].any(axis=-1, keepdims=True)
+        return Frame(
+            color=passes["Combined"] * exposure,
+            lamps={name: passes[f"Combined_{group}"] * exposure for name, group in self.groups.items()},
+            irradiance=(passes["DiffDir"] + passes["DiffInd"]) * exposure,
+            albedo=passes["DiffCol"],
+            normal=passes["Normal"],
+            position=np.where(sky, _far_plane(camera, projection, size), passes["Position"]),
+            objects=passes["IndexOB"][..., 0].round().astype(np.int32).clip(0, len(self.objects)),
+            materials=passes["IndexMA"][..., 0].round().astype(np.int32),
+            camera=camera,
+            projection=projection,
+        )
+
+    def reference(self, size: tuple[int, int]) -> Array:
+        """The colours by the scene's own engine."""
+        samples = min(self.scene.eevee.taa_render_samples, REFERENCE_SAMPLES)
+        with Overrides() as overrides:
+            overrides.set(self.scene.render, engine=self.engine)
+            overrides.set(self.scene.eevee, taa_render_samples=samples)
+            overrides.set(self.layer, **{f"use_pass_{name}": False for name in PASSES[1:]})
+            return self._render(size)["Combined"] * self._exposure()
+
+    def _exposure(self) -> float:
+        return float(2**self.scene.view_settings.exposure)
+
+    def _render(self, size: tuple[int, int]) -> dict[str, Array]:
+        render = self.scene.render
+        if (render.resolution_x, render.resolution_y) != size:
+            render.resolution_x, render.resolution_y = size
+            # Whole pixels cannot give the target's aspect exactly; slightly oblong ones can.
+            stretch = self.aspect * size[1] / size[0]
+            render.pixel_aspect_x, render.pixel_aspect_y = max(1, stretch), max(1, 1 / stretch)
+        bpy.ops.render.render(write_still=True, scene=self.scene.name)
+        passes = read_passes(Path(render.filepath))
+        return {SHORT_NAMES.get(name, name): image for name, image in passes.items()}
+
+
+def _far_plane(camera: Array, projection: Array, size: tuple[int, int]) -> Array:
+    x, y = np.meshgrid(*(((np.arange(n) + 0.5) * 2 / n - 1).astype(np.float32) for n in size))
+    inverse = (camera @ np.linalg.inv(projection)).astype(np.float32)
+    points = x[..., None] * inverse[:, 0] - y[..., None] * inverse[:, 1] + (inverse[:, 2] + inverse[:, 3])
+    return points[..., :3] / np.maximum(points[..., 3:], 1e-9)
