@@ -73,6 +73,8 @@ class Shape(Model):
     """Of a body's cavities, a drawer's box or a door's liner."""
     round: bool | None = None
     """A body or panel is round rather than rectangular: a bin, a jar, a washer's door."""
+    wall: Annotated[float, Field(ge=0.001, le=1)] | None = None
+    """A body's wall thickness."""
     shelves: Annotated[int, Field(ge=0, le=12)] | None = None
     """Of a body: shelves in its tallest cavity; the others get theirs at that spacing. Of a door: bins."""
     base: Literal["flat", "feet", "plinth"] | None = None

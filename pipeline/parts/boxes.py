@@ -83,8 +83,7 @@ def box_corners(part: Part) -> Array:
 
 def bounds_in(frame: Array, part: Part) -> Array:
     """The lower and upper corner of a part's box, as seen from another frame."""
-    points = apply(np.linalg.inv(frame), box_corners(part))
-    return np.array([points.min(0), points.max(0)])
+    return span(apply(np.linalg.inv(frame), box_corners(part)))
 
 
 def nearest_axis(direction: Array) -> Array:
@@ -96,3 +95,50 @@ def nearest_axis(direction: Array) -> Array:
 def listed(values: ArrayLike) -> list[float]:
     """Numbers for a file, without float noise or negative zeros."""
     return (np.round(np.asarray(values, float), 9) + 0.0).tolist()
+
+
+def facing(normal: Array) -> Array:
+    """The quarter turns that carry the front, -Y, to a signed axis. On a lid, up becomes back."""
+    up = Y if abs(normal[2]) > 0.5 else Z
+    return np.column_stack([np.cross(-normal, up), -normal, up])
+
+
+def span(points: ArrayLike) -> Array:
+    """The lower and upper corner of the box around some points."""
+    values = np.asarray(points, float).reshape(-1, 3)
+    return np.array([values.min(0), values.max(0)])
+
+
+def around(size: ArrayLike) -> Array:
+    """The span of a box of this size about the origin."""
+    return np.array([[-0.5], [0.5]]) * np.asarray(size, float)
+
+
+def grown(box: Array, margin: ArrayLike) -> Array:
+    return box + np.array([[-1.0], [1.0]]) * margin
+
+
+def common(a: Array, b: Array) -> Array:
+    """Where two spans meet; inside out along any axis on which they do not."""
+    return np.array([np.maximum(a[0], b[0]), np.minimum(a[1], b[1])])
+
+
+def extent(box: Array) -> Array:
+    return box[1] - box[0]
+
+
+def meets(a: Array, b: Array) -> bool:
+    return bool(extent(common(a, b)).min() > 1e-7)
+
+
+def spliced(box: Array, axis: int, low: float, high: float) -> Array:
+    """A span with one of its three intervals replaced."""
+    result = box.copy()
+    result[:, axis] = low, high
+    return result
+
+
+def aligned(a: Array, b: Array) -> bool:
+    """Whether two frames differ by quarter turns only."""
+    relative = np.abs(a[:3, :3].T @ b[:3, :3])
+    return bool(np.abs(relative - relative.round()).max() < 1e-4)

@@ -32,6 +32,15 @@ class Motion:
     def opened(self) -> float:
         return max(self.limits[::-1], key=abs)
 
+    @property
+    def unit(self) -> str:
+        return "degrees" if self.type in TURNING else "m"
+
+    @property
+    def si_limits(self) -> Array:
+        """In radians or metres."""
+        return np.radians(self.limits) if self.type in TURNING else np.array(self.limits)
+
     def at(self, value: float) -> Array:
         """The 4×4 displacement from rest, with the parent at rest."""
         if self.type in TURNING:
@@ -42,7 +51,7 @@ class Motion:
 
 def motions(parts: Parts) -> dict[str, Motion]:
     """Every part's joint, parents first. Given values are kept, except that limits widen to hold 0."""
-    return {part.name: _motion(parts, part) for part in parts.subtree()}
+    return {part.name: motion_of(parts, part) for part in parts.subtree()}
 
 
 def forward(joints: Mapping[str, Motion], values: Mapping[str, float]) -> dict[str, Array]:
@@ -83,7 +92,7 @@ def opening_sign(part: Part, normal: Array, axis: Array, pivot: Array) -> float:
     return 1.0 if np.cross(axis, part.world_center - pivot) @ normal >= 0 else -1.0
 
 
-def _motion(parts: Parts, part: Part) -> Motion:
+def motion_of(parts: Parts, part: Part) -> Motion:
     given, center = part.joint or Joint(), np.array(part.world_center, float)
     if part.parent is None or part.joint_type in ("fixed", "floating"):
         return Motion(part.joint_type if part.parent else "fixed", part.parent, Z, center, (0.0, 0.0), 0.0)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ...schemas.parts import Kind, Part, Parts
-from .boxes import Array, Y, Z, bounds_in, box_frame, nearest_axis, rotation
+from .boxes import Array, Y, Z, bounds_in, box_frame, nearest_axis, rotation, unit
 
 _NOUNS: dict[Kind, str] = {
     "body": "body cabinet carcass housing chassis case cupboard",
@@ -113,3 +113,14 @@ def is_door(parts: Parts, part: Part) -> bool:
     half = np.array(part.world_size) / 2
     shared = (np.minimum(high, half) - np.maximum(low, -half)) / np.minimum(2 * half, high - low)
     return bool(np.delete(shared, np.argmin(half)).min() > 0.5)
+
+
+def is_slider(parts: Parts, part: Part) -> bool:
+    """A panel that slides in its own plane across a face of its parent, unlike a pull-out shelf."""
+    if part.parent is None or part.joint_type != "prismatic" or kind_of(parts, part) != "panel":
+        return False
+    normal, frame = outward(parts, part), box_frame(part)
+    if part.joint and part.joint.axis and abs(frame[:3, :3] @ normal @ unit(part.joint.axis)) > 0.5:
+        return False
+    behind = np.max(bounds_in(frame, parts.named(part.parent)) @ normal)
+    return bool(behind < 3 * min(part.world_size))

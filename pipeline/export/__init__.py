@@ -1,0 +1,1 @@
+"""Writers of USD, URDF and MJCF, all from one asset. No bpy."""

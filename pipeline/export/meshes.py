@@ -1,0 +1,99 @@
+"""The OBJ files and textures that the formats share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...schemas.base import write_atomic
+from ..parts.boxes import Array
+from ..parts.convex import Convex
+from ..parts.materials import Material, to_srgb
+from ..parts.model import Asset, Link, Visual
+
+
+def numbers(values: ArrayLike) -> str:
+    return " ".join(f"{value:.9g}" for value in np.round(np.ravel(values), 14) + 0.0)
+
+
+def rgba(material: Material) -> str:
+    """URDF and MJCF viewers show colours as they are, so these are sRGB."""
+    return numbers(np.round([*to_srgb(material.color), material.opacity], 4))
+
+
+def visual_file(link: Link, index: int | None = None) -> str:
+    """All of a link's visuals, or the one of a single material: MuJoCo takes one material for a mesh."""
+    return (
+        f"meshes/{link.id}.obj"
+        if index is None or len(link.visuals) == 1
+        else f"meshes/{link.id}__{index}.obj"
+    )
+
+
+def collider_file(link: Link, index: int | None = None) -> str:
+    return f"meshes/{link.id}__collision{'' if index is None else index}.obj"
+
+
+def texture_file(name: str) -> str:
+    return f"textures/{name}.png"
+
+
+def indexed(values: Array) -> tuple[Array, Array]:
+    """The distinct per-corner values, and each corner's index among them."""
+    flat = values.reshape(-1, values.shape[-1]).round(6) + 0.0
+    distinct, indices = np.unique(flat, axis=0, return_inverse=True)
+    return distinct, indices.ravel()
+
+
+def write_meshes(asset: Asset, folder: Path) -> None:
+    """Vertices are in each link's frame."""
+    materials, library = asset.materials, []
+    (folder / "textures").mkdir(parents=True, exist_ok=True)
+    for material, name in materials.items():
+        library += [
+            f"newmtl {name}",
+            f"Kd {numbers(to_srgb(material.color).round(4))}",
+            f"d {material.opacity:g}",
+        ]
+        if material.texture:
+            write_atomic(folder / texture_file(name), material.texture)
+            library.append(f"map_Kd ../{texture_file(name)}")
+    _write(folder / "meshes/materials.mtl", library)
+    for link in asset.links.values():
+        _write(folder / visual_file(link), _visual_lines(link.visuals, link.origin, materials))
+        for index, visual in enumerate(link.visuals if len(link.visuals) > 1 else []):
+            _write(folder / visual_file(link, index), _visual_lines([visual], link.origin, materials))
+        _write(folder / collider_file(link), _collider_lines(link.colliders, link.origin))
+        for index, solid in enumerate(link.colliders):
+            if solid.frame is None:
+                _write(folder / collider_file(link, index), _collider_lines([solid], link.origin))
+
+
+def _write(path: Path, lines: Iterable[str]) -> None:
+    write_atomic(path, "\n".join([*lines, ""]).encode())
+
+
+def _rows(tag: str, values: Array) -> list[str]:
+    return [(tag + " %.6f" * values.shape[1]) % tuple(row) for row in values.tolist()]
+
+
+def _visual_lines(visuals: list[Visual], origin: Array, materials: dict[Material, str]) -> list[str]:
+    lines, starts = ["mtllib materials.mtl"], np.ones(3, int)
+    for visual in visuals:
+        (uvs, uv_indices), (normals, normal_indices) = indexed(visual.uvs), indexed(visual.normals)
+        corners = np.c_[visual.triangles.ravel(), uv_indices, normal_indices] + starts
+        lines += [*_rows("v", visual.points - origin), *_rows("vt", uvs), *_rows("vn", normals)]
+        lines.append(f"usemtl {materials[visual.material]}")
+        lines += [("f" + " %d/%d/%d" * 3) % tuple(row) for row in corners.reshape(-1, 9).tolist()]
+        starts += [len(visual.points), len(uvs), len(normals)]
+    return lines
+
+
+def _collider_lines(solids: list[Convex], origin: Array) -> list[str]:
+    lines, start = [], 1
+    for index, solid in enumerate(solids):
+        lines += [f"o collider_{index}", *_rows("v", solid.points - origin)]
+        lines += [f"f {a} {b} {c}" for a, b, c in (solid.triangles + start).tolist()]
+        start += len(solid.points)
+    return lines

@@ -1,0 +1,105 @@
+"""MJCF, MuJoCo's own format. It has no floor, so that it can be included in a scene."""
+
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from ..parts.boxes import aim, quaternion
+from ..parts.model import Asset, Link
+from .meshes import collider_file, rgba, texture_file, visual_file
+from .options import ExportOptions
+from .xml_tree import add, write_xml
+
+
+def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
+    model = Element("mujoco", model=asset.id)
+    add(model, "compiler", angle="radian", autolimits="true")
+    add(add(model, "option", integrator="implicitfast", noslip_iterations=4), "flag", filterparent="disable")
+    files, world = add(model, "asset"), add(model, "worldbody")
+    for material, name in asset.materials.items():
+        look = add(files, "material", name=name, rgba=rgba(material), shininess=1 - material.roughness)
+        if material.texture:
+            add(files, "texture", name=name, type="2d", file=texture_file(name))
+            look.attrib |= {"texture": name, "rgba": f"1 1 1 {material.opacity:g}"}
+    bodies: dict[str, Element] = {}
+    for name, link in asset.links.items():
+        # MuJoCo allows a free joint only directly under the world.
+        if link is asset.root or link.motion.type == "floating":
+            body = add(world, "body", name=link.id, pos=link.origin)
+            if link is not asset.root or options.base == "free":
+                add(body, "freejoint", name=link.joint_id)
+        else:
+            parent = asset.parent(link)
+            body = add(bodies[parent.part.name], "body", name=link.id, pos=link.origin - parent.origin)
+            _add_joint(body, link)
+        _add_contents(body, files, asset, link)
+        bodies[name] = body
+    write_xml(model, path, options.warning)
+
+
+def _add_joint(body: Element, link: Link) -> None:
+    motion, dynamics = link.motion, link.dynamics
+    drag: dict[str, Any] = {
+        "damping": dynamics.damping,
+        "frictionloss": dynamics.friction,
+        "actuatorfrcrange": [-dynamics.effort, dynamics.effort],
+    }
+    # Stops as stiff as the default time step allows.
+    stops: dict[str, Any] = {"range": motion.si_limits, "solreflimit": [0.005, 1]}
+    if motion.type == "planar":
+        for name, axis in zip("xy", aim(motion.axis).T, strict=False):
+            add(body, "joint", name=f"{link.joint_id}_{name}", type="slide", axis=axis, **stops, **drag)
+        add(
+            body,
+            "joint",
+            name=f"{link.joint_id}_turn",
+            type="hinge",
+            axis=motion.axis,
+            damping=0.01 * dynamics.damping,
+        )
+    elif motion.moves:
+        kind = "slide" if motion.type == "prismatic" else "hinge"
+        add(
+            body,
+            "joint",
+            name=link.joint_id,
+            type=kind,
+            axis=motion.axis,
+            **drag,
+            **({} if motion.type == "continuous" else stops),
+        )
+
+
+def _add_contents(body: Element, files: Element, asset: Asset, link: Link) -> None:
+    inertial = link.inertial
+    add(
+        body,
+        "inertial",
+        pos=inertial.center - link.origin,
+        quat=quaternion(inertial.axes),
+        mass=inertial.mass,
+        diaginertia=inertial.moments,
+    )
+    for index, visual in enumerate(link.visuals):
+        name, material = f"{link.id}__visual{index}", asset.materials[visual.material]
+        add(files, "mesh", name=name, file=visual_file(link, index), inertia="shell")
+        add(
+            body,
+            "geom",
+            name=name,
+            type="mesh",
+            mesh=name,
+            material=material,
+            contype=0,
+            conaffinity=0,
+            group=2,
+        )
+    for index, solid in enumerate(link.colliders):
+        name = f"{link.id}__collision{index}"
+        form: dict[str, Any] = {"type": "mesh", "mesh": name}
+        if solid.frame is None or solid.size is None:
+            add(files, "mesh", name=name, file=collider_file(link, index))
+        else:
+            form = {"type": "box", "size": solid.size / 2, "pos": solid.frame[:3, 3] - link.origin}
+            form["quat"] = quaternion(solid.frame[:3, :3])
+        add(body, "geom", name=name, **form, friction=link.dynamics.contact_friction, group=3)

@@ -1,0 +1,120 @@
+"""The meshes, colliders and materials of a USD export."""
+
+from typing import Any
+
+import numpy as np
+from pxr import Gf, Sdf, UsdGeom, UsdPhysics, UsdShade, Vt
+
+from ..parts.boxes import Array, quaternion, span
+from ..parts.materials import Material
+from ..parts.model import Asset, Link
+from .meshes import indexed, texture_file
+
+# Long arrays belong in a binary file, and no second USD file may lie beside the main one.
+GEOMETRY_FILE = "meshes/geometry.usdc"
+
+_Types = Sdf.ValueTypeNames
+
+
+def quat(matrix: Array) -> Any:
+    return Gf.Quatf(*quaternion(matrix[:3, :3]).tolist())
+
+
+def label(prim: Any, taxonomy: str, text: str) -> None:
+    """By name, since older USD builds do not have the schema."""
+    prim.AddAppliedSchema(f"SemanticsLabelsAPI:{taxonomy}")
+    prim.CreateAttribute(f"semantics:labels:{taxonomy}", _Types.TokenArray, False).Set([text])
+
+
+def add_looks(root: Any, asset: Asset) -> dict[Material | float, Any]:
+    """The visual materials, and a physics material for each contact friction."""
+    stage = root.GetStage()
+    scope = UsdGeom.Scope.Define(stage, root.GetPath().AppendChild("Looks")).GetPath()
+    looks: dict[Material | float, Any] = {}
+    for material, name in asset.materials.items():
+        looks[material] = UsdShade.Material.Define(stage, scope.AppendChild(name))
+        label(looks[material].GetPrim(), "material", material.substance)
+        _add_shader(looks[material], material, name)
+    for index, friction in enumerate(
+        sorted({link.dynamics.contact_friction for link in asset.links.values()})
+    ):
+        looks[friction] = UsdShade.Material.Define(stage, scope.AppendChild(f"contact__{index}"))
+        contact = UsdPhysics.MaterialAPI.Apply(looks[friction].GetPrim())
+        contact.CreateStaticFrictionAttr(friction)
+        contact.CreateDynamicFrictionAttr(friction)
+        contact.CreateRestitutionAttr(0.0)
+    return looks
+
+
+def add_geometry(body: Any, geometry: Any, link: Link, looks: dict[Material | float, Any]) -> None:
+    stage = body.GetStage()
+    for index, visual in enumerate(link.visuals):
+        stored, prim = _add_mesh(
+            body, geometry, f"visual_{index}", visual.points - link.origin, visual.triangles
+        )
+        for name, kind, array, values in (
+            ("normals", _Types.Normal3fArray, Vt.Vec3fArray, visual.normals),
+            ("st", _Types.TexCoord2fArray, Vt.Vec2fArray, visual.uvs),
+        ):
+            distinct, indices = indexed(values)
+            primvar = UsdGeom.PrimvarsAPI(stored).CreatePrimvar(name, kind, UsdGeom.Tokens.faceVarying)
+            primvar.Set(array.FromNumpy(distinct.astype(np.float32)))
+            primvar.SetIndices(Vt.IntArray.FromNumpy(indices.astype(np.int32)))
+        UsdShade.MaterialBindingAPI.Apply(prim).Bind(looks[visual.material])
+    for index, solid in enumerate(link.colliders):
+        name = f"collider_{index}"
+        if solid.frame is None or solid.size is None:
+            prim = _add_mesh(body, geometry, name, solid.points - link.origin, solid.triangles)[1]
+            UsdPhysics.MeshCollisionAPI.Apply(prim).CreateApproximationAttr(UsdPhysics.Tokens.convexHull)
+        else:
+            cube = UsdGeom.Cube.Define(stage, body.GetPath().AppendChild(name))
+            cube.CreateSizeAttr(1.0)
+            cube.CreateExtentAttr([Gf.Vec3f(-0.5), Gf.Vec3f(0.5)])
+            cube.AddTranslateOp().Set(Gf.Vec3d(*(solid.frame[:3, 3] - link.origin).round(9).tolist()))
+            cube.AddOrientOp().Set(quat(solid.frame))
+            cube.AddScaleOp().Set(Gf.Vec3f(*solid.size.tolist()))
+            prim = cube.GetPrim()
+        UsdGeom.Imageable(prim).CreatePurposeAttr(UsdGeom.Tokens.guide)
+        UsdPhysics.CollisionAPI.Apply(prim)
+        contact = looks[link.dynamics.contact_friction]
+        UsdShade.MaterialBindingAPI.Apply(prim).Bind(
+            contact, UsdShade.Tokens.weakerThanDescendants, "physics"
+        )
+
+
+def _add_mesh(body: Any, geometry: Any, name: str, points: Array, triangles: Array) -> tuple[Any, Any]:
+    """Returns the mesh in the geometry file, and the prim under the body that refers to it."""
+    path = body.GetPath().AppendChild(name)
+    UsdGeom.Xform.Define(geometry, body.GetPath())
+    stored = UsdGeom.Mesh.Define(geometry, path)
+    stored.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(points.astype(np.float32)))
+    stored.CreateFaceVertexCountsAttr(Vt.IntArray.FromNumpy(np.full(len(triangles), 3, np.int32)))
+    stored.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(triangles.ravel().astype(np.int32)))
+    stored.CreateExtentAttr(Vt.Vec3fArray.FromNumpy(span(points).astype(np.float32)))
+    stored.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
+    prim = UsdGeom.Mesh.Define(body.GetStage(), path).GetPrim()
+    prim.GetReferences().AddReference(f"./{GEOMETRY_FILE}", path)
+    return stored, prim
+
+
+def _add_shader(look: Any, material: Material, name: str) -> None:
+    def node(title: str, identifier: str) -> Any:
+        shader = UsdShade.Shader.Define(look.GetPrim().GetStage(), look.GetPath().AppendChild(title))
+        shader.CreateIdAttr(identifier)
+        return shader
+
+    surface = node("Surface", "UsdPreviewSurface")
+    look.CreateSurfaceOutput().ConnectToSource(surface.CreateOutput("surface", _Types.Token))
+    for key in ("roughness", "metallic", "opacity"):
+        surface.CreateInput(key, _Types.Float).Set(float(getattr(material, key)))
+    color = surface.CreateInput("diffuseColor", _Types.Color3f)
+    if not material.texture:
+        color.Set(Gf.Vec3f(*material.color))
+        return
+    reader, image = node("UVs", "UsdPrimvarReader_float2"), node("BaseColor", "UsdUVTexture")
+    reader.CreateInput("varname", _Types.String).Set("st")
+    image.CreateInput("st", _Types.Float2).ConnectToSource(reader.CreateOutput("result", _Types.Float2))
+    image.CreateInput("file", _Types.Asset).Set(f"./{texture_file(name)}")
+    for key, value in (("sourceColorSpace", "sRGB"), ("wrapS", "repeat"), ("wrapT", "repeat")):
+        image.CreateInput(key, _Types.Token).Set(value)
+    color.ConnectToSource(image.CreateOutput("rgb", _Types.Float3))

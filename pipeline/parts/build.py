@@ -1,0 +1,90 @@
+"""From parts to an asset: recipes, settling, shapes, sockets, ranges, physics."""
+
+from collections.abc import Callable, Mapping
+
+from ...schemas.errors import InputError
+from ...schemas.parts import Kind, Parts
+from . import fittings
+from .bodies import draw_body
+from .boxes import box_frame
+from .clashes import Clashes
+from .foreign import draw_foreign
+from .fronts import draw_drawer, draw_panel
+from .kinematics import motions, with_joints
+from .model import Asset, ForeignMesh, Link, identifiers
+from .openings import closes
+from .physics import dynamics_of, inertial_of
+from .pieces import draw_pieces
+from .ranges import settle_ranges
+from .recipes import with_shapes
+from .settle import settle_boxes
+from .sketch import Sketch
+from .sockets import make_sockets
+from .trim import draw_controls
+
+_DRAW: dict[Kind | None, Callable[[Sketch, Parts], None]] = {
+    "body": draw_body,
+    "panel": draw_panel,
+    "drawer": draw_drawer,
+    "rack": fittings.draw_rack,
+    "drum": fittings.draw_drum,
+    "knob": fittings.draw_knob,
+    "button": fittings.draw_box,
+    "handle": fittings.draw_handle,
+    "box": fittings.draw_box,
+    "cylinder": fittings.draw_cylinder,
+    "sphere": fittings.draw_sphere,
+    "shade": fittings.draw_shade,
+}
+
+
+def build_asset(
+    given: Parts, meshes: Mapping[str, ForeignMesh] | None = None, *, settle: bool = True
+) -> Asset:
+    """Parts without a mesh get procedural shapes. Without settling, every number stays as given."""
+    meshes = meshes or {}
+    if unknown := sorted(set(meshes) - {part.name for part in given.parts}):
+        raise InputError(f'There is a mesh for "{unknown[0]}", but no part of that name.')
+    parts = with_shapes(given)
+    parts, notes = settle_boxes(parts) if settle else (with_joints(parts), [])
+    joints = motions(parts)
+    sketches = {part.name: Sketch(part) for part in parts.subtree()}
+    fits = {}
+    for name, sketch in sketches.items():
+        if name in meshes:
+            fits[name] = box_frame(sketch.part) @ draw_foreign(sketch, parts, meshes[name])
+        else:
+            _draw(sketch, parts, hollow_parent=sketch.part.parent not in meshes)
+    sockets = make_sockets(parts, joints, sketches, set(meshes)) if settle else []
+    notes += [f"{host}: hollowed to take {guest}." for guest, host in sockets]
+    colliders = {name: sketch.colliders for name, sketch in sketches.items()}
+    if settle:
+        notes += settle_ranges(Clashes(parts, joints, colliders))
+    inertials = {name: inertial_of(sketch.part, colliders[name]) for name, sketch in sketches.items()}
+    links = {}
+    for (name, sketch), safe in zip(sketches.items(), identifiers(sketches), strict=True):
+        carried = [inertials[part.name] for part in parts.subtree(name)]
+        stays = sketch.shape.face == "screen" or not closes(parts, sketch.part)
+        links[name] = Link(
+            part=sketch.part,
+            id=safe,
+            motion=joints[name],
+            visuals=sketch.visuals(),
+            colliders=colliders[name],
+            inertial=inertials[name],
+            dynamics=dynamics_of(sketch.part, joints[name], carried, holds_anywhere=stays),
+            foreign_fit=fits.get(name),
+            socketed_in=[host for guest, host in sockets if guest == name],
+        )
+    return Asset(parts, links, notes)
+
+
+def _draw(sketch: Sketch, parts: Parts, *, hollow_parent: bool) -> None:
+    shape = sketch.shape
+    if not hollow_parent and shape.kind == "panel":
+        shape.shelves = 0  # door bins need a cavity whose size is known
+    if shape.kind != "custom":
+        _DRAW[shape.kind](sketch, parts)
+    if shape.controls and shape.kind in ("panel", "box"):
+        draw_controls(sketch, parts, sketch.box)
+    draw_pieces(sketch)

@@ -1,0 +1,87 @@
+"""Materials that Blender and every export format can show."""
+
+import struct
+import zlib
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from ...schemas.parts import Finish
+from .boxes import Array
+
+_TEXTURE_PIXELS = 512
+# Roughness, metallic, opacity, and what a semantic label calls the substance.
+_FINISHES: dict[Finish, tuple[float, float, float, str]] = {
+    "paint": (0.42, 0, 1, "paint"),
+    "gloss": (0.12, 0, 1, "enamel"),
+    "plastic": (0.5, 0, 1, "plastic"),
+    "steel": (0.34, 1, 1, "steel"),
+    "chrome": (0.16, 1, 1, "chromium"),
+    "wood": (0.55, 0, 1, "wood"),
+    "glass": (0.05, 0, 0.55, "glass"),
+    "rubber": (0.85, 0, 1, "rubber"),
+}
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str
+    color: tuple[float, ...]
+    """Linear RGB. A texture replaces it."""
+    roughness: float = 0.5
+    metallic: float = 0.0
+    opacity: float = 1.0
+    substance: str = "plastic"
+    texture: bytes | None = field(default=None, repr=False)
+    """The base colour as a PNG file in sRGB: the one format that MuJoCo reads."""
+
+
+@lru_cache(maxsize=256)
+def finished(color: str, finish: Finish = "paint") -> Material:
+    """The material for an sRGB colour such as #aabbcc."""
+    srgb = np.array(list(bytes.fromhex(color[1:]))) / 255
+    linear = np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    texture = png(srgb * _grain()[..., None]) if finish == "wood" else None
+    return Material(f"{finish}_{color[1:].lower()}", tuple(linear.tolist()), *_FINISHES[finish], texture)
+
+
+def to_srgb(linear: tuple[float, ...]) -> Array:
+    values = np.clip(linear, 0, 1)
+    return np.where(values < 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
+
+
+def png(pixels: Array) -> bytes:
+    """Encode rows of RGB values from 0 to 1, top row first."""
+    height, width, _ = pixels.shape
+    rows = np.round(np.clip(pixels, 0, 1) * 255).astype(np.uint8).reshape(height, -1)
+    chunks = {
+        b"IHDR": struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
+        b"IDAT": zlib.compress(np.pad(rows, ((0, 0), (1, 0))).tobytes()),
+        b"IEND": b"",
+    }
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(data)) + tag + data + struct.pack(">I", zlib.crc32(tag + data))
+        for tag, data in chunks.items()
+    )
+
+
+def _grain() -> Array:
+    """A metre of wood. The noise is filtered in the frequency domain, so it tiles."""
+    noise = np.fft.fft2(np.random.default_rng(0).normal(size=(_TEXTURE_PIXELS,) * 2))
+    cycles = np.fft.fftfreq(_TEXTURE_PIXELS, 1 / _TEXTURE_PIXELS)
+
+    def streaks(across: float, along: float) -> Array:
+        values = np.fft.ifft2(noise * np.exp(-((cycles / across) ** 2) - (cycles[:, None] / along) ** 2)).real
+        return values / values.std()
+
+    return 1 + 0.035 * np.sin(7 * streaks(7, 1.2)) + 0.03 * streaks(170, 5) + 0.02 * streaks(14, 1)
+
+
+CHROME = finished("#d9dadc", "chrome")
+STEEL = finished("#c4c6c9", "steel")
+IRON = finished("#1d1d1f", "plastic")
+RUBBER = finished("#2b2b2d", "rubber")
+BLACK_GLASS = finished("#0b0c0f", "gloss")
+WINDOW = finished("#1a1f24", "glass")
+DIGITS = finished("#a8e4ff", "plastic")

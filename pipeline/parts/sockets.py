@@ -1,0 +1,87 @@
+"""Making room for parts that are set into others: a sunk button, a pedal, the knuckle of an arm."""
+
+import itertools
+
+import numpy as np
+
+from ...schemas.parts import Part, Parts
+from .boxes import Array, aim, apply, around, box_frame, extent, grown, rigid, rotation, span
+from .clashes import Clashes
+from .convex import split
+from .kinematics import Motion
+from .materials import STEEL
+from .openings import GAP, opening_of
+from .roles import is_door, is_slider, kind_of
+from .sketch import Sketch, puck
+
+
+def make_sockets(
+    parts: Parts, joints: dict[str, Motion], sketches: dict[str, Sketch], foreign: set[str]
+) -> list[tuple[str, str]]:
+    """Hollow each host around its guest, through the guest's range. Returns (guest, host) pairs.
+
+    Doors get no socket, only the recess that they shut into: one that cuts through its body is a fault.
+    """
+    for part in parts.subtree()[1:]:
+        host = parts.named(str(part.parent))
+        drawn_hollow = kind_of(parts, host) == "body" and host.name not in foreign
+        if not drawn_hollow and (opening := opening_of(parts, part)) and opening.recess is not None:
+            sketches[host.name].cut(opening.recess, opening.frame)
+    clashes = Clashes(parts, joints, {name: sketch.colliders for name, sketch in sketches.items()})
+    made = []
+    for a, b in itertools.combinations(parts.subtree(), 2):
+        moving_child = b.parent == a.name and b.joint_type != "fixed"
+        guest, host = (b, a) if moving_child or np.prod(b.world_size) <= np.prod(a.world_size) else (a, b)
+        if is_door(parts, guest) or is_slider(parts, guest):
+            continue
+        joint = joints[guest.name]
+        values = (
+            np.linspace(*joint.limits, 13)
+            if joint.moves and host.name not in clashes.carried_by(guest.name)
+            else []
+        )
+        moves = [np.eye(4), *map(joint.at, values)]
+        if (
+            max(clashes.between(guest.name, host.name, move) for move in moves[: None if moving_child else 1])
+            < GAP / 2
+        ):
+            continue
+        stub = _stub(parts, guest, joint, sketches[guest.name], host)
+        if not len(stub):
+            continue
+        swings = _swing_radius(parts, guest, joint) > 0
+        frame = box_frame(host if swings else guest)
+        swept = span([apply(np.linalg.inv(frame) @ move, stub) for move in moves])
+        sketches[host.name].cut(grown(swept, GAP if len(values) else 0), frame, shown=not swings)
+        made.append((guest.name, host.name))
+        if swings and moving_child and guest.name not in foreign and not guest.locked:
+            _draw_knuckle(sketches[guest.name], parts, joint)
+    return made
+
+
+def _stub(parts: Parts, guest: Part, joint: Motion, sketch: Sketch, host: Part) -> Array:
+    """The vertices of what is in the host at rest, or so near that it must enter."""
+    margin = _swing_radius(parts, guest, joint)
+    if joint.type == "prismatic" and kind_of(parts, guest) in ("button", "cylinder"):
+        margin = abs(joint.opened)
+    near = grown(around(host.world_size), margin + GAP)
+    inside = (split(solid, near, box_frame(host))[0] for solid in sketch.colliders)
+    return np.vstack([np.zeros((0, 3)), *(solid.points for solid in inside if solid)])
+
+
+def _swing_radius(parts: Parts, part: Part, joint: Motion) -> float:
+    """Half the thickness of an arm at its joint; 0 for what spins in place or does not turn."""
+    if joint.type != "revolute" or kind_of(parts, part) in ("knob", "drum"):
+        return 0.0
+    across = np.abs(rotation(part.euler_deg).T @ joint.axis) < 0.7
+    return float(np.array(part.world_size)[across].min() / 2)
+
+
+def _draw_knuckle(sketch: Sketch, parts: Parts, joint: Motion) -> None:
+    """A pin across an arm's joint, which covers the place where the two meshes meet."""
+    frame, radius = box_frame(sketch.part), _swing_radius(parts, sketch.part, joint)
+    place = np.linalg.inv(frame) @ rigid(aim(joint.axis), joint.pivot)
+    length = extent(span(apply(np.linalg.inv(place), around(sketch.part.world_size))))[2]
+    if max(sketch.part.world_size) > 4 * max(length, 2 * radius):
+        sketch.face(np.array([0, -1, 0]))
+        sketch.spin(puck(1.5 * radius, -0.65 * length, 0.65 * length), STEEL, place, solid=False)

@@ -1,0 +1,1 @@
+"""Assets in Blender: reading meshes, building the rig, rendering it."""

@@ -1,0 +1,117 @@
+"""Parts from objects that the user has modelled. The objects themselves are only read."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....schemas.errors import InputError
+from ....schemas.parts import MIN_SIZE, Joint, JointType, Part, Parts
+from ...parts.boxes import Array, apply, box_frame, euler, extent, listed, rigid, span
+from ...parts.edits import rebox
+from ...parts.foreign import main_box, nearest_upright
+from ...parts.meshing import joined
+from ...parts.model import ForeignMesh
+from ...parts.roles import kind_of, words
+from .reading import visuals_of
+
+_JOINT_OF: dict[JointType, str] = {
+    "revolute": "door lid flap hatch knob dial pedal lever arm",
+    "prismatic": "drawer rack tray button slider",
+    "continuous": "wheel drum turntable",
+}
+
+
+def parts_from_objects(
+    objects: Iterable[Any], title: str | None = None
+) -> tuple[Parts, dict[str, ForeignMesh]]:
+    """One part and one mesh for each object, in metres, with the largest upright at the origin as the root.
+
+    Parenting is kept. A joint comes from a Limit Rotation or Limit Location constraint, or else from the name.
+    """
+    drawn = {one: visuals_of(one) for one in objects if one.type in ("MESH", "CURVE", "SURFACE", "FONT")}
+    drawn = {one: visuals for one, visuals in sorted(drawn.items(), key=lambda item: item[0].name) if visuals}
+    if not drawn:
+        raise InputError("Select the mesh objects that are the parts of the asset.")
+    parents = {one: _ancestor(one, drawn) for one in drawn}
+    root = max(
+        (one for one in drawn if not parents[one]),
+        key=lambda one: extent(span(joined(drawn[one]).points)).prod(),
+    )
+    scene: Any = bpy.context.scene
+    metres = 1.0 if scene.unit_settings.system == "NONE" else scene.unit_settings.scale_length
+    to_asset = rigid(_axes(np.array(root.matrix_world)).T * metres)
+    bounds = span(apply(to_asset, joined(drawn[root]).points))
+    to_asset[:3, 3] = -np.array([*bounds.mean(0)[:2], bounds[0, 2]])
+    found, local = [], {}
+    for one, visuals in drawn.items():
+        matrix = to_asset @ np.array(one.matrix_world)
+        axes = _axes(matrix)
+        local[one.name] = [visual.moved(rigid(axes.T) @ to_asset) for visual in visuals]
+        box = span(joined(local[one.name]).points)
+        kind, joint = ("fixed", None) if one is root else _joint(one, matrix)
+        found.append(
+            {
+                "name": one.name,
+                "parent": None if one is root else (parents[one] or root).name,
+                "joint_type": kind,
+                "world_size": listed(np.maximum(extent(box), 10 * MIN_SIZE)),
+                "world_center": listed(axes @ box.mean(0)),
+                "euler_deg": listed(euler(axes).round(4)),
+                "joint": joint,
+            }
+        )
+    parts = Parts.parse({"object": title or root.name, "parts": found}, source="The selection")
+    meshes = {}
+    for part, one in zip(parts.parts, drawn, strict=True):
+        box = main_box(parts, part, joined(local[part.name]))
+        meshes[part.name] = ForeignMesh(local[part.name], box)
+        if extent(box).min() >= MIN_SIZE:
+            rebox(part, rigid(box_frame(part)[:3, :3]), box)
+        if part.joint_type == "revolute" and not part.joint and kind_of(parts, part) != "knob":
+            part.joint = _at_origin(part, apply(to_asset, one.matrix_world.translation))
+    return parts, meshes
+
+
+def _ancestor(one: Any, among: Iterable[Any]) -> Any:
+    while (one := one.parent) and one not in among:
+        pass
+    return one
+
+
+def _axes(matrix: Array) -> Array:
+    """The rotation nearest to a transform that may be scaled, sheared or mirrored."""
+    u, _, v = np.linalg.svd(matrix[:3, :3])
+    return nearest_upright(u @ v * np.sign(np.linalg.det(u @ v)))
+
+
+def _joint(one: Any, matrix: Array) -> tuple[JointType, Joint | None]:
+    for limit in one.constraints:
+        if limit.type not in ("LIMIT_ROTATION", "LIMIT_LOCATION") or limit.mute:
+            continue
+        turns = limit.type == "LIMIT_ROTATION"
+        ranges = np.array([[getattr(limit, f"{end}_{axis}") for end in ("min", "max")] for axis in "xyz"])
+        index = int(np.argmax(ranges[:, 1] - ranges[:, 0]))
+        if ranges[index, 1] <= ranges[index, 0]:
+            continue
+        offsets = ranges[index] - (one.rotation_euler if turns else one.location)[index]
+        axis = matrix[:3, index] / abs(one.scale[index])
+        limits = np.degrees(offsets) if turns else offsets * np.linalg.norm(axis)
+        joint = Joint(
+            axis=listed(axis / np.linalg.norm(axis)), pivot=listed(matrix[:3, 3]), limits=listed(limits)
+        )
+        return ("revolute" if turns else "prismatic"), joint
+    said = words(one.name)
+    named = next((kind for kind, nouns in _JOINT_OF.items() if said and said[-1] in nouns.split()), None)
+    if not named and not {"handle", "pull", "frame", "glass", "window"} & set(said):
+        named = next((kind for kind, nouns in _JOINT_OF.items() if set(said) & set(nouns.split())), None)
+    return ("prismatic" if named and "sliding" in said else named or "fixed"), None
+
+
+def _at_origin(part: Part, origin: Array) -> Joint | None:
+    """Artists put a door's origin on its hinge, unless they leave it in the middle or far away."""
+    half = np.array(part.world_size) / 2
+    offset = np.abs(apply(np.linalg.inv(box_frame(part)), origin))
+    on_edge = np.delete(offset / half, np.argmin(half)).max() > 0.85 and (offset < half + 0.03).all()
+    return Joint(pivot=listed(origin)) if on_edge else None

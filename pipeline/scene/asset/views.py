@@ -1,0 +1,165 @@
+"""Review renders and the thumbnail, in a studio of their own that leaves the open scene as it was."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....schemas.assembly import RenderViews, View
+from ...parts.boxes import Array, Z, apply, euler, listed, rotation, span
+from ...parts.kinematics import forward, photo_values
+from ...parts.model import Asset
+from .rig import Rig, build_rig, save_rig
+
+_DIRECTIONS = {"front": (90, 0, 0), "top": (0, 0, 0), "left": (90, 0, -90), "isometric": (66, 0, 35)}
+_LENS = 85.0
+# Brightness of the surroundings from straight down to straight up. Metal needs the bands to look like metal.
+_SKY = ((0.0, 0.35), (0.3, 0.85), (0.45, 0.3), (0.53, 0.7), (0.7, 0.8), (1.0, 0.6))
+
+
+def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: int = 512) -> dict[str, Path]:
+    """In an empty file: write `assembled.blend` at rest, then `render_views.json` and `renders/` as in the photo.
+
+    This replaces the open file, so it is for a worker, never for the user's Blender.
+    """
+    bpy.ops.wm.read_homefile(use_empty=True)
+    rig = build_rig(asset)
+    save_rig(folder / "assembled.blend")
+    values = photo_values(asset.joints)
+    rig.pose(values)
+    views = [*([photo_view] if photo_view else []), *standard_views(asset, values, size=size)]
+    RenderViews(views=views).write(folder / "render_views.json")
+    paths = {view.name: folder / "renders" / f"{view.name}.png" for view in views}
+    render_views(rig, [(view, paths[view.name]) for view in views])
+    return paths
+
+
+def render_thumbnail(asset: Asset, path: Path) -> None:
+    """The asset at rest, 256 pixels square. Like `review`, this replaces the open file."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    render_views(build_rig(asset), [(standard_views(asset, {}, size=256)[-1], path)])
+
+
+def standard_views(asset: Asset, values: Mapping[str, float], *, size: int = 512) -> list[View]:
+    """Front, top and left without perspective, then a three-quarter view, each framing the posed asset."""
+    moved = forward(asset.joints, values)
+    points = np.vstack(
+        [apply(moved[name], v.points) for name, link in asset.links.items() for v in link.visuals]
+    )
+    views = []
+    for name, angles in _DIRECTIONS.items():
+        axes = rotation(angles)
+        center = span(points @ axes).mean(0)
+        seen = points @ axes - center
+        reach = 1.1 * np.abs(seen[:, :2]).max(1)
+        distance = (seen[:, 2] + reach * _LENS / 18).max()
+        views.append(
+            View(
+                name=name,
+                location=listed(axes @ (center + distance * Z)),
+                euler_deg=list(angles),
+                lens_mm=_LENS,
+                ortho_scale=None if name == "isometric" else 2 * reach.max(),
+                width=size,
+                height=size,
+            )
+        )
+    return views
+
+
+def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int | None = None) -> None:
+    """Render the rig as it is posed, on white."""
+    with _studio(rig, samples) as (scene, key, fill):
+        camera = scene.camera
+        for view, path in shots:
+            camera.location, camera.rotation_euler = view.location, np.radians(view.euler_deg)
+            lens = camera.data
+            lens.type = "ORTHO" if view.ortho_scale else "PERSP"
+            lens.lens, lens.ortho_scale = view.lens_mm, view.ortho_scale or 1
+            lens.shift_x, lens.shift_y = view.shift_x, view.shift_y
+            distance = max(float(np.linalg.norm(view.location)), 0.01)
+            lens.clip_start, lens.clip_end = distance / 1000, distance * 100
+            # The lamps go with the camera, so that every view sees into the cavities.
+            _aim(key, rotation(view.euler_deg) @ rotation((-28, -42, 0)))
+            _aim(fill, rotation(view.euler_deg) @ rotation((4, 12, 0)))
+            scene.render.resolution_x, scene.render.resolution_y = view.width, view.height
+            path.parent.mkdir(parents=True, exist_ok=True)
+            bpy.ops.render.render(scene=scene.name)
+            # `save_render` takes the path as it is, where the render path would expand "#" and braces.
+            partial = path.with_name(f".{path.name}")
+            result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+            result.save_render(str(partial.resolve()), scene=scene)
+            partial.replace(path)
+
+
+def _aim(lamp: Any, axes: Array) -> None:
+    lamp.rotation_euler = np.radians(euler(axes))
+
+
+@contextmanager
+def _studio(rig: Rig, samples: int | None) -> Iterator[tuple[Any, Any, Any]]:
+    import _cycles
+
+    scene: Any = bpy.data.scenes.new("Studio")
+    made: list[Any] = [scene, _world(), bpy.data.cameras.new("Studio")]
+    try:
+        for energy, angle in ((1.1, 35), (0.45, 25)):
+            sun: Any = bpy.data.lights.new("Studio", "SUN")
+            sun.energy, sun.angle = energy, np.radians(angle)
+            made.append(sun)
+        camera, key, fill = (bpy.data.objects.new("Studio", data) for data in made[2:])
+        made += [camera, key, fill]
+        for one in (camera, key, fill):
+            scene.collection.objects.link(one)
+        fill.visible_glossy = False  # it would glare back from every face that looks at the camera
+        scene.collection.children.link(bpy.data.collections[rig.collection])
+        scene.world, scene.camera = made[1], camera
+        scene.render.engine, scene.render.use_persistent_data, scene.render.dither_intensity = (
+            "CYCLES",
+            True,
+            0,
+        )
+        scene.render.image_settings.color_mode = "RGB"
+        scene.view_settings.view_transform = "Standard"
+        cycles = scene.cycles
+        cycles.use_denoising = bool(_cycles.with_openimagedenoise)
+        cycles.samples = samples or (8 if cycles.use_denoising else 24)
+        cycles.denoising_quality = cycles.denoising_prefilter = "FAST"
+        cycles.max_bounces, cycles.diffuse_bounces, cycles.glossy_bounces = 6, 3, 3
+        cycles.caustics_reflective = cycles.caustics_refractive = cycles.use_light_tree = False
+        yield scene, key, fill
+    finally:
+        bpy.data.batch_remove(made)
+
+
+def _world() -> Any:
+    world: Any = bpy.data.worlds.new("Studio")
+    if world.node_tree is None:
+        world.use_nodes = True
+    world.cycles.sampling_method = "NONE"  # it is so even that an importance map would only cost time
+    nodes, links = world.node_tree.nodes, world.node_tree.links
+    direction, height, ramp, rays, backdrop = (
+        nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "VectorMath", "ValToRGB", "LightPath", "Math")
+    )
+    level = nodes.new("ShaderNodeMath")
+    height.operation, level.operation, backdrop.operation = "DOT_PRODUCT", "ADD", "MAXIMUM"
+    height.inputs[1].default_value, level.inputs[1].default_value = (0.06, 0, 0.5), 0.5
+    stops = ramp.color_ramp.elements
+    for position, _ in _SKY[1:-1]:
+        stops.new(position)
+    for stop, (_, value) in zip(stops, _SKY, strict=True):
+        stop.color = (value, value, value, 1)
+    background = next(node for node in nodes if node.type == "BACKGROUND")
+    for source, target in (
+        (direction.outputs[0], height.inputs[0]),
+        (height.outputs[1], level.inputs[0]),
+        (level.outputs[0], ramp.inputs[0]),
+        (ramp.outputs[0], backdrop.inputs[0]),
+        (rays.outputs[0], backdrop.inputs[1]),
+        (backdrop.outputs[0], background.inputs[0]),
+    ):
+        links.new(source, target)
+    return world
