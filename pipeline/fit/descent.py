@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .imaging import nearest, size_of
 from .jacobian import Jacobian
 from .objective import Look, Objective
 from .protocol import Array
@@ -22,7 +23,8 @@ def price(objective: Objective, look: Look, term: Term, footprint: Array) -> flo
     """What a term must gain. `footprint` is how strongly it shows at each pixel."""
     footprint = footprint.ravel().astype(float) + 1e-30
     local = footprint.sum() * (footprint @ look.costs.ravel()) / (footprint @ footprint) / footprint.size
-    chance = len(term.index) * objective.noise(look) * look.target.correlation
+    noise = footprint @ objective.noise(look).ravel() / footprint.sum()
+    chance = len(term.index) * noise * look.target.correlation
     return term.reluctance * (NOISE_PRICE * chance + LOCAL_PRICE * local + LEAST_PRICE)
 
 
@@ -91,7 +93,7 @@ class Descent:
                 break
             gain, look = look.cost - better.cost, better
             keep(look)
-            if number and gain < 0.015 * look.cost:
+            if number and gain < 0.03 * (look.cost - 0.9 * self._objective.noise(look).mean()):
                 break
             # What needs renders and was not chosen at the first sight of it waits for the next survey.
             self._use(
@@ -107,6 +109,22 @@ class Descent:
                 break
         return look
 
+    def _without_harm(self, look: Look, trial: Look) -> Array:
+        """Take back the rendered terms of the solids and materials on which the error rose."""
+        stage, x = self._objective.stage, trial.x.copy()
+        rise = nearest(trial.costs - look.costs, size_of(look.frame.objects))
+        for term in self._terms:
+            if term.role == "material":
+                place = look.frame.materials == stage.material_ids[term.subject]
+            elif term.role in ("placement", "shape") and term.subject in stage.things:
+                ids = stage.things[term.subject].ids
+                place = np.isin(look.frame.objects, ids) | np.isin(trial.frame.objects, ids)
+            else:
+                continue
+            if rise[place].sum() > 0:
+                x[term.index] = look.x[term.index]
+        return x
+
     def _step(self, look: Look) -> Look | None:
         objective, model = self._objective, self.model(look)
 
@@ -119,9 +137,12 @@ class Descent:
         if expected < model.prices.min() / 3:
             return None
         trial = objective.look(x, look.level)
-        if total(trial) >= total(look):
-            # Drops happen whole or not at all; the rest of the step is shortened.
-            trial = objective.look(np.where(x == 0, 0, 0.65 * look.x + 0.35 * x), look.level)
+        if total(look) - total(trial) < 0.3 * expected:
+            # One wrong derivative can spoil the whole step, so try the part that did well, and a shorter step.
+            retries = [self._without_harm(look, trial), np.where(x == 0, 0, 0.6 * look.x + 0.4 * x)]
+            for retry in retries:
+                if not np.array_equal(retry, x) and not np.array_equal(retry, look.x):
+                    trial = min(trial, objective.look(retry, look.level), key=total)
             return trial if total(trial) < total(look) else None
         if total(look) - total(trial) > 1.25 * expected:
             # Noise in the derivatives and the robust loss both make steps too short.

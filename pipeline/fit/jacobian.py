@@ -1,17 +1,20 @@
 """How the image changes with each term: from the passes where they tell, and otherwise by rendering."""
 
-from dataclasses import dataclass, field
+from collections import Counter
 
 import numpy as np
 
 from .charts import COLOR_FLOOR, Dial
 from .imaging import box_of, front_positions, project, size_of, sized
 from .objective import Look, Objective
-from .protocol import Array, Frame, Key
-from .unknowns import TONE_ROLES, Term, Unknowns
+from .protocol import Array, Frame, Key, Shot
+from .unknowns import SOLID_ROLES, TONE_ROLES, Term, Unknowns
 
 # Probes have their own noise. Sharing the comparison's would steer the fit towards scenes with less of it.
 PROBE_SEED = 3
+# A solid is probed in a window, with this share of a whole probe's pixels but at most this magnification.
+WINDOW_EFFORT = 0.45
+MAX_ZOOM = 2.2
 CHANNELS = np.eye(3, dtype=np.float32)[:, None, None, :]
 
 
@@ -29,14 +32,6 @@ def clip_matrices(unknowns: Unknowns, frame: Frame, x: Array, others: Array) -> 
     return projection @ np.linalg.inv(camera)
 
 
-@dataclass
-class _Batch:
-    """Nudges that share one render, because they show in different places."""
-
-    nudges: list[tuple[Term, int]] = field(default_factory=list)
-    boxes: list[Array] = field(default_factory=list)
-
-
 class Jacobian:
     """Keeps the rendered derivatives of one level for as long as they hold."""
 
@@ -46,9 +41,12 @@ class Jacobian:
 
     def columns(self, look: Look, terms: list[Term]) -> Array:
         """[coordinate, pixel, channel], in display values."""
-        self._probe(
-            look, [term for term in terms if self._needs_probe(term) and not self.holds(term, look.x)]
-        )
+        stale = [term for term in terms if self._needs_probe(term) and not self.holds(term, look.x)]
+        for name in dict.fromkeys(term.subject for term in stale if term.role in SOLID_ROLES):
+            self._probe_solid(
+                look, [term for term in stale if term.role in SOLID_ROLES and term.subject == name]
+            )
+        self._probe(look, [term for term in stale if term.role not in SOLID_ROLES])
         flows = [term for term in terms if term.role == "camera" and not self._needs_probe(term)]
         ready = self._camera(look, flows) if flows else {}
         for term in terms:
@@ -121,81 +119,77 @@ class Jacobian:
     def _probe(self, look: Look, terms: list[Term]) -> None:
         if not terms:
             return
-        target, (width, samples) = look.target, look.level.probe
-        size = sized(self._objective.aspect, width)
-        frame = self._objective.render(look.x, size, samples, PROBE_SEED)
-        factor = target.unclipped(frame.color)
-        brightness = _brightness(target.blurred(frame.color * factor))
-        columns = {term: np.zeros((len(term.index), *brightness.shape), np.float32) for term in terms}
-        for batch in self._batches(frame, terms):
-            x, steps = look.x.copy(), []
-            for term, coordinate in batch.nudges:
-                index, step = term.index[coordinate], term.step * look.level.step
-                step = step if x[index] + step <= self._unknowns.high[index] else -step
-                x[index] += step
-                steps.append(step)
-            change = (self._objective.render(x, size, samples, PROBE_SEED).color - frame.color) * factor
-            for (term, coordinate), step, region in zip(
-                batch.nudges, steps, self._regions(frame, batch), strict=True
-            ):
-                columns[term][coordinate] = target.blurred(change * region) / (step * brightness)
-        # Kept relative to the image's brightness, they stay good while the lights change.
-        self._probed |= {term: (look.x, column) for term, column in columns.items()}
-
-    def _batches(self, frame: Frame, terms: list[Term]) -> list[_Batch]:
-        alone, surfaces, solids = [], list[_Batch](), list[_Batch]()
+        shot = Shot(sized(self._objective.aspect, look.level.probe), PROBE_SEED, steady=True)
+        frame = self._objective.render(look.x, shot)
+        factor = look.target.unclipped(frame.color)
+        changes: dict[Term, list[Array]] = {term: [] for term in terms}
+        for batch in _batches(terms):
+            x = look.x.copy()
+            for term, index in batch:
+                step = term.step * look.level.step
+                x[index] += step if x[index] + step <= self._unknowns.high[index] else -step
+            change = (self._objective.render(x, shot).color - frame.color) * factor
+            for term, index in batch:
+                own = (
+                    frame.materials[..., None] == self._stage.material_ids[term.subject]
+                    if len(batch) > 1
+                    else 1
+                )
+                changes[term].append(change * own / float(x[index] - look.x[index]))
         for term in terms:
-            box = self._box(frame, term)
-            for coordinate in range(len(term.index)):
-                if box is not None:
-                    batch = next(
-                        (b for b in solids if not any(_overlap(box, other) for other in b.boxes)), None
-                    )
-                    if batch is None:
-                        solids.append(batch := _Batch())
-                    batch.boxes.append(box)
-                elif term.role == "material" and "emission" not in term.aspect.lower():
-                    batch = next((b for b in surfaces if _shares(term, b)), None)
-                    if batch is None:
-                        surfaces.append(batch := _Batch())
-                else:
-                    alone.append(batch := _Batch())
-                batch.nudges.append((term, coordinate))
-        return alone + surfaces + solids
+            self._remember(look, term, changes[term])
 
-    def _box(self, frame: Frame, term: Term) -> Array | None:
-        """Where a solid and its nearest shadow are."""
-        if term.role not in ("placement", "shape") or term.subject not in self._stage.things:
-            return None
-        mask = np.isin(frame.objects, self._stage.things[term.subject].ids)
+    def _probe_solid(self, look: Look, terms: list[Term]) -> None:
+        """Shifts, turns and shapes look much alike, and only clean, central differences tell them apart."""
+        box = self._surroundings(look.frame, terms[0].subject)
+        zoom = np.clip(np.sqrt(WINDOW_EFFORT / np.prod(box[2:] - box[:2])), 1, MAX_ZOOM)
+        shot = Shot(sized(self._objective.aspect, look.level.probe * zoom), PROBE_SEED, steady=True)
+        pixels = box * (shot.size * 2)
+        left, top, right, bottom = (int(edge) for edge in (*np.floor(pixels[:2]), *np.ceil(pixels[2:])))
+        for term in terms:
+            changes = []
+            for index in term.index:
+                states = np.tile(look.x, (2, 1))
+                ends = look.x[index] + np.array([-1, 1]) * term.step * look.level.step
+                states[:, index] = ends = ends.clip(self._unknowns.low[index], self._unknowns.high[index])
+                less, more = (self._objective.colors(x, shot, (left, top, right, bottom)) for x in states)
+                changes.append(
+                    (more - less) * look.target.unclipped(np.maximum(less, more)) / float(np.ptp(ends))
+                )
+            self._remember(look, term, changes)
+
+    def _remember(self, look: Look, term: Term, changes: list[Array]) -> None:
+        # Kept relative to the image's brightness, derivatives stay good while the lights change.
+        columns = np.array([look.target.blurred(change) for change in changes])
+        self._probed[term] = look.x, columns / _brightness(look.linear)
+
+    def _surroundings(self, frame: Frame, name: str) -> Array:
+        """Where a solid and the nearest part of its shadow are, as shares of the image."""
+        mask = np.isin(frame.objects, self._stage.things[name].ids if name in self._stage.things else ())
         if not mask.any():
-            return None
+            return np.array([0.0, 0, 1, 1])
         box = box_of(mask)
-        return box + np.array([-1, -1, 1, 1]) * (0.35 * (box[2:] - box[:2]).max() + 0.02)
-
-    def _regions(self, frame: Frame, batch: _Batch) -> list[Array | float]:
-        if len(batch.nudges) == 1:
-            return [1.0]
-        if not batch.boxes:
-            return [
-                (frame.materials == self._stage.material_ids[t.subject])[..., None] for t, _ in batch.nudges
-            ]
-        x, y = np.meshgrid(*((np.arange(n) + 0.5) / n for n in size_of(frame.color)))
-        outside = [
-            np.max([left - x, x - right, top - y, y - bottom], axis=0)
-            for left, top, right, bottom in batch.boxes
-        ]
-        owner = np.argmin(outside, axis=0)
-        return [((owner == index) & (outside[index] < 0.15))[..., None] for index in range(len(batch.boxes))]
+        margin = (0.35 * ((box[2:] - box[:2]) * size_of(mask)).max() + 0.025 * max(mask.shape)) / size_of(
+            mask
+        )
+        return np.concatenate([box[:2] - margin, box[2:] + margin]).clip(0, 1)
 
 
 def _brightness(linear: Array) -> Array:
     return linear + 0.3 * linear.mean() + 1e-6
 
 
-def _overlap(one: Array, other: Array) -> bool:
-    return bool((one[:2] < other[2:]).all() and (other[:2] < one[2:]).all())
-
-
-def _shares(term: Term, batch: _Batch) -> bool:
-    return all(other.subject != term.subject for other, _ in batch.nudges)
+def _batches(terms: list[Term]) -> list[list[tuple[Term, int]]]:
+    """The coordinates to nudge in each render. Materials show in different places, so they can share one."""
+    alone, shared = [], list[list[tuple[Term, int]]]()
+    depths = Counter[str]()
+    for term in terms:
+        for index in term.index:
+            if term.role != "material" or "emission" in term.aspect.lower():
+                alone.append([(term, index)])
+                continue
+            if depths[term.subject] == len(shared):
+                shared.append([])
+            shared[depths[term.subject]].append((term, index))
+            depths[term.subject] += 1
+    return alone + shared

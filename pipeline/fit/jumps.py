@@ -10,7 +10,7 @@ from .imaging import blur, nearest, resize, sized
 from .jacobian import clip_matrices
 from .objective import Look, Objective
 from .outlines import Drawing, Outlines, search
-from .protocol import Array, Frame
+from .protocol import Array, Frame, Shot
 from .suspects import Suspects
 from .unknowns import Term, focus_of, without
 
@@ -36,7 +36,7 @@ class Jumps:
         self.outlines = Outlines(objective.image, sized(objective.aspect, SURVEY_WIDTH))
 
     def survey(self, x: Array) -> tuple[Frame, Drawing]:
-        frame = self._objective.render(x, self.outlines.size, 2, 1)
+        frame = self._objective.render(x, Shot(self.outlines.size))
         return frame, Drawing(frame, self._objective.stage.view(blur(frame.color, 1.0)))
 
     def cameras(self, x: Array) -> list[Array]:
@@ -144,7 +144,19 @@ class Jumps:
             colors = self.outlines.color_score(template, matrices, stage, 0.8 * unexplained)
             return self.outlines.edge_score(template, matrices, stage) + 0.6 * colors
 
-        return [(value, coordinates(move[None])[0]) for value, move in search(score, spread, 1500, 3)]
+        places = [(value, coordinates(move[None])[0]) for value, move in search(score, spread, 1500, 3)]
+        # Only a better outline is a reason to move. Pixel error alone would reward hiding.
+        staying = self.outlines.edge_score(template, to_clip)
+        places = [
+            (value, place)
+            for value, place in places
+            if self.outlines.edge_score(template, to_clip @ pose.motion(place) @ back) > staying + 0.05
+            and (
+                np.abs(place - x[span]).max() > 1.5 * self._slides(name)[0].step
+                or (x[span] != look.x[span]).any()
+            )
+        ]
+        return [*places, (0, np.zeros_like(x[span]))] if look.x[span].any() else places
 
     def _unseen(self, look: Look) -> list[str]:
         """The few solids, hidden or out of frame, that are nearest to the worst error."""
@@ -205,14 +217,13 @@ class Jumps:
     def best(self, look: Look, states: list[Array], tones: list[Term]) -> Look:
         """Judge states as they would look once `tones` had been solved again."""
         objective = self._objective
+        if not states:
+            return look
         descent = Descent(objective, tones)
         bar = descent.promise(look)
         trials = [objective.look(state, look.level) for state in states]
         promises = [descent.promise(trial) for trial in trials]
-        if (
-            not trials
-            or min(promises) > bar - 5 * objective.noise(look) * look.target.correlation - 0.002 * bar
-        ):
+        if min(promises) > bar - 5 * objective.noise(look).mean() * look.target.correlation - 0.002 * bar:
             return look
-        winner = descent.run(trials[int(np.argmin(promises))], 3)
-        return winner if winner.cost < look.cost else look
+        winner = Descent(objective, tones).run(trials[int(np.argmin(promises))], 3)
+        return winner if winner.cost < Descent(objective, tones).run(look, 3).cost else look

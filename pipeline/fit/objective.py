@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .imaging import Size, blur, resize, size_of, sized
-from .protocol import Array, Frame, Stage
+from .imaging import blur, resize, size_of, sized
+from .protocol import SAMPLES, Array, Box, Frame, Shot, Stage
 from .unknowns import Unknowns
 
 # The standard deviation of Cycles' pixel filter, in pixels.
@@ -22,20 +22,20 @@ class Level:
     """Widths are those of a 4:3 image with as many pixels."""
 
     width: int
-    samples: int
     sigma: float
+    """The blur, as a share of the width."""
     grid: int
     """The width at which the blurred images are compared."""
     step: float
     """Scales the steps of finite differences."""
-    probe: tuple[int, int]
-    """Their width and samples."""
+    probe: int
+    """Their width."""
 
 
-COARSE = Level(96, 2, 1.8, 48, 1.0, (64, 3))
-MEDIUM = Level(128, 3, 1.2, 80, 0.6, (112, 2))
-FINE = Level(256, 3, 1.2, 128, 0.35, (160, 2))
-FINAL = Level(256, 12, 1.2, 128, 0.35, (160, 2))
+COARSE = Level(80, 0.02, 48, 1.0, 56)
+MEDIUM = Level(128, 0.014, 64, 0.7, 80)
+FINE = Level(224, 0.0065, 128, 0.35, 120)
+FINAL = Level(448, 0.0065, 128, 0.35, 120)
 
 
 class Interrupted(Exception):
@@ -45,13 +45,13 @@ class Interrupted(Exception):
 class Target:
     """The target as a level sees it."""
 
-    def __init__(self, image: Array, linear: Array, stage: Stage, level: Level) -> None:
+    def __init__(self, image: Array, inverse: tuple[Array, Array], stage: Stage, level: Level) -> None:
         self.level, self.view = level, stage.view
         aspect = image.shape[1] / image.shape[0]
         self.size, self.grid = sized(aspect, level.width), sized(aspect, level.grid)
         # As shares of the image's width. A small target is compared no sharper than it is.
-        self.sigma = max(np.hypot(level.sigma, FILTER_SIGMA) / self.size[0], 0.9 / image.shape[1])
-        self.display = self.view.redo_grey(self.blurred(linear))
+        self.sigma = max(level.sigma * level.width / self.size[0], 0.9 / image.shape[1])
+        self.display = self.view(self.blurred(inverse[0])) + self.blurred(inverse[1])
         self.clipped = resize((image > 0.995).astype(np.float32), self.size) > 0.02
         self.correlation = max(1, 4 * np.pi * (self.sigma * self.grid[0]) ** 2) / np.prod(self.grid)
         """The share of the image over which noise is alike."""
@@ -97,9 +97,9 @@ class Objective:
         self.image = image.astype(np.float32) / 255
         self.aspect = image.shape[1] / image.shape[0]
         # Renders are averaged in linear light, so the target must be.
-        self._linear = stage.view.undo_grey(np.arange(256) / 255)[image]
+        self._inverse = stage.view.invert(image)
         self._targets: dict[Level, Target] = {}
-        self._noise: dict[Level, float] = {}
+        self._noise: dict[Level, Array] = {}
         self._anchor: tuple[Array, Array] | None = None
         self._corrections: dict[Level, Array] = {}
         self.work = 0
@@ -107,36 +107,48 @@ class Objective:
 
     @cached_property
     def unknowns(self) -> Unknowns:
-        return Unknowns(self.stage, self.stage.render({}, sized(self.aspect, COARSE.width), 1, 0))
+        return Unknowns(self.stage, self.stage.render({}, Shot(sized(self.aspect, COARSE.width))))
 
     def target(self, level: Level) -> Target:
         if level not in self._targets:
-            self._targets[level] = Target(self.image, self._linear, self.stage, level)
+            self._targets[level] = Target(self.image, self._inverse, self.stage, level)
         return self._targets[level]
 
-    def render(self, x: Array, size: Size, samples: int, seed: int) -> Frame:
+    def _spend(self, pixels: int) -> None:
         if self.stop():
             raise Interrupted
-        self.work += size[0] * size[1] * samples
-        return self.stage.render(self.unknowns.values(x), size, samples, seed)
+        self.work += pixels * SAMPLES
+
+    def render(self, x: Array, shot: Shot) -> Frame:
+        self._spend(shot.size[0] * shot.size[1])
+        return self.stage.render(self.unknowns.values(x), shot)
+
+    def colors(self, x: Array, shot: Shot, window: Box) -> Array:
+        self._spend((window[2] - window[0]) * (window[3] - window[1]))
+        return self.stage.colors(self.unknowns.values(x), shot, window)
 
     def look(self, x: Array, level: Level, *, seed: int = 1) -> Look:
         target, correction = self.target(level), self._correction(level)
-        return Look(x, self.render(x, target.size, level.samples, seed), target, correction)
+        return Look(x, self.render(x, Shot(target.size, seed)), target, correction)
 
-    def noise(self, look: Look) -> float:
-        """The cost that a level shows even for the right scene."""
+    def noise(self, look: Look) -> Array:
+        """The cost at each pixel that a level shows even for the right scene."""
+        if look.level == FINAL and FINE in self._noise:
+            return self._noise[FINE] * (FINE.width / FINAL.width) ** 2
         if look.level not in self._noise:
             other = self.look(look.x, look.level, seed=2)
-            self._noise[look.level] = float(((look.display - other.display) ** 2).mean() / 2)
+            self._noise[look.level] = blur(((look.display - other.display) ** 2).mean(axis=-1) / 2, 2.5)
         return self._noise[look.level]
+
+    def forget_noise(self) -> None:
+        """Noise follows the lights and the materials."""
+        self._noise.clear()
 
     def calibrate(self, x: Array) -> None:
         """From here on, correct the stand-in engine by how it differs from the real one in this state."""
         if self.stage.exact or (self._anchor and np.array_equal(self._anchor[0], x)):
             return
-        if self.stop():
-            raise Interrupted
+        self._spend(0)
         self._anchor = x, self.stage.reference(self.unknowns.values(x), sized(self.aspect, REFERENCE_WIDTH))
         self._corrections.clear()
 
@@ -145,7 +157,7 @@ class Objective:
             return 1.0
         if level not in self._corrections:
             (x, real), target = self._anchor, self.target(level)
-            stand_in = Look(x, self.render(x, target.size, level.samples, 1), target, 1.0).linear
+            stand_in = Look(x, self.render(x, Shot(target.size)), target, 1.0).linear
             dark = 0.01 * stand_in.mean() + 1e-6
             self._corrections[level] = (target.blurred(real * target.unclipped(real)) + dark) / (
                 stand_in + dark

@@ -54,6 +54,14 @@ class Drawing:
         if frame.projection[3, 3]:
             self._edge_position = frame.position[front]
 
+    def agreement(self, edges: Array) -> tuple[Array, Array]:
+        """For each object number, the summed match of its edges with an edge map, and their summed weight."""
+        match = (edges * self._direction.conj()).real * self._strength
+        count = self.objects.max() + 1
+        return tuple(
+            np.bincount(self._owner.ravel(), image.ravel(), count) for image in (match, self._strength)
+        )
+
     def template(self, ids: tuple[int, ...] | None, count: int) -> Template | None:
         """Of some objects, or of all, in which case large ones get less than their share of points."""
         random = np.random.default_rng(0)
@@ -103,6 +111,15 @@ class Outlines:
         return (y + 1).clip(0, height + 1).astype(np.int32) * (width + 2) + (x + 1).clip(0, width + 1).astype(
             np.int32
         )
+
+    def seats(self, drawing: Drawing, groups: dict[str, tuple[int, ...]]) -> dict[str, float]:
+        """The edge scores of groups of objects where they are, for those that show edges."""
+        width, height = self.size
+        match, weight = drawing.agreement(self._edges[-2].reshape(height + 2, width + 2)[1:-1, 1:-1])
+        shown = {name: [number for number in ids if number < len(weight)] for name, ids in groups.items()}
+        return {
+            name: match[ids].sum() / weight[ids].sum() for name, ids in shown.items() if weight[ids].sum()
+        }
 
     def edge_score(self, template: Template, matrices: Array, stage: int = -1) -> Array:
         """About 1 where every edge has its match, and 0 by chance."""

@@ -8,6 +8,20 @@ from numpy.typing import NDArray
 from .view import View
 
 Array = NDArray[Any]
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels."""
+
+# Quality is set by size alone: once Cycles has seen a higher count, its noise stays worse at the lower ones.
+SAMPLES = 4
+
+
+class Shot(NamedTuple):
+    """How to render."""
+
+    size: tuple[int, int]
+    seed: int = 1
+    steady: bool = False
+    """Give two similar scenes the same noise, so that their difference has little."""
 
 
 class Key(NamedTuple):
@@ -91,7 +105,10 @@ class Stage(Protocol):
     exact: bool
     """Whether `render` uses the scene's own engine. If not, `reference` does, slowly."""
 
-    def render(self, values: Values, size: tuple[int, int], samples: int, seed: int) -> Frame: ...
+    def render(self, values: Values, shot: Shot) -> Frame: ...
+
+    def colors(self, values: Values, shot: Shot, window: Box) -> Array:
+        """`Frame.color` within a window, and black around it."""
 
     def reference(self, values: Values, size: tuple[int, int]) -> Array: ...
 

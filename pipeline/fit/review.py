@@ -20,6 +20,21 @@ class Review:
         self._objective, self._unknowns, self._stage = objective, objective.unknowns, objective.stage
         self._suspects, self._jumps = suspects, jumps
 
+    def seats(self, x: Array) -> dict[str, float]:
+        groups = {name: thing.ids for name, thing in self._stage.things.items() if thing.ids}
+        return self._jumps.outlines.seats(self._jumps.survey(x)[1], groups)
+
+    def seated_colors(self, look: Look) -> list[Term]:
+        """The colours of the suspect solids whose outlines are in the target."""
+        suspect = set(self._suspects.materials(look, 20))
+        numbers = [self._stage.material_ids[name] for name in suspect]
+        shown = set(np.unique(look.frame.objects[np.isin(look.frame.materials, numbers)]).tolist())
+        seated = [name for name, score in self.seats(look.x).items() if score > SEATED]
+        names = [name for name in seated if not shown.isdisjoint(self._stage.things[name].ids)]
+        return [
+            term for name in names for term in self._suspects.colors_of(look, name) if term.subject in suspect
+        ]
+
     def safe_tones(self, look: Look) -> list[Term]:
         """Leaves out the colours of small things, which may only be misplaced."""
         shares = np.bincount(

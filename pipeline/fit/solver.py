@@ -80,66 +80,73 @@ class Solver:
         )
 
     def _fit(self) -> tuple[Array, bool]:
-        objective = self._objective
+        objective, review = self._objective, self._review
         self._progress(0.02, "Fitting light and color")
-        start = objective.look(self._origin, COARSE)
-        look = Descent(objective, self._review.safe_tones(start)).run(start, 4)
+        look = objective.look(self._origin, COARSE)
+        look = Descent(objective, review.safe_tones(look) + review.seated_colors(look)).run(look, 4)
         self._keep(look)
         converged = False
         for number in range(MAX_PASSES):
-            if self._explained(look) and number:
-                converged = True
-                break
             self._progress(0.1 + 0.6 * number / MAX_PASSES, "Fitting camera, layout and lights")
-            before = self._pass(look, number)
-            look = before[1]
-            if number >= 2 and look.cost > 0.9 * before[0]:
-                converged = True
-                break
-            if objective.work > MAX_WORK:
+            if number:
+                objective.calibrate(look.x)
+                objective.forget_noise()
+                look = objective.look(look.x, MEDIUM)
+            before = self._excess(look)
+            if not self._explained(look):
+                look = self._pass(look, number)
+            converged = self._explained(look) or (number >= 2 and self._excess(look) > 0.85 * before)
+            if (converged and number) or objective.work > MAX_WORK:
                 break
         self._progress(0.7, "Refining")
-        objective.calibrate(look.x)
-        look = objective.look(look.x, FINE)
-        jacobian = Jacobian(objective)
-        if not self._explained(look) or look.x.any():
+        return review.plausible(self._refine(look.x)), converged
+
+    def _refine(self, x: Array) -> Array:
+        objective = self._objective
+        objective.calibrate(x)
+        look, jacobian = objective.look(x, FINE), Jacobian(objective)
+        if x.any() or not self._explained(look):
             look = Descent(objective, self._terms(look, thorough=False), jacobian).run(look, 4, self._keep)
             self._keep(look)
         self._progress(0.85, "Dropping needless changes")
         x = self._review.pruned(look)
-        if x.any():
-            objective.calibrate(x)
-            look = objective.look(x, FINAL if objective.stage.exact else FINE)
-            self._keep(look)
-            look = Descent(objective, self._unknowns.active(x), jacobian).run(look, 2, self._keep)
-            self._keep(look)
-            x = look.x
-        return self._review.plausible(x), converged
+        if not x.any():
+            return x
+        objective.calibrate(x)
+        look = objective.look(x, FINAL if objective.stage.exact else FINE)
+        self._keep(look)
+        terms = [term for term in self._unknowns.terms if jacobian.holds(term, x)]
+        look = Descent(
+            objective, self._unknowns.active(x) + self._suspects.tones(look) + terms, jacobian
+        ).run(look, 3, self._keep)
+        self._keep(look)
+        return look.x
 
-    def _pass(self, look: Look, number: int) -> tuple[float, Look]:
-        objective, suspects, jumps = self._objective, self._suspects, self._jumps
-        if number:
-            if number == 1 or not self._explained(look):
-                objective.calibrate(look.x)
-            look = objective.look(look.x, MEDIUM)
-        before = look.cost
-        if not self._explained(look):
+    def _pass(self, look: Look, number: int) -> Look:
+        suspects, jumps = self._suspects, self._jumps
+        # What is left near the noise is for derivatives to remove.
+        if self._excess(look) > 0.5 * self._objective.noise(look).mean():
             if number % 2 == 0:
                 look = self._find_camera(look)
                 self._keep(look)
             look = jumps.solids(look, suspects.solids(look, 8, "jump"))
             self._keep(look)
-        if number >= 2:
-            for name in suspects.lights(look, 2):
-                look = jumps.best(look, jumps.lights(look.x, name), suspects.tones(look))
-            for name in suspects.solids(look, 3, "scan"):
-                for term in self._unknowns.having("placement", "shape", subject=name):
-                    if len(term.index) == 1 and (term.role == "shape" or term.aspect == "turn"):
-                        look = jumps.best(look, jumps.scan(look.x, term), [])
-            self._keep(look)
-        look = Descent(objective, self._terms(look, thorough=number >= 1)).run(look, 7, self._keep)
+            if number >= 2:
+                look = self._scan(look)
+                self._keep(look)
+        look = Descent(self._objective, self._terms(look, thorough=number >= 2)).run(look, 7, self._keep)
         self._keep(look)
-        return before, look
+        return look
+
+    def _scan(self, look: Look) -> Look:
+        suspects, jumps = self._suspects, self._jumps
+        for name in suspects.lights(look, 2):
+            look = jumps.best(look, jumps.lights(look.x, name), suspects.tones(look))
+        for name in suspects.solids(look, 2, "scan"):
+            for term in self._unknowns.having("placement", "shape", subject=name)[:10]:
+                if len(term.index) == 1 and (term.role == "shape" or term.aspect == "turn"):
+                    look = jumps.best(look, jumps.scan(look.x, term), [])
+        return look
 
     def _find_camera(self, look: Look) -> Look:
         objective, cameras = self._objective, self._unknowns.having("camera")
@@ -147,17 +154,15 @@ class Solver:
         if not states:
             return look
         looks = [objective.look(x, COARSE) for x in (look.x, *states)]
-        tones = self._review.safe_tones
-        looks = [Descent(objective, cameras + tones(trial)).run(trial, 3) for trial in looks]
-        looks = [Descent(objective, cameras + tones(trial)).run(trial, 2) for trial in looks]
+        looks = [
+            Descent(objective, cameras + self._review.safe_tones(trial)).run(trial, 4) for trial in looks
+        ]
         scores = [Descent(objective, self._suspects.tones(trial)).promise(trial) for trial in looks]
-        scores[0] *= 0.95
-        winner = looks[int(np.argmin(scores))]
-        return (
-            winner
-            if look.level == COARSE
-            else min(look, objective.look(winner.x, look.level), key=lambda one: one.cost)
-        )
+        # A camera that only creeps may be making up for something else, so it waits to compete with that.
+        if min(scores[1:]) > 0.9 * scores[0] and looks[0].cost > 0.6 * objective.look(look.x, COARSE).cost:
+            return look
+        winner = objective.look(looks[int(np.argmin(scores))].x, look.level)
+        return winner if look.level == COARSE or winner.cost < look.cost else look
 
     def _terms(self, look: Look, *, thorough: bool) -> list[Term]:
         """What has changed or was asked for, and what the remaining error points to."""
@@ -173,8 +178,11 @@ class Solver:
         requested = [term for term in unknowns.terms if term.requested]
         return unknowns.having("camera") + suspects.tones(look) + unknowns.active(look.x) + requested + terms
 
+    def _excess(self, look: Look) -> float:
+        return look.error - float(self._objective.noise(look).mean())
+
     def _explained(self, look: Look) -> bool:
-        return look.cost < 1.3 * self._objective.noise(look) + 10 * LEAST_PRICE
+        return self._excess(look) < 0.1 * look.error + 10 * LEAST_PRICE
 
     def _keep(self, look: Look) -> None:
         """Remember a state, and announce it if it is clearly the best yet."""

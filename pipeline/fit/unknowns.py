@@ -12,6 +12,7 @@ from .protocol import Array, Frame, Key, Setting, Stage, Thing, Values
 Role = Literal["camera", "lamp", "exposure", "light", "albedo", "material", "placement", "shape"]
 # The roles whose derivatives can be read from the passes of one render.
 TONE_ROLES = ("lamp", "exposure", "albedo")
+SOLID_ROLES: tuple[Role, ...] = ("placement", "shape")
 
 # How much more evidence a change needs than an ordinary one.
 MATERIAL_RELUCTANCE = {

@@ -20,11 +20,10 @@ def lattice() -> NDArray[Any]:
 class View:
     def __init__(self, table: NDArray[Any]) -> None:
         self._table = np.clip(table, 0, 1).reshape(-1, 3).astype(np.float32)
-        fine = (2.0 ** np.linspace(0, (KNOTS - 1) / PER_STOP, 4 * KNOTS - 3) - 1) / TOE
-        grey = np.maximum.accumulate(self(np.repeat(fine[:, None], 3, axis=1)).mean(axis=1))
-        rising = np.diff(grey, prepend=-1) > 1e-4
-        self._linear, self._display = fine[rising], grey[rising]
-        self.white = float(self._linear[-1])
+        grey = np.maximum.accumulate(self(np.repeat(RAMP[:, None], 3, axis=1)).mean(axis=1))
+        rising = np.diff(grey, prepend=-1) > 4e-4
+        self._greys = grey[rising], RAMP[rising]
+        self.white = float(RAMP[rising][-1])
         """The linear value above which grey gets no brighter."""
 
     def __call__(self, linear: NDArray[Any]) -> NDArray[Any]:
@@ -57,9 +56,22 @@ class View:
             ..., None
         ]
 
-    def undo_grey(self, display: NDArray[Any]) -> NDArray[Any]:
-        """Invert each channel as if it were grey: exact for Standard, close for Filmic and AgX."""
-        return np.interp(display, self._display, self._linear).astype(np.float32)
+    def invert(self, image: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Linear colours for an 8-bit image, and the display values that they leave unexplained.
 
-    def redo_grey(self, linear: NDArray[Any]) -> NDArray[Any]:
-        return np.interp(linear, self._linear, self._display).astype(np.float32)
+        Something is always left: colours are inverted in small bins, and some cannot be displayed at all.
+        """
+        cells = (image >> 2).astype(np.int32) @ np.array([4096, 64, 1], np.int32)
+        used = np.flatnonzero(np.bincount(cells.ravel()))
+        wanted = np.stack([used >> 12, used >> 6 & 63, used & 63], axis=1) / 63
+        # Newton's method on logarithms, from each channel inverted as if it were grey.
+        linear = np.interp(wanted, *self._greys)
+        for _ in range(8):
+            display, slope = self.with_slope(linear)
+            slope = slope * (linear + 1 / TOE)[..., None]
+            normal = slope @ slope.transpose(0, 2, 1) + 3e-4 * np.eye(3)
+            step = np.linalg.solve(normal, slope @ (wanted - display)[..., None])[..., 0]
+            linear = ((linear + 1 / TOE) * np.exp(step.clip(-0.5, 0.5)) - 1 / TOE).clip(0, self.white)
+        tables = np.zeros((2, 64**3, 3), np.float32)
+        tables[:, used] = linear, self(linear)
+        return tables[0][cells], image / np.float32(255) - tables[1][cells]

@@ -14,12 +14,13 @@ from ...schemas.fit import FitOptions, FitResult, Measurements, Picture
 from ..fit.differences import Differences
 from ..fit.findings import describe
 from ..fit.imaging import sized
+from ..fit.protocol import Shot
 from ..fit.solver import Solver
 from ..scene.stage.mirror import staged
 from ..scene.stage.overrides import Overrides
 from ..scene.stage.renderer import Renderer
 
-OBJECT_MAP_WIDTH = 256
+OBJECT_MAP_WIDTH = 160
 
 
 def fit_scene(
@@ -56,7 +57,7 @@ def measure(scene: Any, target: Path, screenshot: Path, folder: Path) -> Measure
     image = _open(scene, target)
     with Overrides() as overrides:
         renderer = Renderer(scene, image.width / image.height, overrides)
-        objects = renderer.frame(sized(renderer.aspect, OBJECT_MAP_WIDTH), 1, 0).objects
+        objects = renderer.frame(Shot(sized(renderer.aspect, OBJECT_MAP_WIDTH))).objects
     names = ["the background", *(f'"{name}"' for name in renderer.object_ids)]
     differences = Differences(image, _open(scene, screenshot), objects, names)
     folder.mkdir(parents=True, exist_ok=True)

@@ -28,7 +28,7 @@ from PIL import Image
 # Seeds below 100 are for development. These are never used for tuning.
 REPORTED_SEEDS = [101, 102, 103, 104, 105]
 # The fit renders with other seeds, sizes and sample counts, and never denoises.
-RENDER_SEED, SAMPLES = 77, 8
+RENDER_SEED, SAMPLES = 77, 16
 
 
 def shoot(path: Path, width: int) -> Any:
@@ -38,7 +38,7 @@ def shoot(path: Path, width: int) -> Any:
     scene.cycles.seed, scene.cycles.samples, scene.eevee.taa_render_samples = (
         RENDER_SEED,
         SAMPLES,
-        2 * SAMPLES,
+        SAMPLES,
     )
     scene.cycles.denoising_quality = scene.cycles.denoising_prefilter = "FAST"
     bpy.ops.render.render(write_still=True)

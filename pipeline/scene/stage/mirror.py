@@ -11,7 +11,7 @@ from mathutils import Euler, Matrix
 
 from ....schemas.commands import Property, Set
 from ....schemas.fit import FitOptions
-from ...fit.protocol import Array, Footing, Frame, Key, Setting, Thing, Values
+from ...fit.protocol import Array, Box, Footing, Frame, Key, Setting, Shot, Thing, Values
 from .. import rna
 from ..guard import Guard
 from ..properties import TRANSFORMS, editable
@@ -134,9 +134,13 @@ class Mirror:
             for key in values
         ]
 
-    def render(self, values: Values, size: tuple[int, int], samples: int, seed: int) -> Frame:
+    def render(self, values: Values, shot: Shot) -> Frame:
         self._apply(values)
-        return self._renderer.frame(size, samples, seed)
+        return self._renderer.frame(shot)
+
+    def colors(self, values: Values, shot: Shot, window: Box) -> Array:
+        self._apply(values)
+        return self._renderer.colors(shot, window)
 
     def reference(self, values: Values, size: tuple[int, int]) -> Array:
         self._apply(values)

@@ -7,12 +7,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...fit.protocol import Array, Frame
+from ...fit.protocol import SAMPLES, Array, Box, Frame, Shot
 from .files import read_passes
 from .overrides import Overrides
 
 # Each group is another image to fill and read on every render.
 MAX_LAMP_GROUPS = 24
+FEW_LIGHTS = 8
 REFERENCE_SAMPLES = 8
 PASSES = (
     "combined", "position", "normal", "object_index", "material_index",
@@ -36,8 +37,8 @@ class Renderer:
         self.object_ids = {obj.name: number for number, obj in enumerate(self.objects, 1)}
         self.material_ids: dict[str, int] = {}
         self.groups: dict[str, str] = {}
-        # Cycles keeps its copy of the scene between renders and must hear of the restored settings.
-        overrides.callback(scene.update_tag)
+        # Cycles' cached scene remembers earlier settings. Turning the cache off drops it, before and after.
+        overrides.set(scene.render, use_persistent_data=False)
         self._set_output(overrides)
         self._set_cycles(overrides)
         self._number(overrides)
@@ -45,12 +46,11 @@ class Renderer:
 
     def _set_output(self, overrides: Overrides) -> None:
         render = self.scene.render
-        overrides.set(
-            render, resolution_x=4, resolution_y=4, pixel_aspect_x=1, pixel_aspect_y=1, resolution_percentage=100,
-            use_border=False, film_transparent=False, use_compositing=False, use_sequencer=False,
-            use_multiview=False, use_stamp=False, use_freestyle=False, use_persistent_data=True,
-            filepath=str(self.folder / "passes.exr"), engine="CYCLES",
-        )  # fmt: skip
+        overrides.set(render, resolution_x=4, resolution_y=4, resolution_percentage=100, use_border=False)
+        overrides.set(render, pixel_aspect_x=1, pixel_aspect_y=1, film_transparent=False, use_stamp=False)
+        overrides.set(render, use_compositing=False, use_sequencer=False, use_multiview=False)
+        overrides.set(render, engine="CYCLES", use_freestyle=False, use_persistent_data=True)
+        overrides.set(render, filepath=str(self.folder / "passes.exr"))
         overrides.file_format(
             render.image_settings, "OPEN_EXR_MULTILAYER", color_depth="32", exr_codec="NONE"
         )
@@ -60,15 +60,17 @@ class Renderer:
 
     def _set_cycles(self, overrides: Overrides) -> None:
         cycles = self.scene.cycles
-        overrides.set(
-            cycles, samples=1, seed=0, use_animated_seed=False, use_denoising=False, use_adaptive_sampling=False,
-            time_limit=0, pixel_filter_type="BLACKMAN_HARRIS", filter_width=1.5, use_guiding=False,
-        )  # fmt: skip
+        overrides.set(cycles, samples=SAMPLES, seed=0, use_animated_seed=False, time_limit=0)
+        overrides.set(cycles, use_denoising=False, use_adaptive_sampling=False, use_guiding=False)
+        overrides.set(cycles, pixel_filter_type="BLACKMAN_HARRIS", filter_width=1.5)
         if self.engine != "CYCLES" and not self.scene.eevee.use_raytracing:
             # Without ray tracing EEVEE has no bounced light, and nothing shades its world's light.
             overrides.set(cycles, diffuse_bounces=0, glossy_bounces=0, film_exposure=1)
             if self.scene.world:
                 overrides.set(self.scene.world.cycles_visibility, shadow=False)
+        self._light_tree = cycles.use_light_tree
+        self._light_count = sum(obj.type == "LIGHT" for obj in self.objects)
+        overrides.set(cycles, use_light_tree=self._light_tree)
 
     def _number(self, overrides: Overrides) -> None:
         numbers = {obj: self.object_ids[obj.name] for obj in self.objects}
@@ -110,11 +112,36 @@ class Renderer:
         self.layer.update()
         return self.layer.depsgraph
 
-    def frame(self, size: tuple[int, int], samples: int, seed: int) -> Frame:
+    def _sample(self, shot: Shot) -> None:
         cycles = self.scene.cycles
-        if (cycles.samples, cycles.seed) != (samples, seed):
-            cycles.samples, cycles.seed = samples, seed
+        # The tree picks lights by what they give at each point, so its picks change with the scene.
+        tree = self._light_tree and not (shot.steady and self._light_count <= FEW_LIGHTS)
+        if (cycles.seed, cycles.use_light_tree) != (shot.seed, tree):
+            cycles.seed, cycles.use_light_tree = shot.seed, tree
             self.scene.update_tag()
+
+    def colors(self, shot: Shot, window: Box) -> Array:
+        self._sample(shot)
+        (width, height), (left, top, right, bottom) = shot.size, window
+        with Overrides() as overrides:
+            # Blender rounds the border down to whole pixels.
+            overrides.set(
+                self.scene.render, border_min_x=(left + 0.25) / width, border_max_x=(right + 0.25) / width
+            )
+            overrides.set(
+                self.scene.render,
+                border_min_y=1 - (bottom - 0.25) / height,
+                border_max_y=1 - (top - 0.25) / height,
+            )
+            overrides.set(self.scene.render, use_border=True, use_crop_to_border=True)
+            part = self._render(shot.size)["Combined"]
+        image = np.zeros((height, width, 3), np.float32)
+        image[top:bottom, left:right] = part * self._exposure()
+        return image
+
+    def frame(self, shot: Shot) -> Frame:
+        self._sample(shot)
+        size = shot.size
         passes = self._render(size)
         render, exposure = self.scene.render, self._exposure()
         depsgraph = self.depsgraph()
