@@ -15,6 +15,9 @@ PROBE_SEED = 3
 # A solid is probed in a window, with this share of a whole probe's pixels but at most this magnification.
 WINDOW_EFFORT = 0.45
 MAX_ZOOM = 2.2
+# Materials share their renders, which can therefore be larger.
+MATERIAL_ZOOM = 1.6
+FIRST_MATERIAL_STEP = 0.3
 CHANNELS = np.eye(3, dtype=np.float32)[:, None, None, :]
 
 
@@ -46,7 +49,8 @@ class Jacobian:
             self._probe_solid(
                 look, [term for term in stale if term.role in SOLID_ROLES and term.subject == name]
             )
-        self._probe(look, [term for term in stale if term.role not in SOLID_ROLES])
+        self._probe(look, [term for term in stale if term.role in ("light", "camera")], 1)
+        self._probe(look, [term for term in stale if term.role == "material"], MATERIAL_ZOOM)
         flows = [term for term in terms if term.role == "camera" and not self._needs_probe(term)]
         ready = self._camera(look, flows) if flows else {}
         for term in terms:
@@ -116,18 +120,17 @@ class Jacobian:
         columns = iter([look.reduced(right * du + down * dv) for du, dv in zip(u, v, strict=True)])
         return {term: np.array([next(columns) for _ in term.index]) for term in terms}
 
-    def _probe(self, look: Look, terms: list[Term]) -> None:
+    def _probe(self, look: Look, terms: list[Term], zoom: float) -> None:
         if not terms:
             return
-        shot = Shot(sized(self._objective.aspect, look.level.probe), PROBE_SEED, steady=True)
+        shot = Shot(sized(self._objective.aspect, look.level.probe * zoom), PROBE_SEED, steady=True)
         frame = self._objective.render(look.x, shot)
         factor = look.target.unclipped(frame.color)
         changes: dict[Term, list[Array]] = {term: [] for term in terms}
         for batch in _batches(terms):
             x = look.x.copy()
             for term, index in batch:
-                step = term.step * look.level.step
-                x[index] += step if x[index] + step <= self._unknowns.high[index] else -step
+                x[index] += self._nudge(look, term, index)
             change = (self._objective.render(x, shot).color - frame.color) * factor
             for term, index in batch:
                 own = (
@@ -138,6 +141,15 @@ class Jacobian:
                 changes[term].append(change * own / float(x[index] - look.x[index]))
         for term in terms:
             self._remember(look, term, changes[term])
+
+    def _nudge(self, look: Look, term: Term, index: int) -> float:
+        """A step towards the middle of the range."""
+        step = term.step * look.level.step
+        if term.role == "material" and not look.x[index]:
+            # Near either end of roughness a small step shows nothing, although a large one may show much.
+            step = FIRST_MATERIAL_STEP
+        room_above, room_below = self._unknowns.high[index] - look.x[index], look.x[index] - self._unknowns.low[index]
+        return min(step, room_above) if room_above >= room_below else -min(step, room_below)
 
     def _probe_solid(self, look: Look, terms: list[Term]) -> None:
         """Shifts, turns and shapes look much alike, and only clean, central differences tell them apart."""

@@ -93,6 +93,11 @@ class Unknowns:
         ):
             chart, span = self._charts[index]
             values |= chart.values(x[span])
+        for key, color in list(values.items()):
+            # A lamp's colour keeps its brightest channel, and its energy takes up the rest.
+            power = key._replace(prop={"light.color": "light.energy", "color": "strength"}.get(key.prop, ""))
+            if power in values and (peak := self.stage.settings[key].value.max()) > 0.5 and color.max() > 0:
+                values[key], values[power] = color * peak / color.max(), values[power] * color.max() / peak
         return values
 
     def having(self, *roles: Role, subject: str | None = None) -> list[Term]:

@@ -65,10 +65,13 @@ def shoot_aside(path: Path, cast: Cast, eye: Any) -> Any:
 
 def facts(cast: Cast) -> dict[str, Any]:
     """The values whose distance from the truth is reported."""
+    key = cast.lights[0]
+    # Only a sun's direction matters, so it counts as standing 5 m away.
+    source = 5 * key.rotation_euler.to_matrix().col[2] if key.data.type == "SUN" else key.location
     return {
         "camera_m": np.array([bpy.context.scene.camera.location]),
         "props_m": np.array([prop.location for prop in cast.props]),
-        "key_m": np.array([cast.lights[0].location]),
+        "key_m": np.array([source]),
         "light_stops": np.log2(
             [np.array(light.data.color) * light.data.energy + 1e-3 for light in cast.lights]
         )
