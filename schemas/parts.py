@@ -85,7 +85,7 @@ class Shape(Model):
     """A body gets a display and keys on the largest bare patch of its front."""
     face: Literal["flat", "framed", "window", "screen"] | None = None
     """A panel's or drawer's face. A screen is on the inner side."""
-    handle: Literal["none", "bar", "bow", "knob", "lip"] | None = None
+    handle: Literal["none", "bar", "bow", "knob", "lip", "flush"] | None = None
     """On a panel or drawer, outside its box. Use none if the handle is a part of its own."""
     handle_at: Literal["left", "right", "top", "bottom", "center"] | None = None
     """Opposite the hinge if not given. On a lid, `bottom` is the front edge."""

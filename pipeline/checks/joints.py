@@ -113,12 +113,12 @@ def _attachment(asset: Asset) -> list[Check]:
         for other in np.flatnonzero((near[index] | bound[index]) & ~held):
             if bound[index, other] or depth(solids[index], solids[other], above=-MAX_GAP) > -MAX_GAP:
                 held[other] = True
-                reached.append(other)
+                reached.append(int(other))
     checks = []
     for name, link in asset.links.items():
         loose = np.flatnonzero((owners == name) & ~held)
         gap = min((-depth(solids[i], solids[j], above=np.inf) for i in loose for j in reached), default=0.0)
         what = f'"{name}"' if len(loose) == len(link.colliders) else f'A piece of "{name}"'
-        fault = f"{what} floats at least {1000 * max(gap, MAX_GAP):.0f} mm from the rest. Move it until it touches."
+        fault = f"{what} floats {1000 * max(gap, MAX_GAP):.0f} mm or more from the rest. Make it touch."
         checks.append(fitness("attached", name, 1000 * gap, fault if len(loose) else None))
     return checks

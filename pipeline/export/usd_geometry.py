@@ -52,19 +52,15 @@ def add_geometry(body: Any, geometry: Any, link: Link, looks: dict[Material | fl
         stored, prim = _add_mesh(
             body, geometry, f"visual_{index}", visual.points - link.origin, visual.triangles
         )
-        for name, kind, array, values in (
-            ("normals", _Types.Normal3fArray, Vt.Vec3fArray, visual.normals),
-            ("st", _Types.TexCoord2fArray, Vt.Vec2fArray, visual.uvs),
-        ):
-            distinct, indices = indexed(values)
-            primvar = UsdGeom.PrimvarsAPI(stored).CreatePrimvar(name, kind, UsdGeom.Tokens.faceVarying)
-            primvar.Set(array.FromNumpy(distinct.astype(np.float32)))
-            primvar.SetIndices(Vt.IntArray.FromNumpy(indices.astype(np.int32)))
+        _add_primvar(stored, "normals", visual.normals)
+        _add_primvar(stored, "st", visual.uvs)
+        stored.CreateDisplayColorPrimvar(UsdGeom.Tokens.constant).Set([Gf.Vec3f(*visual.material.color)])
         UsdShade.MaterialBindingAPI.Apply(prim).Bind(looks[visual.material])
     for index, solid in enumerate(link.colliders):
         name = f"collider_{index}"
         if solid.frame is None or solid.size is None:
-            prim = _add_mesh(body, geometry, name, solid.points - link.origin, solid.triangles)[1]
+            stored, prim = _add_mesh(body, geometry, name, solid.points - link.origin, solid.triangles)
+            _add_primvar(stored, "normals", solid.face_normals.repeat(3, 0))
             UsdPhysics.MeshCollisionAPI.Apply(prim).CreateApproximationAttr(UsdPhysics.Tokens.convexHull)
         else:
             cube = UsdGeom.Cube.Define(stage, body.GetPath().AppendChild(name))
@@ -84,7 +80,7 @@ def add_geometry(body: Any, geometry: Any, link: Link, looks: dict[Material | fl
 
 def _add_mesh(body: Any, geometry: Any, name: str, points: Array, triangles: Array) -> tuple[Any, Any]:
     """Returns the mesh in the geometry file, and the prim under the body that refers to it."""
-    path = body.GetPath().AppendChild(name)
+    path, points = body.GetPath().AppendChild(name), _apart(points)
     UsdGeom.Xform.Define(geometry, body.GetPath())
     stored = UsdGeom.Mesh.Define(geometry, path)
     stored.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(points.astype(np.float32)))
@@ -95,6 +91,31 @@ def _add_mesh(body: Any, geometry: Any, name: str, points: Array, triangles: Arr
     prim = UsdGeom.Mesh.Define(body.GetStage(), path).GetPrim()
     prim.GetReferences().AddReference(f"./{GEOMETRY_FILE}", path)
     return stored, prim
+
+
+def _add_primvar(mesh: Any, name: str, values: Array) -> None:
+    """Normals or UVs, one for each corner."""
+    kind, array = (
+        (_Types.TexCoord2fArray, Vt.Vec2fArray) if name == "st" else (_Types.Normal3fArray, Vt.Vec3fArray)
+    )
+    distinct, indices = indexed(values)
+    primvar = UsdGeom.PrimvarsAPI(mesh).CreatePrimvar(name, kind, UsdGeom.Tokens.faceVarying)
+    primvar.Set(array.FromNumpy(distinct.astype(np.float32)))
+    primvar.SetIndices(Vt.IntArray.FromNumpy(indices.astype(np.int32)))
+
+
+def _apart(points: Array) -> Array:
+    """Part the vertices where two shells touch by a few microns.
+
+    Validators reject points that coincide, and welding them would make the mesh non-manifold.
+    """
+    points, step = points.copy(), 2e-6 * max(1, np.abs(points).max())
+    while True:
+        repeated = np.ones(len(points), bool)
+        repeated[np.unique(points.astype(np.float32) + 0, axis=0, return_index=True)[1]] = False
+        if not repeated.any():
+            return points
+        points[repeated] += step
 
 
 def _add_shader(look: Any, material: Material, name: str) -> None:

@@ -120,7 +120,7 @@ def _draw_shelves(
     cavity = door.cavity
     held = [grown(o.seen_from(door.frame, o.cavity), 0.05 * Z) for o in found if o.role == "inside"]
     front = _mouth(sketch, door) + bin_depth(door.part) + thickness
-    levels = np.linspace(*cavity[:, 2], max(round(extent(cavity)[2] / spacing), 1) + 1)[1:-1]
+    levels = np.linspace(cavity[0, 2], cavity[1, 2], max(round(extent(cavity)[2] / spacing), 1) + 1)[1:-1]
     for level in levels:
         shelf = spliced(
             spliced(cavity, 1, front, cavity[1, 1]), 2, level - thickness / 2, level + thickness / 2

@@ -12,7 +12,8 @@ Array = NDArray[Any]
 
 CORNERS: tuple[str, ...] = get_args(Corner)
 SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))  # in the order of CORNERS
-X, Y, Z = np.eye(3)
+_AXES: Any = np.eye(3)
+X, Y, Z = _AXES
 
 
 def unit(vector: ArrayLike) -> Array:

@@ -100,12 +100,12 @@ def _relief(points: Array, side: Array) -> Array:
 def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
     """Of the 24 quarter turns, the one that best matches the part's proportions and its hollow side."""
     size = np.maximum(extent(span(points)), 0.01 * extent(span(points)).max())
-    hollow = np.array([np.median(_relief(points, side)) for side in _SIDES])
+    hollow = np.array([_relief(points, side).mean() for side in _SIDES])
     kind, wanted = kind_of(parts, part), np.zeros(3)
     sunken: list[tuple[Array, float]] = []
     if kind == "body":
         fronts = [-side_frame(parts, p)[:3, 1] for p in parts.children(part.name) if closes(parts, p)]
-        sunken = [(np.round(rotation(part.euler_deg).T @ front), 1 / len(fronts)) for front in fronts]
+        sunken = [(np.round(rotation(part.euler_deg).T @ front), 2 / len(fronts)) for front in fronts]
     elif kind in ("drawer", "rack"):
         sunken = [(Z, 1.0), (outward(parts, part), 3.0 * (kind == "drawer"))]
     elif kind in ("panel", "drum"):

@@ -118,6 +118,11 @@ def _draw_handle(sketch: Sketch, slab: Array) -> None:
         sketch.block(tab + point + side * (across / 2 - inset) - Y * 0.15 * reach, CHROME, bevel=0.003)
         return
     point += side * (across / 2 - min(0.04, 0.085 * across))
+    if style == "flush":
+        for material, width, proud in ((CHROME, 0.7 * reach, 0.0006), (IRON, 0.45 * reach, 0.0008)):
+            plate = around(along * (2.5 * reach) + (X + Z) * width + Y * proud)
+            sketch.block(plate + point, material, bevel=proud, solid=False)
+        return
     if style == "knob":
         stem = [[0, 0], [0.5, 0], [0.35, 0.4], [0.9, 0.6], [1, 0.8], [0.8, 0.96], [0, 1]]
         sketch.spin(

@@ -156,30 +156,37 @@ def _hinge(parts: Parts, part: Part, given: Joint) -> tuple[Array, Array, tuple[
     frame, half, normal = box_frame(part), np.array(part.world_size) / 2, outward(parts, part)
     own = frame[:3, :3]
     low, high = bounds_in(frame, parts.named(str(part.parent)))
-    drops = mentions(f"{parts.object} {part.name}", "dishwasher oven range stove cooker drop flap")
-    drops &= not mentions(parts.object, "microwave")
+    microwave = mentions(parts.object, "microwave")
+    drops = (
+        mentions(f"{parts.object} {part.name}", "dishwasher oven range stove cooker drop flap")
+        and not microwave
+    )
     named = {"left": -X, "right": X}
+    grip_weight = 3 if given.axis else 0.75
+    grips = [c for c in parts.children(part.name) if kind_of(parts, c) in ("handle", "knob")]
 
     def score(edge: Array) -> float:
         side, line = own @ edge, own @ np.cross(edge, normal)
         if abs((own @ normal)[2]) > 0.7:
             total = side @ Y
+        elif drops:
+            total = -1.5 * side[2]
         else:
-            total = -1.5 * side[2] if drops else 0.9 * (1 - abs(side[2])) - 0.05 * side[0] + 0.01 * side[2]
-            total += (
-                0.5
-                * np.clip(-4 * (edge @ (low + high)) / (np.abs(edge) @ (high - low)), -1, 1)
-                * abs(side[0])
-                * (not mentions(parts.object, "microwave"))
-            )
+            # At the side, and at the one nearer to the parent's end; on the left if in doubt.
+            off_center = np.clip(-4 * (edge @ (low + high)) / (np.abs(edge) @ (high - low)), -1, 1)
+            total = (1 - abs(side[2])) * (0.9 + 0.5 * off_center) - 0.05 * side[0] + 0.01 * side[2]
         total += 0.6 * sum(side @ named[word] for word in words(part.name) if word in named)
+        for grip in grips:
+            total -= (
+                grip_weight * side @ np.subtract(grip.world_center, part.world_center) / (np.abs(edge) @ half)
+            )
         if given.axis:
             # About -line, this edge opens with positive values.
             total += 20 * abs(line @ unit(given.axis))
-            total -= (line @ unit(given.axis)) * (2 * _stated_sign(given) or 0.2)
+            total -= (line @ unit(given.axis)) * (0.9 * _stated_sign(given) or 0.2)
         if given.pivot:
             offset = own.T @ (np.array(given.pivot) - part.world_center)
-            total += 8 * (edge @ offset) / (np.abs(edge) @ half) * (1 if given.axis else 0.5)
+            total += 8 * np.clip((edge @ offset) / (np.abs(edge) @ half), -1, 1)
         return float(total)
 
     edge = max((e for e in (-X, X, Y, -Y, -Z, Z) if abs(e @ normal) < 0.5), key=score)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..geometry.surfaces import Surface
-from .boxes import Array, unit
+from .boxes import Array, rigid, unit
 from .convex import area_vectors
 from .materials import Material
 from .model import Visual
 
+_HAIR = 5e-5
 _SHARP = np.cos(np.radians(50))
 
 
@@ -53,6 +54,16 @@ def joined(visuals: list[Visual]) -> Visual:
         np.vstack([visual.uvs for visual in visuals]),
         visuals[0].material,
     )
+
+
+def with_volume(visual: Visual) -> Visual:
+    """Give a flat visual a back, a hair behind it: MuJoCo refuses a mesh that has no volume."""
+    normal = unit(area_vectors(visual.points, visual.triangles[:1])[0])
+    heights = visual.points @ normal
+    if np.ptp(heights) > _HAIR / 2:
+        return visual
+    mirror = rigid(np.eye(3) - 2 * np.outer(normal, normal), normal * (2 * heights[0] - _HAIR))
+    return joined([visual, visual.moved(mirror)])
 
 
 def surface_samples(visual: Visual, spacing: float) -> Array:

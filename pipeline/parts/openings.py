@@ -11,6 +11,7 @@ from .boxes import (
     apply,
     around,
     bounds_in,
+    box_corners,
     box_frame,
     common,
     extent,
@@ -23,7 +24,7 @@ from .boxes import (
     span,
     spliced,
 )
-from .kinematics import motion_of
+from .kinematics import motion_of, opening_sign
 from .roles import is_door, is_slider, kind_of, mentions, outward, share_inside
 
 GAP = 0.001  # between faces that are shut on each other, so that they do not rub in a simulator
@@ -137,13 +138,26 @@ def opening_of(parts: Parts, part: Part) -> Opening | None:
     if is_slider(parts, part):
         motion = motion_of(parts, part)
         slab = span([slab + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
-    side = GAP + (swing_of(parts, part) if is_door(parts, part) else GAP)
-    recess = grown(slab, [side, GAP, side])
+    recess = span([slab, *_swing(parts, part, frame, outer)]) if is_door(parts, part) else slab
+    recess = grown(recess, 2 * GAP)
     # A rim too thin to stand is left out.
     recess = np.where(np.array([[1], [-1]]) * (recess - outer) < 0.3 * wall, grown(outer, 1), recess)
     recess[:, 1] = front, slab[1, 1] + GAP
     role: Literal["door", "drawer"] = "drawer" if drawer else "door"
     return Opening(part, role, frame, own, cavity, recess if meets(slab, outer) else None)
+
+
+def _swing(parts: Parts, door: Part, frame: Array, body: Array) -> list[Array]:
+    """The spans of what is still within the body, as a flush or slanted door opens outward."""
+    motion, corners = motion_of(parts, door), box_corners(door)
+    if not meets(bounds_in(frame, door), body):
+        return []
+    points = np.linspace(corners[:, None], corners[None], 16).reshape(-1, 3)
+    reach = abs(motion.opened) * opening_sign(door, -frame[:3, 1], motion.axis, motion.pivot)
+    posed = (
+        apply(np.linalg.inv(frame) @ motion.at(angle), points) for angle in reach * np.linspace(0, 1, 16) ** 2
+    )
+    return [span(sunk) for seen in posed if len(sunk := seen[seen[:, 1] > body[0, 1]])]
 
 
 def openings(parts: Parts, body: Part) -> list[Opening]:

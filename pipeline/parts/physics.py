@@ -13,12 +13,14 @@ _DENSITY = 700.0  # kg/m³ of furniture board, and about that of a housing full 
 _SHEET = 11.0  # kg/m² of a board or of an insulated steel wall: thick things are hollow
 _WIRE = 3.0  # kg/m² of a wire grid, whose colliders are solid plates
 _LEAST_MASS = 0.005
+# N or N·m. These joints are passive, and a drive that saturates on a light knob makes a simulator chatter.
+_SPARE_EFFORT = 200.0
 
 
 def inertial_of(part: Part, colliders: list[Convex]) -> Inertial:
     given, origin = part.physics or Physics(), np.array(part.world_center)
     each = [moments(solid.points - origin, solid.triangles) for solid in colliders]
-    volume, first, second = (np.sum([one[k] for one in each], axis=0) for k in range(3))
+    volume, first, second = map(sum, zip(*each, strict=True))
     area = sum(np.linalg.norm(area_vectors(s.points, s.triangles), axis=1).sum() for s in colliders) / 2
     kind = part.shape.kind if part.shape else None
     estimate = area * _WIRE if kind == "rack" else min(volume * _DENSITY, area * _SHEET)
@@ -47,13 +49,11 @@ def dynamics_of(part: Part, joint: Motion, carried: list[Inertial], *, holds_any
     if joint.type in ("revolute", "continuous"):
         radii = np.linalg.norm(np.cross(centers - joint.pivot, joint.axis), axis=1)
         inertia = sum(joint.axis @ one.tensor @ joint.axis for one in carried) + masses @ radii**2
-        drag, damping, speed = 0.002 * weight + 0.001, 1.5 * inertia + 0.001, 3.0
+        drag, damping, speed = 0.002 * weight + 0.001, 1.5 * inertia + 0.005, 3.0
         worst = max(abs(pull(value)) for value in np.linspace(*joint.limits, 19))
-        reach = max(radii.max(), max(part.world_size) / 2)
-        spare = 50 * reach + weight * reach
     else:
         drag, damping, speed = 0.02 * weight, 2 * masses.sum(), 1.0
-        worst, spare = abs(pull(0)) if joint.moves else 0.0, 100 + weight
+        worst = abs(pull(0)) if joint.moves else 0.0
     stopped = joint.limits[int(pull(0) > 0)] == 0  # gravity presses it shut
     held = worst if holds_anywhere else 0.0 if stopped else abs(pull(0))
     friction = _given(given.joint_friction, drag + 1.3 * held)
@@ -61,7 +61,7 @@ def dynamics_of(part: Part, joint: Motion, carried: list[Inertial], *, holds_any
         contact_friction=_given(given.friction, 0.6),
         damping=_given(given.joint_damping, damping),
         friction=friction,
-        effort=_given(given.joint_effort, 2 * (worst + friction) + spare),
+        effort=_given(given.joint_effort, 2 * (worst + friction) + _SPARE_EFFORT),
         velocity=speed,
     )
 

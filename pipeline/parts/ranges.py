@@ -51,7 +51,7 @@ def settle_ranges(clashes: Clashes) -> list[str]:
     for name in loose:
         joint, stored = joints[name], parts.named(name).joint
         limits = listed(np.round(joint.limits, 5))
-        value = float(np.clip(joint.value_in_photo, *limits))
+        value = float(np.clip(joint.value_in_photo, limits[0], limits[1]))
         joints[name] = replace(joint, limits=(limits[0], limits[1]), value_in_photo=value)
         assert stored
         stored.limits, stored.value_in_photo = limits, value

@@ -82,7 +82,7 @@ def _body(parts: Parts, body: Part, family: str) -> dict[str, Any]:
     names = " ".join(part.name for part in parts.parts)
     below, above = free_height(parts, body)
     base, top = "flat", "plain"
-    if 0.04 * height < below < 0.2 * height and family in ("cabinet", "dishwasher", "wood"):
+    if 0.04 < below < 0.2 * height and family in ("cabinet", "dishwasher", "wood"):
         base = "plinth"
     elif below > 0.005 and family in ("oven", "washer", "microwave", "fridge"):
         base = "feet"
@@ -92,7 +92,7 @@ def _body(parts: Parts, body: Part, family: str) -> dict[str, Any]:
         family == "oven" and height > 0.75 and not mentions(names, "burner burners grate grates hob cooktop")
     ):
         top = "hob"
-    elif family == "cabinet" and base == "plinth" and 0.01 < above < 0.08:
+    elif family == "cabinet" and base == "plinth" and 0.01 < above < 0.08 and height < 1.2:
         top = "worktop"
     has_panel = mentions(names, "control controls display button buttons knob dial keypad")
     return {
@@ -120,6 +120,8 @@ def _front(parts: Parts, part: Part, family: str) -> dict[str, Any]:
     handle = "lip" if lid or disc else "bow" if family == "fridge" else "bar"
     if not closes(parts, part) or family == "laptop" or doors_over(parts, part) or _has_grip(parts, part):
         handle = "none"
+    elif is_slider(parts, part) and sum(is_slider(parts, other) for other in parts.children(parent.name)) > 1:
+        handle = "flush"  # so that the doors can pass each other
     side = "top" if family in ("oven", "dishwasher") else "center"
     if door or is_slider(parts, part):
         motion = motion_of(parts, part)

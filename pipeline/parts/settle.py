@@ -73,8 +73,8 @@ def settle_boxes(given: Parts) -> tuple[Parts, list[str]]:
         _pin(parts, parts.named(name), corner)
     for part in covered:
         _confine(parts, part)
-        if (corner := _hinge_corner(parts, part)) is not None:
-            _pin(parts, part, corner)
+        if (hinge := _hinge_corner(parts, part)) is not None:
+            _pin(parts, part, hinge)
     for a, b in itertools.combinations(covered, 2):
         _separate(parts, a, b, {})
     for part in loose:
@@ -223,7 +223,7 @@ def _separate(parts: Parts, a: Part, b: Part, hinges: dict[str, Array]) -> None:
         return
     gap = np.full(3, 2 * GAP)
     boxes = [bounds_in(frame, part) for part in pair]
-    for part, own, other in ((a, *boxes), (b, *boxes[::-1])):
+    for part, own, other in zip(pair, boxes, boxes[::-1], strict=True):
         if part.name in hinges and hinges[part.name] @ outward(parts, part) > 0:
             edge = np.round(frame[:3, :3].T @ rotation(part.euler_deg) @ hinge_edge(parts, part))
             gap += np.abs(edge) * swing_of(parts, part) * (edge @ (other - own).sum(0) < 0)

@@ -1,6 +1,8 @@
 """A part being drawn: visuals and colliders that are added together, so that they agree."""
 
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +13,10 @@ from .blocks import Block
 from .boxes import Array, Y, Z, aim, aligned, apply, around, box_frame, extent, facing, rigid, span
 from .convex import Convex, cuboid, hull, split
 from .materials import Material, finished
-from .meshing import merged, shaded, triangulated
+from .meshing import merged, shaded, triangulated, with_volume
 from .model import Visual
+
+Profile = Array | list[Any]
 
 _STAVES = 16
 
@@ -75,7 +79,7 @@ class Sketch:
         if solid:
             self._solids.append(solid.moved(self._axes))
 
-    def spin(self, profile: ArrayLike, material: Material, place: Array, *, solid: bool = True) -> None:
+    def spin(self, profile: Profile, material: Material, place: Array, *, solid: bool = True) -> None:
         """A lathed (radius, height) profile about the Z of `place`. Its collider is one hull."""
         points = np.asarray(profile, float)
         radius = points[:, 0].max() * np.linalg.norm(place[:3, 0])
@@ -102,8 +106,8 @@ class Sketch:
             self.along(np.vstack([points, points[:1]]) if closed else points, radius)
 
     def along(self, points: Array, radius: float) -> None:
-        for start, end in zip(points, points[1:], strict=False):
-            if (length := np.linalg.norm(end - start)) > 1e-5:
+        for start, end in pairwise(points):
+            if (length := float(np.linalg.norm(end - start))) > 1e-5:
                 place = rigid(aim(end - start), (start + end) / 2)
                 self.collider(cuboid(around([1.8 * radius, 1.8 * radius, length]), place))
 
@@ -134,7 +138,7 @@ class Sketch:
         drawn = [visual for block in self._blocks for visual in block.visuals()] + self._visuals
         drawn += [shaded(apply(place, s.vertices), triangulated(s), m) for s, m, place in self._meshes]
         drawn = merged(drawn) or Block(around(self.part.world_size), self.material, self.bevel).visuals()
-        return [visual.moved(box_frame(self.part)) for visual in drawn]
+        return [with_volume(visual).moved(box_frame(self.part)) for visual in drawn]
 
 
 def filling(size: Array, axis: Array = Z) -> Array:

@@ -35,11 +35,8 @@ def make_sockets(
         if is_door(parts, guest) or is_slider(parts, guest):
             continue
         joint = joints[guest.name]
-        values = (
-            np.linspace(*joint.limits, 13)
-            if joint.moves and host.name not in clashes.carried_by(guest.name)
-            else []
-        )
+        moves_in_host = joint.moves and host.name not in clashes.carried_by(guest.name)
+        values = np.linspace(*joint.limits, 13 if moves_in_host else 0)
         moves = [np.eye(4), *map(joint.at, values)]
         if (
             max(clashes.between(guest.name, host.name, move) for move in moves[: None if moving_child else 1])

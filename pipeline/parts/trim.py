@@ -87,7 +87,13 @@ def draw_keyboard(sketch: Sketch, top: float) -> None:
         size = pitch * [columns, 1, 0] - 0.16 * pitch + Z * 2 * _PROUD
         return around(size) + pitch * [column + columns / 2 - 7, row, 0] + Z * top
 
-    rows = ([1] * 4 + [6] + [1] * 4, [2] + [1] * 10 + [2], [1.5] + [1] * 11 + [1.5], [1] * 12 + [2], [1] * 14)
+    rows: tuple[list, ...] = (
+        [1] * 4 + [6] + [1] * 4,
+        [2] + [1] * 10 + [2],
+        [1.5] + [1] * 11 + [1.5],
+        [1] * 12 + [2],
+        [1] * 14,
+    )
     for row, widths in enumerate(rows):
         for column, columns in zip(np.cumsum([0, *widths]), widths, strict=False):
             sketch.block(key(column, row, columns), IRON, bevel=_PROUD, solid=False)

@@ -107,7 +107,8 @@ def _material(source: Any) -> Material:
         settings = [
             value if inputs[key].is_linked else inputs[key].default_value for key, value in usual.items()
         ]
-    return Material(source.name, tuple(color[:3]), *settings, texture=_as_png(image))
+    roughness, metallic, opacity = settings
+    return Material(source.name, tuple(color[:3]), roughness, metallic, opacity, texture=_as_png(image))
 
 
 def _image_behind(socket: Any) -> Any:

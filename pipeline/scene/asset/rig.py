@@ -126,7 +126,7 @@ def _new_mesh(link: Link, materials: dict[Material, Any]) -> Any:
 
 
 def _as_quads(visual: Visual, slots: Array) -> tuple[Array, Array]:
-    """Rejoin the triangle pairs that were quads. Returns the corners to keep, and the triangles that start a face."""
+    """Rejoin triangles that were quads. Returns the corners to keep, and the triangles that start a face."""
     normals = unit(area_vectors(visual.points, visual.triangles))
     follows = (slots[1:] == slots[:-1]) & ((normals[1:] * normals[:-1]).sum(1) > 0.9)
     for values in (visual.triangles[..., None], visual.uvs):

@@ -28,7 +28,7 @@ def parts_from_objects(
 ) -> tuple[Parts, dict[str, ForeignMesh]]:
     """One part and one mesh for each object, in metres, with the largest upright at the origin as the root.
 
-    Parenting is kept. A joint comes from a Limit Rotation or Limit Location constraint, or else from the name.
+    Parenting is kept. A joint comes from a Limit Rotation or Limit Location constraint, or from the name.
     """
     drawn = {one: visuals_of(one) for one in objects if one.type in ("MESH", "CURVE", "SURFACE", "FONT")}
     drawn = {one: visuals for one, visuals in sorted(drawn.items(), key=lambda item: item[0].name) if visuals}

@@ -21,7 +21,7 @@ _SKY = ((0.0, 0.35), (0.3, 0.85), (0.45, 0.3), (0.53, 0.7), (0.7, 0.8), (1.0, 0.
 
 
 def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: int = 512) -> dict[str, Path]:
-    """In an empty file: write `assembled.blend` at rest, then `render_views.json` and `renders/` as in the photo.
+    """Write `assembled.blend` at rest, then `render_views.json` and `renders/` posed as in the photo.
 
     This replaces the open file, so it is for a worker, never for the user's Blender.
     """
@@ -144,7 +144,9 @@ def _world() -> Any:
     direction, height, ramp, rays, backdrop = (
         nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "VectorMath", "ValToRGB", "LightPath", "Math")
     )
-    level = nodes.new("ShaderNodeMath")
+    level, white = nodes.new("ShaderNodeMath"), nodes.new("ShaderNodeMath")
+    # A little over 1, so that the denoiser cannot mottle the backdrop.
+    white.operation, white.inputs[1].default_value = "MULTIPLY", 1.15
     height.operation, level.operation, backdrop.operation = "DOT_PRODUCT", "ADD", "MAXIMUM"
     height.inputs[1].default_value, level.inputs[1].default_value = (0.06, 0, 0.5), 0.5
     stops = ramp.color_ramp.elements
@@ -158,7 +160,8 @@ def _world() -> Any:
         (height.outputs[1], level.inputs[0]),
         (level.outputs[0], ramp.inputs[0]),
         (ramp.outputs[0], backdrop.inputs[0]),
-        (rays.outputs[0], backdrop.inputs[1]),
+        (rays.outputs[0], white.inputs[0]),
+        (white.outputs[0], backdrop.inputs[1]),
         (backdrop.outputs[0], background.inputs[0]),
     ):
         links.new(source, target)

@@ -1,0 +1,136 @@
+"""Meshes from elsewhere: GLB files at odd scales and facings, and objects in the scene."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+from asset.objects import built, failures
+from design_loop.pipeline.parts.boxes import Z, around, rigid, rotation, span, turn
+from design_loop.pipeline.parts.build import build_asset
+from design_loop.pipeline.parts.convex import cuboid, depth
+from design_loop.pipeline.parts.model import ForeignMesh
+from design_loop.pipeline.parts.templates import template
+from design_loop.pipeline.scene.asset.reading import read_glb
+from design_loop.pipeline.scene.asset.rig import build_rig
+from design_loop.pipeline.scene.asset.selection import parts_from_objects
+from design_loop.pipeline.scene.asset.views import review
+from design_loop.schemas.assembly import RenderViews, View
+from design_loop.schemas.errors import InputError
+from mathutils import Matrix
+from PIL import Image
+
+
+@pytest.fixture(autouse=True)
+def empty_file():
+    bpy.ops.wm.read_homefile(use_empty=True)
+
+
+def points_of(link):
+    return np.vstack([visual.points for visual in link.visuals])
+
+
+def disguised(link, matrix, chance):
+    """At an odd scale and place, with one triangle in fifty missing."""
+    place = rigid(matrix * np.exp(chance.uniform(-3, 4)), chance.normal(size=3))
+    visuals = []
+    for visual in link.visuals:
+        kept = chance.random(len(visual.triangles)) > 0.02
+        corners = {key: getattr(visual, key)[kept] for key in ("triangles", "normals", "uvs")}
+        visuals.append(replace(visual, **corners).moved(place))
+    return ForeignMesh(visuals)
+
+
+@pytest.mark.parametrize("key", ["template/cabinet", "template/microwave", "template/dishwasher"])
+@pytest.mark.parametrize(
+    "matrix", [turn(Z, 180), turn(Z, 90), turn(Z, -127), rotation([90, 0, 0])], ids="BSOY"
+)
+def test_orientation_is_recovered_before_scaling(key, matrix):
+    original, chance = built(key), np.random.default_rng(0)
+    meshes = {name: disguised(link, matrix, chance) for name, link in original.links.items()}
+    asset = build_asset(original.parts, meshes)
+    assert failures(asset) == {}
+    for name in ("body", "left_drawer"):
+        if name in asset.links:
+            assert np.abs(points_of(asset.links[name]) - points_of(original.links[name])).max() < 0.004, name
+    for name in asset.links:
+        # A door may come out upside down, but its handle is outside its box and on the outer side.
+        ours, theirs = (span(points_of(one.links[name])) for one in (asset, original))
+        assert np.abs(ours - theirs).max() < 0.004, name
+        if name.endswith("rack"):
+            ours, theirs = (points_of(one.links[name])[:, 2].mean() for one in (asset, original))
+            assert ours == pytest.approx(theirs, abs=0.002)
+
+
+def test_a_hollow_mesh_stays_hollow():
+    original = built("template/box")
+    asset = build_asset(
+        original.parts, {"body": disguised(original.root, turn(Z, 40), np.random.default_rng(0))}
+    )
+    probe = cuboid(around([0.3, 0.2, 0.3]) + np.array([0, 0, 0.19]))
+    assert max(depth(probe, solid) for solid in asset.root.colliders) < 0
+    assert max(depth(probe.moved(rigid(offset=-0.1 * Z)), solid) for solid in asset.root.colliders) > 0
+
+
+@pytest.mark.parametrize("image_format", ["AUTO", "JPEG"])
+def test_a_glb_keeps_its_uvs_and_texture(tmp_path, image_format):
+    original = built("template/box")
+    build_rig(original)
+    bpy.data.objects.remove(bpy.data.objects["lid"])
+    bpy.data.objects["body"].matrix_world = Matrix.Rotation(1.0, 4, "Z") @ Matrix.Scale(70, 4)
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "body.glb"), export_image_format=image_format)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    mesh = read_glb(tmp_path / "body.glb")
+    assert not (bpy.data.objects or bpy.data.meshes or bpy.data.materials or bpy.data.images)
+    link = build_asset(template("box"), {"body": mesh}).root
+    assert np.allclose(span(points_of(link)), span(points_of(original.root)), atol=1e-4)
+    ours, theirs = (next(v for v in one.visuals if v.material.texture) for one in (link, original.root))
+    assert np.allclose(np.sort(ours.uvs, axis=None), np.sort(theirs.uvs, axis=None), atol=1e-5)
+    for name, visual in (("ours", ours), ("theirs", theirs)):
+        (tmp_path / f"{name}.png").write_bytes(visual.material.texture)
+    a, b = (
+        np.asarray(Image.open(tmp_path / f"{name}.png").convert("RGB"), float) for name in ("ours", "theirs")
+    )
+    assert np.abs(a - b).mean() < 2
+
+
+def test_a_file_that_is_no_glb_gets_a_message(tmp_path):
+    (tmp_path / "door.glb").write_text("<html>Not found</html>")
+    with pytest.raises(InputError, match=r"door\.glb"):
+        read_glb(tmp_path / "door.glb")
+
+
+@pytest.mark.parametrize("constrained", [True, False])
+def test_selected_objects_become_parts_in_metres(constrained):
+    original = built("template/cabinet")
+    bpy.context.scene.unit_settings.system, bpy.context.scene.unit_settings.scale_length = "METRIC", 0.01
+    build_rig(original)
+    body = bpy.data.objects["body"]
+    body.location, body.rotation_euler.z = (300, 100, 50), 0.4
+    for one in [] if constrained else bpy.data.objects:
+        one.constraints.clear()
+    bpy.context.view_layer.update()
+    assert body.dimensions.z == pytest.approx(88)
+    asset = build_asset(*parts_from_objects(bpy.data.objects))
+    assert failures(asset) == {}
+    for name, link in original.links.items():
+        ours = asset.links[name]
+        assert np.abs(span(points_of(ours)) - span(points_of(link))).max() < 1e-3
+        assert ours.motion.type == link.motion.type
+        assert np.allclose(ours.motion.at(ours.motion.opened), link.motion.at(link.motion.opened), atol=0.005)
+
+
+def test_the_review_renders_every_view_with_the_asset_in_frame(tmp_path):
+    asset = built("guess/rough_wardrobe")
+    photo = View(name="photo", location=[0, -6, 1], euler_deg=[90, 0, 0], width=40, height=64)
+    paths = review(asset, tmp_path / "round #1", photo, size=48)
+    names = ["photo", "front", "top", "left", "isometric"]
+    assert [view.name for view in RenderViews.read(tmp_path / "round #1/render_views.json").views] == names
+    assert Image.open(paths["photo"]).size == (40, 64)
+    for name in names:
+        covered = np.asarray(Image.open(paths[name]).convert("L")) < 225
+        assert covered.mean() > 0.05
+        assert not covered[[0, -1]].any()
+    assert bpy.data.objects["right_door"].rotation_euler.z != 0
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "round #1/assembled.blend"))
+    assert {one.name: one.rotation_euler.z for one in bpy.data.objects} == dict.fromkeys(asset.links, 0)
