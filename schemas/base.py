@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from .errors import InputError
+from .errors import CommandError, InputError
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -91,3 +91,11 @@ def write_atomic(path: Path, content: bytes) -> None:
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def inside(folder: Path, relative: str) -> Path:
+    """A path that a model or a stored file names, if it stays within the folder."""
+    path = (folder / relative.replace("\0", "")).resolve()
+    if folder.resolve() not in path.parents:
+        raise CommandError("bad_path", f'"{relative}" is outside the run folder.')
+    return path

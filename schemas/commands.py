@@ -110,7 +110,7 @@ class Text(NewShape):
 
 
 class Import(NewObject):
-    """A GLB file from the run folder, as one object with its origin at its floor centre."""
+    """A GLB file from the run folder, under an empty at its floor centre."""
 
     op: Literal["import"] = "import"
     file: Name
@@ -268,7 +268,7 @@ class World(Graph):
 
 
 class GeometryNodes(Graph):
-    """Adds or replaces a Geometry Nodes modifier. Nodes `input` and `output` exist, with a Geometry socket."""
+    """Adds or replaces a Geometry Nodes modifier. Nodes `input` and `output` carry a Geometry socket."""
 
     op: Literal["geometry_nodes"] = "geometry_nodes"
     object: Name

@@ -43,7 +43,7 @@ def _primitive(command: Primitive) -> Surface:
         return Surface(np.c_[_SQUARE, np.zeros(4)], [[0, 1, 2, 3]])
     if shape in ("cylinder", "cone"):
         top = command.taper if command.taper is not None else float(shape == "cylinder")
-        return lathe([[0, 0], [1, 0], [top, 1], [0, 1]], segments)
+        return lathe(np.array([[0, 0], [1, 0], [top, 1], [0, 1]]), segments)
     if shape in ("sphere", "icosphere"):
         angles = np.linspace(0, np.pi, max(segments // 2, 2) + 1)
         return lathe(np.c_[np.sin(angles).round(12), -np.cos(angles)], segments)

@@ -71,7 +71,7 @@ def _circle(segments: int) -> tuple[np.ndarray, np.ndarray]:
 
 def lathe(profile: ArrayLike, segments: int, *, curved: bool = False) -> Surface:
     given = np.asarray(profile, float)
-    closed = len(given) > 3 and np.allclose(given[0], given[-1]) and given[0, 0] > 0
+    closed = bool(len(given) > 3 and np.allclose(given[0], given[-1]) and given[0, 0] > 0)
     p = _distinct(given, closed=closed, least=2)
     if (p[:, 0] < 0).any() or not p[:, 0].any():
         raise CommandError("bad_value", "A lathe's radii must not be negative, or all zero.")

@@ -17,6 +17,11 @@ def placement_family(obj: Any) -> Family:
     return "camera" if obj.type == "CAMERA" else "lights" if obj.type == "LIGHT" else "placement"
 
 
+def existence_family(obj: Any) -> Family:
+    """What the scope must include for such an object to be added or hidden."""
+    return "shapes" if placement_family(obj) == "placement" else placement_family(obj)
+
+
 def is_animated(holder: Any, attr: str) -> bool:
     animation = getattr(holder.id_data, "animation_data", None)
     if animation is None:

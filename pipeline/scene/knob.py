@@ -29,10 +29,12 @@ class Knob:
 
     def get(self) -> Any:
         value = rna.read(self.holder, self.attr)
+        if self.attr == "hide_render":
+            return not value
         if self.attr == "rotation_quaternion":
-            value = list(Quaternion(value).to_euler())
+            value = list(Quaternion(value).to_euler()[:])
         elif self.attr == "rotation_axis_angle":
-            value = list(Quaternion(value[1:], value[0]).to_euler())
+            value = list(Quaternion(value[1:], value[0]).to_euler()[:])
         if self.angle:
             return [math.degrees(v) for v in value] if isinstance(value, list) else math.degrees(value)
         return value[:3] if self.color else value
@@ -44,13 +46,15 @@ class Knob:
     def raw(self, value: Any) -> Any:
         """The value as Blender stores it."""
         stored = rna.read(self.holder, self.attr)
+        if self.attr == "hide_render":
+            return not value
         if self.angle:
             value = [math.radians(v) for v in value] if isinstance(stored, list) else math.radians(value)
         if self.attr == "rotation_quaternion":
-            return list(Euler(value).to_quaternion())
+            return list(Euler(value).to_quaternion()[:])
         if self.attr == "rotation_axis_angle":
             axis, angle = Euler(value).to_quaternion().to_axis_angle()
-            return [angle, *axis]
+            return [angle, *axis[:]]
         if isinstance(stored, list):
             value = [*value, *stored[len(value) :]]
             return [stored[i] if i in self.frozen else type(stored[i])(v) for i, v in enumerate(value)]
@@ -91,7 +95,8 @@ def rna_knob(prop: Property, family: Family, block: Any, holder: Any, attr: str,
         scale = math.degrees(1) if knob.angle else 1
         knob.low = about.hard_min * scale if about.hard_min > -1e9 else -math.inf
         knob.high = about.hard_max * scale if about.hard_max < 1e9 else math.inf
-        if about.subtype == "FACTOR":
+        factor = about.subtype == "FACTOR" and not about.is_array
+        if factor and about.soft_min <= getattr(holder, attr) <= about.soft_max:
             knob.low, knob.high = about.soft_min, about.soft_max
     knob.low, knob.high = (
         max(knob.low, given.pop("low", knob.low)),

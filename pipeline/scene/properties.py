@@ -11,7 +11,7 @@ from ...schemas.commands import Property
 from ...schemas.errors import CommandError
 from ...schemas.scope import Family, Scope
 from . import rna
-from .guard import Guard, placement_family
+from .guard import Guard, existence_family, placement_family
 from .knob import Knob, rna_knob
 
 # Property names with a function that makes each knob; most are never needed.
@@ -143,7 +143,7 @@ def _object(obj: Any) -> Listing:
         attr = turn.get(obj.rotation_mode, "rotation_euler") if name == "rotation" else name
         frozen = tuple(axis for axis, locked in enumerate(getattr(obj, f"lock_{name}")) if locked)
         yield name, _maker(family, obj, obj, attr, frozen=frozen, angle=name == "rotation")
-    yield "visible", _maker("shapes" if family == "placement" else family, obj, obj, "hide_render")
+    yield "visible", _maker(existence_family(obj), obj, obj, "hide_render")
     if obj.type == "LIGHT":
         yield "light.energy", _maker("lights", data, data, "energy", low=0)
         yield "light.color", _maker("lights", data, data, "color")

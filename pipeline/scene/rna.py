@@ -1,5 +1,7 @@
 """Blender values as plain data, addressed by name so that the address outlives undo and restarts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -9,7 +11,8 @@ from ...schemas.journal import Block
 COLLECTIONS = {
     "CAMERA": "cameras", "COLLECTION": "collections", "CURVE": "curves", "IMAGE": "images",
     "KEY": "shape_keys", "LIGHT": "lights", "MATERIAL": "materials", "MESH": "meshes",
-    "NODETREE": "node_groups", "OBJECT": "objects", "SCENE": "scenes", "TEXTURE": "textures", "WORLD": "worlds",
+    "NODETREE": "node_groups", "OBJECT": "objects", "SCENE": "scenes", "TEXTURE": "textures",
+    "WORLD": "worlds", "ACTION": "actions", "ARMATURE": "armatures",
 }  # fmt: skip
 
 
@@ -79,3 +82,18 @@ def empty_tree(data: Any) -> Any:
         data.use_nodes = True
     data.node_tree.nodes.clear()
     return data.node_tree
+
+
+@contextmanager
+def overridden(settings: list[tuple[Any, dict[str, Any]]]) -> Iterator[None]:
+    """Set attributes for a while. They go back in the order given, as earlier ones can reset later ones."""
+    saved = [(holder, attr, getattr(holder, attr)) for holder, values in settings for attr in values]
+    try:
+        for holder, values in settings:
+            for attr, value in values.items():
+                setattr(holder, attr, value)
+        yield
+    finally:
+        for holder, attr, value in saved:
+            if getattr(holder, attr) != value:
+                setattr(holder, attr, value)

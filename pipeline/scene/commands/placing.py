@@ -1,0 +1,87 @@
+"""Placing by intent: aim at that, stand on that, go to that pixel."""
+
+import math
+from typing import Any
+
+import numpy as np
+from mathutils import Vector
+
+from ....schemas import commands as c
+from ....schemas.errors import CommandError
+from .. import space
+from ..edit import Edit
+
+
+def aim(edit: Edit, obj: Any, point: Any) -> None:
+    direction = Vector(point) - space.world_matrix(obj).translation
+    if direction.length < 1e-6:
+        raise CommandError("bad_value", f'"{obj.name}" cannot look at its own position.')
+    turn = space.parent_space(obj).to_3x3().inverted_safe() @ direction.to_track_quat("-Z", "Y").to_matrix()
+    edit.set(obj, "rotation", [math.degrees(angle) for angle in space.euler_of(obj, turn)])
+
+
+def _shift(edit: Edit, obj: Any, by: Any) -> None:
+    local = space.parent_space(obj).to_3x3().inverted_safe() @ Vector(by)
+    edit.set(obj, "location", list(obj.location + local))
+
+
+def _middle(points: np.ndarray) -> np.ndarray:
+    return np.asarray((points.min(axis=0) + points.max(axis=0)) / 2)
+
+
+def _support(edit: Edit, obj: Any, name: str) -> set[Any]:
+    support = set(space.family(edit.guard.object(name))).difference(space.family(obj))
+    if not support:
+        raise CommandError("bad_value", f'"{obj.name}" cannot stand on itself.')
+    return support
+
+
+def look_at(edit: Edit, command: c.LookAt) -> None:
+    at: Any = command.at
+    if isinstance(at, str):
+        at = _middle(space.points_of(edit.guard.object(at), edit.evaluated()))
+    aim(edit, edit.guard.object(command.object), at)
+
+
+def stand_on(edit: Edit, command: c.StandOn) -> None:
+    obj = edit.guard.object(command.object)
+    support, depsgraph = _support(edit, obj, command.on), edit.evaluated()
+    foot = space.floor_centre(space.points_of(obj, depsgraph))
+    below = space.points_of(edit.guard.object(command.on), depsgraph)
+    top, middle = below[:, 2].max(), _middle(below)
+    goal = [*middle[:2], top]
+    for x, y in (foot[:2], middle[:2]):
+        found = space.hits(edit.scene, depsgraph, (x, y, top + 0.01), (0, 0, -1))
+        ledges = [point.z for hit, point, normal in found if hit in support and normal.z > 0]
+        if ledges:
+            goal = [x, y, min(ledges, key=lambda z: abs(z - foot[2]))]  # Of several shelves, the nearest.
+            break
+    _shift(edit, obj, goal - foot)
+
+
+def place_at_pixel(edit: Edit, command: c.PlaceAtPixel) -> None:
+    obj, depsgraph = edit.guard.object(command.object), edit.evaluated()
+    view = space.View(edit.scene, depsgraph, edit.frame)
+    origin, direction = view.ray(command.pixel)
+    if command.distance:
+        anchor, goal = _middle, origin + direction * command.distance
+    else:
+        own = set(space.family(obj))
+        support = _support(edit, obj, command.on) if command.on else None
+        found = space.hits(edit.scene, depsgraph, origin, direction)
+        point = next((p for hit, p, _ in found if hit not in own and (not support or hit in support)), None)
+        if point is None:
+            surface = f'"{command.on}" is not' if command.on else "No surface is"
+            raise CommandError("bad_value", f"{surface} at pixel {command.pixel}; give a distance instead.")
+        anchor, goal = space.floor_centre, np.array(point)
+    points = space.points_of(obj, depsgraph)
+    if command.width_px:
+        factor = 1.0
+        for _ in range(3):  # Perspective makes width not quite proportional to scale.
+            box = view.box(goal + (points - anchor(points)) * factor)
+            if box is None or box[2] - box[0] < 1e-6:
+                raise CommandError("bad_value", f'"{obj.name}" has no width to scale.')
+            factor *= command.width_px / (box[2] - box[0])
+        edit.set(obj, "scale", [factor * scale for scale in obj.scale])
+        points = space.points_of(obj, edit.evaluated())
+    _shift(edit, obj, goal - anchor(points))

@@ -1,0 +1,131 @@
+"""Counts a scene's revisions, and tells the user's edits from ours.
+
+The count lives here and not in the scene, because undo would rewind it. This module is loaded when
+the add-on is enabled, so it imports nothing heavy.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+SAVED = "_design_loop_revision"
+EVERYTHING = "*"
+
+
+@dataclass
+class _History:
+    revision: int
+    settings: tuple[Any, ...]
+    touched: dict[str, int] = field(default_factory=dict)
+    """For each name that the user edited, the revision which that edit made."""
+
+    def edit(self, names: set[str]) -> None:
+        self.revision += 1
+        self.touched |= dict.fromkeys(names, self.revision)
+
+
+_histories: dict[int, _History] = {}
+_own_depth = 0
+
+
+def _settings(scene: Any) -> tuple[Any, ...]:
+    """What changes the picture although the dependency graph reports it no differently from a selection."""
+    view = scene.view_settings
+    names = (data and data.name for data in (scene.camera, scene.world))
+    return (*names, scene.frame_current, scene.render.engine, view.view_transform, view.look, view.exposure)
+
+
+def _history(scene: Any) -> _History:
+    history = _histories.get(scene.session_uid)
+    if history is None:
+        history = _histories[scene.session_uid] = _History(scene.get(SAVED, 0), _settings(scene))
+    elif not _own_depth and history.settings != _settings(scene):
+        history.settings = _settings(scene)
+        history.edit({"Scene"})
+    return history
+
+
+def current(scene: Any) -> int:
+    return _history(scene).revision
+
+
+def advance(scene: Any) -> int:
+    history = _history(scene)
+    history.revision += 1
+    scene[SAVED] = history.revision
+    return history.revision
+
+
+def edited_since(scene: Any, revision: int) -> set[str]:
+    """Names of what the user changed after a revision; EVERYTHING after an undo."""
+    return {name for name, at in _history(scene).touched.items() if at > revision}
+
+
+@contextmanager
+def own_edit(scene: Any) -> Iterator[None]:
+    global _own_depth
+    layer = view_layer(scene)
+    layer.update()  # Whatever is pending is the user's.
+    history = _history(scene)
+    _own_depth += 1
+    try:
+        yield
+    finally:
+        layer.update()
+        history.settings = _settings(scene)
+        _own_depth -= 1
+
+
+def view_layer(scene: Any) -> Any:
+    return bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
+
+
+@bpy.app.handlers.persistent
+def _on_update(scene: Any, depsgraph: Any) -> None:
+    history = _histories.get(scene.session_uid)
+    if history is None or _own_depth:
+        return
+    names = set()
+    for update in depsgraph.updates:
+        changed = update.is_updated_transform or update.is_updated_geometry or update.is_updated_shading
+        if update.id.id_type not in ("SCENE", "OBJECT", "IMAGE") or (
+            update.id.id_type != "SCENE" and changed
+        ):
+            names.add(update.id.name)
+    if names:
+        history.edit(names)
+
+
+@bpy.app.handlers.persistent
+def _on_undo(*_: Any) -> None:
+    for history in _histories.values():
+        history.edit({EVERYTHING})
+
+
+@bpy.app.handlers.persistent
+def _on_load(*_: Any) -> None:
+    _histories.clear()
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _on_update,
+    "undo_post": _on_undo,
+    "redo_post": _on_undo,
+    "load_post": _on_load,
+}
+
+
+def watch() -> None:
+    for name, handler in _HANDLERS.items():
+        if handler not in getattr(bpy.app.handlers, name):
+            getattr(bpy.app.handlers, name).append(handler)
+
+
+def unwatch() -> None:
+    _histories.clear()
+    for name, handler in _HANDLERS.items():
+        if handler in getattr(bpy.app.handlers, name):
+            getattr(bpy.app.handlers, name).remove(handler)

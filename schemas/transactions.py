@@ -1,0 +1,98 @@
+"""Transactions, their replies, and the two commands that only look at the scene."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .base import Model, Name
+from .commands import AnyCommand, Value
+from .journal import Entry
+
+MAX_COMMANDS = 10_000
+
+Source = Literal["viewport", "render"]
+ErrorCode = Literal[
+    "stale_revision", "not_found", "name_taken", "bad_property", "bad_value", "locked", "out_of_scope",
+    "protected", "too_large", "bad_path", "no_camera", "capture_failed", "blender_error",
+]  # fmt: skip
+Pixels = Annotated[int, Field(ge=4, le=8192)]
+
+
+class Inspect(Model):
+    """Summarises the scene, with pixel boxes and valid ranges."""
+
+    op: Literal["scene.inspect"] = "scene.inspect"
+    tokens: Annotated[int, Field(ge=200, le=200_000)] = 6_000
+
+
+class Screenshot(Model):
+    """Saves the camera's view."""
+
+    op: Literal["scene.screenshot"] = "scene.screenshot"
+    path: Name
+    """Relative to the run folder, and inside it."""
+    width: Pixels = 768
+    height: Pixels = 576
+    format: Literal["png", "jpeg"] = "png"
+    overwrite: bool = False
+    source: Source = "render"
+
+
+class Receipt(Model):
+    path: str
+    sha256: str
+    width: int
+    height: int
+    source: Source
+    seconds: float
+
+
+class Transaction(Model):
+    """Applies whole or not at all."""
+
+    request_id: Name | None = Field(None, alias="requestId")
+    """Repeating one returns the first reply and changes nothing."""
+    expected_revision: int | None = Field(None, alias="expectedSceneRevision")
+    """Refused unless the scene is at this revision."""
+    commands: Annotated[
+        list[Annotated[AnyCommand | Inspect | Screenshot, Field(discriminator="op")]],
+        Field(max_length=MAX_COMMANDS),
+    ]
+
+
+class Change(Model):
+    subject: str
+    property: str
+    before: Value | None = Field(None, alias="from")
+    after: Value | None = Field(None, alias="to")
+
+
+class Diff(Model):
+    created: list[str] = []
+    changed: list[Change] = []
+    deleted: list[str] = []
+
+
+class Failure(Model):
+    code: ErrorCode
+    index: int | None = None
+    """The command that failed, from 0."""
+    message: str
+
+    def sentence(self) -> str:
+        return self.message if self.index is None else f"Command {self.index}: {self.message}"
+
+
+class Reply(Model):
+    revision: int = Field(alias="sceneRevision")
+    diff: Diff = Diff()
+    error: Failure | None = None
+    summaries: list[str] = []
+    receipts: list[Receipt] = []
+
+
+class Applied(Model):
+    """A committed transaction, as the scene remembers it."""
+
+    reply: Reply
+    journal: list[Entry]

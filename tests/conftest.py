@@ -1,0 +1,34 @@
+import atexit
+import os
+import socket
+import sys
+import tempfile
+
+import pytest
+
+# Before anything imports bpy: tests never see, or damage, the developer's Blender profile.
+_profile = tempfile.TemporaryDirectory(prefix="design-loop-profile-")
+os.environ["BLENDER_USER_RESOURCES"] = _profile.name
+for _name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "FAL_KEY", "DESIGN_LOOP_AGENT_COMMAND"):
+    os.environ.pop(_name, None)
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *args, **kwargs):
+        assert host in (None, "localhost", "127.0.0.1", "::1"), f"a test tried to reach {host}"
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    def leave():
+        _profile.cleanup()
+        sys.stdout.flush()
+        os._exit(int(exitstatus))
+
+    # The bpy module can hang while it shuts down, once an add-on such as the glTF importer has run.
+    atexit.register(leave)

@@ -1,0 +1,117 @@
+"""Revisions, scope, locks, and everything else that keeps the user's work safe."""
+
+import bpy
+import pytest
+from support.scenes import changes, done, fingerprint, send
+
+from design_loop.pipeline.scene import files, revisions, transactions
+from design_loop.pipeline.scene.edit import Workspace
+from design_loop.pipeline.scene.guard import LOCK
+
+LIFT = {"op": "set", "name": "Box", "property": "location", "value": [0, 0, 1], "mode": "add"}
+BLUE = {"op": "set", "kind": "material", "name": "Clay", "property": "base_color", "value": [0, 0, 1]}
+RUN = Workspace("run", None)
+
+
+def colour(name):
+    material = bpy.data.objects[name].material_slots[0].material
+    return material.node_tree.nodes["surface"].inputs[0].default_value[:3]
+
+
+def test_a_user_edit_makes_a_transaction_stale_but_selecting_does_not(scene):
+    revision = done(scene, [LIFT]).revision
+    bpy.data.objects["Ball"].select_set(True)
+    revision = done(scene, [LIFT], expectedSceneRevision=revision).revision
+    bpy.data.objects["Ball"].location.x += 1
+    assert send(scene, [LIFT], expectedSceneRevision=revision).error.code == "stale_revision"
+    assert revisions.edited_since(scene, revision) == {"Ball"}
+
+
+def test_a_repeated_request_returns_the_first_reply(scene):
+    first = done(scene, [LIFT], requestId="x" * 200)
+    assert done(scene, [LIFT], requestId="x" * 200) == first
+    assert bpy.data.objects["Box"].location.z == 1.5
+
+
+@pytest.mark.parametrize(
+    ("scope", "command", "code"),
+    [
+        ({"placement": False}, LIFT, "out_of_scope"),
+        ({"objects": ["Ball"]}, LIFT, "out_of_scope"),
+        ({"locked": ["Box"]}, LIFT, "locked"),
+        ({"locked": ["Hat"]}, LIFT, "locked"),
+        ({"materials": False}, BLUE, "out_of_scope"),
+        ({"materials": False}, {"op": "material", "name": "Clay"}, "out_of_scope"),
+        ({"lights": False}, {"op": "world"}, "out_of_scope"),
+        ({"lights": False}, {"op": "light", "name": "L", "type": "SUN", "energy": 1}, "out_of_scope"),
+        ({"camera": False}, {"op": "camera", "name": "C"}, "out_of_scope"),
+        ({"camera": False}, {"op": "look_at", "object": "Camera", "at": "Box"}, "out_of_scope"),
+        ({"shapes": False}, {"op": "delete", "object": "Ball"}, "out_of_scope"),
+        ({"shapes": False}, {"op": "duplicate", "object": "Ball", "name": "B"}, "out_of_scope"),
+    ],
+)
+def test_the_scope_binds(scene, scope, command, code):
+    assert send(scene, [command], scope=scope).error.code == code
+    done(scene, [command])
+
+
+def test_locks_in_the_scene_bind(scene):
+    box = bpy.data.objects["Box"]
+    box.lock_location[2] = True
+    assert send(scene, [LIFT]).error.code == "locked"
+    box.lock_location[2], box[LOCK] = False, True
+    assert send(scene, [LIFT]).error.code == "locked"
+
+
+def test_animated_and_driven_values_are_left_alone(scene):
+    bpy.data.objects["Box"].keyframe_insert("location")
+    bpy.data.materials["Clay"].node_tree.nodes["surface"].inputs[0].driver_add("default_value")
+    assert [send(scene, [command]).error.code for command in (LIFT, BLUE)] == ["protected"] * 2
+    done(scene, [{**LIFT, "property": "scale"}])
+
+
+def test_linked_objects_are_left_alone(scene, tmp_path):
+    files.save_copy(scene, tmp_path / "library.blend")
+    scene = files.empty_scene()
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
+        wanted.objects = ["Box"]
+    scene.collection.objects.link(wanted.objects[0])
+    assert [send(scene, [command]).error.code for command in (LIFT, BLUE)] == ["protected"] * 2
+
+
+def test_the_users_objects_are_hidden_not_deleted(scene):
+    assert done(scene, [{"op": "delete", "object": "Box"}]).diff.deleted == []
+    assert bpy.data.objects["Box"].hide_render and bpy.data.objects["Hat"].hide_viewport
+
+
+def test_a_material_shared_with_a_locked_object_is_copied_once(scene):
+    before = colour("Ball")
+    done(scene, [BLUE], scope={"locked": ["Ball"]})
+    done(scene, [{**BLUE, "value": [0, 1, 0]}], scope={"locked": ["Ball"]})
+    assert (colour("Box"), colour("Ball")) == ((0, 1, 0), before)
+    assert len(bpy.data.materials) == 3
+
+
+def test_a_revert_after_a_restart_brings_back_replaced_materials_and_worlds(scene, tmp_path):
+    files.save_copy(scene, tmp_path / "before.blend")
+    scene = files.open_blend(tmp_path / "before.blend")
+    before = fingerprint()
+    done(scene, [{"op": "material", "name": "Clay"}, {"op": "world"}, LIFT], requestId="1")
+    files.save_copy(scene, tmp_path / "after.blend")
+    transactions.rewind(files.open_blend(tmp_path / "after.blend"), 0, RUN)
+    assert changes(before) == {}
+
+
+def test_a_revert_keeps_what_the_user_did_afterwards(scene):
+    made = [{"op": "primitive", "shape": "cube", "name": name, "location": [3, 0, 0]} for name in "AB"]
+    done(scene, [LIFT, BLUE, *made], requestId="1")
+    objects = bpy.data.objects
+    objects["Box"].location.z = 7
+    objects["B"].name = "Mine"
+    objects["Ball"].parent = objects["A"]
+    bpy.context.view_layer.update()
+    transactions.rewind(scene, 0, RUN)
+    assert objects["Box"].location.z == 7
+    assert colour("Box") != (0, 0, 1)
+    assert "A" not in objects and "Mine" in scene.objects
+    assert objects["Ball"].matrix_world.translation.x == pytest.approx(3.7)
