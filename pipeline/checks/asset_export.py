@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ...schemas.checks import Check
+from ..export.package import NO_USD, has_usd
 from ..parts.boxes import Array, Z, apply
 from ..parts.model import Asset, Link
 from .joints import fitness
@@ -63,6 +64,8 @@ def _compare(link: Link, found: _Body | None) -> list[str]:
 
 
 def _read_usd(path: Path) -> dict[str, _Body]:
+    if not has_usd():
+        raise ValueError(NO_USD)
     from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics
 
     try:

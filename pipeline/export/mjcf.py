@@ -10,11 +10,14 @@ from .meshes import collider_file, rgba, texture_file, visual_file
 from .options import ExportOptions
 from .xml_tree import add, write_xml
 
+# MuJoCo's joint friction is soft, and with its default impedance a light arm creeps down.
+FIRM_FRICTION = [0.9999, 0.9999, 0.001, 0.5, 2]
+
 
 def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
     model = Element("mujoco", model=asset.id)
     add(model, "compiler", angle="radian", autolimits="true")
-    add(add(model, "option", integrator="implicitfast", noslip_iterations=4), "flag", filterparent="disable")
+    add(add(model, "option", integrator="implicitfast", noslip_iterations=50), "flag", filterparent="disable")
     files, world = add(model, "asset"), add(model, "worldbody")
     for material, name in asset.materials.items():
         look = add(files, "material", name=name, rgba=rgba(material), shininess=1 - material.roughness)
@@ -42,6 +45,7 @@ def _add_joint(body: Element, link: Link) -> None:
     drag: dict[str, Any] = {
         "damping": dynamics.damping,
         "frictionloss": dynamics.friction,
+        "solimpfriction": FIRM_FRICTION,
         "actuatorfrcrange": [-dynamics.effort, dynamics.effort],
     }
     # Stops as stiff as the default time step allows.

@@ -1,5 +1,6 @@
 """A whole export: the three formats, their meshes and the files that describe them."""
 
+import importlib.util
 import json
 import tempfile
 from pathlib import Path
@@ -15,27 +16,35 @@ from .mjcf import write_mjcf
 from .options import ExportOptions
 from .urdf import write_urdf
 
+NO_USD = "this Blender was built without USD; export with one from blender.org"
 THUMBNAIL = ".thumbs/256x256/robot.usda.png"
 
 
+def has_usd() -> bool:
+    """Some Linux distributions build Blender without USD."""
+    return importlib.util.find_spec("pxr") is not None
+
+
 def export_asset(asset: Asset, folder: Path, options: ExportOptions | None = None) -> list[str]:
-    """Write all but the thumbnail and `checks.json`. Returns sentences on joints that a format lacks.
+    """Write all but the thumbnail and `checks.json`. Returns sentences on what a format lacks.
 
     An earlier export is replaced only once every new file has been written.
     """
-    # Imported here because the bpy module shows its pxr only after `expose_bundled_modules()`.
-    from .usd import prim_paths, write_usd
-
     options = options or ExportOptions()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
             staged = Path(temporary)
             write_assembly(asset, staged, options)
-            write_usd(asset, staged / "robot.usda", options)
+            if has_usd():
+                from .usd import write_usd
+
+                write_usd(asset, staged / "robot.usda", options)
+            else:
+                (folder / "robot.usda").unlink(missing_ok=True)  # it would describe an earlier asset
             write_urdf(asset, staged / "robot.urdf", options)
             write_mjcf(asset, staged / "robot.xml", options)
-            write_atomic(staged / "robot_prim_map.json", json.dumps(prim_paths(asset), indent=1).encode())
+            write_atomic(staged / "robot_prim_map.json", json.dumps(asset.prim_paths, indent=1).encode())
             for source in sorted(staged.rglob("*")):
                 target = folder / source.relative_to(staged)
                 if source.is_dir():
@@ -48,9 +57,8 @@ def export_asset(asset: Asset, folder: Path, options: ExportOptions | None = Non
         "planar": "is planar: a joint with three free axes in USD, two slides and a hinge in MJCF",
         "floating": "is floating: a free body, with no joint to its parent",
     }
-    return [
-        f'"{name}" {nearest[joint.type]}.' for name, joint in asset.joints.items() if joint.type in nearest
-    ]
+    notes = [f'"{name}" {nearest[j.type]}.' for name, j in asset.joints.items() if j.type in nearest]
+    return notes if has_usd() else [*notes, f"There is no robot.usda: {NO_USD}."]
 
 
 def write_assembly(asset: Asset, folder: Path, options: ExportOptions | None = None) -> Assembly:

@@ -17,7 +17,9 @@ def write_urdf(asset: Asset, path: Path, options: ExportOptions) -> None:
     mujoco = add(robot, "mujoco")
     add(mujoco, "compiler", discardvisual="false", fusestatic="false", strippath="false")
     # Without the no-slip pass, a joint that is held by friction creeps.
-    add(add(mujoco, "option", integrator="implicitfast", noslip_iterations=4), "flag", filterparent="disable")
+    add(
+        add(mujoco, "option", integrator="implicitfast", noslip_iterations=50), "flag", filterparent="disable"
+    )
     for material, name in asset.materials.items():
         element = add(robot, "material", name=name)
         add(element, "color", rgba=rgba(material))

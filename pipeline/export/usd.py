@@ -10,6 +10,7 @@ from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdPhysics
 from ..parts.boxes import Array, aim, extent
 from ..parts.model import Asset, Link
 from ..parts.roles import mentions
+from .mjcf import FIRM_FRICTION
 from .options import ExportOptions
 from .usd_geometry import GEOMETRY_FILE, add_geometry, add_looks, label, quat
 
@@ -27,11 +28,6 @@ _CATEGORIES = {
 _PHYSICAL_OBJECT = ("prop", "Q223557")
 
 
-def prim_paths(asset: Asset) -> dict[str, str]:
-    """Bodies lie side by side, since a rigid body may not hold another."""
-    return {name: f"/{asset.id}/{link.id}" for name, link in asset.links.items()}
-
-
 def write_usd(asset: Asset, path: Path, options: ExportOptions) -> None:
     """The file must not exist yet."""
     geometry_path = path.parent / GEOMETRY_FILE
@@ -45,7 +41,7 @@ def write_usd(asset: Asset, path: Path, options: ExportOptions) -> None:
     root = stage.GetDefaultPrim()
     _describe(root, asset, options)
     UsdPhysics.ArticulationRootAPI.Apply(root)
-    looks, paths = add_looks(root, asset), prim_paths(asset)
+    looks, paths = add_looks(root, asset), asset.prim_paths
     joints = UsdGeom.Scope.Define(stage, root.GetPath().AppendChild("Joints")).GetPath()
     for name, link in asset.links.items():
         add_geometry(_add_body(stage, paths[name], link), geometry, link, looks)
@@ -158,6 +154,7 @@ def _add_drag(prim: Any, link: Link) -> None:
     drive.CreateMaxForceAttr(dynamics.effort)
     prim.AddAppliedSchema("NewtonJointAPI")
     prim.CreateAttribute("newton:friction", Sdf.ValueTypeNames.Float, False).Set(dynamics.friction)
+    prim.CreateAttribute("mjc:solimpfriction", Sdf.ValueTypeNames.DoubleArray).Set(FIRM_FRICTION)
     prim.AddAppliedSchema(f"PhysxJointAxisAPI:{axis}")
     for effort in ("staticFrictionEffort", "dynamicFrictionEffort"):
         prim.CreateAttribute(f"physxJointAxis:{axis}:{effort}", Sdf.ValueTypeNames.Float, False).Set(

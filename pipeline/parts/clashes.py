@@ -89,14 +89,15 @@ class Clashes:
         )
 
     def mixed(self, count: int) -> Iterator[Pose]:
-        """Everything open, then seeded random poses that favour the ends of each range."""
+        """All open, all at each limit, then seeded random poses that favour the ends of each range."""
         chance = random.Random(0)
         movers = {name: joint for name, joint in self.joints.items() if joint.moves}
         yield {name: joint.opened for name, joint in movers.items()}
-        for _ in range(count - 1):
+        for share in [0.0, 1.0, *[None] * (count - 3)]:
             pose = {}
             for name, (low, high) in ((name, joint.limits) for name, joint in movers.items()):
-                pose[name] = low + (high - low) * min(max(1.6 * chance.random() - 0.3, 0), 1)
+                drawn = min(max(1.6 * chance.random() - 0.3, 0), 1)
+                pose[name] = low + (high - low) * (drawn if share is None else share)
             for name in movers:
                 pose |= self.unblocked(name) if pose[name] else {}
             yield pose

@@ -1,6 +1,7 @@
 """Fitting a generated or user's mesh into a part's box: first its orientation, then its scale."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
@@ -100,8 +101,10 @@ def _relief(points: Array, side: Array) -> Array:
 def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
     """Of the 24 quarter turns, the one that best matches the part's proportions and its hollow side."""
     size = np.maximum(extent(span(points)), 0.01 * extent(span(points)).max())
-    hollow = np.array([_relief(points, side).mean() for side in _SIDES])
     kind, wanted = kind_of(parts, part), np.zeros(3)
+    # The mean sees a body's cavities between its dividers; the median ignores the rim of a drawer's front.
+    typical: Any = np.mean if kind == "body" else np.median
+    hollow = np.array([typical(_relief(points, side)) for side in _SIDES])
     sunken: list[tuple[Array, float]] = []
     if kind == "body":
         fronts = [-side_frame(parts, p)[:3, 1] for p in parts.children(part.name) if closes(parts, p)]

@@ -114,6 +114,7 @@ def _draw_handle(sketch: Sketch, slab: Array) -> None:
     point = slab.mean(0) - Y * size[1] / 2
     if style == "lip":
         tab = around(along * min(0.09, 0.25 * edge) + (X + Z - along) * 0.4 * reach + Y * 0.3 * reach)
+        tab[1, 1] += 0.4 * size[1] * bool(sketch.shape.round)  # down into the dome
         inset = 0.08 * across if sketch.shape.round else 0.3 * reach
         sketch.block(tab + point + side * (across / 2 - inset) - Y * 0.15 * reach, CHROME, bevel=0.003)
         return

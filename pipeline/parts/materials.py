@@ -19,7 +19,7 @@ _FINISHES: dict[Finish, tuple[float, float, float, str]] = {
     "steel": (0.34, 1, 1, "steel"),
     "chrome": (0.16, 1, 1, "chromium"),
     "wood": (0.55, 0, 1, "wood"),
-    "glass": (0.05, 0, 0.55, "glass"),
+    "glass": (0.05, 0, 0.75, "glass"),
     "rubber": (0.85, 0, 1, "rubber"),
 }
 
@@ -83,5 +83,5 @@ STEEL = finished("#c4c6c9", "steel")
 IRON = finished("#1d1d1f", "plastic")
 RUBBER = finished("#2b2b2d", "rubber")
 BLACK_GLASS = finished("#0b0c0f", "gloss")
-WINDOW = finished("#1a1f24", "glass")
+WINDOW = finished("#14181c", "glass")
 DIGITS = finished("#a8e4ff", "plastic")

@@ -135,6 +135,11 @@ class Asset:
         used = list(dict.fromkeys(s.material for link in self.links.values() for s in link.visuals))
         return dict(zip(used, identifiers(material.name for material in used), strict=True))
 
+    @property
+    def prim_paths(self) -> dict[str, str]:
+        """In USD, bodies lie side by side, since a rigid body may not hold another."""
+        return {name: f"/{self.id}/{link.id}" for name, link in self.links.items()}
+
     def parent(self, link: Link) -> Link:
         return self.links[str(link.motion.parent)]
 

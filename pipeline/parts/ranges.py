@@ -6,9 +6,9 @@ import numpy as np
 
 from ...schemas.parts import Part, Parts
 from .boxes import apply, listed, rotation
-from .clashes import Clashes
+from .clashes import Clash, Clashes, Pose
 from .edits import rest_bounds
-from .kinematics import DRAWER_TRAVEL, Motion, opening_sign
+from .kinematics import DRAWER_TRAVEL, Motion, forward, opening_sign
 from .roles import is_door, kind_of, outward
 
 DOOR_OPENING = 80.0  # degrees that a door must open
@@ -82,6 +82,8 @@ def _free(clashes: Clashes, name: str, end: float, needed: float) -> float:
     pose, joint, points = clashes.unblocked(name), clashes.joints[name], clashes.points(name)
     floor = min(rest_bounds(clashes.parts)[0, 2], points[:, 2].min()) - _TOUCH
     allowed = clashes.deepest(pose, name).depth + _TOUCH
+    if needed and joint.type == "revolute" and any(name in doors for doors in clashes.blockers.values()):
+        needed = 90  # a rack cannot pass a door that the floor has stopped short
     reached = 0.0
     for value in clashes.steps(name, end):
         grounded = abs(reached) >= abs(needed) and apply(joint.at(value), points)[:, 2].min() < floor
@@ -94,11 +96,21 @@ def _free(clashes: Clashes, name: str, end: float, needed: float) -> float:
 def _make_room(clashes: Clashes, needed: dict[str, float]) -> None:
     """Shorten ranges that are free one at a time but meet when used together."""
     joints, original = clashes.joints, dict(clashes.joints)
-    allowed = clashes.deepest({}).depth + 3 * _TOUCH
     if sum(joint.moves for joint in joints.values()) < 2:
         return
-    for _ in range(40):
-        found = ((pose, clashes.deepest(pose)) for pose in clashes.mixed(128))
+    floor, root = rest_bounds(clashes.parts)[0, 2], clashes.parts.root.name
+    chained = [name for name in needed if not needed[name] and joints[name].parent != root]
+    arms = {name: np.vstack([solid.points for solid in clashes.colliders[name]]) for name in chained}
+
+    def worst(pose: Pose) -> Clash:
+        """A chain of arms can reach the floor although no one of its joints takes it there."""
+        moved = forward(joints, pose)
+        dug = (Clash(floor - apply(moved[name], arms[name])[:, 2].min(), name, root) for name in arms)
+        return max([clashes.deepest(pose), *dug])
+
+    allowed = worst({}).depth + 3 * _TOUCH
+    for _ in range(60):
+        found = ((pose, worst(pose)) for pose in clashes.mixed(128))
         pose, clash = next((hit for hit in found if hit[1].depth > allowed), ({}, None))
         if clash is None:
             return

@@ -53,7 +53,11 @@ def settle_boxes(given: Parts) -> tuple[Parts, list[str]]:
     parts = start.model_copy(deep=True)
     loose = [part for part in parts.subtree()[1:] if not part.locked]
     covered = [part for part in loose if doors_over(parts, part)]
-    outer = [part for part in loose if part not in covered]
+    # Parents first, and among siblings the larger, on which the smaller may sit.
+    outer = [
+        p for host in parts.subtree() for p in sorted(parts.children(host.name), key=_bulk, reverse=True)
+    ]
+    outer = [part for part in outer if part in loose and part not in covered]
     for part in outer:
         if is_door(parts, part) or is_slider(parts, part):
             _seat_door(parts, part)
@@ -126,23 +130,38 @@ def _fit_drawer(parts: Parts, drawer: Part) -> None:
 
 
 def _seat(parts: Parts, part: Part) -> None:
-    """Bring a knob, a handle or a foot to its parent's surface, from just off it or just under it."""
-    host, kind = _host(parts, part), kind_of(parts, part)
+    """Bring a knob, a handle or a foot to a surface, from just off it or just under it.
+
+    The surface is its parent's, or that of a larger fixed sibling such as a control panel.
+    """
+    siblings = [
+        p for p in parts.children(str(part.parent)) if p.joint_type == "fixed" and _bulk(p) > _bulk(part)
+    ]
+    contacts = (_contact(part, host) for host in (_host(parts, part), *siblings))
+    depth, way, host = max(contacts, key=lambda contact: contact[0])
+    length, gap = (
+        np.abs(way @ rotation(part.euler_deg)) @ part.world_size,
+        GAP / 2 * (part.joint_type != "fixed"),
+    )
+    if depth > 0 and (depth > 0.5 * length or not aligned(box_frame(host), box_frame(part))):
+        return  # it gets a socket instead
+    if depth > 0 and part.joint_type == "revolute" and kind_of(parts, part) != "knob":
+        return
+    if abs(depth) < _reach(parts) and not -2 * GAP < depth <= 1e-9 - gap:
+        shift(parts, part, way * (depth + gap))
+
+
+def _contact(part: Part, host: Part) -> tuple[float, Array, Part]:
+    """How deep a part is in another's box (negative for a gap), and the shortest way out."""
     frame = box_frame(host)
     own, box = bounds_in(frame, part), around(host.world_size)
     sunk = np.array([own[1] - box[0], box[1] - own[0]])
     side, axis = np.unravel_index(np.argmin(sunk), sunk.shape)
-    depth, gap = sunk[side, axis], 0 if part.joint_type == "fixed" else GAP / 2
-    if depth < 0:
-        near = grown(own, 2 * GAP)
-        if any(meets(near, bounds_in(frame, other)) for other in _others(parts, part)):
-            return
-    elif depth > 0.5 * extent(own)[axis] or not aligned(frame, box_frame(part)):
-        return
-    elif part.joint_type == "revolute" and kind != "knob":
-        return  # it gets a socket instead
-    if abs(depth) < _reach(parts) and not -2 * GAP < depth <= 1e-9 - gap:
-        shift(parts, part, frame[:3, axis] * (1 if side else -1) * (depth + gap))
+    return sunk[side, axis], frame[:3, axis] * (1 if side else -1), host
+
+
+def _bulk(part: Part) -> float:
+    return float(np.prod(part.world_size))
 
 
 def _stagger(parts: Parts, door: Part) -> None:
@@ -160,6 +179,9 @@ def _stagger(parts: Parts, door: Part) -> None:
             and meets(grown(way, -GAP / 2), grown(box, [-0.02, GAP, -0.02]))
         ):
             shift(parts, door, frame[:3, 1] * (box[0, 1] - own[1, 1] - 2 * GAP))
+            if aligned(frame, box_frame(door)):  # it laps over the inner door, which closes the slit
+                own, lap = bounds_in(frame, door), grown(box, -0.02 * extent(box))[:, 0]
+                rebox(door, frame, spliced(own, 0, min(own[0, 0], lap[1]), max(own[1, 0], lap[0])))
             return
 
 

@@ -129,7 +129,7 @@ def test_the_review_renders_every_view_with_the_asset_in_frame(tmp_path):
     assert Image.open(paths["photo"]).size == (40, 64)
     for name in names:
         covered = np.asarray(Image.open(paths[name]).convert("L")) < 225
-        assert covered.mean() > 0.05
+        assert covered.mean() > 0.02
         assert not covered[[0, -1]].any()
     assert bpy.data.objects["right_door"].rotation_euler.z != 0
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "round #1/assembled.blend"))

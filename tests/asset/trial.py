@@ -172,7 +172,9 @@ def trial(folder, file):
             note("pose", False, np.linalg.norm(matrix - wanted) / np.sqrt(2))
         for key in export.drawers:
             offset = moving.pose(f"{key}__parcel")[1] - moving.pose(key)[1]
-            if (np.abs(offset) > np.array(export.parts[key]["world_size"]) / 2).any():
+            # One that fell through would be swept along by the back wall, so it must stay near the middle.
+            offset -= np.subtract(export.parts[key]["world_center"], export.parts[key]["node_origin"])
+            if (np.abs(offset) > np.array(export.parts[key]["world_size"]) * [0.25, 0.25, 0.5]).any():
                 result["parcels_lost"] = sorted({*result["parcels_lost"], key})
     result["passed"] = not result["parcels_lost"] and all(result[key] <= most for key, most in LIMITS.items())
     return result

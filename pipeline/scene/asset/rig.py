@@ -147,17 +147,9 @@ def _new_material(material: Material, name: str) -> Any:
     surface = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     inputs = {socket.identifier: socket for socket in surface.inputs}
     inputs["Base Color"].default_value = (*material.color, 1)
-    for key, value in (("Roughness", material.roughness), ("Metallic", material.metallic)):
+    settings = {"Roughness": material.roughness, "Metallic": material.metallic, "Alpha": material.opacity}
+    for key, value in settings.items():
         inputs[key].default_value = value
-    if material.substance == "glass":
-        # Alpha would be noisy at few samples. Tinted glass lets through what the opacity leaves.
-        inputs["Transmission Weight"].default_value = 1
-        inputs["Base Color"].default_value = (
-            *(c + (1 - c) * (1 - material.opacity) for c in material.color),
-            1,
-        )
-    else:
-        inputs["Alpha"].default_value = material.opacity
     if material.texture:
         image: Any = bpy.data.images.new(name, 1, 1)
         image.pack(data=material.texture, data_len=len(material.texture))

@@ -126,7 +126,7 @@ def _studio(rig: Rig, samples: int | None) -> Iterator[tuple[Any, Any, Any]]:
         scene.view_settings.view_transform = "Standard"
         cycles = scene.cycles
         cycles.use_denoising = bool(_cycles.with_openimagedenoise)
-        cycles.samples = samples or (8 if cycles.use_denoising else 24)
+        cycles.samples = samples or (8 if cycles.use_denoising else 32)
         cycles.denoising_quality = cycles.denoising_prefilter = "FAST"
         cycles.max_bounces, cycles.diffuse_bounces, cycles.glossy_bounces = 6, 3, 3
         cycles.caustics_reflective = cycles.caustics_refractive = cycles.use_light_tree = False
