@@ -50,6 +50,8 @@ class Pose:
     """In rows. The last is the way it looks or the normal that it stands on."""
     length: float
     angle: float
+    gaze: float = 0
+    """If given, a shift also turns it, to keep looking at the point this far ahead."""
 
     def __post_init__(self) -> None:
         self.high = np.array([np.inf] * 6 + [0.7] * 4)
@@ -58,12 +60,15 @@ class Pose:
     def motion(self, x: Array) -> Array:
         """World-space matrices for one or many sets of coordinates."""
         linear = rotation(x[..., TURN] @ self.axes * self.angle) * np.exp(x[..., GROW, None, None])
+        shift = x[..., SHIFT] @ self.axes * self.length
+        if self.gaze:
+            linear = rotation(turn_between(self.axes[2], unit(self.axes[2] * self.gaze + shift))) @ linear
         if x[..., STRETCH].any():
             own = self.thing.matrix[:3, :3]
             linear = linear @ (own * np.exp(x[..., None, STRETCH])) @ np.linalg.pinv(own)
         matrix = np.zeros((*x.shape[:-1], 4, 4))
         matrix[..., :3, :3], matrix[..., 3, 3] = linear, 1
-        matrix[..., :3, 3] = self.pivot - linear @ self.pivot + x[..., SHIFT] @ self.axes * self.length
+        matrix[..., :3, 3] = self.pivot - linear @ self.pivot + shift
         return matrix
 
     def coordinates(self, position: Array, turn: Array) -> Array:
@@ -103,6 +108,11 @@ def rotation_vector(matrix: Array) -> Array:
 
 def unit(vector: Array) -> Array:
     return vector / np.maximum(np.linalg.norm(vector, axis=-1, keepdims=True), 1e-12)
+
+
+def turn_between(start: Array, ends: Array) -> Array:
+    """The shortest rotation vectors from one direction to others."""
+    return unit(np.cross(start, ends)) * np.arccos((ends @ start).clip(-1, 1))[..., None]
 
 
 def axes_about(normal: Array) -> Array:

@@ -1,9 +1,10 @@
 """Gauss-Newton steps on the terms that pay for themselves, each checked by a render."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from .charts import Dial
 from .imaging import nearest, size_of
 from .jacobian import Jacobian
 from .objective import Look, Objective
@@ -17,15 +18,39 @@ NOISE_PRICE = 3
 LOCAL_PRICE = 0.01
 # and a cost too small to see.
 LEAST_PRICE = 1.5e-7
+# What an ordinary change costs, as a share of the misfit where it shows.
+PRIORS = {"camera": 0.04, "lamp": 0.002, "exposure": 0.004, "light": 0.005, "position": 0.003}
+PRIOR = 0.02
+
+
+def misfit(objective: Objective, look: Look, footprint: Array) -> float:
+    """The cost, beyond noise, in the place where something shows. `footprint` is how strongly it does."""
+    footprint = footprint.ravel().astype(float) + 1e-30
+    excess = max(0, footprint @ (look.costs - objective.noise(look)).ravel())
+    return footprint.sum() * excess / (footprint @ footprint) / footprint.size
 
 
 def price(objective: Objective, look: Look, term: Term, footprint: Array) -> float:
-    """What a term must gain. `footprint` is how strongly it shows at each pixel."""
-    footprint = footprint.ravel().astype(float) + 1e-30
-    local = footprint.sum() * (footprint @ look.costs.ravel()) / (footprint @ footprint) / footprint.size
-    noise = footprint @ objective.noise(look).ravel() / footprint.sum()
+    """What a term must gain."""
+    noise = footprint.ravel() @ objective.noise(look).ravel() / (footprint.sum() + 1e-30)
     chance = len(term.index) * noise * look.target.correlation
-    return term.reluctance * (NOISE_PRICE * chance + LOCAL_PRICE * local + LEAST_PRICE)
+    return term.reluctance * (
+        NOISE_PRICE * chance + LOCAL_PRICE * misfit(objective, look, footprint) + LEAST_PRICE
+    )
+
+
+def _prior(objective: Objective, look: Look, term: Term, footprint: Array) -> float:
+    """The pull back to the scene as found. It is strong where the target cannot be matched."""
+    weight = PRIORS.get(term.role, PRIORS.get(term.aspect, PRIOR))
+    return weight * min(1, term.reluctance) * misfit(objective, look, footprint)
+
+
+def _trust(term: Term, look: Look) -> float:
+    """How far a derivative holds."""
+    if term.role in TONE_ROLES:
+        assert isinstance(term.chart, Dial)
+        return 1 / term.chart.unit
+    return 0.8 if term.role == "camera" else 3.5 * term.step * look.level.step
 
 
 class Descent:
@@ -40,15 +65,16 @@ class Descent:
         self._index = np.concatenate([np.zeros(0, int), *(term.index for term in self._terms)])
 
     def model(self, look: Look) -> Quadratic:
-        columns = self._jacobian.columns(look, self._terms)
+        return self._model(look, self._jacobian.columns(look, self._terms))
+
+    def _model(self, look: Look, columns: Array) -> Quadratic:
         ends = np.cumsum([len(term.index) for term in self._terms])
         groups = np.split(np.arange(ends[-1]), ends[:-1])
-        footprints = np.einsum("npc,npc->np", columns, columns)
-        prices = np.array(
-            [
-                price(self._objective, look, term, footprints[group].sum(axis=0))
-                for term, group in zip(self._terms, groups, strict=True)
-            ]
+        squares = np.einsum("npc,npc->np", columns, columns)
+        places = [(term, squares[group].sum(axis=0)) for term, group in zip(self._terms, groups, strict=True)]
+        prices, priors = (
+            np.array([rule(self._objective, look, term, footprint) for term, footprint in places])
+            for rule in (price, _prior)
         )
         root = np.sqrt(look.weight / look.residual.size).reshape(-1, 1)
         rows = (columns * root).reshape(len(columns), -1)
@@ -56,22 +82,12 @@ class Descent:
         hessian = (rows @ rows.T).astype(float)
         # Single precision leaves the products slightly indefinite.
         hessian += np.diag(1e-5 * np.diag(hessian))
-        prior = np.repeat(0.15 * prices, [len(group) for group in groups])
+        prior = np.repeat(0.15 * prices + priors, [len(group) for group in groups])
         return Quadratic(hessian, gradient.astype(float), look.x[self._index], prior, groups, prices)
 
     def propose(self, look: Look, model: Quadratic, caution: float = 1) -> Array:
         unknowns = self._objective.unknowns
-        trust = [
-            (
-                1.0
-                if term.role in TONE_ROLES
-                else 0.8
-                if term.role == "camera"
-                else 3.5 * term.step * look.level.step
-            )
-            for term in self._terms
-            for _ in term.index
-        ]
+        trust = [_trust(term, look) for term in self._terms for _ in term.index]
         x = look.x.copy()
         x[self._index] = solve(
             model, unknowns.low[self._index], unknowns.high[self._index], np.array(trust) / caution
@@ -82,9 +98,11 @@ class Descent:
         """The cost, with prices, that one step is expected to reach."""
         if not self._terms:
             return look.cost
-        model = self.model(look)
-        z = self.propose(look, model, 0.5)[self._index]
-        return look.cost - model.gain(z) + model.penalty(z)
+        columns = self._jacobian.columns(look, self._terms)
+        model = self._model(look, columns)
+        z = self.propose(look, model, 0.4)[self._index]
+        residual = look.residual.reshape(-1, 3) - np.tensordot((z - model.x).astype(np.float32), columns, 1)
+        return float(look.level.loss((residual**2).mean(axis=-1))[0].mean()) + model.penalty(z)
 
     def run(self, look: Look, steps: int, keep: Callable[[Look], None] = lambda look: None) -> Look:
         for number in range(steps if self._terms else 0):
@@ -108,6 +126,17 @@ class Descent:
             if not self._terms:
                 break
         return look
+
+    def _retries(self, look: Look, trial: Look) -> Iterator[Array]:
+        x = self._without_harm(look, trial)
+        # A short step may not drop a term, since that is a long step for the term.
+        yield np.where((x == 0) & (np.abs(look.x) < 0.1), 0, 0.55 * look.x + 0.45 * x)
+        yield x
+        yield 0.85 * look.x + 0.15 * x
+        tones = [term for term in self._terms if term.role in TONE_ROLES]
+        if 0 < len(tones) < len(self._terms):
+            descent = Descent(self._objective, tones)
+            yield descent.propose(look, descent.model(look))
 
     def _without_harm(self, look: Look, trial: Look) -> Array:
         """Take back the rendered terms of the solids and materials on which the error rose."""
@@ -138,11 +167,13 @@ class Descent:
             return None
         trial = objective.look(x, look.level)
         if total(look) - total(trial) < 0.3 * expected:
-            # One wrong derivative can spoil the whole step, so try the part that did well, and a shorter step.
-            retries = [self._without_harm(look, trial), np.where(x == 0, 0, 0.6 * look.x + 0.4 * x)]
-            for retry in retries:
+            # One wrong derivative can spoil a whole step, so try its parts and shorter ones.
+            for retry in self._retries(look, trial):
                 if not np.array_equal(retry, x) and not np.array_equal(retry, look.x):
                     trial = min(trial, objective.look(retry, look.level), key=total)
+                # Steps at the level of the noise are not worth many renders.
+                if total(look) - total(trial) > 0.15 * expected or expected < 0.03 * look.cost:
+                    break
             return trial if total(trial) < total(look) else None
         if total(look) - total(trial) > 1.25 * expected:
             # Noise in the derivatives and the robust loss both make steps too short.

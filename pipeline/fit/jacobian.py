@@ -74,7 +74,8 @@ class Jacobian:
             return False
         moved = np.abs(x - self._probed[term][0])
         own = self._unknowns.having(term.role, "shape", "placement", subject=term.subject)
-        return all(moved[other.index].max() < 0.6 * other.step for other in own) and all(
+        own += [lamp for lamp in self._unknowns.having("lamp", subject=term.subject) if len(lamp.index) == 1]
+        return all(moved[other.index].max() < other.step for other in own) and all(
             moved[other.index].max() < 0.3 for other in self._unknowns.having("camera")
         )
 
@@ -83,7 +84,7 @@ class Jacobian:
         assert isinstance(dial, Dial)
         value = dial.value(look.x[term.span]).astype(np.float32)
         if term.role == "exposure":
-            return look.linear[None] * np.log(2)
+            return look.linear[None] * (np.log(2) * dial.unit)
         if term.role == "lamp":
             share = look.reduced(frame.lamps[term.subject]) * dial.unit
             if not dial.setting.color:
@@ -131,14 +132,19 @@ class Jacobian:
             x = look.x.copy()
             for term, index in batch:
                 x[index] += self._nudge(look, term, index)
-            change = (self._objective.render(x, shot).color - frame.color) * factor
+            base, origin = frame.color, look.x
+            if batch[0][0].role == "light" and look.x[batch[0][0].index].any():
+                # A light that is on the move needs the accuracy of a central difference.
+                origin = (2 * look.x - x).clip(self._unknowns.low, self._unknowns.high)
+                base = self._objective.render(origin, shot).color
+            change = (self._objective.render(x, shot).color - base) * factor
             for term, index in batch:
                 own = (
                     frame.materials[..., None] == self._stage.material_ids[term.subject]
                     if len(batch) > 1
                     else 1
                 )
-                changes[term].append(change * own / float(x[index] - look.x[index]))
+                changes[term].append(change * own / float(x[index] - origin[index]))
         for term in terms:
             self._remember(look, term, changes[term])
 
@@ -148,7 +154,10 @@ class Jacobian:
         if term.role == "material" and not look.x[index]:
             # Near either end of roughness a small step shows nothing, although a large one may show much.
             step = FIRST_MATERIAL_STEP
-        room_above, room_below = self._unknowns.high[index] - look.x[index], look.x[index] - self._unknowns.low[index]
+        room_above, room_below = (
+            self._unknowns.high[index] - look.x[index],
+            look.x[index] - self._unknowns.low[index],
+        )
         return min(step, room_above) if room_above >= room_below else -min(step, room_below)
 
     def _probe_solid(self, look: Look, terms: list[Term]) -> None:

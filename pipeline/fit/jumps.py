@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .charts import SHIFT, Dial, orbit, rotation, rotation_vector, unit
+from .charts import SHIFT, TURN, Dial, orbit, rotation, rotation_vector, turn_between, unit
 from .descent import Descent
 from .imaging import blur, nearest, resize, sized
 from .jacobian import clip_matrices
@@ -17,6 +17,7 @@ from .unknowns import Term, focus_of, without
 SURVEY_WIDTH = 192
 # Around and over the subject, pan and tilt (in half images), roll, zoom, and distance at the same framing.
 CAMERA_SPREAD = np.array([0.2, 0.15, 0.2, 0.2, 0.015, 0.18, 0.15])
+CAMERA_APART = np.array([0.14, 0.1, 0.08, 0.08, 1, 0.12, 0.4])
 LIGHT_ORBITS = np.array(
     [(0.35, 0), (-0.35, 0), (0.8, 0), (-0.8, 0), (0, 0.3), (0, -0.3), (1.5, 0), (-1.5, 0)]
 )
@@ -39,7 +40,8 @@ class Jumps:
         frame = self._objective.render(x, Shot(self.outlines.size))
         return frame, Drawing(frame, self._objective.stage.view(blur(frame.color, 1.0)))
 
-    def cameras(self, x: Array) -> list[Array]:
+    def cameras(self, x: Array) -> list[tuple[float, Array]]:
+        """States with other cameras, each with how much better its outlines match."""
         unknowns, terms = self._unknowns, self._unknowns.having("camera")
         if not terms:
             return []
@@ -83,8 +85,9 @@ class Jumps:
             colors = self.outlines.color_score(template, matrices, stage)
             return self.outlines.edge_score(template, matrices, stage) + 0.5 * colors
 
-        moves = np.array([move for _, move in search(score, CAMERA_SPREAD, 4500, 3)])
-        return list(restricted(x, states(moves), terms).clip(unknowns.low, unknowns.high))
+        scores, moves = zip(*search(score, CAMERA_SPREAD, CAMERA_APART, 4500, 3), strict=True)
+        found = restricted(x, states(np.array(moves)), terms).clip(unknowns.low, unknowns.high)
+        return list(zip(np.array(scores) - score(np.zeros((1, len(CAMERA_SPREAD))), -1), found, strict=True))
 
     def solids(self, look: Look, names: list[str]) -> Look:
         """Move each solid to where its outline is in the target, if a render agrees."""
@@ -144,7 +147,8 @@ class Jumps:
             colors = self.outlines.color_score(template, matrices, stage, 0.8 * unexplained)
             return self.outlines.edge_score(template, matrices, stage) + 0.6 * colors
 
-        places = [(value, coordinates(move[None])[0]) for value, move in search(score, spread, 1500, 3)]
+        peaks = search(score, spread, np.array([1, 1, 1, 1, 1, 2])[index], 1500, 4)
+        places = [(value, coordinates(move[None])[0]) for value, move in peaks if value > 0.55 * peaks[0][0]]
         # Only a better outline is a reason to move. Pixel error alone would reward hiding.
         staying = self.outlines.edge_score(template, to_clip)
         places = [
@@ -198,9 +202,11 @@ class Jumps:
         offset = motion[:3, :3] @ pose.pivot + motion[:3, 3] - self._unknowns.focus
         swing = orbit(motion[:3, :3] @ back if pose.thing.light_type == "SUN" else offset, *LIGHT_ORBITS.T)
         aim = swing @ motion[:3, :3] @ back
-        turn = unit(np.cross(back, aim)) * np.arccos((aim @ back).clip(-1, 1))[:, None]
+        turn = turn_between(back, aim)
         proposals = np.tile(x, (len(swing), 1))
         proposals[:, span] = pose.coordinates(self._unknowns.focus + swing @ offset, turn)
+        if pose.gaze:
+            proposals[:, span][:, TURN] = x[span][TURN]
         return list(restricted(x, proposals, terms))
 
     def scan(self, x: Array, term: Term) -> list[Array]:

@@ -12,7 +12,7 @@ from .unknowns import Unknowns
 
 # The standard deviation of Cycles' pixel filter, in pixels.
 FILTER_SIGMA = 0.42
-# Differences above this count in proportion, not squared, so that what cannot be matched does not rule.
+# Differences above this count less than their square, so that what cannot be matched does not rule.
 KNEE = 0.04
 REFERENCE_WIDTH = 256
 
@@ -30,6 +30,14 @@ class Level:
     """Scales the steps of finite differences."""
     probe: int
     """Their width."""
+
+    def loss(self, squares: Array) -> tuple[Array, Array]:
+        """The costs of squared differences, and the weights that least squares must give them."""
+        ratio = squares / KNEE**2
+        if self == COARSE:
+            # From afar every difference is worth following.
+            return 2 * squares / (1 + np.sqrt(1 + ratio)), 1 / np.sqrt(1 + ratio)
+        return KNEE**2 * np.log1p(ratio), 1 / (1 + ratio)
 
 
 COARSE = Level(80, 0.02, 48, 1.0, 56)
@@ -79,9 +87,7 @@ class Look:
         self.display, self.slope = target.view.with_slope(self.linear)
         self.residual = target.display - self.display
         self.squares = (self.residual**2).mean(axis=-1)
-        stretch = np.sqrt(1 + self.squares / KNEE**2)
-        self.weight = 1 / stretch
-        self.costs = 2 * self.squares / (1 + stretch)
+        self.costs, self.weight = self.level.loss(self.squares)
         self.cost = float(self.costs.mean())
         self.error = float(self.squares.mean())
 

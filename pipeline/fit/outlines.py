@@ -137,9 +137,9 @@ class Outlines:
 
 
 def search(
-    score: Callable[[Array, int], Array], spread: Array, count: int, wanted: int
+    score: Callable[[Array, int], Array], spread: Array, apart: Array, count: int, wanted: int
 ) -> list[tuple[float, Array]]:
-    """The best few distinct peaks, by resampling around the leaders while the tolerance shrinks."""
+    """The best few peaks that lie `apart`, by resampling around the leaders while the tolerance shrinks."""
     random = np.random.default_rng(0)
     # In units of the spread; a few start much farther out.
     points = random.normal(size=(count, len(spread))) * random.choice([0.3, 1, 1, 1.8], (count, 1))
@@ -150,7 +150,8 @@ def search(
         leaders: list[int] = []
         while len(leaders) < kept and len(order):
             leaders.append(order[0])
-            order = order[np.linalg.norm(points[order] - points[order[0]], axis=1) > 0.08 * len(spread)]
+            distance = np.linalg.norm((points[order] - points[order[0]]) * spread / apart, axis=1)
+            order = order[distance > (0.6 if radius else 1)]
         if radius:
             copies = np.repeat(points[leaders], max(8, count // 3 // len(leaders)), axis=0)
             jitter = random.normal(size=copies.shape) * random.uniform(0.2, 1.2, (len(copies), 1)) * radius

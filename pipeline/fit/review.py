@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .descent import price
+from .descent import Descent, misfit, price
+from .imaging import blur, resize
 from .jumps import Jumps
 from .objective import MEDIUM, Look, Objective
 from .protocol import Array
@@ -13,6 +14,21 @@ from .unknowns import TONE_ROLES, Term, without
 LARGE_SHARE = 0.08
 # The edge score above which a solid's outline is taken to be in the target.
 SEATED = 0.3
+# Where a misfit remains, a change must have removed this much in comparison. Blurring and shrinking
+# what does not match always lowers the error, so the changes that can do that need the most proof.
+PROOF = {
+    "material": 1.5,
+    "size": 0.3,
+    "proportions": 0.4,
+    "tilt": 0.4,
+    "turn": 0.15,
+    "shape": 0.15,
+    "light": 0.05,
+    "placement": 0.08,
+}
+# Differences in display values.
+ILL_FITTING = 0.03
+DISTINCT = 0.05
 
 
 class Review:
@@ -69,6 +85,49 @@ class Review:
         for term in sorted(doubtful, key=lambda term: -term.reluctance)[:30]:
             trial = objective.look(without(look.x, [term]), MEDIUM)
             footprint = ((trial.display - look.display) ** 2).sum(axis=-1)
-            if trial.cost - look.cost < 0.3 * price(objective, look, term, footprint):
+            bar = 0.3 * price(objective, look, term, footprint)
+            bar += (
+                0
+                if term.requested
+                else PROOF.get(term.aspect, PROOF.get(term.role, 0)) * misfit(objective, look, footprint)
+            )
+            if trial.cost - look.cost < bar:
                 look = trial
         return look.x
+
+    def true_colors(self, look: Look) -> Array:
+        """Colour each ill-fitting solid by the part of it that covers something in the target.
+
+        The rest covers background, and matching that too would only fade the solid.
+        """
+        objective, size = self._objective, look.target.grid
+        attention, terms, x = np.ones_like(look.weight), [], look.x
+        changed = {
+            self._stage.material_ids[t.subject] for t in self._unknowns.active(x) if t.role == "albedo"
+        }
+        shown = set(np.unique(look.frame.objects[np.isin(look.frame.materials, list(changed))]).tolist())
+        for name, thing in self._stage.things.items():
+            if name in self._unknowns.backdrops or shown.isdisjoint(thing.ids):
+                continue
+            cover = resize(np.isin(look.frame.objects, thing.ids), size)
+            inside, ring = cover > 0.5, (blur(cover, 2.0) > 0.03) & (cover < 0.05)
+            if not inside.any() or not ring.any() or look.squares[inside].mean() < ILL_FITTING**2:
+                continue
+            around = look.target.display[ring]
+            around = around[:: 1 + len(around) // 64]
+            distance = np.quantile(
+                ((look.target.display[inside][:, None] - around) ** 2).mean(axis=-1), 0.25, axis=1
+            )
+            distinct = distance**2 / (distance**2 + DISTINCT**4)
+            colors = self._suspects.colors_of(look, name)
+            if distinct.mean() < 0.1:
+                x = without(x, colors)
+            else:
+                attention[cover > 0.01] = 0
+                attention[inside] = distinct
+                terms += colors
+        for _ in range(2 if terms else 0):
+            look, descent = objective.look(x, look.level), Descent(objective, terms)
+            look.weight = attention
+            x = descent.propose(look, descent.model(look))
+        return x

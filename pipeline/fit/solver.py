@@ -12,7 +12,7 @@ from .objective import COARSE, FINAL, FINE, MEDIUM, Interrupted, Look, Objective
 from .protocol import Array, Stage, Values
 from .review import Review
 from .suspects import Suspects
-from .unknowns import Term
+from .unknowns import SOLID_ROLES, TONE_ROLES, Term, without
 
 MAX_PASSES = 5
 # No new pass starts after this many samples.
@@ -20,6 +20,10 @@ MAX_WORK = 16_000_000
 # A result must remove this share of the error, and an amount that can be seen.
 CLEAR_SHARE = 0.03
 CLEAR_AMOUNT = 4e-6
+# The gain in outline score that makes another camera worth a render.
+CAMERA_MARGIN = 0.05
+# An error that stays this many times above the noise means different geometry.
+MISMATCH = 2
 
 
 @dataclass(frozen=True)
@@ -112,13 +116,15 @@ class Solver:
         x = self._review.pruned(look)
         if not x.any():
             return x
-        objective.calibrate(x)
+        if self._excess(look) > MISMATCH * objective.noise(look).mean():
+            # The target shows what this scene cannot, so more samples would add nothing.
+            look = objective.look(x, MEDIUM)
+            kept = [term for term in self._unknowns.active(x) if term.role in TONE_ROLES]
+            return self._review.true_colors(Descent(objective, kept).run(look, 2))
         look = objective.look(x, FINAL if objective.stage.exact else FINE)
-        self._keep(look)
-        terms = [term for term in self._unknowns.terms if jacobian.holds(term, x)]
-        look = Descent(
-            objective, self._unknowns.active(x) + self._suspects.tones(look) + terms, jacobian
-        ).run(look, 3, self._keep)
+        terms = self._unknowns.active(x) + self._suspects.tones(look)
+        terms += [term for term in self._unknowns.terms if jacobian.holds(term, x)]
+        look = Descent(objective, terms, jacobian).run(look, 3, self._keep)
         self._keep(look)
         return look.x
 
@@ -126,9 +132,11 @@ class Solver:
         suspects, jumps = self._suspects, self._jumps
         # What is left near the noise is for derivatives to remove.
         if self._excess(look) > 0.5 * self._objective.noise(look).mean():
-            if number % 2 == 0:
-                look = self._find_camera(look)
-                self._keep(look)
+            if number == 0:
+                look = self._objective.look(self._find_camera(look.x), look.level)
+            elif number == 2:
+                look = self._start_over(look)
+            self._keep(look)
             look = jumps.solids(look, suspects.solids(look, 8, "jump"))
             self._keep(look)
             if number >= 2:
@@ -143,26 +151,42 @@ class Solver:
         for name in suspects.lights(look, 2):
             look = jumps.best(look, jumps.lights(look.x, name), suspects.tones(look))
         for name in suspects.solids(look, 2, "scan"):
+            if name in self._unknowns.backdrops:
+                continue
             for term in self._unknowns.having("placement", "shape", subject=name)[:10]:
                 if len(term.index) == 1 and (term.role == "shape" or term.aspect == "turn"):
                     look = jumps.best(look, jumps.scan(look.x, term), [])
         return look
 
-    def _find_camera(self, look: Look) -> Look:
+    def _find_camera(self, x: Array) -> Array:
+        """Outlines propose and renders advise. Pixels alone cannot decide while the light is still wrong."""
         objective, cameras = self._objective, self._unknowns.having("camera")
-        states = self._jumps.cameras(look.x)
-        if not states:
-            return look
-        looks = [objective.look(x, COARSE) for x in (look.x, *states)]
-        looks = [
-            Descent(objective, cameras + self._review.safe_tones(trial)).run(trial, 4) for trial in looks
-        ]
-        scores = [Descent(objective, self._suspects.tones(trial)).promise(trial) for trial in looks]
         # A camera that only creeps may be making up for something else, so it waits to compete with that.
-        if min(scores[1:]) > 0.9 * scores[0] and looks[0].cost > 0.6 * objective.look(look.x, COARSE).cost:
+        found = [
+            (gain - CAMERA_MARGIN, state) for gain, state in self._jumps.cameras(x) if gain > CAMERA_MARGIN
+        ]
+        if not found:
+            return x
+        scored = []
+        for gain, state in [(0, x), *found]:
+            look = objective.look(state, COARSE)
+            look = Descent(objective, self._review.safe_tones(look)).run(look, 2)
+            look = Descent(objective, cameras + self._review.safe_tones(look)).run(look, 2)
+            promise = Descent(objective, self._suspects.tones(look)).promise(look)
+            scored.append((gain - 0.3 * np.log(promise + LEAST_PRICE), look.x if gain else x))
+        return max(scored, key=lambda pair: pair[0])[1]
+
+    def _start_over(self, look: Look) -> Look:
+        """Solids may have been moved to suit a wrong camera. Look for it again, now that the light is known."""
+        objective, unknowns = self._objective, self._unknowns
+        x = self._find_camera(plain := without(look.x, unknowns.having(*SOLID_ROLES)))
+        moved = any(np.abs(x - plain)[term.index].max() > 0.2 for term in unknowns.having("camera"))
+        if not moved:
             return look
-        winner = objective.look(looks[int(np.argmin(scores))].x, look.level)
-        return winner if look.level == COARSE or winner.cost < look.cost else look
+        other = objective.look(x, COARSE)
+        other = self._jumps.solids(other, self._suspects.solids(other, 8, ""))
+        other = Descent(objective, self._terms(other, thorough=False)).run(other, 5)
+        return min(look, objective.look(other.x, look.level), key=lambda one: one.cost)
 
     def _terms(self, look: Look, *, thorough: bool) -> list[Term]:
         """What has changed or was asked for, and what the remaining error points to."""

@@ -96,8 +96,16 @@ class Unknowns:
         for key, color in list(values.items()):
             # A lamp's colour keeps its brightest channel, and its energy takes up the rest.
             power = key._replace(prop={"light.color": "light.energy", "color": "strength"}.get(key.prop, ""))
-            if power in values and (peak := self.stage.settings[key].value.max()) > 0.5 and color.max() > 0:
-                values[key], values[power] = color * peak / color.max(), values[power] * color.max() / peak
+            if (
+                power in self.stage.settings
+                and color.max() > 0
+                and self.stage.settings[key].value.max() > 0.5
+            ):
+                share = color.max() / self.stage.settings[key].value.max()
+                values[key], values[power] = (
+                    color / share,
+                    values.get(power, self.stage.settings[power].value) * share,
+                )
         return values
 
     def having(self, *roles: Role, subject: str | None = None) -> list[Term]:
@@ -137,10 +145,17 @@ class Unknowns:
         aspects.pop({"SUN": "position", "POINT": "aim"}.get(thing.light_type, ""), None)
         locked = any(self._frozen(thing.name, prop) for prop in ("location", "rotation"))
         pose = Pose(thing, self.stage, thing.center, np.eye(3) if locked else own, 0.2 * reach, 0.2)
+        if (
+            thing.light_type == "SPOT"
+            and not locked
+            and Key("object", thing.name, "rotation") in self.stage.settings
+        ):
+            # Otherwise every shift would sweep the cone over the scene, and need a turn to undo that.
+            pose.gaze = reach
         self._add_pose(
             pose,
             "camera" if thing.kind == "camera" else "light",
-            0.1 if thing.kind == "camera" else 0.6,
+            0.1 if thing.kind == "camera" else 0.45,
             aspects,
         )
 
@@ -183,7 +198,7 @@ class Unknowns:
                 COLOR_FLOOR * (min(1, size) if role == "lamp" else 1),
             )
         elif role == "exposure":
-            dial = Dial(key, setting, 1)
+            dial = Dial(key, setting, 0.3)
         elif setting.high - setting.low <= 2:
             dial = Dial(key, setting, setting.high - setting.low)
         elif setting.low >= 0 and setting.value.min() > 0:

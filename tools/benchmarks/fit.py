@@ -27,19 +27,17 @@ from PIL import Image
 
 # Seeds below 100 are for development. These are never used for tuning.
 REPORTED_SEEDS = [101, 102, 103, 104, 105]
-# The fit renders with other seeds, sizes and sample counts, and never denoises.
-RENDER_SEED, SAMPLES = 77, 16
+# The target has noise of its own. Results are compared with another render of the truth, whose noise they
+# share, so that a perfect fit scores 0. The fit uses neither seed, and never denoises.
+TARGET_SEED, TARGET_SAMPLES = 41, 32
+SCORING_SEED, SCORING_SAMPLES = 77, 6
 
 
-def shoot(path: Path, width: int) -> Any:
+def shoot(path: Path, width: int, seed: int = SCORING_SEED, samples: int = SCORING_SAMPLES) -> Any:
     scene = bpy.context.scene
     scene.render.resolution_x, scene.render.resolution_y = width, width * 3 // 4
     scene.render.filepath = str(path)
-    scene.cycles.seed, scene.cycles.samples, scene.eevee.taa_render_samples = (
-        RENDER_SEED,
-        SAMPLES,
-        SAMPLES,
-    )
+    scene.cycles.seed, scene.cycles.samples, scene.eevee.taa_render_samples = seed, samples, samples
     scene.cycles.denoising_quality = scene.cycles.denoising_prefilter = "FAST"
     bpy.ops.render.render(write_still=True)
     return load(path)
@@ -89,11 +87,12 @@ def run_case(name: str, row: str, seed: int, out: Path) -> dict[str, Any]:
     cast = SCENES[name]()
     scene = bpy.context.scene
     truth, eye = facts(cast), scene.camera.location.copy()
-    target, aside = out / f"{name}.png", out / f"{name}-aside.png"
+    target, front, aside = (out / f"{name}{suffix}.png" for suffix in ("", "-front", "-aside"))
     if not aside.exists():
-        shoot(target, 512)
+        shoot(target, 512, TARGET_SEED, TARGET_SAMPLES)
+        shoot(front, 512)
         shoot_aside(aside, cast, eye)
-    wanted, wanted_aside = load(target), load(aside)
+    wanted, wanted_aside = load(front), load(aside)
     if row == "jpeg":
         Image.open(target).convert("RGB").save(target := out / "compressed.jpg", quality=60 + seed % 5 * 8)
     ROWS[row](cast, np.random.default_rng([seed, list(ROWS).index(row)]))

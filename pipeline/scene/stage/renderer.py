@@ -8,13 +8,14 @@ import bpy
 import numpy as np
 
 from ...fit.protocol import SAMPLES, Array, Box, Frame, Shot
+from .eevee import imitate_light_paths, imitate_reach
 from .files import read_passes
 from .overrides import Overrides
 
 # Each group is another image to fill and read on every render.
 MAX_LAMP_GROUPS = 24
 FEW_LIGHTS = 8
-REFERENCE_SAMPLES = 8
+REFERENCE_SAMPLES = 4
 PASSES = (
     "combined", "position", "normal", "object_index", "material_index",
     "diffuse_color", "diffuse_direct", "diffuse_indirect",
@@ -63,11 +64,8 @@ class Renderer:
         overrides.set(cycles, samples=SAMPLES, seed=0, use_animated_seed=False, time_limit=0)
         overrides.set(cycles, use_denoising=False, use_adaptive_sampling=False, use_guiding=False)
         overrides.set(cycles, pixel_filter_type="BLACKMAN_HARRIS", filter_width=1.5)
-        if self.engine != "CYCLES" and not self.scene.eevee.use_raytracing:
-            # Without ray tracing EEVEE has no bounced light, and nothing shades its world's light.
-            overrides.set(cycles, diffuse_bounces=0, glossy_bounces=0, film_exposure=1)
-            if self.scene.world:
-                overrides.set(self.scene.world.cycles_visibility, shadow=False)
+        if "EEVEE" in self.engine:
+            imitate_light_paths(self.scene, self.objects, overrides)
         self._light_tree = cycles.use_light_tree
         self._light_count = sum(obj.type == "LIGHT" for obj in self.objects)
         overrides.set(cycles, use_light_tree=self._light_tree)
@@ -187,7 +185,11 @@ class Renderer:
             render.pixel_aspect_x, render.pixel_aspect_y = max(1, stretch), max(1, 1 / stretch)
         bpy.ops.render.render(write_still=True, scene=self.scene.name)
         passes = read_passes(Path(render.filepath))
-        return {SHORT_NAMES.get(name, name): image for name, image in passes.items()}
+        passes = {SHORT_NAMES.get(name, name): image for name, image in passes.items()}
+        if "EEVEE" in self.engine and render.engine == "CYCLES":
+            self.layer.update()
+            imitate_reach(self.scene, passes, self.groups)
+        return passes
 
 
 def _far_plane(camera: Array, projection: Array, size: tuple[int, int]) -> Array:
