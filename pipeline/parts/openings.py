@@ -110,7 +110,9 @@ def doors_over(parts: Parts, part: Part) -> list[Part]:
         front, own = bounds_in(frame, door), bounds_in(frame, part)
         shared = (extent(common(front, own)) / np.minimum(extent(own), extent(front)))[[0, 2]]
         sideways = closes(parts, part) and not np.allclose(side_frame(parts, part), frame)
-        if shared.min() > 0.3 and own[0, 1] > front[0, 1] + 0.4 * extent(front)[1] and not sideways:
+        behind = shared.min() > 0.3 and own[0, 1] > front[0, 1] + 0.4 * extent(front)[1]
+        pokes_through = shared.min() > 0.8 and extent(own)[1] > 3 * extent(front)[1]
+        if (behind or pokes_through) and not sideways:
             found.append(door)
     # Sliding doors pass each other in their tracks.
     return [] if is_slider(parts, part) else found

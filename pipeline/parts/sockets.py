@@ -10,7 +10,7 @@ from .clashes import Clashes
 from .convex import split
 from .kinematics import Motion
 from .materials import STEEL
-from .openings import GAP, opening_of
+from .openings import GAP, closes, opening_of
 from .roles import is_door, is_slider, kind_of
 from .sketch import Sketch, puck
 
@@ -34,6 +34,8 @@ def make_sockets(
         guest, host = (b, a) if moving_child or np.prod(b.world_size) <= np.prod(a.world_size) else (a, b)
         if is_door(parts, guest) or is_slider(parts, guest):
             continue
+        if closes(parts, host) and guest.name not in clashes.carried_by(host.name):
+            continue  # it would only hide that the door cannot move
         joint = joints[guest.name]
         moves_in_host = joint.moves and host.name not in clashes.carried_by(guest.name)
         values = np.linspace(*joint.limits, 13 if moves_in_host else 0)

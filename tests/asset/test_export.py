@@ -124,6 +124,15 @@ def test_usd_core_finds_nothing_wrong_with_the_benchmark(exported, key):
     assert usd_core_errors(exported(key)) == []
 
 
+def test_without_usd_the_other_formats_are_written_and_the_check_says_why(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pxr", None)
+    asset = built("template/box")
+    assert "without USD" in export_asset(asset, tmp_path)[0]
+    usd, urdf, mjcf = check_export(asset, tmp_path)
+    assert (usd.passed, urdf.passed, mjcf.passed) == (False, True, True)
+    assert "without USD" in usd.detail
+
+
 def test_usd_core_notices_a_missing_texture(exported, tmp_path):
     shutil.copytree(exported("template/box"), tmp_path / "box", ignore=shutil.ignore_patterns("*.png"))
     assert usd_core_errors(tmp_path / "box")

@@ -56,6 +56,13 @@ def test_a_rough_guess_fails_until_it_is_settled():
     assert {"overlap_at_rest", "overlap_in_motion", "attached"} <= {check for check, _ in failed}
 
 
+def test_a_rack_that_pokes_through_its_door_is_shortened():
+    asset = build_asset(cupboard(part("rack", [0.5, 0.44, 0.1], [0, -0.01, 0.3], "prismatic")))
+    assert failures(asset) == {}
+    rack = asset.parts.named("rack")
+    assert rack.world_center[1] - rack.world_size[1] / 2 > -0.2
+
+
 def test_a_door_hinged_through_its_middle_fails():
     asset = build_asset(cupboard(joint={"axis": [0, 0, 1], "pivot": [0, -0.211, 0.3], "limits": [0, 90]}))
     assert {("opening", "door"), ("swings_clear", "door")} & set(failures(asset))

@@ -146,7 +146,7 @@ def _world() -> Any:
     )
     level, white = nodes.new("ShaderNodeMath"), nodes.new("ShaderNodeMath")
     # A little over 1, so that the denoiser cannot mottle the backdrop.
-    white.operation, white.inputs[1].default_value = "MULTIPLY", 1.15
+    white.operation, white.inputs[1].default_value = "MULTIPLY", 1.05
     height.operation, level.operation, backdrop.operation = "DOT_PRODUCT", "ADD", "MAXIMUM"
     height.inputs[1].default_value, level.inputs[1].default_value = (0.06, 0, 0.5), 0.5
     stops = ramp.color_ramp.elements
