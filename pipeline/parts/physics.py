@@ -21,9 +21,12 @@ def inertial_of(part: Part, colliders: list[Convex]) -> Inertial:
     given, origin = part.physics or Physics(), np.array(part.world_center)
     each = [moments(solid.points - origin, solid.triangles) for solid in colliders]
     volume, first, second = map(sum, zip(*each, strict=True))
-    area = sum(np.linalg.norm(area_vectors(s.points, s.triangles), axis=1).sum() for s in colliders) / 2
+    areas = np.array(
+        [np.linalg.norm(area_vectors(s.points, s.triangles), axis=1).sum() / 2 for s in colliders]
+    )
     kind = part.shape.kind if part.shape else None
-    estimate = area * _WIRE if kind == "rack" else min(volume * _DENSITY, area * _SHEET)
+    solid = np.array([one[0] for one in each]) * _DENSITY
+    estimate = np.minimum(solid, areas * (_WIRE if kind == "rack" else _SHEET)).sum()
     if kind == "body" and min(part.world_size) < 0.06:
         estimate = volume * 2 * _DENSITY  # a thin base is weighted, to hold up what stands on it
     mass = float(given.mass or max(volume * given.density if given.density else estimate, _LEAST_MASS))

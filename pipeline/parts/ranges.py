@@ -81,16 +81,18 @@ def _free(clashes: Clashes, name: str, end: float, needed: float) -> float:
     """How far a joint gets towards `end` before it touches something, or digs into the floor."""
     pose, joint, points = clashes.unblocked(name), clashes.joints[name], clashes.points(name)
     floor = min(rest_bounds(clashes.parts)[0, 2], points[:, 2].min()) - _TOUCH
-    allowed = clashes.deepest(pose, name).depth + _TOUCH
+    at_rest = clashes.deepest(pose, name).depth
     if needed and joint.type == "revolute" and any(name in doors for doors in clashes.blockers.values()):
         needed = 90  # a rack cannot pass a door that the floor has stopped short
-    reached = 0.0
+    reached = clear = 0.0
     for value in clashes.steps(name, end):
         grounded = abs(reached) >= abs(needed) and apply(joint.at(value), points)[:, 2].min() < floor
-        if grounded or clashes.deepest(pose | {name: value}, name).depth > allowed:
+        deeper = clashes.deepest(pose | {name: value}, name).depth - at_rest
+        if grounded or deeper > _TOUCH:
             break
-        reached = float(value)
-    return reached
+        reached, clear = float(value), float(value) if deeper < 1e-6 else clear
+    # A graze is let pass on the way, but one at the very end would keep a drive short of the limit.
+    return clear if abs(clear) >= max(0.9 * abs(reached), abs(needed)) else reached
 
 
 def _make_room(clashes: Clashes, needed: dict[str, float]) -> None:

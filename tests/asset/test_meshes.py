@@ -123,7 +123,7 @@ def test_selected_objects_become_parts_in_metres(constrained):
 def test_the_review_renders_every_view_with_the_asset_in_frame(tmp_path):
     asset = built("guess/rough_wardrobe")
     photo = View(name="photo", location=[0, -6, 1], euler_deg=[90, 0, 0], width=40, height=64)
-    paths = review(asset, tmp_path / "round #1", photo, size=48)
+    paths = review(asset, tmp_path / "round #1", photo, size=96)
     names = ["photo", "front", "top", "left", "isometric"]
     assert [view.name for view in RenderViews.read(tmp_path / "round #1/render_views.json").views] == names
     assert Image.open(paths["photo"]).size == (40, 64)
