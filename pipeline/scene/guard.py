@@ -8,9 +8,7 @@ import bpy
 
 from ...schemas.errors import CommandError
 from ...schemas.scope import Family, Scope
-
-LOCK = "design_loop_lock"
-MADE = "design_loop_made"
+from .keys import LOCK, MADE
 
 
 def placement_family(obj: Any) -> Family:

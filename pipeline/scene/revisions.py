@@ -11,7 +11,8 @@ from typing import Any
 
 import bpy
 
-SAVED = "_design_loop_revision"
+from .keys import REVISION
+
 EVERYTHING = "*"
 
 
@@ -41,10 +42,10 @@ def _settings(scene: Any) -> tuple[Any, ...]:
 def _history(scene: Any) -> _History:
     history = _histories.get(scene.session_uid)
     if history is None:
-        history = _histories[scene.session_uid] = _History(scene.get(SAVED, 0), _settings(scene))
+        history = _histories[scene.session_uid] = _History(scene.get(REVISION, 0), _settings(scene))
     elif not _own_depth and history.settings != _settings(scene):
         history.settings = _settings(scene)
-        history.edit({"Scene"})
+        history.edit({"scene"})
     return history
 
 
@@ -55,12 +56,13 @@ def current(scene: Any) -> int:
 def advance(scene: Any) -> int:
     history = _history(scene)
     history.revision += 1
-    scene[SAVED] = history.revision
+    scene[REVISION] = history.revision
     return history.revision
 
 
 def edited_since(scene: Any, revision: int) -> set[str]:
-    """Names of what the user changed after a revision; EVERYTHING after an undo."""
+    """Names of what the user changed after a revision: also "world" and "scene", or EVERYTHING on undo."""
+    view_layer(scene).update()
     return {name for name, at in _history(scene).touched.items() if at > revision}
 
 
@@ -95,6 +97,8 @@ def _on_update(scene: Any, depsgraph: Any) -> None:
             update.id.id_type != "SCENE" and changed
         ):
             names.add(update.id.name)
+            if update.id.id_type == "WORLD":
+                names.add("world")
     if names:
         history.edit(names)
 

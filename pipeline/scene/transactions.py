@@ -15,9 +15,8 @@ from . import capture, journal, revisions, summary
 from .commands import HANDLERS
 from .edit import Edit, Workspace
 from .guard import Guard
+from .keys import LEDGER
 from .weight import check_weight
-
-LEDGER = "_design_loop_applied"
 
 
 def apply(scene: Any, transaction: Transaction, workspace: Workspace) -> Reply:

@@ -1,4 +1,4 @@
-"""Refuses modifier stacks that would hang Blender, by estimate, before they are evaluated."""
+"""Refuses geometry heavy enough to hang Blender: modifier stacks by estimate, the rest by count."""
 
 from typing import Any
 
@@ -27,3 +27,18 @@ def _growth(modifier: Any) -> int:
     if modifier.type == "BEVEL":
         return int(1 + modifier.segments)
     return {"MIRROR": 2, "SOLIDIFY": 2, "WIREFRAME": 8}.get(modifier.type, 1)
+
+
+def scene_faces(depsgraph: Any) -> int:
+    """Faces that Blender has to hold; an instance counts as a few."""
+    meshes, instances = {}, 0
+    for instance in depsgraph.object_instances:
+        instances += 1
+        if instance.object.type == "MESH":
+            meshes[instance.object.data.as_pointer()] = len(instance.object.data.polygons)
+    return sum(meshes.values()) + 20 * instances
+
+
+def check_growth(before: int, depsgraph: Any) -> None:
+    if (added := scene_faces(depsgraph) - before) > MAX_FACES:
+        raise CommandError("too_large", f"These commands add {added:,} faces; the limit is {MAX_FACES:,}.")

@@ -1,7 +1,6 @@
 import pytest
-from support.scenes import studio
-
 from design_loop.pipeline.scene import revisions
+from support.scenes import studio
 
 
 @pytest.fixture

@@ -2,11 +2,10 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
-from PIL import Image
-from support.scenes import done, send
-
 from design_loop.pipeline.scene import space
 from design_loop.schemas.base import file_hash
+from PIL import Image
+from support.scenes import done, send
 
 
 def points(name):
@@ -15,7 +14,9 @@ def points(name):
 
 @pytest.mark.parametrize("shape", ["cube", "sphere", "icosphere", "cylinder", "cone", "torus", "monkey"])
 def test_a_primitive_fills_its_size(scene, shape):
-    done(scene, [{"op": "primitive", "shape": shape, "name": "A", "size": [2, 3, 0.5], "location": [1, 1, 1]}])
+    done(
+        scene, [{"op": "primitive", "shape": shape, "name": "A", "size": [2, 3, 0.5], "location": [1, 1, 1]}]
+    )
     assert points("A").min(axis=0) == pytest.approx([0, -0.5, 0.75], abs=1e-5)
     assert points("A").max(axis=0) == pytest.approx([2, 2.5, 1.25], abs=1e-5)
 
@@ -107,7 +108,9 @@ def test_geometry_nodes_take_their_inputs(scene):
     }  # fmt: skip
     done(scene, [graph])
     assert points("Floor")[:, 2].max() == pytest.approx(2)
-    done(scene, [{"op": "set", "name": "Floor", "property": "modifier.Lift.Height", "value": 1, "mode": "add"}])
+    done(
+        scene, [{"op": "set", "name": "Floor", "property": "modifier.Lift.Height", "value": 1, "mode": "add"}]
+    )
     assert points("Floor")[:, 2].max() == pytest.approx(3)
 
 
@@ -126,7 +129,19 @@ def test_a_material_graph_is_wired_and_its_nodes_can_be_set(scene):
         ],
         "links": [{"source": "grain.Fac", "to": "tint.Fac"}, {"source": "tint.Color", "to": "surface.Base Color"}],
     }  # fmt: skip
-    done(scene, [wood, {"op": "set", "kind": "material", "name": "Wood", "property": "node.tint.stop_1", "value": [0, 1, 0]}])
+    done(
+        scene,
+        [
+            wood,
+            {
+                "op": "set",
+                "kind": "material",
+                "name": "Wood",
+                "property": "node.tint.stop_1",
+                "value": [0, 1, 0],
+            },
+        ],
+    )
     nodes = bpy.data.materials["Wood"].node_tree.nodes
     assert nodes["surface"].inputs[0].links[0].from_node == nodes["tint"]
     assert nodes["grain"].inputs["Scale"].default_value == 9
@@ -135,14 +150,20 @@ def test_a_material_graph_is_wired_and_its_nodes_can_be_set(scene):
 
 def test_materials_are_found_by_node_type_not_name(scene):
     bpy.data.materials["Clay"].node_tree.nodes["surface"].name = "プリンシプル"
-    reply = done(scene, [{"op": "set", "kind": "material", "name": "Clay", "property": "roughness", "value": 0.25}])
+    reply = done(
+        scene, [{"op": "set", "kind": "material", "name": "Clay", "property": "roughness", "value": 0.25}]
+    )
     assert reply.diff.changed[0].after == 0.25
 
 
 def test_import_stands_a_glb_at_its_height(scene, tmp_path):
     bpy.data.objects["Box"].select_set(True)
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "box.glb"), use_selection=True)
-    done(scene, [{"op": "import", "name": "Prop", "file": "box.glb", "height": 3, "location": [4, 0, 1]}], tmp_path)
+    done(
+        scene,
+        [{"op": "import", "name": "Prop", "file": "box.glb", "height": 3, "location": [4, 0, 1]}],
+        tmp_path,
+    )
     assert space.floor_centre(points("Prop")) == pytest.approx([4, 0, 1], abs=1e-5)
     assert np.ptp(points("Prop")[:, 2]) == pytest.approx(3)
     assert [obj.name for obj in bpy.context.selected_objects] == ["Box"]
@@ -174,7 +195,9 @@ def test_a_bad_command_gets_a_code_and_its_index(scene, tmp_path, command, code)
 
 def test_stacked_modifiers_are_refused_before_they_are_evaluated(scene):
     settings = [{"name": "count", "value": 500}]
-    stack = [{"op": "modifier", "object": "Box", "type": "ARRAY", "name": n, "settings": settings} for n in "xyz"]
+    stack = [
+        {"op": "modifier", "object": "Box", "type": "ARRAY", "name": n, "settings": settings} for n in "xyz"
+    ]
     assert send(scene, stack).error.code == "too_large"
 
 

@@ -2,11 +2,10 @@
 
 import bpy
 import pytest
-from support.scenes import changes, done, fingerprint, send
-
 from design_loop.pipeline.scene import files, revisions, transactions
 from design_loop.pipeline.scene.edit import Workspace
-from design_loop.pipeline.scene.guard import LOCK
+from design_loop.pipeline.scene.keys import LOCK
+from support.scenes import changes, done, fingerprint, send
 
 LIFT = {"op": "set", "name": "Box", "property": "location", "value": [0, 0, 1], "mode": "add"}
 BLUE = {"op": "set", "kind": "material", "name": "Clay", "property": "base_color", "value": [0, 0, 1]}

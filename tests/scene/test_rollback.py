@@ -1,13 +1,12 @@
 """Whatever the commands, a failure changes nothing and a revert leaves nothing behind."""
 
 import bpy
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from support.scenes import changes, fingerprint, send, studio
-
 from design_loop.pipeline.scene import transactions
 from design_loop.pipeline.scene.commands import HANDLERS
 from design_loop.pipeline.scene.edit import Workspace
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support.scenes import changes, fingerprint, send, studio
 
 NEW = st.sampled_from(["A", "B", "C", "D", "E", "F"])
 MESH = st.sampled_from(["Box", "Ball", "Hat", "Floor", "A", "B"])
@@ -21,7 +20,10 @@ LINKED = [{"source": "input.Geometry", "to": "output.Geometry"}]
 
 
 def command(op, **fields):
-    fields = {key: value if isinstance(value, st.SearchStrategy) else st.just(value) for key, value in fields.items()}
+    fields = {
+        key: value if isinstance(value, st.SearchStrategy) else st.just(value)
+        for key, value in fields.items()
+    }
     return op, st.fixed_dictionaries({"op": st.just(op), **fields})
 
 
@@ -61,7 +63,9 @@ COMMANDS = [
 SEQUENCE = st.lists(st.one_of([strategy for _, strategy in COMMANDS]), min_size=6, max_size=30)
 SCOPE = st.sampled_from([{}, {"locked": ["Ball"]}])
 FAIL = {"op": "delete", "object": "Nothing"}
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+quick = settings(
+    max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 
 
 def fresh(folder):

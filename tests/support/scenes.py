@@ -2,7 +2,6 @@
 
 import bpy
 import numpy as np
-
 from design_loop.pipeline.scene import files, rna, transactions
 from design_loop.pipeline.scene.edit import Workspace
 from design_loop.schemas.scope import Scope
@@ -69,7 +68,9 @@ def _walk(struct, path, found, depth):
         found[path] = (points.tobytes(), len(struct.polygons), names, struct.users, bool(struct.shape_keys))
         return
     if isinstance(struct, bpy.types.NodeTree):
-        found[f"{path}.links"] = sorted((link.from_node.name, link.to_socket.path_from_id()) for link in struct.links)
+        found[f"{path}.links"] = sorted(
+            (link.from_node.name, link.to_socket.path_from_id()) for link in struct.links
+        )
         for node in struct.nodes:
             values = [rna.read(s, "default_value") for s in node.inputs if hasattr(s, "default_value")]
             found[f"{path}.{node.name}"] = values
@@ -107,4 +108,6 @@ def _visit(value, path, found, depth):
 def changes(before):
     """What differs from an earlier fingerprint; empty if nothing."""
     now = fingerprint()
-    return {key: (before.get(key), now.get(key)) for key in {*before, *now} if before.get(key) != now.get(key)}
+    return {
+        key: (before.get(key), now.get(key)) for key in {*before, *now} if before.get(key) != now.get(key)
+    }

@@ -13,7 +13,8 @@ from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from .. import space
 from ..edit import Edit
-from ..guard import LOCK, existence_family
+from ..guard import existence_family
+from ..keys import LOCK
 
 
 def _copy(edit: Edit, members: list[Any], name: str) -> Any:

@@ -8,10 +8,10 @@ from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from .. import properties, rna
 from ..edit import Edit
+from ..keys import COPY_OF
 from . import graphs
 
 WORLD = "Design Loop World"
-COPY_OF = "design_loop_copy_of"
 
 
 def find_material(name: str) -> Any:

@@ -1,0 +1,55 @@
+"""Which model plays which role, and what a call costs."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from ..schemas.base import Model
+from ..schemas.calls import Connection
+from .roles import Role
+
+TOKENS_PER_PICTURE = 3_000
+CHARACTERS_PER_TOKEN = 2
+
+
+class Price(Model):
+    """USD per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+class CatalogFile(Model):
+    roles: dict[str, str] = {}
+    prices: dict[str, Price] = {}
+
+
+class Catalog:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.data = CatalogFile.read(Path(__file__).with_suffix(".json"))
+        self.own = CatalogFile.read(Path(connection.catalog)) if connection.catalog else CatalogFile()
+
+    def model(self, role: Role) -> str:
+        if self.connection.provider != "openai":
+            return ""
+        chosen = self.connection.model if role.reply else ""
+        return chosen or (self.data.roles | self.own.roles)[role.name]
+
+    def price(self, role: Role) -> Price:
+        known = (self.data.prices | self.own.prices).get(self.model(role))
+        if self.connection.provider != "openai" or (known is None and self.connection.local):
+            return Price(input=0, output=0)
+        # A model that we have no price for counts as the dearest, so that the cap still holds.
+        return known or max(self.data.prices.values(), key=lambda price: price.output)
+
+    def ceiling(self, role: Role, characters: int, pictures: int) -> float:
+        """The most that one call can cost."""
+        tokens = characters / CHARACTERS_PER_TOKEN + pictures * TOKENS_PER_PICTURE + role.schema_tokens
+        return self.price(role).of(tokens, role.max_tokens)
+
+    def typical(self, role: Role) -> float:
+        return self.price(role).of(*role.typical_tokens)

@@ -1,0 +1,75 @@
+"""A reply's JSON Schema, reworded: for services' strict mode, and as short text for the prompt."""
+
+import json
+from typing import Any
+
+_DROPPED = {"default", "title", "discriminator", "minLength", "maxLength"}
+
+
+def strict(schema: Any) -> Any:
+    """Every property required, with null for "not given", and only keywords that strict mode accepts."""
+    if isinstance(schema, list):
+        return [strict(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return {"$ref": schema["$ref"]}
+    result: dict[str, Any] = {}
+    for key, value in schema.items():
+        if key in ("properties", "$defs"):
+            result[key] = {name: strict(inner) for name, inner in value.items()}
+        elif key == "const":
+            result["enum"] = [value]
+        elif key not in _DROPPED:
+            result["anyOf" if key == "oneOf" else key] = strict(value)
+    for name, inner in result.get("properties", {}).items():
+        if name not in schema.get("required", ()) and "const" not in schema["properties"][name]:
+            choices = inner.get("anyOf", [inner])
+            result["properties"][name] = (
+                inner if {"type": "null"} in choices else {"anyOf": [*choices, {"type": "null"}]}
+            )
+    if "properties" in result:
+        result |= {"required": list(result["properties"]), "additionalProperties": False}
+    return result
+
+
+def describe(schema: dict[str, Any]) -> str:
+    """One paragraph per type. A field that several types share is explained once."""
+    explained: set[tuple[str, str]] = set()
+    types = {"The reply": schema, **schema.get("$defs", {})}
+    return "\n".join(_paragraph(name, body, explained) for name, body in types.items())
+
+
+def _paragraph(name: str, body: dict[str, Any], explained: set[tuple[str, str]]) -> str:
+    fields, notes = [], []
+    for field, about in body["properties"].items():
+        optional = field not in body.get("required", ()) and "const" not in about
+        default = (
+            f" = {_literal(about['default'])}" if optional and about.get("default") not in (None, []) else ""
+        )
+        fields.append(f"{field}{'?' * optional}: {_type(about)}{default}")
+        note = " ".join(about.get("description", "").split())
+        if note and (field, note) not in explained:
+            explained.add((field, note))
+            notes.append(f"\n  - {field}: {note}")
+    summary = " ".join(body.get("description", "").split())
+    return f"- **{name}** `{{{', '.join(fields)}}}` {summary}".rstrip() + "".join(notes)
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _type(about: dict[str, Any]) -> str:
+    if "$ref" in about:
+        return str(about["$ref"].rpartition("/")[2])
+    if "const" in about or "enum" in about:
+        return "|".join(map(_literal, about.get("enum") or [about["const"]]))
+    if choices := about.get("anyOf") or about.get("oneOf"):
+        return "|".join(_type(choice) for choice in choices if choice != {"type": "null"})
+    if about["type"] == "array":
+        count = about.get("minItems")
+        return f"[{_type(about['items'])}{f' x{count}' if count and count == about.get('maxItems') else ''}]"
+    if "minimum" in about and about.get("maximum", 1e9) <= 5_000:
+        return f"{about['minimum']:g}..{about['maximum']:g}"
+    return str(about["type"])

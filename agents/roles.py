@@ -1,0 +1,46 @@
+"""Each role is a prompt file and a reply model. Every request starts from a fresh context."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from string import Template
+from typing import Any, Generic, TypeVar
+
+from ..schemas.base import Model
+from ..schemas.replies import Build, Inspection, Verdict
+from . import reply_format
+
+PROMPTS = Path(__file__).parent / "prompts"
+R = TypeVar("R", bound=Model)
+
+
+def prompt(name: str, **values: object) -> str:
+    """A prompt file, filled in. A missing value is an error."""
+    return Template((PROMPTS / f"{name}.md").read_text(encoding="utf-8")).substitute(values).strip()
+
+
+@dataclass(frozen=True)
+class Role(Generic[R]):
+    name: str
+    reply: type[R] | None
+    """None if it answers with an image."""
+    max_tokens: int
+    typical_tokens: tuple[int, int]
+    """In and out, for the plan's estimate."""
+    schema_tokens: int = 1_000
+    """The reply schema is billed as input."""
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return self.reply.model_json_schema() if self.reply else {}
+
+    def format_text(self) -> str:
+        """The reply's form in words, since not every server shows the schema to its model."""
+        return prompt("reply", format=reply_format.describe(self.schema)) if self.reply else ""
+
+
+DREAM: Role[Model] = Role("dream", None, 8_000, (1_500, 2_000), 0)
+BUILDER = Role("builder", Build, 32_000, (20_000, 6_000), 16_000)
+INSPECTOR = Role("inspector", Inspection, 6_000, (6_000, 1_000))
+JUDGE = Role("judge", Verdict, 8_000, (7_000, 1_500))
+ROLES: dict[str, Role[Any]] = {role.name: role for role in (DREAM, BUILDER, INSPECTOR, JUDGE)}

@@ -1,0 +1,50 @@
+"""The agent worker's one job: lay out a request's folder, and have the provider answer it."""
+
+import json
+import shutil
+from pathlib import Path
+
+from ..schemas.base import write_atomic
+from ..schemas.calls import Connection, Outcome
+from ..schemas.jobs import AskJob
+from .providers import mailbox, replay
+from .roles import ROLES, prompt
+
+OUTCOME = "outcome.json"
+
+
+def ask(job: AskJob, connection: Connection) -> Outcome:
+    folder = Path(job.folder)
+    text = _lay_out(job, folder, connection)
+    if connection.provider == "openai":
+        from .providers import openai_api  # The SDK takes half a second to import.
+
+        Outcome(status="submitting", cost_usd=job.ceiling).write(folder / OUTCOME)
+        outcome = openai_api.answer(job, text, connection)
+    elif connection.provider == "replay":
+        outcome = replay.answer(job, connection)
+    else:
+        outcome = mailbox.answer(job, connection)
+    outcome.write(folder / OUTCOME)
+    return outcome
+
+
+def _lay_out(job: AskJob, folder: Path, connection: Connection) -> str:
+    request, role = job.request, ROLES[job.request.role]
+    folder.mkdir(parents=True, exist_ok=True)
+    for picture, source in zip(request.pictures, job.sources, strict=True):
+        shutil.copyfile(source, folder / picture.file)
+    sections = [job.prompt]
+    if role.reply:
+        listing = "\n".join(f"- `{picture.file}`: {picture.caption}" for picture in request.pictures)
+        sections += [f"## Images, in order\n\n{listing}", role.format_text()]
+        write_atomic(folder / "reply.schema.json", json.dumps(role.schema, indent=1).encode())
+    if connection.provider == "mailbox":
+        note = (
+            "`reply.schema.json` is its exact schema." if role.reply else f"Its size: {request.image_size}."
+        )
+        sections.append(prompt("mailbox", reply_name=request.reply_name, schema_note=note))
+    text = "\n\n".join(sections) + "\n"
+    write_atomic(folder / "prompt.md", text.encode())
+    request.write(folder / "request.json")  # Last, so that whoever watches for it finds the rest.
+    return text

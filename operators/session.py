@@ -1,0 +1,200 @@
+"""The run in this Blender: the timer that steps it, and keeping the sidebar's board current."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ..panels import preferences, previews
+from ..panels.board import board, signature
+from ..pipeline.scene import keys, revisions
+from ..schemas.errors import InputError, LoopError
+
+if TYPE_CHECKING:
+    from ..pipeline.run.context import Attendance
+    from ..pipeline.run.driver import Driver
+    from ..schemas.state import State
+
+TICK_SECONDS = 0.02
+
+_driver: "Driver | None" = None
+_drawn: tuple[Any, ...] = ()
+
+
+def base_folder(*, saved: bool = True) -> Path:
+    """Where `.blender-loop/` goes: beside the .blend, or in the extension's own folder until there is one."""
+    if saved and bpy.data.filepath:
+        return Path(bpy.data.filepath).parent
+    if preferences.ADDON.startswith("bl_ext."):
+        return Path(bpy.utils.extension_path_user(preferences.ADDON, create=True))
+    return Path(bpy.utils.user_resource("DATAFILES", path="design_loop", create=True))
+
+
+def attendance(given: dict[str, Any]) -> "Attendance":
+    from ..pipeline.cli import main, options
+    from ..pipeline.run.context import Attendance
+
+    connection = options.connection(given, preferences.values())
+    return Attendance(
+        connection, given.get("yes", False), not bpy.app.background, bpy.app.online_access, main.log
+    )
+
+
+def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
+    from ..pipeline.cli import options
+    from ..pipeline.run import folder
+    from ..pipeline.workflows import launch
+
+    had = folder.read_state(path).provider
+    provider = options.resumed_provider(given, preferences.values(), had)
+    if provider is None:
+        raise InputError(f"This run uses the provider {had}: choose it again to go on.")
+    return launch.resume(scene, path, attendance(given | {"provider": provider}))
+
+
+@contextlib.contextmanager
+def reporting(operator: Any) -> Iterator[None]:
+    """Turns our errors into the operator's, which Python callers get as a RuntimeError."""
+    board.problem = ""
+    try:
+        yield
+    except (LoopError, OSError) as error:
+        board.problem = str(error)
+        operator.report({"ERROR"}, board.problem)
+    _redraw()
+
+
+def follow(driver: "Driver") -> None:
+    """Step the driver from a timer until it ends."""
+    global _driver
+    _driver, board.running = driver, True
+    if board.folder != driver.run.folder:
+        previews.close()
+    _show(driver.run.folder, driver.run.state)
+    if not bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.register(_tick)
+
+
+def cancel() -> None:
+    if _driver:
+        _driver.cancel()
+
+
+def _tick() -> float | None:
+    global _driver, _drawn
+    if _driver is None:
+        return None
+    driver, run = _driver, _driver.run
+    driver.step()
+    if driver.finished:
+        _driver, board.running = None, False
+        board.problem = "" if run.folder.exists() else run.state.message
+        _status_bar(None)
+        refresh()
+        if run.state.pause and board.folder == run.folder:
+            _open_dialog()
+        return None
+    board.stage, board.fraction, board.seconds = run.stage, round(run.fraction, 2), int(run.seconds)
+    if _drawn != (_drawn := (board.stage, board.fraction, board.seconds, run.saves)):
+        _status_bar(f"Design Loop: {board.stage}")
+        _show(run.folder, run.state)
+    return TICK_SECONDS
+
+
+def _windows() -> Any:
+    manager: Any = bpy.context.window_manager
+    return manager.windows
+
+
+def _open_dialog() -> None:
+    ops: Any = bpy.ops
+    if (
+        bpy.context.mode == "OBJECT"
+    ):  # Someone who is modelling or painting finds the question in the sidebar.
+        with bpy.context.temp_override(window=_windows()[0]):
+            ops.design_loop.answer("INVOKE_DEFAULT")
+
+
+def _status_bar(text: str | None) -> None:
+    for window in _windows():
+        with bpy.context.temp_override(window=window):
+            window.workspace.status_text_set(text)
+
+
+def refresh() -> None:
+    """Show the run that the current scene records, if its folder can be found."""
+    scene: Any = bpy.context.scene
+    if board.running:
+        return
+    board.made_for, board.folder, board.state = signature(scene), None, None
+    if isinstance(label := scene.get(keys.RUN), str):
+        from ..pipeline.run import folder
+        from ..pipeline.workflows import launch
+
+        try:
+            if path := launch.folder_of(label, [base_folder(), base_folder(saved=False)]):
+                _show(path, folder.read_state(path))
+        except LoopError as error:
+            board.problem = str(error)
+    _redraw()
+
+
+def _show(folder: Path, state: "State") -> None:
+    from ..pipeline.workflows import launch
+
+    context: Any = bpy.context
+    board.folder, board.state, board.held = folder, state, launch.round_held(context.scene, state)
+    images = {f"round-{r.number}.png": r.receipt.sha256 for r in state.rounds if r.receipt}
+    images |= {"target.png": state.target.sha256} if state.target else {}
+    if state.pause and state.pause.image:
+        images["target.png"] = state.pause.image
+    board.icons = {sha256: previews.icon(folder / name, sha256) for name, sha256 in images.items()}
+    display = context.window_manager.design_loop
+    if len(display.rounds) != len(state.rounds):
+        display.rounds.clear()
+        for round_ in state.rounds:
+            display.rounds.add().name = str(round_.number)
+        display.active_round = board.held
+    elif not board.running:
+        display.active_round = board.held
+    _redraw()
+
+
+def _redraw() -> None:
+    for window in _windows():
+        for area in window.screen.areas:
+            for region in area.regions:
+                if area.type == "VIEW_3D" and region.type == "UI":
+                    region.tag_redraw()
+
+
+def _refresh_soon() -> None:
+    if not bpy.app.timers.is_registered(refresh):
+        bpy.app.timers.register(refresh)
+
+
+@bpy.app.handlers.persistent
+def _leave(*_: Any) -> None:
+    global _driver
+    if _driver:
+        _driver.abort("The run was interrupted, and can be resumed.")
+        _status_bar(None)
+    _driver, board.running, board.problem, board.made_for = None, False, "", ()
+    board.folder = board.state = None
+    for timer in (_tick, refresh):
+        if bpy.app.timers.is_registered(timer):
+            bpy.app.timers.unregister(timer)
+
+
+def register() -> None:
+    board.ask_for_refresh = _refresh_soon
+    revisions.watch()
+    bpy.app.handlers.load_pre.append(_leave)
+
+
+def unregister() -> None:
+    _leave()
+    bpy.app.handlers.load_pre.remove(_leave)
+    revisions.unwatch()

@@ -1,0 +1,106 @@
+"""Who answers, and how much a run may spend. These are never read from a .blend."""
+
+import os
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+
+ADDON = (__package__ or "").rpartition(".")[0]
+PROVIDERS = (
+    ("none", "None", "Fit the scene by measurement alone, with no account and no network"),
+    ("openai", "OpenAI", "Use OpenAI, or a compatible server such as Ollama or LM Studio"),
+    ("mailbox", "Mailbox", "Leave each request in a folder, for a coding agent or a person to answer"),
+    ("replay", "Replay", "Reuse the replies of an earlier run"),
+)
+_pasted = {"key": ""}
+
+
+def forget_key() -> None:
+    _pasted["key"] = ""
+
+
+def has_key() -> bool:
+    return bool(_pasted["key"] or os.environ.get("OPENAI_API_KEY"))
+
+
+def _shown_key(_: Any) -> str:
+    return "*" * 12 * bool(_pasted["key"])
+
+
+def _paste_key(_: Any, value: str) -> None:
+    # Kept outside Blender's data, which is saved, and never shown again, not even in a tooltip.
+    if value != "*" * 12:
+        _pasted["key"] = value.strip()
+
+
+class Preferences(bpy.types.AddonPreferences):
+    bl_idname = ADDON
+
+    provider: EnumProperty(name="Provider", description="Choose who builds and criticizes", items=PROVIDERS)
+    base_url: StringProperty(name="Base URL", description="Use a compatible server instead of OpenAI")
+    api_key: StringProperty(
+        name="API Key",
+        description="Paste a key to use until Blender closes. It is never saved",
+        subtype="PASSWORD",
+        get=_shown_key,
+        set=_paste_key,
+    )
+    model: StringProperty(
+        name="Model", description="Use this model for builder and critic instead of the defaults"
+    )
+    catalog: StringProperty(
+        name="Catalog", description="Override models and prices with a file", subtype="FILE_PATH"
+    )
+    agent_command: StringProperty(
+        name="Agent Command", description="Launch this in each request's folder, with the prompt on its input"
+    )
+    replay_from: StringProperty(
+        name="Run Folder", description="Replay this run's replies", subtype="DIR_PATH"
+    )
+    max_rounds: IntProperty(
+        name="Rounds", description="Stop after this many rounds", default=12, min=1, max=1000
+    )
+    max_cost: FloatProperty(
+        name="Cost (USD)", description="Ask before a run could cost more", default=2, min=0
+    )
+    max_minutes: FloatProperty(
+        name="Minutes", description="Stop after this long, or never if 0", min=0, precision=0
+    )
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        layout.prop(self, "provider")
+        fields = {
+            "openai": ("api_key", "base_url", "model", "catalog"),
+            "mailbox": ("agent_command",),
+            "replay": ("replay_from",),
+        }
+        for name in fields.get(self.provider, ()):
+            layout.prop(self, name)
+        draw_limits(layout, self)
+
+
+def draw_limits(layout: Any, preferences: Any) -> None:
+    column = layout.column(align=True)
+    column.prop(preferences, "max_rounds", text="Max Rounds")
+    column.prop(preferences, "max_cost")
+    column.prop(preferences, "max_minutes")
+
+
+def current() -> Any:
+    preferences: Any = bpy.context.preferences
+    return preferences.addons[ADDON].preferences
+
+
+def values() -> dict[str, Any]:
+    """By the names of the command line's options."""
+    chosen = current()
+    plain = {
+        name: getattr(chosen, name)
+        for name in ("provider", "base_url", "model", "agent_command", "max_rounds")
+    }
+    paths = {name: bpy.path.abspath(getattr(chosen, name)) for name in ("catalog", "replay_from")}
+    limits = {"max_cost": round(chosen.max_cost, 4), "max_minutes": chosen.max_minutes or None}
+    return plain | paths | limits | {"api_key": _pasted["key"]}

@@ -1,0 +1,175 @@
+"""The Design Loop tab of the 3D Viewport's sidebar."""
+
+from typing import Any
+
+import bpy
+
+from ..pipeline.scene import keys
+from . import preferences
+from .board import board, signature
+from .text import paragraph
+
+STATUS_ICONS = {"done": "CHECKMARK", "waiting": "QUESTION", "checks_fail": "ERROR", "failed": "ERROR"}
+
+
+class _Tab(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Design Loop"
+    layout: Any
+
+    def form(self) -> Any:
+        column = self.layout.column()
+        column.use_property_split, column.use_property_decorate = True, False
+        column.enabled = not board.running
+        return column
+
+
+class DESIGN_LOOP_PT_match(_Tab):
+    bl_label = "Match a Target"
+
+    def draw(self, context: Any) -> None:
+        if not board.running and board.made_for != signature(context.scene):
+            board.ask_for_refresh()
+        settings, chosen, form = context.scene.design_loop, preferences.current(), self.form()
+        form.prop(settings, "target")
+        if chosen.provider != "none" and not settings.target:
+            form.prop(settings, "prompt")
+        form.prop(chosen, "provider")
+        if chosen.provider != "none":
+            form.row().prop(settings, "tier", expand=True)
+        if chosen.provider == "openai" and not (preferences.has_key() or chosen.base_url):
+            form.prop(chosen, "api_key")
+        if board.running:
+            _progress(self.layout, context)
+            return
+        button = self.layout.row()
+        button.scale_y = 1.6
+        button.operator("design_loop.run", icon="PLAY")
+        if board.problem:
+            box = self.layout.box()
+            box.alert = True
+            paragraph(box, context, board.problem, icon="ERROR")
+        if board.state:
+            _outcome(self.layout.box(), context, board.state)
+
+
+def _progress(layout: Any, context: Any) -> None:
+    row = layout.row(align=True)
+    row.scale_y = 1.6
+    short = len(board.stage) < 24
+    row.progress(factor=board.fraction, text=board.stage if short else "Waiting")
+    row.operator("design_loop.cancel", text="", icon="CANCEL")
+    if not short:
+        paragraph(layout, context, board.stage)
+    spent = f"   {board.state.cost:.2f} USD" if board.state and board.state.provider == "openai" else ""
+    layout.label(text=f"{board.seconds // 60}:{board.seconds % 60:02}{spent}", icon="TIME")
+
+
+def _outcome(box: Any, context: Any, state: Any) -> None:
+    message = "The run was interrupted." if state.status == "running" else state.message
+    paragraph(box, context, message, icon=STATUS_ICONS.get(state.status, "PAUSE"))
+    if board.behind:
+        paragraph(
+            box, context, f"The scene holds round {board.held}; the run is at {state.current}.", icon="INFO"
+        )
+        box.operator(
+            "design_loop.restore", text="Replay Missing Rounds", icon="LOOP_FORWARDS"
+        ).round = state.current
+    if state.pause and state.pause.question != "reply":
+        box.operator("design_loop.answer", text="Answer…", icon="QUESTION")
+    elif state.status not in ("done", "checks_fail"):
+        box.operator("design_loop.resume", icon="PLAY")
+    elif state.provider != "none":
+        box.operator("design_loop.answer", text="More Rounds…", icon="ADD")
+
+
+class DESIGN_LOOP_UL_rounds(bpy.types.UIList):
+    def draw_item(self, context: Any, layout: Any, *item: Any) -> None:
+        number = int(item[1].name)
+        if not board.state or number >= len(board.state.rounds):
+            return
+        round_, first = board.state.rounds[number], board.state.rounds[0]
+        flag = "CANCEL" if round_.rejected else "ERROR" if not round_.passes else "BLANK1"
+        row = layout.row(align=True)
+        row.label(
+            text=f"Round {number}" if number else "Start",
+            icon="RADIOBUT_ON" if number == board.held else flag,
+        )
+        score = row.row()
+        score.alignment = "RIGHT"
+        if round_.verdict:
+            score.label(text=f"{round_.total:g}/10")
+        elif round_.error is not None:
+            score.label(
+                text=f"{round_.error / first.error:.1%} error" if first.error else f"{round_.error:.2g} error"
+            )
+
+
+class DESIGN_LOOP_PT_rounds(_Tab):
+    bl_label = "Rounds"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(board.state and board.state.rounds)
+
+    def draw(self, context: Any) -> None:
+        layout, state, display = self.layout, board.state, context.window_manager.design_loop
+        assert state and state.target
+        if state.replayed:
+            layout.label(text="Replayed, not live", icon="INFO")
+        layout.template_list("DESIGN_LOOP_UL_rounds", "", display, "rounds", display, "active_round", rows=3)
+        round_ = state.rounds[min(display.active_round, len(state.rounds) - 1)]
+        pictures = layout.row(align=True)
+        for name, image in ((f"Round {round_.number}", round_.receipt), ("Target", state.target)):
+            if image and image.sha256 in board.icons:
+                column = pictures.box().column(align=True)
+                column.template_icon(
+                    board.icons[image.sha256],
+                    scale=context.region.width / 62 / context.preferences.system.ui_scale,
+                )
+                column.label(text=name)
+        buttons = layout.column(align=True)
+        buttons.operator("design_loop.restore", icon="RECOVER_LAST").round = round_.number
+        buttons.operator("design_loop.restore", text="Revert Run", icon="LOOP_BACK").round = 0
+        if round_.verdict:
+            paragraph(layout, context, f"Judge: {round_.verdict.scores()}.")
+        if round_.summary:
+            paragraph(layout, context, round_.summary, most=8)
+        for check in round_.checks:
+            if not check.passed:
+                paragraph(layout, context, check.detail, icon="ERROR")
+        for gap in round_.gaps or ():
+            paragraph(
+                layout,
+                context,
+                f"{gap.subject}: {gap.difference}",
+                icon="KEYFRAME_HLT" if gap.major else "KEYFRAME",
+            )
+
+
+class DESIGN_LOOP_PT_advanced(_Tab):
+    bl_label = "Advanced"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        settings, chosen, form = context.scene.design_loop, preferences.current(), self.form()
+        families = form.column(heading="Change", align=True)
+        for name in ("camera", "lights", "materials", "placement", "shapes", "only_selected"):
+            families.prop(settings, name)
+        locked = bool(context.object and context.object.get(keys.LOCK))
+        text, icon = ("Unlock Selected", "LOCKED") if locked else ("Lock Selected", "UNLOCKED")
+        self.layout.operator("design_loop.lock", text=text, icon=icon).locked = not locked
+        preferences.draw_limits(form, chosen)
+        if settings.tier == "pro" and chosen.provider != "none":
+            form.prop(settings, "target_fps")
+        self.layout.operator(
+            "preferences.addon_show", text="Preferences…", icon="PREFERENCES"
+        ).module = preferences.ADDON
+        if board.folder:
+            self.layout.operator("wm.path_open", text="Open Run Folder", icon="FILE_FOLDER").filepath = str(
+                board.folder
+            )
+
+
+CLASSES = (DESIGN_LOOP_UL_rounds, DESIGN_LOOP_PT_match, DESIGN_LOOP_PT_rounds, DESIGN_LOOP_PT_advanced)

@@ -1,0 +1,111 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
+EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
+
+
+class UsageError(Exception):
+    pass
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help).")
+
+
+def _common() -> Parser:
+    parser = Parser(add_help=False)
+    parser.add_argument("--dir", type=Path, help="the folder that holds .blender-loop/")
+    parser.add_argument("--json", action="store_true", help="print one JSON object; progress goes to stderr")
+    return parser
+
+
+def _running() -> Parser:
+    parser = Parser(add_help=False)
+    add = parser.add_argument_group("models").add_argument
+    add("--provider", choices=("none", "openai", "mailbox", "replay"), help="who answers (default: none)")
+    add("--base-url", metavar="URL", help="an OpenAI-compatible server")
+    add("--model", help="one model for builder and critic, instead of the defaults")
+    add(
+        "--agent-command", metavar="COMMAND", help="launched in each mailbox folder, with the prompt on stdin"
+    )
+    add("--replay", dest="replay_from", metavar="RUN", help="the run folder whose replies are replayed")
+    add("--catalog", metavar="FILE", help="your own models and prices")
+    add = parser.add_argument_group("limits").add_argument
+    add("--max-rounds", type=int, metavar="N", help="default: 12")
+    add("--max-cost", type=float, metavar="USD", help="default: 2")
+    add("--max-minutes", type=float, metavar="N", help="default: no limit")
+    add(
+        "--yes", action="store_true", help="approve the plan and the target, but no checkpoint, stall or cost"
+    )
+    add = parser.add_argument
+    add(
+        "--tier",
+        type=str.lower,
+        choices=("plus", "pro"),
+        help="an inspector (default) or a judge; a run keeps it",
+    )
+    add("--note", default="", metavar="TEXT", help='words for the agents, such as "warmer, leave the sofa"')
+    return parser
+
+
+def _scoped() -> Parser:
+    parser = Parser(add_help=False)
+    add = parser.add_argument_group("scope").add_argument
+    add("--scope", metavar="LIST", help=f"what may change (default: {','.join(FAMILIES)})")
+    add("--only", action="append", metavar="OBJECT", help="change only this object; may be repeated")
+    add(
+        "--lock",
+        action="append",
+        default=[],
+        metavar="OBJECT",
+        help="never change this object; may be repeated",
+    )
+    return parser
+
+
+def parser(program: str) -> Parser:
+    root = Parser(prog=program, description="Match a Blender scene to a target image.", epilog=EXIT_CODES)
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, *parents: Parser) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, parents=[_common(), *parents])
+
+    demo = command("demo", "solve an example, with no model and no network")
+    demo.add_argument("--out", type=Path, default=Path("design-loop-demo"), metavar="DIR")
+
+    match = command("match", "build or refine a scene until it matches a target", _running(), _scoped())
+    match.add_argument("scene", nargs="?", type=Path, metavar="SCENE.blend", help="default: an empty scene")
+    goal = match.add_mutually_exclusive_group(required=True)
+    goal.add_argument("--target", type=Path, metavar="IMAGE")
+    goal.add_argument("--prompt", metavar="TEXT", help="dream the target from this")
+    match.add_argument("--out", type=Path, required=True, metavar="RESULT.blend")
+
+    apply = command("apply", "apply a file of scene commands, whole or not at all", _scoped())
+    apply.add_argument("scene", type=Path, metavar="SCENE.blend")
+    apply.add_argument("transaction", type=Path, metavar="TRANSACTION.json")
+    apply.add_argument("--out", type=Path, required=True, metavar="RESULT.blend")
+
+    resume = command("resume", "go on with a run", _running())
+    resume.add_argument(
+        "--resend", action="store_true", help="send again a paid call whose outcome is unknown"
+    )
+    approve = command("approve", "say yes to what a run is asking, and go on", _running())
+    approve.add_argument("--finish", action="store_true", help="accept the result as it is, and end the run")
+    reject = command("reject", "say no to a plan, target or result, and go on", _running())
+    for later in (resume, approve, reject):
+        later.add_argument("--out", type=Path, metavar="RESULT.blend", help="default: as before")
+    for later in (resume, approve, reject, command("status", "show where a run stands")):
+        later.add_argument(
+            "run", nargs="?", metavar="RUN", help="a run's folder or name (default: the latest)"
+        )
+
+    command("validate", "check a JSON file against its schema").add_argument(
+        "file", type=Path, metavar="FILE.json"
+    )
+    command("doctor", "check that everything a run needs is working", _running())
+    return root

@@ -1,0 +1,76 @@
+"""`doctor`: tries each thing that a run depends on. It opens no connection."""
+
+import importlib.metadata
+import tempfile
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+import bpy
+from PIL import Image
+
+from ...schemas.errors import LoopError
+from ...schemas.state import Limits, MatchOptions
+from ..run import folder
+from ..run.context import Attendance
+from ..scene import files
+from ..workflows import batch, launch, plan
+from . import demo, runs
+from .main import Host, Result
+
+LIBRARIES = ("pydantic", "openai", "pillow", "jsonschema", "filelock")
+
+
+def doctor(args: Namespace, host: Host) -> Result:
+    present = runs.attendance(args, host)
+    trials: dict[str, Callable[[], str]] = {
+        "Blender": _blender,
+        "Libraries": lambda: ", ".join(f"{name} {importlib.metadata.version(name)}" for name in LIBRARIES),
+        "Run folder": lambda: _writable(args.dir or Path()),
+        "Workers": _workers,
+        "Provider": lambda: _provider(present),
+    }
+    findings = []
+    for name, trial in trials.items():
+        try:
+            findings.append({"check": name, "pass": True, "detail": trial()})
+        except (LoopError, ImportError) as error:
+            findings.append({"check": name, "pass": False, "detail": str(error)})
+    healthy = all(finding["pass"] for finding in findings)
+    text = "\n".join(f"{'ok  ' if f['pass'] else 'FAIL'} {f['check']}: {f['detail']}" for f in findings)
+    return Result(text, {"status": "done" if healthy else "failed", "checks": findings}, 0 if healthy else 1)
+
+
+def _blender() -> str:
+    import _cycles
+
+    return f"{bpy.app.version_string}, {'with' if _cycles.with_openimagedenoise else 'without'} a denoiser"
+
+
+def _writable(base: Path) -> str:
+    folder.discard(folder.create(base, "doctor"))
+    return f"{base.resolve()} is writable"
+
+
+def _workers() -> str:
+    """A real run, as far as its first mailbox request, needs both workers and a render."""
+    present = Attendance()
+    present.connection.provider = "mailbox"
+    with tempfile.TemporaryDirectory() as name:
+        target, scene = Path(name, "target.png"), files.empty_scene()
+        demo.build(scene, "still_life")
+        Image.new("RGB", (32, 24), "gray").save(target)
+        driver = launch.start(scene, Path(name), "doctor", target, MatchOptions(), Limits(), present)
+        state = batch.complete(driver, scene, None)
+    if state.exit_reason != "reply":
+        raise LoopError(state.message)
+    return f"both started, and a test render came back, in {state.seconds:.1f} s"
+
+
+def _provider(present: Attendance) -> str:
+    plan.check_connection(present)
+    connection = present.connection
+    key = "set" if connection.api_key else "not set"
+    return (
+        f"{connection.provider}; the API key is {key}; online access is {'on' if present.online else 'off'}"
+    )

@@ -1,0 +1,85 @@
+"""Runs one command and turns its result into output and an exit code."""
+
+import contextlib
+import importlib
+import json
+import os
+import sys
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, TextIO
+
+from ...schemas.errors import InputError, LoopError
+from . import arguments
+
+# Loaded on demand, since most of them import Blender.
+MODULES = {
+    "demo": "demo", "match": "runs", "resume": "runs", "approve": "runs", "reject": "runs",
+    "status": "reading", "validate": "reading", "apply": "apply", "doctor": "doctor",
+}  # fmt: skip
+
+
+@dataclass
+class Host:
+    """What differs between the pip command and Blender's."""
+
+    program: str = "design-loop"
+    preferences: dict[str, Any] = field(default_factory=dict)
+    online: bool = True
+
+
+@dataclass
+class Result:
+    text: str
+    data: dict[str, Any]
+    code: int = 0
+
+
+def main(argv: list[str], out: TextIO, host: Host) -> int:
+    try:
+        with contextlib.redirect_stdout(out):
+            args = arguments.parser(host.program).parse_args(argv)
+        module = importlib.import_module(f".{MODULES[args.command]}", __package__)
+        result: Result = getattr(module, args.command)(args, host)
+    except SystemExit:  # After --help.
+        return 0
+    except arguments.UsageError as error:
+        result = _failure(InputError(error))
+    except LoopError as error:
+        result = _failure(error)
+    except OSError as error:
+        result = _failure(LoopError(f"Cannot use {error.filename}: {error.strerror}."))
+    wants_json = "--json" in argv
+    print(printable(result.text), file=sys.stderr if wants_json or result.code in (1, 2) else out)
+    if wants_json:
+        print(json.dumps(result.data), file=out)
+    return result.code
+
+
+def _failure(error: LoopError) -> Result:
+    reason = "bad_input" if isinstance(error, InputError) else "error"
+    data = {"run": None, "status": "failed", "exit_reason": reason, "model_calls": 0, "cost_usd": 0}
+    return Result(f"Error: {error}", data | {"message": str(error)}, error.exit_code)
+
+
+def printable(text: str) -> str:
+    """Models' words must not steer the terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+
+
+def log(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def private_stdout() -> TextIO:
+    """Takes over stdout for good, since Blender prints to it, also on its way out."""
+    sys.stdout.flush()
+    out = os.fdopen(os.dup(1), "w", buffering=1, errors="replace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return out
+
+
+def console() -> NoReturn:
+    out = private_stdout()
+    code = main(sys.argv[1:], out, Host())
+    out.flush()
+    os._exit(code)  # The bpy module can hang in its own shutdown.

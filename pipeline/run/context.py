@@ -1,0 +1,107 @@
+"""What every step of a run shares: its folder and state, its workers, its limits and its pauses."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...schemas.calls import Connection
+from ...schemas.state import Decision, Pause, Question, State, Status
+from ..scene import devices
+from .folder import STATE
+from .workers import Worker
+
+ASSUMED_BY_YES: set[Question] = {"plan", "target"}
+
+
+class Stop(Exception):
+    """Ends the workflow from any depth, for good or until the user answers."""
+
+    def __init__(self, status: Status, reason: str, message: str, pause: Pause | None = None) -> None:
+        super().__init__(message)
+        self.status, self.reason, self.message, self.pause = status, reason, message, pause
+
+    @classmethod
+    def waiting(cls, question: Question, about: object, message: str, image: str | None = None) -> "Stop":
+        pause = Pause(question=question, about=str(about), message=message, image=image)
+        return cls("waiting", question, message, pause)
+
+
+@dataclass
+class Attendance:
+    """Who is driving the run this time, and with what. None of it is stored."""
+
+    connection: Connection = field(default_factory=Connection)
+    yes: bool = False
+    window: bool = False
+    """Whether a timer steps the run, so that it can wait for mail and draw off-screen."""
+    online: bool = True
+    log: Callable[[str], None] = lambda line: None
+
+
+class Run:
+    def __init__(self, folder: Path, state: State, attendance: Attendance) -> None:
+        self.folder, self.state, self.attendance = folder, state, attendance
+        self.agents = Worker("agent", folder, attendance.connection.model_dump)
+        self.renderer = Worker("render", folder, devices.chosen)
+        self.stage, self.fraction = "Starting", 0.0
+        self.paying = 0
+        """How many paid calls are in flight."""
+        self.saves = 0
+        self._clock_zero = time.monotonic() - state.seconds
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._clock_zero
+
+    @property
+    def seconds_left(self) -> float | None:
+        minutes = self.state.limits.max_minutes
+        return None if minutes is None else minutes * 60 - self.seconds
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        seconds = self.seconds
+        try:
+            yield
+        finally:
+            self._clock_zero = time.monotonic() - seconds
+
+    def save(self) -> None:
+        self.state.seconds = round(self.seconds, 2)
+        self.state.write(self.folder / STATE)
+        self.saves += 1
+
+    def announce(self, stage: str, fraction: float = 0) -> None:
+        if stage != self.stage:
+            self.attendance.log(stage)
+        self.stage, self.fraction = stage, fraction
+
+    def check_time(self) -> None:
+        if (left := self.seconds_left) is not None and left <= 0:
+            raise Stop(
+                "done", "time_limit", f"The limit of {self.state.limits.max_minutes:g} minutes is reached."
+            )
+
+    def check_cost(self, ceiling: float) -> None:
+        """Call with the most that everything about to be sent can cost."""
+        spent, cap = self.state.cost, self.state.limits.max_cost
+        if ceiling and spent + ceiling > cap:
+            message = f"{spent:.2f} of {cap:.2f} USD is spent, and the next call could cost {ceiling:.2f}."
+            raise Stop.waiting("cost_cap", len(self.state.calls), message)
+
+    def decide(self, question: Question, about: object, message: str, image: str | None = None) -> Decision:
+        """The user's answer. If there is none yet the run stops here, and comes back when there is.
+
+        Declining ends the run without a record, so that a later resume asks again.
+        """
+        if decision := self.state.decision(question, about):
+            return decision
+        if not (self.attendance.yes and question in ASSUMED_BY_YES):
+            raise Stop.waiting(question, about, message, image)
+        self.attendance.log(message)
+        self.state.decisions.append(
+            Decision(question=question, about=str(about), answer="approve", automatic=True)
+        )
+        return self.state.decisions[-1]

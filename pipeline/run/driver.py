@@ -1,0 +1,99 @@
+"""Steps a workflow and records how it ends. A timer calls `step`; batch mode calls `finish`."""
+
+import contextlib
+import signal
+import time
+import traceback
+from collections.abc import Callable
+
+from ...schemas.errors import LoopError
+from . import folder
+from .context import Run, Stop
+from .workers import Task
+
+POLL_SECONDS = 0.004
+
+
+class Driver:
+    def __init__(self, run: Run, workflow: Task[Stop], lock: folder.Lock, after: Callable[[], None]) -> None:
+        self.run, self._workflow, self._lock, self._after = run, workflow, lock, after
+        self.finished = False
+        self.cancelling = False
+        self.error: LoopError | None = None
+
+    def step(self) -> None:
+        if self.finished:
+            return
+        try:
+            if self.cancelling and not self.run.paying:
+                self.abort()
+            else:
+                next(self._workflow)
+        except StopIteration as end:
+            self._end(end.value)
+        except Stop as stop:
+            self._end(stop)
+        except LoopError as error:
+            self._fail(error)
+        except OSError as error:
+            self._fail(LoopError(f"Cannot use {error.filename or self.run.folder}: {error.strerror}."))
+        except Exception as error:
+            traceback.print_exc()
+            self._fail(
+                LoopError(
+                    f"Design Loop has a fault ({type(error).__name__}: {error}); the run can be resumed."
+                )
+            )
+
+    def finish(self) -> None:
+        # Ctrl+C takes effect between steps, never halfway through a transaction or a write.
+        presses: list[int] = []
+        usual = signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+        try:
+            while not self.finished:
+                self.step()
+                time.sleep(POLL_SECONDS)
+                if presses:
+                    presses.clear()
+                    self.cancel()
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_DFL if usual is None else usual)
+            self.abort()
+
+    def cancel(self) -> None:
+        """Stop now, unless that would waste a paid call; asking twice stops anyway."""
+        if self.cancelling or not self.run.paying:
+            self.abort()
+        else:
+            self.cancelling = True
+            self.run.announce("Waiting for the paid reply; cancel again to drop it")
+
+    def abort(self, message: str = "Cancelled. The run can be resumed.") -> None:
+        if not self.finished:
+            self._end(Stop("cancelled", "cancelled", message))
+
+    def _fail(self, error: LoopError) -> None:
+        self.error = error
+        self._end(Stop("failed", "error", str(error)))
+
+    def _end(self, stop: Stop) -> None:
+        run, state = self.run, self.run.state
+        self.finished = True
+        state.status, state.exit_reason, state.message, state.pause = (
+            stop.status,
+            stop.reason,
+            stop.message,
+            stop.pause,
+        )
+        # Each of these must happen even if another cannot, as on a full disk.
+        with contextlib.ExitStack() as last_acts:
+            for act in (self._after, self._lock.release, self._save, run.renderer.stop, run.agents.stop):
+                last_acts.callback(act)
+            self._workflow.close()
+
+    def _save(self) -> None:
+        try:
+            self.run.save()
+        except OSError as error:
+            self.error = self.error or LoopError(f"Cannot write to {self.run.folder}: {error.strerror}.")
+            self.run.state.status, self.run.state.message = "failed", str(self.error)

@@ -1,0 +1,79 @@
+"""`.blender-loop/<name>/<NNN>/`: making, finding and locking a run's folder."""
+
+import contextlib
+import itertools
+import re
+import shutil
+from pathlib import Path
+
+from ...schemas.errors import InputError, LoopError
+from ...schemas.state import State
+
+ROOT = ".blender-loop"
+STATE = "state.json"
+
+
+def safe_name(text: str) -> str:
+    name = re.sub(r"[^\w-]+", "_", text).strip("_")[:48] or "untitled"
+    return f"{name}_" if re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", name) else name
+
+
+def create(base: Path, name: str) -> Path:
+    parent = base.resolve() / ROOT / safe_name(name)
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        (parent.parent / ".gitignore").write_text("*\n")
+        numbers = itertools.count(
+            1 + max((int(p.name) for p in parent.iterdir() if p.name.isdecimal()), default=0)
+        )
+        while True:
+            with contextlib.suppress(FileExistsError):  # Another process took that number.
+                (folder := parent / f"{next(numbers):03}").mkdir()
+                return folder
+    except OSError as error:
+        raise InputError(f"Cannot make a run folder in {base}: {error.strerror}.") from None
+
+
+def discard(folder: Path) -> None:
+    """Remove a run that never got going, and whatever was made only to hold it."""
+    shutil.rmtree(folder, ignore_errors=True)
+    root = folder.parent.parent
+    with contextlib.suppress(OSError):
+        folder.parent.rmdir()
+        if [path.name for path in root.iterdir()] == [".gitignore"]:
+            shutil.rmtree(root)
+
+
+def find(base: Path, run: str | None) -> Path:
+    """A run given by its path, as `<name>/<NNN>` or as `<name>`; or else the latest."""
+    for place in [Path(run), base / ROOT / run] if run else [base / ROOT]:
+        found = [*place.glob(STATE), *place.glob(f"*/{STATE}"), *place.glob(f"*/*/{STATE}")]
+        if found:
+            return max(found, key=lambda path: path.stat().st_mtime_ns).parent.resolve()
+    raise InputError(f'There is no run "{run}".' if run else f"There is no run in {base.resolve() / ROOT}.")
+
+
+def label(folder: Path) -> str:
+    return f"{folder.parent.name}/{folder.name}"
+
+
+def read_state(folder: Path) -> State:
+    return State.read(folder / STATE)
+
+
+class Lock:
+    """Keeps a second writer out. The system releases it when its process dies."""
+
+    def __init__(self, folder: Path) -> None:
+        import filelock
+
+        self._lock = filelock.FileLock(folder / ".lock", blocking=False)
+        try:
+            self._lock.acquire()
+        except filelock.Timeout:
+            raise LoopError(f"The run {label(folder)} is open in another process.") from None
+        except OSError as error:
+            raise LoopError(f"Cannot write to {folder}: {error.strerror}.") from None
+
+    def release(self) -> None:
+        self._lock.release()

@@ -1,0 +1,202 @@
+"""The user's scene during a run, and the render worker's mirror of it.
+
+Nothing here keeps a reference to Blender data across a yield: undo and file loads free it.
+"""
+
+import statistics
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...schemas.errors import CommandError, LoopError
+from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob
+from ...schemas.transactions import Receipt, Reply, Screenshot, Transaction
+from ..scene import capture, files, revisions, transactions, viewport
+from ..scene.edit import Workspace
+from . import history
+from .context import Run, Stop
+from .workers import M, Task, WorkerLostError
+
+START = "start.blend"
+MIRROR = "mirror.blend"
+TIMED_FRAMES = 6
+
+
+class Live:
+    def __init__(self, run: Run, scene: Any, *, snapshot: str | None = None) -> None:
+        """`snapshot` names a file in the run folder that the scene was just saved to or opened from."""
+        self.run, self._uid = run, scene.session_uid
+        self._snapshot, self._snapshot_revision = snapshot, revisions.current(scene)
+        self._held = transactions.held(scene, run.state.id)
+        self._marked = self._held
+
+    @property
+    def scene(self) -> Any:
+        scene = next((scene for scene in bpy.data.scenes if scene.session_uid == self._uid), None)
+        if scene is None:
+            raise Stop("cancelled", "scene_gone", "The run's scene is no longer open.")
+        return scene
+
+    @property
+    def frame(self) -> tuple[int, int]:
+        if target := self.run.state.target:
+            return target.width, target.height
+        render = self.scene.render
+        scale = 1024 / max(render.resolution_x, render.resolution_y)
+        return max(round(render.resolution_x * scale), 16), max(round(render.resolution_y * scale), 16)
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.run.state.id, self.run.folder, self.run.state.match.scope, self.frame)
+
+    @property
+    def revision(self) -> int:
+        return revisions.current(self.scene)
+
+    def edited_since(self, revision: int) -> set[str]:
+        return revisions.edited_since(self.scene, revision)
+
+    def busy(self) -> str | None:
+        """Why the scene must not be changed just now."""
+        scene = self.scene
+        if transactions.held(scene, self.run.state.id) != self._held:
+            self._held = self._marked = transactions.held(scene, self.run.state.id)
+            raise Stop("cancelled", "undone", "Stopped, because you undid one of the run's changes.")
+        if not self.run.attendance.window:
+            return None
+        context: Any = bpy.context
+        windows = context.window_manager.windows
+        if context.scene != scene:
+            return f'Waiting for the scene "{scene.name}"'
+        if context.mode != "OBJECT":
+            return "Waiting for Object Mode"
+        # Some add-ons keep an operator running all day; only Blender's own can be mid-edit.
+        editing = ("TRANSFORM_", "OBJECT_", "GIZMOGROUP_", "NODE_", "VIEW3D_OT_fly", "VIEW3D_OT_walk")
+        if any(op.bl_idname.startswith(editing) for window in windows for op in window.modal_operators):
+            return "Waiting for your edit to end"
+        app: Any = bpy.app
+        return "Waiting for your render" if app.is_job_running("RENDER") else None
+
+    def _when_free(self) -> Task[None]:
+        stage = self.run.stage
+        while reason := self.busy():
+            self.run.announce(reason)
+            yield
+        self.run.announce(stage, self.run.fraction)
+
+    def hold(self, wanted: list[str]) -> Task[None]:
+        yield from self._when_free()
+        self._hold(wanted)
+
+    def _hold(self, wanted: list[str]) -> None:
+        try:
+            for reason in history.hold(self.scene, wanted, self.workspace):
+                self.run.attendance.log(f"A command was not replayed: {reason}")
+        finally:
+            self._held = transactions.held(self.scene, self.run.state.id)
+
+    def commit(self, base: list[str], transaction: Transaction, seen: int) -> Task[Reply | None]:
+        """Apply on top of `base`. None if the user has since changed something that it names."""
+        yield from self._when_free()
+        reply = self._commit(base, transaction, seen)
+        if reply and not reply.error:
+            history.store(self.run.folder, transaction)
+        return reply
+
+    def preview(self, base: list[str], transaction: Transaction, seen: int) -> None:
+        """Show work in progress, if that disturbs nobody. The next commit replaces it."""
+        if not self.busy():
+            self._commit(base, transaction, seen)
+
+    def _commit(self, base: list[str], transaction: Transaction, seen: int) -> Reply | None:
+        if self._held[: len(base) + 1] != [*base, transaction.request_id]:
+            if self.edited_since(seen) & _names(transaction):
+                return None
+            self._hold(base)
+        fresh = transaction.model_copy(update={"expected_revision": self.revision})
+        reply = transactions.apply(self.scene, fresh, self.workspace)
+        self._held = transactions.held(self.scene, self.run.state.id)
+        return reply
+
+    def mark(self, name: str) -> None:
+        """Make one undo step of all that has changed since the last."""
+        if self.run.attendance.window and self._held != self._marked:
+            self._marked = self._held
+            with revisions.own_edit(self.scene):
+                bpy.ops.ed.undo_push(message=f"Design Loop: {name}")
+
+    def mirrored(
+        self,
+        wanted: list[str],
+        make: Callable[[Mirror], Job],
+        result: type[M],
+        *,
+        watch: Callable[[Progress], None] | None = None,
+        seconds: float | None = None,
+    ) -> Task[M]:
+        """Run a job on the mirror, brought to these transactions. A crashed worker gets one more try."""
+        if self._snapshot is None or self.edited_since(self._snapshot_revision):
+            self.run.renderer.start()
+            yield from self._when_free()
+            files.save_mirror(self.scene, self.run.folder / MIRROR)
+            self._snapshot, self._snapshot_revision = MIRROR, self.revision
+        workspace = self.workspace
+        mirror = Mirror(
+            snapshot=str(self.run.folder / self._snapshot),
+            version=self._snapshot_revision,
+            folder=str(self.run.folder),
+            owner=workspace.owner,
+            scope=workspace.scope,
+            frame=self.frame,
+            transactions=wanted,
+        )
+        try:
+            return (
+                yield from self.run.renderer.run(make(mirror), result, watch=watch, seconds=seconds or 1e9)
+            )
+        except WorkerLostError:
+            if seconds:
+                raise
+        return (yield from self.run.renderer.run(make(mirror), result, watch=watch))
+
+    def screenshot(self, wanted: list[str], path: str) -> Task[Receipt]:
+        state, (width, height) = self.run.state, self.frame
+        # Whatever is at the path has no receipt, so it is left over from a crash.
+        command = Screenshot(path=path, width=width, height=height, overwrite=True)
+        yield from self.hold(wanted)
+        if state.source == "viewport":
+            try:
+                return capture.screenshot(
+                    self.scene, command.model_copy(update={"source": "viewport"}), self.run.folder
+                )
+            except CommandError as error:
+                self.run.attendance.log(f"{error} The run renders from now on.")
+                state.source = "render"
+        return (yield from self.mirrored(wanted, lambda m: ScreenshotJob(mirror=m, command=command), Receipt))
+
+    def fps(self) -> Task[float]:
+        seconds = []
+        for _ in range(TIMED_FRAMES):
+            yield
+            yield from self._when_free()
+            if not viewport.available(self.scene):
+                raise LoopError("Timing the frame rate needs an open 3D Viewport, and EEVEE or Workbench.")
+            seconds.append(viewport.frame_seconds(self.scene, self.frame))
+        return round(1 / statistics.median(seconds), 1)
+
+    def close(self) -> None:
+        for path in (MIRROR, Path(MIRROR).with_suffix(".npz")):
+            (self.run.folder / path).unlink(missing_ok=True)
+
+
+def _names(transaction: Transaction) -> set[str]:
+    """What the commands may be about: every text in them."""
+    names = {revisions.EVERYTHING}
+    for command in transaction.commands:
+        for _, value in command:
+            names.update(
+                item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
+            )
+    return names

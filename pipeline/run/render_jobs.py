@@ -1,0 +1,97 @@
+"""What the render worker does with its mirror of the scene."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...schemas import jobs
+from ...schemas.base import Model, file_hash
+from ...schemas.errors import CommandError
+from ...schemas.fit import FitResult
+from ...schemas.state import Target
+from ...schemas.transactions import Failure, Inspect, Reply
+from ..checks import pictures, validity
+from ..scene import capture, devices, files, meshes, space, summary, transactions, weight
+from ..scene.edit import Edit, Workspace
+from . import fitting, history, images
+
+TARGET = "target.png"
+MEASUREMENTS = "measurements.json"
+
+
+class RenderJobs:
+    def __init__(self, settings: Any) -> None:
+        devices.use(settings)
+        self._loaded: tuple[str, int] | None = None
+
+    def handle(self, job: Any, report: Callable[[jobs.Progress], None]) -> Model:
+        if isinstance(job, jobs.ImportImageJob):
+            width, height = images.import_image(Path(job.source), Path(job.destination))
+            return Target(sha256=file_hash(Path(job.destination)), width=width, height=height)
+        edit = self._mirror(job.mirror)
+        if isinstance(job, jobs.InspectJob):
+            return jobs.Text(
+                text=summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
+            )
+        if isinstance(job, jobs.TrialJob):
+            return _trial(job, edit)
+        if isinstance(job, jobs.FitJob):
+            return _fit(job, edit, report)
+        if isinstance(job, jobs.ScreenshotJob):
+            return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
+        return _assess(job, edit)
+
+    def _mirror(self, mirror: jobs.Mirror) -> Edit:
+        if self._loaded != (mirror.snapshot, mirror.version):
+            files.open_mirror(Path(mirror.snapshot))
+            self._loaded = mirror.snapshot, mirror.version
+        workspace = Workspace(mirror.owner, Path(mirror.folder), mirror.scope, mirror.frame)
+        history.hold(bpy.context.scene, mirror.transactions, workspace)
+        return Edit(bpy.context.scene, workspace)
+
+
+def _trial(job: jobs.TrialJob, edit: Edit) -> Reply:
+    """Try a model's commands here first, where a slow or broken one cannot hurt the user's Blender."""
+    before = weight.scene_faces(edit.evaluated())
+    reply = transactions.apply(edit.scene, job.transaction, edit.workspace)
+    try:
+        if not reply.error:
+            space.require_camera(edit.scene)
+            weight.check_growth(before, edit.evaluated())
+    except CommandError as error:
+        reply.error = Failure(code=error.code, message=str(error))
+    return reply
+
+
+def _fit(job: jobs.FitJob, edit: Edit, report: Callable[[jobs.Progress], None]) -> FitResult:
+    latest = jobs.Progress()
+
+    def update(**fields: Any) -> None:
+        nonlocal latest
+        report(latest := latest.model_copy(update=fields))
+
+    return fitting.fit_scene(
+        edit.scene,
+        edit.workspace.folder / TARGET,
+        job.options,
+        progress=lambda fraction, stage: update(fraction=fraction, stage=stage),
+        improved=lambda commands: update(commands=commands),
+        cancelled=lambda: False,  # Cancel stops this process; the driver already has the best so far.
+    )
+
+
+def _assess(job: jobs.AssessJob, edit: Edit) -> jobs.Assessment:
+    target, screenshot = edit.workspace.folder / TARGET, edit.workspace.folder / job.receipt.path
+    wanted, got = images.pixels(target), images.pixels(screenshot)
+    checks = []
+    if job.mirror.transactions:
+        for name, mesh in meshes.made(edit.guard):
+            checks += validity.check_mesh(name, mesh)
+        checks += pictures.check_render(got, wanted)
+    if job.measure_into:
+        folder = Path(job.measure_into)
+        fitting.measure(edit.scene, target, screenshot, folder).write(folder / MEASUREMENTS)
+    return jobs.Assessment(error=float(np.mean((wanted - got) ** 2)), checks=checks)

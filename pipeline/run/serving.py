@@ -1,0 +1,68 @@
+"""A worker's main loop. The first line on stdin is its settings; each further line names a job file."""
+
+import json
+import os
+import queue
+import threading
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ...schemas import jobs
+from ...schemas.base import Model
+from ...schemas.calls import Connection
+from ...schemas.errors import InputError, LoopError
+
+Handler = Callable[[Any, Callable[[jobs.Progress], None]], Model]
+
+
+def serve(kind: str) -> None:
+    lines: queue.Queue[Any] = queue.Queue()
+    last_acts: list[Callable[[], None]] = []
+    threading.Thread(target=_listen, args=(lines, last_acts), daemon=True).start()
+    settings = lines.get()
+    if kind == "render":
+        from .render_jobs import RenderJobs
+
+        handle = RenderJobs(settings).handle
+        while True:
+            _work(Path(lines.get()), handle)
+    from ...agents import worker
+    from ...agents.providers import mailbox
+
+    last_acts.append(mailbox.stop_agents)
+    connection = Connection.model_validate(settings)
+    while True:
+        arguments = Path(lines.get()), lambda job, _: worker.ask(job, connection)
+        threading.Thread(target=_work, args=arguments, daemon=True).start()
+
+
+def _listen(lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> None:
+    """Also the watchdog: stdin closes when the parent ends, however it ends, and even mid-render."""
+    try:
+        with open(0, "rb", buffering=0) as stdin:
+            for line in stdin:
+                lines.put(json.loads(line))
+        for act in last_acts:
+            act()
+    finally:
+        os._exit(0)
+
+
+def _work(path: Path, handle: Handler) -> None:
+    try:
+        job = getattr(jobs, path.suffix[1:]).read(path)
+        value = handle(job, lambda progress: progress.write(path.with_suffix(".progress")))
+        done = jobs.Done(value=value.model_dump(mode="json"))
+    except LoopError as error:
+        done = jobs.Done(error=str(error), bad_input=isinstance(error, InputError))
+    except Exception as error:
+        traceback.print_exc()
+        done = jobs.Done(
+            error=f"A worker failed with {type(error).__name__}: {error} (see the logs in the run folder)."
+        )
+    try:
+        done.write(path.with_suffix(".done"))
+    except OSError:
+        os._exit(1)  # The driver would wait for ever; it does notice a death.

@@ -1,0 +1,129 @@
+"""The driver's end of a worker process. Nothing here blocks or uses a thread."""
+
+import contextlib
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import bpy
+import pydantic
+
+from ...schemas.base import Model
+from ...schemas.errors import InputError, LoopError
+from ...schemas.jobs import Done, Job, Progress
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+Task = Generator[None, None, T]
+"""Work in progress: it yields whenever it is waiting, and returns its result."""
+
+BOOT = str(Path(__file__).with_name("boot.py"))
+SECRETS = ("OPENAI_API_KEY", "FAL_KEY")
+
+
+class WorkerLostError(LoopError):
+    """The process died or overran, and has been stopped. The next job starts another."""
+
+
+class Worker:
+    def __init__(self, kind: Literal["agent", "render"], folder: Path, settings: Callable[[], Any]) -> None:
+        self.kind, self.settings = kind, settings
+        self.log, self.scratch = folder / f"{kind}.log", folder / f".{kind}"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._numbers = itertools.count()
+
+    def start(self) -> subprocess.Popen[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            self.scratch.mkdir(exist_ok=True)
+            with self.log.open("ab") as log:
+                self._process = subprocess.Popen(
+                    self._command(),
+                    stdin=subprocess.PIPE,
+                    stdout=log,
+                    stderr=log,
+                    env=self._environment(),
+                    start_new_session=True,  # Ctrl+C is for the driver to handle.
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                )
+            self._send(self.settings())  # On stdin, so that keys are in no file and no process list.
+        return self._process
+
+    def _command(self) -> list[str]:
+        if self.kind == "render" and bpy.app.binary_path:
+            options = ["--background", "--factory-startup", "--disable-autoexec", "--python-use-system-env"]
+            return [
+                bpy.app.binary_path,
+                *options,
+                "--python-exit-code",
+                "1",
+                "--python",
+                BOOT,
+                "--",
+                self.kind,
+            ]
+        return [sys.executable, "-s", "-P", BOOT, self.kind]
+
+    def _environment(self) -> dict[str, str]:
+        environment = {name: value for name, value in os.environ.items() if name not in SECRETS}
+        environment["PYTHONPATH"] = str(Path(pydantic.__file__).parents[1])
+        if self.kind == "render":
+            if bpy.app.binary_path:
+                environment.pop("PYTHONHOME", None)
+            # Under factory settings Blender would delete the extension wheels of the user's own profile.
+            environment = {k: v for k, v in environment.items() if not k.startswith("BLENDER_USER_")}
+            environment["BLENDER_USER_RESOURCES"] = environment["TMPDIR"] = str(self.scratch)
+        return environment
+
+    def _send(self, message: Any) -> None:
+        if self._process and self._process.stdin:
+            with contextlib.suppress(OSError):  # A death is noticed while waiting for the result.
+                self._process.stdin.write(json.dumps(message).encode() + b"\n")
+                self._process.stdin.flush()
+
+    def run(
+        self,
+        job: Job,
+        result: type[M],
+        *,
+        watch: Callable[[Progress], None] | None = None,
+        seconds: float = 1e9,
+    ) -> Task[M]:
+        process, deadline = self.start(), time.monotonic() + seconds
+        path = self.scratch / f"{next(self._numbers)}.{type(job).__name__}"
+        finished, progress = path.with_suffix(".done"), path.with_suffix(".progress")
+        job.write(path)
+        self._send(str(path))
+        seen = 0
+        while not finished.exists():
+            if (process.poll() is not None and not finished.exists()) or time.monotonic() > deadline:
+                what = "took too long" if process.poll() is None else "stopped unexpectedly"
+                self.stop()
+                raise WorkerLostError(f"The {self.kind} worker {what}; see {self.log}.")
+            if watch and progress.exists() and seen != (seen := progress.stat().st_mtime_ns):
+                with contextlib.suppress(InputError):  # Windows refuses a read while the file is replaced.
+                    watch(Progress.read(progress))
+            yield
+        done = Done.read(finished)
+        if done.error:
+            raise (InputError if done.bad_input else LoopError)(done.error)
+        return result.model_validate(done.value)
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                if process.stdin:
+                    process.stdin.close()
+                if self.kind == "agent":
+                    process.wait(1)  # It stops the agent commands that it launched.
+            process.kill()
+            process.wait()
+        shutil.rmtree(self.scratch, ignore_errors=True)

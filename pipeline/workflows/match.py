@@ -1,0 +1,106 @@
+"""The match loop: fix a target, then build, fit, look and criticise until a rule ends it."""
+
+import itertools
+from pathlib import Path
+
+from ...agents import roles
+from ...schemas.base import file_hash
+from ...schemas.errors import InputError, LoopError
+from ...schemas.jobs import ImportImageJob
+from ...schemas.state import Target
+from ..run import calls
+from ..run.context import Run, Stop
+from ..run.live import Live
+from ..run.render_jobs import TARGET
+from ..run.workers import Task
+from . import briefs, exit_rules, plan, rounds
+
+
+def match(run: Run, live: Live, image: Path | None = None) -> Task[Stop]:
+    try:
+        stop = yield from _loop(run, live, image)
+    except Stop as early:
+        if early.reason not in ("cost_cap", "time_limit"):
+            raise
+        stop = early
+    return (yield from _stop_on_best(run, live, stop))
+
+
+def _loop(run: Run, live: Live, image: Path | None) -> Task[Stop]:
+    state = run.state
+    if image:
+        run.announce("Reading the target")
+        state.target = yield from _imported(run, image, run.folder / TARGET)
+        run.save()
+    critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
+    sent = "the target, screenshots, your notes and a summary of the scene"
+    plan.agree(run, sent, [roles.DREAM] * (state.target is None), [roles.BUILDER, critic])
+    if state.target is None:
+        state.target = yield from _dream(run, live)
+        run.save()
+    if file_hash(run.folder / TARGET) != state.target.sha256:
+        raise LoopError(f"{run.folder / TARGET} has changed; a run keeps its target, so start a new one.")
+    if not state.rounds:
+        yield from rounds.record(run, live, "start", [])
+    while True:
+        yield from rounds.criticise(run, live)
+        step = exit_rules.after_round(state)
+        if isinstance(step, exit_rules.End):
+            return Stop("done", step.reason, step.message)
+        if isinstance(step, exit_rules.Ask):
+            return Stop.waiting(step.question, state.rounds[-1].number, step.message)
+        run.check_time()
+        if not (yield from rounds.play(run, live, step.mode)):
+            return Stop("done", "converged", "The fit finds nothing more to gain.")
+
+
+def _imported(run: Run, source: Path, destination: Path) -> Task[Target]:
+    return run.renderer.run(ImportImageJob(source=str(source), destination=str(destination)), Target)
+
+
+def _dream(run: Run, live: Live) -> Task[Target]:
+    def compose() -> Task[calls.Brief]:
+        screenshot = None
+        if live.scene.camera:
+            screenshot = run.folder / (yield from live.screenshot([], "before-dream.png")).path
+        return briefs.dream(run.state, live.frame, screenshot)
+
+    def read(reply: Path) -> Task[Target]:
+        try:
+            return (yield from _imported(run, reply, run.folder / TARGET))
+        except InputError as error:
+            raise calls.InvalidReplyError(str(error)) from None
+
+    for roll in itertools.count(1):
+        earlier = run.state.decision("target", roll)
+        if earlier and earlier.answer == "reject":
+            continue
+        run.announce("Dreaming a target")
+        target: Target = yield from calls.exchange(run, roles.DREAM, f"dream-{roll}", [], compose, read)
+        if (
+            run.decide("target", roll, f"Match the scene to the dreamed {TARGET}?", target.sha256).answer
+            == "approve"
+        ):
+            break
+    return target
+
+
+def _stop_on_best(run: Run, live: Live, stop: Stop) -> Task[Stop]:
+    state = run.state
+    if not state.rounds:
+        return stop
+    best = exit_rules.best(state)
+    if best.number != state.current and live.edited_since(best.revision):
+        stop.message += (
+            f" Round {best.number} is best, but the scene stays as it is because you have edited it."
+        )
+        best = state.rounds[state.current]
+    else:
+        yield from live.hold(state.chain(best.number))
+        live.mark(f"Round {best.number}")
+    state.result = best.number
+    if state.rounds[-1].gaps is not None or state.provider == "none":
+        state.current = best.number  # A round that still awaits its critique stays the one to go on from.
+    if stop.status == "done" and (stop.reason == "checks_fail" or not best.passes):
+        stop.status = "checks_fail"
+    return stop

@@ -1,0 +1,195 @@
+"""One round of the match loop: build, fit, screenshot, critique."""
+
+import itertools
+import time
+from pathlib import Path
+
+from ...agents import roles
+from ...schemas import jobs
+from ...schemas.base import write_atomic
+from ...schemas.commands import Fit
+from ...schemas.errors import LoopError
+from ...schemas.fit import FitOptions, FitResult
+from ...schemas.replies import PASS_MARK, Build
+from ...schemas.state import Mode, Round
+from ...schemas.transactions import Receipt, Reply
+from ..run import calls, history
+from ..run.context import Run
+from ..run.live import Live
+from ..run.workers import Task, WorkerLostError
+from . import briefs, exit_rules
+
+TRIAL_SECONDS = 120
+PREVIEW_SECONDS = 1
+MAX_LOOKS = 3
+
+
+def play(run: Run, live: Live, mode: Mode) -> Task[bool]:
+    """Make the next round. False if there was only the fit, and it changed nothing."""
+    state = run.state
+    base = state.chain(state.current)
+    made: list[str] = []
+    summary, converged = [], False
+    options = FitOptions(scope=state.match.scope.model_copy(deep=True), owner=state.id)
+    # A repair or an optimisation is meant to leave the picture as it is.
+    fitting = mode not in ("repair", "optimize")
+    if mode != "fit":
+        build, made = yield from _build(run, live, mode, base)
+        summary.append(build.plan)
+        options.requested = [
+            p for command in build.commands if isinstance(command, Fit) for p in command.properties
+        ]
+        options.scope.locked += build.leave
+        fitting &= build.fit or not state.notes
+    if fitting:
+        fit, fitted = yield from _fit(run, live, base + made, options)
+        made, summary, converged = made + fitted, summary + fit.findings, fit.converged
+    if made:
+        live.mark(f"Round {len(state.rounds)}")
+        yield from record(run, live, mode, made, summary=" ".join(summary), converged=converged)
+    return bool(made)
+
+
+def _folder(run: Run) -> Path:
+    return run.folder / "rounds" / str(len(run.state.rounds))
+
+
+def _build(run: Run, live: Live, mode: Mode, base: list[str]) -> Task[tuple[Build, list[str]]]:
+    state, number = run.state, len(run.state.rounds)
+    parent, seen = state.rounds[state.current], live.revision
+
+    def compose() -> Task[calls.Brief]:
+        nonlocal seen
+        yield from live.hold(base)
+        seen, receipt, measured = live.revision, parent.receipt, run.folder / "rounds" / str(parent.number)
+        if live.scene.camera and live.edited_since(parent.revision):
+            measured = _folder(run) / "before"
+            receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
+            yield from _assess(live, base, receipt, measured)
+        scene = yield from live.mirrored(base, lambda mirror: jobs.InspectJob(mirror=mirror), jobs.Text)
+        return briefs.builder(
+            run.folder, state, mode, scene.text, receipt.path if receipt else None, measured
+        )
+
+    def try_out(build: Build) -> Task[None]:
+        trial = history.draft(number, "build", build.commands)
+        try:
+            reply = yield from live.mirrored(
+                base,
+                lambda mirror: jobs.TrialJob(mirror=mirror, transaction=trial),
+                Reply,
+                seconds=TRIAL_SECONDS,
+            )
+        except WorkerLostError:
+            raise calls.InvalidReplyError(
+                "These commands hang or crash Blender: use less geometry."
+            ) from None
+        if reply.error:
+            raise calls.InvalidReplyError(reply.error.sentence())
+
+    for look in range(MAX_LOOKS):
+        run.announce(f"Round {number}: building")
+        seen = live.revision
+        inputs = [base, mode, state.notes, parent.rejected, look]
+        build = yield from calls.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
+        transaction = history.draft(number, "build", build.commands)
+        reply = yield from live.commit(base, transaction, seen)
+        if reply and not reply.error:
+            reply.write(_folder(run) / "build-reply.json")
+            return build, [str(transaction.request_id)]
+    raise LoopError("You kept changing what the builder was working on; resume the run when you are done.")
+
+
+def _fit(run: Run, live: Live, base: list[str], options: FitOptions) -> Task[tuple[FitResult, list[str]]]:
+    number, shown = len(run.state.rounds), 0.0
+
+    def watch(progress: jobs.Progress) -> None:
+        nonlocal shown
+        run.fraction = progress.fraction
+        if progress.commands and time.monotonic() - shown > PREVIEW_SECONDS:
+            shown = time.monotonic()
+            live.preview(base, history.draft(number, "fit", progress.commands), seen)
+
+    for look in itertools.count():
+        run.announce(f"Round {number}: fitting")
+        yield from live.hold(base)
+        seen, options.seconds = live.revision, run.seconds_left
+        result = yield from live.mirrored(
+            base, lambda m: jobs.FitJob(mirror=m, options=options), FitResult, watch=watch
+        )
+        result.write(_folder(run) / "fit.json")
+        if not result.commands or look == MAX_LOOKS:
+            break
+        transaction = history.draft(number, "fit", result.commands)
+        reply = yield from live.commit(base, transaction, seen)
+        if reply and not reply.error:
+            reply.write(_folder(run) / "fit-reply.json")
+            return result, [str(transaction.request_id)]
+        if reply and reply.error and not live.edited_since(seen):
+            raise LoopError(f"The fit's result was refused: {reply.error.message}")
+    yield from live.hold(base)
+    return result.model_copy(update={"findings": []}), []
+
+
+def _assess(live: Live, chain: list[str], receipt: Receipt, folder: Path | None) -> Task[jobs.Assessment]:
+    into = str(folder) if folder else None
+    return live.mirrored(
+        chain, lambda m: jobs.AssessJob(mirror=m, receipt=receipt, measure_into=into), jobs.Assessment
+    )
+
+
+def record(
+    run: Run, live: Live, mode: Mode, made: list[str], *, summary: str = "", converged: bool = False
+) -> Task[None]:
+    """Look at the scene, and make it a finished round."""
+    state, number = run.state, len(run.state.rounds)
+    parent = state.current if number else None
+    chain = state.chain(parent) + made
+    new = Round(
+        number=number, mode=mode, parent=parent, transactions=made, summary=summary, converged=converged
+    )
+    new.revision = live.revision
+    if live.scene.camera:
+        run.announce(f"Round {number}: rendering")
+        new.receipt = yield from live.screenshot(chain, f"round-{number}.png")
+        assessment = yield from _assess(
+            live, chain, new.receipt, None if state.provider == "none" else _folder(run)
+        )
+        new.error, new.checks = assessment.error, assessment.checks
+    state.rounds.append(new)
+    state.current, state.result = number, None
+    checks = ",\n".join(check.model_dump_json() for check in new.checks)
+    write_atomic(run.folder / "checks.json", f"[{checks}]\n".encode())
+    run.save()
+    if state.provider == "none":
+        run.attendance.log(new.headline())
+
+
+def criticise(run: Run, live: Live) -> Task[None]:
+    """Give the latest round its gaps, if it has none yet."""
+    state, last = run.state, run.state.rounds[-1]
+    if state.provider == "none" or last.receipt is None or last.gaps is not None:
+        return
+    pro = state.match.tier == "pro"
+    run.announce(f"Round {last.number}: {'judging' if pro else 'inspecting'}")
+
+    def compose() -> Task[calls.Brief]:
+        return calls.ready(briefs.critic(run.folder, state, last))
+
+    step, inputs = f"round-{last.number}/critic", [last.receipt.sha256]
+    if pro:
+        last.verdict = verdict = yield from calls.ask(run, roles.JUDGE, step, inputs, compose)
+        verdict.write(run.folder / "rounds" / str(last.number) / "verdict.json")
+        if state.match.target_fps and verdict.total >= PASS_MARK:
+            run.announce(f"Round {last.number}: timing the viewport")
+            yield from live.hold(state.chain(last.number))
+            last.fps = yield from live.fps()
+        last.gaps = verdict.gaps
+    else:
+        inspection = yield from calls.ask(run, roles.INSPECTOR, step, inputs, compose)
+        inspection.write(run.folder / "rounds" / str(last.number) / "verdict.json")
+        last.gaps = inspection.gaps
+    if last.mode == "optimize" and not exit_rules.holds_up(state, last):
+        state.current = last.parent or 0
+    run.save()
+    run.attendance.log(last.headline())

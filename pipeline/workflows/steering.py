@@ -1,0 +1,78 @@
+"""The user's answers to a run that has stopped."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...schemas.errors import InputError
+from ...schemas.state import Answer, Decision, Pause, State
+from ..run import folder
+from .exit_rules import CHECKPOINT_EVERY
+
+ABOUT_A_ROUND = ("result", "checkpoint", "stalled", "slow")
+
+
+@contextlib.contextmanager
+def amended(path: Path) -> Iterator[State]:
+    """The state of a run that is not running, to change and save."""
+    lock = folder.Lock(path)
+    try:
+        state = folder.read_state(path)
+        yield state
+        state.write(path / folder.STATE)
+    finally:
+        lock.release()
+
+
+def answer(state: State, verdict: Answer | None, note: str = "") -> bool:
+    """Record a note, and an answer to the run's pause or result. Returns whether the run should go on."""
+    state.notes += [note.strip()] if note.strip() else []
+    if verdict is None:
+        return True
+    pause = _open_question(state)
+    about_a_round = pause.question in ABOUT_A_ROUND
+    state.pause = None
+    if verdict == "finish" or (verdict == "reject" and not about_a_round and pause.question != "target"):
+        _close(state, pause)
+        return False
+    if pause.question == "result":
+        _make_room(state)
+    if verdict == "reject" and about_a_round:
+        state.rounds[state.current].rejected = True
+    state.decisions.append(Decision(question=pause.question, about=pause.about, answer=verdict))
+    state.status, state.exit_reason, state.message = "cancelled", "answered", "Your answer is saved."
+    return True
+
+
+def _open_question(state: State) -> Pause:
+    if state.status in ("done", "checks_fail") and state.rounds:
+        return Pause(question="result", about=str(state.rounds[-1].number), message="")
+    if state.pause is None:
+        raise InputError("The run is not waiting for a decision; resume it instead.")
+    if state.pause.question == "reply":
+        raise InputError(state.pause.message)
+    return state.pause
+
+
+def _close(state: State, pause: Pause) -> None:
+    if pause.question == "result":
+        return
+    if pause.question in ABOUT_A_ROUND:
+        state.decisions.append(Decision(question=pause.question, about=pause.about, answer="finish"))
+    if state.result is None:
+        state.status, state.exit_reason, state.message = (
+            "cancelled",
+            "declined",
+            "You declined; nothing more was sent.",
+        )
+    else:
+        state.status = "done" if state.rounds[state.result].passes else "checks_fail"
+        state.exit_reason, state.message = "accepted", "You chose to finish here."
+
+
+def _make_room(state: State) -> None:
+    """Asking for more rounds lifts the limit that ended the run, but never the cost cap."""
+    limits = state.limits
+    limits.max_rounds = max(limits.max_rounds, len(state.rounds) - 1 + CHECKPOINT_EVERY)
+    if limits.max_minutes and state.seconds >= limits.max_minutes * 60:
+        limits.max_minutes += state.seconds / 60

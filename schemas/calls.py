@@ -1,0 +1,71 @@
+"""Requests to agents, how they ended, and who answers them."""
+
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from .base import Model
+from .fit import Picture
+
+Provider = Literal["none", "openai", "mailbox", "replay"]
+CallStatus = Literal["not_sent", "submitting", "accepted", "rejected", "unknown"]
+
+
+class Connection(Model):
+    """From preferences or the command line. Never stored in a run folder or a .blend, nor read from one."""
+
+    provider: Provider = "none"
+    base_url: str = "https://api.openai.com/v1"
+    api_key: str = Field("", repr=False)
+    model: str = ""
+    """Replaces every text role's default."""
+    agent_command: str = ""
+    replay_from: str = ""
+    catalog: str = ""
+    """A file that overrides models and prices."""
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    @property
+    def local(self) -> bool:
+        return self.host in ("localhost", "127.0.0.1", "::1")
+
+
+class Request(Model):
+    """`request.json` in a call's folder."""
+
+    step: str
+    role: str
+    model: str = ""
+    pictures: list[Picture] = []
+    image_size: list[int] | None = None
+    """Set if the reply is an image, `reply.png`, rather than `reply.json`."""
+
+    @property
+    def reply_name(self) -> str:
+        return "reply.png" if self.image_size else "reply.json"
+
+
+class Outcome(Model):
+    """`outcome.json` in a call's folder, written by the agent worker before and after sending."""
+
+    status: CallStatus = "not_sent"
+    cost_usd: float = Field(0, ge=0)
+    """While the outcome is not known, the most that it can have cost."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    problem: str = ""
+    """Why there is no usable reply."""
+
+
+class Call(Model):
+    step: str
+    inputs: str
+    """A hash of what the request was made from. Empty once the call is given up."""
+    folder: str = Field(pattern=r"^calls/[0-9]+-[a-z]+$")
+    provider: Provider
+    model: str = ""
+    outcome: Outcome = Outcome()

@@ -1,0 +1,183 @@
+"""`state.json`: everything that a run has done and decided."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from .base import Model
+from .calls import Call, Provider
+from .checks import Check
+from .replies import Gap, Verdict
+from .scope import Scope
+from .transactions import Receipt, Source
+
+FORMAT = 1
+
+Status = Literal["running", "waiting", "done", "checks_fail", "failed", "cancelled"]
+Tier = Literal["plus", "pro"]
+Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize"]
+Question = Literal[
+    "plan", "target", "checkpoint", "stalled", "slow", "cost_cap", "unknown_call", "reply", "result"
+]
+Answer = Literal["approve", "reject", "finish"]
+TransactionId = Annotated[str, Field(pattern=r"^[0-9]+-[a-z]+-[0-9a-f]+$")]
+
+EXIT_CODES: dict[Status, int] = {
+    "done": 0,
+    "failed": 1,
+    "cancelled": 1,
+    "running": 1,
+    "waiting": 3,
+    "checks_fail": 4,
+}
+
+
+class Limits(Model):
+    max_rounds: int = Field(12, ge=1, le=1_000)
+    max_cost: float = Field(2, ge=0)
+    """USD."""
+    max_minutes: float | None = Field(None, gt=0)
+    """Working time; waiting for the user does not count."""
+
+
+class MatchOptions(Model):
+    tier: Tier = "plus"
+    prompt: str = ""
+    """What to dream, if there is no target image."""
+    scope: Scope = Scope()
+    target_fps: float | None = Field(None, gt=0)
+
+
+class Target(Model):
+    sha256: str
+    width: int
+    height: int
+
+
+class Round(Model):
+    number: int
+    mode: Mode
+    parent: int | None = None
+    """The round that it was built on."""
+    transactions: list[TransactionId] = []
+    revision: int = 0
+    """The scene's revision in the screenshot."""
+    summary: str = ""
+    receipt: Receipt | None = None
+    """Missing only for an empty scene."""
+    error: float | None = None
+    """Mean squared difference from the target, of display values from 0 to 1."""
+    converged: bool = False
+    checks: list[Check] = []
+    gaps: list[Gap] | None = None
+    """Missing until it has been criticised."""
+    verdict: Verdict | None = None
+    fps: float | None = None
+    rejected: bool = False
+
+    @property
+    def passes(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    @property
+    def total(self) -> float:
+        return self.verdict.total if self.verdict else -1
+
+    def headline(self) -> str:
+        facts = [f"judge {self.total:g}/10"] if self.verdict else []
+        facts += [f"error {self.error:.3g}"] if self.error is not None else ["empty scene"]
+        facts += [f"{self.fps:.0f} FPS"] if self.fps else []
+        facts += ["checks fail"] * (not self.passes) + ["rejected"] * self.rejected
+        return f"Round {self.number}: {', '.join(facts)}"
+
+
+class Pause(Model):
+    question: Question
+    about: str
+    """Which round, call or image; a decision answers only the pause with the same question and subject."""
+    message: str
+    image: str | None = None
+    """The hash of a dreamed target that awaits approval."""
+
+
+class Decision(Model):
+    question: Question
+    about: str
+    answer: Answer
+    automatic: bool = False
+    """Given by `--yes`."""
+
+
+class Output(Model):
+    path: str
+    """Relative to the run folder."""
+    sha256: str | None = None
+    """As last written by the run."""
+
+
+class State(Model):
+    format: int = FORMAT
+    id: str = Field(pattern="^[0-9a-f]{12}$")
+    job: Literal["match"] = "match"
+    provider: Provider
+    """A label only: it never makes a resumed run connect."""
+    status: Status = "running"
+    exit_reason: str | None = None
+    message: str = ""
+    pause: Pause | None = None
+    limits: Limits = Limits()
+    seconds: float = 0
+    notes: list[str] = []
+    decisions: list[Decision] = []
+    calls: list[Call] = []
+    output: Output | None = None
+    match: MatchOptions = MatchOptions()
+    target: Target | None = None
+    source: Source = "render"
+    rounds: list[Round] = []
+    current: int = 0
+    """The round that the next one builds on."""
+    result: int | None = None
+    """The round that the run stopped on."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _format_is_known(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
+            raise ValueError(
+                f"format {data['format']} comes from a newer Design Loop; update to open this run"
+            )
+        return data
+
+    @model_validator(mode="after")
+    def _rounds_add_up(self) -> Self:
+        for index, round_ in enumerate(self.rounds):
+            if round_.number != index or not -1 <= (-1 if round_.parent is None else round_.parent) < index:
+                raise ValueError(f"rounds[{index}] has the wrong number or parent")
+        if any(not 0 <= number < max(len(self.rounds), 1) for number in (self.current, self.result or 0)):
+            raise ValueError("current and result must name rounds that exist")
+        return self
+
+    @property
+    def cost(self) -> float:
+        return round(sum(call.outcome.cost_usd for call in self.calls), 6)
+
+    @property
+    def model_calls(self) -> int:
+        return sum(call.outcome.status in ("accepted", "submitting", "unknown") for call in self.calls)
+
+    @property
+    def replayed(self) -> bool:
+        return self.provider == "replay" or any(call.provider == "replay" for call in self.calls)
+
+    def decision(self, question: Question, about: object) -> Decision | None:
+        found = (d for d in reversed(self.decisions) if (d.question, d.about) == (question, str(about)))
+        return next(found, None)
+
+    def chain(self, number: int | None) -> list[str]:
+        """The transactions that lead from the starting scene to a round."""
+        chain: list[str] = []
+        while number is not None and self.rounds:
+            chain[:0] = self.rounds[number].transactions
+            number = self.rounds[number].parent
+        return chain

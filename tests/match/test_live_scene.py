@@ -1,0 +1,121 @@
+"""A run on the open scene, stepped as the sidebar's timer steps it, while the user keeps working."""
+
+import time
+
+import bpy
+import pytest
+from design_loop.pipeline.run.context import Attendance
+from design_loop.pipeline.scene import files, revisions, viewport
+from design_loop.pipeline.workflows import launch
+from design_loop.schemas.calls import Connection
+from design_loop.schemas.state import Limits, MatchOptions
+from support.scenes import changes, fingerprint
+from support.service import build, lift, verdict
+
+CUBE = {"op": "primitive", "shape": "cube", "name": "New"}
+
+
+@pytest.fixture
+def start(project, service):
+    def start(max_rounds=12, **options):
+        present = Attendance(Connection(provider="openai", base_url=service.url), yes=True)
+        job = MatchOptions(tier="pro")
+        driver = launch.start(
+            bpy.context.scene,
+            project.root,
+            "live",
+            project.target,
+            job,
+            Limits(max_rounds=max_rounds),
+            present,
+            "plain",
+        )
+        driver.run.state.match = job.model_copy(update=options)
+        return driver
+
+    files.open_blend(project.scene)
+    revisions.watch()
+    yield start
+    revisions.unwatch()
+
+
+def until(driver, condition):
+    while not condition():
+        assert not driver.finished, driver.run.state.message
+        driver.step()
+        time.sleep(0.002)
+
+
+def test_any_round_is_restored_after_a_restart(project, service, start):
+    before = fingerprint()
+    remake = build(
+        {"op": "delete", "object": "New"}, CUBE | {"location": [0, 2, 0]}, {"op": "material", "name": "Clay"}
+    )
+    service.script += [verdict(2, "a"), build(CUBE), verdict(4, "b"), remake, verdict(9)]
+    start().finish()
+    files.save_copy(bpy.context.scene, project.out)
+    scene = files.open_blend(project.out)
+    for number, y in ((1, 0), (2, 2)):
+        assert launch.restore(scene, project.run, number) == []
+        assert (bpy.data.objects["New"].location.y, launch.round_held(scene, project.state)) == (y, number)
+    launch.restore(scene, project.run, 0)
+    assert changes(before) == {}
+
+
+@pytest.mark.parametrize(("edited", "builds", "height"), [("Box", 1, 1), ("Ball", 2, 2)])
+def test_a_stale_build_is_reapplied_unless_the_user_touched_its_objects(
+    service, start, edited, builds, height
+):
+    service.script += [verdict(2), *[lift(1), lift(2)][:builds], verdict(9)]
+    driver = start()
+    until(driver, lambda: driver.run.paying and len(driver.run.state.calls) == 2)
+    bpy.data.objects[edited].scale.x = 1.5
+    driver.finish()
+    assert driver.run.state.exit_reason == "score"
+    assert (len(service.prompts("builder")), bpy.data.objects["Ball"].location.z) == (builds, height)
+    assert bpy.data.objects[edited].scale.x == 1.5
+    assert ("scale=[1.5,1,1]" in service.prompts("builder")[-1]) == (builds == 2)
+
+
+def test_the_users_edit_is_not_traded_for_a_better_round(service, start):
+    service.script += [verdict(7), build(CUBE), verdict(3)]
+    driver = start(max_rounds=1)
+    until(driver, lambda: len(driver.run.state.rounds) == 2)
+    bpy.data.objects["New"].location.x = 3
+    driver.finish()
+    assert "because you have edited it" in driver.run.state.message
+    assert bpy.data.objects["New"].location.x == 3
+
+
+def test_cancel_collects_a_paid_reply_first(project, service, start):
+    service.script += [verdict(9)]
+    driver = start()
+    until(driver, lambda: driver.run.paying)
+    driver.cancel()
+    driver.finish()
+    assert (project.state.status, project.state.calls[0].outcome.status) == ("cancelled", "accepted")
+    launch.resume(bpy.context.scene, project.run, driver.run.attendance).finish()
+    assert (project.state.exit_reason, len(service.requests)) == ("score", 1)
+
+
+def test_a_crashed_render_worker_is_replaced(service, start):
+    service.script += [verdict(9)]
+    driver = start()
+    until(driver, lambda: "rendering" in driver.run.stage)
+    driver.run.renderer.start().kill()
+    driver.finish()
+    assert driver.run.state.exit_reason == "score"
+
+
+@pytest.mark.parametrize(("score", "reason", "height"), [(9, "score", 1), (8, "slow", 0.5)])
+def test_an_optimisation_is_kept_only_if_the_score_holds(service, start, monkeypatch, score, reason, height):
+    # There is no window to time here; tests/blender times real frames.
+    monkeypatch.setattr(viewport, "available", lambda scene: True)
+    monkeypatch.setattr(
+        viewport, "frame_seconds", lambda *_: 0.01 if bpy.data.objects["Ball"].location.z == 1 else 0.1
+    )
+    service.script += [verdict(9), lift(1), verdict(score)]
+    driver = start(target_fps=60)
+    driver.finish()
+    assert "cheaper to draw" in service.prompts("builder")[0]
+    assert (driver.run.state.exit_reason, bpy.data.objects["Ball"].location.z) == (reason, height)

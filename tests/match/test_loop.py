@@ -1,0 +1,148 @@
+"""Whole runs, with real workers and the real SDK against scripted answers."""
+
+import json
+
+import bpy
+from design_loop.pipeline.scene import files
+from design_loop.schemas import published
+from design_loop.schemas.base import file_hash
+from support.project import Project
+from support.scenes import STUDIO
+from support.service import GAP, build, lift, picture, verdict
+
+PRO = ["--tier", "pro", "--yes", "--note", "keep it plain"]
+TWISTED = {
+    "op": "mesh",
+    "name": "Sheet",
+    "vertices": [[0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]],
+    "faces": [[0, 1, 2], [0, 3, 2]],
+}
+
+
+def ending(result):
+    return result["code"], result["status"], result["exit_reason"]
+
+
+def test_with_no_model_the_fit_finds_the_lights_and_colours(tmp_path):
+    spoil = [
+        {"op": "set", "name": "Key", "property": "light.energy", "value": 120},
+        {"op": "set", "kind": "material", "name": "Clay", "property": "base_color", "value": [0.2, 0.5, 0.4]},
+    ]
+    project = Project(tmp_path, spoil, (128, 96))
+    before = file_hash(project.scene)
+    result = project.match()
+    assert ending(result) == (0, "done", "converged")
+    assert (result["model_calls"], result["cost_usd"]) == (0, 0)
+    assert result["rounds"][result["result_round"]]["error"] < 0.1 * result["rounds"][0]["error"]
+    assert file_hash(project.scene) == before
+    files.open_blend(project.out)
+    red, green, _, _ = bpy.data.materials["Clay"].node_tree.nodes["surface"].inputs[0].default_value
+    assert red > 2 * green
+    assert (tmp_path / ".blender-loop/.gitignore").read_text() == "*\n"
+    assert all(file_hash(project.run / r.receipt.path) == r.receipt.sha256 for r in project.state.rounds)
+
+
+def test_pro_builds_from_nothing_then_replays(project, service, online):
+    service.script += [build(*STUDIO), verdict(6), lift(0.6), verdict(8.5)]
+    start = ["match", "--target", project.target, "--out", project.out, *PRO]
+    result = project.cli(*start, *online)
+    assert ending(result) == (0, "done", "score")
+    assert [r["score"] for r in result["rounds"]] == [None, 6, 8.5]
+    assert (result["model_calls"], result["cost_usd"]) == (4, 0.012)
+    second_builder, second_judge = service.prompts("builder")[1], service.prompts("judge")[1]
+    assert GAP["difference"] in second_builder and 'object "Ball"' in second_builder
+    assert "PRIVATE THOUGHTS" not in second_builder
+    assert "previous.png" in second_judge and "details 0.5/1" in second_judge
+    assert {published.validate(path) for path in project.run.glob("**/*.json") if path.stem not in ("measurements", "fit", "reply.schema")} == {
+        "state", "checks", "transaction", "reply", "verdict", "build", "request", "outcome",
+    }  # fmt: skip
+
+    replay = project.cli(*start, "--provider", "replay", "--replay", project.run)
+    assert (replay["rounds"], replay["replay"], replay["cost_usd"]) == (result["rounds"], True, 0)
+    assert project.height_of_ball() == 0.6
+
+
+def test_a_stall_waits_on_the_best_round_and_goes_on_from_it(project, service, online):
+    service.script += [verdict(4), lift(1), verdict(6), lift(2), verdict(5)]
+    assert ending(project.match(*PRO, *online)) == (3, "waiting", "stalled")
+    assert "dramatic change" in service.prompts("builder")[1]
+    assert project.height_of_ball() == 1
+    assert ending(project.cli("resume", "--yes", *online)) == (3, "waiting", "stalled")
+
+    service.script += [
+        build({"op": "set", "name": "Ball", "property": "location", "value": [0, 0, 3], "mode": "add"}),
+        verdict(9),
+    ]
+    assert ending(project.cli("approve", "--note", "try higher", *online)) == (0, "done", "score")
+    assert "try higher" in service.prompts("builder")[2]
+    assert project.height_of_ball() == 4
+
+
+def test_plus_stops_at_a_checkpoint_that_yes_does_not_skip(project, service, online):
+    service.script += [
+        {"gaps": [GAP]},
+        *[step for height in (1, 2, 3) for step in (lift(height), {"gaps": [GAP]})],
+    ]
+    assert ending(project.match("--yes", "--note", "plain", *online)) == (3, "waiting", "checkpoint")
+    assert project.height_of_ball() == 3
+    assert json.loads(service.requests[0][2])["model"] == "gpt-6-luna"
+    assert ending(project.cli("approve", "--finish")) == (0, "done", "accepted")
+
+
+def test_a_rejection_beats_a_passing_score(project, service, online):
+    service.script += [verdict(9), lift(1), verdict(8)]
+    assert ending(project.match(*PRO, *online)) == (0, "done", "score")
+    result = project.cli("reject", "--note", "the ball should fly", *online)
+    assert (ending(result), result["result_round"]) == ((0, "done", "score"), 1)
+    assert "The user rejected" in service.prompts("builder")[0]
+
+
+def test_failing_checks_get_two_repairs_and_then_exit_4(project, service, online):
+    service.script += [verdict(3), build(TWISTED), verdict(9), lift(1), verdict(9), lift(2), verdict(9)]
+    assert ending(project.match(*PRO, *online)) == (4, "checks_fail", "checks_fail")
+    assert "wound opposite ways" in service.prompts("builder")[1]
+
+
+def test_the_starting_scene_can_win_at_the_round_limit(project, service, online):
+    service.script += [verdict(7), lift(2), verdict(3)]
+    result = project.match("--max-rounds", 1, *PRO, *online)
+    assert (ending(result), result["result_round"]) == ((0, "done", "round_limit"), 0)
+    assert project.height_of_ball() == 0.5
+
+
+def test_the_time_limit_ends_a_run(project):
+    assert ending(project.match("--max-minutes", 0.001)) == (0, "done", "time_limit")
+    assert project.out.exists()
+
+
+def test_the_cost_cap_waits_before_a_call_could_pass_it(project, service, online):
+    service.script += [verdict(4), lift(1), verdict(9)]
+    assert ending(project.match("--max-cost", 0.2, *PRO, *online)) == (3, "waiting", "cost_cap")
+    assert len(service.requests) == 1 and project.out.exists()
+    assert ending(project.cli("resume", "--max-cost", 1, *online)) == (0, "done", "score")
+    assert len(service.requests) == 3
+
+
+def test_a_dream_needs_the_plan_and_the_target_approved(project, service, online):
+    service.script += [picture(project.target), picture(project.target), {"gaps": []}]
+    result = project.cli("match", project.scene, "--prompt", "a $tidy studio", "--out", project.out, *online)
+    assert ending(result) == (3, "waiting", "plan")
+    assert "127.0.0.1" in result["message"] and not service.requests
+    assert ending(project.cli("approve", *online)) == (3, "waiting", "target")
+    assert ending(project.cli("reject", "--note", "at dusk", "--yes", *online)) == (0, "done", "no_gaps")
+    (path, _, first), (_, _, second), _ = service.requests
+    assert path == "/v1/images/edits" and b"a $tidy studio" in first and b"in-engine screenshot" in first
+    assert b'name="store"\r\n\r\nfalse' in first and b"at dusk" in second
+
+
+def test_invalid_replies_go_back_twice(project, service, online):
+    vague = verdict(5) | {"gaps": [GAP | {"difference": "Could look more realistic."}]}
+    unknown = build({"op": "delete", "object": "Sofa"})
+    service.script += [vague, verdict(5), unknown, {"plan": "?"}, unknown]
+    result = project.match(*PRO, *online)
+    assert ending(result) == (1, "failed", "error") and "3 unusable replies" in result["message"]
+    assert "is vague" in service.prompts("judge")[1]
+    assert 'Command 0: The scene has no object named "Sofa"' in service.prompts("builder")[1]
+
+    service.script += [lift(1), verdict(9)]
+    assert ending(project.cli("resume", *online)) == (0, "done", "score")
