@@ -128,7 +128,7 @@ def test_the_review_renders_every_view_with_the_asset_in_frame(tmp_path):
     assert [view.name for view in RenderViews.read(tmp_path / "round #1/render_views.json").views] == names
     assert Image.open(paths["photo"]).size == (40, 64)
     for name in names:
-        covered = np.asarray(Image.open(paths[name]).convert("L")) < 225
+        covered = np.asarray(Image.open(paths[name]).convert("L")) < 250
         assert covered.mean() > 0.02
         assert not covered[[0, -1]].any()
     assert bpy.data.objects["right_door"].rotation_euler.z != 0

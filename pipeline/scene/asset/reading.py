@@ -80,6 +80,13 @@ def visuals_of(source: Any) -> list[Visual]:
     return merged(visuals)
 
 
+def pixel_rows(image: Any) -> Array:
+    """Top row first."""
+    pixels = np.empty(len(image.pixels), np.float32)
+    image.pixels.foreach_get(pixels)
+    return pixels.reshape(image.size[1], image.size[0], -1)[::-1]
+
+
 def _data_blocks() -> Iterator[Any]:
     return (block for kind in _IMPORTED for block in getattr(bpy.data, kind))
 
@@ -125,8 +132,6 @@ def _as_png(image: Any) -> bytes | None:
         return None
     if image.packed_file and not image.is_dirty and image.packed_file.data.startswith(b"\x89PNG"):
         return bytes(image.packed_file.data)
-    pixels = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(pixels)
-    rows = pixels.reshape(image.size[1], image.size[0], -1)[::-1]
+    rows = pixel_rows(image)
     rows = rows[..., :3] if rows.shape[2] >= 3 else rows[..., :1].repeat(3, 2)
     return png(rows.clip(0) ** (1 / 2.2) if image.is_float else rows)

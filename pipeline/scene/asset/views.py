@@ -1,5 +1,6 @@
 """Review renders and the thumbnail, in a studio of their own that leaves the open scene as it was."""
 
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,9 +10,12 @@ import bpy
 import numpy as np
 
 from ....schemas.assembly import RenderViews, View
+from ....schemas.base import write_atomic
 from ...parts.boxes import Array, Z, apply, euler, listed, rotation, span
 from ...parts.kinematics import forward, photo_values
+from ...parts.materials import png
 from ...parts.model import Asset
+from .reading import pixel_rows
 from .rig import Rig, build_rig, save_rig
 
 _DIRECTIONS = {"front": (90, 0, 0), "top": (0, 0, 0), "left": (90, 0, -90), "isometric": (66, 0, 35)}
@@ -86,13 +90,22 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int | Non
             _aim(key, rotation(view.euler_deg) @ rotation((-28, -42, 0)))
             _aim(fill, rotation(view.euler_deg) @ rotation((4, 12, 0)))
             scene.render.resolution_x, scene.render.resolution_y = view.width, view.height
-            path.parent.mkdir(parents=True, exist_ok=True)
             bpy.ops.render.render(scene=scene.name)
-            # `save_render` takes the path as it is, where the render path would expand "#" and braces.
-            partial = path.with_name(f".{path.name}")
-            result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
-            result.save_render(str(partial.resolve()), scene=scene)
-            partial.replace(path)
+            _save_on_white(scene, path)
+
+
+def _save_on_white(scene: Any, path: Path) -> None:
+    """A rendered backdrop would be mottled by the denoiser, so it is added afterwards."""
+    with tempfile.TemporaryDirectory() as folder:
+        # The render result shows its pixels only by way of a file.
+        file = str(Path(folder) / "render.png")
+        next(image for image in bpy.data.images if image.type == "RENDER_RESULT").save_render(
+            file, scene=scene
+        )
+        image = bpy.data.images.load(file)
+        rows = pixel_rows(image)
+        bpy.data.images.remove(image)
+    write_atomic(path, png(1 + (rows[..., :3] - 1) * rows[..., 3:]))
 
 
 def _aim(lamp: Any, axes: Array) -> None:
@@ -122,7 +135,7 @@ def _studio(rig: Rig, samples: int | None) -> Iterator[tuple[Any, Any, Any]]:
             True,
             0,
         )
-        scene.render.image_settings.color_mode = "RGB"
+        scene.render.film_transparent, scene.render.image_settings.color_mode = True, "RGBA"
         scene.view_settings.view_transform = "Standard"
         cycles = scene.cycles
         cycles.use_denoising = bool(_cycles.with_openimagedenoise)
@@ -141,13 +154,9 @@ def _world() -> Any:
         world.use_nodes = True
     world.cycles.sampling_method = "NONE"  # it is so even that an importance map would only cost time
     nodes, links = world.node_tree.nodes, world.node_tree.links
-    direction, height, ramp, rays, backdrop = (
-        nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "VectorMath", "ValToRGB", "LightPath", "Math")
-    )
-    level, white = nodes.new("ShaderNodeMath"), nodes.new("ShaderNodeMath")
-    # A little over 1, so that the denoiser cannot mottle the backdrop.
-    white.operation, white.inputs[1].default_value = "MULTIPLY", 1.05
-    height.operation, level.operation, backdrop.operation = "DOT_PRODUCT", "ADD", "MAXIMUM"
+    kinds = ("TexCoord", "VectorMath", "Math", "ValToRGB")
+    direction, height, level, ramp = (nodes.new(f"ShaderNode{kind}") for kind in kinds)
+    height.operation, level.operation = "DOT_PRODUCT", "ADD"
     height.inputs[1].default_value, level.inputs[1].default_value = (0.06, 0, 0.5), 0.5
     stops = ramp.color_ramp.elements
     for position, _ in _SKY[1:-1]:
@@ -159,10 +168,7 @@ def _world() -> Any:
         (direction.outputs[0], height.inputs[0]),
         (height.outputs[1], level.inputs[0]),
         (level.outputs[0], ramp.inputs[0]),
-        (ramp.outputs[0], backdrop.inputs[0]),
-        (rays.outputs[0], white.inputs[0]),
-        (white.outputs[0], backdrop.inputs[1]),
-        (backdrop.outputs[0], background.inputs[0]),
+        (ramp.outputs[0], background.inputs[0]),
     ):
         links.new(source, target)
     return world
