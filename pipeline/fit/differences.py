@@ -51,7 +51,7 @@ class Differences:
                 f"saturation {np.ptp(image, axis=-1).mean():.2f}."
                 for name, image in (("Target", self._target), ("Screenshot", self._shot))
             ),
-            "By what the screenshot shows, worst first. Colors are medians of the displayed pixels, in linear RGB:",
+            "By what the screenshot shows, worst first. Colors are displayed medians, in linear RGB:",
         ]
         errors = np.bincount(self._objects.ravel(), self._squares.ravel())
         seen = np.unique(self._objects)
@@ -62,8 +62,9 @@ class Differences:
                 ", ".join(f"{part:.3f}" for part in linear(np.median(image[mask], axis=0)))
                 for image in (self._target, self._shot)
             )
+            share = errors[number] / max(errors.sum(), 1e-12)
             lines.append(
-                f"- {self._names[number]} {box}: {errors[number] / max(errors.sum(), 1e-12):.0%} of the error, "
+                f"- {self._names[number]} {box}: {share:.0%} of the error, "
                 f"RMS {np.sqrt(self._squares[mask].mean()):.3f}; target ({wanted}), screenshot ({shown})"
             )
         if len(seen) > MOST_OBJECTS:

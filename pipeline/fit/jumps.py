@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .charts import SHIFT, TURN, Dial, orbit, rotation, rotation_vector, turn_between, unit
-from .descent import Descent
+from .descent import Descent, misfit
 from .imaging import blur, nearest, resize, sized
 from .jacobian import clip_matrices
 from .objective import Look, Objective
@@ -114,7 +114,7 @@ class Jumps:
             for _, coordinates in places:
                 states.append(start.copy())
                 states[-1][span] = coordinates
-            look = self.best(look, states, colors[name])
+            look = self.best(look, states, colors[name], name)
         return look
 
     def _slides(self, name: str) -> list[Term]:
@@ -129,7 +129,7 @@ class Jumps:
         if template is None:
             return []
         index = np.concatenate([term.index for term in self._slides(name)]) - span.start
-        reach = max(1.2, 0.09 * self._unknowns.distance(pose.thing) / pose.thing.radius)
+        reach = self._reach(name)
         spread = np.array([reach, reach, 0.3 * reach, 0, 0, 0.4])[index]
         to_clip = frame.projection @ np.linalg.inv(frame.camera)
         back = np.linalg.inv(pose.motion(x[span]))
@@ -213,14 +213,16 @@ class Jumps:
         """A single value across its range."""
         index = term.index[0]
         moves = (
-            [-0.5, 0.5, -1.05, 1.05, -1.57, 1.57, 3.14] if term.aspect == "turn" else [-0.7, -0.35, 0.35, 0.7]
+            [-0.25, 0.25, -0.5, 0.5, -1, 1, -1.57, 1.57, 3.14]
+            if term.aspect == "turn"
+            else [-0.7, -0.35, 0.35, 0.7]
         )
         values = np.unique(np.clip(x[index] + moves, self._unknowns.low[index], self._unknowns.high[index]))
         return [
             np.where(np.arange(len(x)) == index, value, x) for value in values if abs(value - x[index]) > 0.1
         ]
 
-    def best(self, look: Look, states: list[Array], tones: list[Term]) -> Look:
+    def best(self, look: Look, states: list[Array], tones: list[Term], solid: str = "") -> Look:
         """Judge states as they would look once `tones` had been solved again."""
         objective = self._objective
         if not states:
@@ -232,4 +234,20 @@ class Jumps:
         if min(promises) > bar - 5 * objective.noise(look).mean() * look.target.correlation - 0.002 * bar:
             return look
         winner = Descent(objective, tones).run(trials[int(np.argmin(promises))], 3)
-        return winner if winner.cost < Descent(objective, tones).run(look, 3).cost else look
+        gain = Descent(objective, tones).run(look, 3).cost - winner.cost
+        return winner if gain > (self._doubt(winner, solid, tones) if solid else 0) else look
+
+    def _doubt(self, look: Look, name: str, colors: list[Term]) -> float:
+        """What a jump must gain. A far, recoloured and still poor match is probably something else."""
+        place = resize(np.isin(look.frame.objects, self._objective.stage.things[name].ids), look.target.grid)
+        boldness = 0.2 + 0.6 * max((np.abs(look.x[term.index]).max() for term in colors), default=0)
+        if name in self._unknowns.poses:
+            span = self._unknowns.poses[name][1]
+            distance = np.linalg.norm(look.x[span][SHIFT]) / self._reach(name)
+            boldness += 0.2 * distance**2 + np.linalg.norm(look.x[span][TURN])
+        return float(boldness * misfit(self._objective, look, np.minimum(3 * blur(place, 1.0), 1)))
+
+    def _reach(self, name: str) -> float:
+        """How far a solid is usually misplaced, in its radii."""
+        thing = self._objective.stage.things[name]
+        return max(1.2, 0.09 * self._unknowns.distance(thing) / thing.radius)

@@ -58,9 +58,8 @@ class Drawing:
         """For each object number, the summed match of its edges with an edge map, and their summed weight."""
         match = (edges * self._direction.conj()).real * self._strength
         count = self.objects.max() + 1
-        return tuple(
-            np.bincount(self._owner.ravel(), image.ravel(), count) for image in (match, self._strength)
-        )
+        owners = self._owner.ravel()
+        return np.bincount(owners, match.ravel(), count), np.bincount(owners, self._strength.ravel(), count)
 
     def template(self, ids: tuple[int, ...] | None, count: int) -> Template | None:
         """Of some objects, or of all, in which case large ones get less than their share of points."""

@@ -23,7 +23,8 @@ PROOF = {
     "tilt": 0.4,
     "turn": 0.15,
     "shape": 0.15,
-    "light": 0.05,
+    "twist": 0.4,
+    "light": 0.02,
     "placement": 0.08,
 }
 # Differences in display values.
@@ -116,16 +117,17 @@ class Review:
             around = look.target.display[ring]
             around = around[:: 1 + len(around) // 64]
             distance = np.quantile(
-                ((look.target.display[inside][:, None] - around) ** 2).mean(axis=-1), 0.25, axis=1
+                ((look.target.display[inside][:, None] - around) ** 2).mean(axis=-1), 0.4, axis=1
             )
             distinct = distance**2 / (distance**2 + DISTINCT**4)
             colors = self._suspects.colors_of(look, name)
-            if distinct.mean() < 0.1:
-                x = without(x, colors)
-            else:
+            if distinct.mean() > 0.15:
                 attention[cover > 0.01] = 0
                 attention[inside] = distinct
                 terms += colors
+            elif np.abs(look.display[ring] - look.display[inside].mean(axis=0)).mean() < DISTINCT:
+                # Nothing is there in the target, and the solid has been painted out.
+                x = without(x, colors)
         for _ in range(2 if terms else 0):
             look, descent = objective.look(x, look.level), Descent(objective, terms)
             look.weight = attention

@@ -9,7 +9,7 @@ from .protocol import Array
 
 @dataclass(frozen=True)
 class Quadratic:
-    """The cost near `x` is `step @ hessian @ step - 2 * gradient @ step`, plus `prior * z**2` at the new point."""
+    """A step from `x` to `z` costs `step @ hessian @ step - 2 * gradient @ step + prior @ z**2`."""
 
     hessian: Array
     gradient: Array
@@ -27,7 +27,7 @@ class Quadratic:
 
 
 def solve(model: Quadratic, low: Array, high: Array, trust: Array) -> Array:
-    """The best point in which unhelpful groups are exactly 0, and no coordinate moves far beyond its trust."""
+    """The best point at which unhelpful groups are exactly 0, and no step goes far beyond its trust."""
     damping = 0.1 * model.prior
     for _ in range(8):
         hessian = model.hessian + np.diag(damping + model.prior)

@@ -12,7 +12,7 @@ from .objective import COARSE, FINAL, FINE, MEDIUM, Interrupted, Look, Objective
 from .protocol import Array, Stage, Values
 from .review import Review
 from .suspects import Suspects
-from .unknowns import SOLID_ROLES, TONE_ROLES, Term, without
+from .unknowns import SOLID_ROLES, Term, without
 
 MAX_PASSES = 5
 # No new pass starts after this many samples.
@@ -29,7 +29,6 @@ MISMATCH = 2
 @dataclass(frozen=True)
 class Outcome:
     values: Values
-    terms: list[Term]
     error_before: float
     error_after: float
     converged: bool
@@ -60,28 +59,23 @@ class Solver:
         self._latest = self._origin
 
     def solve(self) -> Outcome:
-        self._objective.stop = self._stop
+        objective = self._objective
+        objective.stop = self._stop
         try:
-            before = self._objective.look(self._origin, FINE) if not self._objective.stage.exact else None
+            # A stand-in engine is true only where it was last calibrated, which is still the start.
+            early = None if objective.stage.exact else objective.look(self._origin, FINE)
             x, converged = self._fit()
-            self._objective.calibrate(x)
-            after = self._objective.look(x, FINE)
-            return self._outcome(before or self._objective.look(self._origin, FINE), after, converged)
+            objective.calibrate(x)
+            after = objective.look(x, FINE)
+            before = early or objective.look(self._origin, FINE)
+            converged |= not _clear_gain(before, after)
         except Interrupted:
-            self._objective.stop = lambda: False
-            last = self._objective.look(self._review.plausible(self._latest), MEDIUM)
-            return self._outcome(self._start, min(self._best, last, key=lambda look: look.error), False)
-
-    def _outcome(self, before: Look, after: Look, converged: bool) -> Outcome:
+            objective.stop = lambda: False
+            last = objective.look(self._review.plausible(self._latest), MEDIUM)
+            before, after, converged = self._start, min(self._best, last, key=lambda look: look.error), False
         if not _clear_gain(before, after):
-            return Outcome({}, [], before.error, before.error, converged)
-        return Outcome(
-            self._unknowns.values(after.x),
-            self._unknowns.active(after.x),
-            before.error,
-            after.error,
-            converged,
-        )
+            return Outcome({}, before.error, before.error, converged)
+        return Outcome(self._unknowns.values(after.x), before.error, after.error, converged)
 
     def _fit(self) -> tuple[Array, bool]:
         objective, review = self._objective, self._review
@@ -118,9 +112,10 @@ class Solver:
             return x
         if self._excess(look) > MISMATCH * objective.noise(look).mean():
             # The target shows what this scene cannot, so more samples would add nothing.
-            look = objective.look(x, MEDIUM)
-            kept = [term for term in self._unknowns.active(x) if term.role in TONE_ROLES]
-            return self._review.true_colors(Descent(objective, kept).run(look, 2))
+            # The coarse loss lets no region be given up for the sake of the others.
+            look = objective.look(x, COARSE)
+            look = Descent(objective, self._suspects.tones(look)).run(look, 5)
+            return self._review.true_colors(objective.look(look.x, MEDIUM))
         look = objective.look(x, FINAL if objective.stage.exact else FINE)
         terms = self._unknowns.active(x) + self._suspects.tones(look)
         terms += [term for term in self._unknowns.terms if jacobian.holds(term, x)]
@@ -153,9 +148,14 @@ class Solver:
         for name in suspects.solids(look, 2, "scan"):
             if name in self._unknowns.backdrops:
                 continue
-            for term in self._unknowns.having("placement", "shape", subject=name)[:10]:
-                if len(term.index) == 1 and (term.role == "shape" or term.aspect == "turn"):
-                    look = jumps.best(look, jumps.scan(look.x, term), [])
+            terms = self._unknowns.having(*SOLID_ROLES, subject=name)
+            for term in terms[:12]:
+                if term.aspect == "turn":
+                    # A wrong turn may have been made up for by a wrong shape.
+                    plain = without(look.x, [other for other in terms if other.aspect != "position"])
+                    look = jumps.best(look, jumps.scan(plain, term), [], name)
+                elif term.role == "shape" and len(term.index) == 1:
+                    look = jumps.best(look, jumps.scan(look.x, term), [], name)
         return look
 
     def _find_camera(self, x: Array) -> Array:
@@ -177,7 +177,7 @@ class Solver:
         return max(scored, key=lambda pair: pair[0])[1]
 
     def _start_over(self, look: Look) -> Look:
-        """Solids may have been moved to suit a wrong camera. Look for it again, now that the light is known."""
+        """Solids may have moved to suit a wrong camera. Look for it again, now that the light is known."""
         objective, unknowns = self._objective, self._unknowns
         x = self._find_camera(plain := without(look.x, unknowns.having(*SOLID_ROLES)))
         moved = any(np.abs(x - plain)[term.index].max() > 0.2 for term in unknowns.having("camera"))

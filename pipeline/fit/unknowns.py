@@ -126,10 +126,14 @@ class Unknowns:
     ) -> None:
         name, span = pose.thing.name, self._place(pose)
         self.poses[name] = pose, span
+        own = [
+            self.stage.settings.get(Key("object", name, prop)) for prop in ("location", "rotation", "scale")
+        ]
+        unbound = all(setting and not setting.frozen for setting in own)
         for aspect, (coordinates, reluctance) in aspects.items():
             prop = "location" if coordinates[0] < 3 else "rotation" if coordinates[0] < 6 else "scale"
             setting = self.stage.settings.get(Key("object", name, prop))
-            if setting and (free := [c for c in coordinates if pose.allows(c)]):
+            if setting and (free := [c for c in coordinates if unbound or pose.allows(c)]):
                 reluctance = REQUESTED_RELUCTANCE if setting.requested else reluctance
                 self.terms.append(
                     Term(role, name, aspect, pose, span, span.start + np.array(free), reluctance, step)
@@ -169,7 +173,8 @@ class Unknowns:
         # Turning about the origin changes one property only; growing from the foot keeps the contact.
         pivot = origin if np.linalg.norm(origin - thing.center) < 1.5 * thing.radius else thing.center
         pivot = pivot - footing.normal * ((pivot - footing.foot) @ footing.normal)
-        aspects = {"position": ([0, 1], 1.0), "turn": ([5], 1.5)}
+        aspects = {"position": ([0, 1], 1.0)}
+        aspects |= {"turn": ([5], 1.5)} if abs(footing.normal[2]) > 0.7 else {"twist": ([5], 4.0)}
         if not footing.carries:
             aspects |= {"size": ([6], 4.0), "proportions": ([7, 8, 9], 6.0)}
             if not footing.resting:
@@ -232,7 +237,7 @@ class Unknowns:
             return "camera", 0 if "shift" in prop else 1
         if prop.startswith("shape_key."):
             return "shape", 1
-        # Geometry Nodes inputs have labels. A modifier's own settings have identifiers, and many are unused at 0.
+        # Geometry Nodes inputs have labels. Other settings have identifiers, and many are unused at 0.
         labelled = not prop.rsplit(".", 1)[1].islower()
         return "shape", 1 if labelled else 1.5 if setting.value.any() else 3
 

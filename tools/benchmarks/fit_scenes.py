@@ -210,4 +210,16 @@ def lounge() -> Cast:
     return cast
 
 
-SCENES = {"tabletop": tabletop, "market": market, "lounge": lounge}
+def crowd() -> Cast:
+    """The market with ten times the objects, for timing: 540 pebbles, each with its own mesh and material."""
+    cast, random = market(), np.random.default_rng(6)
+    pebble = mesh_of("gem", (0.1, 0.1, 0.07))
+    for index in range(540):
+        row, column = divmod(index, 45)
+        mesh = pebble.copy()
+        mesh.materials.append(paint(f"Pebble{index}", random.uniform(0.1, 0.7, 3)))
+        place(f"Pebble{index}", mesh, ((column - 22) * 0.16, -2.85 - 0.12 * row, 0))
+    return cast
+
+
+SCENES = {"tabletop": tabletop, "market": market, "lounge": lounge, "crowd": crowd}

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
 from ...fit.protocol import Array
@@ -117,10 +116,12 @@ class Contacts:
         lift = max(0.4 * float(np.ptp(depth)), self.slack(group))
         holds = []
         for name in neighbours:
+            solid = self.solids[name]
+            beyond = max(solid.low @ direction, solid.high @ direction) - depth.max()
+            if beyond < 0.01 * lift and self.radius([name]) < self.radius(group):
+                continue  # It stands on the group, as a prop does on a floor.
             for foot in feet:
-                _, normal, _, distance = self.solids[name].tree.ray_cast(
-                    foot - lift * direction, direction, lift + reach
-                )
+                _, normal, _, distance = solid.tree.ray_cast(foot - lift * direction, direction, lift + reach)
                 if normal is not None:
                     facing = np.array(normal) * -np.sign(np.dot(normal, direction))
                     holds.append(Hold(distance - lift, name, facing, middle))
@@ -148,7 +149,7 @@ class Contacts:
     def _within(self, point: Array, name: str) -> bool:
         """Whether every ray from a point meets the object's faces from behind."""
         for direction in (DOWN, *SIDES):
-            normal = self.solids[name].tree.ray_cast(Vector(point), Vector(direction))[1]
+            normal = self.solids[name].tree.ray_cast(point, direction)[1]
             if normal is None or np.dot(normal, direction) < 0:
                 return False
         return True

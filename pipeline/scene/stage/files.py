@@ -24,8 +24,8 @@ def read_passes(path: Path) -> dict[str, Array]:
         while file.seek_subimage(part, 0):
             pixels = np.nan_to_num(file.read_image("float"), copy=False, posinf=0, neginf=0)
             for index, full_name in enumerate(file.spec().channelnames):
-                *_, name, channel = ["", *full_name.split(".")]
-                channels.setdefault(name, {})[channel] = pixels[..., index]
+                layer_and_pass, _, channel = full_name.rpartition(".")
+                channels.setdefault(layer_and_pass.rpartition(".")[2], {})[channel] = pixels[..., index]
             part += 1
     finally:
         file.close()

@@ -11,6 +11,7 @@ from mathutils import Euler, Matrix
 
 from ....schemas.commands import Property, Set
 from ....schemas.fit import FitOptions
+from ....schemas.journal import Block
 from ...fit.protocol import Array, Box, Footing, Frame, Key, Setting, Shot, Thing, Values
 from .. import rna
 from ..guard import Guard
@@ -70,7 +71,7 @@ class Mirror:
     def _separate_materials(self, guard: Guard, overrides: Overrides) -> None:
         """`set` will leave a material's protected users with the old look, so trial renders must too."""
         for name in dict.fromkeys(key.name for key in self._knobs if key.kind == "material"):
-            material = bpy.data.materials[name, None]  # type: ignore[call-overload]
+            material = rna.find(Block(kind="materials", name=name))
             if barred := guard.material_users(material)[1]:
                 kept = material.copy()
                 overrides.callback(bpy.data.materials.remove, kept)
@@ -165,9 +166,9 @@ class Mirror:
             values[scale] = self._found(scale) * growth
         if np.abs(turn - np.eye(3)).max() > ROUNDING:
             mode = self._objects[name].rotation_mode
-            before = Euler(np.radians(self._found(rotation)), mode if len(mode) == 3 else "XYZ")
+            before = Euler(np.radians(self._found(rotation)).tolist(), mode if len(mode) == 3 else "XYZ")
             turned = Matrix(turn.tolist()) @ before.to_matrix()
-            values[rotation] = np.degrees(turned.to_euler(before.order, before))
+            values[rotation] = np.degrees(turned.to_euler(before.order, before)[:])
         return values
 
     def _found(self, key: Key) -> Array:

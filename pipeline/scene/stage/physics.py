@@ -39,7 +39,8 @@ class Physics:
         if not below.touching:
             for side in SIDES:
                 beside = Stance(side, contacts.hold(group, side, slack), slack, slack)
-                if beside.touching:
+                # A floor touches the props on it, but does not hang from them.
+                if beside.hold and beside.touching and contacts.radius([beside.hold.on]) > 0.7 * reach:
                     return beside
         return below
 
