@@ -1,0 +1,1 @@
+"""Measuring an object's parts, camera and looks from one photo."""

@@ -1,0 +1,164 @@
+"""Least squares on beliefs, landmarks, edges and silhouette together, and the score of a solution."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..parts.boxes import Array
+from . import camera
+from .layout import Layout
+from .lines import Lines
+from .structure import Beliefs
+from .wireframe import Strokes, Wireframe
+
+LANDMARK_SIGMA = 2.5
+_LANDMARK_TAIL = 4.0
+# Errors along an edge are alike, so it takes this length of edge to make one measurement.
+_MEASUREMENT = 50.0
+_UNMATCHED = 0.08
+# In the score: how near an edge must be, the length that earns a nat, and the cost of a missing edge.
+_ON_EDGE, _NAT, _MISSING = 1.5, 14.0, 0.3
+_AROUND = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8])
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Landmarks: the corners' numbers, and where they are in the image."""
+
+    corners: Array
+    points: Array
+
+    def only(self, chosen: Array) -> "Marks":
+        return Marks(self.corners[chosen], self.points[chosen])
+
+    def errors(self, projected: Array) -> Array:
+        return np.hypot(*(camera.divided(projected[self.corners]) - self.points).T)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    score: float
+    """In nats; higher is better."""
+    support: float
+    """The share of the visible edges that the photo has."""
+    explained: float
+    """The length of the photo's edges that the parts account for."""
+    residual: float
+
+
+class Problem:
+    def __init__(self, layout: Layout, marks: Marks, lines: Lines, *, rough: bool) -> None:
+        self.layout, self.marks, self.lines = layout, marks, lines
+        self.beliefs, self.wireframe = Beliefs(layout, rough=rough), Wireframe(layout)
+        self._normals = lines.normals
+        self._offsets = (self._normals * lines.middles).sum(1)
+        self._along = (lines.tangents * lines.middles).sum(1)
+        self._reaches = None if lines.outline is None else (lines.outline @ _AROUND.T).max(0)
+
+    def adjust(
+        self,
+        state: Array,
+        blurs: Iterable[float],
+        *,
+        edges: bool = True,
+        slack: float = 1,
+        free: Array | None = None,
+    ) -> Array:
+        """One Gauss-Newton step for each blur: the distance within which things are taken to match."""
+        free = self.layout.free if free is None else free
+        state, prior = state.copy(), self.beliefs.matrix[:, free]
+        for blur in blurs:
+            projected, slopes = self.layout.derivatives(state, free)
+            errors, weights, _ = self.beliefs.weighed(state, slack)
+            terms = [(prior, errors, weights)]
+            pulls = [self._landmarks(projected, LANDMARK_SIGMA if edges else max(blur, LANDMARK_SIGMA))]
+            if edges:
+                pulls.append(self._edges(state, projected, blur))
+                if blur > 3 and self._reaches is not None:
+                    pulls.append(self._silhouette(projected, blur))
+            blends, normals, errors, weights = (np.concatenate(column) for column in zip(*pulls, strict=True))
+            points = blends @ projected
+            # The slope of a point's image along a normal, by the quotient rule.
+            across = np.c_[normals, -(normals * camera.divided(points)).sum(1)] / np.maximum(points[:, 2:], 0.1)
+            rows = (blends[:, :, None] * across[:, None]).reshape(len(blends), projected.size)
+            terms.append((rows @ slopes.reshape(-1, len(free)), errors, weights))
+            jacobian, errors, weights = (np.concatenate(column) for column in zip(*terms, strict=True))
+            weighted = jacobian.T * weights
+            normal = weighted @ jacobian
+            normal[np.diag_indices(len(free))] += 1e-4 + 1e-12 * np.diag(normal)
+            step = np.linalg.solve(normal, weighted @ errors)
+            state[free] -= step / max(1, np.abs(step[: camera.LENS + 1]).max() / 0.3)
+        return state
+
+    def agreement(self, state: Array, blur: float = _ON_EDGE) -> Agreement:
+        projected = self.layout.projected(state)
+        strokes = self.wireframe.seen(state, projected)
+        stroke, line, distances, fits = self._pairs(strokes, blur)
+        best = np.zeros(len(strokes.lengths))
+        np.maximum.at(best, stroke, fits)
+        won = fits == best[stroke]
+        lengths = (strokes.lengths[stroke] * fits)[won]
+        # A line pays once, however many edges crowd onto it.
+        claimed = np.bincount(line[won], lengths, len(self.lines.lengths))
+        explained = float(np.minimum(claimed, self.lines.lengths * self.lines.strengths).sum())
+        total = strokes.lengths.sum() + 1e-9
+        cost = self.beliefs.weighed(state)[2] + self.landmark_cost(projected)
+        if self._reaches is not None:
+            cost += float(np.log1p((self._overhang(projected)[1] / (2 * blur)) ** 2).sum()) / 2
+        return Agreement(
+            (explained - _MISSING * (total - lengths.sum())) / _NAT - cost,
+            float(strokes.lengths[best > 0.25].sum() / total),
+            explained,
+            float(np.sqrt(lengths @ distances[won] ** 2 / (lengths.sum() + 1e-9))),
+        )
+
+    def landmark_cost(self, projected: Array) -> float:
+        squares = (self.marks.errors(projected) / LANDMARK_SIGMA) ** 2
+        return float(_LANDMARK_TAIL / 2 * np.log1p(np.minimum(squares, 100) / _LANDMARK_TAIL).sum())
+
+    # Each kind of evidence gives points as blends of corners, directions, errors along them and weights.
+
+    def _landmarks(self, projected: Array, sigma: float) -> tuple[Array, Array, Array, Array]:
+        marks = self.marks
+        errors = camera.divided(projected[marks.corners]) - marks.points
+        squares = (errors**2).sum(1)
+        weights = 1 / (sigma**2 + squares / _LANDMARK_TAIL) / (1 + squares / (10 * sigma) ** 2)
+        blends = (marks.corners.repeat(2)[:, None] == np.arange(len(projected))).astype(float)
+        return blends, np.tile(np.eye(2), (len(errors), 1)), errors.ravel(), weights.repeat(2)
+
+    def _edges(self, state: Array, projected: Array, blur: float) -> tuple[Array, Array, Array, Array]:
+        """Each stroke is drawn to the lines near it, in proportion to how well they fit."""
+        strokes = self.wireframe.seen(state, projected)
+        stroke, _, distances, fits = self._pairs(strokes, blur)
+        count = len(strokes.lengths)
+        total = np.bincount(stroke, fits, count)
+        errors = np.bincount(stroke, fits * distances, count) / (total + 1e-12)
+        weights = total / (total + _UNMATCHED) * strokes.lengths / _MEASUREMENT / blur**2
+        return strokes.blends, strokes.tangents[:, ::-1] * [-1, 1], errors, weights
+
+    def _silhouette(self, projected: Array, blur: float) -> tuple[Array, Array, Array, Array]:
+        corners, errors = self._overhang(projected)
+        blends = (corners[:, None] == np.arange(len(projected))).astype(float)
+        # Handles and feet stand outside the boxes, so falling short is the lesser fault.
+        return blends, _AROUND, errors, np.where(errors > 0, 1, 0.5) / (blur**2 + errors**2 / 2)
+
+    def _overhang(self, projected: Array) -> tuple[Array, Array]:
+        """In each direction, the outermost corner and how far it is beyond the silhouette."""
+        reaches = camera.divided(projected) @ _AROUND.T
+        return reaches.argmax(0), reaches.max(0) - self._reaches
+
+    def _pairs(self, strokes: Strokes, blur: float) -> tuple[Array, Array, Array, Array]:
+        """Strokes and lines that may be the same edge, with the stroke's offset and a fit from 0 to 1."""
+        lines, tolerance = self.lines, min(0.035 + 0.005 * blur, 0.13)
+        sines = strokes.tangents @ self._normals.T
+        distances = strokes.points @ self._normals.T - self._offsets
+        stroke, line = np.nonzero((np.abs(sines) < 3 * tolerance) & (np.abs(distances) < 3.5 * blur))
+        tangents, distance = lines.tangents[line], distances[stroke, line]
+        along = np.abs(np.einsum("ni,ni->n", strokes.points[stroke], tangents) - self._along[line])
+        beyond = np.maximum(along - lines.lengths[line] / 2, 0)
+        squares = (distance / blur) ** 2 + (sines[stroke, line] / tolerance) ** 2 + (beyond / (blur + 3)) ** 2
+        sides = np.sign(np.einsum("ni,ni->n", strokes.tangents[stroke], tangents))
+        # From afar only long lines are worth following.
+        strengths = lines.strengths[line] / (1 + (3 * blur / lines.lengths[line]) ** 2)
+        return stroke, line, distance * sides, strengths * np.exp(-squares / 2)

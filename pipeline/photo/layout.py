@@ -1,0 +1,106 @@
+"""The unknowns as one vector: the camera, then each part's faces, pivot and joint value.
+
+Faces and pivots are positions along the part's own axes, so the rest pose is linear in them.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ...schemas.parts import Joint, Parts
+from ..parts.boxes import SIGNS, Array, listed, rotation, span
+from ..parts.kinematics import motions, photo_values, posed_corners
+from ..parts.roles import TURNING
+from . import camera
+
+_PER_PART = 10
+_UPPER = (SIGNS > 0).astype(int)
+_STEP = 1e-6
+
+
+class Layout:
+    def __init__(self, parts: Parts, held: Collection[str]) -> None:
+        self.given, self.parts = parts, parts.subtree()
+        joints = motions(parts)
+        self.joints = list(joints.values())
+        names = list(joints)
+        self.parents = [names.index(joint.parent) if joint.parent else -1 for joint in self.joints]
+        self.axes = np.array([rotation(part.euler_deg) for part in self.parts])
+        bounds = span(list(posed_corners(parts, photo_values(joints)).values()))
+        self.middle, self.size = bounds.mean(0), float(np.linalg.norm(bounds[1] - bounds[0]))
+
+        # Where each unknown is in the vector. Faces are indexed by part, side and axis.
+        slots = camera.COUNT + np.arange(len(names) * _PER_PART).reshape(-1, _PER_PART)
+        self.faces, self.pivots, self.values = slots[:, :6].reshape(-1, 2, 3), slots[:, 6:9], slots[:, 9]
+        self.start = np.zeros(slots.max() + 1)
+        self.turns = np.array([joint.type in TURNING for joint in self.joints])
+        self.value_unit = np.where(self.turns, np.pi / 180, 1)
+        free = np.ones(len(self.start), bool)
+        for index, (part, joint) in enumerate(zip(self.parts, self.joints, strict=True)):
+            own = self.axes[index]
+            self.start[self.faces[index]] = part.world_center @ own + np.outer([-0.5, 0.5], part.world_size)
+            self.start[self.pivots[index]] = joint.pivot @ own
+            self.start[self.values[index]] = joint.value_in_photo * self.value_unit[index]
+            free[self.pivots[index]], free[self.values[index]] = self.turns[index], joint.moves
+            free[slots[index]] &= part.name not in held
+        self.free = np.flatnonzero(free)
+        self.movable = [index for index, slot in enumerate(self.values) if free[slot]]
+        self._corner_slots = self.faces[:, _UPPER, np.arange(3)]
+        self._directions = np.array([joint.axis for joint in self.joints])
+        self._cross = np.cross(np.eye(3), self._directions[:, None])
+
+    def seen_by(self, view: Array) -> Array:
+        """The starting layout with a camera."""
+        return np.concatenate([view, self.start[camera.COUNT :]])
+
+    def frames(self, states: Array) -> tuple[Array, Array]:
+        """For many vectors, each part's posed axes and the origin of those axes."""
+        values = states[:, self.values]
+        angles = (values * self.turns)[..., None, None]
+        turn = np.eye(3) + np.sin(angles) * self._cross + (1 - np.cos(angles)) * (self._cross @ self._cross)
+        pivots = self.axes @ states[:, self.pivots, None]
+        offset = pivots - turn @ pivots + ((values * ~self.turns)[..., None] * self._directions)[..., None]
+        for index, parent in enumerate(self.parents):
+            if parent > 0:  # the root never moves
+                offset[:, index] = turn[:, parent] @ offset[:, index] + offset[:, parent]
+                turn[:, index] = turn[:, parent] @ turn[:, index]
+        return turn @ self.axes, offset[..., 0] - self.middle
+
+    def corners(self, states: Array) -> Array:
+        """For many vectors, all posed corners from the object's middle, eight to a part."""
+        axes, origins = self.frames(states)
+        points = states[:, self._corner_slots] @ axes.swapaxes(-1, -2) + origins[:, :, None]
+        return points.reshape(len(states), -1, 3)
+
+    def projected(self, state: Array) -> Array:
+        return camera.homogeneous(state[: camera.COUNT], self.corners(state[None])[0])
+
+    def derivatives(self, state: Array, free: Array) -> tuple[Array, Array]:
+        """The corners' homogeneous image points, and their slopes by corner, coordinate and unknown."""
+        states = np.tile(state, (len(free) + 1, 1))
+        states[np.arange(1, len(states)), free] += _STEP
+        points = camera.homogeneous(states[:, : camera.COUNT], self.corners(states))
+        return points[0], np.ascontiguousarray((points[1:] - points[0]).transpose(1, 2, 0)) / _STEP
+
+    def parts_at(self, state: Array) -> Parts:
+        result = self.given.model_copy(deep=True)
+        for index, (before, motion) in enumerate(zip(self.parts, self.joints, strict=True)):
+            if self.faces[index, 0, 0] not in self.free:
+                continue
+            part, own, faces = result.named(before.name), self.axes[index], state[self.faces[index]]
+            part.world_size = listed(faces[1] - faces[0])
+            part.world_center = listed(own @ faces.mean(0))
+            if not motion.moves:
+                continue
+            # What was inferred is written down, since the value means nothing without it.
+            joint = part.joint = part.joint or Joint()
+            joint.axis = joint.axis or listed(motion.axis)
+            joint.value_in_photo = value = round(state[self.values[index]] / self.value_unit[index], 6) + 0.0
+            if self.turns[index]:
+                joint.pivot = listed(own @ state[self.pivots[index]])
+            if joint.limits:
+                travel = np.abs(motion.axis @ own)
+                growth = 1 if self.turns[index] else travel @ part.world_size / (travel @ before.world_size)
+                low, high = np.multiply(joint.limits, growth)
+                joint.limits = listed([min(low, value), max(high, value)])
+        return result

@@ -1,0 +1,24 @@
+"""What the photo fit returns."""
+
+from .assembly import View
+from .base import Model, Name, Number
+from .parts import Corner, Parts
+
+
+class RejectedLandmark(Model):
+    part: Name
+    corner: Corner
+    error_px: Number
+    """How far it is from where the fit puts that corner."""
+
+
+class PhotoFit(Model):
+    parts: Parts
+    view: View | None = None
+    """The photo's camera, unless it could not be solved."""
+    residual_px: Number | None = None
+    """The RMS error of the accepted landmarks, or without any, of the edges that were found."""
+    edge_support: Number = 0
+    """The share of the boxes' visible edges that lie on an edge in the photo."""
+    rejected: list[RejectedLandmark] = []
+    findings: list[str] = []
