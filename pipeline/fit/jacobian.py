@@ -139,12 +139,10 @@ class Jacobian:
                 base = self._objective.render(origin, shot).color
             change = (self._objective.render(x, shot).color - base) * factor
             for term, index in batch:
-                own = (
-                    frame.materials[..., None] == self._stage.material_ids[term.subject]
-                    if len(batch) > 1
-                    else 1
-                )
-                changes[term].append(change * own / float(x[index] - origin[index]))
+                column = change / float(x[index] - origin[index])
+                if len(batch) > 1:
+                    column[frame.materials != self._stage.material_ids[term.subject]] = 0
+                changes[term].append(column)
         for term in terms:
             self._remember(look, term, changes[term])
 
@@ -154,10 +152,8 @@ class Jacobian:
         if term.role == "material" and not look.x[index]:
             # Near either end of roughness a small step shows nothing, although a large one may show much.
             step = FIRST_MATERIAL_STEP
-        room_above, room_below = (
-            self._unknowns.high[index] - look.x[index],
-            look.x[index] - self._unknowns.low[index],
-        )
+        room_above = self._unknowns.high[index] - look.x[index]
+        room_below = look.x[index] - self._unknowns.low[index]
         return min(step, room_above) if room_above >= room_below else -min(step, room_below)
 
     def _probe_solid(self, look: Look, terms: list[Term]) -> None:
@@ -190,9 +186,8 @@ class Jacobian:
         if not mask.any():
             return np.array([0.0, 0, 1, 1])
         box = box_of(mask)
-        margin = (0.35 * ((box[2:] - box[:2]) * size_of(mask)).max() + 0.025 * max(mask.shape)) / size_of(
-            mask
-        )
+        extent = ((box[2:] - box[:2]) * size_of(mask)).max()
+        margin = (0.35 * extent + 0.025 * max(mask.shape)) / size_of(mask)
         return np.concatenate([box[:2] - margin, box[2:] + margin]).clip(0, 1)
 
 

@@ -1,34 +1,24 @@
 """Proposals beyond the reach of derivatives: for the camera, for solids, for lights and for single values."""
 
-from dataclasses import replace
 
 import numpy as np
 
-from .charts import SHIFT, TURN, Dial, orbit, rotation, rotation_vector, turn_between, unit
+from .charts import SHIFT, TURN, Dial, orbit, turn_between, unit
 from .descent import Descent, misfit
 from .imaging import blur, nearest, resize, sized
-from .jacobian import clip_matrices
 from .objective import Look, Objective
 from .outlines import Drawing, Outlines, search
 from .protocol import Array, Frame, Shot
 from .suspects import Suspects
-from .unknowns import Term, focus_of, without
+from .unknowns import Term, restricted, without
+from .viewpoints import viewpoints
 
 SURVEY_WIDTH = 192
-# Around and over the subject, pan and tilt (in half images), roll, zoom, and distance at the same framing.
-CAMERA_SPREAD = np.array([0.2, 0.15, 0.2, 0.2, 0.015, 0.18, 0.15])
-CAMERA_APART = np.array([0.14, 0.1, 0.08, 0.08, 1, 0.12, 0.4])
+TURN_SCAN = np.array([-0.25, 0.25, -0.5, 0.5, -1, 1, -1.57, 1.57, 3.14])
+VALUE_SCAN = np.array([-0.7, -0.35, 0.35, 0.7])
 LIGHT_ORBITS = np.array(
     [(0.35, 0), (-0.35, 0), (0.8, 0), (-0.8, 0), (0, 0.3), (0, -0.3), (1.5, 0), (-1.5, 0)]
 )
-
-
-def restricted(x: Array, proposals: Array, terms: list[Term]) -> Array:
-    """Take from proposals only what these terms may change."""
-    index = np.concatenate([term.index for term in terms])
-    states = np.tile(x, (len(proposals), 1))
-    states[:, index] = proposals[:, index]
-    return states
 
 
 class Jumps:
@@ -42,52 +32,9 @@ class Jumps:
 
     def cameras(self, x: Array) -> list[tuple[float, Array]]:
         """States with other cameras, each with how much better its outlines match."""
-        unknowns, terms = self._unknowns, self._unknowns.having("camera")
-        if not terms:
+        if not self._unknowns.having("camera"):
             return []
-        frame, drawing = self.survey(x)
-        template = drawing.template(None, 320)
-        if template is None:
-            return []
-        shown = self._objective.stage.view(blur(frame.color, 2.0, (24, 18))).mean(axis=(0, 1))
-        template = replace(template, colors=template.colors + self.outlines.colors.mean(axis=(0, 1)) - shown)
-        offset = frame.camera[:3, 3] - focus_of(frame)
-        # Only the camera's own coordinates are handled, since the whole vector can be very long.
-        lens = [t for t in terms if isinstance(t.chart, Dial) and "shift" not in t.aspect]
-        index = np.concatenate([term.index for term in terms])
-
-        def states(moves: Array) -> Array:
-            around, over, pan, tilt, roll, zoom, dolly = moves.T
-            proposals = np.zeros((len(moves), index.max() + 11))
-            proposals[:, index] = x[index]
-            flat = bool(frame.projection[3, 3])
-            zoom_by_lens = zoom if flat else (dolly + 0.3 * zoom) * bool(lens)
-            for term in lens:
-                assert isinstance(term.chart, Dial)
-                proposals[:, term.index[0]] += zoom_by_lens * (-1 if flat else 1) / term.chart.unit
-            if terms[0].subject in unknowns.poses:
-                pose, span = unknowns.poses[terms[0].subject]
-                swing = orbit(offset, around, over)
-                position = (
-                    frame.camera[:3, 3] - offset + swing @ offset * np.exp(zoom_by_lens - zoom)[:, None]
-                )
-                half = 1 / frame.projection[0, 0] / (np.linalg.norm(offset) if flat else 1)
-                local = np.stack([tilt * half, pan * half, roll], axis=1) @ frame.camera[:3, :3].T
-                turn = swing @ rotation(local) @ pose.motion(x[span])[:3, :3]
-                proposals[:, span] = pose.coordinates(position, rotation_vector(turn))
-            return proposals
-
-        def score(moves: Array, stage: int) -> Array:
-            proposals = states(moves)
-            allowed = np.zeros_like(proposals)
-            allowed[:, index] = proposals[:, index]
-            matrices = clip_matrices(unknowns, frame, x, allowed)
-            colors = self.outlines.color_score(template, matrices, stage)
-            return self.outlines.edge_score(template, matrices, stage) + 0.5 * colors
-
-        scores, moves = zip(*search(score, CAMERA_SPREAD, CAMERA_APART, 4500, 3), strict=True)
-        found = restricted(x, states(np.array(moves)), terms).clip(unknowns.low, unknowns.high)
-        return list(zip(np.array(scores) - score(np.zeros((1, len(CAMERA_SPREAD))), -1), found, strict=True))
+        return viewpoints(self._unknowns, x, *self.survey(x), self.outlines)
 
     def solids(self, look: Look, names: list[str]) -> Look:
         """Move each solid to where its outline is in the target, if a render agrees."""
@@ -155,11 +102,11 @@ class Jumps:
             (value, place)
             for value, place in places
             if self.outlines.edge_score(template, to_clip @ pose.motion(place) @ back) > staying + 0.05
-            and (
-                np.abs(place - x[span]).max() > 1.5 * self._slides(name)[0].step
-                or (x[span] != look.x[span]).any()
-            )
         ]
+        if np.array_equal(x[span], look.x[span]):
+            # A short move is left to derivatives, where it competes with a change of shape.
+            short = 1.5 * self._slides(name)[0].step
+            places = [(value, place) for value, place in places if np.abs(place - x[span]).max() > short]
         return [*places, (0, np.zeros_like(x[span]))] if look.x[span].any() else places
 
     def _unseen(self, look: Look) -> list[str]:
@@ -212,11 +159,7 @@ class Jumps:
     def scan(self, x: Array, term: Term) -> list[Array]:
         """A single value across its range."""
         index = term.index[0]
-        moves = (
-            [-0.25, 0.25, -0.5, 0.5, -1, 1, -1.57, 1.57, 3.14]
-            if term.aspect == "turn"
-            else [-0.7, -0.35, 0.35, 0.7]
-        )
+        moves = TURN_SCAN if term.aspect == "turn" else VALUE_SCAN
         values = np.unique(np.clip(x[index] + moves, self._unknowns.low[index], self._unknowns.high[index]))
         return [
             np.where(np.arange(len(x)) == index, value, x) for value in values if abs(value - x[index]) > 0.1

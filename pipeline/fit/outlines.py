@@ -37,7 +37,7 @@ class Drawing:
     """The edges of a render, from passes that neither light nor noise affect."""
 
     def __init__(self, frame: Frame, display: Array) -> None:
-        self.objects, self._display, self._position = frame.objects, display, frame.position
+        self.objects, self.display, self._position = frame.objects, display, frame.position
         palette = np.random.default_rng(0).random((frame.objects.max() + 1, 3), np.float32)
         flat = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), 0.3 * frame.normal, 0.6 * palette[frame.objects]])
         strength, direction = _directions(blur(flat, 0.7))
@@ -48,11 +48,11 @@ class Drawing:
         depth = np.linalg.norm(frame.position - frame.camera[:3, 3], axis=-1)
         front = front_positions(frame.position, frame.camera, 0.2 * depth * np.sqrt(areas)[frame.objects])
         self._owner = frame.objects[front]
-        # An edge stays on its own pixel's ray, at the depth of the surface in front.
-        ratio = np.where(frame.projection[3, 3], 1, depth[front] / depth)[..., None]
-        self._edge_position = frame.camera[:3, 3] + (frame.position - frame.camera[:3, 3]) * ratio
-        if frame.projection[3, 3]:
-            self._edge_position = frame.position[front]
+        self._edge_position = frame.position[front]
+        if not frame.projection[3, 3]:
+            # An edge stays on its own pixel's ray, at the depth of the surface in front.
+            eye = frame.camera[:3, 3]
+            self._edge_position = eye + (frame.position - eye) * (depth[front] / depth)[..., None]
 
     def agreement(self, edges: Array) -> tuple[Array, Array]:
         """For each object number, the summed match of its edges with an edge map, and their summed weight."""
@@ -82,7 +82,7 @@ class Drawing:
             self._edge_position.reshape(-1, 3)[edges],
             self._direction.ravel()[edges],
             self._position.reshape(-1, 3)[surfaces],
-            self._display.reshape(-1, 3)[surfaces],
+            self.display.reshape(-1, 3)[surfaces],
         )
 
 

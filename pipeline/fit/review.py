@@ -86,12 +86,8 @@ class Review:
         for term in sorted(doubtful, key=lambda term: -term.reluctance)[:30]:
             trial = objective.look(without(look.x, [term]), MEDIUM)
             footprint = ((trial.display - look.display) ** 2).sum(axis=-1)
-            bar = 0.3 * price(objective, look, term, footprint)
-            bar += (
-                0
-                if term.requested
-                else PROOF.get(term.aspect, PROOF.get(term.role, 0)) * misfit(objective, look, footprint)
-            )
+            proof = 0 if term.requested else PROOF.get(term.aspect, PROOF.get(term.role, 0))
+            bar = 0.3 * price(objective, look, term, footprint) + proof * misfit(objective, look, footprint)
             if trial.cost - look.cost < bar:
                 look = trial
         return look.x

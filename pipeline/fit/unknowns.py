@@ -68,14 +68,18 @@ class Unknowns:
         self._frame = frame
         self.size = 0
         movable = {key.name for key in stage.settings if key.kind == "object" and "." not in key.prop}
-        for thing in stage.things.values():
+        dials = [key for key in stage.settings if key.kind != "object" or "." in key.prop]
+        lenses = [key for key in dials if key.prop.startswith("camera.")]
+        for thing in sorted(stage.things.values(), key=lambda thing: thing.kind != "camera"):
             if thing.kind == "solid" and thing.radius > BACKDROP_ANGLE * self.distance(thing):
                 self.backdrops.add(thing.name)
             if thing.name in movable:
                 (self._add_solid if thing.kind == "solid" else self._add_aimed)(thing)
-        for key, setting in stage.settings.items():
-            if key.kind != "object" or "." in key.prop:
-                self._add_dial(key, setting)
+            for key in lenses if thing.kind == "camera" else ():
+                self._add_dial(key, stage.settings[key])
+        for key in dials:
+            if key not in lenses:
+                self._add_dial(key, stage.settings[key])
         self._lookup: dict[tuple[Role, str | None], list[Term]] = {}
         for term in self.terms:
             for subject in (None, term.subject):
@@ -275,3 +279,11 @@ def without(x: Array, terms: Iterable[Term]) -> Array:
     for term in terms:
         x[term.index] = 0
     return x
+
+
+def restricted(x: Array, proposals: Array, terms: list[Term]) -> Array:
+    """Take from proposals only what these terms may change."""
+    index = np.concatenate([term.index for term in terms])
+    states = np.tile(x, (len(proposals), 1))
+    states[:, index] = proposals[:, index]
+    return states

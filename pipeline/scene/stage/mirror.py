@@ -85,6 +85,8 @@ class Mirror:
         for key, knob in self._knobs.items():
             if key.prop == "rotation" and any(c.type in TRACKING for c in _constraints(knob.block)):
                 continue
+            if self._renderer.engine == "BLENDER_WORKBENCH" and knob.family in ("lights", "materials"):
+                continue  # Workbench shows neither.
             value = np.atleast_1d(np.array(knob.get(), dtype=float))
             settings[key] = Setting(
                 value, knob.low, knob.high, knob.frozen, knob.angle, knob.color, key in requested
