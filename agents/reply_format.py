@@ -17,7 +17,7 @@ def strict(schema: Any) -> Any:
     result: dict[str, Any] = {}
     for key, value in schema.items():
         if key in ("properties", "$defs"):
-            result[key] = {name: strict(inner) for name, inner in value.items()}
+            result[key] = {name: strict(inner) for name, inner in _tag_first(value)}
         elif key == "const":
             result["enum"] = [value]
         elif key not in _DROPPED:
@@ -33,6 +33,11 @@ def strict(schema: Any) -> Any:
     return result
 
 
+def _tag_first(fields: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Models write fields in the schema's order, and must choose a command before they fill it in."""
+    return sorted(fields.items(), key=lambda item: "const" not in item[1])
+
+
 def describe(schema: dict[str, Any]) -> str:
     """One paragraph per type. A field that several types share is explained once."""
     explained: set[tuple[str, str]] = set()
@@ -42,7 +47,7 @@ def describe(schema: dict[str, Any]) -> str:
 
 def _paragraph(name: str, body: dict[str, Any], explained: set[tuple[str, str]]) -> str:
     fields, notes = [], []
-    for field, about in body["properties"].items():
+    for field, about in _tag_first(body["properties"]):
         optional = field not in body.get("required", ()) and "const" not in about
         default = (
             f" = {_literal(about['default'])}" if optional and about.get("default") not in (None, []) else ""

@@ -56,7 +56,7 @@ class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
     bl_label = "Answer"
 
     answer: EnumProperty(
-        name="Answer", items=lambda *_: DIALOGS.get(_question(), DIALOGS["result"])[1], options={"SKIP_SAVE"}
+        name="Answer", items=lambda self, context: DIALOGS.get(_question(), DIALOGS["result"])[1], options={"SKIP_SAVE"}
     )
     note: StringProperty(
         name="Note", description='Steer the agents, as in "warmer, leave the sofa"', options={"SKIP_SAVE"}

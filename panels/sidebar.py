@@ -85,8 +85,8 @@ def _outcome(box: Any, context: Any, state: Any) -> None:
 
 
 class DESIGN_LOOP_UL_rounds(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, *item: Any) -> None:
-        number = int(item[1].name)
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any) -> None:  # type: ignore[override]
+        number = int(item.name)
         if not board.state or number >= len(board.state.rounds):
             return
         round_, first = board.state.rounds[number], board.state.rounds[0]

@@ -103,6 +103,8 @@ def _as_rendered(scene: Any, layer: Any) -> Iterator[None]:
             layer.update()
             yield
     finally:
-        for obj, hidden, selected in states:
+        for obj, hidden, _ in states:
             obj.hide_set(hidden, view_layer=layer)
+        layer.update()  # Only what is visible again can be selected.
+        for obj, _, selected in states:
             obj.select_set(selected, view_layer=layer)

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+
+def solved(done):
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout[done.stdout.index("{") :])
+    assert result["status"] == "done"
+    assert result["rounds"][result["result_round"]]["error"] < 0.1 * result["rounds"][0]["error"]
+
+
+def test_the_command(blender, folder):
+    words = ["match", folder / "scene.blend", "--target", folder / "target.png", "--out", folder / "out.blend"]
+    solved(blender("--background", "--command", "design_loop", *words, "--json"))
+    assert (folder / "out.blend").exists()
+    offline = blender("--background", "--command", "design_loop", *words, "--provider", "openai")
+    assert offline.returncode == 2 and "Online access is off" in offline.stderr
+    assert blender("--background", "--command", "design_loop", *words, "--provider", "mailbox").returncode == 3
+
+
+def test_the_operator(blender, folder):
+    def run(options):
+        code = f"import bpy; bpy.ops.design_loop.run({options})"
+        return blender("--background", folder / "scene.blend", "--python-exit-code", 1, "--python-expr", code)
+
+    solved(run("target='//target.png', out='//out.blend', json=True"))
+    assert (folder / "out.blend").exists()
+    missing = run("target='//nothing.png'")
+    assert missing.returncode == 1 and "does not exist" in missing.stderr
+
+
+@pytest.mark.parametrize("story", ["fit", "checkpoint", "viewport"])
+def test_in_a_window(blender, folder, story):
+    blender.play(folder / "scene.blend", story, folder)

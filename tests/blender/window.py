@@ -1,0 +1,184 @@
+"""Runs inside Blender: plays a user's story by simulated clicks and keys, one step per timer tick."""
+
+import json
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bl_ext.user_default.design_loop.panels import preferences
+from bl_ext.user_default.design_loop.panels.board import board
+from PIL import Image
+
+story, folder = sys.argv[-2], Path(sys.argv[-1])
+# Pixels below the top of the sidebar, with the provider None.
+RUN_BUTTON = 100
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def view():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def sidebar():
+    return next(region for region in view().regions if region.type == "UI")
+
+
+def press(key, x=500, y=500, **modifiers):
+    for kind, value in (("MOUSEMOVE", "NOTHING"), ("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
+        window().event_simulate(kind, value, x=x, y=y, **modifiers)
+        yield 0.1
+
+
+def click(across, down):
+    region = sidebar()
+    yield from press("LEFTMOUSE", region.x + int(region.width * across), region.y + region.height - down)
+
+
+def until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, (board.stage, board.problem, board.state and board.state.message)
+        yield 0.05
+
+
+def photograph(name):
+    view().tag_redraw()
+    yield 1
+    save_screen(name)
+
+
+def save_screen(name):
+    """From the virtual screen's own memory; Blender's screenshots of it come out black."""
+    size = window().width, window().height
+    pixels = (folder / "Xvfb_screen0").read_bytes()[-size[0] * size[1] * 4 :]
+    Image.frombytes("RGB", size, pixels, "raw", "BGRX").save(folder / f"{name}.png")
+
+
+def opening():
+    yield from press("ESC")
+    view().spaces.active.show_region_ui = True
+    view().spaces.active.region_3d.view_perspective = "CAMERA"
+    yield from until(lambda: sidebar().active_panel_category not in ("", "UNSUPPORTED"))
+    sidebar().active_panel_category = "Design Loop"
+    bpy.context.scene.design_loop.target = "//target.png"
+    yield from photograph("ready")
+
+
+def energy():
+    return bpy.data.lights["Light"].energy
+
+
+def fit():
+    yield from click(0.4, RUN_BUTTON)
+    yield from until(lambda: "fitting" in board.stage, 60)
+    yield from click(0.8, RUN_BUTTON)
+    yield from until(lambda: not board.running, 5)
+    assert board.state.status == "cancelled"
+    yield from photograph("cancelled")
+    bpy.ops.design_loop.restore(round=0)
+
+    yield from click(0.4, RUN_BUTTON)
+    yield from until(lambda: board.running, 10)
+    yield from until(lambda: board.fraction > 0)
+    yield from photograph("running")
+    yield from until(lambda: not board.running)
+    first, *_, last = board.state.rounds
+    assert board.state.status == "done" and last.error < 0.1 * first.error, board.state
+    yield from photograph("done")
+
+    fitted = energy()
+    assert fitted > 500
+    for _ in range(last.number):
+        yield from press("Z", ctrl=True)
+    yield from until(lambda: board.behind, 10)
+    assert energy() == 350
+    yield from photograph("undone")
+    bpy.ops.design_loop.restore(round=last.number)
+    assert energy() == fitted
+
+    bpy.ops.design_loop.run()
+    yield 0.5
+    bpy.ops.preferences.addon_disable(module=preferences.ADDON)
+    assert not Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+    assert not hasattr(bpy.context.scene, "design_loop")
+    assert not [h for name in ("load_pre", "depsgraph_update_post") for h in getattr(bpy.app.handlers, name) if "design_loop" in h.__module__]
+
+
+def answer(role, reply):
+    yield from until(lambda: board.stage.startswith("Waiting for a reply") and board.stage.endswith(role))
+    (board.folder / board.stage.split()[-1] / "reply.json").write_text(json.dumps(reply))
+    yield from until(lambda: not (board.running and board.stage.endswith(role)))
+
+
+def checkpoint():
+    """A Plus run with scripted answers, which waits for Edit Mode to end and then asks in a dialog."""
+    gaps = [{"subject": "Cube", "aspect": "position", "difference": "About 30 px too high; in the target it rests on the floor."}]
+    preferences.current().provider = "mailbox"
+    bpy.ops.design_loop.run(note="plain")
+    yield from answer("inspector", {"gaps": gaps})
+    for height in (1, 2, 3):
+        command = {"op": "set", "name": "Cube", "property": "location", "value": [0, 0, height / 4]}
+        if height == 1:
+            yield from until(lambda: board.stage.endswith("builder"))
+            yield from press("TAB")
+        yield from answer("builder", {"plan": "Move the cube.", "commands": [command], "fit": False})
+        if height == 1:
+            yield from until(lambda: board.stage == "Waiting for Object Mode")
+            assert bpy.data.objects["Cube"].location.z == 0
+            yield from press("TAB")
+        yield from answer("inspector", {"gaps": gaps})
+    yield from until(lambda: not board.running)
+    assert board.state.pause.question == "checkpoint"
+    yield from photograph("dialog")
+    yield from press("RET")
+    yield from until(lambda: board.running, 10)
+    assert board.state.decisions[-1].answer == "approve"
+    bpy.ops.design_loop.cancel()
+
+
+def viewport():
+    from bl_ext.user_default.design_loop.pipeline.scene import capture, revisions
+    from bl_ext.user_default.design_loop.pipeline.scene import viewport as drawing
+    from bl_ext.user_default.design_loop.schemas.transactions import Screenshot
+
+    scene = bpy.context.scene
+    scene.render.engine = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
+    scene.eevee.taa_samples = scene.eevee.taa_render_samples = 4
+    bpy.data.objects["Plane"].hide_render = True
+    yield 0.5
+    revision, pictures = revisions.current(scene), []
+    for source in ("viewport", "render"):
+        receipt = capture.screenshot(scene, Screenshot(path=f"{source}.png", width=120, height=160, source=source), folder)
+        pictures.append(np.array(Image.open(folder / receipt.path), float))
+        yield 0.5
+        if source == "viewport":
+            assert revisions.current(scene) == revision
+    assert pictures[0].std() > 5 and np.abs(pictures[0] - pictures[1]).mean() < 3
+    assert view().spaces.active.shading.type == "SOLID" and bpy.data.objects["Plane"].select_get()
+    assert 0 < drawing.frame_seconds(scene, (120, 160)) < 60
+
+
+def steps():
+    yield from opening()
+    yield from globals()[story]()
+
+
+def tick(running=steps()):  # noqa: B008
+    try:
+        return next(running)
+    except StopIteration:
+        print("STORY ENDED", flush=True)
+    except BaseException:
+        traceback.print_exc()
+        save_screen("failed")
+    os._exit(0)
+
+
+bpy.app.timers.register(tick, first_interval=1)

@@ -1,0 +1,69 @@
+"""The package is complete, its generated files are current, and its imports run one way."""
+
+import ast
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+from design_loop.schemas import published
+
+ROOT = Path(__file__).parents[2]
+SOURCES = [path for top in ("agents", "operators", "panels", "pipeline", "schemas") for path in (ROOT / top).rglob("*.py")]
+# Each layer may import itself and those after it.
+LAYERS = [
+    "operators", "panels", "pipeline.cli", "pipeline.workflows", "pipeline.run", "pipeline.scene", "pipeline.checks",
+    "pipeline.export", "pipeline.photo", "pipeline.fit", "pipeline.parts", "pipeline.geometry", "agents", "schemas",
+]  # fmt: skip
+WITHOUT_BPY = LAYERS[LAYERS.index("pipeline.checks") :]
+
+
+def layer(module):
+    return next((name for name in LAYERS if f"{module}.".startswith(f"{name}.")), None)
+
+
+def imports():
+    """The importing file, its layer, what it imports, and whether it does so relatively."""
+    for path in SOURCES:
+        package = path.relative_to(ROOT).parts[:-1]
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                base = [*package[: len(package) - node.level + 1]] if node.level else []
+                names = [".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names]
+            else:
+                names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            yield from ((path.name, layer(".".join(package)), name, bool(getattr(node, "level", 0))) for name in names)
+
+
+def test_imports_run_one_way():
+    ours = [(file, own, layer(name)) for file, own, name, relative in imports() if relative]
+    assert len(ours) > 100
+    assert [row for row in ours if LAYERS.index(row[2]) < LAYERS.index(row[1])] == []
+
+
+def test_imports_are_relative_and_the_lower_layers_are_free_of_bpy():
+    foreign = [(file, own, name.split(".")[0]) for file, own, name, relative in imports() if not relative]
+    assert [row for row in foreign if row[2] == "design_loop"] == []
+    assert [row for row in foreign if row[2] in ("bpy", "bmesh", "mathutils") and row[1] in WITHOUT_BPY] == []
+    assert {file for file, _, name in foreign if name == "threading"} == {"serving.py"}
+
+
+def test_every_package_is_listed_and_the_versions_agree():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    found = {".".join(["design_loop", *path.parent.relative_to(ROOT).parts]) for path in SOURCES}
+    assert set(project["tool"]["setuptools"]["packages"]) == found | {"design_loop"}
+    assert tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"] == project["project"]["version"]
+
+
+def test_the_published_schemas_are_current():
+    on_disk = {path.name: path.read_text(encoding="utf-8") for path in published.FOLDER.iterdir()}
+    assert on_disk == published.generated(), "run: python tools/dev.py schemas"
+
+
+def test_enabling_the_add_on_and_reading_a_run_load_nothing_heavy():
+    def loaded(code):
+        code += "; import os, sys; print(*sys.modules, flush=True); os._exit(0)"
+        return set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
+
+    assert not loaded("import bpy, design_loop; design_loop.register()") & {"pydantic", "PIL", "openai"}
+    assert not loaded("import design_loop.pipeline.cli.reading") & {"bpy", "numpy", "openai"}

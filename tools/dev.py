@@ -1,0 +1,103 @@
+"""Runs a development task, first setting up all that it needs inside the clone. It needs only Python.
+
+python tools/dev.py demo [--out DIR]       solve the example
+python tools/dev.py test [PYTEST ARGS]     the tests, on Blender 4.5 and 5.2
+python tools/dev.py lint                   ruff and mypy
+python tools/dev.py schemas                regenerate schemas/json
+python tools/dev.py run ARGS               any design-loop command
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+# Blender builds its module for one Python version each.
+PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
+
+
+def call(*words: str | Path, cwd: Path | None = None, **environment: str) -> None:
+    if code := subprocess.call([str(word) for word in words], cwd=cwd, env={**os.environ, **environment}):
+        sys.exit(code)
+
+
+def program(environment: Path, name: str) -> Path:
+    return environment / "Scripts" / f"{name}.exe" if os.name == "nt" else environment / "bin" / name
+
+
+def uv() -> Path:
+    home = ROOT / ".venv-uv"
+    if not program(home, "uv").exists():
+        venv.create(home, with_pip=True)
+        call(program(home, "python"), "-m", "pip", "install", "--quiet", "uv")
+    return program(home, "uv")
+
+
+def interpreter(version: str) -> str:
+    """A Python for uv. Given only a version, uv finds or downloads one; pyenv's shims would mislead it."""
+    if sys.version.startswith(f"{version}."):
+        return sys.executable
+    if shutil.which("pyenv"):
+        root = subprocess.run(["pyenv", "root"], capture_output=True, text=True).stdout.strip()
+        for found in Path(root).glob(f"versions/{version}.*/bin/python"):
+            return str(found)
+    return version
+
+
+def environment(name: str, python: str, *needs: str) -> Path:
+    home = ROOT / f".venv-{name}"
+    stamp, wanted = home / "needs.txt", (ROOT / "pyproject.toml").read_text(encoding="utf-8") + str(needs)
+    if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
+        print(f"Setting up {home.name}", file=sys.stderr)
+        call(uv(), "venv", "--quiet", "--clear", "--python", interpreter(python), home)
+        call(uv(), "pip", "install", "--quiet", "--python", home, *needs, cwd=ROOT)
+        stamp.write_text(wanted, encoding="utf-8")
+    return home
+
+
+def with_blender(version: str = "") -> Path:
+    version = version or ("5.2" if sys.version_info >= (3, 13) else "4.5")
+    return environment(version, PYTHONS[version], "--editable", ".", "--group", "test")
+
+
+def test(arguments: list[str]) -> None:
+    for index, version in enumerate(PYTHONS):
+        # The tests of the installed zip do not depend on the module's version, so they run once.
+        skipped = ["--ignore", "tests/blender"] * bool(index)
+        python = program(with_blender(version), "python")
+        call(python, "-m", "pytest", "-n", "2", *skipped, *arguments, cwd=ROOT, OPENBLAS_NUM_THREADS="1")
+
+
+def lint() -> None:
+    # An environment of its own, since Blender's type stubs and its real module cannot share one.
+    home = environment("lint", "3.11", "--group", "lint", "--requirements", "pyproject.toml", "--excludes", "tools/not-linted.txt")
+    call(program(home, "ruff"), "check", cwd=ROOT)
+    call(program(home, "ruff"), "format", "--check", cwd=ROOT)
+    # mypy takes a package's name from its folder's.
+    link = ROOT / ".mypy_root" / "design_loop"
+    link.parent.mkdir(exist_ok=True)
+    if not link.exists():
+        link.symlink_to("..", target_is_directory=True)
+    call(program(home, "mypy"), "--config-file", ROOT / "pyproject.toml", "-p", "design_loop", cwd=link.parent)
+
+
+def main(task: str = "", *arguments: str) -> None:
+    if task in ("demo", "run"):
+        call(program(with_blender(), "design-loop"), *[task] * (task == "demo"), *arguments)
+    elif task == "test":
+        test(list(arguments))
+    elif task == "lint":
+        lint()
+    elif task == "schemas":
+        call(program(with_blender(), "python"), ROOT / "tools" / "write_schemas.py")
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
