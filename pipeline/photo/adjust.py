@@ -67,29 +67,33 @@ class Problem:
     ) -> Array:
         """One Gauss-Newton step for each blur: the distance within which things are taken to match."""
         free = self.layout.free if free is None else free
-        state, prior = state.copy(), self.beliefs.matrix[:, free]
+        state = state.copy()
         for blur in blurs:
-            projected, slopes = self.layout.derivatives(state, free)
-            errors, weights, _ = self.beliefs.weighed(state, slack)
-            terms = [(prior, errors, weights)]
-            pulls = [self._landmarks(projected, LANDMARK_SIGMA if edges else max(blur, LANDMARK_SIGMA))]
-            if edges:
-                pulls.append(self._edges(state, projected, blur))
-                if blur > 3 and self._reaches is not None:
-                    pulls.append(self._silhouette(projected, blur))
-            blends, normals, errors, weights = (np.concatenate(column) for column in zip(*pulls, strict=True))
-            points = blends @ projected
-            # The slope of a point's image along a normal, by the quotient rule.
-            across = np.c_[normals, -(normals * camera.divided(points)).sum(1)] / np.maximum(points[:, 2:], 0.1)
-            rows = (blends[:, :, None] * across[:, None]).reshape(len(blends), projected.size)
-            terms.append((rows @ slopes.reshape(-1, len(free)), errors, weights))
-            jacobian, errors, weights = (np.concatenate(column) for column in zip(*terms, strict=True))
-            weighted = jacobian.T * weights
-            normal = weighted @ jacobian
-            normal[np.diag_indices(len(free))] += 1e-4 + 1e-12 * np.diag(normal)
-            step = np.linalg.solve(normal, weighted @ errors)
+            step = np.linalg.solve(*self.equations(state, blur, free, edges=edges, slack=slack))
             state[free] -= step / max(1, np.abs(step[: camera.LENS + 1]).max() / 0.3)
         return state
+
+    def equations(
+        self, state: Array, blur: float, free: Array, *, edges: bool = True, slack: float = 1
+    ) -> tuple[Array, Array]:
+        """The normal matrix and the gradient."""
+        projected, slopes = self.layout.derivatives(state, free)
+        pulls = [self._landmarks(projected, LANDMARK_SIGMA if edges else max(blur, LANDMARK_SIGMA))]
+        if edges:
+            pulls.append(self._edges(state, projected, blur))
+            if blur > 3 and self._reaches is not None:
+                pulls.append(self._silhouette(projected, blur))
+        blends, normals, errors, weights = (np.concatenate(column) for column in zip(*pulls, strict=True))
+        points = blends @ projected
+        # The slope of a point's image along a normal, by the quotient rule.
+        across = np.c_[normals, -(normals * camera.divided(points)).sum(1)] / np.maximum(points[:, 2:], 0.1)
+        rows = (blends[:, :, None] * across[:, None]).reshape(len(blends), projected.size)
+        jacobian = np.vstack([rows @ slopes.reshape(-1, len(free)), self.beliefs.matrix[:, free]])
+        doubts, firmness, _ = self.beliefs.weighed(state, slack)
+        weighted = jacobian.T * np.concatenate([weights, firmness])
+        normal = weighted @ jacobian
+        normal[np.diag_indices(len(free))] += 1e-4 + 1e-12 * np.diag(normal)
+        return normal, weighted @ np.concatenate([errors, doubts])
 
     def agreement(self, state: Array, blur: float = _ON_EDGE) -> Agreement:
         projected = self.layout.projected(state)

@@ -17,6 +17,7 @@ SENSOR_MM = 36.0
 YAW, PITCH, ROLL, ZOOM, LENS = range(5)
 PLACE, SHIFT = slice(5, 7), slice(7, 9)
 COUNT = 9
+SLOTS = np.arange(COUNT)
 USUAL_LENS = float(np.log(60 / SENSOR_MM * FRAME))
 _LARGEST_VIEW = 8192
 

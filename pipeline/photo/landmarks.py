@@ -36,7 +36,7 @@ def solve_landmarks(problem: Problem) -> Array:
     solved = []
     for state in starts[:_STARTS]:
         # The parts stay rigid at first, so that none can bend to meet a wrong landmark.
-        state = problem.adjust(state, (40, 30, 20, 12, 8), edges=False, free=np.arange(camera.COUNT))
+        state = problem.adjust(state, (40, 30, 20, 12, 8), edges=False, free=camera.SLOTS)
         solved.append(problem.adjust(state, (12, 8, 6, 4, 3, 0, 0, 0), edges=False))
     return min(solved, key=lambda s: problem.landmark_cost(layout.projected(s)) + problem.beliefs.weighed(s)[2])
 

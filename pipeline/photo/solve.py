@@ -8,38 +8,108 @@ from PIL import Image
 
 from ...schemas.parts import Parts
 from ...schemas.photo import PhotoFit, RejectedLandmark
-from ..parts.edits import scaled_to_height
+from ..parts.boxes import Array, extent
+from ..parts.edits import rest_bounds, scaled_to_height
 from . import camera
 from .adjust import Problem
 from .landmarks import marks_of, solve_landmarks, usable, wrong
 from .layout import Layout
-from .lines import find_lines
+from .lines import Lines, find_lines
+from .search import FINE, effort, improve, poses_of, race
+from .sighting import sightings
+
+_STARTS, _JUMPS = 64, 90
+_CLEAR_GAIN = 6.0  # nats
+# Without landmarks, the object counts as found if the photo has this share and this length of its edges.
+_LEAST_SUPPORT, _LEAST_EXPLAINED = 0.45, 0.8 * camera.FRAME
 
 
 def fit_photo(parts: Parts, photo: Path, *, height: float | None = None, keep: Collection[str] = ()) -> PhotoFit:
-    """Parts that are locked or named in `keep` keep their numbers."""
+    """Solve the camera, the parts' boxes, pivots and joint values, and their colours.
+
+    `photo` is upright and at the size that the landmarks refer to. Parts that are locked or named in `keep`
+    keep their numbers. The overall height stays, or becomes `height`. A photo that cannot be solved gives
+    no view, the parts as they were and a finding.
+    """
     held = {part.name for part in parts.parts if part.locked or part.name in keep}
-    if height is not None and not held:
-        parts = scaled_to_height(parts, height)
-    with Image.open(photo) as file:
-        image = file.convert("RGB")
-    layout = Layout(parts, held)
-    marks = marks_of(layout, image.size)
+    parts, findings = _at_height(parts, height, held)
+    try:
+        with Image.open(photo) as file:
+            image = file.convert("RGB")
+    except (OSError, Image.DecompressionBombError):
+        return PhotoFit(parts=parts, findings=[*findings, f"{photo.name} cannot be read as an image."])
+    layout, lines = Layout(parts, held), find_lines(image)
+    solved = _from_landmarks(layout, lines, image.size)
+    if not solved and any(part.landmarks for part in parts.parts):
+        findings.append("The landmarks are too few or disagree with the parts, so they were not used.")
+    if not (solved := solved or _from_edges(layout, lines, image.size)):
+        findings.append("The object was not found in the photo, so nothing was changed. Add landmarks.")
+        return PhotoFit(parts=parts, findings=findings)
+    problem, state = solved
+    unchanged = problem.adjust(layout.seen_by(state[: camera.COUNT]), (6, 4, 3, *FINE), free=camera.SLOTS)
+    if problem.agreement(state).score < problem.agreement(unchanged).score + _CLEAR_GAIN:
+        state = unchanged
+        findings.append("The parts already match the photo, so their numbers were not changed.")
+    else:
+        parts = layout.parts_at(problem.beliefs.tidied(state))
+    fit = _report(problem, state, parts, image.size)
+    fit.findings = findings + fit.findings
+    return fit
+
+
+def _at_height(parts: Parts, height: float | None, held: set[str]) -> tuple[Parts, list[str]]:
+    if height is None or abs(extent(rest_bounds(parts))[2] - height) < 1e-6:
+        return parts.model_copy(deep=True), []
+    if parts.root.name in held:
+        return parts.model_copy(deep=True), [f"{parts.root.name} is locked, so it sets the height."]
+    scaled = scaled_to_height(parts, height)
+    scaled.parts = [
+        (parts.named(part.name).model_copy(deep=True) if part.name in held else part) for part in scaled.parts
+    ]
+    return scaled, []
+
+
+def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Problem, Array] | None:
+    marks = marks_of(layout, size)
     if not usable(marks):
-        return PhotoFit(parts=parts, findings=["There are too few landmarks to find the camera."])
-    problem = Problem(layout, marks, find_lines(image), rough=False)
-    state = problem.adjust(solve_landmarks(problem), (4, 3, 2, 2, 1.5, 1.5, 1, 1, 1))
-    errors = marks.errors(layout.projected(state))
-    bad, pixel = wrong(errors), max(image.size) / camera.FRAME
-    named = [(part.name, mark.corner) for part in layout.parts for mark in part.landmarks]
-    if not usable(marks.only(~bad)):
-        return PhotoFit(parts=parts, findings=["The landmarks disagree with the parts."])
-    return PhotoFit(
-        parts=layout.parts_at(problem.beliefs.tidied(state)),
-        view=camera.to_view(state[: camera.COUNT], layout.middle, image.size),
-        residual_px=float(np.sqrt(np.mean(errors[~bad] ** 2))) * pixel,
-        rejected=[
-            RejectedLandmark(part=named[k][0], corner=named[k][1], error_px=errors[k] * pixel)
-            for k in np.flatnonzero(bad)
-        ],
+        return None
+    problem = Problem(layout, marks, lines, rough=False)
+    state = problem.adjust(solve_landmarks(problem), (4, 3))
+    state = improve(problem, state, round(_JUMPS * effort(layout)))
+    good = ~wrong(marks.errors(layout.projected(state)))
+    if good.mean() < 0.6 or not usable(marks.only(good)):
+        return None
+    problem.marks = marks.only(good)
+    return problem, problem.adjust(state, FINE)
+
+
+def _from_edges(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Problem, Array] | None:
+    if lines.lengths.sum() < _LEAST_EXPLAINED:
+        return None
+    problem, share = Problem(layout, marks_of(layout, size).only(np.arange(0)), lines, rough=True), effort(layout)
+    starts = sightings(problem, poses_of(layout), size, max(4, round(_STARTS * share)))
+    finalists = [improve(problem, state, round(8 * share)) for state in race(problem, starts)[:3]]
+    state = max(finalists, key=lambda state: problem.agreement(state).score)
+    state = improve(problem, state, round(_JUMPS * share))
+    found = problem.agreement(state)
+    return (problem, state) if found.support > _LEAST_SUPPORT and found.explained > _LEAST_EXPLAINED else None
+
+
+def _report(problem: Problem, state: Array, parts: Parts, size: tuple[int, int]) -> PhotoFit:
+    layout, pixel = problem.layout, max(size) / camera.FRAME
+    agreement, projected = problem.agreement(state), layout.projected(state)
+    fit = PhotoFit(
+        parts=parts,
+        view=camera.to_view(state[: camera.COUNT], layout.middle, size),
+        residual_px=agreement.residual * pixel,
+        edge_support=agreement.support,
     )
+    if len(problem.marks.corners):
+        fit.residual_px = float(np.sqrt(np.mean(problem.marks.errors(projected) ** 2))) * pixel
+        errors = marks_of(layout, size).errors(projected)
+        named = [(part.name, mark.corner) for part in layout.parts for mark in part.landmarks]
+        for k in np.flatnonzero(wrong(errors)):
+            name, corner = named[k]
+            fit.rejected.append(RejectedLandmark(part=name, corner=corner, error_px=min(errors[k] * pixel, 1e9)))
+            fit.findings.append(f"{name}: the landmark {corner} is {errors[k] * pixel:.0f} px off and was ignored.")
+    return fit

@@ -45,6 +45,7 @@ class Wireframe:
             strokes += [(index, pair, trust) for pair in ends]
             solids += [(index, block) for block in blocks]
         self._parts, ends, self._trust = (np.array(column) for column in zip(*strokes, strict=True))
+        self.drawn = sorted(set(self._parts.tolist()))
         self._owners = np.array([index for index, _ in solids], int)
         self._blocks = np.array([block for _, block in solids]).reshape(-1, 2, 3)
         blends = np.zeros((2, len(ends), len(layout.parts), 8))

@@ -1,0 +1,114 @@
+"""Getting from rough starts to the best solution: a race between them, then jumps out of local minima.
+
+The effort is counted in steps rather than seconds, so the result does not depend on the machine.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..parts.boxes import Array
+from . import camera
+from .adjust import Problem
+from .layout import Layout
+
+FINE = (2.5, 1.8, 1.3, 1, 1)
+# The blurs of each heat, and the share of the starts that go on from it.
+_HEATS = (((20, 16, 13, 10), 0.4), ((10, 8, 7, 6, 5, 4), 0.4), ((4, 3, 3, 2, 2, 1.5), 1))
+_LOOSE = 30.0
+_GAIN = 0.5
+_SHOVES = (14, -14)
+
+
+def effort(layout: Layout) -> float:
+    """The share of the full search that a layout gets: steps cost more with more unknowns."""
+    return min(1, (80 / len(layout.free)) ** 1.5)
+
+
+def poses_of(layout: Layout) -> list[Array]:
+    """The given pose; and if that is all shut, as a template's is, a half open one too."""
+    if not layout.movable or layout.start[layout.values].any():
+        return [layout.start]
+    opened = layout.start.copy()
+    opened[layout.values] = [0.55 * joint.opened for joint in layout.joints] * layout.value_unit
+    opened[np.setdiff1d(layout.values, layout.free)] = 0
+    return [layout.start, opened]
+
+
+def race(problem: Problem, states: list[Array]) -> list[Array]:
+    """The survivors, best first and no two alike."""
+    for blurs, share in _HEATS:
+        count = max(2, round(share * len(states)))
+        states = [problem.adjust(state, blurs) for state in states]
+        states.sort(key=lambda state: -problem.agreement(state, blurs[-1]).score)
+        images = np.array([camera.divided(problem.layout.projected(state)) for state in states])
+        alike = np.abs(images[:, None] - images).max((2, 3)) < 1.5 * blurs[-1]
+        states = [state for state, twin in zip(states, np.tril(alike, -1).any(1), strict=True) if not twin]
+        states = states[:count]
+    return states
+
+
+def improve(problem: Problem, state: Array, jumps: int) -> Array:
+    """Try likely mistakes one at a time, and keep each correction that scores better."""
+    state = problem.adjust(state, FINE)
+    best = problem.agreement(state).score
+    trials: Iterator[tuple[Array, float, float]] = iter(())
+    gained = True
+    for _ in range(jumps):
+        if (trial := next(trials, None)) is None:
+            if not gained:
+                break
+            gained, trials = False, _jumps(problem, state)
+            continue
+        offset, blur, slack = trial
+        tried = problem.adjust(state + offset, np.geomspace(blur, 2.5, 3 + round(blur / 3)), slack=slack)
+        tried = problem.adjust(tried, (2, 1.3))
+        if (score := problem.agreement(tried).score) > best + _GAIN:
+            state, best, gained = tried, score, True
+    return problem.adjust(state, (1.3, 1, 1, 1))
+
+
+def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float]]:
+    """Offsets to the unknowns, each with the blur to resume from and how much to loosen the beliefs."""
+    layout, still = problem.layout, np.zeros(len(state))
+    yield still, 10, 1
+    yield still, 5, _LOOSE  # a cropped or tilted photo, or parts that are not as flush as they were given
+    for index in layout.movable:
+        for value in _other_values(problem, state, index):
+            offset = still.copy()
+            offset[layout.values[index]] = value - state[layout.values[index]]
+            yield offset, 7, 1
+    # A face has caught the wrong one of two parallel edges, such as the inside of a wall.
+    for offset in _shoves(problem, state):
+        yield offset, 4, 1
+
+
+def _other_values(problem: Problem, state: Array, index: int) -> list[float]:
+    """The best values of a joint, over its whole range, other than the present one."""
+    slot, (low, high) = problem.layout.values[index], problem.layout.joints[index].si_limits
+    if index not in problem.wireframe.drawn:
+        return []
+    values, scores = np.linspace(low, high, 19), []
+    for value in values:
+        scores.append(problem.agreement(np.where(np.arange(len(state)) == slot, value, state), 7).score)
+    padded = np.pad(scores, 1, constant_values=-np.inf)
+    peaks = (scores >= padded[:-2]) & (scores > padded[2:]) & (np.abs(values - state[slot]) > (high - low) / 18)
+    return list(values[peaks][np.argsort(-np.array(scores)[peaks])][:2])
+
+
+def _shoves(problem: Problem, state: Array) -> Iterator[Array]:
+    """Each face moved out and in, with all else following as the beliefs and the other edges allow."""
+    layout, pixel = problem.layout, np.exp(-state[camera.ZOOM])
+    spread = np.linalg.inv(problem.equations(state, 6, layout.free)[0])
+    slots = [slot for index in problem.wireframe.drawn for slot in layout.faces[index].flat]
+    done: list[np.intp] = []
+    for k in np.flatnonzero(np.isin(layout.free, slots)):
+        deviations = np.sqrt(np.diag(spread))
+        pinned = deviations[k] < 0.2 * pixel
+        if pinned or any(abs(spread[k, other]) > 0.9 * deviations[k] * deviations[other] for other in done):
+            continue
+        done.append(k)
+        for distance in _SHOVES:
+            offset = np.zeros(len(state))
+            offset[layout.free] = spread[k] / spread[k, k] * distance * pixel
+            yield offset

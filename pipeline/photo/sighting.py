@@ -1,0 +1,75 @@
+"""Finding the object in a photo without landmarks: rough cameras that lay its edges near the photo's."""
+
+import itertools
+
+import numpy as np
+
+from ..fit.imaging import blur
+from ..parts.boxes import Array, span
+from . import camera
+from .adjust import Problem
+from .lines import Lines
+from .wireframe import Strokes
+
+# A product is photographed from somewhere in front.
+_YAWS, _PITCHES = range(-66, 67, 11), (6, 17, 28, 42)
+_FILLS = 1.02 * 0.88 ** np.arange(8)  # how much of the frame it takes up
+_CELL, _DIRECTIONS, _NEARNESS = 12.0, 24, 13.0
+_CELLS = int(1.5 * camera.FRAME / _CELL)
+
+
+def sightings(problem: Problem, poses: list[Array], size: tuple[int, int], count: int) -> list[Array]:
+    """The likeliest starts, at most one for each pose and direction of view and kind of evidence."""
+    layout, lines = problem.layout, problem.lines
+    frame, nearness = np.array(size) * camera.FRAME / max(size), _nearness(lines)
+    scanned, outlined = [], []
+    for pose, yaw, pitch in itertools.product(poses, _YAWS, _PITCHES):
+        state, points = pose.copy(), layout.corners(pose[None])[0]
+        view = camera.framed(camera.looking(yaw, pitch), points, np.outer([-0.4, 0.4], [frame.min()] * 2))
+        state[: camera.COUNT] = view
+        projected = layout.projected(state)
+        box = span(projected[:, [0, 1, 2]] / projected[:, 2:])[:, :2]
+        score, wanted = _scan(nearness, problem.wireframe.seen(state, projected), box, frame)
+        state[: camera.COUNT] = camera.framed(view, points, wanted)
+        scanned.append((score, state.copy()))
+        if lines.outline is not None:
+            bounds = np.array([lines.outline.min(0), lines.outline.max(0)])
+            state[: camera.COUNT] = camera.framed(view, points, bounds)
+            outlined.append((problem.agreement(state, 16).score, state))
+    rankings = [sorted(found, key=lambda pair: -pair[0]) for found in (scanned, outlined) if found]
+    return [state for rank in zip(*rankings, strict=True) for _, state in rank][:count]
+
+
+def _direction(tangents: Array) -> Array:
+    return np.arctan2(tangents[:, 1], tangents[:, 0]) % np.pi / np.pi * _DIRECTIONS
+
+
+def _nearness(lines: Lines) -> Array:
+    """By direction, row and column: how much nearer a line is than is usual in that part of the photo."""
+    ticks = (np.arange(_CELLS) - _CELLS // 2) * _CELL
+    grid = np.stack(np.meshgrid(ticks, ticks), -1).astype(np.float32)
+    result = np.zeros((_DIRECTIONS, _CELLS, _CELLS), np.float32)
+    strengths = lines.strengths * lines.lengths / (lines.lengths + 40)
+    for k, direction in enumerate(_direction(lines.tangents)):
+        offsets = grid - lines.middles[k]
+        beyond = np.maximum(np.abs(offsets @ lines.tangents[k]) - lines.lengths[k] / 2, 0)
+        near = strengths[k] * np.exp(-((offsets @ lines.normals[k]) ** 2 + beyond**2) / (2 * _NEARNESS**2))
+        for step in range(round(direction) - 1, round(direction) + 2):
+            layer = result[step % _DIRECTIONS]
+            np.maximum(layer, near * np.exp(-((step - direction) ** 2) / 1.5), out=layer)
+    return result - 0.6 * blur(result.transpose(1, 2, 0), 6).transpose(2, 0, 1) - 0.05
+
+
+def _scan(nearness: Array, strokes: Strokes, box: Array, frame: Array) -> tuple[float, Array]:
+    """Slide and scale one view over the photo. Returns the best score, and its bounding box."""
+    best, size = (-np.inf, box), box[1] - box[0]
+    layers = np.round(_direction(strokes.tangents)).astype(int) % _DIRECTIONS * _CELLS**2
+    for scale in _FILLS * (frame / size).min():
+        cells = np.round((strokes.points - box.mean(0)) * scale / _CELL).astype(int) + _CELLS // 2
+        room = np.minimum((frame - size * scale) / 2 + 2 * _CELL, frame / 5) // _CELL
+        across, down = (a.ravel() for a in np.meshgrid(*(np.arange(-r, r + 1, dtype=int) for r in room)))
+        spots = (layers + cells[:, 1] * _CELLS + cells[:, 0])[:, None] + (down * _CELLS + across)
+        scores = (strokes.lengths * scale).astype(np.float32) @ nearness.take(spots, mode="clip")
+        if scores[k := scores.argmax()] > best[0]:
+            best = float(scores[k]), np.outer([-0.5, 0.5], size * scale) + _CELL * np.array([across[k], down[k]])
+    return best
