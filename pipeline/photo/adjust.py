@@ -14,6 +14,7 @@ from .wireframe import Strokes, Wireframe
 
 LANDMARK_SIGMA = 2.5
 _LANDMARK_TAIL = 4.0
+_LANDMARK_SAY = 3.0  # in the score: where two parallel edges both fit, the landmarks tell which was meant
 # Errors along an edge are alike, so it takes this length of edge to make one measurement.
 _MEASUREMENT = 50.0
 _UNMATCHED = 0.08
@@ -107,7 +108,7 @@ class Problem:
         claimed = np.bincount(line[won], lengths, len(self.lines.lengths))
         explained = float(np.minimum(claimed, self.lines.lengths * self.lines.strengths).sum())
         total = strokes.lengths.sum() + 1e-9
-        cost = self.beliefs.weighed(state)[2] + self.landmark_cost(projected)
+        cost = self.cost(state, projected)
         if self._reaches is not None:
             cost += float(np.log1p((self._overhang(projected)[1] / (2 * blur)) ** 2).sum()) / 2
         return Agreement(
@@ -117,9 +118,11 @@ class Problem:
             float(np.sqrt(lengths @ distances[won] ** 2 / (lengths.sum() + 1e-9))),
         )
 
-    def landmark_cost(self, projected: Array) -> float:
+    def cost(self, state: Array, projected: Array) -> float:
+        """What speaks against a solution apart from the photo's pixels, in nats."""
         squares = (self.marks.errors(projected) / LANDMARK_SIGMA) ** 2
-        return float(_LANDMARK_TAIL / 2 * np.log1p(np.minimum(squares, 100) / _LANDMARK_TAIL).sum())
+        misses = _LANDMARK_TAIL / 2 * np.log1p(np.minimum(squares, 100) / _LANDMARK_TAIL).sum()
+        return self.beliefs.weighed(state)[2] + _LANDMARK_SAY * float(misses)
 
     # Each kind of evidence gives points as blends of corners, directions, errors along them and weights.
 

@@ -89,10 +89,15 @@ class Pinhole:
     view: View
     size: tuple[int, int]
 
+    @property
+    def focal(self) -> float:
+        """In pixels."""
+        return self.view.lens_mm / SENSOR_MM * max(self.size)
+
     def project(self, points: Array) -> Array:
         """Pixels from the top left, and the depth in metres."""
         view, longer = self.view, max(self.size)
         seen = (points - view.location) @ rotation(view.euler_deg) * [1, -1, -1]
         center = np.array(self.size) / 2 + longer * np.array([-view.shift_x, view.shift_y])
-        pixels = divided(seen) * view.lens_mm / SENSOR_MM * longer + center
+        pixels = divided(seen) * self.focal + center
         return np.concatenate([pixels, seen[..., 2:]], axis=-1)

@@ -8,6 +8,7 @@ from ..parts.boxes import CORNERS, Array
 from . import camera
 from .adjust import LANDMARK_SIGMA, Marks, Problem
 from .layout import Layout
+from .structure import LOOSE
 
 FEWEST = 4
 _STARTS = 4
@@ -37,8 +38,10 @@ def solve_landmarks(problem: Problem) -> Array:
     for state in starts[:_STARTS]:
         # The parts stay rigid at first, so that none can bend to meet a wrong landmark.
         state = problem.adjust(state, (40, 30, 20, 12, 8), edges=False, free=camera.SLOTS)
-        solved.append(problem.adjust(state, (12, 8, 6, 4, 3, 0, 0, 0), edges=False))
-    return min(solved, key=lambda s: problem.landmark_cost(layout.projected(s)) + problem.beliefs.weighed(s)[2])
+        # Unless they are far off, or the photo is cropped: then the landmarks must lead.
+        for begun in (state, problem.adjust(state, (30, 20, 12, 8, 5), edges=False, slack=LOOSE)):
+            solved.append(problem.adjust(begun, (12, 8, 6, 4, 3, 0, 0, 0), edges=False))
+    return min(solved, key=lambda state: problem.cost(state, layout.projected(state)))
 
 
 def wrong(errors: Array) -> Array:

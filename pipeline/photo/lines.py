@@ -12,6 +12,7 @@ from PIL import Image
 from ..fit.imaging import blur
 from ..parts.boxes import Array
 from .camera import FRAME
+from .pixels import reduced, sample
 
 _WORKING_SIDE = 1000
 _MOST_EDGELS, _MOST_LINES = 40_000, 320
@@ -34,23 +35,6 @@ class Lines:
         return self.tangents[:, ::-1] * [-1, 1]
 
 
-def reduced(photo: Image.Image, side: int) -> Array:
-    """Rows of RGB from 0 to 255, no larger than `side`."""
-    factor = min(1, side / max(photo.size))
-    size = (max(1, round(photo.width * factor)), max(1, round(photo.height * factor)))
-    return np.asarray(photo.resize(size, Image.Resampling.BICUBIC), np.float32)
-
-
-def sample(image: Array, points: Array) -> Array:
-    """Bilinear values at pixel positions measured from the top left corner."""
-    height, width = image.shape[:2]
-    x, y = (np.clip(points[..., k] - 0.5, 0, side - 1.001) for k, side in enumerate((width, height)))
-    column, row = x.astype(int), y.astype(int)
-    u, v = ((part % 1).reshape(part.shape + (1,) * (image.ndim - 2)) for part in (x, y))
-    upper, lower = (image[r, column] * (1 - u) + image[r, column + 1] * u for r in (row, row + 1))
-    return upper * (1 - v) + lower * v
-
-
 def find_lines(photo: Image.Image) -> Lines:
     image = reduced(photo, _WORKING_SIDE)
     size = np.array(image.shape[1::-1])
@@ -58,6 +42,7 @@ def find_lines(photo: Image.Image) -> Lines:
     table, scale = np.array(found).reshape(-1, 6), FRAME / size.max()
     middles, tangents, lengths = (table[:, :2] - size / 2) * scale, table[:, 2:4], table[:, 4] * scale
     strengths = table[:, 5] / (table[:, 5] + 1) * lengths / (lengths + 15)
+    strengths /= np.sqrt(np.maximum(1, _crowding(middles, tangents, lengths) / 4))
     ends = np.vstack([middles + sign * tangents * lengths[:, None] / 2 for sign in (-1, 1)])
     ends = ends[np.tile(strengths > 0.35, 2)]
     at_border = (np.abs(ends) > size * scale / 2 - 8).any(1)
@@ -65,11 +50,22 @@ def find_lines(photo: Image.Image) -> Lines:
     return Lines(middles, tangents, lengths, strengths, ends if plain else None)
 
 
+def _crowding(middles: Array, tangents: Array, lengths: Array) -> Array:
+    """How many lines run close beside each, itself included. In grain or stripes a match is easily had."""
+    offsets, normals = middles - middles[:, None], tangents[:, ::-1] * [-1, 1]
+    along, across = (np.einsum("abi,ai->ab", offsets, axes) for axes in (tangents, normals))
+    half = lengths[:, None] / 2
+    shared = np.clip(along + lengths / 2, -half, half) - np.clip(along - lengths / 2, -half, half)
+    return (shared * (np.abs(across) < 18) * (np.abs(normals @ tangents.T) < 0.1)).sum(1) / lengths
+
+
 def _edgels(image: Array) -> tuple[Array, Array, Array]:
     """Where the colour changes fastest: positions, the normals' angles and the contrasts."""
     smooth = blur(image, 0.9)
     down, right = np.gradient(smooth, axis=(0, 1))
-    xx, yy, xy = (np.einsum("ijk,ijk->ij", a, b) / 3 for a, b in ((right, right), (down, down), (right, down)))
+    xx, yy, xy = (
+        np.einsum("ijk,ijk->ij", a, b) / 3 for a, b in ((right, right), (down, down), (right, down))
+    )
     contrast = np.sqrt((xx + yy + np.hypot(xx - yy, 2 * xy)) / 2)
     # Beside a strong edge, faint ones are the ringing of JPEG.
     floor = np.maximum(max(0.45, 2 * float(np.median(contrast[::4, ::4]))), 0.45 * blur(contrast, 4))
@@ -93,7 +89,9 @@ def _segments(points: Array, angles: Array, contrasts: Array, size: Array) -> li
     width = int(2 * reach / _BIN) + 2
     turns = np.arange(_ANGLES) * np.pi / _ANGLES
     directions = np.c_[np.cos(turns), np.sin(turns)]
-    steps = (np.round(angles / np.pi * _ANGLES).astype(int)[:, None] + np.arange(-_SPREAD, _SPREAD + 1)) % _ANGLES
+    steps = (
+        np.round(angles / np.pi * _ANGLES).astype(int)[:, None] + np.arange(-_SPREAD, _SPREAD + 1)
+    ) % _ANGLES
     cells = steps * width + ((np.einsum("nki,ni->nk", directions[steps], points) + reach) / _BIN).astype(int)
     votes = np.bincount(cells.ravel(), minlength=_ANGLES * width).astype(np.int32)
     unused, found = np.ones(len(points), bool), []

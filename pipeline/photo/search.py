@@ -3,6 +3,8 @@
 The effort is counted in steps rather than seconds, so the result does not depend on the machine.
 """
 
+import copy
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,13 +13,14 @@ from ..parts.boxes import Array
 from . import camera
 from .adjust import Problem
 from .layout import Layout
+from .structure import LOOSE
+from .wireframe import Wireframe
 
 FINE = (2.5, 1.8, 1.3, 1, 1)
 # The blurs of each heat, and the share of the starts that go on from it.
 _HEATS = (((20, 16, 13, 10), 0.4), ((10, 8, 7, 6, 5, 4), 0.4), ((4, 3, 3, 2, 2, 1.5), 1))
-_LOOSE = 30.0
-_GAIN = 0.5
-_SHOVES = (14, -14)
+_GAIN, _BASE_MARGIN = 0.5, 3.0  # nats
+_SHOVES = (13, -13, 30, -30, 6, -6)
 
 
 def effort(layout: Layout) -> float:
@@ -25,14 +28,20 @@ def effort(layout: Layout) -> float:
     return min(1, (80 / len(layout.free)) ** 1.5)
 
 
-def poses_of(layout: Layout) -> list[Array]:
-    """The given pose; and if that is all shut, as a template's is, a half open one too."""
+def poses_of(problem: Problem) -> list[Array]:
+    """The given pose, as the beliefs mend it; and if it is all shut, as a template's is, open ones."""
+    layout = problem.layout
+    given = problem.adjust(layout.seen_by(camera.looking(0, 0)), [0] * 4, edges=False)
     if not layout.movable or layout.start[layout.values].any():
-        return [layout.start]
-    opened = layout.start.copy()
-    opened[layout.values] = [0.55 * joint.opened for joint in layout.joints] * layout.value_unit
-    opened[np.setdiff1d(layout.values, layout.free)] = 0
-    return [layout.start, opened]
+        return [given]
+    poses = np.tile(given, (3, 1))
+    for index in layout.movable:
+        opened = layout.joints[index].opened * layout.value_unit[index]
+        # Drawers are seldom pulled right out, and whatever is shut is soon found again.
+        poses[:, layout.values[index]] = opened * np.array(
+            [0, 0.5, 0.9] if layout.turns[index] else [0, 0, 0.4]
+        )
+    return list(poses)
 
 
 def race(problem: Problem, states: list[Array]) -> list[Array]:
@@ -68,11 +77,23 @@ def improve(problem: Problem, state: Array, jumps: int) -> Array:
     return problem.adjust(state, (1.3, 1, 1, 1))
 
 
+def with_base(problem: Problem, state: Array, jumps: int) -> tuple[Problem, Array]:
+    """Decide whether the body reaches the floor. Taking its lowest edge for the floor misjudges the scale."""
+    if not problem.wireframe.may_be_raised:
+        return problem, state
+    raised, shape = copy.copy(problem), problem.layout.parts[0].shape
+    raised.wireframe = Wireframe(problem.layout, raised=True)
+    other = improve(raised, raised.adjust(state, (7, 5, 4, 3)), jumps)
+    margin = -_BASE_MARGIN if shape and shape.base else _BASE_MARGIN
+    better = raised.agreement(other).score > problem.agreement(state).score + margin
+    return (raised, other) if better else (problem, state)
+
+
 def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float]]:
     """Offsets to the unknowns, each with the blur to resume from and how much to loosen the beliefs."""
     layout, still = problem.layout, np.zeros(len(state))
     yield still, 10, 1
-    yield still, 5, _LOOSE  # a cropped or tilted photo, or parts that are not as flush as they were given
+    yield still, 5, LOOSE  # a cropped or tilted photo, or parts that are not as flush as they were given
     for index in layout.movable:
         for value in _other_values(problem, state, index):
             offset = still.copy()
@@ -92,7 +113,9 @@ def _other_values(problem: Problem, state: Array, index: int) -> list[float]:
     for value in values:
         scores.append(problem.agreement(np.where(np.arange(len(state)) == slot, value, state), 7).score)
     padded = np.pad(scores, 1, constant_values=-np.inf)
-    peaks = (scores >= padded[:-2]) & (scores > padded[2:]) & (np.abs(values - state[slot]) > (high - low) / 18)
+    peaks = (
+        (scores >= padded[:-2]) & (scores > padded[2:]) & (np.abs(values - state[slot]) > (high - low) / 18)
+    )
     return list(values[peaks][np.argsort(-np.array(scores)[peaks])][:2])
 
 
@@ -108,7 +131,7 @@ def _shoves(problem: Problem, state: Array) -> Iterator[Array]:
         if pinned or any(abs(spread[k, other]) > 0.9 * deviations[k] * deviations[other] for other in done):
             continue
         done.append(k)
-        for distance in _SHOVES:
-            offset = np.zeros(len(state))
-            offset[layout.free] = spread[k] / spread[k, k] * distance * pixel
-            yield offset
+    for distance, k in itertools.product(_SHOVES, done):
+        offset = np.zeros(len(state))
+        offset[layout.free] = spread[k] / spread[k, k] * distance * pixel
+        yield offset

@@ -71,5 +71,8 @@ def _scan(nearness: Array, strokes: Strokes, box: Array, frame: Array) -> tuple[
         spots = (layers + cells[:, 1] * _CELLS + cells[:, 0])[:, None] + (down * _CELLS + across)
         scores = (strokes.lengths * scale).astype(np.float32) @ nearness.take(spots, mode="clip")
         if scores[k := scores.argmax()] > best[0]:
-            best = float(scores[k]), np.outer([-0.5, 0.5], size * scale) + _CELL * np.array([across[k], down[k]])
+            best = (
+                float(scores[k]),
+                np.outer([-0.5, 0.5], size * scale) + _CELL * np.array([across[k], down[k]]),
+            )
     return best

@@ -12,19 +12,22 @@ from ..parts.boxes import Array, extent
 from ..parts.edits import rest_bounds, scaled_to_height
 from . import camera
 from .adjust import Problem
+from .colors import with_colors
 from .landmarks import marks_of, solve_landmarks, usable, wrong
 from .layout import Layout
 from .lines import Lines, find_lines
-from .search import FINE, effort, improve, poses_of, race
+from .search import FINE, effort, improve, poses_of, race, with_base
 from .sighting import sightings
 
-_STARTS, _JUMPS = 64, 90
+_STARTS, _JUMPS = 110, 150
 _CLEAR_GAIN = 6.0  # nats
 # Without landmarks, the object counts as found if the photo has this share and this length of its edges.
 _LEAST_SUPPORT, _LEAST_EXPLAINED = 0.45, 0.8 * camera.FRAME
 
 
-def fit_photo(parts: Parts, photo: Path, *, height: float | None = None, keep: Collection[str] = ()) -> PhotoFit:
+def fit_photo(
+    parts: Parts, photo: Path, *, height: float | None = None, keep: Collection[str] = ()
+) -> PhotoFit:
     """Solve the camera, the parts' boxes, pivots and joint values, and their colours.
 
     `photo` is upright and at the size that the landmarks refer to. Parts that are locked or named in `keep`
@@ -53,6 +56,8 @@ def fit_photo(parts: Parts, photo: Path, *, height: float | None = None, keep: C
     else:
         parts = layout.parts_at(problem.beliefs.tidied(state))
     fit = _report(problem, state, parts, image.size)
+    assert fit.view
+    fit.parts = with_colors(parts, image, fit.view)
     fit.findings = findings + fit.findings
     return fit
 
@@ -75,7 +80,7 @@ def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tupl
         return None
     problem = Problem(layout, marks, lines, rough=False)
     state = problem.adjust(solve_landmarks(problem), (4, 3))
-    state = improve(problem, state, round(_JUMPS * effort(layout)))
+    problem, state = _polished(problem, state)
     good = ~wrong(marks.errors(layout.projected(state)))
     if good.mean() < 0.6 or not usable(marks.only(good)):
         return None
@@ -86,13 +91,21 @@ def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tupl
 def _from_edges(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Problem, Array] | None:
     if lines.lengths.sum() < _LEAST_EXPLAINED:
         return None
-    problem, share = Problem(layout, marks_of(layout, size).only(np.arange(0)), lines, rough=True), effort(layout)
-    starts = sightings(problem, poses_of(layout), size, max(4, round(_STARTS * share)))
-    finalists = [improve(problem, state, round(8 * share)) for state in race(problem, starts)[:3]]
+    problem, share = (
+        Problem(layout, marks_of(layout, size).only(np.arange(0)), lines, rough=True),
+        effort(layout),
+    )
+    starts = sightings(problem, poses_of(problem), size, max(4, round(_STARTS * share)))
+    finalists = [improve(problem, state, round(20 * share)) for state in race(problem, starts)[:5]]
     state = max(finalists, key=lambda state: problem.agreement(state).score)
-    state = improve(problem, state, round(_JUMPS * share))
+    problem, state = _polished(problem, state)
     found = problem.agreement(state)
     return (problem, state) if found.support > _LEAST_SUPPORT and found.explained > _LEAST_EXPLAINED else None
+
+
+def _polished(problem: Problem, state: Array) -> tuple[Problem, Array]:
+    jumps = round(_JUMPS * effort(problem.layout))
+    return with_base(problem, improve(problem, state, jumps), jumps // 2)
 
 
 def _report(problem: Problem, state: Array, parts: Parts, size: tuple[int, int]) -> PhotoFit:
@@ -110,6 +123,10 @@ def _report(problem: Problem, state: Array, parts: Parts, size: tuple[int, int])
         named = [(part.name, mark.corner) for part in layout.parts for mark in part.landmarks]
         for k in np.flatnonzero(wrong(errors)):
             name, corner = named[k]
-            fit.rejected.append(RejectedLandmark(part=name, corner=corner, error_px=min(errors[k] * pixel, 1e9)))
-            fit.findings.append(f"{name}: the landmark {corner} is {errors[k] * pixel:.0f} px off and was ignored.")
+            fit.rejected.append(
+                RejectedLandmark(part=name, corner=corner, error_px=min(errors[k] * pixel, 1e9))
+            )
+            fit.findings.append(
+                f"{name}: the landmark {corner} is {errors[k] * pixel:.0f} px off and was ignored."
+            )
     return fit

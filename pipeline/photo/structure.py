@@ -5,17 +5,21 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..parts.boxes import SIGNS, Array
-from ..parts.roles import is_door, is_slider, outward
+from ...schemas.parts import Part
+from ..parts.boxes import SIGNS, Array, bounds_in, extent
+from ..parts.openings import closes, side_frame
+from ..parts.roles import is_door, kind_of, outward
 from . import camera
 from .layout import Layout
 
 Terms = Iterable[tuple[int, float]]
 
 # Each belief is a Student's t with these degrees of freedom: the lower, the sooner evidence overrules it.
-_GAUSSIAN, _HABIT = 1e6, 3.0
+_GAUSSIAN, _GUESS, _HABIT = 1e6, 5.0, 3.0
+LOOSE = 30.0  # a slack under which only the evidence counts
 # Shares of the object's diagonal.
 _EXACT, _TIED, _NEAR = 1e-5, 0.0015, 0.012
+_JUMBLE = 0.065  # how far a face strays when sizes are guessed one by one, as a share of those sizes
 
 
 class Beliefs:
@@ -25,6 +29,10 @@ class Beliefs:
         self._layout, self._start = layout, layout.start
         self._rows: list[tuple[Array, float, float, float, bool]] = []
         self._doubt = 0.12 if rough else 0.08
+        self._fronts = [bool(part.parent) and closes(layout.given, part) for part in layout.parts]
+        self.jumbled = any(
+            _misplaced(layout, part) for part in itertools.compress(layout.parts, self._fronts)
+        )
         self._camera()
         self._scale()
         for index in range(len(layout.parts)):
@@ -39,7 +47,7 @@ class Beliefs:
     def weighed(self, state: Array, slack: float = 1) -> tuple[Array, Array, float]:
         """Each statement's error and weight, and the cost in nats. `slack` loosens those that may yield."""
         errors = self.matrix @ state - self.targets
-        sigmas = self.sigmas * np.where(self.tails == _HABIT, slack, 1)
+        sigmas = self.sigmas * np.select([self.tails == _HABIT, self.tails == _GUESS], [slack, slack**0.4], 1)
         precision = (~self.ceilings | (errors > 0)) / sigmas**2
         squares = errors**2 * precision / self.tails
         return errors, precision / (1 + squares), float(self.tails @ np.log1p(squares) / 2)
@@ -105,20 +113,22 @@ class Beliefs:
         sizes, parent = np.array(layout.parts[index].world_size), layout.parents[index]
         for axis, (low, high) in enumerate(layout.faces[index].T):
             size, length = sizes[axis], [(high, 1.0), (low, -1.0)]
-            self._say([(high, -1), (low, 1)], 0.01 * size, target=-0.4 * size, ceiling=True)
+            self._say([(high, -1), (low, 1)], 0.01 * size, target=-0.3 * size, ceiling=True)
             if parent < 0:
-                self._say(length, 1.5 * self._doubt * size)
+                self._say(length, 1.5 * self._doubt * size, _GUESS)
                 continue
             ends = [self._carried(index, axis, side) for side in (0, 1)]
             room = np.abs(layout.axes[index, :, axis] @ layout.axes[parent]) @ layout.parts[parent].world_size
             for end in ends:
-                self._say(end, self._doubt * max(room, size) / 2)
+                self._say(end, self._doubt * max(room, size) / 2, _GUESS)
             if sizes.max() < 0.12 * layout.size:
                 self._say(length, self._doubt * size / 4)  # a knob does not stretch with its cabinet
             elif size < 0.2 * np.median(sizes):
-                self._say(length, 0.25 * size)
+                self._say(length, 0.25 * size, _GUESS)
             else:
-                self._say([*ends[1], *((slot, -weight) for slot, weight in ends[0])], self._doubt * size)
+                self._say(
+                    [*ends[1], *((slot, -weight) for slot, weight in ends[0])], self._doubt * size, _GUESS
+                )
             for side in (0, 1):
                 self._tie(index, axis, side)
 
@@ -131,33 +141,43 @@ class Beliefs:
         between = layout.axes[parent].T @ layout.axes[index]
         share = np.clip((between @ point - host[0]) / (host[1] - host[0]), 0, 1)
         weights = -np.array([1 - share, share]) * between[:, axis]
-        return [(layout.faces[index, side, axis], 1), *zip(layout.faces[parent].flat, weights.flat, strict=True)]
+        return [
+            (layout.faces[index, side, axis], 1),
+            *zip(layout.faces[parent].flat, weights.flat, strict=True),
+        ]
 
     def _tie(self, index: int, axis: int, side: int) -> None:
         """A face that is level with one of its parent's, or with a neighbour's, keeps the gap."""
         layout, parent = self._layout, self._layout.parents[index]
-        slot, part = layout.faces[index, side, axis], layout.parts[index]
+        slot, part, size = layout.faces[index, side, axis], layout.parts[index], layout.size
         siblings = [other for other in range(index) if layout.parents[other] == parent]
-        seat = (is_door(layout.given, part) or is_slider(layout.given, part)) and bool(
-            outward(layout.given, part)[axis]
-        )
+        normal = outward(layout.given, part)[axis] if self._fronts[index] else 0
+        leaf = kind_of(layout.given, part) == "panel"
         for group in ([parent], siblings):
-            options = []
-            for other in group:
-                cosines = layout.axes[index, :, axis] @ layout.axes[other]
-                along = int(np.argmax(np.abs(cosines)))
-                if abs(cosines[along]) > 0.9999:
-                    options += [
-                        (abs(self._start[slot] - cosines[along] * self._start[face]), face, cosines[along])
-                        for face in layout.faces[other, :, along]
-                    ]
-            gap, face, sign = min(options, default=(np.inf, 0, 0))
-            if gap < min(_NEAR * layout.size, 0.5 * part.world_size[axis]):
-                terms = [(slot, 1), (face, -sign)]
-                if seat and group == [parent]:
-                    self._say(terms, _TIED * layout.size / 5)
+            gap, face, sign = self._nearest_face(slot, layout.axes[index, :, axis], group)
+            terms, seat = [(slot, 1.0), (face, -sign)], bool(normal and leaf and group == [parent])
+            if self.jumbled and self._fronts[index]:
+                # The gaps themselves are mistakes: fronts are meant to meet the body and each other.
+                if seat and gap < 0.1 * size and (normal > 0) != side:
+                    self._say(terms, _TIED * size, target=0)
+                elif not (normal and leaf) and gap < _JUMBLE * (part.world_size[axis] + size / 2):
+                    self._say(terms, 3 * _TIED * size, _HABIT, target=0)
+            elif gap < min(_NEAR * size, 0.5 * part.world_size[axis]):
+                if seat:
+                    self._say(terms, _TIED * size / 5)
                 else:
-                    self._say(terms, _TIED * layout.size + 0.3 * gap, _HABIT)
+                    self._say(terms, _TIED * size + 0.3 * gap, _HABIT)
+
+    def _nearest_face(self, slot: int, normal: Array, others: list[int]) -> tuple[float, int, float]:
+        """The gap to the nearest parallel face of some parts, its slot, and the sign of its axis."""
+        options = [(np.inf, 0, 0.0)]
+        for other in others:
+            cosines = normal @ self._layout.axes[other]
+            along = int(np.argmax(np.abs(cosines)))
+            if abs(sign := cosines[along]) > 0.9999:
+                faces = self._layout.faces[other, :, along]
+                options += [(abs(self._start[slot] - sign * self._start[face]), face, sign) for face in faces]
+        return min(options)
 
     def _joint(self, index: int) -> None:
         layout, joint = self._layout, self._layout.joints[index]
@@ -200,3 +220,12 @@ class Beliefs:
                 self._say([(one[0], 1), (other[0], -1)], sigma)
             elif abs(here + there - 2 * middle) < _TIED * layout.size:
                 self._say([(one[0], 1), (other[1], 1), (host[0], -1), (host[1], -1)], sigma)
+
+
+def _misplaced(layout: Layout, front: Part) -> bool:
+    """Whether a door or drawer floats before its body, is buried in it, or overhangs it."""
+    frame, near = side_frame(layout.given, front), _NEAR * layout.size
+    own, body = (bounds_in(frame, part) for part in (front, layout.given.named(str(front.parent))))
+    overhang = np.maximum(body[0] - own[0], own[1] - body[1])[[0, 2]] - 0.01 * extent(body)[[0, 2]]
+    floats, buried = body[0, 1] - own[1, 1] > near, own[0, 1] - body[0, 1] > near / 2
+    return bool(floats or buried or overhang.max() > near)

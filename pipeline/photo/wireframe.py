@@ -7,7 +7,7 @@ import numpy as np
 
 from ...schemas.parts import Part, Parts
 from ..parts.boxes import SIGNS, Array, spliced
-from ..parts.openings import front_thickness
+from ..parts.openings import base_height, front_thickness
 from ..parts.recipes import with_shapes
 from ..parts.roles import outward
 from . import camera
@@ -15,6 +15,7 @@ from .layout import Layout
 
 _WHOLE = np.array([[0.0] * 3, [1.0] * 3])
 _STROKES_ACROSS = 22  # the object's diagonal
+_TOE_ROOM = 0.09  # of the depth
 _SMALLEST = 0.12  # of the diagonal; smaller parts' edges are lost among the details
 
 
@@ -34,9 +35,14 @@ class Strokes:
 class Wireframe:
     """Positions within a part are shares of its box, so that they follow it as it is resized."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, *, raised: bool = False) -> None:
+        """A `raised` body stands on the feet or the plinth of its recipe, rather than filling its box."""
         self._layout = layout
         shaped = with_shapes(layout.given)
+        assert shaped.root.shape
+        self.may_be_raised = shaped.root.shape.base in ("feet", "plinth")
+        if not raised:
+            shaped.root.shape.base = "flat"
         strokes, solids = [], []
         for index, part in enumerate(shaped.subtree()):
             if index and max(part.world_size) < _SMALLEST * layout.size:
@@ -98,6 +104,13 @@ def _drawn(parts: Parts, part: Part, spacing: float) -> tuple[list[Array], list[
         share = front_thickness(parts, part) / size[axis]
         front = spliced(_WHOLE, axis, *((0, share) if normal[axis] < 0 else (1 - share, 1)))
         return _box_edges(front, size, spacing), [front, spliced(0.06 + 0.88 * _WHOLE, axis, 0, 1)], 1
+    if kind == "body" and (base := base_height(parts, part) / size[2]):
+        blocks = [spliced(_WHOLE, 2, base, 1)]
+        strokes = _box_edges(blocks[0], size, spacing)
+        if part.shape.base == "plinth":
+            blocks.append(spliced(spliced(_WHOLE, 2, 0, base), 1, _TOE_ROOM, 1))
+            strokes += [ends for ends in _box_edges(blocks[1], size, spacing) if ends[:, 2].min() == 0]
+        return strokes, blocks, 1
     if kind in ("body", "panel", "box", "drawer"):
         return _box_edges(_WHOLE, size, spacing), [_WHOLE], 1
     return _box_edges(_WHOLE, size, spacing), [], 0.4 if kind == "rack" else 0.15

@@ -21,4 +21,6 @@ def resized(part, factors):
     """Scale one part about its middle, whatever that does to its neighbours."""
     part.world_size = listed(np.multiply(part.world_size, factors))
     if part.joint and part.joint.pivot:
-        part.joint.pivot = listed(part.world_center + np.subtract(part.joint.pivot, part.world_center) * factors)
+        part.joint.pivot = listed(
+            part.world_center + np.subtract(part.joint.pivot, part.world_center) * factors
+        )

@@ -44,13 +44,20 @@ def _render(case, name, clutter, random):
     truth = []
     for part in asset.parts.parts:
         low, high = span(box_corners(part))
-        row = {"name": part.name, "joint_type": part.joint_type, "closed_min": listed(low), "closed_max": listed(high)}
+        row = {
+            "name": part.name,
+            "joint_type": part.joint_type,
+            "closed_min": listed(low),
+            "closed_max": listed(high),
+        }
         if closes(asset.parts, part) or part.joint_type == "prismatic":
             row |= {"axis": part.joint.axis, "value_in_photo": part.joint.value_in_photo}
             row["hidden"] = not closes(asset.parts, part) and not part.joint.value_in_photo
         truth.append(row)
     height = extent(rest_bounds(asset.parts))[2]
-    (case / "truth.json").write_text(json.dumps({"height_m": height, "parts": truth, "camera": view.model_dump()}))
+    (case / "truth.json").write_text(
+        json.dumps({"height_m": height, "parts": truth, "camera": view.model_dump()})
+    )
 
 
 def _color(random):
@@ -58,20 +65,31 @@ def _color(random):
 
 
 def _product(name, random):
-    parts = stretched(template(name), random.uniform(0.85, 1.2, 3) if name != "washing_machine" else random.uniform(0.9, 1.1, 2)[[0, 1, 0]])
+    parts = stretched(
+        template(name),
+        random.uniform(0.85, 1.2, 3) if name != "washing_machine" else random.uniform(0.9, 1.1, 2)[[0, 1, 0]],
+    )
     if random.random() < 0.6:
         body, fronts = (f"#{bytes(int(255 * c) for c in _color(random)).hex()}" for _ in range(2))
         for part in parts.parts:
             part.shape = part.shape or Shape()
             part.shape.color = fronts if part.parent and closes(parts, part) else body
     asset = build_asset(parts)
-    fronts = [part for part in asset.parts.parts if part.parent and closes(asset.parts, part) and not doors_over(asset.parts, part)]
+    fronts = [
+        part
+        for part in asset.parts.parts
+        if part.parent and closes(asset.parts, part) and not doors_over(asset.parts, part)
+    ]
     for part in fronts:
         if part is fronts[0] or random.random() < 0.75:
             part.joint.value_in_photo = asset.joints[part.name].opened * random.uniform(0.25, 0.9)
     for part in asset.parts.parts:
         doors = doors_over(asset.parts, part)
-        if part.joint_type == "prismatic" and doors and all(abs(door.joint.value_in_photo) > 65 for door in doors):
+        if (
+            part.joint_type == "prismatic"
+            and doors
+            and all(abs(door.joint.value_in_photo) > 65 for door in doors)
+        ):
             part.joint.value_in_photo = asset.joints[part.name].opened * random.uniform(0.3, 0.7)
     return build_asset(asset.parts, settle=False)
 
@@ -84,7 +102,9 @@ def _view(points, random):
     seen = points @ axes - middle
     reach = (np.abs(seen[:, :2]) / [width, height] * max(width, height)).max(1) * random.uniform(1.1, 1.5)
     location = axes @ (middle + np.array([0, 0, (seen[:, 2] + reach * lens / 18).max()]))
-    return View(name="photo", location=listed(location), euler_deg=angles, lens_mm=lens, width=width, height=height)
+    return View(
+        name="photo", location=listed(location), euler_deg=angles, lens_mm=lens, width=width, height=height
+    )
 
 
 def _guess(parts, posed, view, random):
@@ -101,7 +121,9 @@ def _guess(parts, posed, view, random):
             ray = point - view.location
             clear = np.linalg.norm(ray) - 0.015 * max(parts.root.world_size)
             if not bpy.context.scene.ray_cast(graph, view.location, unit(ray), distance=clear)[0]:
-                part.landmarks.append(Landmark(corner=corner, pixel=listed(pinhole.project(point)[:2] + random.normal(0, 2, 2))))
+                part.landmarks.append(
+                    Landmark(corner=corner, pixel=listed(pinhole.project(point)[:2] + random.normal(0, 2, 2)))
+                )
     return guess
 
 
@@ -114,7 +136,10 @@ def _painted(color, pattern=None, scale=1):
     if pattern:
         node = tree.nodes.new(pattern)
         node.inputs["Scale"].default_value = scale
-        node.inputs["Color1"].default_value, node.inputs["Color2"].default_value = (*color, 1), (*np.multiply(color, 0.6), 1)
+        node.inputs["Color1"].default_value, node.inputs["Color2"].default_value = (
+            (*color, 1),
+            (*np.multiply(color, 0.6), 1),
+        )
         tree.links.new(node.outputs["Color"], base)
     bpy.context.object.data.materials.append(material)
 
@@ -124,16 +149,34 @@ def _surround(view, size, clutter, random):
     bpy.ops.mesh.primitive_plane_add(size=(16 if clutter else 400) * size)
     if clutter:
         # Tiles, and furniture that is square to the product, have just the edges that could mislead.
-        _painted(_color(random), random.choice(["ShaderNodeTexChecker", "ShaderNodeTexBrick"]), random.uniform(12, 40))
+        _painted(
+            _color(random),
+            random.choice(["ShaderNodeTexChecker", "ShaderNodeTexBrick"]),
+            random.uniform(12, 40),
+        )
         for _ in range(30):
-            around, radius = np.radians(view.euler_deg[2] + 90 + random.uniform(-80, 80)), random.uniform(1.2, 3.5) * size
+            around, radius = (
+                np.radians(view.euler_deg[2] + 90 + random.uniform(-80, 80)),
+                random.uniform(1.2, 3.5) * size,
+            )
             half = random.uniform(0.05, 0.4, 3) * size * [1, 1, 1.6]
-            add = bpy.ops.mesh.primitive_cube_add if random.random() < 0.75 else bpy.ops.mesh.primitive_cylinder_add
-            add(location=(radius * np.cos(around), radius * np.sin(around), half[2]), scale=half, rotation=(0, 0, random.choice([0, random.uniform(0, 3)])))
+            add = (
+                bpy.ops.mesh.primitive_cube_add
+                if random.random() < 0.75
+                else bpy.ops.mesh.primitive_cylinder_add
+            )
+            add(
+                location=(radius * np.cos(around), radius * np.sin(around), half[2]),
+                scale=half,
+                rotation=(0, 0, random.choice([0, random.uniform(0, 3)])),
+            )
             _painted(_color(random), random.choice([None, None, "ShaderNodeTexBrick"]), random.uniform(1, 4))
     else:
         _painted([random.uniform(0.6, 0.9)] * 3)
-    bpy.ops.object.light_add(type="SUN", rotation=np.radians([random.uniform(25, 55), 0, view.euler_deg[2] + random.uniform(-70, 70)]))
+    bpy.ops.object.light_add(
+        type="SUN",
+        rotation=np.radians([random.uniform(25, 55), 0, view.euler_deg[2] + random.uniform(-70, 70)]),
+    )
     bpy.context.object.data.energy, bpy.context.object.data.angle = 1.8, np.radians(random.uniform(8, 30))
     scene.world = bpy.data.worlds.new("Surroundings")
     scene.world.use_nodes = True
@@ -141,7 +184,11 @@ def _surround(view, size, clutter, random):
     bpy.ops.object.camera_add(location=view.location, rotation=np.radians(view.euler_deg))
     scene.camera = bpy.context.object
     scene.camera.data.lens, scene.camera.data.clip_start = view.lens_mm, 0.01
-    scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = "CYCLES", view.width, view.height
+    scene.render.engine, scene.render.resolution_x, scene.render.resolution_y = (
+        "CYCLES",
+        view.width,
+        view.height,
+    )
     scene.render.image_settings.file_format, scene.render.image_settings.quality = "JPEG", 88
     scene.view_settings.view_transform = "Standard"
     scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_light_tree = 5, 3, False

@@ -97,7 +97,9 @@ def run_row(row: str, folders: list[Path], seeds: list[int], *, cases: bool) -> 
         given, stated = Parts.read(folder / "parts.json"), json.loads((folder / "truth.json").read_text())
         truth = paired(given, stated["parts"])
         for seed in seeds[:1] if row == "landmarks" else seeds:
-            start = start_of(row, given, truth, np.random.default_rng([seed, zlib.crc32(folder.name.encode())]))
+            start = start_of(
+                row, given, truth, np.random.default_rng([seed, zlib.crc32(folder.name.encode())])
+            )
             wall, cpu = time.perf_counter(), time.process_time()
             fit = fit_photo(start, folder / "photo.jpg", height=stated["height_m"])
             times = [time.process_time() - cpu], [time.perf_counter() - wall]
@@ -108,8 +110,12 @@ def run_row(row: str, folders: list[Path], seeds: list[int], *, cases: bool) -> 
             if cases:
                 body, angles, edges = (np.round(values, 1) for values in errors)
                 print(f"  {folder.name} {seed}: {body}% {angles}° {np.median(edges):.1f} mm", end=" ")
-                print(f"support {fit.edge_support:.2f}, {len(fit.rejected)} rejected, camera {bool(fit.view)}")
-    print(f"| {ROWS[row]} | {len(columns[3])} | {unsolved} | {' | '.join(map(summary, columns))} |", flush=True)
+                print(
+                    f"support {fit.edge_support:.2f}, {len(fit.rejected)} rejected, camera {bool(fit.view)}"
+                )
+    print(
+        f"| {ROWS[row]} | {len(columns[3])} | {unsolved} | {' | '.join(map(summary, columns))} |", flush=True
+    )
 
 
 def main() -> None:
@@ -129,7 +135,11 @@ def main() -> None:
         os._exit(0)  # the bpy module can hang while it shuts down
     folders = sorted(path.parent for path in options.folder.glob(f"{options.only}/truth.json"))
     print("Median / 90th percentile / worst\n")
-    print("| Start | Fits | No camera | Body, % | Door angle, ° | Edges, mm | CPU, s | Wall, s |\n" + "|---" * 8 + "|")
+    print(
+        "| Start | Fits | No camera | Body, % | Door angle, ° | Edges, mm | CPU, s | Wall, s |\n"
+        + "|---" * 8
+        + "|"
+    )
     for row in options.rows:
         run_row(row, folders, options.seeds, cases=options.cases)
 
