@@ -52,8 +52,8 @@ class Problem:
     def __init__(self, layout: Layout, marks: Marks, lines: Lines, *, rough: bool) -> None:
         self.layout, self.marks, self.lines = layout, marks, lines
         self.beliefs, self.wireframe = Beliefs(layout, rough=rough), Wireframe(layout)
-        self._normals = lines.normals
-        self._offsets = (self._normals * lines.middles).sum(1)
+        self._normals = np.ascontiguousarray(lines.normals.T, np.float32)
+        self._offsets = (lines.normals * lines.middles).sum(1).astype(np.float32)
         self._along = (lines.tangents * lines.middles).sum(1)
         self._reaches = None if lines.outline is None else (lines.outline @ _AROUND.T).max(0)
 
@@ -157,15 +157,17 @@ class Problem:
 
     def _pairs(self, strokes: Strokes, blur: float) -> tuple[Array, Array, Array, Array]:
         """Strokes and lines that may be the same edge, with the stroke's offset and a fit from 0 to 1."""
-        lines, tolerance = self.lines, min(0.035 + 0.005 * blur, 0.13)
-        sines = strokes.tangents @ self._normals.T
-        distances = strokes.points @ self._normals.T - self._offsets
-        stroke, line = np.nonzero((np.abs(sines) < 3 * tolerance) & (np.abs(distances) < 3.5 * blur))
-        tangents, distance = lines.tangents[line], distances[stroke, line]
-        along = np.abs(np.einsum("ni,ni->n", strokes.points[stroke], tangents) - self._along[line])
-        beyond = np.maximum(along - lines.lengths[line] / 2, 0)
-        squares = (distance / blur) ** 2 + (sines[stroke, line] / tolerance) ** 2 + (beyond / (blur + 3)) ** 2
-        sides = np.sign(np.einsum("ni,ni->n", strokes.tangents[stroke], tangents))
+        lines, tolerance = self.lines, min(0.035 + 0.005 * blur, 0.13) + 0.6 * strokes.bends
+        sines = (strokes.tangents / tolerance[:, None]).astype(np.float32) @ self._normals
+        distances = strokes.points.astype(np.float32) @ self._normals - self._offsets
+        near = np.flatnonzero((np.abs(sines) < 2.7) & (np.abs(distances) < 3 * blur))
+        stroke, line = np.divmod(near, max(1, len(lines.lengths)))
+        along = np.abs((strokes.points @ lines.tangents.T).take(near) - self._along[line])
+        beyond = np.maximum(along - lines.lengths[line] / 2, 0) / (blur + 3)
+        near, stroke, line, beyond = (values[beyond < 3] for values in (near, stroke, line, beyond))
+        distance = distances.take(near)
+        squares = (distance / blur) ** 2 + sines.take(near) ** 2 + beyond**2
+        sides = np.sign(np.einsum("ni,ni->n", strokes.tangents[stroke], lines.tangents[line]))
         # From afar only long lines are worth following.
         strengths = lines.strengths[line] / (1 + (3 * blur / lines.lengths[line]) ** 2)
         return stroke, line, distance * sides, strengths * np.exp(-squares / 2)

@@ -53,6 +53,15 @@ class Layout:
         """The starting layout with a camera."""
         return np.concatenate([view, self.start[camera.COUNT :]])
 
+    def stretched(self, state: Array, factors: Array) -> Array:
+        """Scaled along the root's axes, which parts at a slant can only nearly follow."""
+        state, own = state.copy(), factors @ (self.axes[0].T @ self.axes) ** 2
+        scaled = state.copy()
+        scaled[self.faces] *= own[:, None]
+        scaled[self.pivots] *= own
+        state[self.free] = scaled[self.free]
+        return state
+
     def frames(self, states: Array) -> tuple[Array, Array]:
         """For many vectors, each part's posed axes and the origin of those axes."""
         values = states[:, self.values]

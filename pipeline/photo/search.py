@@ -18,14 +18,14 @@ from .wireframe import Wireframe
 
 FINE = (2.5, 1.8, 1.3, 1, 1)
 # The blurs of each heat, and the share of the starts that go on from it.
-_HEATS = (((20, 16, 13, 10), 0.4), ((10, 8, 7, 6, 5, 4), 0.4), ((4, 3, 3, 2, 2, 1.5), 1))
-_GAIN, _BASE_MARGIN = 0.5, 3.0  # nats
+_HEATS = (((15, 12, 10, 8), 0.5), ((8, 7, 6, 5, 4, 4), 0.5), ((4, 3, 3, 2, 2, 1.5), 1))
+_GAIN, _BASE_MARGIN, _HOPELESS = 0.5, 3.0, 20.0  # nats
 _SHOVES = (13, -13, 30, -30, 6, -6)
 
 
 def effort(layout: Layout) -> float:
     """The share of the full search that a layout gets: steps cost more with more unknowns."""
-    return min(1, (80 / len(layout.free)) ** 1.5)
+    return min(1, 1 / (0.5 + (len(layout.free) / 80) ** 1.7))
 
 
 def poses_of(problem: Problem) -> list[Array]:
@@ -50,7 +50,7 @@ def race(problem: Problem, states: list[Array]) -> list[Array]:
         count = max(2, round(share * len(states)))
         states = [problem.adjust(state, blurs) for state in states]
         states.sort(key=lambda state: -problem.agreement(state, blurs[-1]).score)
-        images = np.array([camera.divided(problem.layout.projected(state)) for state in states])
+        images = np.array([_image(problem, state) for state in states])
         alike = np.abs(images[:, None] - images).max((2, 3)) < 1.5 * blurs[-1]
         states = [state for state, twin in zip(states, np.tril(alike, -1).any(1), strict=True) if not twin]
         states = states[:count]
@@ -70,7 +70,13 @@ def improve(problem: Problem, state: Array, jumps: int) -> Array:
             gained, trials = False, _jumps(problem, state)
             continue
         offset, blur, slack = trial
-        tried = problem.adjust(state + offset, np.geomspace(blur, 2.5, 3 + round(blur / 3)), slack=slack)
+        blurs = np.geomspace(blur, 2.5, 3 + round(blur / 3))
+        tried = problem.adjust(state + offset, blurs[:2], slack=slack)
+        if offset.any() and np.abs(_image(problem, tried) - _image(problem, state)).max() < 2.5:
+            continue  # it has fallen back already
+        tried = problem.adjust(tried, blurs[2:], slack=slack)
+        if problem.agreement(tried).score < best - _HOPELESS:
+            continue
         tried = problem.adjust(tried, (2, 1.3))
         if (score := problem.agreement(tried).score) > best + _GAIN:
             state, best, gained = tried, score, True
@@ -87,6 +93,10 @@ def with_base(problem: Problem, state: Array, jumps: int) -> tuple[Problem, Arra
     margin = -_BASE_MARGIN if shape and shape.base else _BASE_MARGIN
     better = raised.agreement(other).score > problem.agreement(state).score + margin
     return (raised, other) if better else (problem, state)
+
+
+def _image(problem: Problem, state: Array) -> Array:
+    return camera.divided(problem.layout.projected(state))
 
 
 def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float]]:

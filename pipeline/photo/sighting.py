@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from ..fit.imaging import blur
-from ..parts.boxes import Array, span
+from ..parts.boxes import Array
 from . import camera
 from .adjust import Problem
 from .lines import Lines
@@ -13,31 +13,48 @@ from .wireframe import Strokes
 
 # A product is photographed from somewhere in front.
 _YAWS, _PITCHES = range(-66, 67, 11), (6, 17, 28, 42)
+_PROPORTIONS = [(x, y, 1) for x in (0.86, 1, 1.18) for y in (0.86, 1, 1.18) if (x, y) != (1, 1)]
 _FILLS = 1.02 * 0.88 ** np.arange(8)  # how much of the frame it takes up
 _CELL, _DIRECTIONS, _NEARNESS = 12.0, 24, 13.0
 _CELLS = int(1.5 * camera.FRAME / _CELL)
 
 
 def sightings(problem: Problem, poses: list[Array], size: tuple[int, int], count: int) -> list[Array]:
-    """The likeliest starts, at most one for each pose and direction of view and kind of evidence."""
+    """The likeliest starts: the best directions of view, each also with other proportions."""
     layout, lines = problem.layout, problem.lines
     frame, nearness = np.array(size) * camera.FRAME / max(size), _nearness(lines)
-    scanned, outlined = [], []
-    for pose, yaw, pitch in itertools.product(poses, _YAWS, _PITCHES):
+
+    def placed(pose: Array, yaw: float, pitch: float) -> list[tuple[float, Array]]:
+        """Where the edges put this view, and where the silhouette does, each with a score."""
         state, points = pose.copy(), layout.corners(pose[None])[0]
         view = camera.framed(camera.looking(yaw, pitch), points, np.outer([-0.4, 0.4], [frame.min()] * 2))
-        state[: camera.COUNT] = view
+        state[camera.SLOTS] = view
         projected = layout.projected(state)
-        box = span(projected[:, [0, 1, 2]] / projected[:, 2:])[:, :2]
-        score, wanted = _scan(nearness, problem.wireframe.seen(state, projected), box, frame)
-        state[: camera.COUNT] = camera.framed(view, points, wanted)
-        scanned.append((score, state.copy()))
+        seen = camera.divided(projected)
+        score, wanted = _scan(nearness, problem.wireframe.seen(state, projected), _bounds(seen), frame)
+        state[camera.SLOTS] = camera.framed(view, points, wanted)
+        found = [(score, state.copy())]
         if lines.outline is not None:
-            bounds = np.array([lines.outline.min(0), lines.outline.max(0)])
-            state[: camera.COUNT] = camera.framed(view, points, bounds)
-            outlined.append((problem.agreement(state, 16).score, state))
-    rankings = [sorted(found, key=lambda pair: -pair[0]) for found in (scanned, outlined) if found]
-    return [state for rank in zip(*rankings, strict=True) for _, state in rank][:count]
+            state[camera.SLOTS] = camera.framed(view, points, _bounds(lines.outline))
+            found.append((problem.agreement(state, 16).score, state))
+        return found
+
+    coarse = _ranked([placed(*view) for view in itertools.product(poses, _YAWS, _PITCHES)])
+    varied = []
+    for state, factors in itertools.product(coarse[: max(1, count // 6)], _PROPORTIONS):
+        yaw, pitch = np.degrees(state[[camera.YAW, camera.PITCH]])
+        varied += [placed(layout.stretched(state, np.array(factors)), yaw + turn, pitch) for turn in (-3, 3)]
+    return coarse[: count // 2] + _ranked(varied)[: count // 2]
+
+
+def _bounds(points: Array) -> Array:
+    return np.array([points.min(0), points.max(0)])
+
+
+def _ranked(placings: list[list[tuple[float, Array]]]) -> list[Array]:
+    """Scores of different kinds cannot be compared, so the kinds take turns."""
+    rankings = [sorted(kind, key=lambda pair: -pair[0]) for kind in zip(*placings, strict=True)]
+    return [state for rank in zip(*rankings, strict=True) for _, state in rank]
 
 
 def _direction(tangents: Array) -> Array:

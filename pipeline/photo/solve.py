@@ -19,7 +19,7 @@ from .lines import Lines, find_lines
 from .search import FINE, effort, improve, poses_of, race, with_base
 from .sighting import sightings
 
-_STARTS, _JUMPS = 110, 150
+_STARTS, _JUMPS = 60, 170
 _CLEAR_GAIN = 6.0  # nats
 # Without landmarks, the object counts as found if the photo has this share and this length of its edges.
 _LEAST_SUPPORT, _LEAST_EXPLAINED = 0.45, 0.8 * camera.FRAME
@@ -96,7 +96,7 @@ def _from_edges(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Pr
         effort(layout),
     )
     starts = sightings(problem, poses_of(problem), size, max(4, round(_STARTS * share)))
-    finalists = [improve(problem, state, round(20 * share)) for state in race(problem, starts)[:5]]
+    finalists = [improve(problem, state, round(20 * share)) for state in race(problem, starts)[:4]]
     state = max(finalists, key=lambda state: problem.agreement(state).score)
     problem, state = _polished(problem, state)
     found = problem.agreement(state)

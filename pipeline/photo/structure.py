@@ -79,7 +79,7 @@ class Beliefs:
         row = np.zeros(len(self._start))
         for slot, weight in terms:
             row[slot] += weight
-        self._rows.append((row, row @ self._start if target is None else target, sigma, tail, ceiling))
+        self._rows.append((row, float(row @ self._start) if target is None else target, sigma, tail, ceiling))
 
     def _camera(self) -> None:
         self._say([(camera.LENS, 1)], 0.6, target=camera.USUAL_LENS)

@@ -15,6 +15,7 @@ from .layout import Layout
 
 _WHOLE = np.array([[0.0] * 3, [1.0] * 3])
 _STROKES_ACROSS = 22  # the object's diagonal
+_RIM_STEP = np.pi / 12
 _TOE_ROOM = 0.09  # of the depth
 _SMALLEST = 0.12  # of the diagonal; smaller parts' edges are lost among the details
 
@@ -29,7 +30,8 @@ class Strokes:
     tangents: Array
     lengths: Array
     """Discounted where a part may well not have that edge."""
-    parts: Array
+    bends: Array
+    """How far the edge turns along the stroke, in radians."""
 
 
 class Wireframe:
@@ -47,10 +49,11 @@ class Wireframe:
         for index, part in enumerate(shaped.subtree()):
             if index and max(part.world_size) < _SMALLEST * layout.size:
                 continue
-            ends, blocks, trust = _drawn(shaped, part, layout.size / _STROKES_ACROSS)
-            strokes += [(index, pair, trust) for pair in ends]
+            pairs, blocks, trust = _drawn(shaped, part, layout.size / _STROKES_ACROSS)
+            strokes += [(index, pair, trust) for pair in pairs]
             solids += [(index, block) for block in blocks]
-        self._parts, ends, self._trust = (np.array(column) for column in zip(*strokes, strict=True))
+        self._parts, ends, self._trust = map(np.array, zip(*strokes, strict=True))
+        self._bends = _RIM_STEP * (np.ptp(ends, axis=1).astype(bool).sum(1) > 1)
         self.drawn = sorted(set(self._parts.tolist()))
         self._owners = np.array([index for index, _ in solids], int)
         self._blocks = np.array([block for _, block in solids]).reshape(-1, 2, 3)
@@ -71,7 +74,7 @@ class Wireframe:
             camera.divided(blends @ projected),
             (second - first) / lengths[:, None],
             np.minimum(lengths, camera.FRAME / 8) * self._trust[shown],
-            self._parts[shown],
+            self._bends[shown],
         )
 
     def _hidden(self, state: Array) -> Array:
@@ -98,7 +101,7 @@ def _drawn(parts: Parts, part: Part, spacing: float) -> tuple[list[Array], list[
     if part.shape.round or kind in ("drum", "knob", "cylinder"):
         axis = 2 if kind == "body" else axis
         core = spliced(0.14 + 0.72 * _WHOLE, axis, 0, 1)
-        return _rims(axis), [core], 0.7
+        return _rims(axis), [core], 1
     if kind == "drawer" and part.parent:
         # Only the front fills the box: the tray behind it is narrower by an unknown amount.
         share = front_thickness(parts, part) / size[axis]
@@ -122,7 +125,7 @@ def _box_edges(block: Array, size: Array, spacing: float) -> list[Array]:
         length = size[axis] * (block[1, axis] - block[0, axis])
         if length < spacing / 3:
             continue
-        cuts = np.linspace(*block[:, axis], int(np.ceil(length / spacing)) + 1)
+        cuts = np.linspace(block[0, axis], block[1, axis], int(np.ceil(length / spacing)) + 1)
         for across in itertools.product(*np.delete(block, axis, 1).T):
             points = np.insert(np.tile(across, (len(cuts), 1)), axis, cuts, axis=1)
             strokes += list(np.stack([points[:-1], points[1:]], 1))
@@ -130,7 +133,7 @@ def _box_edges(block: Array, size: Array, spacing: float) -> list[Array]:
 
 
 def _rims(axis: int) -> list[Array]:
-    angles = np.linspace(0, 2 * np.pi, 25)
+    angles = np.arange(0, 2 * np.pi + 1e-6, _RIM_STEP)
     circle = 0.5 + np.c_[np.cos(angles), np.sin(angles)] / 2
     rims = [np.insert(circle, axis, end, axis=1) for end in (0, 1)]
     return [pair for rim in rims for pair in np.stack([rim[:-1], rim[1:]], 1)]
