@@ -1,12 +1,13 @@
 """Which model plays which role, and what a call costs."""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
 from ..schemas.base import Model
-from ..schemas.calls import Connection
-from .roles import Role
+from ..schemas.calls import Connection, Service
+from .roles import MESHES, Role
 
 TOKENS_PER_PICTURE = 3_000
 CHARACTERS_PER_TOKEN = 2
@@ -22,7 +23,20 @@ class Price(Model):
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
 
 
+class MeshService(Model):
+    endpoint: str = Field(pattern=r"^[\w.-]+(/[\w.-]+)+$")
+    price: float = Field(ge=0)
+    """USD for one mesh."""
+    arguments: dict[str, Any] = {}
+    image_argument: str = "image_url"
+    result: str = "model_mesh"
+    """The key under which the result has its file."""
+    turn: float = 0
+    """Degrees about Z that bring its meshes' front to -Y."""
+
+
 class CatalogFile(Model):
+    meshes: dict[str, MeshService] = {}
     roles: dict[str, str] = {}
     prices: dict[str, Price] = {}
 
@@ -33,7 +47,16 @@ class Catalog:
         self.data = CatalogFile.read(Path(__file__).with_suffix(".json"))
         self.own = CatalogFile.read(Path(connection.catalog)) if connection.catalog else CatalogFile()
 
+    def mesh_service(self, name: str) -> MeshService:
+        return (self.data.meshes | self.own.meshes)[name]
+
+    def provider(self, role: Role) -> Service:
+        chosen = self.connection.provider
+        return "fal" if role.name in MESHES and chosen != "replay" else chosen
+
     def model(self, role: Role) -> str:
+        if role.name in MESHES:
+            return role.name
         if self.connection.provider != "openai":
             return ""
         chosen = self.connection.model if role.reply else ""
@@ -48,8 +71,12 @@ class Catalog:
 
     def ceiling(self, role: Role, characters: int, pictures: int) -> float:
         """The most that one call can cost."""
+        if self.provider(role) == "fal":
+            return self.typical(role)
         tokens = characters / CHARACTERS_PER_TOKEN + pictures * TOKENS_PER_PICTURE + role.schema_tokens
         return self.price(role).of(tokens, role.max_tokens)
 
     def typical(self, role: Role) -> float:
+        if self.provider(role) == "fal":
+            return self.mesh_service(role.name).price
         return self.price(role).of(*role.typical_tokens)

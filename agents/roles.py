@@ -7,6 +7,8 @@ from string import Template
 from typing import Any, Generic, TypeVar
 
 from ..schemas.base import Model
+from ..schemas.critique import Critique
+from ..schemas.parts import Parts
 from ..schemas.replies import Build, Inspection, Verdict
 from . import reply_format
 
@@ -23,12 +25,13 @@ def prompt(name: str, **values: object) -> str:
 class Role(Generic[R]):
     name: str
     reply: type[R] | None
-    """None if it answers with an image."""
+    """None if it answers with an image or a mesh."""
     max_tokens: int
     typical_tokens: tuple[int, int]
     """In and out, for the plan's estimate."""
     schema_tokens: int = 1_000
     """The reply schema is billed as input."""
+    reply_name: Any = "reply.json"
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -39,8 +42,17 @@ class Role(Generic[R]):
         return prompt("reply", format=reply_format.describe(self.schema)) if self.reply else ""
 
 
-DREAM: Role[Model] = Role("dream", None, 8_000, (1_500, 2_000), 0)
+DREAM: Role[Model] = Role("dream", None, 8_000, (1_500, 2_000), 0, "reply.png")
 BUILDER = Role("builder", Build, 32_000, (20_000, 6_000), 16_000)
 INSPECTOR = Role("inspector", Inspection, 6_000, (6_000, 1_000))
 JUDGE = Role("judge", Verdict, 8_000, (7_000, 1_500))
-ROLES: dict[str, Role[Any]] = {role.name: role for role in (DREAM, BUILDER, INSPECTOR, JUDGE)}
+ANALYZE = Role("analyze", Parts, 24_000, (9_000, 5_000), 6_000)
+CRITIC = Role("critic", Critique, 12_000, (11_000, 2_500), 6_000)
+ISOLATE: Role[Model] = Role("isolate", None, 3_000, (1_500, 1_200), 0, "reply.png")
+# One for each mesh service of the catalog.
+MESHES: dict[str, Role[Model]] = {
+    name: Role(name, None, 0, (0, 0), 0, "reply.glb")
+    for name in ("part", "large_prop", "medium_prop", "small_prop")
+}
+_AGENTS: tuple[Role[Any], ...] = (DREAM, BUILDER, INSPECTOR, JUDGE, ANALYZE, CRITIC, ISOLATE)
+ROLES: dict[str, Role[Any]] = {role.name: role for role in _AGENTS} | MESHES

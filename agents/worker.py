@@ -14,22 +14,27 @@ OUTCOME = "outcome.json"
 
 
 def ask(job: AskJob, connection: Connection) -> Outcome:
-    folder = Path(job.folder)
-    text = _lay_out(job, folder, connection)
-    if connection.provider == "openai":
-        from .providers import openai_api  # The SDK takes half a second to import.
-
-        Outcome(status="submitting", cost_usd=job.ceiling).write(folder / OUTCOME)
-        outcome = openai_api.answer(job, text, connection)
-    elif connection.provider == "replay":
-        outcome = replay.answer(job, connection)
-    else:
-        outcome = mailbox.answer(job, connection)
-    outcome.write(folder / OUTCOME)
+    outcome = _answer(job, Path(job.folder), connection)
+    outcome.write(Path(job.folder, OUTCOME))
     return outcome
 
 
-def _lay_out(job: AskJob, folder: Path, connection: Connection) -> str:
+def _answer(job: AskJob, folder: Path, connection: Connection) -> Outcome:
+    if job.provider == "fal":
+        from .providers import fal  # The SDKs take half a second to import.
+
+        if job.bought:
+            return fal.collect(job, job.bought, connection)
+    text = _lay_out(job, folder)
+    if job.provider in ("mailbox", "replay"):
+        return (mailbox if job.provider == "mailbox" else replay).answer(job, connection)
+    if job.provider == "openai":
+        from .providers import openai_api
+    Outcome(status="submitting", cost_usd=job.ceiling).write(folder / OUTCOME)
+    return fal.submit(job, connection) if job.provider == "fal" else openai_api.answer(job, text, connection)
+
+
+def _lay_out(job: AskJob, folder: Path) -> str:
     request, role = job.request, ROLES[job.request.role]
     folder.mkdir(parents=True, exist_ok=True)
     for picture, source in zip(request.pictures, job.sources, strict=True):
@@ -39,7 +44,7 @@ def _lay_out(job: AskJob, folder: Path, connection: Connection) -> str:
         listing = "\n".join(f"- `{picture.file}`: {picture.caption}" for picture in request.pictures)
         sections += [f"## Images, in order\n\n{listing}", role.format_text()]
         write_atomic(folder / "reply.schema.json", json.dumps(role.schema, indent=1).encode())
-    if connection.provider == "mailbox":
+    if job.provider == "mailbox":
         note = (
             "`reply.schema.json` is its exact schema." if role.reply else f"Its size: {request.image_size}."
         )

@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import command, pauses, rounds, run, session
+from . import command, parts, pauses, rounds, run, session
 
-_CLASSES = (*run.CLASSES, *pauses.CLASSES, *rounds.CLASSES)
+_CLASSES = (*run.CLASSES, *parts.CLASSES, *pauses.CLASSES, *rounds.CLASSES)
 
 
 def register() -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..panels import preferences
+from . import session
 
 _handles: list[Any] = []
 
@@ -12,8 +12,7 @@ _handles: list[Any] = []
 def _execute(argv: list[str]) -> int:
     from ..pipeline.cli import main
 
-    host = main.Host("blender --command design_loop", preferences.values(), bpy.app.online_access)
-    return main.main(list(argv), main.private_stdout(), host)
+    return main.main(list(argv), main.private_stdout(), session.host())
 
 
 def register() -> None:

@@ -5,23 +5,22 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 
+from ..panels import part_rows
 from ..panels.board import board
 from ..panels.text import paragraph
-from . import session
+from ..schemas.errors import InputError
+from . import parts, session
 from .run import Idle
 
-WIDTH = 460
-_AT_A_ROUND = [
-    ("approve", "Go On", "Run more rounds"),
-    ("reject", "Reject", "Run more rounds, and never end on this one"),
-    ("finish", "Finish Here", "Keep the scene as it is"),
-]
+WIDTH = 560
+_GO_ON = ("approve", "Go On", "Run more rounds")
+_REJECT = ("reject", "Reject", "Run more rounds, and never end on this one")
+_FINISH = ("finish", "Finish Here", "Keep what there is")
+_EDIT = ("edit", "Edit Parts", "Go back to the parts review")
+_DECLINE = ("reject", "Stop", "Send nothing")
 # Each question's title and answers. Blender needs the items to outlive the dialog.
 DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
-    "plan": (
-        "Review the Plan",
-        [("approve", "Start", "Send this and start"), ("reject", "Decline", "Send nothing")],
-    ),
+    "plan": ("Review the Plan", [("approve", "Start", "Send this and start"), _DECLINE]),
     "target": (
         "Review the Target",
         [
@@ -30,23 +29,39 @@ DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
             ("finish", "Stop", "End the run"),
         ],
     ),
-    "checkpoint": ("Checkpoint", _AT_A_ROUND),
-    "stalled": ("The Run Has Stalled", _AT_A_ROUND),
-    "slow": ("The Scene Is Still Slow", _AT_A_ROUND),
-    "result": ("More Rounds", _AT_A_ROUND[:2]),
-    "cost_cap": (
-        "Cost Cap Reached",
-        [("approve", "Raise the Cap", "Go on with a higher cap"), _AT_A_ROUND[2]],
-    ),
+    "checkpoint": ("Checkpoint", [_GO_ON, _REJECT, _FINISH]),
+    "stalled": ("The Run Has Stalled", [_GO_ON, _REJECT, _FINISH]),
+    "slow": ("The Scene Is Still Slow", [_GO_ON, _REJECT, _FINISH]),
+    "result": ("More Rounds", [_GO_ON, _REJECT]),
+    "cost_cap": ("Cost Cap Reached", [_FINISH, ("approve", "Raise the Cap", "Go on with a higher cap")]),
     "unknown_call": (
         "A Paid Call Was Lost",
-        [("reject", "Stop", "Send nothing"), ("approve", "Send Again", "Risk paying for it twice")],
+        [_DECLINE, ("approve", "Send Again", "Risk paying for it twice")],
+    ),
+    "parts": ("Review the Parts", [("approve", "Approve", "Build these parts"), _DECLINE]),
+    "layout": (
+        "Review the Placement",
+        [("approve", "Export", "Write the USD, URDF and MJCF files"), _REJECT, _EDIT],
+    ),
+    "failing": (
+        "Checks Fail",
+        [_EDIT, _REJECT, ("approve", "Export Anyway", "The files will say so")],
     ),
 }
 
 
 def _question() -> str:
-    return board.state.pause.question if board.state and board.state.pause else "result"
+    state = board.state
+    if not state:
+        return "result"
+    question = state.pause.question if state.pause else "result" if state.job == "match" else "layout"
+    return "failing" if question == "layout" and not state.rounds[state.current].passes else question
+
+
+def _answers(self: Any, context: Any) -> list[tuple[str, str, str]]:
+    answers = DIALOGS.get(_question(), DIALOGS["result"])[1]
+    uncriticised = board.state and board.state.job == "asset" and not board.state.has_critic
+    return [answer for answer in answers if not (uncriticised and answer is _REJECT)]
 
 
 class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
@@ -55,9 +70,7 @@ class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
     bl_idname = "design_loop.answer"
     bl_label = "Answer"
 
-    answer: EnumProperty(
-        name="Answer", items=lambda self, context: DIALOGS.get(_question(), DIALOGS["result"])[1], options={"SKIP_SAVE"}
-    )
+    answer: EnumProperty(name="Answer", items=_answers, options={"SKIP_SAVE"})
     note: StringProperty(
         name="Note", description='Steer the agents, as in "warmer, leave the sofa"', options={"SKIP_SAVE"}
     )
@@ -66,53 +79,67 @@ class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
     )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        if not board.state or _question() not in DIALOGS:
+        if not (board.state and board.folder and _question() in DIALOGS):
             return {"CANCELLED"}
         self.max_cost = board.state.limits.max_cost + 1
-        return set(
-            context.window_manager.invoke_props_dialog(self, width=WIDTH, title=DIALOGS[_question()][0])
-        )
+        with session.reporting(self):
+            if _question() == "parts":
+                parts.load(context.window_manager.design_loop, board.folder / "parts.json")
+            return set(
+                context.window_manager.invoke_props_dialog(self, width=WIDTH, title=DIALOGS[_question()][0])
+            )
+        return {"CANCELLED"}
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         if not (state := board.state):
             return
         paragraph(layout, context, state.message, width=WIDTH)
-        shown = state.rounds[state.result] if state.result is not None else None
-        images = {"Target": state.target.sha256 if state.target else state.pause and state.pause.image}
-        if shown and shown.receipt:
-            images[shown.headline()] = shown.receipt.sha256
-        row = layout.row()
-        for name, sha256 in images.items():
-            if sha256 in board.icons:
-                column = row.box().column(align=True)
-                column.template_icon(board.icons[sha256], scale=9)
-                column.label(text=name)
-        for gap in ((shown and shown.gaps) or [])[:4]:
-            paragraph(
-                layout, context, f"{gap.subject}: {gap.difference}", icon="KEYFRAME", width=WIDTH, most=3
-            )
+        if _question() == "parts":
+            part_rows.draw(layout, context.window_manager.design_loop)
+        else:
+            _draw_evidence(layout, context, state)
         layout.row().prop(self, "answer", expand=True)
         if _question() == "cost_cap" and self.answer == "approve":
             layout.prop(self, "max_cost")
-        layout.prop(self, "note")
+        if state.provider != "none":
+            layout.prop(self, "note")
 
     def execute(self, context: Any) -> set[Any]:
         from ..pipeline.workflows import steering
 
         session.refresh()
-        if board.folder is None:
-            return {"CANCELLED"}
-        go_on, answer = False, self.answer
-        with session.reporting(self), steering.amended(board.folder) as state:
-            if _question() == "cost_cap" and answer == "approve":
-                state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
-            go_on = steering.answer(state, answer, self.note)
-        session.refresh()
-        if go_on:
-            with session.reporting(self):
+        question, answer = _question(), self.answer
+        with session.reporting(self):
+            if board.folder is None:
+                raise InputError("This scene has no run, or its folder is gone.")
+            with steering.amended(board.folder) as state:
+                if (question, answer) == ("parts", "approve"):
+                    parts.save(context.window_manager.design_loop, board.folder / "parts.json")
+                if (question, answer) == ("cost_cap", "approve"):
+                    state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
+                go_on = steering.answer(state, answer, self.note, export_anyway=question == "failing")
+            session.refresh()
+            if go_on:
                 session.follow(session.resumed(context.scene, board.folder, {}))
         return {"FINISHED"}
+
+
+def _draw_evidence(layout: Any, context: Any, state: Any) -> None:
+    shown = None if state.result is None else state.rounds[state.result]
+    images = {board.image_name: state.target.sha256 if state.target else state.pause and state.pause.image}
+    if shown and shown.receipt:
+        images[shown.headline()] = shown.receipt.sha256
+    row = layout.row()
+    for name, sha256 in images.items():
+        if sha256 in board.icons:
+            column = row.box().column(align=True)
+            column.template_icon(board.icons[sha256], scale=11)
+            column.label(text=name)
+    if shown:
+        failures = [("ERROR", check.detail) for check in shown.checks if not check.passed]
+        for icon, text in [*failures, *(("KEYFRAME", remark) for remark in shown.remarks())][:4]:
+            paragraph(layout, context, text, icon=icon, width=WIDTH, most=3)
 
 
 CLASSES = (DESIGN_LOOP_OT_answer,)

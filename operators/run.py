@@ -1,5 +1,6 @@
-"""Run Loop, Resume and Cancel. With no window, the first two block until the run ends or waits."""
+"""Starting, resuming and cancelling. With no window, an operator blocks until its run ends or waits."""
 
+import itertools
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ..panels import preferences
 from ..panels.board import board
+from ..pipeline.cli.arguments import FAMILIES
 from ..schemas.errors import InputError, LoopError
 from . import session
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 # Whatever a caller leaves out comes from the sidebar and the preferences, never from the last call.
 ONCE: Any = {"options": {"SKIP_SAVE", "HIDDEN"}}
+PATHS = ("out", "dir", "target", "photo", "parts")
 
 
 class Idle:
@@ -30,7 +32,7 @@ class Idle:
 class _Running(Idle):
     """The options that the command line has too."""
 
-    out: StringProperty(name="Result", description="With no window, save the result to this .blend", **ONCE)
+    out: StringProperty(name="Result", description="A .blend for a match, or a folder for an asset", **ONCE)
     dir: StringProperty(name="Folder", description="Keep .blender-loop in this folder", **ONCE)
     provider: StringProperty(name="Provider", description="none, openai, mailbox or replay", **ONCE)
     base_url: StringProperty(name="Base URL", **ONCE)
@@ -42,7 +44,8 @@ class _Running(Idle):
     max_cost: FloatProperty(name="Max Cost", **ONCE)
     max_minutes: FloatProperty(name="Max Minutes", **ONCE)
     note: StringProperty(name="Note", **ONCE)
-    yes: BoolProperty(name="Yes", description="Approve the plan and the target", **ONCE)
+    export_anyway: BoolProperty(name="Export Anyway", description="Export an asset whose checks fail", **ONCE)
+    yes: BoolProperty(name="Yes", description="Approve the plan, target, parts and layout", **ONCE)
     json: BoolProperty(
         name="JSON", description="With no window, print the outcome as one JSON object", **ONCE
     )
@@ -52,15 +55,12 @@ class _Running(Idle):
     def execute(self, context: Any) -> set[Any]:
         names = (about.identifier for about in self.properties.bl_rna.properties[1:])
         given = {name: getattr(self, name) for name in names if self.properties.is_property_set(name)}
-        for name in ("provider", "tier"):
-            given[name] = given.get(name, "").lower()
+        given |= {name: given[name].lower() for name in ("provider", "tier") if name in given}
+        given |= {name: _path(given[name]) for name in PATHS if name in given}
         with session.reporting(self):
-            out = _path(self.out)
-            if out:
-                _check_output(out)
             driver = self.launch(context, given)
             if bpy.app.background:
-                _complete(driver, context.scene, out, as_json=self.json)
+                _complete(driver, context.scene, as_json=self.json)
             else:
                 session.follow(driver)
             return {"FINISHED"}
@@ -75,28 +75,24 @@ def _path(text: str) -> Path | None:
     return Path(bpy.path.abspath(text.strip().strip('"'))).expanduser() if text.strip() else None
 
 
-def _check_output(out: Path) -> None:
-    from ..pipeline.workflows import batch
-
-    if not bpy.app.background:
-        raise InputError(
-            "In a window the result is the open scene, so leave `out` unset and save it yourself."
-        )
-    batch.check_output(out, _path(bpy.data.filepath))
-
-
-def _complete(driver: "Driver", scene: Any, out: Path | None, *, as_json: bool) -> None:
+def _complete(driver: "Driver", scene: Any, *, as_json: bool) -> None:
     from ..pipeline.cli import main, reading
     from ..pipeline.workflows import batch
 
     stdout = main.private_stdout() if as_json else None
-    state = batch.complete(driver, scene, out)
-    result = reading.report(driver.run.folder, state, main.Host("blender --command design_loop"))
+    state = batch.complete(driver, scene)
+    result = reading.report(driver.run.folder, state, session.host())
     main.log(result.text)
     if stdout:
         print(json.dumps(result.data), file=stdout)
     if state.status not in ("done", "waiting"):
         raise LoopError(state.message)
+
+
+def _selected(context: Any) -> list[str]:
+    if not (names := [obj.name for obj in context.view_layer.objects.selected]):
+        raise InputError("Nothing is selected.")
+    return names
 
 
 class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
@@ -110,29 +106,77 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
     prompt: StringProperty(name="Prompt", description="Dream the target from these words", **ONCE)
     tier: StringProperty(name="Tier", description="plus or pro", **ONCE)
     scope: StringProperty(name="Scope", description="What may change, with commas between", **ONCE)
+    meshes: StringProperty(name="Meshes", description="procedural, or fal for generated props", **ONCE)
 
     def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
-        from ..pipeline.cli import arguments, options
-        from ..pipeline.workflows import launch
-        from ..schemas.state import MatchOptions
+        from ..pipeline.cli import starting
 
-        settings, present = context.scene.design_loop, session.attendance(given)
-        goal = self if self.target or self.prompt else settings
-        tier = given["tier"] or settings.tier
-        families = self.scope or ",".join(name for name in arguments.FAMILIES if getattr(settings, name))
-        only = [obj.name for obj in context.view_layer.objects.selected] if settings.only_selected else None
-        if only == []:
-            raise InputError("Selected Only is on, but nothing is selected.")
-        timed = (
-            present.window and tier == "pro" and present.connection.provider != "none" and settings.target_fps
-        )
-        fields = {"tier": tier, "prompt": goal.prompt, "target_fps": timed or None}
-        job = MatchOptions.parse(
-            fields | {"scope": options.scope({"scope": families, "only": only})}, source="Options"
-        )
-        base, name = _path(self.dir) or session.base_folder(), Path(bpy.data.filepath).stem
-        limits = options.limits(given, preferences.values())
-        return launch.start(context.scene, base, name, _path(goal.target), job, limits, present, self.note)
+        settings, host = context.scene.design_loop, session.host()
+        shown: dict[str, Any] = {"tier": settings.tier}
+        shown["scope"] = ",".join(name for name in FAMILIES if getattr(settings, name))
+        if not (given.get("target") or given.get("prompt")):
+            shown |= {"target": _path(settings.target), "prompt": settings.prompt}
+        if settings.only_selected:
+            shown["only"] = _selected(context)
+        if host.window and given.get("provider", host.preferences["provider"]) != "none":
+            shown["meshes"] = "fal" if settings.generate_props else None
+            shown["target_fps"] = settings.target_fps or None if settings.tier == "pro" else None
+        if given.get("out"):
+            session.check_blend_output(given["out"])
+        base, name = given.get("dir") or session.base_folder(), Path(bpy.data.filepath).stem
+        return starting.match(context.scene, base, name, shown | given, host)
+
+
+class DESIGN_LOOP_OT_asset(_Running, bpy.types.Operator):
+    """Make an articulated asset for simulators"""
+
+    bl_idname = "design_loop.asset"
+    bl_label = "Make Asset"
+    bl_options = {"UNDO"}
+
+    photo: StringProperty(name="Photo", **ONCE)
+    parts: StringProperty(name="Parts", description="A parts.json", **ONCE)
+    template: StringProperty(name="Template", **ONCE)
+    selected: BoolProperty(name="Selected", description="Take the parts from the selected objects", **ONCE)
+    height: FloatProperty(name="Height", description="In meters", **ONCE)
+    meshes: StringProperty(name="Meshes", description="procedural, fal, or a folder of GLB files", **ONCE)
+    base: StringProperty(name="Base", description="fixed or free", **ONCE)
+
+    def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
+        from ..pipeline.cli import starting
+
+        if not any(given.get(name) for name in ("photo", "parts", "template", "selected")):
+            given = _asset_settings(context.scene) | given
+        if given.get("selected"):
+            if context.mode != "OBJECT":
+                raise InputError("Switch to Object Mode first.")
+            given["selection"] = _selected(context)
+        if given.get("meshes", "fal") not in ("procedural", "fal"):
+            given["meshes"] = str(_path(given["meshes"]))
+        base = given.get("dir") or session.base_folder()
+        numbered = (base / f"asset_{number:03}" for number in itertools.count(1))
+        given["out"] = given.get("out") or next(path for path in numbered if not path.exists())
+        return starting.asset(context.scene, base, given, session.host())
+
+
+def _asset_settings(scene: Any) -> dict[str, Any]:
+    settings = scene.design_loop
+    source = {"file": {"parts": _path(settings.parts_file)}, "template": {"template": settings.template}}
+    shown: dict[str, Any] = {
+        "photo": _path(settings.photo),
+        "base": settings.base,
+        "out": _path(settings.export_folder),
+    }
+    if settings.parts_from == "selection":
+        return shown | {"selected": True}
+    if settings.parts_from == "file" and not settings.parts_file:
+        raise InputError("Choose the parts file.")
+    if settings.meshes == "own" and not settings.mesh_folder:
+        raise InputError("Choose the folder of GLB files.")
+    metres = 1 if scene.unit_settings.system == "NONE" else scene.unit_settings.scale_length
+    shown["height"] = round(settings.height * metres, 6) or None
+    shown["meshes"] = settings.mesh_folder if settings.meshes == "own" else settings.meshes
+    return shown | source.get(settings.parts_from, {})
 
 
 class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
@@ -151,7 +195,7 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
         session.refresh()
         path = board.folder
         if self.run or self.dir or bpy.app.background:
-            path = folder.find(_path(self.dir) or session.base_folder(), self.run or None)
+            path = folder.find(given.get("dir") or session.base_folder(), self.run or None)
         if path is None:
             raise InputError("This scene has no run to resume.")
         with steering.amended(path) as state:
@@ -175,4 +219,4 @@ class DESIGN_LOOP_OT_cancel(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (DESIGN_LOOP_OT_run, DESIGN_LOOP_OT_resume, DESIGN_LOOP_OT_cancel)
+CLASSES = (DESIGN_LOOP_OT_run, DESIGN_LOOP_OT_asset, DESIGN_LOOP_OT_resume, DESIGN_LOOP_OT_cancel)

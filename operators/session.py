@@ -13,7 +13,7 @@ from ..pipeline.scene import keys, revisions
 from ..schemas.errors import InputError, LoopError
 
 if TYPE_CHECKING:
-    from ..pipeline.run.context import Attendance
+    from ..pipeline.cli.main import Host
     from ..pipeline.run.driver import Driver
     from ..schemas.state import State
 
@@ -32,26 +32,39 @@ def base_folder(*, saved: bool = True) -> Path:
     return Path(bpy.utils.user_resource("DATAFILES", path="design_loop", create=True))
 
 
-def attendance(given: dict[str, Any]) -> "Attendance":
-    from ..pipeline.cli import main, options
-    from ..pipeline.run.context import Attendance
+def host() -> "Host":
+    from ..pipeline.cli.main import Host
 
-    connection = options.connection(given, preferences.values())
-    return Attendance(
-        connection, given.get("yes", False), not bpy.app.background, bpy.app.online_access, main.log
+    return Host(
+        "blender --command design_loop", preferences.values(), bpy.app.online_access, not bpy.app.background
     )
 
 
+def check_blend_output(out: Path) -> None:
+    from ..pipeline.run import outputs
+
+    if not bpy.app.background:
+        raise InputError(
+            "In a window the result is the open scene, so leave `out` unset and save it yourself."
+        )
+    outputs.check_blend(out, Path(bpy.data.filepath) if bpy.data.filepath else None)
+
+
 def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
-    from ..pipeline.cli import options
-    from ..pipeline.run import folder
+    from ..pipeline.cli import options, starting
+    from ..pipeline.run import folder, outputs
     from ..pipeline.workflows import launch
 
-    had = folder.read_state(path).provider
-    provider = options.resumed_provider(given, preferences.values(), had)
+    state, out = folder.read_state(path), given.get("out")
+    provider = options.resumed_provider(given, preferences.values(), state.provider)
     if provider is None:
-        raise InputError(f"This run uses the provider {had}: choose it again to go on.")
-    return launch.resume(scene, path, attendance(given | {"provider": provider}))
+        raise InputError(f"This run uses the provider {state.provider}: choose it again to go on.")
+    if state.job == "asset":
+        chosen = scene.design_loop.export_folder
+        out = outputs.for_resuming(path, state, out or (Path(bpy.path.abspath(chosen)) if chosen else None))
+    elif out:
+        check_blend_output(out)
+    return launch.resume(scene, path, starting.attendance(given | {"provider": provider, "out": out}, host()))
 
 
 @contextlib.contextmanager
@@ -146,7 +159,7 @@ def _show(folder: Path, state: "State") -> None:
 
     context: Any = bpy.context
     board.folder, board.state, board.held = folder, state, launch.round_held(context.scene, state)
-    images = {f"round-{r.number}.png": r.receipt.sha256 for r in state.rounds if r.receipt}
+    images = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
     images |= {"target.png": state.target.sha256} if state.target else {}
     if state.pause and state.pause.image:
         images["target.png"] = state.pause.image

@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import preferences, previews, properties, sidebar
+from . import part_rows, preferences, previews, properties, sidebar
 
-_CLASSES = (preferences.Preferences, *properties.CLASSES, *sidebar.CLASSES)
+_CLASSES = (preferences.Preferences, *part_rows.CLASSES, *properties.CLASSES, *sidebar.CLASSES)
 
 
 def register() -> None:
@@ -16,6 +16,6 @@ def register() -> None:
 def unregister() -> None:
     properties.detach()
     previews.close()
-    preferences.forget_key()
+    preferences.forget_keys()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -28,8 +28,14 @@ class Board:
     ask_for_refresh: Callable[[], None] = lambda: None
 
     @property
+    def image_name(self) -> str:
+        return "Photo" if self.state and self.state.job == "asset" else "Target"
+
+    @property
     def behind(self) -> bool:
         """Whether the scene lacks rounds that the run has, as after an undo or an unsaved quit."""
+        if self.state and self.state.job == "asset":
+            return False  # A rig is shown when it is up for review, not round by round.
         return bool(
             self.state and self.state.rounds and self.held not in (self.state.current, self.state.result)
         )
@@ -37,7 +43,7 @@ class Board:
 
 def signature(scene: Any) -> tuple[Any, ...]:
     """Changes when the scene comes to hold another run or round."""
-    return scene.session_uid, scene.get(keys.RUN), tuple(scene.get(keys.LEDGER, ()))
+    return scene.session_uid, scene.get(keys.RUN), tuple(scene.get(keys.LEDGER, ())), scene.get(keys.RIG)
 
 
 board = Board()

@@ -13,25 +13,32 @@ PROVIDERS = (
     ("mailbox", "Mailbox", "Leave each request in a folder, for a coding agent or a person to answer"),
     ("replay", "Replay", "Reuse the replies of an earlier run"),
 )
-_pasted = {"key": ""}
+KEYS = {"api_key": "OPENAI_API_KEY", "fal_key": "FAL_KEY"}
+MASK = "*" * 12
+# Outside Blender's data, which is saved, and never shown again, not even in a tooltip.
+_pasted: dict[str, str] = {}
 
 
-def forget_key() -> None:
-    _pasted["key"] = ""
+def forget_keys() -> None:
+    _pasted.clear()
 
 
-def has_key() -> bool:
-    return bool(_pasted["key"] or os.environ.get("OPENAI_API_KEY"))
+def has_key(name: str) -> bool:
+    return bool(_pasted.get(name) or os.environ.get(KEYS[name]))
 
 
-def _shown_key(_: Any) -> str:
-    return "*" * 12 * bool(_pasted["key"])
+def _key_property(name: str, label: str) -> Any:
+    def paste(_: Any, value: str) -> None:
+        if value != MASK:
+            _pasted[name] = value.strip()
 
-
-def _paste_key(_: Any, value: str) -> None:
-    # Kept outside Blender's data, which is saved, and never shown again, not even in a tooltip.
-    if value != "*" * 12:
-        _pasted["key"] = value.strip()
+    return StringProperty(
+        name=label,
+        description=f"Paste a key to use until Blender closes, instead of {KEYS[name]}. It is never saved",
+        subtype="PASSWORD",
+        get=lambda _: MASK * bool(_pasted.get(name)),
+        set=paste,
+    )
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -39,13 +46,8 @@ class Preferences(bpy.types.AddonPreferences):
 
     provider: EnumProperty(name="Provider", description="Choose who builds and criticizes", items=PROVIDERS)
     base_url: StringProperty(name="Base URL", description="Use a compatible server instead of OpenAI")
-    api_key: StringProperty(
-        name="API Key",
-        description="Paste a key to use until Blender closes. It is never saved",
-        subtype="PASSWORD",
-        get=_shown_key,
-        set=_paste_key,
-    )
+    api_key: _key_property("api_key", "API Key")
+    fal_key: _key_property("fal_key", "fal Key")
     model: StringProperty(
         name="Model", description="Use this model for builder and critic instead of the defaults"
     )
@@ -79,6 +81,8 @@ class Preferences(bpy.types.AddonPreferences):
         }
         for name in fields.get(self.provider, ()):
             layout.prop(self, name)
+        if self.provider != "none":
+            layout.prop(self, "fal_key")
         draw_limits(layout, self)
 
 
@@ -103,4 +107,4 @@ def values() -> dict[str, Any]:
     }
     paths = {name: bpy.path.abspath(getattr(chosen, name)) for name in ("catalog", "replay_from")}
     limits = {"max_cost": round(chosen.max_cost, 4), "max_minutes": chosen.max_minutes or None}
-    return plain | paths | limits | {"api_key": _pasted["key"]}
+    return plain | paths | limits | _pasted

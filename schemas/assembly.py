@@ -62,3 +62,18 @@ class View(Model):
 
 class RenderViews(Model):
     views: list[View]
+
+
+class Layout(Model):
+    """`layout.json`: all that it takes to build an iteration again."""
+
+    parts: Parts
+    """As they went into settling."""
+    meshes: dict[str, str] = {}
+    """For each part that has one, its GLB's path in the run folder."""
+    selection: list[str] = []
+    """Objects of the run's copy of the scene, whose meshes go to the parts of the same names."""
+    camera: View | None = None
+    """The photo's."""
+    kept: list[str] = []
+    """Parts whose numbers the user typed or the critic locked."""

@@ -9,6 +9,7 @@ from .base import Model
 from .fit import Picture
 
 Provider = Literal["none", "openai", "mailbox", "replay"]
+Service = Literal[Provider, "fal"]
 CallStatus = Literal["not_sent", "submitting", "accepted", "rejected", "unknown"]
 
 
@@ -18,6 +19,7 @@ class Connection(Model):
     provider: Provider = "none"
     base_url: str = "https://api.openai.com/v1"
     api_key: str = Field("", repr=False)
+    fal_key: str = Field("", repr=False)
     model: str = ""
     """Replaces every text role's default."""
     agent_command: str = ""
@@ -42,11 +44,8 @@ class Request(Model):
     model: str = ""
     pictures: list[Picture] = []
     image_size: list[int] | None = None
-    """Set if the reply is an image, `reply.png`, rather than `reply.json`."""
-
-    @property
-    def reply_name(self) -> str:
-        return "reply.png" if self.image_size else "reply.json"
+    """For a reply that is an image."""
+    reply_name: Literal["reply.json", "reply.png", "reply.glb"] = "reply.json"
 
 
 class Outcome(Model):
@@ -57,6 +56,8 @@ class Outcome(Model):
     """While the outcome is not known, the most that it can have cost."""
     input_tokens: int = 0
     output_tokens: int = 0
+    request_id: str | None = Field(None, pattern=r"^[\w-]+$")
+    """Of a queued job, whose result is then only collected."""
     problem: str = ""
     """Why there is no usable reply."""
 
@@ -65,7 +66,7 @@ class Call(Model):
     step: str
     inputs: str
     """A hash of what the request was made from. Empty once the call is given up."""
-    folder: str = Field(pattern=r"^calls/[0-9]+-[a-z]+$")
-    provider: Provider
+    folder: str = Field(pattern=r"^calls/[0-9]+-[a-z_]+$")
+    provider: Service
     model: str = ""
     outcome: Outcome = Outcome()

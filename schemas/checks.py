@@ -1,8 +1,10 @@
 """Results of the checks, as in `checks.json`."""
 
+from pathlib import Path
+
 from pydantic import Field
 
-from .base import Model
+from .base import Model, write_atomic
 
 
 class Check(Model):
@@ -14,3 +16,8 @@ class Check(Model):
     passed: bool = Field(alias="pass")
     detail: str = ""
     """For a failure, what is wrong, worded so that a builder can fix it."""
+
+
+def write_checks(checks: list[Check], folder: Path) -> None:
+    lines = ",\n".join(check.model_dump_json() for check in checks)
+    write_atomic(folder / "checks.json", f"[{lines}]\n".encode())

@@ -364,4 +364,3 @@ AnyCommand = (
     | Collection | Modifier | ShapeKey | Material | Assign | World | GeometryNodes | Light | Camera | Set
     | LookAt | StandOn | PlaceAtPixel | Fit
 )  # fmt: skip
-Command = Annotated[AnyCommand, Field(discriminator="op")]

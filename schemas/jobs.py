@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from .assembly import Base, Layout
 from .base import Model
-from .calls import Request
+from .calls import Outcome, Request, Service
 from .checks import Check
 from .commands import Set
 from .fit import FitOptions
@@ -34,19 +35,23 @@ class Text(Model):
 
 class AskJob(Job):
     folder: str
+    provider: Service
     request: Request
-    prompt: str
-    sources: list[str]
+    bought: Outcome | None = None
+    """Set to collect what an earlier job ordered."""
+    prompt: str = ""
+    sources: list[str] = []
     """Where each of the request's pictures is copied from."""
-    ceiling: float
+    ceiling: float = 0
     """The most that the call can cost."""
-    repeat: int
+    repeat: int = 0
     """How many earlier calls of the run had this step."""
 
 
 class ImportImageJob(Job):
     source: str
     destination: str
+    whole: str | None = None
 
 
 class Mirror(Model):
@@ -90,3 +95,36 @@ class AssessJob(Job):
 class Assessment(Model):
     error: float
     checks: list[Check]
+
+
+class AssetJob(Job):
+    folder: str
+
+
+class SelectionJob(AssetJob):
+    names: list[str]
+
+
+class AssembleJob(AssetJob):
+    number: int
+    layout: Layout
+    height: float | None = None
+    unfitted: list[str] = []
+
+
+class Assembled(Model):
+    checks: list[Check]
+    receipt: Receipt
+    notes: list[str]
+    warnings: list[str]
+
+
+class ExportJob(AssetJob):
+    number: int
+    out: str
+    base: Base
+
+
+class Exported(Model):
+    checks: list[Check]
+    notes: list[str]

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_serializer, model_validator
 
 from .base import Model, Name, Number, Vec2, Vec3, explain
 from .commands import Extrude, Lathe, Primitive, Sweep
@@ -147,6 +147,11 @@ class Part(Model):
             part.shape.drawn_size = list(part.world_size)
         return part
 
+    @model_serializer(mode="wrap")
+    def _keep_the_null_parent(self, handler: Any) -> Any:
+        data = handler(self)
+        return data | {"parent": self.parent} if "name" in data else data
+
     def _problem(self) -> str | None:
         joint = self.joint or Joint()
         if min(self.world_size) < MIN_SIZE:
@@ -200,6 +205,14 @@ class Parts(Model):
 
     def children(self, name: str) -> list[Part]:
         return [part for part in self.parts if part.parent == name]
+
+    def outline(self, part: Part | None = None, depth: int = 0) -> list[tuple[Part, int]]:
+        """Every part with its depth in the tree, each followed by all that hangs on it."""
+        part = part or self.root
+        return [
+            (part, depth),
+            *(row for child in self.children(part.name) for row in self.outline(child, depth + 1)),
+        ]
 
     def subtree(self, name: str | None = None) -> list[Part]:
         """A part (by default the root) and all that hangs on it, each parent before its children."""

@@ -6,9 +6,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from .assembly import Assembly, Layout, RenderViews
 from .base import explain, read_json
 from .calls import Outcome, Request
 from .checks import Check
+from .critique import Critique
 from .errors import InputError
 from .parts import Parts
 from .replies import Build, Inspection, Verdict
@@ -26,7 +28,11 @@ FORMATS: dict[str, tuple[Any, str]] = {
     "inspection": (Inspection, "gaps"),
     "request": (Request, "role"),
     "outcome": (Outcome, "status"),
+    "assembly": (Assembly, "base"),
+    "layout": (Layout, "kept"),
+    "critique": (Critique, "score"),
     "parts": (Parts, "parts"),
+    "render_views": (RenderViews, "views"),
     "checks": (list[Check], ""),
 }
 

@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from .assembly import Base
 from .base import Model
 from .calls import Call, Provider
 from .checks import Check
+from .critique import Critique
 from .replies import Gap, Verdict
 from .scope import Scope
 from .transactions import Receipt, Source
@@ -17,9 +19,19 @@ Status = Literal["running", "waiting", "done", "checks_fail", "failed", "cancell
 Tier = Literal["plus", "pro"]
 Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize"]
 Question = Literal[
-    "plan", "target", "checkpoint", "stalled", "slow", "cost_cap", "unknown_call", "reply", "result"
+    "plan",
+    "target",
+    "checkpoint",
+    "stalled",
+    "slow",
+    "cost_cap",
+    "unknown_call",
+    "reply",
+    "result",
+    "parts",
+    "layout",
 ]
-Answer = Literal["approve", "reject", "finish"]
+Answer = Literal["approve", "reject", "finish", "edit"]
 TransactionId = Annotated[str, Field(pattern=r"^[0-9]+-[a-z]+-[0-9a-f]+$")]
 
 EXIT_CODES: dict[Status, int] = {
@@ -48,10 +60,22 @@ class MatchOptions(Model):
     target_fps: float | None = Field(None, gt=0)
 
 
+class AssetOptions(Model):
+    height: float | None = Field(None, gt=0, le=100)
+    """Metres, at rest."""
+    base: Base = "fixed"
+    selection: list[str] = []
+    """The objects that the parts come from, if they do."""
+    ended_by: str = ""
+    """The rule that ended the critic loop."""
+
+
 class Target(Model):
     sha256: str
     width: int
     height: int
+    reduction: float = 1
+    """How many times larger the user's image is."""
 
 
 class Round(Model):
@@ -72,6 +96,9 @@ class Round(Model):
     gaps: list[Gap] | None = None
     """Missing until it has been criticised."""
     verdict: Verdict | None = None
+    critique: Critique | None = None
+    inputs: str | None = None
+    """For an asset, a hash of the approved parts and their meshes."""
     fps: float | None = None
     rejected: bool = False
 
@@ -81,14 +108,26 @@ class Round(Model):
 
     @property
     def total(self) -> float:
-        return self.verdict.total if self.verdict else -1
+        return self.verdict.total if self.verdict else self.critique.score if self.critique else -1
+
+    @property
+    def score(self) -> str:
+        return f"{self.total:g}/10" if self.verdict else f"{self.total:g}/100" if self.critique else ""
+
+    def remarks(self) -> list[str]:
+        """What is still wrong, by the critic's account."""
+        comments = (
+            [f"{p.name}: {p.comment}" for p in self.critique.parts if p.comment] if self.critique else []
+        )
+        return [f"{gap.subject}: {gap.difference}" for gap in self.gaps or ()] + comments
 
     def headline(self) -> str:
-        facts = [f"judge {self.total:g}/10"] if self.verdict else []
-        facts += [f"error {self.error:.3g}"] if self.error is not None else ["empty scene"]
+        facts = [f"{'judge' if self.verdict else 'critic'} {self.score}"] if self.score else []
+        facts += [f"error {self.error:.3g}"] if self.error is not None else []
+        facts += [f"{len(self.checks)} checks pass"] if self.inputs and self.passes else []
         facts += [f"{self.fps:.0f} FPS"] if self.fps else []
         facts += ["checks fail"] * (not self.passes) + ["rejected"] * self.rejected
-        return f"Round {self.number}: {', '.join(facts)}"
+        return f"Round {self.number}: {', '.join(facts) or 'nothing built yet'}"
 
 
 class Pause(Model):
@@ -111,14 +150,14 @@ class Decision(Model):
 class Output(Model):
     path: str
     """Relative to the run folder."""
-    sha256: str | None = None
-    """As last written by the run."""
+    fingerprint: str | None = None
+    """Of what was there when the user named it, or when the run last wrote it."""
 
 
 class State(Model):
     format: int = FORMAT
     id: str = Field(pattern="^[0-9a-f]{12}$")
-    job: Literal["match"] = "match"
+    job: Literal["match", "asset"] = "match"
     provider: Provider
     """A label only: it never makes a resumed run connect."""
     status: Status = "running"
@@ -128,10 +167,14 @@ class State(Model):
     limits: Limits = Limits()
     seconds: float = 0
     notes: list[str] = []
+    """The user's."""
+    warnings: list[str] = []
     decisions: list[Decision] = []
     calls: list[Call] = []
     output: Output | None = None
     match: MatchOptions = MatchOptions()
+    asset: AssetOptions = AssetOptions()
+    meshes: Literal["procedural", "fal", "own"] = "procedural"
     target: Target | None = None
     source: Source = "render"
     rounds: list[Round] = []
@@ -165,6 +208,10 @@ class State(Model):
     @property
     def model_calls(self) -> int:
         return sum(call.outcome.status in ("accepted", "submitting", "unknown") for call in self.calls)
+
+    @property
+    def has_critic(self) -> bool:
+        return self.provider != "none" and self.target is not None
 
     @property
     def replayed(self) -> bool:

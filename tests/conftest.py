@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import pytest
+from support.service import Service
 
 # Before anything imports bpy: tests never see, or damage, the developer's Blender profile.
 _profile = tempfile.TemporaryDirectory(prefix="design-loop-profile-")
@@ -22,6 +23,26 @@ def loopback_only(monkeypatch):
         return resolve(host, *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+@pytest.fixture
+def project(tmp_path):
+    from support.project import Project
+
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def service():
+    with Service() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def online(service):
+    """Options for a run against the scripted service."""
+    return ["--provider", "openai", "--base-url", service.url]
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -66,6 +66,8 @@ def with_blender(version: str = "") -> Path:
 
 
 def test(arguments: list[str]) -> None:
+    # An independent USD to validate with. It cannot share a process with the one inside Blender.
+    os.environ["USD_CORE_PYTHON"] = str(program(environment("usd", "3.11", "usd-core"), "python"))
     for index, version in enumerate(PYTHONS):
         # The tests of the installed zip do not depend on the module's version, so they run once.
         skipped = ["--ignore", "tests/blender"] * bool(index)
@@ -75,7 +77,16 @@ def test(arguments: list[str]) -> None:
 
 def lint() -> None:
     # An environment of its own, since Blender's type stubs and its real module cannot share one.
-    home = environment("lint", "3.11", "--group", "lint", "--requirements", "pyproject.toml", "--excludes", "tools/not-linted.txt")
+    home = environment(
+        "lint",
+        "3.11",
+        "--group",
+        "lint",
+        "--requirements",
+        "pyproject.toml",
+        "--excludes",
+        "tools/not-linted.txt",
+    )
     call(program(home, "ruff"), "check", cwd=ROOT)
     call(program(home, "ruff"), "format", "--check", cwd=ROOT)
     # mypy takes a package's name from its folder's.
@@ -83,7 +94,9 @@ def lint() -> None:
     link.parent.mkdir(exist_ok=True)
     if not link.exists():
         link.symlink_to("..", target_is_directory=True)
-    call(program(home, "mypy"), "--config-file", ROOT / "pyproject.toml", "-p", "design_loop", cwd=link.parent)
+    call(
+        program(home, "mypy"), "--config-file", ROOT / "pyproject.toml", "-p", "design_loop", cwd=link.parent
+    )
 
 
 def main(task: str = "", *arguments: str) -> None:

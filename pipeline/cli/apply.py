@@ -3,15 +3,15 @@
 from argparse import Namespace
 
 from ...schemas.transactions import Transaction
+from ..run import outputs
 from ..scene import files, transactions
 from ..scene.edit import Workspace
-from ..workflows import batch
 from . import options
 from .main import Host, Result
 
 
 def apply(args: Namespace, host: Host) -> Result:
-    batch.check_output(args.out, args.scene)
+    outputs.check_blend(args.out, args.scene)
     transaction = Transaction.read(args.transaction)
     scene = files.open_blend(args.scene)
     workspace = Workspace("apply", args.dir or args.transaction.parent, options.scope(vars(args)))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
+TEMPLATES = ("cabinet", "refrigerator", "dishwasher", "oven", "microwave", "washing_machine", "laptop", "box")
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
 
 
@@ -40,7 +41,9 @@ def _running() -> Parser:
     add("--max-cost", type=float, metavar="USD", help="default: 2")
     add("--max-minutes", type=float, metavar="N", help="default: no limit")
     add(
-        "--yes", action="store_true", help="approve the plan and the target, but no checkpoint, stall or cost"
+        "--yes",
+        action="store_true",
+        help="approve plan, target, parts and layout; no checkpoint, stall or cost",
     )
     add = parser.add_argument
     add(
@@ -69,7 +72,11 @@ def _scoped() -> Parser:
 
 
 def parser(program: str) -> Parser:
-    root = Parser(prog=program, description="Match a Blender scene to a target image.", epilog=EXIT_CODES)
+    root = Parser(
+        prog=program,
+        description="Match a Blender scene to an image, or make a simulator asset.",
+        epilog=EXIT_CODES,
+    )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, *parents: Parser) -> argparse.ArgumentParser:
@@ -85,6 +92,26 @@ def parser(program: str) -> Parser:
     goal.add_argument("--prompt", metavar="TEXT", help="dream the target from this")
     match.add_argument("--out", type=Path, required=True, metavar="RESULT.blend")
 
+    match.add_argument(
+        "--meshes", choices=("procedural", "fal"), help="fal lets the builder buy generated props"
+    )
+
+    asset = command("asset", "turn a product photo into an articulated asset for simulators", _running())
+    asset.add_argument(
+        "photo", nargs="?", type=Path, metavar="PHOTO", help="optional with --parts or --template"
+    )
+    source = asset.add_mutually_exclusive_group()
+    source.add_argument(
+        "--parts", type=Path, metavar="FILE", help="a parts.json (default: a model writes it)"
+    )
+    source.add_argument("--template", metavar="NAME", help=", ".join(TEMPLATES))
+    asset.add_argument(
+        "--height", type=float, metavar="METRES", help="the product's height, which fixes the scale"
+    )
+    asset.add_argument("--meshes", metavar="procedural|fal|DIR", help="DIR holds GLBs named after the parts")
+    asset.add_argument("--base", choices=("fixed", "free"), help="anchored to the world (default), or loose")
+    asset.add_argument("--out", type=Path, required=True, metavar="DIR")
+
     apply = command("apply", "apply a file of scene commands, whole or not at all", _scoped())
     apply.add_argument("scene", type=Path, metavar="SCENE.blend")
     apply.add_argument("transaction", type=Path, metavar="TRANSACTION.json")
@@ -98,7 +125,11 @@ def parser(program: str) -> Parser:
     approve.add_argument("--finish", action="store_true", help="accept the result as it is, and end the run")
     reject = command("reject", "say no to a plan, target or result, and go on", _running())
     for later in (resume, approve, reject):
-        later.add_argument("--out", type=Path, metavar="RESULT.blend", help="default: as before")
+        later.add_argument("--out", type=Path, metavar="PATH", help="default: as before")
+    for exporting in (asset, resume, approve, reject):
+        exporting.add_argument(
+            "--export-anyway", action="store_true", help="export an asset whose checks fail"
+        )
     for later in (resume, approve, reject, command("status", "show where a run stands")):
         later.add_argument(
             "run", nargs="?", metavar="RUN", help="a run's folder or name (default: the latest)"

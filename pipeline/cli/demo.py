@@ -1,23 +1,37 @@
-"""`demo`: renders an example as the target, spoils the scene, and lets the loop find the way back."""
+"""`demo`: both jobs on examples of our own, really solved, with no model and no network."""
 
+import shutil
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from PIL import Image, ImageDraw
 
+from ...schemas.assembly import View
 from ...schemas.errors import LoopError
-from ...schemas.state import Limits, MatchOptions
+from ...schemas.parts import Parts
 from ...schemas.transactions import Transaction
-from ..run.context import Attendance
+from ..parts.build import build_asset
+from ..run import outputs
 from ..scene import capture, files, transactions
+from ..scene.asset import rig, views
 from ..scene.edit import Workspace
-from ..workflows import batch, launch
+from ..workflows import batch
+from . import starting
 from .main import Host, Result, log
 from .reading import report
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SIZE = (640, 480)
+PHOTO_VIEW = View(
+    name="photo",
+    location=[1.55, -2.75, 1.5],
+    euler_deg=[71, 0, 31],
+    lens_mm=62,
+    width=SIZE[0],
+    height=SIZE[1],
+)
+CABINET_HEIGHT = 0.9
 
 
 def build(scene: Any, example: str) -> None:
@@ -30,36 +44,71 @@ def build(scene: Any, example: str) -> None:
 
 def demo(args: Namespace, host: Host) -> Result:
     out: Path = args.out
-    batch.check_output(out / "result.blend", None)
+    outputs.check_folder(out)
     out.mkdir(parents=True, exist_ok=True)
-    log("Rendering the target")
+    # Not the user's preferences: whatever they have chosen, the demo calls nothing.
+    plain = Host(host.program)
+    matched, exported = (job(out, args.dir or out, plain) for job in (_match, _asset))
+    worst = matched if matched.code else exported if exported.code else matched
+    return Result(f"{matched.text}\n\n{exported.text}", worst.data | {"asset": exported.data}, worst.code)
+
+
+def _match(out: Path, base: Path, host: Host) -> Result:
+    """Render a scene as the target, spoil the scene, and let the loop find the way back."""
+    log("Rendering the example's target")
     scene = files.empty_scene()
     scene.render.resolution_x, scene.render.resolution_y = SIZE
     build(scene, "still_life")
     capture.render(scene, SIZE).save(out / "target.png")
     build(scene, "still_life_spoiled")
     files.save_copy(scene, out / "scene.blend")
-    driver = launch.start(
-        scene, args.dir or out, "demo", out / "target.png", MatchOptions(), Limits(), Attendance(log=log)
+    driver = starting.match(
+        scene, base, "still_life", {"target": out / "target.png", "out": out / "result.blend"}, host
     )
-    state = batch.complete(driver, scene, out / "result.blend")
+    state = batch.complete(driver, scene)
     result = report(driver.run.folder, state, host)
     if state.result is not None:
         for name, number in (("before", 0), ("after", state.result)):
-            (out / f"{name}.png").write_bytes((driver.run.folder / f"round-{number}.png").read_bytes())
-        _side_by_side(out, ("before", "after", "target")).save(out / "comparison.png")
+            shutil.copyfile(driver.run.folder / f"round-{number}.png", out / f"{name}.png")
+        _side_by_side(
+            out / "match.png", {name: out / f"{name}.png" for name in ("before", "after", "target")}
+        )
         left = (state.rounds[state.result].error or 0) / (state.rounds[0].error or 1)
-        result.text += f"\n{left:.2%} of the pixel error is left. See {out / 'comparison.png'}"
+        result.text += f"\n{left:.2%} of the pixel error is left. See {out / 'match.png'}"
     return result
 
 
-def _side_by_side(folder: Path, names: tuple[str, ...]) -> Image.Image:
-    sheet = Image.new("RGB", ((SIZE[0] + 8) * len(names) - 8, SIZE[1]), "white")
-    for index, name in enumerate(names):
+def _asset(out: Path, base: Path, host: Host) -> Result:
+    """Photograph a cabinet, and make an asset of it from the photo, its height and the plain template."""
+    log("Rendering the example's photo")
+    photo = out / "cabinet.png"
+    files.empty_scene()
+    cabinet = rig.build_rig(build_asset(Parts.read(EXAMPLES / "cabinet.json")), as_in_photo=True)
+    views.render_views(cabinet, [(PHOTO_VIEW, photo)])
+    scene = files.empty_scene()
+    given = {
+        "photo": photo,
+        "template": "cabinet",
+        "height": CABINET_HEIGHT,
+        "out": out / "asset",
+        "yes": True,
+    }
+    driver = starting.asset(scene, base, given, host)
+    state = batch.complete(driver, scene)
+    result = report(driver.run.folder, state, host)
+    if state.result and (receipt := state.rounds[state.result].receipt):
+        _side_by_side(out / "asset.png", {"photo": photo, "asset": driver.run.folder / receipt.path})
+        result.text += f"\nSee {out / 'asset.png'}"
+    return result
+
+
+def _side_by_side(path: Path, images: dict[str, Path]) -> None:
+    sheet = Image.new("RGB", ((SIZE[0] + 8) * len(images) - 8, SIZE[1]), "white")
+    for index, (name, source) in enumerate(images.items()):
         left = index * (SIZE[0] + 8)
-        with Image.open(folder / f"{name}.png") as image:
+        with Image.open(source) as image:
             sheet.paste(image, (left, 0))
         ImageDraw.Draw(sheet).text(
-            (left + 16, 12), name.title(), font_size=28, stroke_width=2, stroke_fill="black"
+            (left + 16, SIZE[1] - 46), name.title(), font_size=28, stroke_width=2, stroke_fill="black"
         )
-    return sheet
+    sheet.save(path)

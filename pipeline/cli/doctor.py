@@ -10,19 +10,18 @@ import bpy
 from PIL import Image
 
 from ...schemas.errors import LoopError
-from ...schemas.state import Limits, MatchOptions
 from ..run import folder
 from ..run.context import Attendance
 from ..scene import files
-from ..workflows import batch, launch, plan
-from . import demo, runs
+from ..workflows import batch, preflight
+from . import demo, starting
 from .main import Host, Result
 
-LIBRARIES = ("pydantic", "openai", "pillow", "jsonschema", "filelock")
+LIBRARIES = ("pydantic", "openai", "fal-client", "pillow", "jsonschema", "filelock")
 
 
 def doctor(args: Namespace, host: Host) -> Result:
-    present = runs.attendance(args, host)
+    present = starting.attendance(vars(args), host)
     trials: dict[str, Callable[[], str]] = {
         "Blender": _blender,
         "Libraries": lambda: ", ".join(f"{name} {importlib.metadata.version(name)}" for name in LIBRARIES),
@@ -54,21 +53,21 @@ def _writable(base: Path) -> str:
 
 def _workers() -> str:
     """A real run, as far as its first mailbox request, needs both workers and a render."""
-    present = Attendance()
-    present.connection.provider = "mailbox"
     with tempfile.TemporaryDirectory() as name:
         target, scene = Path(name, "target.png"), files.empty_scene()
         demo.build(scene, "still_life")
         Image.new("RGB", (32, 24), "gray").save(target)
-        driver = launch.start(scene, Path(name), "doctor", target, MatchOptions(), Limits(), present)
-        state = batch.complete(driver, scene, None)
+        # A blank command overrides any that the environment names.
+        given = {"target": target, "provider": "mailbox", "agent_command": " "}
+        driver = starting.match(scene, Path(name), "doctor", given, Host())
+        state = batch.complete(driver, scene)
     if state.exit_reason != "reply":
         raise LoopError(state.message)
     return f"both started, and a test render came back, in {state.seconds:.1f} s"
 
 
 def _provider(present: Attendance) -> str:
-    plan.check_connection(present)
+    preflight.connection(None, present)
     connection = present.connection
     key = "set" if connection.api_key else "not set"
     return (

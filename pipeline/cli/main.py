@@ -13,7 +13,7 @@ from . import arguments
 
 # Loaded on demand, since most of them import Blender.
 MODULES = {
-    "demo": "demo", "match": "runs", "resume": "runs", "approve": "runs", "reject": "runs",
+    "demo": "demo", "match": "runs", "asset": "runs", "resume": "runs", "approve": "runs", "reject": "runs",
     "status": "reading", "validate": "reading", "apply": "apply", "doctor": "doctor",
 }  # fmt: skip
 
@@ -25,6 +25,7 @@ class Host:
     program: str = "design-loop"
     preferences: dict[str, Any] = field(default_factory=dict)
     online: bool = True
+    window: bool = False
 
 
 @dataclass

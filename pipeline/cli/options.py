@@ -11,6 +11,7 @@ from .arguments import FAMILIES
 
 ENVIRONMENT = {
     "api_key": "OPENAI_API_KEY",
+    "fal_key": "FAL_KEY",
     "base_url": "OPENAI_BASE_URL",
     "agent_command": "DESIGN_LOOP_AGENT_COMMAND",
     "catalog": "DESIGN_LOOP_CATALOG",

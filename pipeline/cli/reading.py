@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...schemas.errors import LoopError
+from ...schemas.parts import Parts
 from ...schemas.state import EXIT_CODES, Question, State
 from ..run import folder
 from .main import Host, Result
@@ -16,6 +17,8 @@ WAYS_ON: dict[Question, list[str]] = {
     "cost_cap": ["resume --max-cost USD", "approve --finish"],
     "unknown_call": ["resume --resend"],
     "reply": ["resume"],
+    "parts": ["approve", "reject"],
+    "layout": ["approve", 'reject --note "..."'],
 }
 AT_A_ROUND = ['approve [--note "..."]', "approve --finish", 'reject --note "..."']
 
@@ -42,7 +45,7 @@ def validate(args: Namespace, host: Host) -> Result:
 
 
 def summary(path: Path, state: State) -> dict[str, Any]:
-    written = state.output and state.output.sha256 and state.result is not None
+    written = state.output and state.output.fingerprint and state.result is not None
     return {
         "run": str(path),
         "status": state.status,
@@ -55,30 +58,46 @@ def summary(path: Path, state: State) -> dict[str, Any]:
         "seconds": state.seconds,
         "request": str(path / state.pause.about) if state.pause and state.pause.question == "reply" else None,
         "out": str((path / state.output.path).resolve()) if state.output and written else None,
+        "warnings": state.warnings,
         "result_round": state.result,
         "rounds": [
-            {"round": r.number, "mode": r.mode, "error": r.error, "score": r.total if r.verdict else None}
+            {"round": r.number, "mode": r.mode, "error": r.error, "score": r.total if r.score else None}
             for r in state.rounds
         ],
     }
 
 
+def _tree(path: Path) -> list[str]:
+    lines = []
+    for part, depth in Parts.read(path / folder.PARTS).outline():
+        size = " x ".join(f"{side:.3g}" for side in part.world_size)
+        lines.append(f"{'  ' * (depth + 1)}{part.name}: {part.joint_type}, {size} m")
+    return lines
+
+
 def report(path: Path, state: State, host: Host) -> Result:
     data = summary(path, state)
     lines = [f"Run {path}{' (a replay)' * state.replayed}: {state.status.replace('_', ' ')}. {state.message}"]
-    lines += [f"  {r.headline()}{'  <- result' * (r.number == state.result)}" for r in state.rounds]
+    lines += [
+        f"  {r.headline()}{'  <- result' * (r.number == state.result)}" for r in state.rounds if r.receipt
+    ]
     if state.result is not None and state.rounds:
         shown = state.rounds[state.result]
-        lines += [f"  Gap: {gap.sentence()}" for gap in shown.gaps or ()]
+        lines += [f"  Gap: {remark}" for remark in shown.remarks()]
         lines += [f"  Failed check: {check.detail}" for check in shown.checks if not check.passed]
-        if shown.receipt:
+        if shown.receipt and state.target:
             lines.append(f"  Compare {path / 'target.png'} with {path / shown.receipt.path}")
-    lines += [f"  Scene: {data['out']}"] * bool(data["out"])
+    if state.pause and state.pause.question == "parts":
+        lines += [*_tree(path), f"  To change them, edit {path / folder.PARTS} first."]
+    lines += [f"  Note: {warning}" for warning in state.warnings]
+    lines += [f"  Scene: {data['out']}"] * bool(data["out"] and state.job == "match")
     lines.append(f"  {state.seconds:.0f} s, {state.model_calls} model calls, {state.cost:.2f} USD")
     ways = WAYS_ON.get(state.pause.question, AT_A_ROUND) if state.pause else []
     if state.status in ("failed", "cancelled"):
         ways = ["resume"]
-    elif state.status == "done" and state.provider != "none":
+    elif state.status == "checks_fail" and state.pause:
+        ways = [f"resume  (after editing {folder.PARTS})", "approve --export-anyway"]
+    elif state.status == "done" and state.provider != "none" and state.job == "match":
         ways = ["approve  (for more rounds)", 'reject --note "..."']
     provider = f" --provider {state.provider}" * (state.provider in ("openai", "replay"))
     for way in ways:

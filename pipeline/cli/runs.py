@@ -1,36 +1,32 @@
-"""`match`, and the commands that carry a run on."""
+"""`match` and `asset`, and the commands that carry a run on."""
 
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
 from ...schemas.errors import InputError
-from ...schemas.state import Answer, MatchOptions
-from ..run import folder
+from ...schemas.state import Answer
+from ..run import folder, outputs
 from ..run.context import Attendance
-from ..run.live import START
 from ..scene import files
-from ..workflows import batch, launch, plan, steering
-from . import options
-from .main import Host, Result, log
+from ..workflows import batch, launch, steering
+from . import options, starting
+from .main import Host, Result
 from .reading import report
 
 
-def attendance(args: Namespace, host: Host, **overrides: str) -> Attendance:
-    connection = options.connection(vars(args) | overrides, host.preferences)
-    return Attendance(connection, yes=args.yes, online=host.online, log=log)
-
-
 def match(args: Namespace, host: Host) -> Result:
-    batch.check_output(args.out, args.scene)
-    job = MatchOptions(tier=args.tier or "plus", prompt=args.prompt or "", scope=options.scope(vars(args)))
-    limits, present = options.limits(vars(args), host.preferences), attendance(args, host)
+    outputs.check_blend(args.out, args.scene)
     scene = files.open_blend(args.scene) if args.scene else files.empty_scene()
     source: Path = args.scene or args.out
-    driver = launch.start(
-        scene, args.dir or source.parent, source.stem, args.target, job, limits, present, args.note
-    )
-    return report(driver.run.folder, batch.complete(driver, scene, args.out), host)
+    driver = starting.match(scene, args.dir or source.parent, source.stem, vars(args), host)
+    return report(driver.run.folder, batch.complete(driver, scene), host)
+
+
+def asset(args: Namespace, host: Host) -> Result:
+    scene = files.empty_scene()
+    driver = starting.asset(scene, args.dir or Path(), vars(args), host)
+    return report(driver.run.folder, batch.complete(driver, scene), host)
 
 
 def resume(args: Namespace, host: Host) -> Result:
@@ -48,16 +44,14 @@ def reject(args: Namespace, host: Host) -> Result:
 def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
     path = folder.find(args.dir or Path(), args.run)
     with steering.amended(path) as state:
-        if args.tier not in (None, state.match.tier):
+        if state.job == "match" and args.tier not in (None, state.match.tier):
             raise InputError(f"A run keeps its tier, and this one is {state.match.tier}.")
-        if args.out:
-            batch.check_output(args.out, None)
-        out = args.out or batch.earlier_output(path, state)
+        out = outputs.for_resuming(path, state, args.out)
         state.limits = options.limits(vars(args), state.limits.model_dump())
         question = state.pause and state.pause.question
         if answer is None and question == "unknown_call" and args.resend:
             answer = "approve"
-        if not steering.answer(state, answer, args.note):
+        if not steering.answer(state, answer, args.note, export_anyway=args.export_anyway):
             return report(path, state, host)
     provider = options.resumed_provider(vars(args), host.preferences, state.provider)
     if provider is None:
@@ -66,8 +60,7 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
                 f"Name the provider again (--provider {state.provider}): a run folder never chooses it."
             )
         return replace(report(path, state, host), code=0)
-    present = attendance(args, host, provider=provider)
-    plan.check_connection(present)
-    scene = files.open_mirror(path / START)
+    present: Attendance = starting.attendance(vars(args) | {"provider": provider, "out": out}, host)
+    scene = files.open_mirror(path / folder.START) if state.job == "match" else files.empty_scene()
     driver = launch.resume(scene, path, present, from_start=True)
-    return report(path, batch.complete(driver, scene, out), host)
+    return report(path, batch.complete(driver, scene), host)

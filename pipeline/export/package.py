@@ -72,11 +72,7 @@ def write_assembly(asset: Asset, folder: Path, options: ExportOptions | None = N
         notes=asset.notes,
         failed_checks=list(options.failed_checks),
     )
-    # The root's null parent is part of the format, which `Model.write` would leave out.
-    data = assembly.model_dump(mode="json", exclude_none=True)
-    for part in data["parts"]:
-        part.setdefault("parent", None)
-    write_atomic(folder / "assembly.json", json.dumps(data, indent=1).encode())
+    assembly.write(folder / "assembly.json")
     return assembly
 
 

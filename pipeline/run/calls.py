@@ -1,4 +1,4 @@
-"""Asking an agent: never paying twice for one question, and sending invalid replies back."""
+"""One call to an agent or service, through the states that keep it from being paid for twice."""
 
 import hashlib
 import json
@@ -9,21 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.catalog import Catalog
-from ...agents.roles import R, Role, prompt
+from ...agents.roles import Role
 from ...agents.worker import OUTCOME
 from ...schemas.calls import Call, Outcome, Request
-from ...schemas.errors import InputError, LoopError
+from ...schemas.errors import LoopError
 from ...schemas.fit import Picture
 from ...schemas.jobs import AskJob
 from .context import Run, Stop
-from .workers import Task, WorkerLostError
+from .tasks import Task
+from .workers import WorkerLostError
 
-TRIES = 3
 SETTLE_SECONDS = 1
-
-
-class InvalidReplyError(Exception):
-    """Its message goes back to the agent."""
 
 
 @dataclass
@@ -33,79 +29,33 @@ class Brief:
     image_size: list[int] | None = None
 
 
-def ready(value: Any) -> Task[Any]:
-    """A task that has nothing to wait for."""
-    yield from ()
-    return value
+Composer = Callable[[], Task[Brief]]
 
 
-def ask(
-    run: Run,
-    role: Role[R],
-    step: str,
-    inputs: object,
-    compose: Callable[[], Task[Brief]],
-    check: Callable[[R], Task[None]] = ready,
-) -> Task[R]:
-    """A valid reply. `compose` runs only if this step has not been asked with these inputs before."""
-
-    def read(path: Path) -> Task[R]:
-        assert role.reply
-        try:
-            reply = role.reply.read(path)
-        except InputError as error:
-            raise InvalidReplyError(str(error)) from None
-        yield from check(reply)
-        return reply
-
-    reply: R = yield from exchange(run, role, step, inputs, compose, read)
-    return reply
+def digest(inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:16]
 
 
-def exchange(
-    run: Run,
-    role: Role[Any],
-    step: str,
-    inputs: object,
-    compose: Callable[[], Task[Brief]],
-    read: Callable[[Path], Task[Any]],
-) -> Task[Any]:
-    retry, refused = "", []
-    for attempt in range(1, TRIES + 1):
-        digest = hashlib.sha256(json.dumps([inputs, attempt]).encode()).hexdigest()[:16]
-        call = yield from _answered(run, role, step, digest, compose, retry)
-        path = _reply_path(run, call, role)
-        try:
-            if call.outcome.problem:
-                raise InvalidReplyError(call.outcome.problem)
-            return (yield from read(path))
-        except InvalidReplyError as error:
-            problem = str(error)
-        refused.append(call)
-        run.attendance.log(f"The {role.name}'s reply {attempt} was refused: {problem}")
-        if role.reply:
-            earlier = path.read_bytes()[:60_000].decode(errors="replace") if path.exists() else "(nothing)"
-            retry = "\n\n" + prompt("retry", problem=problem, reply=earlier)
-    for call in refused:
-        call.inputs = ""  # Resuming asks afresh.
-    raise LoopError(f"The {role.name} gave {TRIES} unusable replies. The last: {problem}")
+def reply_path(run: Run, call: Call, role: Role[Any]) -> Path:
+    return run.folder / call.folder / role.reply_name
 
 
-def _reply_path(run: Run, call: Call, role: Role[Any]) -> Path:
-    return run.folder / call.folder / ("reply.json" if role.reply else "reply.png")
+def is_paid_for(run: Run, step: str) -> bool:
+    return any(
+        call.step == step and call.inputs and call.outcome.status == "accepted" for call in run.state.calls
+    )
 
 
-def _answered(
-    run: Run, role: Role[Any], step: str, digest: str, compose: Callable[[], Task[Brief]], retry: str
-) -> Task[Call]:
-    connection = run.attendance.connection
-    call = next((call for call in run.state.calls if (call.step, call.inputs) == (step, digest)), None)
+def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Composer) -> Task[Call]:
+    """The call for this step and these inputs, once it has ended. `compose` runs only if it must be sent."""
+    connection, key = run.attendance.connection, digest(inputs)
+    call = next((call for call in run.state.calls if (call.step, call.inputs) == (step, key)), None)
     if call:
         _catch_up(run, call, role)
         if call.outcome.status == "unknown":
             _doubt(run, call)
             call.inputs, call = "", None  # It stays counted as spent.
-    by_hand = connection.provider == "mailbox" and not connection.agent_command
+    by_hand = Catalog(connection).provider(role) == "mailbox" and not connection.agent_command
     posted = (
         call
         and by_hand
@@ -114,39 +64,44 @@ def _answered(
     )
     if call is None or (call.outcome.status != "accepted" and not posted):
         run.check_time()
-        brief = yield from compose()
-        call = yield from _send(
-            run, role, step, digest, Brief(brief.prompt + retry, brief.pictures, brief.image_size), call
-        )
+        call = yield from _send(run, role, step, key, (yield from compose()), call)
     if call.outcome.status == "unknown":
         _doubt(run, call)
     if call.outcome.status != "accepted":
         if not by_hand:
             raise LoopError(f"{call.outcome.problem} Nothing was charged; resume the run to try again.")
         yield from _await_mail(run, call, role)
+    if call.outcome.request_id and not call.outcome.problem and not reply_path(run, call, role).exists():
+        request = Request(step=step, role=role.name, model=call.model, reply_name=role.reply_name)
+        job = AskJob(
+            folder=str(run.folder / call.folder), provider="fal", request=request, bought=call.outcome
+        )
+        call.outcome = yield from run.agents.run(job, Outcome)
+        run.save()
     return call
 
 
-def _send(run: Run, role: Role[Any], step: str, digest: str, brief: Brief, call: Call | None) -> Task[Call]:
-    state, connection = run.state, run.attendance.connection
-    catalog = Catalog(connection)
+def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Call | None) -> Task[Call]:
+    while run.cancelling:
+        yield  # Only calls that are already under way are waited for.
+    state, catalog = run.state, Catalog(run.attendance.connection)
     ceiling = catalog.ceiling(role, len(brief.prompt) + len(role.format_text()), len(brief.pictures))
     run.check_cost(ceiling)
     if call is None:
         folder = f"calls/{len(state.calls) + 1:03}-{role.name}"
         state.calls.append(
-            call := Call(step=step, inputs=digest, folder=folder, provider=connection.provider)
+            call := Call(step=step, inputs=key, folder=folder, provider=catalog.provider(role))
         )
-    call.provider, call.model = connection.provider, catalog.model(role)
+    call.provider, call.model = catalog.provider(role), catalog.model(role)
     call.outcome = Outcome(status="submitting", cost_usd=ceiling)
     (run.folder / call.folder / OUTCOME).unlink(missing_ok=True)
     run.save()
-    pictures = [picture for _, picture in brief.pictures]
+    request = Request(step=step, role=role.name, model=call.model, reply_name=role.reply_name)
+    request.pictures, request.image_size = [picture for _, picture in brief.pictures], brief.image_size
     job = AskJob(
         folder=str(run.folder / call.folder),
-        request=Request(
-            step=step, role=role.name, model=call.model, pictures=pictures, image_size=brief.image_size
-        ),
+        provider=call.provider,
+        request=request,
         prompt=brief.prompt,
         sources=[str(path) for path, _ in brief.pictures],
         ceiling=ceiling,
@@ -168,15 +123,15 @@ def _send(run: Run, role: Role[Any], step: str, digest: str, brief: Brief, call:
 
 def _catch_up(run: Run, call: Call, role: Role[Any]) -> None:
     """Learn from the call's folder how far it got. The worker notes `submitting` there before it sends."""
-    if call.outcome.status == "submitting":
+    if call.outcome.status != "accepted":
         path = run.folder / call.folder / OUTCOME
-        # With no note the worker had not sent it. One that is being stopped may yet, so look again later.
-        call.outcome = Outcome.read(path) if path.exists() else Outcome()
-    elif call.outcome.status == "not_sent" and (run.folder / call.folder / OUTCOME).exists():
-        call.outcome = Outcome.read(run.folder / call.folder / OUTCOME)
+        if path.exists():
+            call.outcome = Outcome.read(path)
+        elif call.outcome.status == "submitting":
+            call.outcome = Outcome()
     if call.outcome.status == "submitting":
         call.outcome.status, call.outcome.problem = "unknown", "The run stopped while a call was under way."
-    reply = _reply_path(run, call, role)
+    reply = reply_path(run, call, role)
     if call.outcome.status != "accepted" and reply.exists() and not _being_written(reply, run):
         call.outcome.status, call.outcome.problem = "accepted", ""
 
@@ -194,14 +149,14 @@ def _doubt(run: Run, call: Call) -> None:
 
 
 def _await_mail(run: Run, call: Call, role: Role[Any]) -> Task[None]:
-    path = _reply_path(run, call, role)
+    path = reply_path(run, call, role)
     if not run.attendance.window:
         raise Stop.waiting(
             "reply", call.folder, f"Answer the request in {path.parent} with a {path.name}, then resume."
         )
-    run.announce(f"Waiting for a reply in {call.folder}")
     with run.clock_stopped():
         while call.outcome.status != "accepted":
+            run.stage = f"Waiting for a reply in {call.folder}"
             yield
             _catch_up(run, call, role)
     run.save()

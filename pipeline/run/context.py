@@ -9,10 +9,11 @@ from pathlib import Path
 from ...schemas.calls import Connection
 from ...schemas.state import Decision, Pause, Question, State, Status
 from ..scene import devices
+from . import outputs
 from .folder import STATE
 from .workers import Worker
 
-ASSUMED_BY_YES: set[Question] = {"plan", "target"}
+ASSUMED_BY_YES: set[Question] = {"plan", "target", "parts", "layout"}
 
 
 class Stop(Exception):
@@ -38,6 +39,9 @@ class Attendance:
     """Whether a timer steps the run, so that it can wait for mail and draw off-screen."""
     online: bool = True
     log: Callable[[str], None] = lambda line: None
+    out: Path | None = None
+    """Where the result goes: a .blend for a match, a folder for an asset."""
+    export_anyway: bool = False
 
 
 class Run:
@@ -48,6 +52,7 @@ class Run:
         self.stage, self.fraction = "Starting", 0.0
         self.paying = 0
         """How many paid calls are in flight."""
+        self.cancelling = False
         self.saves = 0
         self._clock_zero = time.monotonic() - state.seconds
 
@@ -78,6 +83,15 @@ class Run:
             self.attendance.log(stage)
         self.stage, self.fraction = stage, fraction
 
+    def warn(self, sentence: str) -> None:
+        """Something that the user should know, though the run goes on."""
+        if sentence not in self.state.warnings:
+            self.state.warnings.append(sentence)
+
+    def note_output(self) -> None:
+        if self.attendance.out:
+            self.state.output = outputs.record(self.folder, self.attendance.out)
+
     def check_time(self) -> None:
         if (left := self.seconds_left) is not None and left <= 0:
             raise Stop(
@@ -91,12 +105,21 @@ class Run:
             message = f"{spent:.2f} of {cap:.2f} USD is spent, and the next call could cost {ceiling:.2f}."
             raise Stop.waiting("cost_cap", len(self.state.calls), message)
 
-    def decide(self, question: Question, about: object, message: str, image: str | None = None) -> Decision:
+    def decide(
+        self,
+        question: Question,
+        about: object,
+        message: str,
+        image: str | None = None,
+        *,
+        asked_again: bool = False,
+    ) -> Decision:
         """The user's answer. If there is none yet the run stops here, and comes back when there is.
 
         Declining ends the run without a record, so that a later resume asks again.
         """
-        if decision := self.state.decision(question, about):
+        decision = self.state.decision(question, about)
+        if decision and not asked_again:
             return decision
         if not (self.attendance.yes and question in ASSUMED_BY_YES):
             raise Stop.waiting(question, about, message, image)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from ...schemas.errors import LoopError
 from . import folder
 from .context import Run, Stop
-from .workers import Task
+from .tasks import Task
 
 POLL_SECONDS = 0.004
 
@@ -18,14 +18,13 @@ class Driver:
     def __init__(self, run: Run, workflow: Task[Stop], lock: folder.Lock, after: Callable[[], None]) -> None:
         self.run, self._workflow, self._lock, self._after = run, workflow, lock, after
         self.finished = False
-        self.cancelling = False
         self.error: LoopError | None = None
 
     def step(self) -> None:
         if self.finished:
             return
         try:
-            if self.cancelling and not self.run.paying:
+            if self.run.cancelling and not self.run.paying:
                 self.abort()
             else:
                 next(self._workflow)
@@ -62,10 +61,10 @@ class Driver:
 
     def cancel(self) -> None:
         """Stop now, unless that would waste a paid call; asking twice stops anyway."""
-        if self.cancelling or not self.run.paying:
+        if self.run.cancelling or not self.run.paying:
             self.abort()
         else:
-            self.cancelling = True
+            self.run.cancelling = True
             self.run.announce("Waiting for the paid reply; cancel again to drop it")
 
     def abort(self, message: str = "Cancelled. The run can be resumed.") -> None:

@@ -11,6 +11,19 @@ from ...schemas.state import State
 
 ROOT = ".blender-loop"
 STATE = "state.json"
+TARGET = "target.png"
+"""What agents see: the target, or a reduced copy of an asset's photo."""
+START = "start.blend"
+MEASUREMENTS = "measurements.json"
+PHOTO = "source.png"
+PARTS = "parts.json"
+PROPOSAL = "parts-proposed.json"
+"""The parts before the user's review, from which their edits are told."""
+LAYOUT = "layout.json"
+
+
+def iteration(folder: Path, number: int) -> Path:
+    return folder / "iterations" / f"{number:03}"
 
 
 def safe_name(text: str) -> str:

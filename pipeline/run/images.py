@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from ...schemas.base import write_atomic
+from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
+from ...schemas.state import Target
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "TGA")
 MAX_PIXELS = 150_000_000
@@ -44,15 +45,28 @@ def opened(path: Path) -> Iterator[Image.Image]:
         ) from None
 
 
-def import_image(source: Path, destination: Path) -> tuple[int, int]:
+def check(path: Path) -> None:
+    with opened(path):
+        pass
+
+
+def import_image(source: Path, destination: Path, whole: Path | None = None) -> Target:
+    """Write a copy no larger than agents can use, and to `whole` one at the image's own size."""
     with opened(source) as original:
         image = _plain(ImageOps.exif_transpose(original))
+    if whole:
+        _save(image, whole)
+    longer = max(image.size)
     image.thumbnail((LONGER_SIDE, LONGER_SIDE), Image.Resampling.LANCZOS)
-    image.info.clear()
+    _save(image, destination)
+    reduction = longer / max(image.size)
+    return Target(sha256=file_hash(destination), width=image.width, height=image.height, reduction=reduction)
+
+
+def _save(image: Image.Image, path: Path) -> None:
     encoded = io.BytesIO()
-    image.save(encoded, "PNG", compress_level=3)
-    write_atomic(destination, encoded.getvalue())
-    return image.size
+    image.save(encoded, "PNG", compress_level=1)
+    write_atomic(path, encoded.getvalue())
 
 
 def _plain(image: Image.Image) -> Image.Image:

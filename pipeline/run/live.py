@@ -14,12 +14,14 @@ from ...schemas.errors import CommandError, LoopError
 from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob
 from ...schemas.transactions import Receipt, Reply, Screenshot, Transaction
 from ..scene import capture, files, revisions, transactions, viewport
+from ..scene.asset import delivery
 from ..scene.edit import Workspace
 from . import history
 from .context import Run, Stop
-from .workers import M, Task, WorkerLostError
+from .folder import iteration
+from .tasks import Task
+from .workers import M, WorkerLostError
 
-START = "start.blend"
 MIRROR = "mirror.blend"
 TIMED_FRAMES = 6
 
@@ -124,8 +126,18 @@ class Live:
         """Make one undo step of all that has changed since the last."""
         if self.run.attendance.window and self._held != self._marked:
             self._marked = self._held
-            with revisions.own_edit(self.scene):
-                bpy.ops.ed.undo_push(message=f"Design Loop: {name}")
+            self._push_undo(name)
+
+    def _push_undo(self, name: str) -> None:
+        with revisions.own_edit(self.scene):
+            bpy.ops.ed.undo_push(message=f"Design Loop: {name}")
+
+    def show_rig(self, number: int) -> Task[None]:
+        owner = self.run.state.id
+        if self.run.attendance.window and delivery.shown(self.scene, owner) != number:
+            yield from self._when_free()
+            delivery.show(self.scene, iteration(self.run.folder, number) / "assembled.blend", owner, number)
+            self._push_undo(f"Round {number}")
 
     def mirrored(
         self,

@@ -8,18 +8,15 @@ import bpy
 import numpy as np
 
 from ...schemas import jobs
-from ...schemas.base import Model, file_hash
+from ...schemas.base import Model
 from ...schemas.errors import CommandError
 from ...schemas.fit import FitResult
-from ...schemas.state import Target
 from ...schemas.transactions import Failure, Inspect, Reply
 from ..checks import pictures, validity
 from ..scene import capture, devices, files, meshes, space, summary, transactions, weight
 from ..scene.edit import Edit, Workspace
 from . import fitting, history, images
-
-TARGET = "target.png"
-MEASUREMENTS = "measurements.json"
+from .folder import MEASUREMENTS, TARGET
 
 
 class RenderJobs:
@@ -29,8 +26,14 @@ class RenderJobs:
 
     def handle(self, job: Any, report: Callable[[jobs.Progress], None]) -> Model:
         if isinstance(job, jobs.ImportImageJob):
-            width, height = images.import_image(Path(job.source), Path(job.destination))
-            return Target(sha256=file_hash(Path(job.destination)), width=width, height=height)
+            return images.import_image(
+                Path(job.source), Path(job.destination), Path(job.whole) if job.whole else None
+            )
+        if isinstance(job, jobs.AssetJob):
+            from . import asset_jobs  # A match has no use for all that it imports.
+
+            self._loaded = None
+            return asset_jobs.handle(job)
         edit = self._mirror(job.mirror)
         if isinstance(job, jobs.InspectJob):
             return jobs.Text(

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -18,11 +18,9 @@ import pydantic
 from ...schemas.base import Model
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import Done, Job, Progress
+from .tasks import Task
 
-T = TypeVar("T")
 M = TypeVar("M", bound=Model)
-Task = Generator[None, None, T]
-"""Work in progress: it yields whenever it is waiting, and returns its result."""
 
 BOOT = str(Path(__file__).with_name("boot.py"))
 SECRETS = ("OPENAI_API_KEY", "FAL_KEY")

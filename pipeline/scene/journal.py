@@ -86,7 +86,7 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> None:
             _relink(data, mine, [home or guard.scene.collection for home in homes])
         elif isinstance(entry, Added):
             _take_away(entry, data)
-    _remove(list(created), guard.scene)
+    remove(list(created), guard.scene)
 
 
 def _free_name(data: Any, name: Any, guard: Guard, created: dict[Any, None]) -> None:
@@ -129,7 +129,7 @@ def _relink(obj: Any, before: list[Any], after: list[Any]) -> None:
             collection.objects.unlink(obj)
 
 
-def _remove(created: list[Any], scene: Any) -> None:
+def remove(created: list[Any], scene: Any) -> None:
     if not created:
         return
     objects = {data for data in created if data.id_type == "OBJECT"}

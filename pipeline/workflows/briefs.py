@@ -8,7 +8,7 @@ from ...schemas.base import inside
 from ...schemas.fit import Measurements, Picture
 from ...schemas.state import Mode, Round, State
 from ..run.calls import Brief
-from ..run.render_jobs import MEASUREMENTS, TARGET
+from ..run.folder import MEASUREMENTS, TARGET
 
 DREAM_PIXELS = 800_000
 
@@ -58,6 +58,9 @@ def builder(
     text = prompt(
         "builder",
         task=prompt(f"task_{mode}"),
+        orders=prompt("orders")
+        if state.meshes == "fal"
+        else "`order` and `import` are not available in this run.",
         notes=bullets(rejected + state.notes),
         gaps=bullets(failed + gaps),
         measurements=measurements,

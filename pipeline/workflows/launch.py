@@ -1,79 +1,102 @@
-"""Starting, resuming and restoring runs, for the sidebar, the operator and the command line alike."""
+"""Starting, resuming and restoring runs, for the sidebar, the operators and the command line alike."""
 
 import contextlib
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ...schemas.base import inside
 from ...schemas.errors import InputError
-from ...schemas.state import Limits, MatchOptions, State
-from ..run import folder, history, images
+from ...schemas.parts import Parts
+from ...schemas.state import Limits, State
+from ..run import folder, history, outputs
 from ..run.context import Attendance, Run, Stop
 from ..run.driver import Driver
-from ..run.live import START, Live
-from ..scene import files, keys, space, transactions, viewport
+from ..run.live import Live
+from ..scene import files, keys, transactions, viewport
+from ..scene.asset import delivery
 from ..scene.edit import Workspace
-from . import plan
+from . import asset, components, preflight
 from .match import match
 from .steering import amended
 
-
-def preflight(scene: Any, image: Path | None, options: MatchOptions, attendance: Attendance) -> None:
-    """Refuse what cannot work. Changes nothing."""
-    modelless = attendance.connection.provider == "none"
-    if image:
-        with images.opened(image):
-            pass
-    elif not options.prompt.strip():
-        raise InputError("Give a target image, or a prompt to dream one from.")
-    elif modelless:
-        raise InputError(f"Dreaming a target needs a model: {plan.CHOICES}, or give a target image.")
-    if any(obj.type not in ("CAMERA", "LIGHT") for obj in scene.objects):
-        space.require_camera(scene)
-    elif modelless:
-        raise InputError(f"The scene is empty, and building one needs a model: {plan.CHOICES}.")
-    if scene.library:
-        raise InputError("The scene is linked from another file, so it cannot be changed.")
-    if not (scene.render.engine == "CYCLES" or scene.render.engine.startswith("BLENDER_")):
-        raise InputError("The render engine must be Cycles, EEVEE or Workbench.")
-    for name in [*(options.scope.objects or ()), *options.scope.locked]:
-        if name not in scene.objects:
-            raise InputError(f'The scene has no object named "{name}".')
-    if options.target_fps and not (attendance.window and viewport.available(scene)):
-        raise InputError("A target frame rate needs a window with a 3D Viewport, and EEVEE or Workbench.")
-    plan.check_connection(attendance)
+WORKFLOWS = {"match": match, "asset": asset.asset}
 
 
-def start(
+def new_state(attendance: Attendance, limits: Limits, note: str = "", **fields: Any) -> State:
+    notes = [note.strip()] if note.strip() else []
+    common = {
+        "id": uuid.uuid4().hex[:12],
+        "provider": attendance.connection.provider,
+        "limits": limits,
+        "notes": notes,
+    }
+    return State.parse(common | fields, source="Options")
+
+
+def start_match(
+    scene: Any, base: Path, name: str, image: Path | None, state: State, attendance: Attendance
+) -> Driver:
+    preflight.match(scene, image, state, attendance)
+    state.source = "viewport" if attendance.window and viewport.preferred(scene) else "render"
+    return _start(
+        scene,
+        folder.create(base, name),
+        image,
+        state,
+        attendance,
+        lambda path: files.save_mirror(scene, path / folder.START),
+    )
+
+
+def start_asset(
     scene: Any,
     base: Path,
-    name: str,
-    image: Path | None,
-    options: MatchOptions,
-    limits: Limits,
+    photo: Path | None,
+    state: State,
     attendance: Attendance,
-    note: str = "",
+    *,
+    parts: Parts | None = None,
+    meshes: Path | None = None,
 ) -> Driver:
-    preflight(scene, image, options, attendance)
-    state = State(
-        id=uuid.uuid4().hex[:12], provider=attendance.connection.provider, match=options, limits=limits
-    )
-    state.source = "viewport" if attendance.window and viewport.preferred(scene) else "render"
-    state.notes = [note.strip()] if note.strip() else []
-    path, earlier = folder.create(base, name), scene.get(keys.RUN)
-    lock, run = folder.Lock(path), Run(path, state, attendance)
+    assert attendance.out
+    outputs.check_folder(attendance.out)
+    preflight.asset(photo, state, attendance, has_parts=bool(parts or state.asset.selection))
+    own = components.own_meshes(meshes) if meshes else []
+
+    def prepare(path: Path) -> None:
+        components.copy_meshes(own, path)
+        if parts:
+            asset.propose(path, parts, state.asset.height)
+        elif state.asset.selection:
+            files.save_mirror(scene, path / folder.START)
+
+    name = photo.stem if photo else parts.object if parts else state.asset.selection[0]
+    return _start(scene, folder.create(base, name), photo, state, attendance, prepare)
+
+
+def _start(
+    scene: Any,
+    path: Path,
+    image: Path | None,
+    state: State,
+    attendance: Attendance,
+    prepare: Callable[[Path], None],
+) -> Driver:
+    earlier, lock, run = scene.get(keys.RUN), folder.Lock(path), Run(path, state, attendance)
     try:
         run.renderer.start()
         scene[keys.RUN] = f"{folder.label(path)}#{state.id}"
-        files.save_mirror(scene, path / START)
+        prepare(path)
+        run.note_output()
         run.save()
     except BaseException:
         run.renderer.stop()
         lock.release()
         _forget(path, scene, earlier)
         raise
-    live = Live(run, scene, snapshot=START)
+    live = Live(run, scene, snapshot=folder.START)
 
     def after() -> None:
         _wind_up(live)
@@ -81,7 +104,7 @@ def start(
             with contextlib.suppress(Stop):
                 _forget(path, live.scene, earlier)
 
-    return Driver(run, match(run, live, image.resolve() if image else None), lock, after)
+    return Driver(run, WORKFLOWS[state.job](run, live, image.resolve() if image else None), lock, after)
 
 
 def _forget(path: Path, scene: Any, earlier: str | None) -> None:
@@ -100,7 +123,6 @@ def _wind_up(live: Live) -> None:
 
 def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool = False) -> Driver:
     """`from_start` says that the scene was just opened from the run's own copy of it."""
-    plan.check_connection(attendance)
     lock = folder.Lock(path)
     try:
         state, provider = folder.read_state(path), attendance.connection.provider
@@ -111,16 +133,18 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
                 else "a model: choose a provider"
             )
             raise InputError(f"This run was started with {had}.")
+        preflight.connection(state, attendance)
         state.provider, state.status, state.pause = provider, "running", None
         state.exit_reason, state.message, state.result = None, "", None
         run = Run(path, state, attendance)
+        run.note_output()
         run.save()
     except BaseException:
         lock.release()
         raise
     scene[keys.RUN] = f"{folder.label(path)}#{state.id}"
-    live = Live(run, scene, snapshot=START if from_start else None)
-    return Driver(run, match(run, live), lock, lambda: _wind_up(live))
+    live = Live(run, scene, snapshot=folder.START if from_start else None)
+    return Driver(run, WORKFLOWS[state.job](run, live, None), lock, lambda: _wind_up(live))
 
 
 def restore(scene: Any, path: Path, number: int) -> list[str]:
@@ -128,6 +152,15 @@ def restore(scene: Any, path: Path, number: int) -> list[str]:
     with amended(path) as state:
         if not 0 <= number < len(state.rounds):
             raise InputError(f"The run has no round {number}.")
+        if state.job == "asset":
+            delivery.show(
+                scene,
+                folder.iteration(path, number) / "assembled.blend" if number else None,
+                state.id,
+                number,
+            )
+            state.current = state.result = number or state.current
+            return []
         assert state.target
         workspace = Workspace(state.id, path, state.match.scope, (state.target.width, state.target.height))
         skipped = history.hold(scene, state.chain(number), workspace)
@@ -147,6 +180,8 @@ def folder_of(label: str, bases: list[Path]) -> Path | None:
 
 def round_held(scene: Any, state: State) -> int:
     """The latest round whose changes are all in the scene."""
+    if state.job == "asset":
+        return delivery.shown(scene, state.id)
     held = transactions.held(scene, state.id)
     whole = (r.number for r in state.rounds if held[: len(chain := state.chain(r.number))] == chain)
     return max(whole, default=0)

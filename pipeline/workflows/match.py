@@ -5,14 +5,14 @@ from pathlib import Path
 
 from ...agents import roles
 from ...schemas.base import file_hash
-from ...schemas.errors import InputError, LoopError
+from ...schemas.errors import LoopError
 from ...schemas.jobs import ImportImageJob
 from ...schemas.state import Target
-from ..run import calls
+from ..run import asking, calls
 from ..run.context import Run, Stop
+from ..run.folder import TARGET
 from ..run.live import Live
-from ..run.render_jobs import TARGET
-from ..run.workers import Task
+from ..run.tasks import Task
 from . import briefs, exit_rules, plan, rounds
 
 
@@ -30,7 +30,8 @@ def _loop(run: Run, live: Live, image: Path | None) -> Task[Stop]:
     state = run.state
     if image:
         run.announce("Reading the target")
-        state.target = yield from _imported(run, image, run.folder / TARGET)
+        job = ImportImageJob(source=str(image), destination=str(run.folder / TARGET))
+        state.target = yield from run.renderer.run(job, Target)
         run.save()
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
     sent = "the target, screenshots, your notes and a summary of the scene"
@@ -54,10 +55,6 @@ def _loop(run: Run, live: Live, image: Path | None) -> Task[Stop]:
             return Stop("done", "converged", "The fit finds nothing more to gain.")
 
 
-def _imported(run: Run, source: Path, destination: Path) -> Task[Target]:
-    return run.renderer.run(ImportImageJob(source=str(source), destination=str(destination)), Target)
-
-
 def _dream(run: Run, live: Live) -> Task[Target]:
     def compose() -> Task[calls.Brief]:
         screenshot = None
@@ -65,18 +62,14 @@ def _dream(run: Run, live: Live) -> Task[Target]:
             screenshot = run.folder / (yield from live.screenshot([], "before-dream.png")).path
         return briefs.dream(run.state, live.frame, screenshot)
 
-    def read(reply: Path) -> Task[Target]:
-        try:
-            return (yield from _imported(run, reply, run.folder / TARGET))
-        except InputError as error:
-            raise calls.InvalidReplyError(str(error)) from None
-
     for roll in itertools.count(1):
         earlier = run.state.decision("target", roll)
         if earlier and earlier.answer == "reject":
             continue
         run.announce("Dreaming a target")
-        target: Target = yield from calls.exchange(run, roles.DREAM, f"dream-{roll}", [], compose, read)
+        target = yield from asking.ask_for_image(
+            run, roles.DREAM, f"dream-{roll}", compose, run.folder / TARGET
+        )
         if (
             run.decide("target", roll, f"Match the scene to the dreamed {TARGET}?", target.sha256).answer
             == "approve"

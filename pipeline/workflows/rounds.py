@@ -6,18 +6,19 @@ from pathlib import Path
 
 from ...agents import roles
 from ...schemas import jobs
-from ...schemas.base import write_atomic
+from ...schemas.checks import write_checks
 from ...schemas.commands import Fit
 from ...schemas.errors import LoopError
 from ...schemas.fit import FitOptions, FitResult
-from ...schemas.replies import PASS_MARK, Build
+from ...schemas.replies import PASS_MARK, Build, Order
 from ...schemas.state import Mode, Round
 from ...schemas.transactions import Receipt, Reply
-from ..run import calls, history
+from ..run import asking, calls, history
 from ..run.context import Run
 from ..run.live import Live
-from ..run.workers import Task, WorkerLostError
-from . import briefs, exit_rules
+from ..run.tasks import Task, ready
+from ..run.workers import WorkerLostError
+from . import briefs, exit_rules, props
 
 TRIAL_SECONDS = 120
 PREVIEW_SECONDS = 1
@@ -72,7 +73,11 @@ def _build(run: Run, live: Live, mode: Mode, base: list[str]) -> Task[tuple[Buil
         )
 
     def try_out(build: Build) -> Task[None]:
-        trial = history.draft(number, "build", build.commands)
+        if state.meshes != "fal" and any(isinstance(command, Order) for command in build.commands):
+            raise asking.InvalidReplyError(
+                "Generated meshes cannot be ordered in this run: model the object."
+            )
+        trial = history.draft(number, "build", props.with_boxes(build))
         try:
             reply = yield from live.mirrored(
                 base,
@@ -81,22 +86,24 @@ def _build(run: Run, live: Live, mode: Mode, base: list[str]) -> Task[tuple[Buil
                 seconds=TRIAL_SECONDS,
             )
         except WorkerLostError:
-            raise calls.InvalidReplyError(
+            raise asking.InvalidReplyError(
                 "These commands hang or crash Blender: use less geometry."
             ) from None
         if reply.error:
-            raise calls.InvalidReplyError(reply.error.sentence())
+            raise asking.InvalidReplyError(reply.error.sentence())
 
     for look in range(MAX_LOOKS):
         run.announce(f"Round {number}: building")
         seen = live.revision
         inputs = [base, mode, state.notes, parent.rejected, look]
-        build = yield from calls.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
-        transaction = history.draft(number, "build", build.commands)
+        build = yield from asking.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
+        transaction = history.draft(number, "build", (yield from props.delivered(run, build)))
         reply = yield from live.commit(base, transaction, seen)
         if reply and not reply.error:
             reply.write(_folder(run) / "build-reply.json")
             return build, [str(transaction.request_id)]
+        if reply and reply.error and not live.edited_since(seen):
+            run.warn(f"Round {number} was built again. {reply.error.sentence()}")
     raise LoopError("You kept changing what the builder was working on; resume the run when you are done.")
 
 
@@ -158,8 +165,7 @@ def record(
         new.error, new.checks = assessment.error, assessment.checks
     state.rounds.append(new)
     state.current, state.result = number, None
-    checks = ",\n".join(check.model_dump_json() for check in new.checks)
-    write_atomic(run.folder / "checks.json", f"[{checks}]\n".encode())
+    write_checks(new.checks, run.folder)
     run.save()
     if state.provider == "none":
         run.attendance.log(new.headline())
@@ -174,11 +180,11 @@ def criticise(run: Run, live: Live) -> Task[None]:
     run.announce(f"Round {last.number}: {'judging' if pro else 'inspecting'}")
 
     def compose() -> Task[calls.Brief]:
-        return calls.ready(briefs.critic(run.folder, state, last))
+        return ready(briefs.critic(run.folder, state, last))
 
     step, inputs = f"round-{last.number}/critic", [last.receipt.sha256]
     if pro:
-        last.verdict = verdict = yield from calls.ask(run, roles.JUDGE, step, inputs, compose)
+        last.verdict = verdict = yield from asking.ask(run, roles.JUDGE, step, inputs, compose)
         verdict.write(run.folder / "rounds" / str(last.number) / "verdict.json")
         if state.match.target_fps and verdict.total >= PASS_MARK:
             run.announce(f"Round {last.number}: timing the viewport")
@@ -186,7 +192,7 @@ def criticise(run: Run, live: Live) -> Task[None]:
             last.fps = yield from live.fps()
         last.gaps = verdict.gaps
     else:
-        inspection = yield from calls.ask(run, roles.INSPECTOR, step, inputs, compose)
+        inspection = yield from asking.ask(run, roles.INSPECTOR, step, inputs, compose)
         inspection.write(run.folder / "rounds" / str(last.number) / "verdict.json")
         last.gaps = inspection.gaps
     if last.mode == "optimize" and not exit_rules.holds_up(state, last):

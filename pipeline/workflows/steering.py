@@ -24,14 +24,17 @@ def amended(path: Path) -> Iterator[State]:
         lock.release()
 
 
-def answer(state: State, verdict: Answer | None, note: str = "") -> bool:
+def answer(state: State, verdict: Answer | None, note: str = "", *, export_anyway: bool = False) -> bool:
     """Record a note, and an answer to the run's pause or result. Returns whether the run should go on."""
     state.notes += [note.strip()] if note.strip() else []
     if verdict is None:
         return True
     pause = _open_question(state)
+    if pause.question == "layout" or (
+        state.job == "asset" and pause.question == "cost_cap" and verdict == "finish"
+    ):
+        return _answer_for_asset(state, pause, verdict, export_anyway=export_anyway)
     about_a_round = pause.question in ABOUT_A_ROUND
-    state.pause = None
     if verdict == "finish" or (verdict == "reject" and not about_a_round and pause.question != "target"):
         _close(state, pause)
         return False
@@ -39,14 +42,51 @@ def answer(state: State, verdict: Answer | None, note: str = "") -> bool:
         _make_room(state)
     if verdict == "reject" and about_a_round:
         state.rounds[state.current].rejected = True
-    state.decisions.append(Decision(question=pause.question, about=pause.about, answer=verdict))
-    state.status, state.exit_reason, state.message = "cancelled", "answered", "Your answer is saved."
+    _record(state, Decision(question=pause.question, about=pause.about, answer=verdict))
     return True
+
+
+def _answer_for_asset(state: State, pause: Pause, verdict: Answer, *, export_anyway: bool) -> bool:
+    """An asset is finished by exporting it, so even finishing goes on."""
+    if pause.question == "cost_cap":
+        if not state.rounds:
+            _close(state, pause)
+            return False
+        decision = Decision(question="cost_cap", about="finish", answer="finish")
+    elif verdict == "edit":
+        state.decisions = [decision for decision in state.decisions if decision.question != "parts"]
+        decision = Decision(question="layout", about=pause.about, answer="edit")
+    elif verdict == "reject":
+        if not state.has_critic:
+            raise InputError("With no critic there is no other round: edit parts.json, then resume.")
+        state.rounds[state.current].rejected = state.rounds[-1].rejected = True
+        state.rounds[-1].critique = None  # The critic looks again, with the user's note.
+        decision = Decision(question="layout", about=pause.about, answer="reject")
+    elif state.rounds[state.current].passes or export_anyway:
+        decision = Decision(question="layout", about=pause.about, answer="approve")
+    else:
+        raise InputError("Its checks fail. Edit parts.json and resume, or choose --export-anyway.")
+    _record(state, decision)
+    return True
+
+
+def _record(state: State, decision: Decision) -> None:
+    state.decisions.append(decision)
+    state.status, state.exit_reason, state.message, state.pause = (
+        "cancelled",
+        "answered",
+        "Your answer is saved.",
+        None,
+    )
 
 
 def _open_question(state: State) -> Pause:
     if state.status in ("done", "checks_fail") and state.rounds:
-        return Pause(question="result", about=str(state.rounds[-1].number), message="")
+        return Pause(
+            question="result" if state.job == "match" else "layout",
+            about=str(state.rounds[-1].number),
+            message="",
+        )
     if state.pause is None:
         raise InputError("The run is not waiting for a decision; resume it instead.")
     if state.pause.question == "reply":
@@ -55,6 +95,7 @@ def _open_question(state: State) -> Pause:
 
 
 def _close(state: State, pause: Pause) -> None:
+    state.pause = None
     if pause.question == "result":
         return
     if pause.question in ABOUT_A_ROUND:

@@ -20,7 +20,9 @@ class Blender:
     def __call__(self, *words, window=None, seconds=400):
         screen = ["xvfb-run", "-a", "-s", f"-screen 0 1400x1000x24 -fbdir {window}"] if window else []
         command = [*screen, self.program, *map(str, words)]
-        return subprocess.run(command, env=self.environment, cwd=ROOT, capture_output=True, text=True, timeout=seconds)
+        return subprocess.run(
+            command, env=self.environment, cwd=ROOT, capture_output=True, text=True, timeout=seconds
+        )
 
     def play(self, scene, story, folder):
         """Run one of the stories in a window."""
@@ -38,17 +40,28 @@ def blender(tmp_path_factory):
         pytest.skip("needs Linux, xvfb-run, and a Blender executable named in DESIGN_LOOP_BLENDER")
     blender = Blender(program, tmp_path_factory.mktemp("blender"))
     (blender.folder / "profile").mkdir()
-    build = [sys.executable, ROOT / "tools/build_extension.py", "--platform", "linux-x64", "--out", blender.folder]
+    build = [
+        sys.executable,
+        ROOT / "tools/build_extension.py",
+        "--platform",
+        "linux-x64",
+        "--out",
+        blender.folder,
+    ]
     archive = subprocess.run(build, check=True, capture_output=True, text=True).stdout.split()[-1]
     assert blender("--command", "extension", "validate", archive).returncode == 0
-    assert blender("--command", "extension", "install-file", "-r", "user_default", "-e", archive).returncode == 0
+    assert (
+        blender("--command", "extension", "install-file", "-r", "user_default", "-e", archive).returncode == 0
+    )
     return blender
 
 
 @pytest.fixture(scope="session")
 def example(blender):
     """A spoiled scene and its target, made by that Blender, which may not read a newer one's files."""
-    done = blender("--background", "--python-exit-code", 1, "--python", HERE / "example.py", "--", blender.folder)
+    done = blender(
+        "--background", "--python-exit-code", 1, "--python", HERE / "example.py", "--", blender.folder
+    )
     assert done.returncode == 0, done.stderr
     return blender.folder
 

@@ -11,12 +11,42 @@ def solved(done):
 
 
 def test_the_command(blender, folder):
-    words = ["match", folder / "scene.blend", "--target", folder / "target.png", "--out", folder / "out.blend"]
+    words = [
+        "match",
+        folder / "scene.blend",
+        "--target",
+        folder / "target.png",
+        "--out",
+        folder / "out.blend",
+    ]
     solved(blender("--background", "--command", "design_loop", *words, "--json"))
     assert (folder / "out.blend").exists()
     offline = blender("--background", "--command", "design_loop", *words, "--provider", "openai")
     assert offline.returncode == 2 and "Online access is off" in offline.stderr
-    assert blender("--background", "--command", "design_loop", *words, "--provider", "mailbox").returncode == 3
+    assert (
+        blender("--background", "--command", "design_loop", *words, "--provider", "mailbox").returncode == 3
+    )
+
+
+def test_the_asset_command(blender, folder):
+    done = blender(
+        "--background",
+        "--command",
+        "design_loop",
+        "asset",
+        "--template",
+        "box",
+        "--yes",
+        "--dir",
+        folder,
+        "--out",
+        folder / "box",
+    )
+    assert done.returncode == 0, done.stderr
+    assert "PhysicsRevoluteJoint" in (folder / "box/robot.usda").read_text()
+    assert list((blender.folder / "profile").rglob("pydantic_core/*.so")), (
+        "the extension's wheels were deleted"
+    )
 
 
 def test_the_operator(blender, folder):
@@ -30,6 +60,6 @@ def test_the_operator(blender, folder):
     assert missing.returncode == 1 and "does not exist" in missing.stderr
 
 
-@pytest.mark.parametrize("story", ["fit", "checkpoint", "viewport"])
+@pytest.mark.parametrize("story", ["fit", "checkpoint", "asset", "viewport"])
 def test_in_a_window(blender, folder, story):
     blender.play(folder / "scene.blend", story, folder)

@@ -15,7 +15,7 @@ from PIL import Image
 
 story, folder = sys.argv[-2], Path(sys.argv[-1])
 # Pixels below the top of the sidebar, with the provider None.
-RUN_BUTTON = 100
+RUN_BUTTON, ASSET_BUTTON = 125, 193
 
 
 def window():
@@ -78,7 +78,7 @@ def energy():
 def fit():
     yield from click(0.4, RUN_BUTTON)
     yield from until(lambda: "fitting" in board.stage, 60)
-    yield from click(0.8, RUN_BUTTON)
+    yield from click(0.78, RUN_BUTTON)
     yield from until(lambda: not board.running, 5)
     assert board.state.status == "cancelled"
     yield from photograph("cancelled")
@@ -108,7 +108,12 @@ def fit():
     bpy.ops.preferences.addon_disable(module=preferences.ADDON)
     assert not Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
     assert not hasattr(bpy.context.scene, "design_loop")
-    assert not [h for name in ("load_pre", "depsgraph_update_post") for h in getattr(bpy.app.handlers, name) if "design_loop" in h.__module__]
+    assert not [
+        h
+        for name in ("load_pre", "depsgraph_update_post")
+        for h in getattr(bpy.app.handlers, name)
+        if "design_loop" in h.__module__
+    ]
 
 
 def answer(role, reply):
@@ -119,7 +124,13 @@ def answer(role, reply):
 
 def checkpoint():
     """A Plus run with scripted answers, which waits for Edit Mode to end and then asks in a dialog."""
-    gaps = [{"subject": "Cube", "aspect": "position", "difference": "About 30 px too high; in the target it rests on the floor."}]
+    gaps = [
+        {
+            "subject": "Cube",
+            "aspect": "position",
+            "difference": "About 30 px too high; in the target it rests on the floor.",
+        }
+    ]
     preferences.current().provider = "mailbox"
     bpy.ops.design_loop.run(note="plain")
     yield from answer("inspector", {"gaps": gaps})
@@ -143,6 +154,51 @@ def checkpoint():
     bpy.ops.design_loop.cancel()
 
 
+def asset():
+    """From a template, through both dialogs, to a rig in the scene and an export."""
+    settings, display = bpy.context.scene.design_loop, bpy.context.window_manager.design_loop
+    settings.job, settings.template, settings.height = "asset", "microwave", 1.5
+    for obj in list(bpy.data.objects):
+        bpy.data.objects.remove(obj)
+    view().spaces.active.region_3d.view_perspective = "PERSP"
+    view().spaces.active.region_3d.view_distance = 8
+    yield from photograph("asset")
+    yield from click(0.4, ASSET_BUTTON)
+    yield from until(lambda: board.state and board.state.pause and len(display.parts) > 2, 60)
+    display.parts["body"].name = "case"
+    display.active_part = len(display.parts) - 1
+    removed = display.parts[-1].name
+    bpy.ops.design_loop.remove_part()
+    yield from photograph("parts")
+    yield from press("RET")
+    yield from until(
+        lambda: not board.running and board.state.pause and board.state.pause.question == "layout"
+    )
+    yield from photograph("layout")
+    yield from press("RET")
+    yield from until(lambda: board.state.status == "done")
+    yield from photograph("exported")
+    assert (folder / "asset_001/robot.usda").exists() and removed not in bpy.data.objects
+    door = bpy.data.objects["door"]
+    assert door.parent.name == "case" and not bpy.data.libraries
+    door.rotation_euler.z = -1
+    bpy.context.view_layer.update()
+    assert abs(door.matrix_world.to_3x3()[0][0]) > 0.999, (
+        "the limit did not keep the door from opening inward"
+    )
+    bpy.ops.design_loop.restore(round=0)
+    assert not bpy.data.objects
+
+    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 0.5))
+    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, -0.512, 0.5), scale=(1, 0.02, 0.98))
+    bpy.context.object.name = "Door"
+    bpy.ops.object.select_all(action="SELECT")
+    bpy.ops.design_loop.asset(selected=True, yes=True)
+    yield from until(lambda: not board.running)
+    assert board.state.status == "done", board.state.message
+    assert "PhysicsRevoluteJoint" in (folder / "asset_002/robot.usda").read_text()
+
+
 def viewport():
     from bl_ext.user_default.design_loop.pipeline.scene import capture, revisions
     from bl_ext.user_default.design_loop.pipeline.scene import viewport as drawing
@@ -155,7 +211,9 @@ def viewport():
     yield 0.5
     revision, pictures = revisions.current(scene), []
     for source in ("viewport", "render"):
-        receipt = capture.screenshot(scene, Screenshot(path=f"{source}.png", width=120, height=160, source=source), folder)
+        receipt = capture.screenshot(
+            scene, Screenshot(path=f"{source}.png", width=120, height=160, source=source), folder
+        )
         pictures.append(np.array(Image.open(folder / receipt.path), float))
         yield 0.5
         if source == "viewport":

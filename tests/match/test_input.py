@@ -117,7 +117,7 @@ SAVES = {
 def test_images_as_users_save_them(tmp_path, form):
     clean = Image.linear_gradient("L").resize((64, 32)).convert("RGB")
     SAVES[form](clean, source := tmp_path / "目標 image.PNG")
-    assert images.import_image(source, tmp_path / "target.png") == (64, 32)
+    images.import_image(source, tmp_path / "target.png")
     with Image.open(tmp_path / "target.png") as imported:
         assert np.abs(np.array(imported, int) - np.array(clean)).max() <= 3
         assert not imported.info

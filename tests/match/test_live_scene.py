@@ -20,16 +20,8 @@ def start(project, service):
     def start(max_rounds=12, **options):
         present = Attendance(Connection(provider="openai", base_url=service.url), yes=True)
         job = MatchOptions(tier="pro")
-        driver = launch.start(
-            bpy.context.scene,
-            project.root,
-            "live",
-            project.target,
-            job,
-            Limits(max_rounds=max_rounds),
-            present,
-            "plain",
-        )
+        state = launch.new_state(present, Limits(max_rounds=max_rounds), "plain", match=job)
+        driver = launch.start_match(bpy.context.scene, project.root, "live", project.target, state, present)
         driver.run.state.match = job.model_copy(update=options)
         return driver
 

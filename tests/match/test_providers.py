@@ -21,7 +21,15 @@ RUN = ["--tier", "pro", "--yes", "--note", "plain"]
 
 def ask(folder, url):
     request = Request(step="s", role="judge", model="gpt-6.2-sol")
-    job = AskJob(folder=str(folder), request=request, prompt="Judge.", sources=[], ceiling=0.5, repeat=0)
+    job = AskJob(
+        folder=str(folder),
+        provider="openai",
+        request=request,
+        prompt="Judge.",
+        sources=[],
+        ceiling=0.5,
+        repeat=0,
+    )
     return worker.ask(job, Connection(provider="openai", base_url=url, api_key=KEY))
 
 

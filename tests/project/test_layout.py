@@ -9,7 +9,11 @@ from pathlib import Path
 from design_loop.schemas import published
 
 ROOT = Path(__file__).parents[2]
-SOURCES = [path for top in ("agents", "operators", "panels", "pipeline", "schemas") for path in (ROOT / top).rglob("*.py")]
+SOURCES = [
+    path
+    for top in ("agents", "operators", "panels", "pipeline", "schemas")
+    for path in (ROOT / top).rglob("*.py")
+]
 # Each layer may import itself and those after it.
 LAYERS = [
     "operators", "panels", "pipeline.cli", "pipeline.workflows", "pipeline.run", "pipeline.scene", "pipeline.checks",
@@ -32,7 +36,9 @@ def imports():
                 names = [".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names]
             else:
                 names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            yield from ((path.name, layer(".".join(package)), name, bool(getattr(node, "level", 0))) for name in names)
+            yield from (
+                (path.name, layer(".".join(package)), name, bool(getattr(node, "level", 0))) for name in names
+            )
 
 
 def test_imports_run_one_way():
@@ -52,7 +58,10 @@ def test_every_package_is_listed_and_the_versions_agree():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     found = {".".join(["design_loop", *path.parent.relative_to(ROOT).parts]) for path in SOURCES}
     assert set(project["tool"]["setuptools"]["packages"]) == found | {"design_loop"}
-    assert tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"] == project["project"]["version"]
+    assert (
+        tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"]
+        == project["project"]["version"]
+    )
 
 
 def test_the_published_schemas_are_current():
@@ -63,7 +72,11 @@ def test_the_published_schemas_are_current():
 def test_enabling_the_add_on_and_reading_a_run_load_nothing_heavy():
     def loaded(code):
         code += "; import os, sys; print(*sys.modules, flush=True); os._exit(0)"
-        return set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
+        return set(
+            subprocess.run(
+                [sys.executable, "-c", code], capture_output=True, text=True, check=True
+            ).stdout.split()
+        )
 
     assert not loaded("import bpy, design_loop; design_loop.register()") & {"pydantic", "PIL", "openai"}
     assert not loaded("import design_loop.pipeline.cli.reading") & {"bpy", "numpy", "openai"}

@@ -76,9 +76,22 @@ class Service(ThreadingHTTPServer):
         return [body["messages"][0]["content"][0]["text"] for body in mine]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class QuietHandler(BaseHTTPRequestHandler):
+    def answer(self, data, status=200, headers=()):
+        body = data if isinstance(data, bytes) else json.dumps(data).encode()
+        self.send_response(status)
+        for name, value in [("Content-Type", "application/json"), ("Content-Length", len(body)), *headers]:
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+class _Handler(QuietHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.body = body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.requests.append((self.path, self.headers, body))
         if "chat" in self.path and (
             faults := strictness_faults(json.loads(body)["response_format"]["json_schema"]["schema"])
@@ -89,14 +102,3 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             step = self.server.script.pop(0)
             (step if callable(step) else completion(json.dumps(step)))(self)
-
-    def answer(self, data, status=200, headers=()):
-        body = json.dumps(data).encode()
-        self.send_response(status)
-        for name, value in [("Content-Type", "application/json"), ("Content-Length", len(body)), *headers]:
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass

@@ -1,0 +1,54 @@
+"""From options to a started run. The command line and the operators name their options alike."""
+
+from pathlib import Path
+from typing import Any
+
+from ...schemas.errors import InputError
+from ...schemas.parts import Parts
+from ..parts.templates import template
+from ..run.context import Attendance
+from ..run.driver import Driver
+from ..workflows import launch
+from . import options
+from .main import Host, log
+
+Options = dict[str, Any]
+
+
+def attendance(given: Options, host: Host) -> Attendance:
+    return Attendance(
+        options.connection(given, host.preferences),
+        yes=bool(given.get("yes")),
+        window=host.window,
+        online=host.online,
+        log=log,
+        out=given["out"].resolve() if given.get("out") else None,
+        export_anyway=bool(given.get("export_anyway")),
+    )
+
+
+def match(scene: Any, base: Path, name: str, given: Options, host: Host) -> Driver:
+    present, limits = attendance(given, host), options.limits(given, host.preferences)
+    job = {"scope": options.scope(given), **{key: given.get(key) for key in ("tier", "prompt", "target_fps")}}
+    state = launch.new_state(present, limits, given.get("note", ""), match=job, meshes=given.get("meshes"))
+    return launch.start_match(scene, base, name, given.get("target"), state, present)
+
+
+def asset(scene: Any, base: Path, given: Options, host: Host) -> Driver:
+    present, limits = attendance(given, host), options.limits(given, host.preferences)
+    source = given.get("meshes") or "procedural"
+    own = None if source in ("procedural", "fal") else Path(source)
+    job = {key: given.get(key) for key in ("height", "base", "selection")}
+    state = launch.new_state(
+        present, limits, given.get("note", ""), job="asset", asset=job, meshes="own" if own else source
+    )
+    if given.get("parts") and given.get("template"):
+        raise InputError("Give a parts file or a template, not both.")
+    parts = (
+        Parts.read(given["parts"])
+        if given.get("parts")
+        else template(given["template"])
+        if given.get("template")
+        else None
+    )
+    return launch.start_asset(scene, base, given.get("photo"), state, present, parts=parts, meshes=own)

@@ -1,0 +1,119 @@
+"""What the render worker does for the asset loop."""
+
+import json
+import time
+from functools import lru_cache
+from pathlib import Path
+
+import bpy
+
+from ...schemas import jobs
+from ...schemas.assembly import Layout
+from ...schemas.base import file_hash, inside, write_atomic
+from ...schemas.checks import Check, write_checks
+from ...schemas.errors import InputError
+from ...schemas.parts import Parts
+from ...schemas.transactions import Receipt
+from ..checks.asset_export import check_export
+from ..checks.joints import check_joints
+from ..export.options import ExportOptions
+from ..export.package import THUMBNAIL, export_asset, write_assembly
+from ..parts.build import build_asset
+from ..parts.model import Asset, ForeignMesh
+from ..photo.solve import fit_photo
+from ..scene import files
+from ..scene.asset import reading, selection, views
+from ..scene.commands.imports import check_glb
+from . import images
+from .folder import LAYOUT, PHOTO, START, iteration
+
+PHOTO_VIEW_SIDE = 640
+
+
+def handle(job: jobs.AssetJob) -> Parts | jobs.Assembled | jobs.Exported:
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()  # For pxr.
+    if isinstance(job, jobs.SelectionJob):
+        return _selection(Path(job.folder), tuple(job.names))[0]
+    return _assemble(job) if isinstance(job, jobs.AssembleJob) else _export(job)  # type: ignore[arg-type]
+
+
+@lru_cache(1)
+def _selection(folder: Path, names: tuple[str, ...]) -> tuple[Parts, dict[str, ForeignMesh]]:
+    scene = files.open_mirror(folder / START)
+    return selection.parts_from_objects(scene.objects[name] for name in names)
+
+
+@lru_cache(64)
+def _glb(path: Path, _changed: int) -> ForeignMesh:
+    check_glb(path)
+    return reading.read_glb(path)
+
+
+def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ForeignMesh], list[str]]:
+    """The parts' meshes, and a sentence for each that cannot be used."""
+    own = _selection(folder, tuple(layout.selection))[1] if layout.selection else {}
+    meshes, warnings = {part.name: own[part.name] for part in layout.parts.parts if part.name in own}, []
+    for name, relative in layout.meshes.items():
+        try:
+            meshes[name] = _glb(path := inside(folder, relative), path.stat().st_mtime_ns)
+        except InputError as error:
+            warnings.append(f'"{name}" has a procedural shape instead of its mesh. {error}')
+    return meshes, warnings
+
+
+def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
+    folder, layout, started = Path(job.folder), job.layout, time.monotonic()
+    meshes, warnings = _meshes(folder, layout)
+    bounds = {
+        name: dict(zip(("min", "max"), mesh.bounds.tolist(), strict=True)) for name, mesh in meshes.items()
+    }
+    write_atomic(folder / "component_dims.json", json.dumps(bounds, indent=1).encode())
+    asset, checks, findings = _fitted(job, meshes)
+    made = iteration(folder, job.number)
+    write_assembly(asset, made)
+    layout.write(made / LAYOUT)
+    camera = layout.camera
+    if camera:
+        scale = PHOTO_VIEW_SIDE / max(camera.width, camera.height)
+        size = {"width": max(round(camera.width * scale), 4), "height": max(round(camera.height * scale), 4)}
+        camera = camera.model_copy(update={"name": "photo", **size})
+    shown = views.review(asset, made, camera)["photo" if camera else "isometric"]
+    with images.opened(shown) as image:
+        size = {"width": image.width, "height": image.height}
+    path, seconds = shown.relative_to(folder).as_posix(), round(time.monotonic() - started, 2)
+    receipt = Receipt(path=path, sha256=file_hash(shown), source="render", seconds=seconds, **size)
+    return jobs.Assembled(checks=checks, receipt=receipt, notes=findings + asset.notes, warnings=warnings)
+
+
+def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asset, list[Check], list[str]]:
+    """Fit the job's layout to the photo, unless that breaks a mechanism which worked."""
+    layout, photo = job.layout, Path(job.folder, PHOTO)
+    everything = [part.name for part in layout.parts.parts]
+    given, tries = layout.parts, []
+    # The user's own models are exact already.
+    for keep in [everything] if layout.selection or not photo.exists() else [job.unfitted, everything]:
+        fit = fit_photo(given, photo, height=job.height, keep=keep) if photo.exists() else None
+        asset = build_asset(fit.parts if fit else given, meshes)
+        checks = check_joints(asset)
+        tries.append((sum(not check.passed for check in checks), asset, checks, fit))
+        if not tries[-1][0]:
+            break
+    _, asset, checks, fit = min(tries, key=lambda attempt: attempt[0])
+    if fit:
+        layout.parts, layout.camera = fit.parts, fit.view or layout.camera
+    return asset, checks, fit.findings if fit else []
+
+
+def _export(job: jobs.ExportJob) -> jobs.Exported:
+    folder, out = Path(job.folder), Path(job.out)
+    layout = Layout.read(iteration(folder, job.number) / LAYOUT)
+    asset = build_asset(layout.parts, _meshes(folder, layout)[0])
+    checks = check_joints(asset)
+    failed = tuple(f"{check.check}: {check.subject}" for check in checks if not check.passed)
+    notes = export_asset(asset, out, ExportOptions(base=job.base, failed_checks=failed))
+    views.render_thumbnail(asset, out / THUMBNAIL)
+    checks += check_export(asset, out)
+    for place in (out, folder):
+        write_checks(checks, place)
+    return jobs.Exported(checks=checks, notes=notes)

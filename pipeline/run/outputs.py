@@ -1,0 +1,48 @@
+"""Where a result is written, without destroying anything that the user did not agree to."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from ...schemas.base import file_hash
+from ...schemas.errors import InputError
+from ...schemas.state import Output, State
+
+
+def check_blend(out: Path, source: Path | None) -> None:
+    if out.suffix.lower() != ".blend" or out.is_dir():
+        raise InputError(f"The result needs the name of a .blend file, which {out} is not.")
+    if source and source.exists() and out.exists() and out.samefile(source):
+        raise InputError(f"Design Loop never saves over your scene: choose another name than {out.name}.")
+    check_folder(out.parent)
+
+
+def check_folder(out: Path) -> None:
+    nearest = next(path for path in (out.resolve(), *out.resolve().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write to {out}: {nearest} is not a writable folder.")
+
+
+def _fingerprint(out: Path) -> str | None:
+    files = [out] if out.is_file() else sorted(out.glob("robot.*"))
+    return "-".join(file_hash(path)[:16] for path in files if path.is_file()) or None
+
+
+def record(folder: Path, out: Path) -> Output:
+    path = str(out.resolve())
+    with contextlib.suppress(ValueError):  # There is no relative path to another drive.
+        path = os.path.relpath(path, folder)
+    return Output(path=Path(path).as_posix(), fingerprint=_fingerprint(out))
+
+
+def for_resuming(folder: Path, state: State, given: Path | None) -> Path:
+    """The place that the user names now, or else the earlier one, if that is as the run left it."""
+    earlier = state.output or Output(path="result.blend" if state.job == "match" else "export")
+    out = given or (folder / earlier.path).resolve()
+    if state.job == "match":
+        check_blend(out, None)
+    else:
+        check_folder(out)
+    if not given and _fingerprint(out) not in (None, earlier.fingerprint):
+        raise InputError(f"{out} has changed since the run wrote it: choose where to write with --out.")
+    return out

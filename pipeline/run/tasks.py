@@ -1,0 +1,36 @@
+"""Work in progress, as generators that yield whenever they are waiting."""
+
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Task = Generator[None, None, T]
+
+
+def ready(value: Any) -> Task[Any]:
+    """A task that has nothing to wait for."""
+    yield from ()
+    return value
+
+
+def together(tasks: list[Task[T]]) -> Task[list[T]]:
+    """Step all at once. If one raises, the others still finish first, since they may have been paid for."""
+    results: dict[int, T] = {}
+    errors: list[Exception] = []
+    with ExitStack() as stack:
+        running = {index: stack.enter_context(closing(task)) for index, task in enumerate(tasks)}
+        while running:
+            for index, task in list(running.items()):
+                try:
+                    next(task)
+                except StopIteration as end:
+                    results[index] = end.value
+                    del running[index]
+                except Exception as error:
+                    errors.append(error)
+                    del running[index]
+            yield
+    if errors:
+        raise errors[0]
+    return [results[index] for index in range(len(tasks))]

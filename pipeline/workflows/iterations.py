@@ -1,0 +1,90 @@
+"""One iteration of the asset loop: place and render, criticise, correct."""
+
+from ...agents import roles
+from ...schemas import jobs
+from ...schemas.assembly import Assembly, Layout
+from ...schemas.checks import write_checks
+from ...schemas.critique import Critique
+from ...schemas.errors import InputError
+from ...schemas.parts import Parts
+from ...schemas.state import Round
+from ..parts.corrections import corrected
+from ..run import asking
+from ..run.context import Run
+from ..run.folder import LAYOUT, iteration
+from ..run.tasks import Task, ready
+from . import asset_briefs, asset_rules
+
+
+def assemble(
+    run: Run, layout: Layout, series: str, *, parent: int, fresh: list[str] | None = None
+) -> Task[None]:
+    """`fresh` names the parts that the critic has just corrected, which the fit must not take back."""
+    state, number = run.state, len(run.state.rounds)
+    run.announce(f"Round {number}: assembling")
+    job = jobs.AssembleJob(folder=str(run.folder), number=number, layout=layout, height=state.asset.height)
+    job.unfitted = layout.kept + (fresh or [])
+    made = yield from run.renderer.run(job, jobs.Assembled)
+    new = Round(
+        number=number, mode="build", parent=parent, inputs=series, checks=made.checks, receipt=made.receipt
+    )
+    new.summary = " ".join(made.notes)
+    for warning in made.warnings:
+        run.warn(warning)
+    state.rounds.append(new)
+    state.current, state.result = number, None
+    write_checks(new.checks, run.folder)
+    run.save()
+
+
+def _built(run: Run, number: int) -> tuple[Layout, Parts]:
+    """An iteration's layout, and its parts as they were settled and seen."""
+    folder = iteration(run.folder, number)
+    return Layout.read(folder / LAYOUT), Assembly.read(folder / "assembly.json").as_parts()
+
+
+def criticise(run: Run) -> Task[None]:
+    """Have the latest round judged, unless it has been."""
+    state, last = run.state, run.state.rounds[-1]
+    if not state.has_critic or last.critique:
+        return
+    run.announce(f"Round {last.number}: criticizing")
+    layout, parts = _built(run, last.number)
+
+    def check(critique: Critique) -> Task[None]:
+        try:
+            return ready(corrected(parts, critique, layout.kept))
+        except InputError as error:
+            raise asking.InvalidReplyError(str(error)) from None
+
+    brief = asset_briefs.critic(run.folder, state, last, parts, layout.kept)
+    inputs = [last.inputs, state.notes, last.rejected]
+    last.critique = yield from asking.ask(
+        run, roles.CRITIC, f"round-{last.number}/critic", inputs, lambda: ready(brief), check
+    )
+    last.critique.write(iteration(run.folder, last.number) / "critic.json")
+    run.save()
+    run.attendance.log(last.headline())
+
+
+def correct(run: Run) -> Task[bool]:
+    """Make the next round from the latest critique. False if it asks for nothing."""
+    last, best = run.state.rounds[-1], asset_rules.best(run.state)
+    assert last.critique and last.inputs
+    layout, parts = _built(run, last.number)
+    changed = corrected(parts, last.critique, layout.kept)
+    touched = {new.name for old, new in zip(parts.parts, changed.parts, strict=True) if old != new}
+    if not touched:
+        return False
+    locked = [entry.name for entry in last.critique.parts if entry.locked]
+    layout.kept = list(dict.fromkeys(layout.kept + locked))
+    regressed = (best.passes, best.total) > (last.passes, last.total) and not best.rejected
+    if regressed:  # Back to the best layout, with only what this critique corrects or anyone has locked.
+        earlier = _built(run, best.number)[1]
+        changed.parts = [
+            p if p.name in touched or p.name in layout.kept else earlier.named(p.name) for p in changed.parts
+        ]
+    layout.parts = changed
+    fresh = [entry.name for entry in last.critique.parts if entry.moves]
+    yield from assemble(run, layout, last.inputs, parent=(best if regressed else last).number, fresh=fresh)
+    return True
