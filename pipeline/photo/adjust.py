@@ -14,7 +14,8 @@ from .wireframe import Strokes, Wireframe
 
 LANDMARK_SIGMA = 2.5
 _LANDMARK_TAIL = 4.0
-_LANDMARK_SAY = 3.0  # in the score: where two parallel edges both fit, the landmarks tell which was meant
+# In the score. Where two parallel edges both fit, the beliefs and the landmarks tell which was meant.
+_SAY = 3.0
 # Errors along an edge are alike, so it takes this length of edge to make one measurement.
 _MEASUREMENT = 50.0
 _UNMATCHED = 0.08
@@ -110,7 +111,8 @@ class Problem:
         total = strokes.lengths.sum() + 1e-9
         cost = self.cost(state, projected)
         if self._reaches is not None:
-            cost += float(np.log1p((self._overhang(projected)[1] / (2 * blur)) ** 2).sum()) / 2
+            _, errors, faults = self._overhang(projected)
+            cost += float(faults @ np.log1p((errors / (2 * blur + 2)) ** 2))
         return Agreement(
             (explained - _MISSING * (total - lengths.sum())) / _NAT - cost,
             float(strokes.lengths[best > 0.25].sum() / total),
@@ -122,7 +124,7 @@ class Problem:
         """What speaks against a solution apart from the photo's pixels, in nats."""
         squares = (self.marks.errors(projected) / LANDMARK_SIGMA) ** 2
         misses = _LANDMARK_TAIL / 2 * np.log1p(np.minimum(squares, 100) / _LANDMARK_TAIL).sum()
-        return self.beliefs.weighed(state)[2] + _LANDMARK_SAY * float(misses)
+        return _SAY * (self.beliefs.weighed(state)[2] + float(misses))
 
     # Each kind of evidence gives points as blends of corners, directions, errors along them and weights.
 
@@ -145,15 +147,16 @@ class Problem:
         return strokes.blends, strokes.tangents[:, ::-1] * [-1, 1], errors, weights
 
     def _silhouette(self, projected: Array, blur: float) -> tuple[Array, Array, Array, Array]:
-        corners, errors = self._overhang(projected)
+        corners, errors, faults = self._overhang(projected)
         blends = (corners[:, None] == np.arange(len(projected))).astype(float)
-        # Handles and feet stand outside the boxes, so falling short is the lesser fault.
-        return blends, _AROUND, errors, np.where(errors > 0, 1, 0.5) / (blur**2 + errors**2 / 2)
+        return blends, _AROUND, errors, faults / 2 / (blur**2 + errors**2 / 2)
 
-    def _overhang(self, projected: Array) -> tuple[Array, Array]:
-        """In each direction, the outermost corner and how far it is beyond the silhouette."""
+    def _overhang(self, projected: Array) -> tuple[Array, Array, Array]:
+        """In each direction: the outermost corner, how far it is beyond the silhouette, and a weight."""
         reaches = camera.divided(projected) @ _AROUND.T
-        return reaches.argmax(0), reaches.max(0) - self._reaches
+        errors = reaches.max(0) - self._reaches
+        # Handles and feet stand outside the boxes, so falling short is by far the lesser fault.
+        return reaches.argmax(0), errors, np.where(errors > 0, 2.5, 0.3)
 
     def _pairs(self, strokes: Strokes, blur: float) -> tuple[Array, Array, Array, Array]:
         """Strokes and lines that may be the same edge, with the stroke's offset and a fit from 0 to 1."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...schemas.parts import Joint, Parts
 from ..parts.boxes import SIGNS, Array, listed, rotation, span
+from ..parts.edits import rest_bounds
 from ..parts.kinematics import motions, photo_values, posed_corners
 from ..parts.roles import TURNING
 from . import camera
@@ -60,6 +61,17 @@ class Layout:
         scaled[self.faces] *= own[:, None]
         scaled[self.pivots] *= own
         state[self.free] = scaled[self.free]
+        return state
+
+    def within_height(self, state: Array) -> Array:
+        """With upright parts trimmed to the starting floor and top, which the solver holds only closely."""
+        upright = np.abs(self.axes[:, 2]) > 0.9999
+        slots, signs = self.faces.swapaxes(1, 2)[upright], self.axes[:, 2][upright][:, None]
+        floor, top = rest_bounds(self.given)[:, 2]
+        levels = np.clip(state[slots] * signs, floor, top)
+        ends = np.isclose(levels, [[[floor]], [[top]]], rtol=0, atol=1e-4 * (top - floor))
+        state = state.copy()
+        state[slots] = np.select(list(ends), [floor, top], levels) * signs
         return state
 
     def frames(self, states: Array) -> tuple[Array, Array]:

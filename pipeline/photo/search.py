@@ -20,7 +20,11 @@ FINE = (2.5, 1.8, 1.3, 1, 1)
 # The blurs of each heat, and the share of the starts that go on from it.
 _HEATS = (((15, 12, 10, 8), 0.5), ((8, 7, 6, 5, 4, 4), 0.5), ((4, 3, 3, 2, 2, 1.5), 1))
 _GAIN, _BASE_MARGIN, _HOPELESS = 0.5, 3.0, 20.0  # nats
-_SHOVES = (13, -13, 30, -30, 6, -6)
+_SHOVES, _NUDGES = (
+    np.array([-70, -55, -42, -31, -22, -14, -7, 0, 7, 14, 22, 31, 42, 55, 70]),
+    (12, -12, 6, -6, 24, -24),
+)
+_MOST_FACES = 14
 
 
 def effort(layout: Layout) -> float:
@@ -57,39 +61,35 @@ def race(problem: Problem, states: list[Array]) -> list[Array]:
     return states
 
 
-def improve(problem: Problem, state: Array, jumps: int) -> Array:
+def improve(problem: Problem, state: Array, rounds: int, trials: int) -> Array:
     """Try likely mistakes one at a time, and keep each correction that scores better."""
     state = problem.adjust(state, FINE)
     best = problem.agreement(state).score
-    trials: Iterator[tuple[Array, float, float]] = iter(())
-    gained = True
-    for _ in range(jumps):
-        if (trial := next(trials, None)) is None:
-            if not gained:
-                break
-            gained, trials = False, _jumps(problem, state)
-            continue
-        offset, blur, slack = trial
-        blurs = np.geomspace(blur, 2.5, 3 + round(blur / 3))
-        tried = problem.adjust(state + offset, blurs[:2], slack=slack)
-        if offset.any() and np.abs(_image(problem, tried) - _image(problem, state)).max() < 2.5:
-            continue  # it has fallen back already
-        tried = problem.adjust(tried, blurs[2:], slack=slack)
-        if problem.agreement(tried).score < best - _HOPELESS:
-            continue
-        tried = problem.adjust(tried, (2, 1.3))
-        if (score := problem.agreement(tried).score) > best + _GAIN:
-            state, best, gained = tried, score, True
+    for _ in range(rounds):
+        before = best
+        for offset, blur, slack in itertools.islice(_jumps(problem, state), trials):
+            blurs = np.geomspace(blur, min(blur, 2.5), 3 + round(blur / 3))
+            tried = problem.adjust(state + offset, blurs[:2], slack=slack)
+            if offset.any() and np.abs(_image(problem, tried) - _image(problem, state)).max() < 2.5:
+                continue  # it has fallen back already
+            tried = problem.adjust(tried, blurs[2:], slack=slack)
+            if problem.agreement(tried).score < best - _HOPELESS:
+                continue
+            tried = problem.adjust(tried, (2, 1.3))
+            if (score := problem.agreement(tried).score) > best + _GAIN:
+                state, best = tried, score
+        if best == before:
+            break
     return problem.adjust(state, (1.3, 1, 1, 1))
 
 
-def with_base(problem: Problem, state: Array, jumps: int) -> tuple[Problem, Array]:
+def with_base(problem: Problem, state: Array, trials: int) -> tuple[Problem, Array]:
     """Decide whether the body reaches the floor. Taking its lowest edge for the floor misjudges the scale."""
     if not problem.wireframe.may_be_raised:
         return problem, state
     raised, shape = copy.copy(problem), problem.layout.parts[0].shape
     raised.wireframe = Wireframe(problem.layout, raised=True)
-    other = improve(raised, raised.adjust(state, (7, 5, 4, 3)), jumps)
+    other = improve(raised, raised.adjust(state, (7, 5, 4, 3)), 2, trials)
     margin = -_BASE_MARGIN if shape and shape.base else _BASE_MARGIN
     better = raised.agreement(other).score > problem.agreement(state).score + margin
     return (raised, other) if better else (problem, state)
@@ -102,46 +102,45 @@ def _image(problem: Problem, state: Array) -> Array:
 def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float]]:
     """Offsets to the unknowns, each with the blur to resume from and how much to loosen the beliefs."""
     layout, still = problem.layout, np.zeros(len(state))
+    peaks, faces = [], _face_moves(problem, state)
+    for index in set(layout.movable) & set(problem.wireframe.drawn):
+        turn = np.arange(len(state)) == layout.values[index]
+        offsets = np.linspace(*layout.joints[index].si_limits, 19) - state[turn]
+        peaks += _peaks(problem, state, turn, offsets, 7)
+    for move in faces:
+        peaks += _peaks(problem, state, move, _SHOVES, 5)
+    peaks.sort(key=lambda peak: -peak[0])
+    yield from ((offset, blur, 1) for _, offset, blur in peaks[:4])
     yield still, 10, 1
     yield still, 5, LOOSE  # a cropped or tilted photo, or parts that are not as flush as they were given
-    for index in layout.movable:
-        for value in _other_values(problem, state, index):
-            offset = still.copy()
-            offset[layout.values[index]] = value - state[layout.values[index]]
-            yield offset, 7, 1
+    yield from ((offset, blur, 1) for _, offset, blur in peaks[4:12])
     # A face has caught the wrong one of two parallel edges, such as the inside of a wall.
-    for offset in _shoves(problem, state):
-        yield offset, 4, 1
+    for distance, move in itertools.product(_NUDGES, faces):
+        yield move * distance, np.clip(abs(distance) / 3, 2, 5), 1
 
 
-def _other_values(problem: Problem, state: Array, index: int) -> list[float]:
-    """The best values of a joint, over its whole range, other than the present one."""
-    slot, (low, high) = problem.layout.values[index], problem.layout.joints[index].si_limits
-    if index not in problem.wireframe.drawn:
-        return []
-    values, scores = np.linspace(low, high, 19), []
-    for value in values:
-        scores.append(problem.agreement(np.where(np.arange(len(state)) == slot, value, state), 7).score)
+def _peaks(
+    problem: Problem, state: Array, way: Array, distances: Array, blur: float
+) -> list[tuple[float, Array, float]]:
+    """The best two places along a line through the present state, apart from that state."""
+    scores = np.array([problem.agreement(state + way * distance, blur).score for distance in distances])
     padded = np.pad(scores, 1, constant_values=-np.inf)
-    peaks = (
-        (scores >= padded[:-2]) & (scores > padded[2:]) & (np.abs(values - state[slot]) > (high - low) / 18)
-    )
-    return list(values[peaks][np.argsort(-np.array(scores)[peaks])][:2])
+    away = np.abs(distances) > np.diff(distances).min() / 2
+    found = np.flatnonzero((scores >= padded[:-2]) & (scores > padded[2:]) & away)
+    gains = scores - problem.agreement(state, blur).score
+    return [(gains[k], way * distances[k], blur) for k in found[np.argsort(-scores[found])][:2]]
 
 
-def _shoves(problem: Problem, state: Array) -> Iterator[Array]:
-    """Each face moved out and in, with all else following as the beliefs and the other edges allow."""
+def _face_moves(problem: Problem, state: Array) -> list[Array]:
+    """Each way to move a face by one unit of the image, with all else following as it most likely would."""
     layout, pixel = problem.layout, np.exp(-state[camera.ZOOM])
     spread = np.linalg.inv(problem.equations(state, 6, layout.free)[0])
-    slots = [slot for index in problem.wireframe.drawn for slot in layout.faces[index].flat]
-    done: list[np.intp] = []
-    for k in np.flatnonzero(np.isin(layout.free, slots)):
-        deviations = np.sqrt(np.diag(spread))
+    deviations = np.sqrt(np.abs(np.diag(spread)))
+    chosen: list[np.intp] = []
+    for k in np.flatnonzero(np.isin(layout.free, layout.faces[problem.wireframe.drawn])):
         pinned = deviations[k] < 0.2 * pixel
-        if pinned or any(abs(spread[k, other]) > 0.9 * deviations[k] * deviations[other] for other in done):
-            continue
-        done.append(k)
-    for distance, k in itertools.product(_SHOVES, done):
-        offset = np.zeros(len(state))
-        offset[layout.free] = spread[k] / spread[k, k] * distance * pixel
-        yield offset
+        if not pinned and not (np.abs(spread[k, chosen]) > 0.85 * deviations[k] * deviations[chosen]).any():
+            chosen.append(k)
+    moves = np.zeros((len(chosen), len(state)))
+    moves[:, layout.free] = spread[chosen] / spread[chosen, chosen][:, None] * pixel
+    return list(moves[:_MOST_FACES])

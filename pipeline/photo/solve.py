@@ -19,7 +19,7 @@ from .lines import Lines, find_lines
 from .search import FINE, effort, improve, poses_of, race, with_base
 from .sighting import sightings
 
-_STARTS, _JUMPS = 60, 170
+_STARTS, _ROUNDS, _TRIALS = 60, 4, 70
 _CLEAR_GAIN = 6.0  # nats
 # Without landmarks, the object counts as found if the photo has this share and this length of its edges.
 _LEAST_SUPPORT, _LEAST_EXPLAINED = 0.45, 0.8 * camera.FRAME
@@ -54,7 +54,7 @@ def fit_photo(
         state = unchanged
         findings.append("The parts already match the photo, so their numbers were not changed.")
     else:
-        parts = layout.parts_at(problem.beliefs.tidied(state))
+        parts = layout.parts_at(layout.within_height(problem.beliefs.tidied(state)))
     fit = _report(problem, state, parts, image.size)
     assert fit.view
     fit.parts = with_colors(parts, image, fit.view)
@@ -96,7 +96,10 @@ def _from_edges(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Pr
         effort(layout),
     )
     starts = sightings(problem, poses_of(problem), size, max(4, round(_STARTS * share)))
-    finalists = [improve(problem, state, round(20 * share)) for state in race(problem, starts)[:4]]
+    finalists = [
+        improve(problem, state, 1, round(10 * share))
+        for state in race(problem, starts)[: 1 + round(3 * share)]
+    ]
     state = max(finalists, key=lambda state: problem.agreement(state).score)
     problem, state = _polished(problem, state)
     found = problem.agreement(state)
@@ -104,8 +107,9 @@ def _from_edges(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Pr
 
 
 def _polished(problem: Problem, state: Array) -> tuple[Problem, Array]:
-    jumps = round(_JUMPS * effort(problem.layout))
-    return with_base(problem, improve(problem, state, jumps), jumps // 2)
+    share = effort(problem.layout)
+    trials = round(_TRIALS * share)
+    return with_base(problem, improve(problem, state, round(_ROUNDS * share), trials), trials // 2)
 
 
 def _report(problem: Problem, state: Array, parts: Parts, size: tuple[int, int]) -> PhotoFit:

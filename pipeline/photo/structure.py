@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ...schemas.parts import Part
-from ..parts.boxes import SIGNS, Array, bounds_in, extent
+from ..parts.boxes import SIGNS, Array, bounds_in
 from ..parts.openings import closes, side_frame
 from ..parts.roles import is_door, kind_of, outward
 from . import camera
@@ -40,6 +40,7 @@ class Beliefs:
             self._joint(index)
         for a, b in itertools.combinations(range(len(layout.parts)), 2):
             self._twins(a, b)
+            self._apart(a, b)
         self.matrix, self.targets, self.sigmas, self.tails, self.ceilings = map(
             np.array, zip(*self._rows, strict=True)
         )
@@ -102,9 +103,16 @@ class Beliefs:
                 ends.append(list(zip(faces[corner.astype(int), range(3)], axes[2] * sign, strict=True)))
             levels = [sum(self._start[slot] * weight for slot, weight in end) for end in ends]
             outermost = int(np.argmax(np.round(levels, 6)))
+            middle = sign * layout.parts[outermost].world_center[2]
+            if (
+                self.jumbled
+                and self._fronts[outermost]
+                and max(levels) - levels[0] < 0.3 * (max(levels) - middle)
+            ):
+                outermost = 0  # a door that overhangs its body was merely guessed too large
             for index, end in enumerate(ends):
                 if index == outermost:
-                    self._say(end, sigma)
+                    self._say(end, sigma, target=max(levels))
                 else:
                     self._say(end, _TIED * layout.size / 3, target=max(levels), ceiling=True)
 
@@ -124,7 +132,7 @@ class Beliefs:
             if sizes.max() < 0.12 * layout.size:
                 self._say(length, self._doubt * size / 4)  # a knob does not stretch with its cabinet
             elif size < 0.2 * np.median(sizes):
-                self._say(length, 0.25 * size, _GUESS)
+                self._say(length, 0.25 * size)
             else:
                 self._say(
                     [*ends[1], *((slot, -weight) for slot, weight in ends[0])], self._doubt * size, _GUESS
@@ -186,7 +194,11 @@ class Beliefs:
         slot, turns = layout.values[index], layout.turns[index]
         low, high = joint.si_limits
         reach = max(high - low, 1e-3)
-        self._say([(slot, 1)], 0.1 * reach if joint.value_in_photo else 0.005 * reach, _HABIT)
+        if joint.value_in_photo:
+            self._say([(slot, 1)], 0.1 * reach, _HABIT)
+        else:
+            # Either quite shut, or open by any amount. Where all are given as shut, nobody has looked.
+            self._say([(slot, 1)], 0.008 * reach, 1.5 if self._start[layout.values].any() else 0.6)
         # Limits are often guesses, but nothing opens through its rest position.
         for sign, limit in ((1, high), (-1, -low)):
             self._say([(slot, sign)], (0.1 if limit else 0.001) * reach, target=limit, ceiling=True)
@@ -201,6 +213,16 @@ class Beliefs:
                 self._say(terms, 0.5 * sizes[axis] if axis == np.argmin(sizes) else 2 * _TIED * layout.size)
             else:
                 self._say(terms, _EXACT * layout.size)
+
+    def _apart(self, a: int, b: int) -> None:
+        """Doors and drawers that lie side by side do not grow into each other."""
+        layout = self._layout
+        beside = self._fronts[a] and self._fronts[b] and layout.parents[a] == layout.parents[b]
+        if beside and np.allclose(layout.axes[a], layout.axes[b]):
+            uppers, lowers = layout.faces[[a, b], 1].ravel(), layout.faces[[b, a], 0].ravel()
+            k = np.argmin(overlaps := self._start[uppers] - self._start[lowers])
+            if overlaps[k] < _NEAR * layout.size:
+                self._say([(uppers[k], 1), (lowers[k], -1)], _TIED * layout.size / 3, target=0, ceiling=True)
 
     def _twins(self, a: int, b: int) -> None:
         """Siblings of one size keep one size, stay in line, and stay mirrored if they were."""
@@ -226,6 +248,6 @@ def _misplaced(layout: Layout, front: Part) -> bool:
     """Whether a door or drawer floats before its body, is buried in it, or overhangs it."""
     frame, near = side_frame(layout.given, front), _NEAR * layout.size
     own, body = (bounds_in(frame, part) for part in (front, layout.given.named(str(front.parent))))
-    overhang = np.maximum(body[0] - own[0], own[1] - body[1])[[0, 2]] - 0.01 * extent(body)[[0, 2]]
+    overhang = np.maximum(body[0] - own[0], own[1] - body[1])[[0, 2]]
     floats, buried = body[0, 1] - own[1, 1] > near, own[0, 1] - body[0, 1] > near / 2
     return bool(floats or buried or overhang.max() > near)
