@@ -1,6 +1,5 @@
 """Proposals beyond the reach of derivatives: for the camera, for solids, for lights and for single values."""
 
-
 import numpy as np
 
 from .charts import SHIFT, TURN, Dial, orbit, turn_between, unit

@@ -9,6 +9,7 @@ from .objective import MEDIUM, Look, Objective
 from .protocol import Array
 from .suspects import Suspects
 from .unknowns import TONE_ROLES, Term, without
+from .viewpoints import with_lens_undone
 
 # A material that covers this share of the image is where it should be, more or less.
 LARGE_SHARE = 0.08
@@ -27,6 +28,7 @@ PROOF = {
     "light": 0.02,
     "placement": 0.08,
 }
+LENS_PROOF = 0.3
 # Differences in display values.
 ILL_FITTING = 0.03
 DISTINCT = 0.05
@@ -91,6 +93,21 @@ class Review:
             if trial.cost - look.cost < bar:
                 look = trial
         return look.x
+
+    def proven_lens(self, x: Array) -> Array:
+        """Keep a new lens only if stepping back or forward cannot nearly replace it.
+
+        The two differ by perspective alone, which ill-fitting solids distort by more.
+        """
+        objective, active = self._objective, self._unknowns.active(x)
+        lens = next((term for term in active if term.aspect == "camera.lens" and not term.requested), None)
+        if lens is None:
+            return x
+        look = objective.look(x, MEDIUM)
+        terms = self._unknowns.having("camera") + [t for t in active if t.role in (*TONE_ROLES, "placement")]
+        trial = objective.look(with_lens_undone(self._unknowns, x, look.frame, lens), MEDIUM)
+        trial = Descent(objective, [term for term in terms if term is not lens]).run(trial, 4)
+        return trial.x if trial.cost < (1 + LENS_PROOF) * look.cost else x
 
     def true_colors(self, look: Look) -> Array:
         """Colour each ill-fitting solid by the part of it that covers something in the target.

@@ -113,7 +113,7 @@ class Solver:
         if self._excess(look) > MISMATCH * objective.noise(look).mean():
             # The target shows what this scene cannot, so more samples would add nothing.
             # The coarse loss lets no region be given up for the sake of the others.
-            look = objective.look(x, COARSE)
+            look = objective.look(self._review.proven_lens(x), COARSE)
             look = Descent(objective, self._suspects.tones(look)).run(look, 5)
             return self._review.true_colors(objective.look(look.x, MEDIUM))
         look = objective.look(x, FINAL if objective.stage.exact else FINE)

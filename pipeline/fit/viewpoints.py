@@ -8,7 +8,7 @@ from .charts import Dial, orbit, rotation, rotation_vector
 from .jacobian import clip_matrices
 from .outlines import Drawing, Outlines, search
 from .protocol import Array, Frame
-from .unknowns import Unknowns, focus_of, restricted
+from .unknowns import Term, Unknowns, focus_of, restricted, without
 
 # A move is: around and over the subject, pan and tilt (in half images), roll, zoom, and distance at the
 # same framing. Unlike position and rotation, these each change the image in their own way.
@@ -40,6 +40,15 @@ def viewpoints(
     found = restricted(x, _moved(unknowns, head, frame, subject, np.array(moves)), terms)
     gains = np.array(scores) - score(np.zeros((1, len(SPREAD))), -1)
     return list(zip(gains, found.clip(unknowns.low, unknowns.high), strict=True))
+
+
+def with_lens_undone(unknowns: Unknowns, x: Array, frame: Frame, lens: Term) -> Array:
+    """The same framing through the original lens, from another distance."""
+    assert isinstance(lens.chart, Dial)
+    move = np.zeros((1, len(SPREAD)))
+    move[0, -1] = -x[lens.index[0]] * lens.chart.unit
+    state = restricted(x, _moved(unknowns, x, frame, focus_of(frame), move), unknowns.having("camera"))[0]
+    return without(state, [lens])
 
 
 def _moved(unknowns: Unknowns, x: Array, frame: Frame, subject: Array, moves: Array) -> Array:

@@ -157,6 +157,17 @@ def table(results: list[dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
+def truth_table(results: list[dict[str, Any]]) -> str:
+    """For the rows that no fit can match exactly: the distance from the truth, case by case."""
+    fields = ["camera_m", "props_m", "key_m", "light_stops"]
+    lines = [f"| Scene | Row | Seed | {' | '.join(fields)} |", "|---" * 7 + "|"]
+    for case in sorted(results, key=lambda case: (case["row"], case["scene"], case["seed"])):
+        if case["row"] in ("swapped", "jpeg"):
+            cells = [f"{case['off_before'][field]:.3f} → {case['off_after'][field]:.3f}" for field in fields]
+            lines.append(f"| {case['scene']} | {case['row']} | {case['seed']} | {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -185,7 +196,7 @@ def main() -> None:
                         f"{name} {row} {seed}: {case['after'][0] / (case['before'][0] or 1):.2%} left",
                         file=sys.stderr,
                     )
-    print(table(results), file=report, flush=True)
+    print(table(results), truth_table(results), sep="\n\n", file=report, flush=True)
 
 
 if __name__ == "__main__":
