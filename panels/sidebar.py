@@ -116,6 +116,10 @@ def _outcome(box: Any, context: Any, state: Any) -> None:
         box.operator("design_loop.answer", text="More Rounds…", icon="ADD")
 
 
+def _title(number: int) -> str:
+    return f"Round {number}" if number else "Start"
+
+
 class DESIGN_LOOP_UL_rounds(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
@@ -127,7 +131,7 @@ class DESIGN_LOOP_UL_rounds(bpy.types.UIList):
         flag = "CANCEL" if round_.rejected else "ERROR" if not round_.passes else "BLANK1"
         row = layout.row(align=True)
         row.label(
-            text=f"Round {number}" if number else "Start",
+            text=_title(number),
             icon="RADIOBUT_ON" if number == board.held else flag,
         )
         score = row.row()
@@ -135,8 +139,9 @@ class DESIGN_LOOP_UL_rounds(bpy.types.UIList):
         if round_.score:
             score.label(text=round_.score)
         elif round_.error is not None:
+            share = 100 * round_.error / first.error if first.error else 0
             score.label(
-                text=f"{round_.error / first.error:.1%} error" if first.error else f"{round_.error:.2g} error"
+                text=f"{share:.{0 if share >= 10 else 2}f}% error" if share else f"{round_.error:.2g} error"
             )
 
 
@@ -155,7 +160,7 @@ class DESIGN_LOOP_PT_rounds(_Tab):
         layout.template_list("DESIGN_LOOP_UL_rounds", "", display, "rounds", display, "active_round", rows=3)
         round_ = state.rounds[min(display.active_round, len(state.rounds) - 1)]
         pictures = layout.row(align=True)
-        for name, image in ((f"Round {round_.number}", round_.receipt), (board.image_name, state.target)):
+        for name, image in ((board.image_name, state.target), (_title(round_.number), round_.receipt)):
             if image and image.sha256 in board.icons:
                 column = pictures.box().column(align=True)
                 column.template_icon(

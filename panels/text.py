@@ -10,7 +10,7 @@ def paragraph(
 ) -> None:
     """`width` is a dialog's, in unscaled pixels; without it the text fits the current region."""
     scale = context.preferences.system.ui_scale or 1
-    room = (width * scale - 30 * scale if width else context.region.width - 62 * scale) - 20 * scale * (
+    room = (width * scale - 30 * scale if width else context.region.width - 74 * scale) - 20 * scale * (
         icon != "NONE"
     )
     blf.size(0, context.preferences.ui_styles[0].widget.points * scale)

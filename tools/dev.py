@@ -55,7 +55,7 @@ def environment(name: str, python: str, *needs: str) -> Path:
     if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
         print(f"Setting up {home.name}", file=sys.stderr)
         call(uv(), "venv", "--quiet", "--clear", "--python", interpreter(python), home)
-        call(uv(), "pip", "install", "--quiet", "--python", home, *needs, cwd=ROOT)
+        call(uv(), "pip", "install", "--quiet", "--compile-bytecode", "--python", home, *needs, cwd=ROOT)
         stamp.write_text(wanted, encoding="utf-8")
     return home
 

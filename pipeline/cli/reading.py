@@ -90,7 +90,7 @@ def report(path: Path, state: State, host: Host) -> Result:
     if state.pause and state.pause.question == "parts":
         lines += [*_tree(path), f"  To change them, edit {path / folder.PARTS} first."]
     lines += [f"  Note: {warning}" for warning in state.warnings]
-    lines += [f"  Scene: {data['out']}"] * bool(data["out"] and state.job == "match")
+    lines += [f"  Result: {data['out']}"] * bool(data["out"])
     lines.append(f"  {state.seconds:.0f} s, {state.model_calls} model calls, {state.cost:.2f} USD")
     ways = WAYS_ON.get(state.pause.question, AT_A_ROUND) if state.pause else []
     if state.status in ("failed", "cancelled"):

@@ -20,6 +20,7 @@ from ..export.options import ExportOptions
 from ..export.package import THUMBNAIL, export_asset, write_assembly
 from ..parts.build import build_asset
 from ..parts.model import Asset, ForeignMesh
+from ..photo.project import project_photo
 from ..photo.solve import fit_photo
 from ..scene import files
 from ..scene.asset import reading, selection, views
@@ -70,7 +71,7 @@ def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
     }
     write_atomic(folder / "component_dims.json", json.dumps(bounds, indent=1).encode())
     asset, checks, findings = _fitted(job, meshes)
-    made = iteration(folder, job.number)
+    asset, made = _decorated(asset, layout, folder), iteration(folder, job.number)
     write_assembly(asset, made)
     layout.write(made / LAYOUT)
     camera = layout.camera
@@ -105,10 +106,14 @@ def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asse
     return asset, checks, fit.findings if fit else []
 
 
+def _decorated(asset: Asset, layout: Layout, folder: Path) -> Asset:
+    return project_photo(asset, layout.camera, folder / PHOTO) if layout.camera else asset
+
+
 def _export(job: jobs.ExportJob) -> jobs.Exported:
     folder, out = Path(job.folder), Path(job.out)
     layout = Layout.read(iteration(folder, job.number) / LAYOUT)
-    asset = build_asset(layout.parts, _meshes(folder, layout)[0])
+    asset = _decorated(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
     checks = check_joints(asset)
     failed = tuple(f"{check.check}: {check.subject}" for check in checks if not check.passed)
     notes = export_asset(asset, out, ExportOptions(base=job.base, failed_checks=failed))

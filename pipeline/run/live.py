@@ -4,6 +4,7 @@ Nothing here keeps a reference to Blender data across a yield: undo and file loa
 """
 
 import statistics
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from .workers import M, WorkerLostError
 
 MIRROR = "mirror.blend"
 TIMED_FRAMES = 6
+GLANCE_SECONDS, COMPILE_SECONDS = 0.7, 120
 
 
 class Live:
@@ -180,6 +182,7 @@ class Live:
         yield from self.hold(wanted)
         if state.source == "viewport":
             try:
+                yield from self.shaders_ready()
                 return capture.screenshot(
                     self.scene, command.model_copy(update={"source": "viewport"}), self.run.folder
                 )
@@ -187,6 +190,17 @@ class Live:
                 self.run.attendance.log(f"{error} The run renders from now on.")
                 state.source = "render"
         return (yield from self.mirrored(wanted, lambda m: ScreenshotJob(mirror=m, command=command), Receipt))
+
+    def shaders_ready(self) -> Task[None]:
+        """Wait until nothing compiles and two glances, a moment apart, agree."""
+        earlier, deadline = b"", time.monotonic() + COMPILE_SECONDS
+        while earlier != (earlier := viewport.glance(self.scene)) or viewport.is_compiling():
+            again = time.monotonic() + GLANCE_SECONDS
+            while time.monotonic() < again or viewport.is_compiling():
+                yield
+                if time.monotonic() > deadline:
+                    raise CommandError("capture_failed", "The viewport's picture does not settle.")
+            yield from self._when_free()
 
     def fps(self) -> Task[float]:
         seconds = []

@@ -49,6 +49,17 @@ def draw(scene: Any, size: tuple[int, int]) -> Image.Image:
     return Image.fromarray(pixels[::-1, :, :3])
 
 
+def is_compiling() -> bool:
+    app: Any = bpy.app
+    return bool(app.is_job_running("SHADER_COMPILATION"))
+
+
+def glance(scene: Any) -> bytes:
+    """A tiny frame, which also sets EEVEE compiling. Until that is done it draws materials plain grey."""
+    with revisions.own_edit(scene), rna.overridden([(scene.eevee, {"taa_samples": 1})]):
+        return _drawn(scene, (48, 48))[0].tobytes()
+
+
 def frame_seconds(scene: Any, size: tuple[int, int]) -> float:
     """How long one frame takes. A moving viewport draws one sample a frame."""
     with revisions.own_edit(scene), rna.overridden([(scene.eevee, {"taa_samples": 1})]):

@@ -147,8 +147,8 @@ def _export(run: Run, live: Live) -> Task[Stop]:
         return Stop(
             "checks_fail",
             "checks_fail",
-            f"Exported to {out} with {len(failed)} failing checks. {failed[0].detail}",
+            f"Exported to {out.name} with {len(failed)} failing checks. {failed[0].detail}",
         )
     return Stop(
-        "done", state.asset.ended_by, f"Exported to {out}, and all {len(exported.checks)} checks pass."
+        "done", state.asset.ended_by, f"Exported to {out.name}, and all {len(exported.checks)} checks pass."
     )

@@ -200,27 +200,39 @@ def asset():
 
 
 def viewport():
+    """A Pro run that draws off-screen and times real frames. Software drawing is never its own choice."""
     from bl_ext.user_default.design_loop.pipeline.scene import capture, revisions
     from bl_ext.user_default.design_loop.pipeline.scene import viewport as drawing
-    from bl_ext.user_default.design_loop.schemas.transactions import Screenshot
 
     scene = bpy.context.scene
     scene.render.engine = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
     scene.eevee.taa_samples = scene.eevee.taa_render_samples = 4
     bpy.data.objects["Plane"].hide_render = True
-    yield 0.5
-    revision, pictures = revisions.current(scene), []
-    for source in ("viewport", "render"):
-        receipt = capture.screenshot(
-            scene, Screenshot(path=f"{source}.png", width=120, height=160, source=source), folder
-        )
-        pictures.append(np.array(Image.open(folder / receipt.path), float))
-        yield 0.5
-        if source == "viewport":
-            assert revisions.current(scene) == revision
-    assert pictures[0].std() > 5 and np.abs(pictures[0] - pictures[1]).mean() < 3
+    assert not drawing.preferred(scene)
+    drawing.preferred = drawing.available
+    preferences.current().provider, scene.design_loop.tier, scene.design_loop.target_fps = (
+        "mailbox",
+        "pro",
+        9999,
+    )
+    bpy.ops.design_loop.run()
+    revision = revisions.current(scene)
+    yield from answer(
+        "judge",
+        {"reasoning": "Scripted.", "composition": 3, "lighting": 3, "materials": 3, "details": 0, "gaps": []},
+    )
+    yield from until(lambda: board.stage.endswith("builder"))
+    start = board.state.rounds[0]
+    assert start.receipt.source == "viewport" and 0 < start.fps < 9999
+    assert "cheaper to draw" in (board.folder / "calls/002-builder/prompt.md").read_text()
+    assert revisions.current(scene) == revision
     assert view().spaces.active.shading.type == "SOLID" and bpy.data.objects["Plane"].select_get()
-    assert 0 < drawing.frame_seconds(scene, (120, 160)) < 60
+    drawn, rendered = (
+        np.array(Image.open(board.folder / "round-0.png"), float),
+        np.array(capture.render(scene, (160, 120))),
+    )
+    assert drawn.std() > 5 and np.abs(drawn - rendered).mean() < 1.5, np.abs(drawn - rendered).mean()
+    bpy.ops.design_loop.cancel()
 
 
 def steps():

@@ -142,7 +142,8 @@ def _new_material(material: Material, name: str) -> Any:
     if result.node_tree is None:
         result.use_nodes = True
     result.diffuse_color = (*material.color, material.opacity)
-    result.roughness, result.metallic = material.roughness, material.metallic
+    # These two are for Solid shading, in which full metal is nearly black.
+    result.roughness, result.metallic = material.roughness, 0.3 * material.metallic
     tree = result.node_tree
     surface = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     inputs = {socket.identifier: socket for socket in surface.inputs}
