@@ -21,6 +21,7 @@ _MEASUREMENT = 50.0
 _UNMATCHED = 0.08
 # In the score: how near an edge must be, the length that earns a nat, and the cost of a missing edge.
 _ON_EDGE, _NAT, _MISSING = 1.5, 14.0, 0.3
+_HANDLE = 35.0  # how far the silhouette may well stand outside the boxes
 _AROUND = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8])
 
 
@@ -113,6 +114,7 @@ class Problem:
         if self._reaches is not None:
             _, errors, faults = self._overhang(projected)
             cost += float(faults @ np.log1p((errors / (2 * blur + 2)) ** 2))
+            cost += float(np.clip(-errors - _HANDLE, 0, _HANDLE).sum()) / (4 + blur)
         return Agreement(
             (explained - _MISSING * (total - lengths.sum())) / _NAT - cost,
             float(strokes.lengths[best > 0.25].sum() / total),

@@ -33,12 +33,14 @@ def find_details(colors: Array, on_face: Array, hidden: Array, *, gripped: bool)
     if not margin.any():
         return None
     plain = _plain(colors, valid, np.median(colors[margin], 0))
-    difference = np.abs(colors - plain).max(-1) * valid
+    # On a dark face even a black display differs little.
+    scale = np.clip(plain.mean(-1) + 0.35, 0.5, 1)
+    difference = np.abs(colors - plain).max(-1) / scale * valid
     # Bare face surrounds real details. Without it, the face is probably not where the photo has it.
     if (difference[margin] < 0.7 * _CONTRAST).mean() < 0.55:
         return None
     labels = blobs(dilated(difference > _CONTRAST, 2) & valid)
-    steepness = np.hypot(*np.gradient(colors, axis=(0, 1))).max(-1)
+    steepness = np.hypot(*np.gradient(colors, axis=(0, 1))).max(-1) / scale
     by_hidden, by_border = dilated(hidden, max(10, max(valid.shape) // 25)), ~eroded(on_face, 3 * _RIM)
     kept = np.zeros(valid.shape, bool)
     for label in np.flatnonzero(np.bincount(labels.ravel())[1:] >= 30) + 1:

@@ -8,6 +8,7 @@ from ..parts.boxes import CORNERS, Array
 from . import camera
 from .adjust import LANDMARK_SIGMA, Marks, Problem
 from .layout import Layout
+from .search import effort
 from .structure import LOOSE
 
 FEWEST = 4
@@ -35,7 +36,7 @@ def solve_landmarks(problem: Problem) -> Array:
     starts = [layout.seen_by(_aligned(camera.looking(*view), points, marks.points)) for view in views]
     starts.sort(key=lambda state: float(np.median(marks.errors(layout.projected(state)))))
     solved = []
-    for state in starts[:_STARTS]:
+    for state in starts[: min(_STARTS, 1 + round(2 * _STARTS * effort(layout)))]:
         # The parts stay rigid at first, so that none can bend to meet a wrong landmark.
         state = problem.adjust(state, (40, 30, 20, 12, 8), edges=False, free=camera.SLOTS)
         # Unless they are far off, or the photo is cropped: then the landmarks must lead.

@@ -115,7 +115,7 @@ def _bake(asset: Asset, link: Link, face: _Face, sight: Sight, image: Array) -> 
     # The light that dimmed the bare face dimmed its details too.
     gain = np.clip(base.mean() / details.plain.mean(-1, keepdims=True), 0.8, 1.5)
     mask = details.mask[..., None] * np.clip(
-        np.abs(details.colors - details.plain).max(-1, keepdims=True) / 0.1, 0, 1
+        np.abs(details.colors - details.plain).max(-1, keepdims=True) / 0.07, 0, 1
     )
     return png(base * (1 - mask) + details.colors * gain * mask)
 

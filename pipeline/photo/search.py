@@ -24,6 +24,7 @@ _SHOVES, _NUDGES = (
     np.array([-70, -55, -42, -31, -22, -14, -7, 0, 7, 14, 22, 31, 42, 55, 70]),
     (12, -12, 6, -6, 24, -24),
 )
+_LEAPS = (45, -45, 85, -85)
 _MOST_FACES = 14
 
 
@@ -105,7 +106,8 @@ def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float
     peaks, faces = [], _face_moves(problem, state)
     for index in set(layout.movable) & set(problem.wireframe.drawn):
         turn = np.arange(len(state)) == layout.values[index]
-        offsets = np.linspace(*layout.joints[index].si_limits, 19) - state[turn]
+        low, high = layout.joints[index].si_limits
+        offsets = np.linspace(low, high, 19) - state[turn]
         peaks += _peaks(problem, state, turn, offsets, 7)
     for move in faces:
         peaks += _peaks(problem, state, move, _SHOVES, 5)
@@ -114,6 +116,10 @@ def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float
     yield still, 10, 1
     yield still, 5, LOOSE  # a cropped or tilted photo, or parts that are not as flush as they were given
     yield from ((offset, blur, 1) for _, offset, blur in peaks[4:12])
+    # The top or the floor has caught another edge, such as a tile's. That misjudges every size at once.
+    if not len(problem.marks.corners):
+        for distance, move in itertools.product(_LEAPS, faces[:2]):
+            yield move * distance, 10, 1
     # A face has caught the wrong one of two parallel edges, such as the inside of a wall.
     for distance, move in itertools.product(_NUDGES, faces):
         yield move * distance, np.clip(abs(distance) / 3, 2, 5), 1
@@ -132,7 +138,7 @@ def _peaks(
 
 
 def _face_moves(problem: Problem, state: Array) -> list[Array]:
-    """Each way to move a face by one unit of the image, with all else following as it most likely would."""
+    """Ways to move a face by one unit of the image, floor and top first, with all else following."""
     layout, pixel = problem.layout, np.exp(-state[camera.ZOOM])
     spread = np.linalg.inv(problem.equations(state, 6, layout.free)[0])
     deviations = np.sqrt(np.abs(np.diag(spread)))
@@ -141,6 +147,10 @@ def _face_moves(problem: Problem, state: Array) -> list[Array]:
         pinned = deviations[k] < 0.2 * pixel
         if not pinned and not (np.abs(spread[k, chosen]) > 0.85 * deviations[k] * deviations[chosen]).any():
             chosen.append(k)
-    moves = np.zeros((len(chosen), len(state)))
-    moves[:, layout.free] = spread[chosen] / spread[chosen, chosen][:, None] * pixel
+    # The top and the floor set the scale and cannot move, so it is their images that are moved.
+    projected, slopes = layout.derivatives(state, layout.free)
+    down = (slopes[:8, 1] - camera.divided(projected)[:8, 1:] * slopes[:8, 2]) / projected[:8, 2:]
+    rows = np.vstack([down[0::2].mean(0), down[1::2].mean(0), np.eye(len(spread))[chosen] / pixel])
+    moves = np.zeros((len(rows), len(state)))
+    moves[:, layout.free] = rows @ spread / ((rows @ spread) * rows).sum(1, keepdims=True)
     return list(moves[:_MOST_FACES])

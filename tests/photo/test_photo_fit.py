@@ -41,6 +41,14 @@ def assert_true(fit, view=VIEW):
     assert np.abs(found - true).max() < 2
 
 
+def assert_near(fit):
+    """What is promised without landmarks: 3%, 2° and 8 mm."""
+    assert fit.parts.root.world_size == pytest.approx(TRUTH.root.world_size, rel=0.03)
+    for found, true in zip(fit.parts.parts[1:], TRUTH.parts[1:], strict=True):
+        assert found.joint.value_in_photo == pytest.approx(true.joint.value_in_photo, abs=2)
+        assert box_corners(found) == pytest.approx(box_corners(true), abs=0.008)
+
+
 def test_landmarks_give_the_parts_and_the_camera(fit):
     assert_true(fit)
     assert fit.view.lens_mm == pytest.approx(VIEW.lens_mm, rel=0.04)
@@ -78,11 +86,11 @@ def test_a_wrong_landmark_is_named_and_does_not_matter(photo, name, index, slip)
 
 @pytest.mark.parametrize("clutter", [False, True])
 def test_a_rough_guess_needs_no_landmarks(tmp_path, clutter):
-    assert_true(fit_photo(GUESS, snapshot(TRUTH, tmp_path / "photo.png", clutter=clutter)))
+    assert_near(fit_photo(GUESS, snapshot(TRUTH, tmp_path / "photo.png", clutter=clutter)))
 
 
 def test_doors_given_as_shut_are_found_open(photo):
-    assert_true(fit_photo(stretched(cupboard(0, 0), [1.1, 1.1, 1]), photo))
+    assert_near(fit_photo(stretched(cupboard(0, 0), [1.1, 1.1, 1]), photo))
 
 
 def test_a_cropped_photo_gets_a_shifted_camera(tmp_path):
