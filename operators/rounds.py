@@ -39,7 +39,7 @@ class DESIGN_LOOP_OT_restore(bpy.types.Operator):
             if board.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
             for reason in launch.restore(context.scene, board.folder, self.round):
-                self.report({"WARNING"}, f"A command was not replayed: {reason}")
+                self.report({"WARNING"}, reason)
             session.refresh()
             return {"FINISHED"}
         return {"CANCELLED"}

@@ -108,6 +108,11 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
     scope: StringProperty(name="Scope", description="What may change, with commas between", **ONCE)
     meshes: StringProperty(name="Meshes", description="procedural, or fal for generated props", **ONCE)
 
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        free = properties.provider == "none"
+        return "Tune the scene to the target by measurement alone, with no model call" if free else ""
+
     def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
         from ..pipeline.cli import starting
 
@@ -193,9 +198,9 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
         from ..pipeline.workflows import steering
 
         session.refresh()
-        path = board.folder
-        if self.run or self.dir or bpy.app.background:
-            path = folder.find(given.get("dir") or session.base_folder(), self.run or None)
+        path, name = board.folder, folder.safe_name(Path(bpy.data.filepath).stem)
+        if self.run or self.dir:
+            path = folder.find(given.get("dir") or session.base_folder(), self.run or name)
         if path is None:
             raise InputError("This scene has no run to resume.")
         with steering.amended(path) as state:

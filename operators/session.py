@@ -9,6 +9,7 @@ import bpy
 
 from ..panels import preferences, previews
 from ..panels.board import board, signature
+from ..pipeline.cli.arguments import FAMILIES
 from ..pipeline.scene import keys, revisions
 from ..schemas.errors import InputError, LoopError
 
@@ -56,7 +57,9 @@ def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
     from ..pipeline.workflows import launch
 
     state, out = folder.read_state(path), given.get("out")
-    provider = options.resumed_provider(given, preferences.values(), state.provider)
+    provider = (
+        "none" if state.finishing else options.resumed_provider(given, preferences.values(), state.provider)
+    )
     if provider is None:
         raise InputError(f"This run uses the provider {state.provider}: choose it again to go on.")
     if state.job == "asset":
@@ -64,7 +67,26 @@ def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
         out = outputs.for_resuming(path, state, out or (Path(bpy.path.abspath(chosen)) if chosen else None))
     elif out:
         check_blend_output(out)
+    if not bpy.app.background:
+        _take_changed_settings(scene, path)
     return launch.resume(scene, path, starting.attendance(given | {"provider": provider, "out": out}, host()))
+
+
+def advanced_settings(scene: Any) -> dict[str, Any]:
+    limits = {name: value for name, value in preferences.values().items() if name.startswith("max_")}
+    return limits | {name: getattr(scene.design_loop, name) for name in FAMILIES}
+
+
+def _take_changed_settings(scene: Any, path: Path) -> None:
+    """A limit or a scope switch that the user changed while the run was stopped now binds it."""
+    from ..pipeline.workflows import steering
+
+    with steering.amended(path) as state:
+        now = advanced_settings(scene)
+        for name, value in now.items():
+            if state.sidebar.get(name, value) != value:
+                setattr(state.match.scope if name in FAMILIES else state.limits, name, value)
+        state.sidebar = now
 
 
 @contextlib.contextmanager
@@ -83,6 +105,7 @@ def follow(driver: "Driver") -> None:
     """Step the driver from a timer until it ends."""
     global _driver
     _driver, board.running = driver, True
+    driver.run.state.sidebar = advanced_settings(bpy.context.scene)
     if board.folder != driver.run.folder:
         previews.close()
     _show(driver.run.folder, driver.run.state)
@@ -123,9 +146,8 @@ def _windows() -> Any:
 
 def _open_dialog() -> None:
     ops: Any = bpy.ops
-    if (
-        bpy.context.mode == "OBJECT"
-    ):  # Someone who is modelling or painting finds the question in the sidebar.
+    # Someone who is modelling or painting finds the question in the sidebar.
+    if bpy.context.mode == "OBJECT":
         with bpy.context.temp_override(window=_windows()[0]):
             ops.design_loop.answer("INVOKE_DEFAULT")
 
@@ -142,12 +164,12 @@ def refresh() -> None:
     if board.running:
         return
     board.made_for, board.folder, board.state = signature(scene), None, None
-    if isinstance(label := scene.get(keys.RUN), str):
+    if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
         from ..pipeline.run import folder
         from ..pipeline.workflows import launch
 
         try:
-            if path := launch.folder_of(label, [base_folder(), base_folder(saved=False)]):
+            if path := launch.folder_of(scene, [base_folder(), base_folder(saved=False)]):
                 _show(path, folder.read_state(path))
         except LoopError as error:
             board.problem = str(error)

@@ -46,9 +46,13 @@ class DESIGN_LOOP_PT_run(_Tab):
         if board.running:
             _progress(self.layout, context)
             return
-        button = self.layout.row()
+        button = self.layout.row(align=True)
         button.scale_y = 1.6
         button.operator("design_loop.run" if matching else "design_loop.asset", icon="PLAY")
+        if matching and chosen.provider != "none":
+            fit = button.row(align=True)
+            fit.ui_units_x = 3
+            fit.operator("design_loop.run", text="Fit").provider = "none"
         if board.problem:
             box = self.layout.box()
             box.alert = True

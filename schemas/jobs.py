@@ -66,6 +66,11 @@ class Mirror(Model):
     transactions: list[str]
 
 
+class ImportTargetJob(Job):
+    mirror: Mirror
+    source: str
+
+
 class InspectJob(Job):
     mirror: Mirror
 

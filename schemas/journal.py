@@ -50,7 +50,7 @@ class Moved(Model):
 
 
 class Destroyed(Model):
-    """Once committed, only replaying the transaction that made it brings it back."""
+    """Removed at the commit, and kept in the run folder's `removed/`."""
 
     step: Literal["destroyed"] = "destroyed"
     block: Block

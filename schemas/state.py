@@ -171,6 +171,15 @@ class State(Model):
     warnings: list[str] = []
     decisions: list[Decision] = []
     calls: list[Call] = []
+    finishing: bool = False
+    """The user has asked for the best round so far, and for no more calls."""
+    looks: dict[str, int] = {}
+    """For each request to the builder, the scene revision that it was shown; -1 once an edit overtook it."""
+    sidebar: dict[str, bool | int | float | None] = {}
+    """The sidebar's limits and scope when the run last started, to tell which the user has changed."""
+    scene: str = ""
+    scene_file: str | None = None
+    """The user's file, relative to the run folder. It is never written."""
     output: Output | None = None
     match: MatchOptions = MatchOptions()
     asset: AssetOptions = AssetOptions()

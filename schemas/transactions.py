@@ -94,5 +94,6 @@ class Reply(Model):
 class Applied(Model):
     """A committed transaction, as the scene remembers it."""
 
+    scene: str
     reply: Reply
     journal: list[Entry]

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -28,6 +29,7 @@ def answer(job: AskJob, connection: Connection) -> Outcome:
     if not connection.agent_command:
         return Outcome()
     words = [word.replace("{folder}", str(folder)) for word in arguments(connection.agent_command)]
+    words[0] = str(Path(shutil.which(words[0]) or words[0]).absolute())  # It starts in another folder.
     with (folder / "prompt.md").open("rb") as prompt, (folder / "agent.log").open("wb") as log:
         try:
             agent = subprocess.Popen(

@@ -14,7 +14,9 @@ def apply(args: Namespace, host: Host) -> Result:
     outputs.check_blend(args.out, args.scene)
     transaction = Transaction.read(args.transaction)
     scene = files.open_blend(args.scene)
-    workspace = Workspace("apply", args.dir or args.transaction.parent, options.scope(vars(args)))
+    workspace = Workspace(
+        "apply", args.dir or args.transaction.parent, options.scope(vars(args)), keeps_history=False
+    )
     reply = transactions.apply(scene, transaction, workspace)
     data = {"run": None, "model_calls": 0, "cost_usd": 0} | reply.model_dump(mode="json")
     if reply.error:

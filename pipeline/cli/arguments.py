@@ -6,6 +6,10 @@ from typing import NoReturn
 
 FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
 TEMPLATES = ("cabinet", "refrigerator", "dishwasher", "oven", "microwave", "washing_machine", "laptop", "box")
+UNSTORED = {
+    "base_url": "--base-url", "model": "--model", "agent_command": "--agent-command",
+    "replay_from": "--replay", "catalog": "--catalog",
+}  # fmt: skip
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
 
 

@@ -26,6 +26,8 @@ class Host:
     preferences: dict[str, Any] = field(default_factory=dict)
     online: bool = True
     window: bool = False
+    repeated: list[str] = field(default_factory=list)
+    """The options that a later command needs again, since no run folder keeps them."""
 
 
 @dataclass
@@ -39,6 +41,8 @@ def main(argv: list[str], out: TextIO, host: Host) -> int:
     try:
         with contextlib.redirect_stdout(out):
             args = arguments.parser(host.program).parse_args(argv)
+        for name, flag in arguments.UNSTORED.items():
+            host.repeated += [flag, getattr(args, name)] if getattr(args, name, None) else []
         module = importlib.import_module(f".{MODULES[args.command]}", __package__)
         result: Result = getattr(module, args.command)(args, host)
     except SystemExit:  # After --help.

@@ -15,7 +15,7 @@ WAYS_ON: dict[Question, list[str]] = {
     "plan": ["approve", "reject"],
     "target": ["approve", 'reject --note "..."'],
     "cost_cap": ["resume --max-cost USD", "approve --finish"],
-    "unknown_call": ["resume --resend"],
+    "unknown_call": ["resume --resend", "approve --finish"],
     "reply": ["resume"],
     "parts": ["approve", "reject"],
     "layout": ["approve", 'reject --note "..."'],
@@ -99,8 +99,14 @@ def report(path: Path, state: State, host: Host) -> Result:
         ways = [f"resume  (after editing {folder.PARTS})", "approve --export-anyway"]
     elif state.status == "done" and state.provider != "none" and state.job == "match":
         ways = ["approve  (for more rounds)", 'reject --note "..."']
-    provider = f" --provider {state.provider}" * (state.provider in ("openai", "replay"))
+    again = shlex.join(
+        [
+            str(path),
+            *["--provider", state.provider] * (state.provider in ("openai", "replay")),
+            *host.repeated,
+        ]
+    )
     for way in ways:
         verb, _, rest = way.partition(" ")
-        lines.append(f"Next: {host.program} {verb} {shlex.quote(str(path))}{provider} {rest}".rstrip())
-    return Result("\n".join(lines), data, EXIT_CODES[state.status])
+        lines.append(f"Next: {host.program} {verb} {again} {rest}".rstrip())
+    return Result("\n".join(lines), data, 2 if state.exit_reason == "bad_input" else EXIT_CODES[state.status])

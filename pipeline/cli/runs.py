@@ -1,10 +1,10 @@
 """`match` and `asset`, and the commands that carry a run on."""
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from ...schemas.errors import InputError
+from ...schemas.parts import Parts
 from ...schemas.state import Answer
 from ..run import folder, outputs
 from ..run.context import Attendance
@@ -51,15 +51,19 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
         question = state.pause and state.pause.question
         if answer is None and question == "unknown_call" and args.resend:
             answer = "approve"
+        if (question, answer) == ("parts", "approve"):
+            Parts.read(path / folder.PARTS)
         if not steering.answer(state, answer, args.note, export_anyway=args.export_anyway):
             return report(path, state, host)
-    provider = options.resumed_provider(vars(args), host.preferences, state.provider)
-    if provider is None:
-        if answer is None:
+        provider = (
+            "none"
+            if state.finishing
+            else options.resumed_provider(vars(args), host.preferences, state.provider)
+        )
+        if provider is None:  # Raised within the block, so that the answer is not recorded either.
             raise InputError(
                 f"Name the provider again (--provider {state.provider}): a run folder never chooses it."
             )
-        return replace(report(path, state, host), code=0)
     present: Attendance = starting.attendance(vars(args) | {"provider": provider, "out": out}, host)
     scene = files.open_mirror(path / folder.START) if state.job == "match" else files.empty_scene()
     driver = launch.resume(scene, path, present, from_start=True)

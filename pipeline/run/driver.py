@@ -6,7 +6,7 @@ import time
 import traceback
 from collections.abc import Callable
 
-from ...schemas.errors import LoopError
+from ...schemas.errors import InputError, LoopError
 from . import folder
 from .context import Run, Stop
 from .tasks import Task
@@ -73,11 +73,11 @@ class Driver:
 
     def _fail(self, error: LoopError) -> None:
         self.error = error
-        self._end(Stop("failed", "error", str(error)))
+        self._end(Stop("failed", "bad_input" if isinstance(error, InputError) else "error", str(error)))
 
     def _end(self, stop: Stop) -> None:
         run, state = self.run, self.run.state
-        self.finished = True
+        self.finished, state.finishing = True, False
         state.status, state.exit_reason, state.message, state.pause = (
             stop.status,
             stop.reason,

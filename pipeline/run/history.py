@@ -28,7 +28,7 @@ def store(folder: Path, transaction: Transaction) -> None:
 
 
 def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
-    """Make the scene hold just these transactions. Returns why any command could not be replayed."""
+    """Make the scene hold just these transactions. Returns a sentence on anything left out."""
     held = transactions.held(scene, workspace.owner)
     if held == wanted:
         return []
@@ -37,8 +37,7 @@ def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
     )
     # Read first: a damaged file must not leave the scene halfway.
     stored = [Transaction.read(_path(workspace.folder, request_id)) for request_id in wanted]
-    transactions.rewind(scene, shared, workspace)
-    skipped = []
+    skipped = transactions.rewind(scene, shared, workspace)
     for request_id, transaction in zip(wanted, stored, strict=True):
         transaction.request_id, transaction.expected_revision = request_id, None
         # The user may since have locked, renamed or deleted what a command names; the rest still applies.
@@ -46,5 +45,5 @@ def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
             if failure.index is None:
                 raise LoopError(failure.message)
             del transaction.commands[failure.index]
-            skipped.append(failure.message)
+            skipped.append(f"A command was not replayed: {failure.message}")
     return skipped

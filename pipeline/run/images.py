@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,6 +17,9 @@ FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "TGA")
 MAX_PIXELS = 150_000_000
 LONGER_SIDE = 1024
 SHORTEST_SIDE = 16
+
+Backdrop = Callable[[tuple[int, int]], Image.Image]
+"""Makes, at a given size, what goes behind an image's transparent parts instead of white."""
 
 
 @contextmanager
@@ -50,10 +53,12 @@ def check(path: Path) -> None:
         pass
 
 
-def import_image(source: Path, destination: Path, whole: Path | None = None) -> Target:
+def import_image(
+    source: Path, destination: Path, whole: Path | None = None, backdrop: Backdrop | None = None
+) -> Target:
     """Write a copy no larger than agents can use, and to `whole` one at the image's own size."""
     with opened(source) as original:
-        image = _plain(ImageOps.exif_transpose(original))
+        image = _plain(ImageOps.exif_transpose(original), backdrop)
     if whole:
         _save(image, whole)
     longer = max(image.size)
@@ -69,7 +74,7 @@ def _save(image: Image.Image, path: Path) -> None:
     write_atomic(path, encoded.getvalue())
 
 
-def _plain(image: Image.Image) -> Image.Image:
+def _plain(image: Image.Image, backdrop: Backdrop | None) -> Image.Image:
     profile = image.info.get("icc_profile")
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if image.mode.startswith("I") or image.mode == "F":
@@ -81,9 +86,11 @@ def _plain(image: Image.Image) -> Image.Image:
         if profile:
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
-    backdrop = Image.new("RGB", image.size, "white")
-    backdrop.paste(image.convert("RGB"), mask=alpha)
-    return backdrop
+    opaque = Image.new("RGB", image.size, "white")
+    if alpha and backdrop:
+        opaque = backdrop(ImageOps.contain(opaque, (LONGER_SIDE, LONGER_SIDE)).size).resize(image.size)
+    opaque.paste(image.convert("RGB"), mask=alpha)
+    return opaque
 
 
 def pixels(path: Path) -> np.ndarray:

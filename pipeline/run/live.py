@@ -97,7 +97,7 @@ class Live:
     def _hold(self, wanted: list[str]) -> None:
         try:
             for reason in history.hold(self.scene, wanted, self.workspace):
-                self.run.attendance.log(f"A command was not replayed: {reason}")
+                self.run.warn(reason)
         finally:
             self._held = transactions.held(self.scene, self.run.state.id)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...schemas.base import file_hash
 from ...schemas.errors import InputError
 from ...schemas.state import Output, State
+from .folder import START
 
 
 def check_blend(out: Path, source: Path | None) -> None:
@@ -28,11 +29,15 @@ def _fingerprint(out: Path) -> str | None:
     return "-".join(file_hash(path)[:16] for path in files if path.is_file()) or None
 
 
-def record(folder: Path, out: Path) -> Output:
-    path = str(out.resolve())
+def relative(folder: Path, file: Path) -> str:
+    path = str(file.resolve())
     with contextlib.suppress(ValueError):  # There is no relative path to another drive.
         path = os.path.relpath(path, folder)
-    return Output(path=Path(path).as_posix(), fingerprint=_fingerprint(out))
+    return Path(path).as_posix()
+
+
+def record(folder: Path, out: Path) -> Output:
+    return Output(path=relative(folder, out), fingerprint=_fingerprint(out))
 
 
 def for_resuming(folder: Path, state: State, given: Path | None) -> Path:
@@ -40,7 +45,8 @@ def for_resuming(folder: Path, state: State, given: Path | None) -> Path:
     earlier = state.output or Output(path="result.blend" if state.job == "match" else "export")
     out = given or (folder / earlier.path).resolve()
     if state.job == "match":
-        check_blend(out, None)
+        for source in (state.scene_file, START):
+            check_blend(out, folder / source if source else None)
     else:
         check_folder(out)
     if not given and _fingerprint(out) not in (None, earlier.fingerprint):

@@ -1,6 +1,7 @@
 """What the render worker does with its mirror of the scene."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,11 @@ class RenderJobs:
             self._loaded = None
             return asset_jobs.handle(job)
         edit = self._mirror(job.mirror)
+        if isinstance(job, jobs.ImportTargetJob):
+            # Such a scene's target is likely one of its own renders, whose gaps must match the screenshots'.
+            see_through = edit.scene.render.film_transparent and edit.scene.camera
+            backdrop = partial(capture.backdrop, edit.scene) if see_through else None
+            return images.import_image(Path(job.source), edit.workspace.folder / TARGET, backdrop=backdrop)
         if isinstance(job, jobs.InspectJob):
             return jobs.Text(
                 text=summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
@@ -49,7 +55,8 @@ class RenderJobs:
 
     def _mirror(self, mirror: jobs.Mirror) -> Edit:
         if self._loaded != (mirror.snapshot, mirror.version):
-            files.open_mirror(Path(mirror.snapshot))
+            for layer in files.open_mirror(Path(mirror.snapshot)).view_layers:
+                layer.use = layer == bpy.context.view_layer
             self._loaded = mirror.snapshot, mirror.version
         workspace = Workspace(mirror.owner, Path(mirror.folder), mirror.scope, mirror.frame)
         history.hold(bpy.context.scene, mirror.transactions, workspace)

@@ -18,6 +18,8 @@ Handler = Callable[[Any, Callable[[jobs.Progress], None]], Model]
 
 
 def serve(kind: str) -> None:
+    # An agent command must find its own packages, not ours.
+    os.environ["PYTHONPATH"] = os.environ.pop("DESIGN_LOOP_PYTHONPATH", "")
     lines: queue.Queue[Any] = queue.Queue()
     last_acts: list[Callable[[], None]] = []
     threading.Thread(target=_listen, args=(lines, last_acts), daemon=True).start()

@@ -71,6 +71,7 @@ class Worker:
 
     def _environment(self) -> dict[str, str]:
         environment = {name: value for name, value in os.environ.items() if name not in SECRETS}
+        environment["DESIGN_LOOP_PYTHONPATH"] = environment.get("PYTHONPATH", "")
         environment["PYTHONPATH"] = str(Path(pydantic.__file__).parents[1])
         if self.kind == "render":
             if bpy.app.binary_path:

@@ -14,7 +14,7 @@ from PIL import Image
 from ...schemas.base import file_hash, inside, write_atomic
 from ...schemas.errors import CommandError
 from ...schemas.transactions import Receipt, Screenshot
-from . import rna, space, viewport
+from . import revisions, rna, space, viewport
 
 DENOISED_SAMPLES = 16
 NOISY_SAMPLES = 64
@@ -55,12 +55,20 @@ def render(scene: Any, size: tuple[int, int]) -> Image.Image:
             return image.convert("RGB")
 
 
+def backdrop(scene: Any, size: tuple[int, int]) -> Image.Image:
+    """What a screenshot shows where a render with transparent film has nothing: the world alone."""
+    with rna.overridden([(space.require_camera(scene).data, {"clip_start": 1e-5, "clip_end": 2e-5})]):
+        return render(scene, size)
+
+
 def _settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[str, Any]]]:
     frame = {"resolution_x": size[0], "resolution_y": size[1], "resolution_percentage": 100}
     frame |= {"pixel_aspect_x": 1, "pixel_aspect_y": 1}
     # The compositor's File Output nodes would write wherever the file says.
     off = ("use_border", "use_compositing", "use_sequencer", "use_stamp", "use_multiview", "film_transparent")
     settings = [(scene.render, frame | dict.fromkeys(off, False))]
+    active = revisions.view_layer(scene)
+    settings += [(layer, {"use": layer == active}) for layer in scene.view_layers]
     if scene.render.engine == "CYCLES":
         import _cycles
 

@@ -30,12 +30,14 @@ class Workspace:
     scope: Scope = field(default_factory=Scope)
     frame: tuple[int, int] | None = None
     """The size that pixels refer to; the scene's resolution if not given."""
+    keeps_history: bool = True
+    """A run can take its transactions back, and what it made earlier is still its own to change."""
 
 
 class Edit:
     def __init__(self, scene: Any, workspace: Workspace) -> None:
         self.scene, self.workspace = scene, workspace
-        self.guard = Guard(scene, workspace.scope, workspace.owner)
+        self.guard = Guard(scene, workspace.scope, workspace.owner, trusts_earlier=workspace.keeps_history)
         self.journal = Journal(self.guard)
         self.diff = Diff()
         self.frame = workspace.frame or (scene.render.resolution_x, scene.render.resolution_y)

@@ -45,14 +45,18 @@ def _curves(user: Any) -> list[Any]:
 class Guard:
     """Good for one transaction or one listing: it caches who uses what."""
 
-    def __init__(self, scene: Any, scope: Scope, owner: str) -> None:
+    def __init__(self, scene: Any, scope: Scope, owner: str, *, trusts_earlier: bool = True) -> None:
+        """With `trusts_earlier`, the scope does not bind what the owner made in earlier transactions."""
         self.scene, self.scope, self.owner = scene, scope, owner
+        self._trusts_earlier = trusts_earlier
+        self._claimed: set[Any] = set()
         self._named = None if scope.objects is None else set(scope.objects)
         self._locked = set(scope.locked)
 
     def claim(self, data: Any) -> None:
         # The name is part of the mark, so that what the user duplicates or renames becomes theirs.
         data[MADE] = f"{self.owner}:{data.name}"
+        self._claimed.add(data)
 
     def made(self, data: Any) -> bool:
         return bool(data.get(MADE) == f"{self.owner}:{data.name}")
@@ -73,7 +77,9 @@ class Guard:
     def refusal(self, obj: Any, family: Family) -> CommandError | None:
         if self.is_locked(obj):
             return CommandError("locked", f'"{obj.name}" is locked.')
-        if self.made(obj):
+        if obj in self._shown_by_locked:
+            return CommandError("locked", f'"{obj.name}" is part of a locked instance.')
+        if self.made(obj) and (self._trusts_earlier or obj in self._claimed):
             return None
         if obj.library or obj.override_library:
             return CommandError("protected", f'"{obj.name}" is linked from another file.')
@@ -118,6 +124,11 @@ class Guard:
     def forget_users(self) -> None:
         for name in ("_material_users", "_data_users"):
             self.__dict__.pop(name, None)
+
+    @cached_property
+    def _shown_by_locked(self) -> set[Any]:
+        locked = (obj for obj in self.objects.values() if obj.instance_collection and self.is_locked(obj))
+        return {source for obj in locked for source in obj.instance_collection.all_objects}
 
     @cached_property
     def _anchors(self) -> dict[Any, str]:

@@ -4,12 +4,13 @@ The same entries serve a rollback moments later and a revert after a restart.
 """
 
 import uuid
+from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...schemas.journal import Added, Block, Changed, Created, Destroyed, Entry, Moved
-from . import rna
+from . import archive, rna
 from .guard import Guard
 
 
@@ -54,22 +55,32 @@ class Journal:
         self.entries.append(Destroyed(block=rna.block_of(data)))
         self._doomed.append(data)
 
-    def commit(self) -> None:
+    def commit(self, keep_in: Path | None) -> None:
         if not self._doomed:
             return
+        if keep_in:
+            archive.store(set(self._doomed), keep_in)
         parts = {obj.data for obj in self._doomed if obj.id_type == "OBJECT" and obj.data}
-        parts |= {*bpy.data.node_groups, *bpy.data.textures}
+        modifiers = [modifier for obj in self._doomed for modifier in getattr(obj, "modifiers", ())]
+        parts |= {
+            data for m in modifiers for attr in ("node_group", "texture") if (data := getattr(m, attr, None))
+        }
         parts.difference_update(self._doomed)
         bpy.data.batch_remove(self._doomed)
         _remove_unused([part for part in parts if self.guard.made(part)])
 
 
-def undo(entries: list[Entry], guard: Guard, *, force: bool) -> None:
-    """Take the entries back. Unless forced, what the user has changed since is left as they have it."""
+def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
+    """Take the entries back, and return the names of what could not be found.
+
+    Unless forced, what the user has changed since is left as they have it.
+    """
     created: dict[Any, None] = {}
+    gone = []
     for entry in reversed(entries):
         data = rna.find(entry.block)
         if data is None:
+            gone += [entry.block.name] * (isinstance(entry, Changed) and not entry.block.name.startswith("."))
             continue
         if isinstance(entry, Created):
             if guard.made(data):
@@ -87,6 +98,7 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> None:
         elif isinstance(entry, Added):
             _take_away(entry, data)
     remove(list(created), guard.scene)
+    return gone
 
 
 def _free_name(data: Any, name: Any, guard: Guard, created: dict[Any, None]) -> None:
@@ -102,7 +114,7 @@ def _put_back(entry: Changed, data: Any, guard: Guard, *, force: bool) -> None:
     except (ValueError, AttributeError):
         return  # The user removed the modifier, node or slot.
     if isinstance(entry.before, Block) and rna.find(entry.before) is None:
-        return  # Destroyed; an earlier entry has the value from before it was made.
+        return  # It is gone; an earlier entry may have the value from before it was made.
     ours = isinstance(entry.after, Block) and (now is None or guard.made(rna.find(now)))
     if force or ours or now == entry.after:
         rna.write(holder, entry.attr, entry.before)

@@ -6,22 +6,17 @@ from typing import Any
 import numpy as np
 
 from ..geometry.arrays import MeshArrays
+from . import rna
 from .guard import Guard
-
-
-def _array(items: Any, attr: str, dtype: type, width: int = 1) -> np.ndarray:
-    values: np.ndarray = np.empty(len(items) * width, dtype)
-    items.foreach_get(attr, values)
-    return values.reshape(-1, width) if width > 1 else values
 
 
 def arrays(mesh: Any) -> MeshArrays:
     return MeshArrays(
-        vertices=_array(mesh.vertices, "co", np.float32, 3),
-        edges=_array(mesh.edges, "vertices", np.int32, 2),
-        corner_vertices=_array(mesh.loops, "vertex_index", np.int32),
-        corner_edges=_array(mesh.loops, "edge_index", np.int32),
-        areas=_array(mesh.polygons, "area", np.float32),
+        vertices=rna.array(mesh.vertices, "co", np.float32, 3),
+        edges=rna.array(mesh.edges, "vertices", np.int32, 2),
+        corner_vertices=rna.array(mesh.loops, "vertex_index", np.int32),
+        corner_edges=rna.array(mesh.loops, "edge_index", np.int32),
+        areas=rna.array(mesh.polygons, "area", np.float32),
     )
 
 

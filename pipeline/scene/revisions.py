@@ -87,9 +87,9 @@ def view_layer(scene: Any) -> Any:
 
 @bpy.app.handlers.persistent
 def _on_update(scene: Any, depsgraph: Any) -> None:
-    history = _histories.get(scene.session_uid)
-    if history is None or _own_depth:
+    if _own_depth or not (scene.session_uid in _histories or REVISION in scene):
         return
+    history = _history(scene)
     names = set()
     for update in depsgraph.updates:
         changed = update.is_updated_transform or update.is_updated_geometry or update.is_updated_shading
@@ -110,6 +110,14 @@ def _on_undo(*_: Any) -> None:
 
 
 @bpy.app.handlers.persistent
+def _on_save(*_: Any) -> None:
+    scene: Any
+    for scene in bpy.data.scenes:
+        if REVISION in scene and not scene.library:
+            scene[REVISION] = current(scene)
+
+
+@bpy.app.handlers.persistent
 def _on_load(*_: Any) -> None:
     _histories.clear()
 
@@ -118,6 +126,7 @@ _HANDLERS = {
     "depsgraph_update_post": _on_update,
     "undo_post": _on_undo,
     "redo_post": _on_undo,
+    "save_pre": _on_save,
     "load_post": _on_load,
 }
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...schemas.journal import Block
 
@@ -69,6 +70,13 @@ def write(holder: Any, attr: str, value: Any) -> None:
         holder[key] = value
     if key or (attr == "value" and holder.id_data.id_type == "OBJECT"):
         holder.id_data.update_tag()  # Geometry Nodes inputs do not ask for an update themselves.
+
+
+def array(items: Any, attr: str, dtype: type, width: int = 1) -> np.ndarray:
+    """One attribute of a whole collection, such as a mesh's vertices."""
+    values: np.ndarray = np.empty(len(items) * width, dtype)
+    items.foreach_get(attr, values)
+    return values.reshape(-1, width) if width > 1 else values
 
 
 def uses_nodes(data: Any) -> bool:

@@ -1,12 +1,14 @@
 """Where things are: world bounds, rays and the camera's projection. Nothing here changes the scene."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from mathutils import Matrix, Vector
+from mathutils.bvhtree import BVHTree
 
 from ...schemas.errors import CommandError
+from . import rna
 
 SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
@@ -27,23 +29,33 @@ def family(obj: Any) -> list[Any]:
     return [obj, *obj.children_recursive]
 
 
-def triangles(obj: Any, depsgraph: Any) -> tuple[np.ndarray, np.ndarray]:
-    """World vertices and triangles of an object and its children, with modifiers applied."""
+def triangles(obj: Any, depsgraph: Any, without: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """World vertices and triangles of an object, its children and all that they instance, as rendered."""
+    members = {member for member in family(obj) if member == obj or not member.hide_render}
+    members.difference_update(family(without) if without else ())
+    pieces = [
+        _mesh(m.evaluated_get(depsgraph), m.evaluated_get(depsgraph).matrix_world)
+        for m in members
+        if m.type in SURFACES
+    ]
+    if any(member.instance_collection or member.modifiers for member in members):
+        copies = (i for i in depsgraph.object_instances if i.is_instance and i.parent.original in members)
+        pieces += [_mesh(copy.object, copy.matrix_world) for copy in copies if copy.object.type == "MESH"]
+    pieces.sort(key=lambda piece: piece[0][:1].tolist())  # The same in every process, for seeded scatters.
     points, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
-    for member in family(obj):
-        if member.type not in SURFACES or (member.hide_render and member != obj):
-            continue
-        evaluated = member.evaluated_get(depsgraph)
-        if mesh := evaluated.to_mesh():
-            local = np.empty(len(mesh.vertices) * 3, np.float32)
-            corners = np.empty(len(mesh.loop_triangles) * 3, np.int32)
-            mesh.vertices.foreach_get("co", local)
-            mesh.loop_triangles.foreach_get("vertices", corners)
-            points.append(transformed(evaluated.matrix_world, local.reshape(-1, 3)))
-            faces.append(corners.reshape(-1, 3) + count)
-            count += len(mesh.vertices)
-        evaluated.to_mesh_clear()
+    for vertices, corners in pieces:
+        points.append(vertices)
+        faces.append(corners + count)
+        count += len(vertices)
     return np.vstack(points), np.vstack(faces)
+
+
+def _mesh(evaluated: Any, matrix: Any) -> tuple[np.ndarray, np.ndarray]:
+    mesh = evaluated.to_mesh()
+    vertices = rna.array(mesh.vertices, "co", np.float32, 3) if mesh else np.empty((0, 3))
+    corners = rna.array(mesh.loop_triangles, "vertices", np.int32, 3) if mesh else np.empty((0, 3), np.int32)
+    evaluated.to_mesh_clear()
+    return transformed(matrix, vertices), corners
 
 
 def points_of(obj: Any, depsgraph: Any) -> np.ndarray:
@@ -62,16 +74,34 @@ def transformed(matrix: Any, points: np.ndarray) -> np.ndarray:
     return np.asarray(points @ m[:3, :3].T + m[:3, 3])
 
 
+def _along(cast: Callable[[Any, Any], Any], origin: Any, direction: Any) -> Iterator[Any]:
+    """Each hit along a ray. `cast` returns a tuple that starts with the point, or with None."""
+    origin, direction = Vector(origin), Vector(direction).normalized()
+    for _ in range(256):
+        if (hit := cast(origin, direction))[0] is None:
+            return
+        yield hit
+        origin = hit[0] + direction * 1e-5 * max(1, hit[0].length)
+
+
+def crossings(
+    points: np.ndarray, faces: np.ndarray, origin: Any, direction: Any
+) -> Iterator[tuple[Any, Any]]:
+    """Where a ray meets some triangles, with their normals."""
+    tree: Any = BVHTree.FromPolygons(points.tolist(), faces.tolist())
+    return (hit[:2] for hit in _along(tree.ray_cast, origin, direction))
+
+
 def hits(scene: Any, depsgraph: Any, origin: Any, direction: Any) -> Iterator[tuple[Any, Any, Any]]:
     """Each rendered object along a ray, with the point and the normal."""
-    direction = Vector(direction).normalized()
-    for _ in range(256):
-        found, point, normal, _face, obj, _matrix = scene.ray_cast(depsgraph, origin, direction)
-        if not found:
-            return
-        if not obj.original.hide_render:
-            yield obj.original, point, normal
-        origin = point + direction * 1e-5 * max(1, point.length)
+
+    def cast(origin: Any, direction: Any) -> Any:
+        found, point, normal, _, obj, _ = scene.ray_cast(depsgraph, origin, direction)
+        return (point, normal, obj.original) if found else (None,)
+
+    return (
+        (obj, point, normal) for point, normal, obj in _along(cast, origin, direction) if not obj.hide_render
+    )
 
 
 class View:

@@ -23,7 +23,8 @@ QUIET: dict[str, Any] = {
 def describe(guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int) -> str:
     scene = guard.scene
     view = space.View(scene, depsgraph, frame) if scene.camera and scene.camera.type == "CAMERA" else None
-    placed = [(obj, *_extent(obj, depsgraph, view)) for obj in guard.objects.values()]
+    corners, layer = _corners(depsgraph), set(depsgraph.view_layer.objects)
+    placed = [(obj, *_extent(corners.get(obj), view)) for obj in guard.objects.values() if obj in layer]
     placed.sort(
         key=lambda item: (item[0].hide_render, item[0].type not in ("CAMERA", "LIGHT"), -_area(item[2]))
     )
@@ -77,10 +78,20 @@ def _object_line(guard: Guard, obj: Any, bounds: Any, box: Any) -> str:
     return f"object {_text(obj.name)} ({', '.join(words)}): {values}"
 
 
-def _extent(obj: Any, depsgraph: Any, view: space.View | None) -> tuple[Any, list[int] | None]:
-    if obj.type not in space.SURFACES:
+def _corners(depsgraph: Any) -> dict[Any, list[np.ndarray]]:
+    """For each object in the view layer, the corners of its box and of all that it instances."""
+    corners: dict[Any, list[np.ndarray]] = {}
+    for shown in depsgraph.object_instances:
+        boxes = corners.setdefault((shown.parent if shown.is_instance else shown.object).original, [])
+        if shown.object.type in space.SURFACES:
+            boxes.append(space.transformed(shown.matrix_world, np.array(shown.object.bound_box)))
+    return corners
+
+
+def _extent(boxes: list[np.ndarray] | None, view: space.View | None) -> tuple[Any, list[int] | None]:
+    if not boxes:
         return None, None
-    corners = space.transformed(obj.matrix_world, np.array(obj.evaluated_get(depsgraph).bound_box))
+    corners = np.vstack(boxes)
     box = view.box(corners) if view else None
     clipped = (
         np.clip(box, 0, np.tile(view.size, 2)).round().astype(int).tolist()

@@ -5,13 +5,16 @@ that record follows it through undo, saves and copies.
 """
 
 import hashlib
+from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ...schemas.commands import Modifier, Set
-from ...schemas.errors import CommandError
+from ...schemas.errors import CommandError, LoopError
 from ...schemas.journal import Destroyed
 from ...schemas.transactions import Applied, Failure, Inspect, Reply, Screenshot, Transaction
-from . import capture, journal, revisions, summary
+from . import archive, capture, journal, revisions, summary
 from .commands import HANDLERS
 from .edit import Edit, Workspace
 from .guard import Guard
@@ -38,14 +41,16 @@ def apply(scene: Any, transaction: Transaction, workspace: Workspace) -> Reply:
         if failure:
             journal.undo(edit.journal.entries, edit.guard, force=True)
             return Reply(revision=reply.revision, error=failure)
-        edit.journal.commit()
+        edit.journal.commit(_archive(workspace, key) if key and workspace.keeps_history else None)
         reply.diff = edit.diff
         if edit.journal.entries:
             reply.revision = revisions.advance(scene)
         if key:
             if LEDGER not in scene:
                 scene[LEDGER] = {}
-            scene[LEDGER][key] = Applied(reply=reply, journal=edit.journal.entries).model_dump_json()
+            scene[LEDGER][key] = Applied(
+                scene=scene.name, reply=reply, journal=edit.journal.entries
+            ).model_dump_json()
     return reply
 
 
@@ -90,17 +95,27 @@ def held(scene: Any, owner: str) -> list[str]:
     return [key.removeprefix(prefix) for key in scene.get(LEDGER, ()) if key.startswith(prefix)]
 
 
-def rewind(scene: Any, keep: int, workspace: Workspace) -> None:
-    """Take back all but the owner's first `keep` transactions, or all if one of them destroyed something."""
-    keys = [f"{workspace.owner}/{request_id}" for request_id in held(scene, workspace.owner)]
-    entries = [entry for key in keys[keep:] for entry in _recall(scene, key).journal]
-    if keep and any(isinstance(entry, Destroyed) for entry in entries):
-        rewind(scene, 0, workspace)
-    elif keys[keep:]:
+def _archive(workspace: Workspace, key: str) -> Path:
+    return workspace.folder / "removed" / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.blend"
+
+
+def rewind(scene: Any, keep: int, workspace: Workspace) -> list[str]:
+    """Take back all but the owner's first `keep` transactions. Returns what is gone, and so was left out."""
+    keys = [f"{workspace.owner}/{request_id}" for request_id in held(scene, workspace.owner)][keep:]
+    records = {key: _recall(scene, key) for key in reversed(keys)}
+    if other := next(
+        (r.scene for r in records.values() if bpy.data.scenes.get(r.scene, scene) != scene), None
+    ):
+        raise LoopError(f'These changes were made to the scene "{other}", of which this is a copy.')
+    gone: dict[str, None] = {}
+    for key, record in records.items():
         with revisions.own_edit(scene):
-            journal.undo(entries, Guard(scene, workspace.scope, workspace.owner), force=False)
-            for key in keys[keep:]:
-                del scene[LEDGER][key]
+            guard, path = Guard(scene, workspace.scope, workspace.owner), _archive(workspace, key)
+            if any(isinstance(entry, Destroyed) for entry in record.journal) and path.exists():
+                archive.bring_back(path)
+            gone |= dict.fromkeys(journal.undo(record.journal, guard, force=False))
+            del scene[LEDGER][key]
             if not scene[LEDGER]:
                 del scene[LEDGER]
             revisions.advance(scene)
+    return [f'"{name}" has been renamed or deleted, so it stays as it is.' for name in gone]

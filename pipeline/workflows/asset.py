@@ -96,20 +96,19 @@ def _improve(run: Run, start: Layout, series: str) -> Task[tuple[str, str]]:
     state.rounds = state.rounds or [Round(number=0, mode="start")]
     if state.rounds[-1].inputs != series:
         yield from iterations.assemble(run, start, series, parent=0)
-    while True:
+    while not state.finishing:
         try:
             yield from iterations.criticise(run)
             if ending := asset_rules.ending(state):
                 return ending
             run.check_time()
         except Stop as stop:
-            if stop.reason == "time_limit" or (
-                stop.reason == "cost_cap" and state.decision("cost_cap", "finish")
-            ):
+            if stop.reason == "time_limit":
                 return stop.reason, stop.message
             raise
         if not (yield from iterations.correct(run)):
             return "no_change", "The critic has no new correction."
+    return "accepted", "You chose to finish here."
 
 
 def _review_layout(run: Run, live: Live, reason: str, message: str) -> Task[None]:

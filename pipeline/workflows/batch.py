@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..run import outputs
 from ..run.driver import Driver
@@ -13,7 +12,7 @@ from .steering import amended
 def complete(driver: Driver, scene: Any) -> State:
     folder, state, out = driver.run.folder, driver.run.state, driver.run.attendance.out
     driver.finish()
-    if isinstance(driver.error, InputError):
+    if driver.error and not folder.exists():  # It never got going.
         raise driver.error
     if out and state.job == "match" and state.result is not None and state.status != "failed":
         with amended(folder) as state:

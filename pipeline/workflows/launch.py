@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ...schemas.base import inside
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
@@ -40,13 +42,10 @@ def start_match(
 ) -> Driver:
     preflight.match(scene, image, state, attendance)
     state.source = "viewport" if attendance.window and viewport.preferred(scene) else "render"
+    path, state.scene = folder.create(base, name), scene.name
+    state.scene_file = outputs.relative(path, Path(bpy.data.filepath)) if bpy.data.filepath else None
     return _start(
-        scene,
-        folder.create(base, name),
-        image,
-        state,
-        attendance,
-        lambda path: files.save_mirror(scene, path / folder.START),
+        scene, path, image, state, attendance, lambda path: files.save_mirror(scene, path / folder.START)
     )
 
 
@@ -87,7 +86,7 @@ def _start(
     earlier, lock, run = scene.get(keys.RUN), folder.Lock(path), Run(path, state, attendance)
     try:
         run.renderer.start()
-        scene[keys.RUN] = f"{folder.label(path)}#{state.id}"
+        scene[keys.RUN] = f"{path}#{state.id}"
         prepare(path)
         run.note_output()
         run.save()
@@ -126,15 +125,10 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
     lock = folder.Lock(path)
     try:
         state, provider = folder.read_state(path), attendance.connection.provider
-        if (state.provider == "none") != (provider == "none"):
-            had = (
-                "no model: start a new run to use one"
-                if state.provider == "none"
-                else "a model: choose a provider"
-            )
-            raise InputError(f"This run was started with {had}.")
-        preflight.connection(state, attendance)
-        state.provider, state.status, state.pause = provider, "running", None
+        if not state.finishing:
+            _check_provider(state, attendance)
+            state.provider = provider
+        state.status, state.pause = "running", None
         state.exit_reason, state.message, state.result = None, "", None
         run = Run(path, state, attendance)
         run.note_output()
@@ -142,13 +136,21 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
     except BaseException:
         lock.release()
         raise
-    scene[keys.RUN] = f"{folder.label(path)}#{state.id}"
+    scene[keys.RUN] = f"{path}#{state.id}"
     live = Live(run, scene, snapshot=folder.START if from_start else None)
     return Driver(run, WORKFLOWS[state.job](run, live, None), lock, lambda: _wind_up(live))
 
 
+def _check_provider(state: State, attendance: Attendance) -> None:
+    if state.provider == "none" and attendance.connection.provider != "none":
+        raise InputError("This run was started with no model: start a new run to use one.")
+    if state.provider != "none" and attendance.connection.provider == "none":
+        raise InputError("This run was started with a model: choose a provider.")
+    preflight.connection(state, attendance)
+
+
 def restore(scene: Any, path: Path, number: int) -> list[str]:
-    """Bring the scene to a round; round 0 reverts the run. Returns why any command was not replayed."""
+    """Bring the scene to a round; round 0 reverts the run. Returns a sentence on anything left out."""
     with amended(path) as state:
         if not 0 <= number < len(state.rounds):
             raise InputError(f"The run has no round {number}.")
@@ -165,17 +167,35 @@ def restore(scene: Any, path: Path, number: int) -> list[str]:
         workspace = Workspace(state.id, path, state.match.scope, (state.target.width, state.target.height))
         skipped = history.hold(scene, state.chain(number), workspace)
         state.current = state.result = number
+        scene[keys.RUN] = f"{path}#{state.id}"
     return skipped
 
 
-def folder_of(label: str, bases: list[Path]) -> Path | None:
-    """The folder of the run that a scene records. Its id must agree, since numbers are reused."""
-    name, _, owner = label.rpartition("#")
-    for base in bases:
-        path = inside(base / folder.ROOT, name)
-        if (path / folder.STATE).exists() and folder.read_state(path).id == owner:
-            return path
-    return None
+def folder_of(scene: Any, bases: list[Path]) -> Path | None:
+    """The scene's run: one started since its file was saved and lost to a crash, or the one it records."""
+    where, _, owner = str(scene.get(keys.RUN, "")).rpartition("#")
+    recorded = Path(where.replace("\\", "/"))
+    places = [inside(base / folder.ROOT, folder.label(recorded)) for base in bases] if where else []
+    places += [recorded] * (recorded.is_absolute() and not recorded.as_posix().startswith("//"))
+    # The id must agree, since numbers are reused.
+    own = next((p for p in places if (p / folder.STATE).exists() and folder.read_state(p).id == owner), None)
+    blend = Path(bpy.data.filepath)
+    for start in sorted(
+        bases[0].joinpath(folder.ROOT, folder.safe_name(blend.stem)).glob(f"*/{folder.START}")
+    )[-1:]:
+        rivals = [
+            path.stat().st_mtime for path in (blend, own and own / folder.START) if path and path.is_file()
+        ]
+        unsaved = (
+            blend.is_file() and start.stat().st_mtime > max(rivals) and (start.parent / folder.STATE).exists()
+        )
+        if (
+            unsaved
+            and (own is None or (own / folder.START).exists())
+            and folder.read_state(start.parent).scene == scene.name
+        ):
+            return start.parent
+    return own
 
 
 def round_held(scene: Any, state: State) -> int:

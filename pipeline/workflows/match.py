@@ -6,7 +6,7 @@ from pathlib import Path
 from ...agents import roles
 from ...schemas.base import file_hash
 from ...schemas.errors import LoopError
-from ...schemas.jobs import ImportImageJob
+from ...schemas.jobs import ImportTargetJob
 from ...schemas.state import Target
 from ..run import asking, calls
 from ..run.context import Run, Stop
@@ -30,9 +30,12 @@ def _loop(run: Run, live: Live, image: Path | None) -> Task[Stop]:
     state = run.state
     if image:
         run.announce("Reading the target")
-        job = ImportImageJob(source=str(image), destination=str(run.folder / TARGET))
-        state.target = yield from run.renderer.run(job, Target)
+        state.target = yield from live.mirrored(
+            [], lambda m: ImportTargetJob(mirror=m, source=str(image)), Target
+        )
         run.save()
+    if state.finishing:
+        return Stop("done", "accepted", "You chose to finish here.")
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
     sent = "the target, screenshots, your notes and a summary of the scene"
     plan.agree(run, sent, [roles.DREAM] * (state.target is None), [roles.BUILDER, critic])

@@ -10,7 +10,7 @@ from ..run.context import Run
 
 
 def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]]) -> None:
-    """Show the plan once for each set of destinations."""
+    """Show the plan once for each set of destinations, and again if the model changes."""
     connection, limits = run.attendance.connection, run.state.limits
     sentences = {}
     if connection.provider == "openai":
@@ -18,7 +18,7 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
         models = ", ".join(f"{role.name} {catalog.model(role)}" for role in once + each_round)
         per_round, first = (sum(map(catalog.typical, roles)) for roles in (each_round, once))
         price = f"{per_round:.2f} USD a round" + f", and {first:.2f} USD before the first" * bool(once)
-        sentences[connection.host] = (
+        sentences[f"{catalog.model(each_round[0])} at {connection.host}"] = (
             f"This run sends {sent} to {connection.host} ({models}). Expect about {price}."
         )
     elif connection.provider == "mailbox" and connection.agent_command:
@@ -26,7 +26,7 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
         sentences[program] = f'This run sends {sent} to the program "{program}", whose costs are not counted.'
     if run.state.meshes == "fal" and connection.provider != "replay":
         sentences["fal"] = "For each generated mesh it sends an image of that object to fal."
-    if sentences:
+    if sentences and not run.state.finishing:
         minutes = f", {limits.max_minutes:g} minutes" if limits.max_minutes else ""
         caps = f"Limits: {limits.max_rounds} rounds, {limits.max_cost:.2f} USD{minutes}."
         run.decide("plan", " and ".join(sentences), " ".join([*sentences.values(), caps]))

@@ -23,6 +23,8 @@ from . import briefs, exit_rules, props
 TRIAL_SECONDS = 120
 PREVIEW_SECONDS = 1
 MAX_LOOKS = 3
+OVERTAKEN = -1
+KEPT_CHANGING = "You kept changing what the run was working on; resume it when you are done."
 
 
 def play(run: Run, live: Live, mode: Mode) -> Task[bool]:
@@ -57,12 +59,12 @@ def _folder(run: Run) -> Path:
 
 def _build(run: Run, live: Live, mode: Mode, base: list[str]) -> Task[tuple[Build, list[str]]]:
     state, number = run.state, len(run.state.rounds)
-    parent, seen = state.rounds[state.current], live.revision
+    parent = state.rounds[state.current]
 
     def compose() -> Task[calls.Brief]:
-        nonlocal seen
         yield from live.hold(base)
-        seen, receipt, measured = live.revision, parent.receipt, run.folder / "rounds" / str(parent.number)
+        state.looks[key] = live.revision
+        receipt, measured = parent.receipt, run.folder / "rounds" / str(parent.number)
         if live.scene.camera and live.edited_since(parent.revision):
             measured = _folder(run) / "before"
             receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
@@ -92,19 +94,26 @@ def _build(run: Run, live: Live, mode: Mode, base: list[str]) -> Task[tuple[Buil
         if reply.error:
             raise asking.InvalidReplyError(reply.error.sentence())
 
-    for look in range(MAX_LOOKS):
-        run.announce(f"Round {number}: building")
-        seen = live.revision
+    tries = 0
+    for look in itertools.count():
         inputs = [base, mode, state.notes, parent.rejected, look]
+        key = calls.digest(inputs)
+        if state.looks.get(key) == OVERTAKEN:
+            continue
+        if (tries := tries + 1) > MAX_LOOKS:
+            break
+        run.announce(f"Round {number}: building")
         build = yield from asking.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
         transaction = history.draft(number, "build", (yield from props.delivered(run, build)))
+        seen = state.looks.get(key, parent.revision)
         reply = yield from live.commit(base, transaction, seen)
         if reply and not reply.error:
             reply.write(_folder(run) / "build-reply.json")
             return build, [str(transaction.request_id)]
+        state.looks[key] = OVERTAKEN
         if reply and reply.error and not live.edited_since(seen):
             run.warn(f"Round {number} was built again. {reply.error.sentence()}")
-    raise LoopError("You kept changing what the builder was working on; resume the run when you are done.")
+    raise LoopError(KEPT_CHANGING)
 
 
 def _fit(run: Run, live: Live, base: list[str], options: FitOptions) -> Task[tuple[FitResult, list[str]]]:
@@ -117,7 +126,7 @@ def _fit(run: Run, live: Live, base: list[str], options: FitOptions) -> Task[tup
             shown = time.monotonic()
             live.preview(base, history.draft(number, "fit", progress.commands), seen)
 
-    for look in itertools.count():
+    for _ in range(MAX_LOOKS):
         run.announce(f"Round {number}: fitting")
         yield from live.hold(base)
         seen, options.seconds = live.revision, run.seconds_left
@@ -125,8 +134,9 @@ def _fit(run: Run, live: Live, base: list[str], options: FitOptions) -> Task[tup
             base, lambda m: jobs.FitJob(mirror=m, options=options), FitResult, watch=watch
         )
         result.write(_folder(run) / "fit.json")
-        if not result.commands or look == MAX_LOOKS:
-            break
+        if not result.commands:
+            yield from live.hold(base)
+            return result, []
         transaction = history.draft(number, "fit", result.commands)
         reply = yield from live.commit(base, transaction, seen)
         if reply and not reply.error:
@@ -134,8 +144,7 @@ def _fit(run: Run, live: Live, base: list[str], options: FitOptions) -> Task[tup
             return result, [str(transaction.request_id)]
         if reply and reply.error and not live.edited_since(seen):
             raise LoopError(f"The fit's result was refused: {reply.error.message}")
-    yield from live.hold(base)
-    return result.model_copy(update={"findings": []}), []
+    raise LoopError(KEPT_CHANGING)
 
 
 def _assess(live: Live, chain: list[str], receipt: Receipt, folder: Path | None) -> Task[jobs.Assessment]:

@@ -29,10 +29,12 @@ def answer(state: State, verdict: Answer | None, note: str = "", *, export_anywa
     state.notes += [note.strip()] if note.strip() else []
     if verdict is None:
         return True
+    if verdict == "finish" and state.rounds and state.result is None:
+        # Stopped in mid-round. It goes on only to settle on its best round, which needs no model.
+        state.finishing = True
+        return True
     pause = _open_question(state)
-    if pause.question == "layout" or (
-        state.job == "asset" and pause.question == "cost_cap" and verdict == "finish"
-    ):
+    if pause.question == "layout":
         return _answer_for_asset(state, pause, verdict, export_anyway=export_anyway)
     about_a_round = pause.question in ABOUT_A_ROUND
     if verdict == "finish" or (verdict == "reject" and not about_a_round and pause.question != "target"):
@@ -48,12 +50,7 @@ def answer(state: State, verdict: Answer | None, note: str = "", *, export_anywa
 
 def _answer_for_asset(state: State, pause: Pause, verdict: Answer, *, export_anyway: bool) -> bool:
     """An asset is finished by exporting it, so even finishing goes on."""
-    if pause.question == "cost_cap":
-        if not state.rounds:
-            _close(state, pause)
-            return False
-        decision = Decision(question="cost_cap", about="finish", answer="finish")
-    elif verdict == "edit":
+    if verdict == "edit":
         state.decisions = [decision for decision in state.decisions if decision.question != "parts"]
         decision = Decision(question="layout", about=pause.about, answer="edit")
     elif verdict == "reject":

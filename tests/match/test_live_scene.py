@@ -21,7 +21,7 @@ def start(project, service):
         present = Attendance(Connection(provider="openai", base_url=service.url), yes=True)
         job = MatchOptions(tier="pro")
         state = launch.new_state(present, Limits(max_rounds=max_rounds), "plain", match=job)
-        driver = launch.start_match(bpy.context.scene, project.root, "live", project.target, state, present)
+        driver = launch.start_match(bpy.context.scene, project.root, "scene", project.target, state, present)
         driver.run.state.match = job.model_copy(update=options)
         return driver
 
@@ -111,3 +111,22 @@ def test_an_optimisation_is_kept_only_if_the_score_holds(service, start, monkeyp
     driver.finish()
     assert "cheaper to draw" in service.prompts("builder")[0]
     assert (driver.run.state.exit_reason, bpy.data.objects["Ball"].location.z) == (reason, height)
+
+
+def test_a_reply_from_before_a_cancel_does_not_overwrite_a_later_edit(project, service, start):
+    service.script += [verdict(2), lift(1), build(CUBE), verdict(9)]
+    driver = start()
+    until(driver, lambda: driver.run.paying and len(driver.run.state.calls) == 2)
+    driver.cancel()
+    driver.finish()
+    bpy.data.objects["Ball"].location.z = 3
+    launch.resume(bpy.context.scene, project.run, driver.run.attendance).finish()
+    assert (project.state.exit_reason, bpy.data.objects["Ball"].location.z) == ("score", 3)
+
+
+def test_the_run_is_found_after_an_unsaved_quit_and_from_a_file_saved_elsewhere(project, service, start):
+    service.script += [verdict(9)]
+    start().finish()
+    files.save_copy(bpy.context.scene, elsewhere := project.root / "v2/other.blend")
+    assert launch.folder_of(files.open_blend(elsewhere), [elsewhere.parent]) == project.run
+    assert launch.folder_of(files.open_blend(project.scene), [project.root]) == project.run

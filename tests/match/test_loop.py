@@ -3,12 +3,13 @@
 import json
 
 import bpy
+import pytest
 from design_loop.pipeline.scene import files
 from design_loop.schemas import published
 from design_loop.schemas.base import file_hash
 from support.project import Project
 from support.scenes import STUDIO
-from support.service import GAP, build, lift, picture, verdict
+from support.service import GAP, build, http_error, lift, picture, verdict
 
 PRO = ["--tier", "pro", "--yes", "--note", "keep it plain"]
 TWISTED = {
@@ -146,3 +147,28 @@ def test_invalid_replies_go_back_twice(project, service, online):
 
     service.script += [lift(1), verdict(9)]
     assert ending(project.cli("resume", *online)) == (0, "done", "score")
+
+
+def test_paid_rounds_can_be_had_from_a_run_that_lost_a_call(project, service, online):
+    service.script += [verdict(4), lift(1), verdict(6), http_error(500)]
+    assert ending(project.match(*PRO, *online)) == (3, "waiting", "unknown_call")
+    assert "never saves over" in project.cli("approve", "--finish", "--out", project.scene)["message"]
+    assert ending(project.cli("resume", "--model", "gpt-6.2-astra", *online)) == (3, "waiting", "plan")
+    assert ending(project.cli("approve", "--finish")) == (0, "done", "accepted")
+    assert (project.height_of_ball(), len(service.requests)) == (1, 4)
+
+
+def test_a_transparent_render_of_the_active_view_layer_already_matches(project):
+    scene = files.open_blend(project.scene)
+    bpy.data.objects.remove(bpy.data.objects["Floor"])
+    scene.view_layers[0].layer_collection.children[0].exclude = True
+    bpy.context.window.view_layer = scene.view_layers.new("Beauty")
+    scene.render.film_transparent, scene.render.filepath = True, str(project.target)
+    scene.render.resolution_x, scene.render.resolution_y = 96, 72
+    scene.view_layers[0].use = False
+    bpy.ops.render.render(write_still=True)
+    scene.view_layers[0].use = True
+    files.save_copy(scene, project.scene)
+    assert project.match()["rounds"][0]["error"] < 2e-4
+    files.open_blend(project.out)
+    assert bpy.data.lights["Key"].energy == pytest.approx(300, rel=0.1)

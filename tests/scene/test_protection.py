@@ -1,15 +1,18 @@
 """Revisions, scope, locks, and everything else that keeps the user's work safe."""
 
+from pathlib import Path
+
 import bpy
 import pytest
 from design_loop.pipeline.scene import files, revisions, transactions
 from design_loop.pipeline.scene.edit import Workspace
 from design_loop.pipeline.scene.keys import LOCK
+from design_loop.schemas.errors import LoopError
 from support.scenes import changes, done, fingerprint, send
 
 LIFT = {"op": "set", "name": "Box", "property": "location", "value": [0, 0, 1], "mode": "add"}
 BLUE = {"op": "set", "kind": "material", "name": "Clay", "property": "base_color", "value": [0, 0, 1]}
-RUN = Workspace("run", None)
+RUN = Workspace("run", Path("unused"))
 
 
 def colour(name):
@@ -114,3 +117,55 @@ def test_a_revert_keeps_what_the_user_did_afterwards(scene):
     assert colour("Box") != (0, 0, 1)
     assert "A" not in objects and "Mine" in scene.objects
     assert objects["Ball"].matrix_world.translation.x == pytest.approx(3.7)
+
+
+def test_going_back_past_a_deletion_keeps_the_users_edits(scene, tmp_path):
+    made = [
+        {"op": "material", "name": "Paint"},
+        *({"op": "primitive", "shape": "cube", "name": n, "material": "Paint"} for n in "AB"),
+    ]
+    done(scene, made, tmp_path, requestId="1")
+    bpy.data.meshes["B"].vertices[0].co.x = -9
+    done(
+        scene,
+        [{"op": "material", "name": "Paint", "base_color": [1, 0, 0]}, {"op": "delete", "object": "B"}],
+        tmp_path,
+        requestId="2",
+    )
+    bpy.data.objects["A"].location.x = 5
+    files.save_copy(scene, tmp_path / "saved.blend")
+    transactions.rewind(files.open_blend(tmp_path / "saved.blend"), 1, Workspace("run", tmp_path))
+    assert (bpy.data.objects["A"].location.x, bpy.context.scene.objects["B"].data.vertices[0].co.x) == (5, -9)
+    assert colour("A") == colour("B") == pytest.approx((0.8, 0.8, 0.8))
+    assert sorted(bpy.data.materials.keys()) == ["Clay", "Paint", "Stone"]
+
+
+def test_a_revert_names_what_it_cannot_find_and_refuses_a_copied_scene(scene):
+    done(scene, [LIFT], requestId="1")
+    with pytest.raises(LoopError, match="of which this is a copy"):
+        transactions.rewind(scene.copy(), 0, RUN)
+    bpy.data.objects["Box"].name = "Crate"
+    assert '"Box" has been renamed' in transactions.rewind(scene, 0, RUN)[0]
+
+
+def test_a_collection_instance_can_be_stood_on_and_locked(scene):
+    source, table = bpy.data.collections.new("Source"), bpy.data.objects.new("Table", None)
+    source.objects.link(bpy.data.objects["Box"])
+    table.instance_type, table.instance_collection, table.location = "COLLECTION", source, (4, 0, 1)
+    scene.collection.objects.link(table)
+    summary = done(
+        scene, [{"op": "stand_on", "object": "Ball", "on": "Table"}, {"op": "scene.inspect"}]
+    ).summaries[0]
+    assert bpy.data.objects["Ball"].location[:] == pytest.approx((3.3, 0, 2.5))
+    assert "world_min=[2.8,-0.5,1]" in summary
+    assert send(scene, [LIFT], scope={"locked": ["Table"]}).error.code == "locked"
+
+
+def test_a_saved_edit_raises_the_revision_in_the_file(scene, tmp_path):
+    revision = done(scene, [LIFT]).revision
+    files.save_copy(scene, tmp_path / "a.blend")
+    assert revisions.current(files.open_blend(tmp_path / "a.blend")) == revision
+    bpy.data.objects["Ball"].location.x = 3
+    bpy.context.view_layer.update()
+    bpy.ops.wm.save_mainfile()
+    assert revisions.current(files.open_blend(tmp_path / "a.blend")) > revision

@@ -102,10 +102,12 @@ def test_a_failure_at_any_point_leaves_the_scene_as_it_was(tmp_path, commands, s
 
 @quick
 @given(commands=SEQUENCE, scope=SCOPE)
-def test_reverting_committed_transactions_restores_the_start(tmp_path, commands, scope):
-    scene = fresh(tmp_path)
-    before = fingerprint()
+def test_rewinding_committed_transactions_restores_each_earlier_scene(tmp_path, commands, scope):
+    scene, earlier = fresh(tmp_path), {}
     for index, command in enumerate(commands):
+        if index % 5 == 0:
+            earlier[len(transactions.held(scene, "run"))] = fingerprint()
         send(scene, [command], tmp_path, scope=scope, requestId=str(index))
-    transactions.rewind(scene, 0, Workspace("run", tmp_path))
-    assert changes(before) == {}
+    for keep in reversed(earlier):
+        assert transactions.rewind(scene, keep, Workspace("run", tmp_path)) == []
+        assert changes(earlier[keep]) == {}

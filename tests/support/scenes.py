@@ -1,5 +1,7 @@
 """A small scene that belongs to the user, and a fingerprint of everything in the open file."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 from design_loop.pipeline.scene import files, rna, transactions
@@ -20,7 +22,7 @@ STUDIO = [
 ]  # fmt: skip
 
 
-def send(scene, commands, folder=None, *, owner="run", scope=None, frame=None, **fields):
+def send(scene, commands, folder=Path("unused"), *, owner="run", scope=None, frame=None, **fields):
     transaction = Transaction.model_validate({"commands": commands, **fields})
     return transactions.apply(scene, transaction, Workspace(owner, folder, Scope(**scope or {}), frame))
 
@@ -45,7 +47,7 @@ SKIP = {
     "depsgraph", "tool_settings", "bound_box", "dimensions", "matrix_local", "all_objects", "texspace_location",
     "texspace_size", "active_material", "node_warnings", "bakes", "panels", "active_shape_key_index",
     "pixels", "transform_orientation_slots", "unit_settings", "keying_sets_all", "display", "render", "cycles",
-    "eevee", "view_layers", "cursor", "safe_areas", "hydra", "matrix_basis",
+    "eevee", "view_layers", "cursor", "safe_areas", "library_weak_reference", "hydra", "matrix_basis",
 }  # fmt: skip
 
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,10 @@ def apply(commands: list[dict[str, Any]], *, fails: bool = False) -> None:
     assert bool(reply.error) == fails, reply.error
 
 
+def command(folder: Path, *words: str) -> bytes:
+    return subprocess.run([COMMAND, *words], cwd=folder, capture_output=True).stdout
+
+
 def machinery(folder: Path) -> None:
     for count in (200, 2_000):
         files.empty_scene()
@@ -58,16 +63,12 @@ def machinery(folder: Path) -> None:
     rollback = timed(lambda: apply([*moves[:10], {"op": "delete", "object": "Nothing"}], fails=True))
     saving = timed(lambda: files.save_mirror(scene, folder / "large.blend"), 1)
     opening = timed(lambda: files.open_blend(folder / "large.blend"), 1)
-    print(
-        f"4 million vertices: 10 commands and their rollback {rollback:.4f} s, saving {saving:.2f} s, reopening {opening:.2f} s"
-    )
+    print(f"4 million vertices: 10 commands and their rollback {rollback:.4f} s")
+    print(f"4 million vertices: saving a copy {saving:.2f} s, reopening it {opening:.2f} s")
 
-    subprocess.run([COMMAND, "asset", "--template", "box", "--out", "box"], cwd=folder, capture_output=True)
+    command(folder, "asset", "--template", "box", "--out", "box")
     for word in ("--help", "status"):
-        seconds = timed(
-            lambda: subprocess.run([COMMAND, word], cwd=folder, capture_output=True, check=True), 5
-        )
-        print(f"design-loop {word}: {seconds:.2f} s")
+        print(f"design-loop {word}: {timed(partial(command, folder, word), 5):.2f} s")
 
 
 def lighting(random: np.random.Generator) -> list[dict[str, Any]]:
@@ -119,17 +120,8 @@ def matches(folder: Path) -> None:
             demo.build(scene, "still_life")
             apply(disturb(np.random.default_rng(seed)))
             files.save_copy(scene, folder / "scene.blend")
-            words = [
-                COMMAND,
-                "match",
-                "scene.blend",
-                "--target",
-                "target.png",
-                "--out",
-                "result.blend",
-                "--json",
-            ]
-            result = json.loads(subprocess.run(words, cwd=folder, capture_output=True, check=True).stdout)
+            words = ["match", "scene.blend", "--target", "target.png", "--out", "result.blend", "--json"]
+            result = json.loads(command(folder, *words))
             left = result["rounds"][result["result_round"]]["error"] / result["rounds"][0]["error"]
             print(
                 f"{disturb.__name__}, seed {seed}: {left:.2%} left after {result['seconds']:.0f} s",

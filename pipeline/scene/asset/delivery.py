@@ -7,7 +7,7 @@ import bpy
 
 from ....schemas.errors import LoopError
 from ....schemas.scope import Scope
-from .. import keys, revisions
+from .. import archive, keys, revisions
 from ..guard import Guard
 from ..journal import remove
 
@@ -21,22 +21,19 @@ def shown(scene: Any, owner: str) -> int:
 def show(scene: Any, blend: Path | None, owner: str, number: int) -> None:
     """With no file, only take the earlier rig away."""
     guard = Guard(scene, Scope(), owner)
-    kinds = ("objects", "meshes", "materials", "images", "collections")
     if blend and not blend.is_file():
         raise LoopError(f"{blend} is missing.")
     with revisions.own_edit(scene):
-        remove([data for kind in kinds for data in getattr(bpy.data, kind) if guard.made(data)], scene)
+        remove(
+            [data for kind in archive.KINDS for data in getattr(bpy.data, kind) if guard.made(data)], scene
+        )
         scene[keys.RIG] = f"{owner}/{number}"
         if blend is None:
             return
-        known = {data for kind in kinds for data in getattr(bpy.data, kind)}
-        libraries, loader = set(bpy.data.libraries), bpy.data.libraries
-        with loader.load(str(blend)) as (source, wanted):  # type: ignore[attr-defined, func-returns-value]
-            wanted.collections = source.collections[:1]
-        bpy.data.batch_remove([library for library in loader if library not in libraries])
-        for data in (data for kind in kinds for data in getattr(bpy.data, kind) if data not in known):
+        loaded = archive.append(blend)
+        for data in loaded.values():
             guard.claim(data)
-        (rig,) = wanted.collections
+        rig = next(data for (kind, _), data in loaded.items() if kind == "collections")
         scene.collection.children.link(rig)
         if scene.unit_settings.system != "NONE":
             next(obj for obj in rig.objects if not obj.parent).scale = [

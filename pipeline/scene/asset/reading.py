@@ -12,18 +12,7 @@ from ...parts.boxes import Array
 from ...parts.materials import Material, png
 from ...parts.meshing import merged, shaded, welded
 from ...parts.model import ForeignMesh, Visual
-
-_IMPORTED = (
-    "objects",
-    "meshes",
-    "materials",
-    "images",
-    "armatures",
-    "actions",
-    "cameras",
-    "lights",
-    "collections",
-)
+from .. import archive, rna
 
 
 def read_glb(path: Path) -> ForeignMesh:
@@ -88,13 +77,11 @@ def pixel_rows(image: Any) -> Array:
 
 
 def _data_blocks() -> Iterator[Any]:
-    return (block for kind in _IMPORTED for block in getattr(bpy.data, kind))
+    return (block for kind in archive.KINDS for block in getattr(bpy.data, kind))
 
 
 def _read(collection: Any, key: str, width: int, kind: type = np.float32) -> Array:
-    values: Array = np.empty(len(collection) * width, kind)
-    collection.foreach_get(key, values)
-    return values.reshape(-1, width).astype(float if kind is np.float32 else int)
+    return rna.array(collection, key, kind, width).astype(float if kind is np.float32 else int)
 
 
 def _material(source: Any) -> Material:

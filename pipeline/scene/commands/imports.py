@@ -11,7 +11,7 @@ from mathutils import Matrix
 from ....schemas import commands as c
 from ....schemas.base import inside
 from ....schemas.errors import CommandError
-from .. import revisions, rna, space
+from .. import archive, revisions, space
 from ..edit import Edit
 from .objects import new_object
 
@@ -65,8 +65,7 @@ def _imported(edit: Edit, path: Path) -> list[Any]:
     """Run Blender's importer, take over all that it made, and put the selection back."""
 
     def everything() -> list[Any]:
-        kinds = (kind for kind in rna.COLLECTIONS.values() if kind not in ("shape_keys", "scenes"))
-        return [data for kind in kinds for data in getattr(bpy.data, kind)]
+        return [data for kind in archive.KINDS for data in getattr(bpy.data, kind)]
 
     layer, home = revisions.view_layer(edit.scene), edit.home
     known, selected, active = set(everything()), list(layer.objects.selected), layer.objects.active

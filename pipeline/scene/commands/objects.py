@@ -143,6 +143,10 @@ def delete(edit: Edit, command: c.Delete) -> None:
     for obj in members:
         if obj not in doomed and obj.parent in doomed:
             _reparent(edit, obj, None)
+    for user in edit.guard.objects.values():
+        for modifier in user.modifiers:
+            if getattr(modifier, "object", None) in doomed:
+                edit.journal.set(user, modifier, "object", None)
     for obj in doomed:
         edit.guard.allow("shapes", obj)
         if edit.scene.camera == obj:

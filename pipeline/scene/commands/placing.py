@@ -29,11 +29,14 @@ def _middle(points: np.ndarray) -> np.ndarray:
     return np.asarray((points.min(axis=0) + points.max(axis=0)) / 2)
 
 
-def _support(edit: Edit, obj: Any, name: str) -> set[Any]:
-    support = set(space.family(edit.guard.object(name))).difference(space.family(obj))
-    if not support:
+def _support(edit: Edit, obj: Any, name: str, depsgraph: Any) -> tuple[np.ndarray, np.ndarray]:
+    support = edit.guard.object(name)
+    if support in space.family(obj):
         raise CommandError("bad_value", f'"{obj.name}" cannot stand on itself.')
-    return support
+    points, faces = space.triangles(support, depsgraph, without=obj)
+    if not len(faces):
+        raise CommandError("bad_value", f'"{name}" has no surface to stand on.')
+    return points, faces
 
 
 def look_at(edit: Edit, command: c.LookAt) -> None:
@@ -45,14 +48,14 @@ def look_at(edit: Edit, command: c.LookAt) -> None:
 
 def stand_on(edit: Edit, command: c.StandOn) -> None:
     obj = edit.guard.object(command.object)
-    support, depsgraph = _support(edit, obj, command.on), edit.evaluated()
+    depsgraph = edit.evaluated()
+    below, faces = _support(edit, obj, command.on, depsgraph)
     foot = space.floor_centre(space.points_of(obj, depsgraph))
-    below = space.points_of(edit.guard.object(command.on), depsgraph)
     top, middle = below[:, 2].max(), _middle(below)
     goal = [*middle[:2], top]
     for x, y in (foot[:2], middle[:2]):
-        found = space.hits(edit.scene, depsgraph, (x, y, top + 0.01), (0, 0, -1))
-        ledges = [point.z for hit, point, normal in found if hit in support and normal.z > 0]
+        found = space.crossings(below, faces, (x, y, top + 0.01), (0, 0, -1))
+        ledges = [point.z for point, normal in found if normal.z > 0]
         if ledges:
             goal = [x, y, min(ledges, key=lambda z: abs(z - foot[2]))]  # Of several shelves, the nearest.
             break
@@ -66,10 +69,12 @@ def place_at_pixel(edit: Edit, command: c.PlaceAtPixel) -> None:
     if command.distance:
         anchor, goal = _middle, origin + direction * command.distance
     else:
-        own = set(space.family(obj))
-        support = _support(edit, obj, command.on) if command.on else None
-        found = space.hits(edit.scene, depsgraph, origin, direction)
-        point = next((p for hit, p, _ in found if hit not in own and (not support or hit in support)), None)
+        if command.on:
+            found = space.crossings(*_support(edit, obj, command.on, depsgraph), origin, direction)
+            point = next((point for point, _ in found), None)
+        else:
+            own, seen = set(space.family(obj)), space.hits(edit.scene, depsgraph, origin, direction)
+            point = next((point for hit, point, _ in seen if hit not in own), None)
         if point is None:
             surface = f'"{command.on}" is not' if command.on else "No surface is"
             raise CommandError("bad_value", f"{surface} at pixel {command.pixel}; give a distance instead.")
