@@ -106,7 +106,7 @@ class Beliefs:
             middle = sign * layout.parts[outermost].world_center[2]
             if (
                 self.jumbled
-                and self._fronts[outermost]
+                and layout.parents[outermost] == 0
                 and max(levels) - levels[0] < 0.3 * (max(levels) - middle)
             ):
                 outermost = 0  # a door that overhangs its body was merely guessed too large
@@ -159,12 +159,14 @@ class Beliefs:
         layout, parent = self._layout, self._layout.parents[index]
         slot, part, size = layout.faces[index, side, axis], layout.parts[index], layout.size
         siblings = [other for other in range(index) if layout.parents[other] == parent]
-        normal = outward(layout.given, part)[axis] if self._fronts[index] else 0
         leaf = kind_of(layout.given, part) == "panel"
+        # A fixed fascia belongs to the front as much as the door beside it.
+        mended = self.jumbled and (self._fronts[index] or (leaf and part.joint_type == "fixed"))
+        normal = outward(layout.given, part)[axis] if self._fronts[index] or mended else 0
         for group in ([parent], siblings):
             gap, face, sign = self._nearest_face(slot, layout.axes[index, :, axis], group)
             terms, seat = [(slot, 1.0), (face, -sign)], bool(normal and leaf and group == [parent])
-            if self.jumbled and self._fronts[index]:
+            if mended:
                 # The gaps themselves are mistakes: fronts are meant to meet the body and each other.
                 if seat and gap < 0.1 * size and (normal > 0) != side:
                     self._say(terms, _TIED * size, target=0)
