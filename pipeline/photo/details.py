@@ -27,7 +27,7 @@ class Details:
 def find_details(colors: Array, on_face: Array, hidden: Array, *, gripped: bool) -> Details | None:
     """`colors` is the photo, flattened onto the face. A `gripped` face has a handle somewhere."""
     valid = eroded(on_face, _RIM) & ~dilated(hidden, _RIM)
-    if valid.sum() < 200:
+    if valid.sum() < 200 or (gripped and on_face.mean() < 0.6):  # a door's frame is all edge
         return None
     margin = valid & ~eroded(on_face, _RIM + max(2, min(valid.shape) // 16))
     if not margin.any():
@@ -46,14 +46,15 @@ def find_details(colors: Array, on_face: Array, hidden: Array, *, gripped: bool)
     for label in np.flatnonzero(np.bincount(labels.ravel())[1:] >= 30) + 1:
         blob = labels == label
         rim, core = blob & ~eroded(blob, 4), blob & (difference > _CONTRAST)
-        if not core.any():
+        if (difference[core] > 1.5 * _CONTRAST).sum() < 6:
             continue
         # At a printed edge the colour changes within a pixel or two; at a shadow's it does not.
         sharp = np.percentile(steepness[rim], 75) > 0.13 * np.percentile(difference[core], 75)
-        across, along = sorted(np.ptp(np.argwhere(blob), axis=0) + 1)
-        handle = (
-            gripped and along > 2.5 * across and along > 0.2 * min(valid.shape) and not by_border[blob].any()
-        )
+        sides = np.ptp(np.argwhere(blob), axis=0) + 1
+        bar = sides.max() > max(2 * sides.min(), 0.2 * min(valid.shape))
+        # Trim runs right across a door. What merely pokes in from its edge is a handle's end or the backdrop.
+        trim = (sides >= np.ptp(np.argwhere(valid), axis=0)).any()
+        handle = gripped and not trim and (bar or (blob & ~eroded(on_face, _RIM + 1)).any())
         if sharp and not handle and by_hidden[core].mean() < 0.3 and by_border[core].mean() < 0.8:
             kept |= blob
     if not kept.any():

@@ -66,7 +66,7 @@ def _faces(asset: Asset, link: Link) -> Iterator[_Face]:
             continue
         areas = area_vectors(visual.points, visual.triangles) @ box[:3, :3]
         middles = apply(np.linalg.inv(box), visual.points[visual.triangles].mean(1))
-        for side in (-Y, Y, -X, X, Z):
+        for side in (-Y, Y, -X, X, Z, -Z):
             depths = (np.abs(side) @ size / 2 - middles @ side).round(4)
             near = (unit(areas) @ side > 0.9999) & (depths > -1e-4) & (depths < 3 * _PRINT)
             across = np.prod(size[side == 0])
