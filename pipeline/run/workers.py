@@ -74,6 +74,7 @@ class Worker:
         environment["DESIGN_LOOP_PYTHONPATH"] = environment.get("PYTHONPATH", "")
         environment["PYTHONPATH"] = str(Path(pydantic.__file__).parents[1])
         if self.kind == "render":
+            environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin against Cycles.
             if bpy.app.binary_path:
                 environment.pop("PYTHONHOME", None)
             # Under factory settings Blender would delete the extension wheels of the user's own profile.
