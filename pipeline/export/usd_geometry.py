@@ -7,6 +7,7 @@ from pxr import Gf, Sdf, UsdGeom, UsdPhysics, UsdShade, Vt
 
 from ..parts.boxes import Array, quaternion, span
 from ..parts.materials import Material
+from ..parts.meshing import split_fans
 from ..parts.model import Asset, Link
 from .meshes import indexed, texture_file
 
@@ -80,6 +81,7 @@ def add_geometry(body: Any, geometry: Any, link: Link, looks: dict[Material | fl
 
 def _add_mesh(body: Any, geometry: Any, name: str, points: Array, triangles: Array) -> tuple[Any, Any]:
     """Returns the mesh in the geometry file, and the prim under the body that refers to it."""
+    points, triangles = split_fans(points, triangles)
     path, points = body.GetPath().AppendChild(name), _apart(points)
     UsdGeom.Xform.Define(geometry, body.GetPath())
     stored = UsdGeom.Mesh.Define(geometry, path)

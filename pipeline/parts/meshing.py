@@ -111,6 +111,29 @@ def _clip_ears(vertices: Array, face: list[int]) -> list[list[int]]:
     return [*triangles, ring]
 
 
+def split_fans(points: Array, triangles: Array) -> tuple[Array, Array]:
+    """Give each fan of triangles around a vertex its own copy of it.
+
+    Taking one material's faces out of a mesh leaves pinches, which validators call non-manifold.
+    """
+    corners = np.arange(triangles.size)
+    following = np.roll(corners.reshape(-1, 3), -1, axis=1).ravel()
+    start = triangles.ravel().astype(np.int64)
+    end = start[following]
+    edges = np.minimum(start, end) * len(points) + np.maximum(start, end)
+    _, edge, uses = np.unique(edges, return_inverse=True, return_counts=True)
+    shared = np.flatnonzero(uses[edge] == 2)
+    pairs = shared[np.argsort(edge[shared], kind="stable")].reshape(-1, 2)
+    one, other = pairs[start[pairs[:, 0]] == end[pairs[:, 1]]].T
+    a, b = np.r_[one, other], np.r_[following[other], following[one]]
+    while (corners[a] != corners[b]).any():
+        lowest = np.minimum(corners[a], corners[b])
+        np.minimum.at(corners, np.r_[a, b], np.r_[lowest, lowest])
+        corners = corners[corners]
+    fans, renumbered = np.unique(corners, return_inverse=True)
+    return points[start[fans]], renumbered.reshape(-1, 3)
+
+
 def welded(visual: Visual) -> Visual:
     """Join vertices that coincide, and drop the triangles that have no area. Shading and UVs stay."""
     points, renumbered = np.unique(visual.points.astype(np.float32), axis=0, return_inverse=True)

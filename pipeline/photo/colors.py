@@ -14,7 +14,7 @@ from .raster import Sight
 _SIDE, _FEWEST_PIXELS = 450, 40
 # Light only takes away, so the truest colour is found among the brighter pixels, short of the highlights.
 _OUTSIDE, _INSIDE = (50, 85), (55, 85)
-_CAVITY_GAIN = 1.15  # even the brightest of a cavity is in shade
+_CAVITY_GAMMA = 0.6  # even the brightest of a cavity is in shade, and the darker it looks the more so
 
 
 def with_colors(parts: Parts, photo: Image.Image, view: View) -> Parts:
@@ -41,7 +41,7 @@ def with_colors(parts: Parts, photo: Image.Image, view: View) -> Parts:
         if not shape.inside_color and part.name in inner:
             lining = _lit(inner[part.name], _INSIDE)
             shape.inside_color = (
-                shape.color if _one_paint(color, lining, 1.9) else _hex(lining * _CAVITY_GAIN)
+                shape.color if _one_paint(color, lining, 1.9) else _hex(255 * (lining / 255) ** _CAVITY_GAMMA)
             )
         part.shape = shape
     return result

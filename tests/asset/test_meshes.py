@@ -9,6 +9,7 @@ from asset.objects import built, failures
 from design_loop.pipeline.parts.boxes import Z, around, rigid, rotation, span, turn
 from design_loop.pipeline.parts.build import build_asset
 from design_loop.pipeline.parts.convex import cuboid, depth
+from design_loop.pipeline.parts.meshing import split_fans
 from design_loop.pipeline.parts.model import ForeignMesh
 from design_loop.pipeline.parts.templates import template
 from design_loop.pipeline.scene.asset.reading import read_glb
@@ -134,3 +135,11 @@ def test_the_review_renders_every_view_with_the_asset_in_frame(tmp_path):
     assert bpy.data.objects["right_door"].rotation_euler.z != 0
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "round #1/assembled.blend"))
     assert {one.name: one.rotation_euler.z for one in bpy.data.objects} == dict.fromkeys(asset.links, 0)
+
+
+def test_a_pinched_vertex_is_split_and_a_shared_edge_is_not():
+    points = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [-1, 0, 0], [-1, -1, 0]], float)
+    triangles = np.array([[0, 1, 2], [0, 2, 3], [0, 4, 5]])
+    split, renumbered = split_fans(points, triangles)
+    assert len(split) == 7
+    assert (split[renumbered] == points[triangles]).all()
