@@ -18,7 +18,7 @@ def apply(args: Namespace, host: Host) -> Result:
         "apply", args.dir or args.transaction.parent, options.scope(vars(args)), keeps_history=False
     )
     reply = transactions.apply(scene, transaction, workspace)
-    data = {"run": None, "model_calls": 0, "cost_usd": 0} | reply.model_dump(mode="json")
+    data = reply.model_dump(mode="json")
     if reply.error:
         return Result(
             f"Error: {reply.error.sentence()}",

@@ -26,6 +26,7 @@ def _common() -> Parser:
     parser = Parser(add_help=False)
     parser.add_argument("--dir", type=Path, help="the folder that holds .blender-loop/")
     parser.add_argument("--json", action="store_true", help="print one JSON object; progress goes to stderr")
+    parser.add_argument("--yes", action="store_true", help="approve the plan, target, parts and layout")
     return parser
 
 
@@ -44,11 +45,6 @@ def _running() -> Parser:
     add("--max-rounds", type=int, metavar="N", help="default: 12")
     add("--max-cost", type=float, metavar="USD", help="default: 2")
     add("--max-minutes", type=float, metavar="N", help="default: no limit")
-    add(
-        "--yes",
-        action="store_true",
-        help="approve plan, target, parts and layout; no checkpoint, stall or cost",
-    )
     add = parser.add_argument
     add(
         "--tier",

@@ -16,6 +16,7 @@ MODULES = {
     "demo": "demo", "match": "runs", "asset": "runs", "resume": "runs", "approve": "runs", "reject": "runs",
     "status": "reading", "validate": "reading", "apply": "apply", "doctor": "doctor",
 }  # fmt: skip
+WITHOUT_A_RUN = {"run": None, "status": "done", "exit_reason": None, "model_calls": 0, "cost_usd": 0}
 
 
 @dataclass
@@ -56,14 +57,14 @@ def main(argv: list[str], out: TextIO, host: Host) -> int:
     wants_json = "--json" in argv
     print(printable(result.text), file=sys.stderr if wants_json or result.code in (1, 2) else out)
     if wants_json:
-        print(json.dumps(result.data), file=out)
+        print(json.dumps(WITHOUT_A_RUN | result.data), file=out)
     return result.code
 
 
 def _failure(error: LoopError) -> Result:
     reason = "bad_input" if isinstance(error, InputError) else "error"
-    data = {"run": None, "status": "failed", "exit_reason": reason, "model_calls": 0, "cost_usd": 0}
-    return Result(f"Error: {error}", data | {"message": str(error)}, error.exit_code)
+    data = {"status": "failed", "exit_reason": reason, "message": str(error)}
+    return Result(f"Error: {error}", data, error.exit_code)
 
 
 def printable(text: str) -> str:

@@ -9,6 +9,7 @@ from .descent import LEAST_PRICE, Descent
 from .jacobian import Jacobian
 from .jumps import Jumps
 from .objective import COARSE, FINAL, FINE, MEDIUM, Interrupted, Look, Objective
+from .paper import within_reach
 from .protocol import Array, Stage, Values
 from .review import Review
 from .suspects import Suspects
@@ -46,7 +47,7 @@ class Solver:
     ) -> None:
         self._stop, self._progress, self._improved = stop, progress, improved
         # The starting error is measured even if the time is already up.
-        self._objective = objective = Objective(stage, image, lambda: False)
+        self._objective = objective = Objective(stage, within_reach(image, stage), lambda: False)
         self._unknowns = objective.unknowns
         self._suspects = Suspects(objective)
         self._jumps = Jumps(objective, self._suspects)

@@ -140,3 +140,17 @@ def test_bad_input_gets_one_sentence(bench):
     bench.scene.camera = None
     with pytest.raises(InputError, match="no camera"):
         bench.fit()
+
+
+def test_a_pure_white_backdrop_does_not_make_the_world_blinding(bench):
+    bench.do({"op": "delete", "object": "Floor"})
+    bench.scene.view_settings.view_transform = "Standard"
+    bench.do({"op": "world", "color": [1, 1, 1], "strength": 1.2})
+    bench.aim()
+    bench.scene.view_settings.view_transform = "AgX"
+    bench.set(None, "strength", 0.4, "world")
+    bench.apply(bench.fit())
+    color, strength = (
+        socket.default_value for socket in bench.scene.world.node_tree.nodes["background"].inputs[:2]
+    )
+    assert 0.8 < strength * color[1] * 2**bench.scene.view_settings.exposure < 3
