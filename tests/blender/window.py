@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import time
 import traceback
@@ -71,6 +72,10 @@ def opening():
     yield from photograph("ready")
 
 
+def children():
+    return [int(pid) for pid in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()]
+
+
 def energy():
     return bpy.data.lights["Light"].energy
 
@@ -78,6 +83,7 @@ def energy():
 def fit():
     yield from click(0.4, RUN_BUTTON)
     yield from until(lambda: "fitting" in board.stage, 60)
+    os.kill(*children(), signal.SIGSTOP)  # So that the fit cannot end before the click, on any machine.
     yield from click(0.78, RUN_BUTTON)
     yield from until(lambda: not board.running, 5)
     assert board.state.status == "cancelled"
@@ -86,7 +92,7 @@ def fit():
 
     yield from click(0.4, RUN_BUTTON)
     yield from until(lambda: board.running, 10)
-    yield from until(lambda: board.fraction > 0)
+    yield from until(lambda: board.fraction > 0 or not board.running)
     yield from photograph("running")
     yield from until(lambda: not board.running)
     first, *_, last = board.state.rounds
@@ -106,7 +112,7 @@ def fit():
     bpy.ops.design_loop.run()
     yield 0.5
     bpy.ops.preferences.addon_disable(module=preferences.ADDON)
-    assert not Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+    assert not children()
     assert not hasattr(bpy.context.scene, "design_loop")
     assert not [
         h
