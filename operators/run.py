@@ -10,6 +10,7 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ..panels.board import board
 from ..pipeline.cli.arguments import FAMILIES
+from ..pipeline.scene.units import metres_per_unit
 from ..schemas.errors import InputError, LoopError
 from . import session
 
@@ -178,8 +179,7 @@ def _asset_settings(scene: Any) -> dict[str, Any]:
         raise InputError("Choose the parts file.")
     if settings.meshes == "own" and not settings.mesh_folder:
         raise InputError("Choose the folder of GLB files.")
-    metres = 1 if scene.unit_settings.system == "NONE" else scene.unit_settings.scale_length
-    shown["height"] = round(settings.height * metres, 6) or None
+    shown["height"] = round(settings.height * metres_per_unit(scene), 6) or None
     shown["meshes"] = settings.mesh_folder if settings.meshes == "own" else settings.meshes
     return shown | source.get(settings.parts_from, {})
 

@@ -57,9 +57,7 @@ def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
     from ..pipeline.workflows import launch
 
     state, out = folder.read_state(path), given.get("out")
-    provider = (
-        "none" if state.finishing else options.resumed_provider(given, preferences.values(), state.provider)
-    )
+    provider = options.resumed_provider(given, preferences.values(), state)
     if provider is None:
         raise InputError(f"This run uses the provider {state.provider}: choose it again to go on.")
     if state.job == "asset":

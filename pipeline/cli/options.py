@@ -6,7 +6,7 @@ from typing import Any
 from ...schemas.calls import Connection
 from ...schemas.errors import InputError
 from ...schemas.scope import Scope
-from ...schemas.state import Limits
+from ...schemas.state import Limits, State
 from .arguments import FAMILIES
 
 ENVIRONMENT = {
@@ -33,8 +33,11 @@ def connection(options: dict[str, Any], preferences: dict[str, Any]) -> Connecti
     return Connection.parse(_given(Connection, environment, preferences, options), source="Options")
 
 
-def resumed_provider(options: dict[str, Any], preferences: dict[str, Any], had: str) -> str | None:
+def resumed_provider(options: dict[str, Any], preferences: dict[str, Any], state: State) -> str | None:
     """A run folder's own provider is assumed only if the user prefers it anyway, or it cannot connect."""
+    if state.finishing:
+        return "none"
+    had = state.provider
     return options.get("provider") or (
         had if had in ("none", "mailbox", preferences.get("provider")) else None
     )

@@ -55,11 +55,7 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
             Parts.read(path / folder.PARTS)
         if not steering.answer(state, answer, args.note, export_anyway=args.export_anyway):
             return report(path, state, host)
-        provider = (
-            "none"
-            if state.finishing
-            else options.resumed_provider(vars(args), host.preferences, state.provider)
-        )
+        provider = options.resumed_provider(vars(args), host.preferences, state)
         if provider is None:  # Raised within the block, so that the answer is not recorded either.
             raise InputError(
                 f"Name the provider again (--provider {state.provider}): a run folder never chooses it."

@@ -10,6 +10,7 @@ from ....schemas.scope import Scope
 from .. import archive, keys, revisions
 from ..guard import Guard
 from ..journal import remove
+from ..units import metres_per_unit
 
 
 def shown(scene: Any, owner: str) -> int:
@@ -35,7 +36,4 @@ def show(scene: Any, blend: Path | None, owner: str, number: int) -> None:
             guard.claim(data)
         rig = next(data for (kind, _), data in loaded.items() if kind == "collections")
         scene.collection.children.link(rig)
-        if scene.unit_settings.system != "NONE":
-            next(obj for obj in rig.objects if not obj.parent).scale = [
-                1 / scene.unit_settings.scale_length
-            ] * 3
+        next(obj for obj in rig.objects if not obj.parent).scale = [1 / metres_per_unit(scene)] * 3

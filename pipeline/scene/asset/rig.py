@@ -20,6 +20,7 @@ from ...parts.materials import Material
 from ...parts.meshing import joined
 from ...parts.model import Asset, Link, Visual
 from ...parts.roles import TURNING
+from ..units import metres_per_unit
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,7 @@ def build_rig(asset: Asset, *, collection: str | None = None, as_in_photo: bool 
         group.objects.link(one)
         one["part"], one["joint_type"] = name, link.motion.type
         if link is asset.root:
-            if scene.unit_settings.system != "NONE":
-                one.scale = [1 / scene.unit_settings.scale_length] * 3
+            one.scale = [1 / metres_per_unit(scene)] * 3
             continue
         one.parent = objects[str(link.motion.parent)]
         one.matrix_parent_inverse = Matrix(

@@ -14,6 +14,7 @@ from ...parts.foreign import main_box, nearest_upright
 from ...parts.meshing import joined
 from ...parts.model import ForeignMesh
 from ...parts.roles import kind_of, words
+from ..units import metres_per_unit
 from .reading import visuals_of
 
 _JOINT_OF: dict[JointType, str] = {
@@ -39,8 +40,7 @@ def parts_from_objects(
         (one for one in drawn if not parents[one]),
         key=lambda one: extent(span(joined(drawn[one]).points)).prod(),
     )
-    scene: Any = bpy.context.scene
-    metres = 1.0 if scene.unit_settings.system == "NONE" else scene.unit_settings.scale_length
+    metres = metres_per_unit(bpy.context.scene)
     to_asset = rigid(_axes(np.array(root.matrix_world)).T * metres)
     bounds = span(apply(to_asset, joined(drawn[root]).points))
     to_asset[:3, 3] = -np.array([*bounds.mean(0)[:2], bounds[0, 2]])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
-from .. import properties
+from .. import properties, rna
 from ..edit import Edit
 from . import graphs
 
@@ -87,12 +87,10 @@ def shape_key(edit: Edit, command: c.ShapeKey) -> None:
     edit.check_name(command.name, obj.data.shape_keys.key_blocks)
     key = obj.shape_key_add(name=command.name, from_mix=False)
     edit.journal.added(obj, "shape_key", key.name)
-    flat = np.empty(len(key.data) * 3, np.float32)
-    key.data.foreach_get("co", flat)
-    points = flat.reshape(-1, 3)
+    points = rna.array(key.data, "co", np.float32, 3)
     relative = points - command.center
     near = np.clip(1 - np.linalg.norm(relative, axis=1, keepdims=True) / (command.radius or np.inf), 0, 1)
     points += near * near * (3 - 2 * near) * (relative * command.scale - relative + command.offset)
-    key.data.foreach_set("co", flat)
+    key.data.foreach_set("co", points.ravel())
     key.value = command.value
     edit.note(obj.name, f"shape_key.{key.name}", None, key.value)
