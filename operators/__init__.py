@@ -2,20 +2,21 @@
 
 import bpy
 
-from . import command, parts, pauses, rounds, run, session
+from . import by_hand, checks, command, pages, parts, pauses, rounds, run, session
 
-_CLASSES = (*run.CLASSES, *parts.CLASSES, *pauses.CLASSES, *rounds.CLASSES)
+_CLASSES = [cls for module in (run, parts, pauses, rounds, by_hand, checks, pages) for cls in module.CLASSES]
+_WITH_STATE = (session, command, by_hand, checks, pages)
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    session.register()
-    command.register()
+    for module in _WITH_STATE:
+        module.register()
 
 
 def unregister() -> None:
-    command.unregister()
-    session.unregister()
+    for module in reversed(_WITH_STATE):
+        module.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

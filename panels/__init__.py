@@ -2,18 +2,25 @@
 
 import bpy
 
-from . import part_rows, preferences, previews, properties, sidebar
+from . import by_hand, checks, part_rows, preferences, previews, properties, sidebar
 
-_CLASSES = (preferences.Preferences, *part_rows.CLASSES, *properties.CLASSES, *sidebar.CLASSES)
+_CLASSES = (
+    preferences.Preferences,
+    *(cls for module in (part_rows, properties, sidebar, by_hand, checks) for cls in module.CLASSES),
+)
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     properties.attach()
+    by_hand.register()
+    checks.register()
 
 
 def unregister() -> None:
+    checks.unregister()
+    by_hand.unregister()
     properties.detach()
     previews.close()
     preferences.forget_keys()

@@ -20,6 +20,15 @@ _EMPTY = set(
 )
 
 
+class Forecast(Model):
+    """What the planner expects before anything is built. It is later compared with the outcome."""
+
+    difficulty: int = Field(ge=1, le=5)
+    """1 a few plain shapes, 5 beyond what the vocabulary can express."""
+    readiness: int = Field(ge=1, le=5)
+    """How a stranger will rate the finished result: 1 unusable, 3 needs touching up, 5 ready to ship."""
+
+
 class Gap(Model):
     """One difference between the screenshot and the target."""
 

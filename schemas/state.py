@@ -9,7 +9,7 @@ from .base import Model
 from .calls import Call, Provider
 from .checks import Check
 from .critique import Critique
-from .replies import Gap, Verdict
+from .replies import Forecast, Gap, Verdict
 from .scope import Scope
 from .transactions import Receipt, Source
 
@@ -32,6 +32,7 @@ Question = Literal[
     "layout",
 ]
 Answer = Literal["approve", "reject", "finish", "edit"]
+Act = Literal["note", "rejection", "scene_edit", "parts_edit", "threshold", "revert"]
 TransactionId = Annotated[str, Field(pattern=r"^[0-9]+-[a-z]+-[0-9a-f]+$")]
 
 EXIT_CODES: dict[Status, int] = {
@@ -147,6 +148,33 @@ class Decision(Model):
     """Given by `--yes`."""
 
 
+class Intervention(Model):
+    """Something that the user did by hand, as opposed to approving."""
+
+    kind: Act
+    round: int
+    """The latest round at the time."""
+    text: str = ""
+    delivered: bool = False
+    """Whether the run had already ended with a result, so that the user found the fault and not the run."""
+
+
+class Ruling(Model):
+    """The user's change to an assertion of the spec."""
+
+    assertion: str
+    before: str
+    after: str
+    reason: str
+
+
+class Seal(Model):
+    """What fixes `spec.json`."""
+
+    sha256: str
+    rulings: list[Ruling] = []
+
+
 class Output(Model):
     path: str
     """Relative to the run folder."""
@@ -166,10 +194,15 @@ class State(Model):
     pause: Pause | None = None
     limits: Limits = Limits()
     seconds: float = 0
+    render_seconds: float = 0
+    """How long the render worker was busy."""
     notes: list[str] = []
     """The user's."""
     warnings: list[str] = []
     decisions: list[Decision] = []
+    interventions: list[Intervention] = []
+    forecast: Forecast | None = None
+    seal: Seal | None = None
     calls: list[Call] = []
     finishing: bool = False
     """The user has asked for the best round so far, and for no more calls."""
@@ -225,6 +258,10 @@ class State(Model):
     @property
     def replayed(self) -> bool:
         return self.provider == "replay" or any(call.provider == "replay" for call in self.calls)
+
+    def intervene(self, kind: Act, text: str = "") -> None:
+        latest, delivered = max(len(self.rounds) - 1, 0), self.status in ("done", "checks_fail")
+        self.interventions.append(Intervention(kind=kind, round=latest, text=text, delivered=delivered))
 
     def decision(self, question: Question, about: object) -> Decision | None:
         found = (d for d in reversed(self.decisions) if (d.question, d.about) == (question, str(about)))

@@ -135,6 +135,33 @@ def parser(program: str) -> Parser:
             "run", nargs="?", metavar="RUN", help="a run's folder or name (default: the latest)"
         )
 
+    check = command("check", "check a scene, a mesh or an exported asset")
+    check.add_argument("file", type=Path, metavar="FILE", help="a .blend, .glb or USD file")
+    check.add_argument("--spec", type=Path, metavar="FILE", help="assertions that it must meet")
+    check.add_argument("--reference", type=Path, metavar="FILE", help="a mesh that it must equal")
+
+    report = command("report", "write a run's report.html and show its scorecard")
+    report.add_argument("run", nargs="?", metavar="RUN", help="a run's folder or name (default: the latest)")
+    report.add_argument(
+        "--all", action="store_true", help="compare predictions with outcomes across all runs"
+    )
+
+    blind = command("blind", "rate results beside your own reference images, without knowing which is which")
+    blind.add_argument("runs", nargs="*", metavar="RUN", help="default: every run that has a result")
+    blind.add_argument("--references", type=Path, required=True, metavar="DIR", help="your studio images")
+    blind.add_argument("--port", type=int, default=0, help="default: any free one")
+    blind.add_argument("--no-browser", action="store_true", help="only print the page's address")
+
+    batch = command("batch", "run a folder of photos or a CSV table, several at once", _running())
+    batch.add_argument("source", type=Path, metavar="FOLDER_OR_CSV")
+    batch.add_argument("--out", type=Path, required=True, metavar="DIR")
+    batch.add_argument("--jobs", type=int, metavar="N", help="how many items run at once")
+    batch.add_argument("--scheduler", metavar="ADDRESS", help="run the items on this Dask cluster")
+    batch.add_argument("--template", metavar="NAME", help="for photos that name neither parts nor a template")
+    batch.add_argument("--height", type=float, metavar="METRES", help="for photos that name none")
+    batch.add_argument("--meshes", choices=("procedural", "fal"))
+    batch.add_argument("--rate", type=float, metavar="N", help="paid calls a minute, over all items")
+
     command("validate", "check a JSON file against its schema").add_argument(
         "file", type=Path, metavar="FILE.json"
     )

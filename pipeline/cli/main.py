@@ -14,7 +14,8 @@ from . import arguments
 # Loaded on demand, since most of them import Blender.
 MODULES = {
     "demo": "demo", "match": "runs", "asset": "runs", "resume": "runs", "approve": "runs", "reject": "runs",
-    "status": "reading", "validate": "reading", "apply": "apply", "doctor": "doctor",
+    "status": "reading", "validate": "reading", "apply": "apply", "doctor": "doctor", "check": "check",
+    "report": "pages", "blind": "pages", "batch": "batch",
 }  # fmt: skip
 WITHOUT_A_RUN = {"run": None, "status": "done", "exit_reason": None, "model_calls": 0, "cost_usd": 0}
 

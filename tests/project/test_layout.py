@@ -16,8 +16,8 @@ SOURCES = [
 ]
 # Each layer may import itself and those after it.
 LAYERS = [
-    "operators", "panels", "pipeline.cli", "pipeline.workflows", "pipeline.run", "pipeline.scene", "pipeline.checks",
-    "pipeline.export", "pipeline.photo", "pipeline.fit", "pipeline.parts", "pipeline.geometry", "agents", "schemas",
+    "operators", "panels", "pipeline.cli", "pipeline.catalogue", "pipeline.workflows", "pipeline.run", "pipeline.scene",
+    "pipeline.checks", "pipeline.report", "pipeline.export", "pipeline.photo", "pipeline.fit", "pipeline.parts", "pipeline.geometry", "agents", "schemas",
 ]  # fmt: skip
 WITHOUT_BPY = LAYERS[LAYERS.index("pipeline.checks") :]
 

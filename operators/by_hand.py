@@ -1,0 +1,11 @@
+"""Making and correcting parts in the viewport."""
+
+CLASSES: tuple[type, ...] = ()
+
+
+def register() -> None:
+    pass
+
+
+def unregister() -> None:
+    pass

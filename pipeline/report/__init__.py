@@ -1,0 +1,1 @@
+"""The scorecard, the report page and blind rating."""

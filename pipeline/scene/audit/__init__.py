@@ -1,0 +1,1 @@
+"""Reading scenes and files for the checks."""

@@ -1,0 +1,1 @@
+"""Stand-ins for parts that the user can move in the viewport."""
