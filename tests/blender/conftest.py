@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 HERE = Path(__file__).parent
+SCREEN = 1200, 900
 
 
 class Blender:
@@ -18,16 +19,20 @@ class Blender:
         self.environment = os.environ | {"BLENDER_USER_RESOURCES": str(folder / "profile")}
 
     def __call__(self, *words, window=None, seconds=400):
-        screen = ["xvfb-run", "-a", "-s", f"-screen 0 1400x1000x24 -fbdir {window}"] if window else []
+        screen = (
+            ["xvfb-run", "-a", "-s", f"-screen 0 {SCREEN[0]}x{SCREEN[1]}x24 -fbdir {window}"]
+            if window
+            else []
+        )
         command = [*screen, self.program, *map(str, words)]
         return subprocess.run(
             command, env=self.environment, cwd=ROOT, capture_output=True, text=True, timeout=seconds
         )
 
-    def play(self, scene, story, folder):
-        """Run one of the stories in a window."""
-        words = ["--online-mode", "--enable-event-simulate", "--window-geometry", 0, 0, 1400, 1000, scene]
-        done = self(*words, "--python", HERE / "window.py", "--", story, folder, window=folder)
+    def play(self, scene, story, folder, stories=HERE / "stories.py"):
+        """Run a story in a window: a generator function of that file, written with `window.py`."""
+        words = ["--online-mode", "--enable-event-simulate", "--window-geometry", 0, 0, *SCREEN, scene]
+        done = self(*words, "--python", HERE / "play.py", "--", stories, story, folder, window=folder)
         output = done.stdout + done.stderr
         if "STORY ENDED" not in output or "Traceback" in output or "Error" in output:
             pytest.fail(output[-3000:])

@@ -1,22 +1,18 @@
-"""Runs inside Blender: plays a user's story by simulated clicks and keys, one step per timer tick."""
+"""Runs inside Blender: a user's hands and eyes. Each action is a generator that yields seconds to wait."""
 
-import json
 import os
-import signal
 import sys
 import time
-import traceback
 from pathlib import Path
 
 import bpy
-import numpy as np
-from bl_ext.user_default.design_loop.panels import preferences
 from bl_ext.user_default.design_loop.panels.board import board
 from PIL import Image
 
-story, folder = sys.argv[-2], Path(sys.argv[-1])
-# Pixels below the top of the sidebar, with the provider None.
-RUN_BUTTON, ASSET_BUTTON = 125, 193
+folder = Path(sys.argv[-1])
+ROW = 16
+"""Pixels between looks while searching; no button is lower."""
+_last_seen = {}
 
 
 def window():
@@ -31,15 +27,45 @@ def sidebar():
     return next(region for region in view().regions if region.type == "UI")
 
 
-def press(key, x=500, y=500, **modifiers):
+def move(x, y):
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    yield 0.001
+
+
+def press(key, x=400, y=500, **modifiers):
     for kind, value in (("MOUSEMOVE", "NOTHING"), ("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
         window().event_simulate(kind, value, x=x, y=y, **modifiers)
-        yield 0.1
+        yield 0.05
 
 
-def click(across, down):
+def under_pointer():
+    """The sidebar's hovered button, as Python would call it, or its property's path."""
+    with bpy.context.temp_override(window=window(), area=view(), region=sidebar()):
+        if bpy.ops.ui.copy_python_command_button.poll():
+            bpy.ops.ui.copy_python_command_button()
+            return bpy.context.window_manager.clipboard
+        return bpy.context.property[1] if bpy.context.property else ""
+
+
+def find(button, across=0.4):
+    """Run the pointer down the sidebar until it is on a button whose command or path has these words."""
     region = sidebar()
-    yield from press("LEFTMOUSE", region.x + int(region.width * across), region.y + region.height - down)
+    x, top, seen = region.x + int(region.width * across), region.y + region.height, {}
+    region.tag_redraw()
+    yield 0.05
+    for down in [*_last_seen.get(button, ()), *range(40, region.height, ROW)]:
+        yield from move(x, top - down)
+        yield 0.001
+        if button in (found := under_pointer()):
+            _last_seen[button] = [down]
+            return x, top - down
+        seen[found] = None
+    raise AssertionError(f"no button {button} among {list(seen)}")
+
+
+def click(button, across=0.4):
+    """As in `click("design_loop.restore(round=0)")`. `across` is a share of the sidebar's width."""
+    yield from press("LEFTMOUSE", *(yield from find(button, across)))
 
 
 def until(condition, seconds=240):
@@ -51,7 +77,8 @@ def until(condition, seconds=240):
 
 def photograph(name):
     view().tag_redraw()
-    yield 1
+    for _ in range(3):
+        yield 0.1
     save_screen(name)
 
 
@@ -59,202 +86,28 @@ def save_screen(name):
     """From the virtual screen's own memory; Blender's screenshots of it come out black."""
     size = window().width, window().height
     pixels = (folder / "Xvfb_screen0").read_bytes()[-size[0] * size[1] * 4 :]
-    Image.frombytes("RGB", size, pixels, "raw", "BGRX").save(folder / f"{name}.png")
+    Image.frombytes("RGB", size, pixels, "raw", "BGRX").save(folder / f"{name}.png", compress_level=1)
+
+
+def show_sidebar():
+    view().spaces.active.show_region_ui = True
+    yield from until(lambda: sidebar().active_panel_category not in ("", "UNSUPPORTED"))
+    sidebar().active_panel_category = "Design Loop"
+    sidebar().tag_redraw()
+    yield 0.1
 
 
 def opening():
+    """Every story starts so: the sidebar open, a view through the camera, and the target chosen."""
+    view_settings = bpy.context.preferences.view
+    view_settings.show_tooltips, view_settings.smooth_view = False, 0
+    bpy.context.preferences.system.viewport_aa = "OFF"  # Software drawing is slow enough without.
     yield from press("ESC")
-    view().spaces.active.show_region_ui = True
     view().spaces.active.region_3d.view_perspective = "CAMERA"
-    yield from until(lambda: sidebar().active_panel_category not in ("", "UNSUPPORTED"))
-    sidebar().active_panel_category = "Design Loop"
+    yield from show_sidebar()
     bpy.context.scene.design_loop.target = "//target.png"
-    yield from photograph("ready")
+    yield 0.1
 
 
 def children():
     return [int(pid) for pid in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()]
-
-
-def energy():
-    return bpy.data.lights["Light"].energy
-
-
-def fit():
-    yield from click(0.4, RUN_BUTTON)
-    yield from until(lambda: "fitting" in board.stage, 60)
-    os.kill(*children(), signal.SIGSTOP)  # So that the fit cannot end before the click, on any machine.
-    yield from click(0.78, RUN_BUTTON)
-    yield from until(lambda: not board.running, 5)
-    assert board.state.status == "cancelled"
-    yield from photograph("cancelled")
-    bpy.ops.design_loop.restore(round=0)
-
-    yield from click(0.4, RUN_BUTTON)
-    yield from until(lambda: board.running, 10)
-    yield from until(lambda: board.fraction > 0 or not board.running)
-    yield from photograph("running")
-    yield from until(lambda: not board.running)
-    first, *_, last = board.state.rounds
-    assert board.state.status == "done" and last.error < 0.1 * first.error, board.state
-    yield from photograph("done")
-
-    fitted = energy()
-    assert fitted > 500
-    for _ in range(last.number):
-        yield from press("Z", ctrl=True)
-    yield from until(lambda: board.behind, 10)
-    assert energy() == 350
-    yield from photograph("undone")
-    bpy.ops.design_loop.restore(round=last.number)
-    assert energy() == fitted
-
-    bpy.ops.design_loop.run()
-    yield 0.5
-    bpy.ops.preferences.addon_disable(module=preferences.ADDON)
-    assert not children()
-    assert not hasattr(bpy.context.scene, "design_loop")
-    assert not [
-        h
-        for name in ("load_pre", "depsgraph_update_post")
-        for h in getattr(bpy.app.handlers, name)
-        if "design_loop" in h.__module__
-    ]
-
-
-def answer(role, reply):
-    yield from until(lambda: board.stage.startswith("Waiting for a reply") and board.stage.endswith(role))
-    (board.folder / board.stage.split()[-1] / "reply.json").write_text(json.dumps(reply))
-    yield from until(lambda: not (board.running and board.stage.endswith(role)))
-
-
-def checkpoint():
-    """A Plus run with scripted answers, which waits for Edit Mode to end and then asks in a dialog."""
-    gaps = [
-        {
-            "subject": "Cube",
-            "aspect": "position",
-            "difference": "About 30 px too high; in the target it rests on the floor.",
-        }
-    ]
-    preferences.current().provider = "mailbox"
-    bpy.ops.design_loop.run(note="plain")
-    yield from answer("inspector", {"gaps": gaps})
-    for height in (1, 2, 3):
-        command = {"op": "set", "name": "Cube", "property": "location", "value": [0, 0, height / 4]}
-        if height == 1:
-            yield from until(lambda: board.stage.endswith("builder"))
-            yield from press("TAB")
-        yield from answer("builder", {"plan": "Move the cube.", "commands": [command], "fit": False})
-        if height == 1:
-            yield from until(lambda: board.stage == "Waiting for Object Mode")
-            assert bpy.data.objects["Cube"].location.z == 0
-            yield from press("TAB")
-        yield from answer("inspector", {"gaps": gaps})
-    yield from until(lambda: not board.running)
-    assert board.state.pause.question == "checkpoint"
-    yield from photograph("dialog")
-    yield from press("RET")
-    yield from until(lambda: board.running, 10)
-    assert board.state.decisions[-1].answer == "approve"
-    bpy.ops.design_loop.cancel()
-
-
-def asset():
-    """From a template, through both dialogs, to a rig in the scene and an export."""
-    settings, display = bpy.context.scene.design_loop, bpy.context.window_manager.design_loop
-    settings.job, settings.template, settings.height = "asset", "microwave", 1.5
-    for obj in list(bpy.data.objects):
-        bpy.data.objects.remove(obj)
-    view().spaces.active.region_3d.view_perspective = "PERSP"
-    view().spaces.active.region_3d.view_distance = 8
-    yield from photograph("asset")
-    yield from click(0.4, ASSET_BUTTON)
-    yield from until(lambda: board.state and board.state.pause and len(display.parts) > 2, 60)
-    display.parts["body"].name = "case"
-    display.active_part = len(display.parts) - 1
-    removed = display.parts[-1].name
-    bpy.ops.design_loop.remove_part()
-    yield from photograph("parts")
-    yield from press("RET")
-    yield from until(
-        lambda: not board.running and board.state.pause and board.state.pause.question == "layout"
-    )
-    yield from photograph("layout")
-    yield from press("RET")
-    yield from until(lambda: board.state.status == "done")
-    yield from photograph("exported")
-    assert (folder / "asset_001/robot.usda").exists() and removed not in bpy.data.objects
-    door = bpy.data.objects["door"]
-    assert door.parent.name == "case" and not bpy.data.libraries
-    door.rotation_euler.z = -1
-    bpy.context.view_layer.update()
-    assert abs(door.matrix_world.to_3x3()[0][0]) > 0.999, (
-        "the limit did not keep the door from opening inward"
-    )
-    bpy.ops.design_loop.restore(round=0)
-    assert not bpy.data.objects
-
-    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 0.5))
-    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, -0.512, 0.5), scale=(1, 0.02, 0.98))
-    bpy.context.object.name = "Door"
-    bpy.ops.object.select_all(action="SELECT")
-    bpy.ops.design_loop.asset(selected=True, yes=True)
-    yield from until(lambda: not board.running)
-    assert board.state.status == "done", board.state.message
-    assert "PhysicsRevoluteJoint" in (folder / "asset_002/robot.usda").read_text()
-
-
-def viewport():
-    """A Pro run that draws off-screen and times real frames. Software drawing is never its own choice."""
-    from bl_ext.user_default.design_loop.pipeline.scene import capture, revisions
-    from bl_ext.user_default.design_loop.pipeline.scene import viewport as drawing
-
-    scene = bpy.context.scene
-    scene.render.engine = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
-    scene.eevee.taa_samples = scene.eevee.taa_render_samples = 4
-    bpy.data.objects["Plane"].hide_render = True
-    assert not drawing.preferred(scene)
-    drawing.preferred = drawing.available
-    preferences.current().provider, scene.design_loop.tier, scene.design_loop.target_fps = (
-        "mailbox",
-        "pro",
-        9999,
-    )
-    bpy.ops.design_loop.run()
-    revision = revisions.current(scene)
-    yield from answer(
-        "judge",
-        {"reasoning": "Scripted.", "composition": 3, "lighting": 3, "materials": 3, "details": 0, "gaps": []},
-    )
-    yield from until(lambda: board.stage.endswith("builder"))
-    start = board.state.rounds[0]
-    assert start.receipt.source == "viewport" and 0 < start.fps < 9999
-    assert "cheaper to draw" in (board.folder / "calls/002-builder/prompt.md").read_text()
-    assert revisions.current(scene) == revision
-    assert view().spaces.active.shading.type == "SOLID" and bpy.data.objects["Plane"].select_get()
-    drawn, rendered = (
-        np.array(Image.open(board.folder / "round-0.png"), float),
-        np.array(capture.render(scene, (160, 120))),
-    )
-    assert drawn.std() > 5 and np.abs(drawn - rendered).mean() < 1.5, np.abs(drawn - rendered).mean()
-    bpy.ops.design_loop.cancel()
-
-
-def steps():
-    yield from opening()
-    yield from globals()[story]()
-
-
-def tick(running=steps()):  # noqa: B008
-    try:
-        return next(running)
-    except StopIteration:
-        print("STORY ENDED", flush=True)
-    except BaseException:
-        traceback.print_exc()
-        save_screen("failed")
-    os._exit(0)
-
-
-bpy.app.timers.register(tick, first_interval=1)
