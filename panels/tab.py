@@ -1,0 +1,23 @@
+"""What the panels of the Design Loop tab share."""
+
+from typing import Any
+
+import bpy
+
+from .board import board
+
+CATEGORY = "Design Loop"
+
+
+class Tab(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = CATEGORY
+    layout: Any
+
+    def form(self) -> Any:
+        """A column for settings, which a run in progress locks."""
+        column = self.layout.column()
+        column.use_property_split, column.use_property_decorate = True, False
+        column.enabled = not board.running
+        return column
