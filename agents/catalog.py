@@ -59,15 +59,22 @@ class Catalog:
             return role.name
         if self.connection.provider != "openai":
             return ""
-        chosen = self.connection.model if role.reply else ""
+        chosen = self.connection.models.get(role.name) or (self.connection.model if role.reply else "")
         return chosen or (self.data.roles | self.own.roles)[role.name]
 
     def price(self, role: Role) -> Price:
-        known = (self.data.prices | self.own.prices).get(self.model(role))
-        if self.connection.provider != "openai" or (known is None and self.connection.local):
+        connection = self.connection
+        if connection.provider != "openai":
             return Price(input=0, output=0)
-        # A model that we have no price for counts as the dearest, so that the cap still holds.
-        return known or max(self.data.prices.values(), key=lambda price: price.output)
+        if known := (self.data.prices | self.own.prices).get(self.model(role)):
+            return known
+        # So that the cap still holds, an unknown model counts as the dearest. Only a server on this machine
+        # that is given no key is surely free: one with a key may be a gateway to a paid service.
+        guess = max(self.data.prices.values(), key=lambda price: price.output)
+        if connection.local and not connection.api_key:
+            guess = Price(input=0, output=0)
+        given = {"input": connection.price_in, "output": connection.price_out}
+        return guess.model_copy(update={side: usd for side, usd in given.items() if usd is not None})
 
     def ceiling(self, role: Role, characters: int, pictures: int) -> float:
         """The most that one call can cost."""

@@ -4,9 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+from PIL import Image
+
 from ..schemas.base import write_atomic
 from ..schemas.calls import Connection, Outcome
-from ..schemas.jobs import AskJob
+from ..schemas.errors import LoopError
+from ..schemas.jobs import AskJob, Probe
 from .providers import mailbox, replay
 from .roles import ROLES, prompt
 
@@ -15,8 +18,15 @@ OUTCOME = "outcome.json"
 
 def ask(job: AskJob, connection: Connection) -> Outcome:
     outcome = _answer(job, Path(job.folder), connection)
+    outcome.problem = connection.without_keys(outcome.problem)
     outcome.write(Path(job.folder, OUTCOME))
     return outcome
+
+
+def probe(connection: Connection) -> Probe:
+    from .providers import openai_api
+
+    return openai_api.probe(connection)
 
 
 def _answer(job: AskJob, folder: Path, connection: Connection) -> Outcome:
@@ -30,7 +40,7 @@ def _answer(job: AskJob, folder: Path, connection: Connection) -> Outcome:
         return (mailbox if job.provider == "mailbox" else replay).answer(job, connection)
     if job.provider == "openai":
         from .providers import openai_api
-    Outcome(status="submitting", cost_usd=job.ceiling).write(folder / OUTCOME)
+    Outcome(status="submitting", cost_usd=job.ceiling).write(folder / OUTCOME, durable=True)
     return fal.submit(job, connection) if job.provider == "fal" else openai_api.answer(job, text, connection)
 
 
@@ -38,6 +48,7 @@ def _lay_out(job: AskJob, folder: Path) -> str:
     request, role = job.request, ROLES[job.request.role]
     folder.mkdir(parents=True, exist_ok=True)
     for picture, source in zip(request.pictures, job.sources, strict=True):
+        _check_picture(source)
         shutil.copyfile(source, folder / picture.file)
     sections = [job.prompt]
     if role.reply:
@@ -53,3 +64,12 @@ def _lay_out(job: AskJob, folder: Path) -> str:
     write_atomic(folder / "prompt.md", text.encode())
     request.write(folder / "request.json")  # Last, so that whoever watches for it finds the rest.
     return text
+
+
+def _check_picture(path: str) -> None:
+    """A damaged one would waste the call."""
+    try:
+        with Image.open(path, formats=["PNG"]) as image:
+            image.verify()
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        raise LoopError(f"{path} is missing or damaged, so it was not sent.") from None

@@ -52,8 +52,8 @@ class Model(BaseModel):
     def read(cls, path: Path) -> Self:
         return cls.parse(read_json(path), source=path.name)
 
-    def write(self, path: Path) -> None:
-        write_atomic(path, self.model_dump_json(indent=1, exclude_none=True).encode())
+    def write(self, path: Path, *, durable: bool = False) -> None:
+        write_atomic(path, self.model_dump_json(indent=1, exclude_none=True).encode(), durable=durable)
 
 
 def explain(error: ValidationError, *, most: int = 8) -> str:
@@ -77,12 +77,16 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path.name} is not valid JSON: {error}.") from None
 
 
-def write_atomic(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, never half of either."""
+def write_atomic(path: Path, content: bytes, *, durable: bool = False) -> None:
+    """Readers see the old file or the new one, never half of either. A durable one outlasts a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_bytes(content)
+        with partial.open("wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

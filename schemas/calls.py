@@ -12,6 +12,8 @@ Provider = Literal["none", "openai", "mailbox", "replay"]
 Service = Literal[Provider, "fal"]
 CallStatus = Literal["not_sent", "submitting", "accepted", "rejected", "unknown"]
 
+KEY_VARIABLES = {"api_key": "OPENAI_API_KEY", "fal_key": "FAL_KEY"}
+
 
 class Connection(Model):
     """From preferences or the command line. Never stored in a run folder or a .blend, nor read from one."""
@@ -22,6 +24,11 @@ class Connection(Model):
     fal_key: str = Field("", repr=False)
     model: str = ""
     """Replaces every text role's default."""
+    models: dict[str, str] = {}
+    """For single roles, by name. They outrank `model`."""
+    price_in: float | None = Field(None, ge=0)
+    price_out: float | None = Field(None, ge=0)
+    """USD per million tokens, for models that the catalog does not price."""
     agent_command: str = ""
     replay_from: str = ""
     catalog: str = ""
@@ -34,6 +41,18 @@ class Connection(Model):
     @property
     def local(self) -> bool:
         return self.host in ("localhost", "127.0.0.1", "::1")
+
+    @property
+    def key_for_host(self) -> str:
+        """One of OpenAI's own keys, which may simply be in the environment, never travels unencrypted."""
+        exposed = not self.local and urlsplit(self.base_url).scheme != "https"
+        return "" if exposed and self.api_key.startswith(("sk-proj-", "sk-svcacct-")) else self.api_key
+
+    def without_keys(self, text: str) -> str:
+        """Servers echo keys. Short ones, such as "ollama", are placeholders and may be ordinary words."""
+        for key in (self.api_key, self.fal_key):
+            text = text.replace(key, "[key]") if len(key) > 8 else text
+        return text
 
 
 class Request(Model):
@@ -58,6 +77,8 @@ class Outcome(Model):
     output_tokens: int = 0
     request_id: str | None = Field(None, pattern=r"^[\w-]+$")
     """Of a queued job, whose result is then only collected."""
+    reply_sha256: str | None = None
+    """Of a reply that was paid for, so that damage to its file is not taken for the model's mistake."""
     problem: str = ""
     """Why there is no usable reply."""
 

@@ -19,3 +19,7 @@ class CommandError(InputError):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def from_system(error: OSError, place: object = "a file") -> LoopError:
+    return LoopError(f"Cannot use {error.filename or place}: {error.strerror or error}.")

@@ -8,6 +8,7 @@ from .calls import Outcome, Request, Service
 from .checks import Check
 from .commands import Set
 from .fit import FitOptions
+from .parts import Parts
 from .scope import Scope
 from .transactions import Receipt, Screenshot, Transaction
 
@@ -46,6 +47,17 @@ class AskJob(Job):
     """The most that the call can cost."""
     repeat: int = 0
     """How many earlier calls of the run had this step."""
+
+
+class ProbeJob(Job):
+    """Tries the agent worker's connection, at no cost."""
+
+
+class Probe(Model):
+    works: bool
+    message: str
+    models: list[str] = []
+    """What the server offers."""
 
 
 class ImportImageJob(Job):
@@ -110,6 +122,11 @@ class SelectionJob(AssetJob):
     names: list[str]
 
 
+class PhotoFitJob(AssetJob):
+    parts: Parts
+    height: float | None = None
+
+
 class AssembleJob(AssetJob):
     number: int
     layout: Layout
@@ -128,6 +145,11 @@ class ExportJob(AssetJob):
     number: int
     out: str
     base: Base
+
+
+class PublishJob(Job):
+    source: str
+    out: str
 
 
 class Exported(Model):

@@ -30,6 +30,7 @@ Question = Literal[
     "result",
     "parts",
     "layout",
+    "spec",
 ]
 Answer = Literal["approve", "reject", "finish", "edit"]
 Act = Literal["note", "rejection", "scene_edit", "parts_edit", "threshold", "revert"]
@@ -180,11 +181,15 @@ class Output(Model):
     """Relative to the run folder."""
     fingerprint: str | None = None
     """Of what was there when the user named it, or when the run last wrote it."""
+    pending: str | None = None
+    """Of what the run was about to write there."""
 
 
 class State(Model):
     format: int = FORMAT
     id: str = Field(pattern="^[0-9a-f]{12}$")
+    home: int = 0
+    """The inode of the run's folder. A copy, which may come from anyone, has another."""
     job: Literal["match", "asset"] = "match"
     provider: Provider
     """A label only: it never makes a resumed run connect."""

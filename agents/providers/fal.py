@@ -5,6 +5,7 @@ import json
 import os
 import time
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import fal_client
@@ -17,7 +18,7 @@ from ...schemas.errors import LoopError
 from ...schemas.jobs import AskJob
 from ..catalog import Catalog
 
-POLL_SECONDS = 1
+POLL_SECONDS, SUBMIT_SECONDS = 0.5, 120
 DEADLINE_SECONDS = 1_800
 MAX_BYTES = 256 * 2**20
 PRIVATE = {
@@ -39,16 +40,16 @@ def submit(job: AskJob, connection: Connection) -> Outcome:
             fal_client.client.QUEUE_URL_FORMAT + service.endpoint,
             json=arguments,
             headers=headers,
-            timeout=120,
+            timeout=SUBMIT_SECONDS,
         )
         if response.is_client_error:
             why = (
                 "check FAL_KEY and your balance"
                 if response.status_code in (401, 403)
-                else response.text[:200]
+                else connection.without_keys(response.text)[:200]
             )
             problem = f"fal refused the order (HTTP {response.status_code}): {why}."
-            return Outcome(status="rejected", problem=problem.replace(connection.fal_key, "[key]"))
+            return Outcome(status="rejected", problem=problem)
         request_id = response.raise_for_status().json()["request_id"]
         return Outcome(status="accepted", cost_usd=job.ceiling, request_id=request_id)
     except (httpx.ConnectError, httpx.ConnectTimeout):
@@ -70,27 +71,27 @@ def collect(job: AskJob, bought: Outcome, connection: Connection) -> Outcome:
                 raise LoopError("fal is still working on a mesh. Resume later; it is not bought again.")
             time.sleep(POLL_SECONDS)
         problem = status.error or _download(
-            handle.get()[service.result]["url"], Path(job.folder, "reply.glb")
+            handle.get().get(service.result), Path(job.folder, "reply.glb"), deadline
         )
     except fal_client.client.FalClientHTTPError as error:
         if error.status_code not in (404, 410, 422):
             raise LoopError(f"fal answered HTTP {error.status_code}. Resume to collect the mesh.") from None
         problem = f"it has no result (HTTP {error.status_code})"
-    except (httpx.HTTPError, requests.RequestException):
+    except (httpx.HTTPError, requests.RequestException, AttributeError, KeyError, TypeError, ValueError):
         raise LoopError(
-            "The connection to fal failed. Resume to collect the mesh; it is not bought again."
+            "fal's answer was lost or garbled. Resume to collect the mesh; it is not bought again."
         ) from None
-    except (KeyError, TypeError, ValueError):
-        problem = "its answer names no mesh"
+    problem = connection.without_keys(str(problem))
     return bought.model_copy(
         update={"problem": f"fal made no mesh: {problem[:200].rstrip('.')}." if problem else ""}
     )
 
 
-def _download(url: str, path: Path) -> str:
+def _download(file: Any, path: Path, deadline: float) -> str:
     """Returns what is wrong, if anything. The key is not sent: the file is on another host."""
-    if urlsplit(url).scheme != "https":
-        return "its download is not secure"
+    url = file.get("url") if isinstance(file, dict) else None
+    if not isinstance(url, str) or urlsplit(url).scheme != "https":
+        return "its answer names no secure download"
     content = bytearray()
     # Trust what the SDK's calls trust; requests alone would ignore this variable.
     with requests.get(url, stream=True, timeout=60, verify=os.environ.get("SSL_CERT_FILE", True)) as response:
@@ -99,7 +100,9 @@ def _download(url: str, path: Path) -> str:
         response.raise_for_status()
         for chunk in response.iter_content(2**20):
             content += chunk
-            if len(content) > MAX_BYTES:
-                return f"it is over {MAX_BYTES // 2**20} MB"
+            if max(len(content), int(response.headers.get("Content-Length", 0))) > MAX_BYTES:
+                return f"it is over the limit of {MAX_BYTES // 2**20} MB"
+            if time.monotonic() > deadline + DEADLINE_SECONDS:
+                raise requests.Timeout
     write_atomic(path, bytes(content))
     return ""

@@ -1,8 +1,10 @@
 """OpenAI, or any compatible server. A request is resent only when it surely was not run."""
 
 import base64
+import hashlib
 import re
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,47 +13,105 @@ import openai
 
 from ...schemas.base import write_atomic
 from ...schemas.calls import Connection, Outcome
-from ...schemas.jobs import AskJob
+from ...schemas.jobs import AskJob, Probe
 from .. import reply_format
 from ..catalog import Catalog
 from ..roles import ROLES
 
-TIMEOUT = httpx2.Timeout(600, connect=15)
+TIMEOUT_SECONDS = 600
 TRIES = 3
 LONGEST_WAIT = 60
+MAX_TEXT_BYTES, MAX_IMAGE_BYTES = 4 * 2**20, 64 * 2**20
+# The SDK does not validate replies, so one of the wrong shape fails where it is first used.
+_FAILURES = (openai.OpenAIError, AttributeError, IndexError, TypeError, ValueError)
+
+
+class _Bounded(httpx2.SyncByteStream):
+    """The SDK reads a reply whole, however long it is and however slowly it trickles in."""
+
+    def __init__(self, stream: Any, limit: int) -> None:
+        self._stream, self._limit = stream, limit
+
+    def __iter__(self) -> Iterator[bytes]:
+        size, deadline = 0, time.monotonic() + TIMEOUT_SECONDS
+        for chunk in self._stream:
+            if (size := size + len(chunk)) > self._limit:
+                raise openai.OpenAIError(f"sent a reply over the limit of {self._limit // 2**20} MB")
+            if time.monotonic() > deadline:
+                raise openai.OpenAIError("did not finish its reply in time")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def _client(connection: Connection, limit: int, seconds: float) -> openai.OpenAI:
+    def untraced(request: httpx2.Request) -> None:
+        """The SDK would describe the user's machine."""
+        for name in [name for name in request.headers if name.startswith("x-stainless-")]:
+            del request.headers[name]
+
+    def bounded(response: httpx2.Response) -> None:
+        response.stream = _Bounded(response.stream, limit)
+
+    # A redirect would send the images to a host that the plan did not name.
+    hooks: Any = {"request": [untraced], "response": [bounded]}
+    return openai.OpenAI(
+        api_key=connection.key_for_host or "none",  # Local servers need none, but the SDK insists.
+        base_url=connection.base_url,
+        max_retries=0,
+        timeout=httpx2.Timeout(seconds, connect=15),
+        default_headers={"Accept-Encoding": "identity"},
+        http_client=httpx2.Client(follow_redirects=False, event_hooks=hooks),
+    )
 
 
 def answer(job: AskJob, prompt: str, connection: Connection) -> Outcome:
-    key = connection.api_key or "none"  # Local servers need none, but the SDK insists.
-    with openai.OpenAI(api_key=key, base_url=connection.base_url, max_retries=0, timeout=TIMEOUT) as client:
+    limit = MAX_IMAGE_BYTES if job.request.image_size else MAX_TEXT_BYTES
+    with _client(connection, limit, TIMEOUT_SECONDS) as client:
         for attempt in range(1, TRIES + 1):
             try:
-                outcome, wait = _send(client, job, prompt, connection), None
-            except openai.APIError as error:
-                outcome, wait = _failure(error, job, connection)
-            except (AttributeError, IndexError, TypeError, ValueError):
-                problem = f"{connection.host} answered, but not as an OpenAI-compatible server does."
-                outcome, wait = Outcome(status="unknown", cost_usd=job.ceiling, problem=problem), None
+                return _send(client, job, prompt, connection)
+            except _FAILURES as error:
+                outcome, wait = _failure(error, job.ceiling, connection)
             if wait is None or attempt == TRIES:
                 break
             time.sleep(wait * attempt)
-    if connection.api_key:
-        outcome.problem = outcome.problem.replace(connection.api_key, "[key]")
     return outcome
+
+
+def probe(connection: Connection) -> Probe:
+    """Listing the models is free, and tries the address and the key."""
+    try:
+        with _client(connection, MAX_TEXT_BYTES, 15) as client:
+            offered = sorted(str(model.id) for model in client.models.list().data)
+    except _FAILURES as error:
+        return Probe(works=False, message=_failure(error, 0, connection)[0].problem)
+    catalog = Catalog(connection)
+    wanted = {catalog.model(role) for role in ROLES.values() if role.reply}
+    # A server that holds one model answers with it whatever is asked for, or lists it with a tag.
+    missing = sorted(wanted - {*offered, *(name.removesuffix(":latest") for name in offered)})
+    if missing and len(offered) != 1:
+        message = f"{connection.host} answers, but has no model {', '.join(missing)}: choose one that it has."
+        return Probe(works=False, message=message, models=offered)
+    return Probe(works=True, message=f"Connected to {connection.host}.", models=offered)
 
 
 def _send(client: openai.OpenAI, job: AskJob, prompt: str, connection: Connection) -> Outcome:
     content, usage, problem = (_paint if job.request.image_size else _chat)(client, job, prompt)
+    outcome = Outcome(status="accepted", cost_usd=job.ceiling, problem=problem)
+    if isinstance(content, str):
+        content = connection.without_keys(content).encode(errors="replace")
     if content:
         write_atomic(Path(job.folder, job.request.reply_name), content)
-    outcome = Outcome(status="accepted", cost_usd=job.ceiling, problem=problem)
-    if usage:
+        outcome.reply_sha256 = hashlib.sha256(content).hexdigest()
+    if usage and all(isinstance(count, int) and count > 0 for count in usage):
         outcome.input_tokens, outcome.output_tokens = usage
         outcome.cost_usd = Catalog(connection).price(ROLES[job.request.role]).of(*usage)
     return outcome
 
 
-def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, tuple[int, int] | None, str]:
+def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, tuple[int, int] | None, str]:
     role = ROLES[job.request.role]
     parts: list[Any] = [{"type": "text", "text": prompt}]
     for picture in job.request.pictures:
@@ -71,12 +131,15 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, tuple
     choice = completion.choices[0]
     usage = (completion.usage.prompt_tokens, completion.usage.completion_tokens) if completion.usage else None
     if choice.message.refusal:
-        return b"", usage, f"The model declined: {choice.message.refusal[:300]}"
+        return "", usage, f"The model declined: {choice.message.refusal[:300]}"
     if choice.finish_reason == "length":
-        return b"", usage, "The reply was cut off at the length limit; it must be shorter."
-    # Servers that take the schema as a hint often wrap the object in a code fence.
-    text = re.sub(r"\A\s*```\w*|```\s*\Z", "", choice.message.content or "")
-    return text.encode(), usage, "" if text else "The reply was empty."
+        return "", usage, "The reply was cut off at the length limit; it must be shorter."
+    if choice.finish_reason == "content_filter":
+        return "", usage, "The service's content filter withheld the reply."
+    # Servers that take the schema as a hint put thoughts, prose or a code fence around the object.
+    text = (choice.message.content or "").rpartition("</think>")[2]
+    text = text[text.find("{") : text.rfind("}") + 1] if "{" in text and "}" in text else text
+    return text, usage, "" if text.strip() else "The reply was empty."
 
 
 def _paint(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, tuple[int, int] | None, str]:
@@ -93,20 +156,29 @@ def _paint(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, tupl
     return base64.b64decode(encoded or ""), usage, "" if encoded else "The service returned no image."
 
 
-def _failure(error: openai.APIError, job: AskJob, connection: Connection) -> tuple[Outcome, float | None]:
+def _failure(error: Exception, ceiling: float, connection: Connection) -> tuple[Outcome, float | None]:
     """What is known of the call, and how long to wait if it is safe to send again."""
     host = connection.host
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
         return Outcome(problem=f"Cannot connect to {host}: check the base URL and your network."), 0.5
     if not isinstance(error, openai.APIStatusError) or error.status_code >= 500:
-        what = (
-            f"failed with HTTP {error.status_code}"
-            if isinstance(error, openai.APIStatusError)
-            else "did not answer"
-        )
-        return Outcome(status="unknown", cost_usd=job.ceiling, problem=f"{host} {what}."), None
+        if isinstance(error, openai.APIStatusError):
+            what = f"failed with HTTP {error.status_code}"
+        elif isinstance(error, openai.APIConnectionError):
+            what = "did not answer" + " in time" * isinstance(error, openai.APITimeoutError)
+        elif type(error) is openai.OpenAIError:
+            what = str(error)
+        else:
+            what = "answered, but not as an OpenAI-compatible server does"
+        return Outcome(status="unknown", cost_usd=ceiling, problem=f"{host} {what}."), None
     wait = None
-    if error.status_code == 401:
+    if error.status_code < 400:
+        problem = (
+            f"{host} redirects elsewhere, which is never followed: give the final address as the base URL."
+        )
+    elif error.status_code == 401 and connection.api_key != connection.key_for_host:
+        problem = f"{host} wants a key, and an OpenAI key is not sent over plain http: use https."
+    elif error.status_code == 401:
         problem = f"{host} refused the API key: check OPENAI_API_KEY or the key in the preferences."
     elif "insufficient_quota" in (error.type, error.code):
         problem = f"Your account at {host} is out of credit."
@@ -115,6 +187,7 @@ def _failure(error: openai.APIError, job: AskJob, connection: Connection) -> tup
         asked = error.response.headers.get("retry-after", "")
         wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else 2
     else:
-        detail = error.body.get("message") if isinstance(error.body, dict) else error.message
-        problem = f"{host} refused the request (HTTP {error.status_code}): {str(detail)[:300].rstrip('.')}."
+        said = error.body.get("message") if isinstance(error.body, dict) else error.message
+        detail = connection.without_keys(str(said))[:300].rstrip(".")
+        problem = f"{host} refused the request (HTTP {error.status_code}): {detail}."
     return Outcome(status="rejected", problem=problem), None if wait is None or wait > LONGEST_WAIT else wait

@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, TextIO
 
-from ...schemas.errors import InputError, LoopError
+from ...schemas.errors import InputError, LoopError, from_system
 from . import arguments
 
 # Loaded on demand, since most of them import Blender.
@@ -30,6 +30,8 @@ class Host:
     window: bool = False
     repeated: list[str] = field(default_factory=list)
     """The options that a later command needs again, since no run folder keeps them."""
+    purse: Any = None
+    """In a batch, the `Purse` that its runs share."""
 
 
 @dataclass
@@ -54,7 +56,7 @@ def main(argv: list[str], out: TextIO, host: Host) -> int:
     except LoopError as error:
         result = _failure(error)
     except OSError as error:
-        result = _failure(LoopError(f"Cannot use {error.filename}: {error.strerror}."))
+        result = _failure(from_system(error))
     wants_json = "--json" in argv
     print(printable(result.text), file=sys.stderr if wants_json or result.code in (1, 2) else out)
     if wants_json:

@@ -3,15 +3,13 @@
 import os
 from typing import Any
 
-from ...schemas.calls import Connection
+from ...schemas.calls import KEY_VARIABLES, Connection
 from ...schemas.errors import InputError
 from ...schemas.scope import Scope
 from ...schemas.state import Limits, State
 from .arguments import FAMILIES
 
-ENVIRONMENT = {
-    "api_key": "OPENAI_API_KEY",
-    "fal_key": "FAL_KEY",
+ENVIRONMENT = KEY_VARIABLES | {
     "base_url": "OPENAI_BASE_URL",
     "agent_command": "DESIGN_LOOP_AGENT_COMMAND",
     "catalog": "DESIGN_LOOP_CATALOG",

@@ -22,6 +22,7 @@ def attendance(given: Options, host: Host) -> Attendance:
         window=host.window,
         online=host.online,
         log=log,
+        purse=host.purse,
         out=given["out"].resolve() if given.get("out") else None,
         export_anyway=bool(given.get("export_anyway")),
     )

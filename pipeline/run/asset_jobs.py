@@ -1,6 +1,7 @@
 """What the render worker does for the asset loop."""
 
 import json
+import shutil
 import time
 from functools import lru_cache
 from pathlib import Path
@@ -9,7 +10,7 @@ import bpy
 
 from ...schemas import jobs
 from ...schemas.assembly import Layout
-from ...schemas.base import file_hash, inside, write_atomic
+from ...schemas.base import Model, file_hash, inside, write_atomic
 from ...schemas.checks import Check, write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
@@ -31,11 +32,13 @@ from .folder import LAYOUT, PHOTO, START, iteration
 PHOTO_VIEW_SIDE = 640
 
 
-def handle(job: jobs.AssetJob) -> Parts | jobs.Assembled | jobs.Exported:
+def handle(job: jobs.AssetJob) -> Model:
     if hasattr(bpy.utils, "expose_bundled_modules"):
         bpy.utils.expose_bundled_modules()  # For pxr.
     if isinstance(job, jobs.SelectionJob):
         return _selection(Path(job.folder), tuple(job.names))[0]
+    if isinstance(job, jobs.PhotoFitJob):
+        return fit_photo(job.parts, Path(job.folder, PHOTO), height=job.height)
     return _assemble(job) if isinstance(job, jobs.AssembleJob) else _export(job)  # type: ignore[arg-type]
 
 
@@ -112,6 +115,7 @@ def _decorated(asset: Asset, layout: Layout, folder: Path) -> Asset:
 
 def _export(job: jobs.ExportJob) -> jobs.Exported:
     folder, out = Path(job.folder), Path(job.out)
+    shutil.rmtree(out, ignore_errors=True)
     layout = Layout.read(iteration(folder, job.number) / LAYOUT)
     asset = _decorated(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
     checks = check_joints(asset)

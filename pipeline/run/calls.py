@@ -11,6 +11,7 @@ from typing import Any
 from ...agents.catalog import Catalog
 from ...agents.roles import Role
 from ...agents.worker import OUTCOME
+from ...schemas.base import file_hash
 from ...schemas.calls import Call, Outcome, Request
 from ...schemas.errors import LoopError
 from ...schemas.fit import Picture
@@ -52,8 +53,8 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
     call = next((call for call in run.state.calls if (call.step, call.inputs) == (step, key)), None)
     if call:
         _catch_up(run, call, role)
-        if call.outcome.status == "unknown":
-            _doubt(run, call)
+        if call.outcome.status == "unknown" or _is_damaged(run, call, role):
+            _doubt(run, call, role)
             call.inputs, call = "", None  # It stays counted as spent.
     by_hand = Catalog(connection).provider(role) == "mailbox" and not connection.agent_command
     posted = (
@@ -66,7 +67,7 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
         run.check_time()
         call = yield from _send(run, role, step, key, (yield from compose()), call)
     if call.outcome.status == "unknown":
-        _doubt(run, call)
+        _doubt(run, call, role)
     if call.outcome.status != "accepted":
         if not by_hand:
             raise LoopError(f"{call.outcome.problem} Nothing was charged; resume the run to try again.")
@@ -82,10 +83,11 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
 
 
 def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Call | None) -> Task[Call]:
-    while run.cancelling:
-        yield  # Only calls that are already under way are waited for.
-    state, catalog = run.state, Catalog(run.attendance.connection)
+    state, catalog, purse = run.state, Catalog(run.attendance.connection), run.attendance.purse
     ceiling = catalog.ceiling(role, len(brief.prompt) + len(role.format_text()), len(brief.pictures))
+    turn = time.monotonic() + (purse.turn() if purse and catalog.provider(role) in ("openai", "fal") else 0)
+    while run.cancelling or time.monotonic() < turn:
+        yield  # On a cancel, only calls that are already under way are waited for.
     run.check_cost(ceiling)
     if call is None:
         folder = f"calls/{len(state.calls) + 1:03}-{role.name}"
@@ -112,11 +114,12 @@ def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Ca
         yield from run.agents.run(job, Outcome)
     except WorkerLostError:
         if not (run.folder / call.folder / OUTCOME).exists():
-            raise
+            raise LoopError("The agent worker stopped before it sent anything; resume the run.") from None
     finally:
         run.paying -= bool(ceiling)
         _catch_up(run, call, role)
     run.save()
+    run.reserve()
     yield  # A cancel that was waiting for this reply takes effect here.
     return call
 
@@ -140,12 +143,18 @@ def _being_written(reply: Path, run: Run) -> bool:
     return run.attendance.window and 0 <= time.time() - reply.stat().st_mtime < SETTLE_SECONDS
 
 
-def _doubt(run: Run, call: Call) -> None:
-    message = (
-        f"{call.outcome.problem} It may have been charged, so {call.outcome.cost_usd:.2f} USD is counted "
-        "as spent. Send it again?"
-    )
-    run.decide("unknown_call", call.folder, message)
+def _is_damaged(run: Run, call: Call, role: Role[Any]) -> bool:
+    path, paid_for = reply_path(run, call, role), call.outcome.reply_sha256
+    return bool(paid_for) and not (path.is_file() and file_hash(path) == paid_for)
+
+
+def _doubt(run: Run, call: Call, role: Role[Any]) -> None:
+    problem, usd = call.outcome.problem, call.outcome.cost_usd
+    if call.outcome.status == "accepted":
+        problem = f"{reply_path(run, call, role)} is no longer the reply that was paid for."
+    elif usd:
+        problem += f" It may have been charged, so {usd:.2f} USD is counted as spent."
+    run.decide("unknown_call", call.folder, f"{problem} Send it again?")
 
 
 def _await_mail(run: Run, call: Call, role: Role[Any]) -> Task[None]:

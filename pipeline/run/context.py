@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from ...schemas.calls import Connection
 from ...schemas.state import Decision, Pause, Question, State, Status
@@ -29,6 +30,16 @@ class Stop(Exception):
         return cls("waiting", question, message, pause)
 
 
+class Purse(Protocol):
+    """A cost cap and a rate limit that several runs share."""
+
+    def reserve(self, run_id: str, total: float) -> bool:
+        """Whether this run may have spent so much in all. A lower total gives the rest back."""
+
+    def turn(self) -> float:
+        """Take a slot for one call. Returns the seconds until it may be sent."""
+
+
 @dataclass
 class Attendance:
     """Who is driving the run this time, and with what. None of it is stored."""
@@ -42,6 +53,7 @@ class Attendance:
     out: Path | None = None
     """Where the result goes: a .blend for a match, a folder for an asset."""
     export_anyway: bool = False
+    purse: Purse | None = None
 
 
 class Run:
@@ -53,6 +65,7 @@ class Run:
         self.paying = 0
         """How many paid calls are in flight."""
         self.cancelling = False
+        self.renderer.busy_seconds = state.render_seconds
         self.saves = 0
         self._clock_zero = time.monotonic() - state.seconds
 
@@ -75,6 +88,7 @@ class Run:
 
     def save(self) -> None:
         self.state.seconds = round(self.seconds, 2)
+        self.state.render_seconds = round(self.renderer.busy_seconds, 2)
         self.state.write(self.folder / STATE)
         self.saves += 1
 
@@ -104,6 +118,13 @@ class Run:
         if ceiling and spent + ceiling > cap:
             message = f"{spent:.2f} of {cap:.2f} USD is spent, and the next call could cost {ceiling:.2f}."
             raise Stop.waiting("cost_cap", len(self.state.calls), message)
+        if ceiling and not self.reserve(ceiling):
+            message = f"The batch's cost cap leaves too little for a call that could cost {ceiling:.2f} USD."
+            raise Stop.waiting("cost_cap", len(self.state.calls), message)
+
+    def reserve(self, more: float = 0) -> bool:
+        purse = self.attendance.purse
+        return purse is None or purse.reserve(self.state.id, self.state.cost + more)
 
     def decide(
         self,

@@ -6,12 +6,14 @@ import time
 import traceback
 from collections.abc import Callable
 
-from ...schemas.errors import InputError, LoopError
+from ...schemas.errors import InputError, LoopError, from_system
 from . import folder
 from .context import Run, Stop
 from .tasks import Task
 
 POLL_SECONDS = 0.004
+CANCELLED = "cancelled", "Cancelled. The run can be resumed."
+PAUSED = "paused", "Paused."
 
 
 class Driver:
@@ -19,6 +21,7 @@ class Driver:
         self.run, self._workflow, self._lock, self._after = run, workflow, lock, after
         self.finished = False
         self.error: LoopError | None = None
+        self._wish = CANCELLED
 
     def step(self) -> None:
         if self.finished:
@@ -35,7 +38,7 @@ class Driver:
         except LoopError as error:
             self._fail(error)
         except OSError as error:
-            self._fail(LoopError(f"Cannot use {error.filename or self.run.folder}: {error.strerror}."))
+            self._fail(from_system(error, self.run.folder))
         except Exception as error:
             traceback.print_exc()
             self._fail(
@@ -61,15 +64,24 @@ class Driver:
 
     def cancel(self) -> None:
         """Stop now, unless that would waste a paid call; asking twice stops anyway."""
-        if self.run.cancelling or not self.run.paying:
+        insisting = self.run.cancelling and self._wish == CANCELLED
+        self._stop_soon(CANCELLED, "; cancel again to drop it")
+        if insisting:
             self.abort()
-        else:
-            self.run.cancelling = True
-            self.run.announce("Waiting for the paid reply; cancel again to drop it")
 
-    def abort(self, message: str = "Cancelled. The run can be resumed.") -> None:
+    def pause(self) -> None:
+        self._stop_soon(PAUSED, ", then pausing")
+
+    def _stop_soon(self, wish: tuple[str, str], then: str) -> None:
+        self._wish, self.run.cancelling = wish, True
+        if self.run.paying:
+            self.run.announce(f"Waiting for the paid reply{then}")
+        else:
+            self.abort()
+
+    def abort(self, message: str = "") -> None:
         if not self.finished:
-            self._end(Stop("cancelled", "cancelled", message))
+            self._end(Stop("cancelled", self._wish[0], message or self._wish[1]))
 
     def _fail(self, error: LoopError) -> None:
         self.error = error

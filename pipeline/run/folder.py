@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import re
 import shutil
 from pathlib import Path
@@ -19,6 +20,10 @@ PHOTO = "source.png"
 PARTS = "parts.json"
 PROPOSAL = "parts-proposed.json"
 """The parts before the user's review, from which their edits are told."""
+PHOTO_VIEW = "photo_view.json"
+"""The photo's camera, for the parts review."""
+STAGED = ".export"
+"""An export that is not yet in the user's folder."""
 LAYOUT = "layout.json"
 
 
@@ -74,12 +79,30 @@ def read_state(folder: Path) -> State:
     return State.read(folder / STATE)
 
 
+def project_of(folder: Path) -> Path:
+    """The folder that holds `.blender-loop/`; for a run that was taken out of one, its own."""
+    return folder.parent.parent.parent if folder.parent.parent.name == ROOT else folder
+
+
+def is_a_copy(folder: Path, state: State) -> bool:
+    return state.home != folder.stat().st_ino
+
+
+def _refuse_links(folder: Path) -> None:
+    """We make none. Through one, someone else's run could read, send or overwrite any file."""
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in folders + files):
+            if path.is_symlink():
+                raise InputError(f"{path} is a link, and a run folder may hold none.")
+
+
 class Lock:
     """Keeps a second writer out. The system releases it when its process dies."""
 
     def __init__(self, folder: Path) -> None:
         import filelock
 
+        _refuse_links(folder)
         self._lock = filelock.FileLock(folder / ".lock", blocking=False)
         try:
             self._lock.acquire()

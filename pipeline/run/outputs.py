@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import shutil
 from pathlib import Path
 
-from ...schemas.base import file_hash
+from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
 from ...schemas.state import Output, State
-from .folder import START
+from .folder import START, is_a_copy, project_of
 
 
 def check_blend(out: Path, source: Path | None) -> None:
@@ -40,6 +41,21 @@ def record(folder: Path, out: Path) -> Output:
     return Output(path=relative(folder, out), fingerprint=_fingerprint(out))
 
 
+def expect(state: State, staged: Path) -> None:
+    """Note what is about to be written, so that after a crash it is not taken for the user's work."""
+    assert state.output
+    state.output.pending = _fingerprint(staged)
+
+
+def publish(staged: Path, out: Path) -> None:
+    """Move an export into the user's folder, each file whole."""
+    for source in sorted(path for path in staged.rglob("*") if path.is_file()):
+        write_atomic(out / source.relative_to(staged), source.read_bytes())
+    if not (staged / "robot.usda").exists():
+        (out / "robot.usda").unlink(missing_ok=True)  # It would describe an earlier asset.
+    shutil.rmtree(staged)
+
+
 def for_resuming(folder: Path, state: State, given: Path | None) -> Path:
     """The place that the user names now, or else the earlier one, if that is as the run left it."""
     earlier = state.output or Output(path="result.blend" if state.job == "match" else "export")
@@ -49,6 +65,11 @@ def for_resuming(folder: Path, state: State, given: Path | None) -> Path:
             check_blend(out, folder / source if source else None)
     else:
         check_folder(out)
-    if not given and _fingerprint(out) not in (None, earlier.fingerprint):
+    if given:
+        return out
+    if is_a_copy(folder, state) and not out.is_relative_to(project_of(folder)):
+        raise InputError(f"This run was copied here, and would write to {out}: choose where with --out.")
+    ours = f"{earlier.fingerprint}-{earlier.pending}".split("-")
+    if (found := _fingerprint(out)) and not set(found.split("-")) <= set(ours):
         raise InputError(f"{out} has changed since the run wrote it: choose where to write with --out.")
     return out

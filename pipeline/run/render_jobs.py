@@ -16,7 +16,7 @@ from ...schemas.transactions import Failure, Inspect, Reply
 from ..checks import pictures, validity
 from ..scene import capture, devices, files, meshes, space, summary, transactions, weight
 from ..scene.edit import Edit, Workspace
-from . import fitting, history, images
+from . import fitting, history, images, outputs
 from .folder import MEASUREMENTS, TARGET
 
 
@@ -30,6 +30,9 @@ class RenderJobs:
             return images.import_image(
                 Path(job.source), Path(job.destination), Path(job.whole) if job.whole else None
             )
+        if isinstance(job, jobs.PublishJob):
+            outputs.publish(Path(job.source), Path(job.out))
+            return jobs.Text(text=job.out)
         if isinstance(job, jobs.AssetJob):
             from . import asset_jobs  # A match has no use for all that it imports.
 

@@ -12,7 +12,7 @@ from typing import Any
 from ...schemas import jobs
 from ...schemas.base import Model
 from ...schemas.calls import Connection
-from ...schemas.errors import InputError, LoopError
+from ...schemas.errors import InputError, LoopError, from_system
 
 Handler = Callable[[Any, Callable[[jobs.Progress], None]], Model]
 
@@ -35,9 +35,12 @@ def serve(kind: str) -> None:
 
     last_acts.append(mailbox.stop_agents)
     connection = Connection.model_validate(settings)
+
+    def answer(job: Any, _: object) -> Model:
+        return worker.probe(connection) if isinstance(job, jobs.ProbeJob) else worker.ask(job, connection)
+
     while True:
-        arguments = Path(lines.get()), lambda job, _: worker.ask(job, connection)
-        threading.Thread(target=_work, args=arguments, daemon=True).start()
+        threading.Thread(target=_work, args=(Path(lines.get()), answer), daemon=True).start()
 
 
 def _listen(lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> None:
@@ -59,6 +62,8 @@ def _work(path: Path, handle: Handler) -> None:
         done = jobs.Done(value=value.model_dump(mode="json"))
     except LoopError as error:
         done = jobs.Done(error=str(error), bad_input=isinstance(error, InputError))
+    except OSError as error:
+        done = jobs.Done(error=str(from_system(error, path.parents[1])))
     except Exception as error:
         traceback.print_exc()
         done = jobs.Done(

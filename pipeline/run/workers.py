@@ -16,6 +16,7 @@ import bpy
 import pydantic
 
 from ...schemas.base import Model
+from ...schemas.calls import KEY_VARIABLES
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import Done, Job, Progress
 from .tasks import Task
@@ -23,7 +24,8 @@ from .tasks import Task
 M = TypeVar("M", bound=Model)
 
 BOOT = str(Path(__file__).with_name("boot.py"))
-SECRETS = ("OPENAI_API_KEY", "FAL_KEY")
+# The SDK would also read these, and they could override the key or write it to the log.
+SECRETS = (*KEY_VARIABLES.values(), "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_LOG")
 
 
 class WorkerLostError(LoopError):
@@ -36,6 +38,7 @@ class Worker:
         self.log, self.scratch = folder / f"{kind}.log", folder / f".{kind}"
         self._process: subprocess.Popen[bytes] | None = None
         self._numbers = itertools.count()
+        self.busy_seconds = 0.0
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
@@ -96,7 +99,21 @@ class Worker:
         watch: Callable[[Progress], None] | None = None,
         seconds: float = 1e9,
     ) -> Task[M]:
-        process, deadline = self.start(), time.monotonic() + seconds
+        """A render worker that dies gets one more try. An agent worker's job may have been paid for."""
+        started = time.monotonic()
+        try:
+            return (yield from self._try(job, result, watch, started + seconds))
+        except WorkerLostError:
+            if self.kind == "agent" or time.monotonic() > started + seconds:
+                raise
+            return (yield from self._try(job, result, watch, started + seconds))
+        finally:
+            self.busy_seconds += time.monotonic() - started
+
+    def _try(
+        self, job: Job, result: type[M], watch: Callable[[Progress], None] | None, deadline: float
+    ) -> Task[M]:
+        process = self.start()
         path = self.scratch / f"{next(self._numbers)}.{type(job).__name__}"
         finished, progress = path.with_suffix(".done"), path.with_suffix(".progress")
         job.write(path)
@@ -105,7 +122,8 @@ class Worker:
         while not finished.exists():
             if (process.poll() is not None and not finished.exists()) or time.monotonic() > deadline:
                 what = "took too long" if process.poll() is None else "stopped unexpectedly"
-                self.stop()
+                if process is self._process:  # Another job may already have started the next one.
+                    self.stop()
                 raise WorkerLostError(f"The {self.kind} worker {what}; see {self.log}.")
             if watch and progress.exists() and seen != (seen := progress.stat().st_mtime_ns):
                 with contextlib.suppress(InputError):  # Windows refuses a read while the file is replaced.

@@ -8,26 +8,27 @@ from ...schemas.assembly import Layout
 from ...schemas.base import file_hash
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
+from ...schemas.photo import PhotoFit
 from ...schemas.state import Round, Target
 from ..parts.corrections import differing
 from ..parts.edits import scaled_to_height
-from ..run import asking, calls
+from ..run import asking, calls, incoming, outputs
 from ..run.context import Run, Stop
-from ..run.folder import PARTS, PHOTO, PROPOSAL, START, TARGET
+from ..run.folder import PARTS, PHOTO, PHOTO_VIEW, PROPOSAL, STAGED, START, TARGET
 from ..run.live import Live
 from ..run.tasks import Task, ready
 from . import asset_briefs, asset_rules, components, iterations, plan
 
 
-def asset(run: Run, live: Live, photo: Path | None = None) -> Task[Stop]:
+def asset(run: Run, live: Live) -> Task[Stop]:
     state, options = run.state, run.state.asset
-    if photo:
+    if photo := incoming.waiting(run):
         run.announce("Reading the photo")
         job = jobs.ImportImageJob(
             source=str(photo), destination=str(run.folder / TARGET), whole=str(run.folder / PHOTO)
         )
-        state.target = yield from run.renderer.run(job, Target)
-        run.save()
+        incoming.done(run, (yield from run.renderer.run(job, Target)))
+    incoming.verify(run)
     proposed = (run.folder / PROPOSAL).exists() or options.selection
     if state.target:
         plan.agree(
@@ -53,13 +54,39 @@ def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
     """The parts as the user left them, and the names of those whose numbers they typed."""
     if not (run.folder / PROPOSAL).exists():
         propose(run.folder, (yield from _found_parts(run)), run.state.asset.height)
+    if not (run.folder / PARTS).exists():
+        Parts.read(run.folder / PROPOSAL).write(run.folder / PARTS)
+    if run.attendance.window:
+        yield from _fit_for_review(run)
     parts = Parts.read(run.folder / PARTS)
     count, joints = len(parts.parts), sum(part.joint_type != "fixed" for part in parts.parts)
     message = (
         f"{parts.object}: {count} parts, {joints} of them moving. {components.price_of_going_on(run, parts)}"
     )
     run.decide("parts", "parts", message)
-    return parts, differing(Parts.read(run.folder / PROPOSAL), parts)
+    proposal = Parts.read(run.folder / PROPOSAL)
+    edit = f"{', '.join(differing(proposal, parts)) or PARTS} ({calls.digest(parts.model_dump_json())[:6]})"
+    if parts != proposal and all(act.text != edit for act in run.state.interventions):
+        run.state.intervene("parts_edit", edit)
+    return parts, differing(proposal, parts)
+
+
+def _fit_for_review(run: Run) -> Task[None]:
+    """In a window the parts are reviewed in front of the photo, so they are fitted to it first."""
+    folder, state = run.folder, run.state
+    if not state.target or state.asset.selection or state.decision("parts", "parts"):
+        return
+    proposal = Parts.read(folder / PROPOSAL)
+    if (folder / PHOTO_VIEW).exists() or proposal != Parts.read(folder / PARTS):
+        return
+    run.announce("Fitting the parts to the photo")
+    job = jobs.PhotoFitJob(folder=str(folder), parts=proposal, height=state.asset.height)
+    fit = yield from run.renderer.run(job, PhotoFit)
+    if fit.view:
+        (folder / PARTS).unlink()  # First, so that a crash cannot make the fit look like the user's edit.
+        fit.parts.write(folder / PROPOSAL)
+        fit.view.write(folder / PHOTO_VIEW)
+        fit.parts.write(folder / PARTS)
 
 
 def propose(folder: Path, parts: Parts, height: float | None) -> None:
@@ -135,11 +162,13 @@ def _export(run: Run, live: Live) -> Task[Stop]:
     state.result = chosen.number
     yield from live.show_rig(chosen.number)
     run.announce("Exporting")
-    job = jobs.ExportJob(folder=str(run.folder), number=chosen.number, out=str(out), base=state.asset.base)
-    try:
-        exported = yield from run.renderer.run(job, jobs.Exported)
-    finally:
-        run.note_output()
+    staged = run.folder / STAGED
+    job = jobs.ExportJob(folder=str(run.folder), number=chosen.number, out=str(staged), base=state.asset.base)
+    exported = yield from run.renderer.run(job, jobs.Exported)
+    outputs.expect(state, staged)
+    run.save()
+    yield from run.renderer.run(jobs.PublishJob(source=str(staged), out=str(out)), jobs.Text)
+    run.note_output()
     for note in exported.notes:
         run.warn(note)
     if failed := [check for check in exported.checks if not check.passed]:

@@ -5,6 +5,7 @@ from typing import Any
 from ...schemas.state import State
 from ..run import outputs
 from ..run.driver import Driver
+from ..run.folder import STATE
 from ..scene import files
 from .steering import amended
 
@@ -16,6 +17,9 @@ def complete(driver: Driver, scene: Any) -> State:
         raise driver.error
     if out and state.job == "match" and state.result is not None and state.status != "failed":
         with amended(folder) as state:
-            files.save_copy(scene, out)
+            files.save_copy(scene, staged := out.with_name(f".{state.id}.blend"))
+            outputs.expect(state, staged)
+            state.write(folder / STATE)
+            staged.replace(out)
             state.output = outputs.record(folder, out)
     return state

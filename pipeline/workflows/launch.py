@@ -12,7 +12,7 @@ from ...schemas.base import inside
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Limits, State
-from ..run import folder, history, outputs
+from ..run import folder, history, incoming, outputs
 from ..run.context import Attendance, Run, Stop
 from ..run.driver import Driver
 from ..run.live import Live
@@ -87,6 +87,9 @@ def _start(
     try:
         run.renderer.start()
         scene[keys.RUN] = f"{path}#{state.id}"
+        state.home = path.stat().st_ino
+        if image:
+            incoming.keep(image, path)
         prepare(path)
         run.note_output()
         run.save()
@@ -103,7 +106,7 @@ def _start(
             with contextlib.suppress(Stop):
                 _forget(path, live.scene, earlier)
 
-    return Driver(run, WORKFLOWS[state.job](run, live, image.resolve() if image else None), lock, after)
+    return Driver(run, WORKFLOWS[state.job](run, live), lock, after)
 
 
 def _forget(path: Path, scene: Any, earlier: str | None) -> None:
@@ -128,6 +131,9 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
         if not state.finishing:
             _check_provider(state, attendance)
             state.provider = provider
+        if folder.is_a_copy(path, state):  # Whoever agreed to its plan and limits may not be this user.
+            state.decisions = [d for d in state.decisions if d.question != "plan"]
+            state.home = path.stat().st_ino
         state.status, state.pause = "running", None
         state.exit_reason, state.message, state.result = None, "", None
         run = Run(path, state, attendance)
@@ -138,7 +144,7 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
         raise
     scene[keys.RUN] = f"{path}#{state.id}"
     live = Live(run, scene, snapshot=folder.START if from_start else None)
-    return Driver(run, WORKFLOWS[state.job](run, live, None), lock, lambda: _wind_up(live))
+    return Driver(run, WORKFLOWS[state.job](run, live), lock, lambda: _wind_up(live))
 
 
 def _check_provider(state: State, attendance: Attendance) -> None:

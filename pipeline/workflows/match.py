@@ -1,14 +1,11 @@
 """The match loop: fix a target, then build, fit, look and criticise until a rule ends it."""
 
 import itertools
-from pathlib import Path
 
 from ...agents import roles
-from ...schemas.base import file_hash
-from ...schemas.errors import LoopError
 from ...schemas.jobs import ImportTargetJob
 from ...schemas.state import Target
-from ..run import asking, calls
+from ..run import asking, calls, incoming
 from ..run.context import Run, Stop
 from ..run.folder import TARGET
 from ..run.live import Live
@@ -16,9 +13,9 @@ from ..run.tasks import Task
 from . import briefs, exit_rules, plan, rounds
 
 
-def match(run: Run, live: Live, image: Path | None = None) -> Task[Stop]:
+def match(run: Run, live: Live) -> Task[Stop]:
     try:
-        stop = yield from _loop(run, live, image)
+        stop = yield from _loop(run, live)
     except Stop as early:
         if early.reason not in ("cost_cap", "time_limit"):
             raise
@@ -26,14 +23,12 @@ def match(run: Run, live: Live, image: Path | None = None) -> Task[Stop]:
     return (yield from _stop_on_best(run, live, stop))
 
 
-def _loop(run: Run, live: Live, image: Path | None) -> Task[Stop]:
+def _loop(run: Run, live: Live) -> Task[Stop]:
     state = run.state
-    if image:
+    if image := incoming.waiting(run):
         run.announce("Reading the target")
-        state.target = yield from live.mirrored(
-            [], lambda m: ImportTargetJob(mirror=m, source=str(image)), Target
-        )
-        run.save()
+        reading = live.mirrored([], lambda m: ImportTargetJob(mirror=m, source=str(image)), Target)
+        incoming.done(run, (yield from reading))
     if state.finishing:
         return Stop("done", "accepted", "You chose to finish here.")
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
@@ -42,8 +37,7 @@ def _loop(run: Run, live: Live, image: Path | None) -> Task[Stop]:
     if state.target is None:
         state.target = yield from _dream(run, live)
         run.save()
-    if file_hash(run.folder / TARGET) != state.target.sha256:
-        raise LoopError(f"{run.folder / TARGET} has changed; a run keeps its target, so start a new one.")
+    incoming.verify(run)
     if not state.rounds:
         yield from rounds.record(run, live, "start", [])
     while True:

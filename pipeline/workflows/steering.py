@@ -26,7 +26,10 @@ def amended(path: Path) -> Iterator[State]:
 
 def answer(state: State, verdict: Answer | None, note: str = "", *, export_anyway: bool = False) -> bool:
     """Record a note, and an answer to the run's pause or result. Returns whether the run should go on."""
-    state.notes += [note.strip()] if note.strip() else []
+    if note := note.strip():
+        state.notes.append(note)
+    if note or verdict == "reject":
+        state.intervene("rejection" if verdict == "reject" else "note", note)
     if verdict is None:
         return True
     if verdict == "finish" and state.rounds and state.result is None:

@@ -67,13 +67,22 @@ class Service(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.requests = [], []
+        self.respond = None
+        """Once the script is used up: from a request's role and prompt to its answer."""
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def prompts(self, role):
-        bodies = [json.loads(body) for path, _, body in self.requests if "chat" in path]
-        mine = [body for body in bodies if body["response_format"]["json_schema"]["name"] == role]
-        return [body["messages"][0]["content"][0]["text"] for body in mine]
+        asked = [role_and_prompt(body) for path, _, body in self.requests if "chat" in path]
+        return [prompt for name, prompt in asked if name == role]
+
+    def handle_error(self, request, client_address):
+        """Clients are killed, and hang up, on purpose."""
+
+
+def role_and_prompt(body):
+    request = json.loads(body)
+    return request["response_format"]["json_schema"]["name"], request["messages"][0]["content"][0]["text"]
 
 
 class QuietHandler(BaseHTTPRequestHandler):
@@ -90,6 +99,10 @@ class QuietHandler(BaseHTTPRequestHandler):
 
 
 class _Handler(QuietHandler):
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers, b""))
+        self.server.script.pop(0)(self)
+
     def do_POST(self):
         self.body = body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.requests.append((self.path, self.headers, body))
@@ -97,6 +110,8 @@ class _Handler(QuietHandler):
             faults := strictness_faults(json.loads(body)["response_format"]["json_schema"]["schema"])
         ):
             http_error(400, message=f"Invalid schema: {faults}")(self)
+        elif not self.server.script and self.server.respond:
+            completion(json.dumps(self.server.respond(*role_and_prompt(body))))(self)
         elif not self.server.script:
             http_error(400, message="The script has no more answers")(self)
         else:
