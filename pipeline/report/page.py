@@ -1,0 +1,69 @@
+"""`report.html`: a run on one page that needs no other file."""
+
+from pathlib import Path
+
+from ...schemas.base import file_hash, write_atomic
+from ...schemas.state import Round, State
+from . import html, wording
+from .plot import plot
+from .scorecard import scorecard, self_score, shown_round
+
+REPORT = "report.html"
+LARGE_SIDE, LARGE_QUALITY = 1024, 85
+ROUNDS_AT_FULL_SIZE = 16
+ROUND_SIDE = 512
+
+
+def write_report(folder: Path, state: State) -> Path:
+    card, shown = scorecard(folder, state), shown_round(state)
+    last = len(state.rounds) - 1
+    scores = {r.number: score for r in state.rounds if (score := self_score(r))}
+    out_of = max((score.out_of for score in scores.values()), default=None)
+    mechanism = None
+    if state.job == "asset" and shown:
+        from .mechanism import mechanism as read_mechanism  # Only an asset needs NumPy.
+
+        mechanism = read_mechanism(folder, f"iterations/{shown.number:03}/assembly.json")
+    page = html.render(
+        html.PAGES / REPORT,
+        scripts=("report.js", "joints.js") if mechanism else ("report.js",),
+        name=f"{folder.parent.name}/{folder.name}",
+        state=state,
+        shown=shown,
+        card=card,
+        lines=wording.scorecard_lines(card),
+        predictions=wording.prediction_lines(card),
+        target=html.embedded(folder, "target.png", LARGE_SIDE, LARGE_QUALITY),
+        images={r.number: _image(folder, r, r is shown, len(state.rounds)) for r in state.rounds},
+        files=_files(folder, state),
+        out_of=out_of,
+        score_plot=plot({number: score.total for number, score in scores.items()}, last, out_of),
+        error_plot=plot({r.number: r.error for r in state.rounds if r.error is not None}, last),
+        mechanism=mechanism,
+    )
+    write_atomic(folder / REPORT, page)
+    return folder / REPORT
+
+
+def _image(folder: Path, round_: Round, large: bool, rounds: int) -> str | None:
+    if round_.receipt is None:
+        return None
+    if large:
+        return html.embedded(folder, round_.receipt.path, LARGE_SIDE, LARGE_QUALITY)
+    # A long run's pictures share a fixed number of pixels.
+    side = ROUND_SIDE * min(1, ROUNDS_AT_FULL_SIZE / rounds) ** 0.5
+    return html.embedded(folder, round_.receipt.path, round(side))
+
+
+def _files(folder: Path, state: State) -> dict[str, str]:
+    """Whether each file that was fixed by a hash still has it."""
+    hashes = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
+    hashes |= {"target.png": state.target.sha256} if state.target else {}
+    hashes |= {"spec.json": state.seal.sha256} if state.seal else {}
+    return {relative: condition(folder, relative, sha256) for relative, sha256 in hashes.items()}
+
+
+def condition(folder: Path, relative: str, sha256: str) -> str:
+    if not (path := html.stored_file(folder, relative)):
+        return "missing"
+    return "intact" if file_hash(path) == sha256 else "changed"

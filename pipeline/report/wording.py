@@ -1,0 +1,115 @@
+"""The scorecard and a sitting in words, the same on a page as in a terminal."""
+
+from typing import NamedTuple
+
+from ...schemas.rating import Sitting
+from ...schemas.scorecard import Scorecard
+
+
+class Line(NamedTuple):
+    title: str
+    figure: str
+    detail: str
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.1f} s"
+        if seconds < 10
+        else f"{seconds:.0f} s"
+        if seconds < 120
+        else f"{seconds / 60:.1f} min"
+    )
+
+
+def money(usd: float) -> str:
+    return f"{usd:.{3 if 0 < usd < 0.1 else 2}f} USD"
+
+
+def scorecard_lines(card: Scorecard) -> list[Line]:
+    checks, autonomy, fixes, cost = card.correctness, card.autonomy, card.self_correction, card.cost
+    # Rounded down, so that one failure among hundreds does not read as 100%.
+    share = f"{100 * checks.passed // checks.total}%" if checks.total else "no checks"
+    passed = f"{checks.passed} of {count(checks.total, 'check')} pass" if checks.total else "none has applied"
+    rulings = f"; {count(len(checks.rulings), 'threshold')} changed by you" * bool(checks.rulings)
+    automatic = f", and {autonomy.automatic_approvals} by --yes" * bool(autonomy.automatic_approvals)
+    tokens = f"; {cost.input_tokens:,} tokens in, {cost.output_tokens:,} out" * bool(cost.input_tokens)
+    return [
+        Line("Correctness", share, passed + rulings),
+        Line(
+            "Autonomy",
+            count(autonomy.interventions, "intervention"),
+            f"besides {count(autonomy.approvals, 'approval')}{automatic}",
+        ),
+        Line(
+            "Self-correction",
+            f"{fixes.by_checks + fixes.by_looking} fixed",
+            f"{fixes.by_checks} by checks, {fixes.by_looking} by looking; "
+            f"{fixes.reported_after} reported by you after delivery",
+        ),
+        Line(
+            "Cost",
+            money(cost.usd),
+            f"{count(cost.rounds, 'round')} in {duration(cost.seconds)}, "
+            f"{duration(cost.render_seconds)} of it rendering{tokens}",
+        ),
+        _quality(card),
+    ]
+
+
+def _quality(card: Scorecard) -> Line:
+    if card.quality is None:
+        return Line("Quality", "not rated", "only a blind rating counts")
+    studio = sum(rating.sitting.studio_quality for rating in card.ratings) / len(card.ratings)
+    fooled = sum(rating.guess == "studio" for rating in card.ratings)
+    return Line(
+        "Quality",
+        f"{card.quality:.3g}/5",
+        f"{count(len(card.ratings), 'blind rating')}, {fooled} guessing studio; references {studio:.1f}/5",
+    )
+
+
+def prediction_lines(card: Scorecard) -> list[Line]:
+    """What the models said of their own work, beside the rating if there is one."""
+
+    def against(predicted: float) -> str:
+        return "" if card.quality is None else f", {predicted - card.quality:+.1f} against the blind rating"
+
+    lines = []
+    if own := card.self_score:
+        detail = f"{own.on_rating_scale:.1f} on the scale of 1 to 5{against(own.on_rating_scale)}"
+        lines.append(Line("Self score", f"{own.total:g}/{own.out_of}", detail))
+    if forecast := card.forecast:
+        lines += [
+            Line("Predicted difficulty", f"{forecast.difficulty}/5", "before building"),
+            Line(
+                "Predicted readiness",
+                f"{forecast.readiness}/5",
+                f"before building{against(forecast.readiness)}",
+            ),
+        ]
+    return lines
+
+
+def sitting_lines(sitting: Sitting) -> list[Line]:
+    images, gap = sitting.agent_images + sitting.studio_images, sitting.self_gap
+    return [
+        Line("Agent quality", f"{sitting.agent_quality:.1f}/5", count(sitting.agent_images, "image")),
+        Line("Studio quality", f"{sitting.studio_quality:.1f}/5", count(sitting.studio_images, "image")),
+        Line(
+            "Guess accuracy",
+            f"{sitting.guess_accuracy:.0%}",
+            f"{sitting.right_guesses} of {images} right; each source weighs half, so 50% is chance",
+        ),
+        Line("Self score gap", "none", "no run has a self score")
+        if gap is None
+        else Line("Self score gap", f"{gap:+.1f}", "the self score less your rating, on the scale of 1 to 5"),
+    ]
+
+
+def plain(lines: list[Line]) -> list[str]:
+    return [f"  {line.title}: {line.figure} ({line.detail})" for line in lines]
