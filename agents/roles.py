@@ -8,8 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from ..schemas.base import Model
 from ..schemas.critique import Critique
-from ..schemas.parts import Parts
-from ..schemas.replies import Build, Inspection, Verdict
+from ..schemas.replies import Analysis, Build, Inspection, Verdict
 from . import reply_format
 
 PROMPTS = Path(__file__).parent / "prompts"
@@ -46,7 +45,7 @@ DREAM: Role[Model] = Role("dream", None, 8_000, (1_500, 2_000), 0, "reply.png")
 BUILDER = Role("builder", Build, 32_000, (20_000, 6_000), 16_000)
 INSPECTOR = Role("inspector", Inspection, 6_000, (6_000, 1_000))
 JUDGE = Role("judge", Verdict, 8_000, (7_000, 1_500))
-ANALYZE = Role("analyze", Parts, 24_000, (9_000, 5_000), 6_000)
+ANALYZE = Role("analyze", Analysis, 24_000, (9_000, 5_000), 6_000)
 CRITIC = Role("critic", Critique, 12_000, (11_000, 2_500), 6_000)
 ISOLATE: Role[Model] = Role("isolate", None, 3_000, (1_500, 1_200), 0, "reply.png")
 # One for each mesh service of the catalog.

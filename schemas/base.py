@@ -50,7 +50,7 @@ class Model(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.parse(read_json(path), source=path.name)
+        return cls.parse(read_json(path), source=str(path))
 
     def write(self, path: Path, *, durable: bool = False) -> None:
         write_atomic(path, self.model_dump_json(indent=1, exclude_none=True).encode(), durable=durable)
@@ -74,7 +74,7 @@ def read_json(path: Path) -> Any:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name} is not valid JSON: {error}.") from None
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
 
 
 def write_atomic(path: Path, content: bytes, *, durable: bool = False) -> None:

@@ -10,6 +10,7 @@ from .commands import Set
 from .fit import FitOptions
 from .parts import Parts
 from .scope import Scope
+from .spec import Spec
 from .transactions import Receipt, Screenshot, Transaction
 
 
@@ -112,6 +113,22 @@ class AssessJob(Job):
 class Assessment(Model):
     error: float
     checks: list[Check]
+
+
+class CheckJob(Job):
+    file: str
+    spec: Spec | None = None
+    reference: str | None = None
+    mirror: bool = False
+
+
+class ReportJob(Job):
+    folder: str
+
+
+class BlindJob(Job):
+    base: str
+    references: str
 
 
 class AssetJob(Job):

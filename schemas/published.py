@@ -13,7 +13,8 @@ from .checks import Check
 from .critique import Critique
 from .errors import InputError
 from .parts import Parts
-from .replies import Build, Inspection, Verdict
+from .replies import Analysis, Build, Inspection, Verdict
+from .spec import Spec
 from .state import State
 from .transactions import Reply, Transaction
 
@@ -31,8 +32,10 @@ FORMATS: dict[str, tuple[Any, str]] = {
     "assembly": (Assembly, "base"),
     "layout": (Layout, "kept"),
     "critique": (Critique, "score"),
+    "analysis": (Analysis, "forecast"),
     "parts": (Parts, "parts"),
     "render_views": (RenderViews, "views"),
+    "spec": (Spec, "assertions"),
     "checks": (list[Check], ""),
 }
 

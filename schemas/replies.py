@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from .base import Model, Name, Number
 from .commands import AnyCommand, NewObject, Positive
+from .parts import Parts
 
 PASS_MARK = 8
 
@@ -75,7 +76,14 @@ class Order(NewObject):
 BuilderCommand = Annotated[AnyCommand | Order, Field(discriminator="op")]
 
 
+class Analysis(Parts):
+    forecast: Forecast | None = None
+    """Always give it."""
+
+
 class Build(Model):
+    forecast: Forecast | None = None
+    """Always give it."""
     plan: Annotated[str, Field(max_length=4_000)]
     """What these commands change and why, in a few sentences."""
     commands: Annotated[list[BuilderCommand], Field(min_length=1, max_length=1_000)]

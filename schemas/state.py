@@ -11,6 +11,7 @@ from .checks import Check
 from .critique import Critique
 from .replies import Forecast, Gap, Verdict
 from .scope import Scope
+from .spec import Spec
 from .transactions import Receipt, Source
 
 FORMAT = 1
@@ -95,6 +96,8 @@ class Round(Model):
     """Mean squared difference from the target, of display values from 0 to 1."""
     converged: bool = False
     checks: list[Check] = []
+    spec: int = 0
+    """The version of the spec that it was checked against."""
     gaps: list[Gap] | None = None
     """Missing until it has been criticised."""
     verdict: Verdict | None = None
@@ -105,8 +108,12 @@ class Round(Model):
     rejected: bool = False
 
     @property
+    def failures(self) -> list[Check]:
+        return [check for check in self.checks if check.blocks]
+
+    @property
     def passes(self) -> bool:
-        return all(check.passed for check in self.checks)
+        return not self.failures
 
     @property
     def total(self) -> float:
@@ -126,7 +133,11 @@ class Round(Model):
     def headline(self) -> str:
         facts = [f"{'judge' if self.verdict else 'critic'} {self.score}"] if self.score else []
         facts += [f"error {self.error:.3g}"] if self.error is not None else []
-        facts += [f"{len(self.checks)} checks pass"] if self.inputs and self.passes else []
+        facts += (
+            [f"{sum(check.gates for check in self.checks)} checks pass"]
+            if self.inputs and self.passes
+            else []
+        )
         facts += [f"{self.fps:.0f} FPS"] if self.fps else []
         facts += ["checks fail"] * (not self.passes) + ["rejected"] * self.rejected
         return f"Round {self.number}: {', '.join(facts) or 'nothing built yet'}"
@@ -147,6 +158,7 @@ class Decision(Model):
     answer: Answer
     automatic: bool = False
     """Given by `--yes`."""
+    reason: str = ""
 
 
 class Intervention(Model):
@@ -170,10 +182,18 @@ class Ruling(Model):
 
 
 class Seal(Model):
-    """What fixes `spec.json`."""
+    """The spec that binds the run. `spec.json` is a copy, whose changes need the user's ruling."""
 
+    spec: Spec
     sha256: str
+    derived_from: str
+    """A hash of the spec as the run derived it, before any ruling."""
+    version: int = 1
     rulings: list[Ruling] = []
+
+    @property
+    def ruled(self) -> list[str]:
+        return [ruling.assertion for ruling in self.rulings]
 
 
 class Output(Model):
@@ -207,6 +227,8 @@ class State(Model):
     decisions: list[Decision] = []
     interventions: list[Intervention] = []
     forecast: Forecast | None = None
+    own_spec: Spec | None = None
+    """The user's assertions, which join those that the run derives."""
     seal: Seal | None = None
     calls: list[Call] = []
     finishing: bool = False

@@ -112,6 +112,11 @@ def parser(program: str) -> Parser:
     asset.add_argument("--base", choices=("fixed", "free"), help="anchored to the world (default), or loose")
     asset.add_argument("--out", type=Path, required=True, metavar="DIR")
 
+    for starting in (match, asset):
+        starting.add_argument(
+            "--spec", type=Path, metavar="FILE", help="assertions that the result must meet"
+        )
+
     apply = command("apply", "apply a file of scene commands, whole or not at all", _scoped())
     apply.add_argument("scene", type=Path, metavar="SCENE.blend")
     apply.add_argument("transaction", type=Path, metavar="TRANSACTION.json")

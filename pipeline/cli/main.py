@@ -32,6 +32,8 @@ class Host:
     """The options that a later command needs again, since no run folder keeps them."""
     purse: Any = None
     """In a batch, the `Purse` that its runs share."""
+    started: Any = None
+    """In a batch, what to call with the driver before its first step."""
 
 
 @dataclass

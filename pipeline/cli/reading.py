@@ -19,6 +19,7 @@ WAYS_ON: dict[Question, list[str]] = {
     "reply": ["resume"],
     "parts": ["approve", "reject"],
     "layout": ["approve", 'reject --note "..."'],
+    "spec": ['approve --note "REASON"', "reject"],
 }
 AT_A_ROUND = ['approve [--note "..."]', "approve --finish", 'reject --note "..."']
 
@@ -84,7 +85,7 @@ def report(path: Path, state: State, host: Host) -> Result:
     if state.result is not None and state.rounds:
         shown = state.rounds[state.result]
         lines += [f"  Gap: {remark}" for remark in shown.remarks()]
-        lines += [f"  Failed check: {check.detail}" for check in shown.checks if not check.passed]
+        lines += [f"  Failed check: {check.detail}" for check in shown.failures]
         if shown.receipt and state.target:
             lines.append(f"  Compare {path / 'target.png'} with {path / shown.receipt.path}")
     if state.pause and state.pause.question == "parts":

@@ -2,12 +2,16 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Answer
+from ..catalogue import purse
+from ..report.page import write_report
 from ..run import folder, outputs
 from ..run.context import Attendance
+from ..run.driver import Driver
 from ..scene import files
 from ..workflows import batch, launch, steering
 from . import options, starting
@@ -19,14 +23,16 @@ def match(args: Namespace, host: Host) -> Result:
     outputs.check_blend(args.out, args.scene)
     scene = files.open_blend(args.scene) if args.scene else files.empty_scene()
     source: Path = args.scene or args.out
-    driver = starting.match(scene, args.dir or source.parent, source.stem, vars(args), host)
-    return report(driver.run.folder, batch.complete(driver, scene), host)
+    driver = starting.match(
+        scene, args.dir or source.parent, getattr(args, "name", source.stem), vars(args), host
+    )
+    return _complete(driver, scene, host)
 
 
 def asset(args: Namespace, host: Host) -> Result:
     scene = files.empty_scene()
     driver = starting.asset(scene, args.dir or Path(), vars(args), host)
-    return report(driver.run.folder, batch.complete(driver, scene), host)
+    return _complete(driver, scene, host)
 
 
 def resume(args: Namespace, host: Host) -> Result:
@@ -54,13 +60,21 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
         if (question, answer) == ("parts", "approve"):
             Parts.read(path / folder.PARTS)
         if not steering.answer(state, answer, args.note, export_anyway=args.export_anyway):
+            write_report(path, state)
             return report(path, state, host)
         provider = options.resumed_provider(vars(args), host.preferences, state)
         if provider is None:  # Raised within the block, so that the answer is not recorded either.
             raise InputError(
                 f"Name the provider again (--provider {state.provider}): a run folder never chooses it."
             )
+    host.purse = host.purse or purse.holding(path, state.id)  # A batch's cap binds its runs here too.
     present: Attendance = starting.attendance(vars(args) | {"provider": provider, "out": out}, host)
     scene = files.open_mirror(path / folder.START) if state.job == "match" else files.empty_scene()
     driver = launch.resume(scene, path, present, from_start=True)
-    return report(path, batch.complete(driver, scene), host)
+    return _complete(driver, scene, host)
+
+
+def _complete(driver: Driver, scene: Any, host: Host) -> Result:
+    if host.started:
+        host.started(driver)
+    return report(driver.run.folder, batch.complete(driver, scene), host)

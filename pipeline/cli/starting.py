@@ -5,6 +5,8 @@ from typing import Any
 
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
+from ...schemas.spec import Spec
+from ...schemas.state import State
 from ..parts.templates import template
 from ..run.context import Attendance
 from ..run.driver import Driver
@@ -28,21 +30,25 @@ def attendance(given: Options, host: Host) -> Attendance:
     )
 
 
+def _state(present: Attendance, given: Options, host: Host, **fields: Any) -> State:
+    spec = Spec.read(Path(given["spec"])) if given.get("spec") else None
+    limits = options.limits(given, host.preferences)
+    return launch.new_state(present, limits, given.get("note", ""), own_spec=spec, **fields)
+
+
 def match(scene: Any, base: Path, name: str, given: Options, host: Host) -> Driver:
-    present, limits = attendance(given, host), options.limits(given, host.preferences)
+    present = attendance(given, host)
     job = {"scope": options.scope(given), **{key: given.get(key) for key in ("tier", "prompt", "target_fps")}}
-    state = launch.new_state(present, limits, given.get("note", ""), match=job, meshes=given.get("meshes"))
+    state = _state(present, given, host, match=job, meshes=given.get("meshes"))
     return launch.start_match(scene, base, name, given.get("target"), state, present)
 
 
 def asset(scene: Any, base: Path, given: Options, host: Host) -> Driver:
-    present, limits = attendance(given, host), options.limits(given, host.preferences)
+    present = attendance(given, host)
     source = given.get("meshes") or "procedural"
     own = None if source in ("procedural", "fal") else Path(source)
     job = {key: given.get(key) for key in ("height", "base", "selection")}
-    state = launch.new_state(
-        present, limits, given.get("note", ""), job="asset", asset=job, meshes="own" if own else source
-    )
+    state = _state(present, given, host, job="asset", asset=job, meshes="own" if own else source)
     if given.get("parts") and given.get("template"):
         raise InputError("Give a parts file or a template, not both.")
     parts = (
@@ -52,4 +58,6 @@ def asset(scene: Any, base: Path, given: Options, host: Host) -> Driver:
         if given.get("template")
         else None
     )
-    return launch.start_asset(scene, base, given.get("photo"), state, present, parts=parts, meshes=own)
+    return launch.start_asset(
+        scene, base, given.get("photo"), state, present, parts=parts, meshes=own, name=given.get("name")
+    )

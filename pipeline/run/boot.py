@@ -11,4 +11,5 @@ if __name__ == "__main__":
     assert spec and spec.loader
     sys.modules["design_loop"] = package = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
-    importlib.import_module("design_loop.pipeline.run.serving").serve(sys.argv[-1])
+    module = "cli.batch_item" if sys.argv[-1] == "item" else "run.serving"
+    importlib.import_module(f"design_loop.pipeline.{module}").serve(sys.argv[-1])

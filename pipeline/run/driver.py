@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable
 
 from ...schemas.errors import InputError, LoopError, from_system
+from ...schemas.jobs import ReportJob, Text
 from . import folder
 from .context import Run, Stop
 from .tasks import Task
@@ -22,6 +23,7 @@ class Driver:
         self.finished = False
         self.error: LoopError | None = None
         self._wish = CANCELLED
+        self._ending: Stop | None = None
 
     def step(self) -> None:
         if self.finished:
@@ -32,9 +34,9 @@ class Driver:
             else:
                 next(self._workflow)
         except StopIteration as end:
-            self._end(end.value)
+            self._conclude(end.value)
         except Stop as stop:
-            self._end(stop)
+            self._conclude(stop)
         except LoopError as error:
             self._fail(error)
         except OSError as error:
@@ -87,15 +89,28 @@ class Driver:
         self.error = error
         self._end(Stop("failed", "bad_input" if isinstance(error, InputError) else "error", str(error)))
 
+    def _conclude(self, stop: Stop) -> None:
+        """In a window the report is left to a worker. Batch mode writes it once the result is saved."""
+        if self._ending or not self.run.attendance.window:
+            self._end(stop)
+        else:
+            self._record(stop)
+            self._ending, self._workflow = stop, self._report(stop)
+
+    def _report(self, stop: Stop) -> Task[Stop]:
+        self.run.save()
+        self.run.announce("Writing the report")
+        yield from self.run.renderer.run(ReportJob(folder=str(self.run.folder)), Text)
+        return stop
+
+    def _record(self, stop: Stop) -> None:
+        state = self.run.state
+        state.status, state.exit_reason, state.message = stop.status, stop.reason, stop.message
+        state.pause, state.finishing = stop.pause, False
+
     def _end(self, stop: Stop) -> None:
-        run, state = self.run, self.run.state
-        self.finished, state.finishing = True, False
-        state.status, state.exit_reason, state.message, state.pause = (
-            stop.status,
-            stop.reason,
-            stop.message,
-            stop.pause,
-        )
+        run, self.finished = self.run, True
+        self._record(self._ending or stop)
         # Each of these must happen even if another cannot, as on a full disk.
         with contextlib.ExitStack() as last_acts:
             for act in (self._after, self._lock.release, self._save, run.renderer.stop, run.agents.stop):

@@ -33,6 +33,15 @@ class RenderJobs:
         if isinstance(job, jobs.PublishJob):
             outputs.publish(Path(job.source), Path(job.out))
             return jobs.Text(text=job.out)
+        if isinstance(job, jobs.ReportJob):
+            from . import page_jobs
+
+            return page_jobs.handle(job, report)
+        if isinstance(job, jobs.CheckJob):
+            from . import check_jobs
+
+            self._loaded = None
+            return check_jobs.handle(job, report)
         if isinstance(job, jobs.AssetJob):
             from . import asset_jobs  # A match has no use for all that it imports.
 

@@ -17,19 +17,30 @@ from ...schemas.errors import InputError, LoopError, from_system
 Handler = Callable[[Any, Callable[[jobs.Progress], None]], Model]
 
 
-def serve(kind: str) -> None:
+def listening() -> tuple[queue.Queue[Any], list[Callable[[], None]]]:
+    """What arrives on stdin, and a list for what must be done when it closes."""
     # An agent command must find its own packages, not ours.
     os.environ["PYTHONPATH"] = os.environ.pop("DESIGN_LOOP_PYTHONPATH", "")
     lines: queue.Queue[Any] = queue.Queue()
     last_acts: list[Callable[[], None]] = []
     threading.Thread(target=_listen, args=(lines, last_acts), daemon=True).start()
+    return lines, last_acts
+
+
+def serve(kind: str) -> None:
+    lines, last_acts = listening()
     settings = lines.get()
     if kind == "render":
         from .render_jobs import RenderJobs
 
         handle = RenderJobs(settings).handle
         while True:
-            _work(Path(lines.get()), handle)
+            work(Path(lines.get()), handle)
+    if kind == "pages":
+        from . import page_jobs
+
+        while True:
+            work(Path(lines.get()), page_jobs.handle)
     from ...agents import worker
     from ...agents.providers import mailbox
 
@@ -40,7 +51,7 @@ def serve(kind: str) -> None:
         return worker.probe(connection) if isinstance(job, jobs.ProbeJob) else worker.ask(job, connection)
 
     while True:
-        threading.Thread(target=_work, args=(Path(lines.get()), answer), daemon=True).start()
+        threading.Thread(target=work, args=(Path(lines.get()), answer), daemon=True).start()
 
 
 def _listen(lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> None:
@@ -55,9 +66,9 @@ def _listen(lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> Non
         os._exit(0)
 
 
-def _work(path: Path, handle: Handler) -> None:
+def work(path: Path, handle: Handler, kinds: Any = jobs) -> None:
     try:
-        job = getattr(jobs, path.suffix[1:]).read(path)
+        job = getattr(kinds, path.suffix[1:]).read(path)
         value = handle(job, lambda progress: progress.write(path.with_suffix(".progress")))
         done = jobs.Done(value=value.model_dump(mode="json"))
     except LoopError as error:

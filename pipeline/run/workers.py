@@ -12,7 +12,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-import bpy
 import pydantic
 
 from ...schemas.base import Model
@@ -23,9 +22,15 @@ from .tasks import Task
 
 M = TypeVar("M", bound=Model)
 
+WITH_BLENDER = ("render", "item")
 BOOT = str(Path(__file__).with_name("boot.py"))
 # The SDK would also read these, and they could override the key or write it to the log.
 SECRETS = (*KEY_VARIABLES.values(), "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_LOG")
+
+
+def _blender() -> str:
+    """The executable, if this is one. A batch starts workers without loading the module."""
+    return sys.modules["bpy"].app.binary_path if "bpy" in sys.modules else ""
 
 
 class WorkerLostError(LoopError):
@@ -33,7 +38,9 @@ class WorkerLostError(LoopError):
 
 
 class Worker:
-    def __init__(self, kind: Literal["agent", "render"], folder: Path, settings: Callable[[], Any]) -> None:
+    def __init__(
+        self, kind: Literal["agent", "render", "pages", "item"], folder: Path, settings: Callable[[], Any]
+    ) -> None:
         self.kind, self.settings = kind, settings
         self.log, self.scratch = folder / f"{kind}.log", folder / f".{kind}"
         self._process: subprocess.Popen[bytes] | None = None
@@ -58,10 +65,10 @@ class Worker:
         return self._process
 
     def _command(self) -> list[str]:
-        if self.kind == "render" and bpy.app.binary_path:
+        if self.kind in WITH_BLENDER and _blender():
             options = ["--background", "--factory-startup", "--disable-autoexec", "--python-use-system-env"]
             return [
-                bpy.app.binary_path,
+                _blender(),
                 *options,
                 "--python-exit-code",
                 "1",
@@ -76,9 +83,9 @@ class Worker:
         environment = {name: value for name, value in os.environ.items() if name not in SECRETS}
         environment["DESIGN_LOOP_PYTHONPATH"] = environment.get("PYTHONPATH", "")
         environment["PYTHONPATH"] = str(Path(pydantic.__file__).parents[1])
-        if self.kind == "render":
+        if self.kind in WITH_BLENDER:
             environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin against Cycles.
-            if bpy.app.binary_path:
+            if _blender():
                 environment.pop("PYTHONHOME", None)
             # Under factory settings Blender would delete the extension wheels of the user's own profile.
             environment = {k: v for k, v in environment.items() if not k.startswith("BLENDER_USER_")}
@@ -104,7 +111,7 @@ class Worker:
         try:
             return (yield from self._try(job, result, watch, started + seconds))
         except WorkerLostError:
-            if self.kind == "agent" or time.monotonic() > started + seconds:
+            if self.kind != "render" or time.monotonic() > started + seconds:
                 raise
             return (yield from self._try(job, result, watch, started + seconds))
         finally:

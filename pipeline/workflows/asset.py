@@ -107,9 +107,11 @@ def _found_parts(run: Run) -> Task[Parts]:
     if state.target is None:
         raise InputError(f"The run has neither a photo nor a {START}.")
     run.announce("Analyzing the photo")
-    parts = yield from asking.ask(
+    analysis = yield from asking.ask(
         run, roles.ANALYZE, "analyze", [], lambda: ready(asset_briefs.analyze(run.folder, state))
     )
+    state.forecast, parts = analysis.forecast, Parts(object=analysis.object, parts=analysis.parts)
+    run.save()
     for part in parts.parts:
         part.locked = False  # Only the user's own numbers are beyond question.
         for landmark in part.landmarks:  # The model saw a reduced copy.

@@ -1,8 +1,10 @@
 """Running to the end with no window, and saving a matched scene to a file of its own."""
 
+import contextlib
 from typing import Any
 
 from ...schemas.state import State
+from ..report.page import write_report
 from ..run import outputs
 from ..run.driver import Driver
 from ..run.folder import STATE
@@ -22,4 +24,6 @@ def complete(driver: Driver, scene: Any) -> State:
             state.write(folder / STATE)
             staged.replace(out)
             state.output = outputs.record(folder, out)
+    with contextlib.suppress(OSError):  # The run's own ending says if the disk is full.
+        write_report(folder, state)
     return state

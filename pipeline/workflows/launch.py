@@ -58,6 +58,7 @@ def start_asset(
     *,
     parts: Parts | None = None,
     meshes: Path | None = None,
+    name: str | None = None,
 ) -> Driver:
     assert attendance.out
     outputs.check_folder(attendance.out)
@@ -71,7 +72,7 @@ def start_asset(
         elif state.asset.selection:
             files.save_mirror(scene, path / folder.START)
 
-    name = photo.stem if photo else parts.object if parts else state.asset.selection[0]
+    name = name or (photo.stem if photo else parts.object if parts else state.asset.selection[0])
     return _start(scene, folder.create(base, name), photo, state, attendance, prepare)
 
 

@@ -39,6 +39,8 @@ def play(run: Run, live: Live, mode: Mode) -> Task[bool]:
     if mode != "fit":
         build, made = yield from _build(run, live, mode, base)
         summary.append(build.plan)
+        if all(round_.mode == "start" for round_ in state.rounds):
+            state.forecast = build.forecast
         options.requested = [
             p for command in build.commands if isinstance(command, Fit) for p in command.properties
         ]

@@ -8,6 +8,7 @@ from ...schemas.errors import InputError
 from ...schemas.state import Answer, Decision, Pause, State
 from ..run import folder
 from .exit_rules import CHECKPOINT_EVERY
+from .specs import DOUBT
 
 ABOUT_A_ROUND = ("result", "checkpoint", "stalled", "slow")
 
@@ -26,8 +27,10 @@ def amended(path: Path) -> Iterator[State]:
 
 def answer(state: State, verdict: Answer | None, note: str = "", *, export_anyway: bool = False) -> bool:
     """Record a note, and an answer to the run's pause or result. Returns whether the run should go on."""
-    if note := note.strip():
-        state.notes.append(note)
+    note = note.strip()
+    if state.pause and state.pause.question == "spec" and verdict in ("approve", "reject"):
+        return _rule(state, state.pause, verdict, note)
+    state.notes += [note] if note else []
     if note or verdict == "reject":
         state.intervene("rejection" if verdict == "reject" else "note", note)
     if verdict is None:
@@ -48,6 +51,15 @@ def answer(state: State, verdict: Answer | None, note: str = "", *, export_anywa
     if verdict == "reject" and about_a_round:
         state.rounds[state.current].rejected = True
     _record(state, Decision(question=pause.question, about=pause.about, answer=verdict))
+    return True
+
+
+def _rule(state: State, pause: Pause, verdict: Answer, reason: str) -> bool:
+    if verdict == "approve" and not reason:
+        raise InputError("A ruling on the spec needs its reason: give one as the note.")
+    if verdict == "reject" and pause.about.endswith(DOUBT):
+        raise InputError(f"Correct the threshold in {folder.SPEC}, then resume.")
+    _record(state, Decision(question="spec", about=pause.about, answer=verdict, reason=reason))
     return True
 
 

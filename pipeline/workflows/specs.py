@@ -1,0 +1,103 @@
+"""Fixing `spec.json` before anything is built. From then on it changes only by the user's ruling."""
+
+import hashlib
+import math
+
+from ...schemas.spec import Assertion, Spec
+from ...schemas.state import Ruling, Seal
+from ..run.context import Run
+from ..run.folder import SPEC
+
+DOUBT = "doubt"
+PARTS_EDITED = "The parts that it is derived from were edited."
+
+
+def _hash(spec: Spec) -> str:
+    """Of its meaning, so that an editor may reformat the file."""
+    return hashlib.sha256(spec.model_dump_json(exclude_none=True).encode()).hexdigest()
+
+
+def _joined(spec: Spec, others: list[Assertion]) -> Spec:
+    return Spec(assertions=list({one.name: one for one in [*spec.assertions, *others]}.values()))
+
+
+def fix(run: Run, derived: Spec, *, largest: float = math.inf) -> None:
+    """Seal the spec, or see that it is still as sealed. `largest` is the greatest size that makes sense."""
+    state = run.state
+    derived = _joined(derived, state.own_spec.assertions if state.own_spec else [])
+    if state.seal is None:
+        state.seal = Seal(spec=derived, sha256=_hash(derived), derived_from=_hash(derived))
+        run.save()
+    seal = state.seal
+    if not (run.folder / SPEC).exists():
+        seal.spec.write(run.folder / SPEC)
+    _rule_on_edits(run, seal)
+    if seal.derived_from != _hash(derived):
+        by_hand = {ruling.assertion for ruling in seal.rulings if ruling.reason != PARTS_EDITED}
+        wanted = _joined(derived, [one for one in seal.spec.assertions if one.name in by_hand])
+        seal.derived_from = _hash(derived)
+        _reseal(run, seal, wanted, _changes(seal.spec, wanted, PARTS_EDITED))
+    _rule_on_doubts(run, seal, largest)
+
+
+def _changes(old: Spec, new: Spec, reason: str = "") -> list[Ruling]:
+    before, after = ({one.name: one for one in spec.assertions} for spec in (old, new))
+
+    def words(one: Assertion | None) -> str:
+        return f"{one.measure} of {one.of or 'the whole'} {one.wanted}" if one else "nothing"
+
+    return [
+        Ruling(assertion=name, before=words(before.get(name)), after=words(after.get(name)), reason=reason)
+        for name in before | after
+        if before.get(name) != after.get(name)
+    ]
+
+
+def _ruling(run: Run, seal: Seal, about: str, message: str) -> str | None:
+    """The user's reason, or None if they refuse. `--yes` never answers this."""
+    decision = run.decide("spec", f"{seal.version}-{about}", message)
+    return decision.reason if decision.answer == "approve" else None
+
+
+def _rule_on_edits(run: Run, seal: Seal) -> None:
+    edited = Spec.read(run.folder / SPEC)
+    if _hash(edited) == seal.sha256:
+        return
+    listed = "; ".join(f'"{c.assertion}" from {c.before} to {c.after}' for c in _changes(seal.spec, edited))
+    message = (
+        f"{SPEC} was changed after it was fixed: {listed or 'its order'}. If you did that, approve it and "
+        "give your reason as the note. Rejecting puts it back."
+    )
+    if reason := _ruling(run, seal, _hash(edited)[:12], message):
+        run.state.intervene("threshold", reason)
+        _reseal(run, seal, edited, _changes(seal.spec, edited, reason))
+    else:
+        _reseal(run, seal, seal.spec, [])
+
+
+def _rule_on_doubts(run: Run, seal: Seal, largest: float) -> None:
+    latest = run.state.rounds[-1] if run.state.rounds else None
+    found = latest.failures if latest and latest.spec == seal.version else []
+    doubts = {check.check: check.detail for check in found if check.effect == "question"}
+    doubts |= {name: f'"{name}": {why}' for name, why in seal.spec.doubts(largest=largest).items()}
+    doubted = [one for one in seal.spec.assertions if one.name in doubts and one.name not in seal.ruled]
+    if not doubted:
+        return
+    message = (
+        f"A threshold looks wrong. {' '.join(doubts[one.name] for one in doubted)} Correct {SPEC} and "
+        "resume, or approve it as it is and give your reason as the note."
+    )
+    if reason := _ruling(run, seal, DOUBT, message):
+        run.state.intervene("threshold", reason)
+        kept = [
+            Ruling(assertion=one.name, before=one.wanted, after=one.wanted, reason=reason) for one in doubted
+        ]
+        _reseal(run, seal, seal.spec, kept)
+
+
+def _reseal(run: Run, seal: Seal, spec: Spec, rulings: list[Ruling]) -> None:
+    seal.spec, seal.sha256, seal.version = spec, _hash(spec), seal.version + 1
+    seal.rulings += rulings
+    (run.folder / SPEC).unlink()  # First, so that a crash cannot leave a file that differs from the seal.
+    run.save()
+    spec.write(run.folder / SPEC)
