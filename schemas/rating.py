@@ -1,4 +1,4 @@
-"""Blind ratings: what the rater says of an image, and what a finished sitting leaves in a run's `ratings/`."""
+"""Blind ratings: what the rater says of an image, and what a sitting leaves in a run's `ratings/`."""
 
 from typing import Literal
 

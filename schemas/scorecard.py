@@ -15,7 +15,7 @@ class Correctness(Model):
     """Missing if no check applied."""
     failures: list[str]
     rulings: list[Ruling]
-    """The thresholds that the user changed."""
+    """The thresholds that the user changed, or kept when asked."""
 
 
 class Autonomy(Model):
@@ -40,6 +40,8 @@ class Cost(Model):
     input_tokens: int
     output_tokens: int
     usd: float
+    unmetered_calls: int
+    """Answered through the mailbox, where neither tokens nor money are known."""
 
 
 class SelfScore(Model):

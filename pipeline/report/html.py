@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,8 @@ def stored_file(folder: Path, relative: str) -> Path | None:
     """A file that a run names, if it is an ordinary one within the folder. The run may be a stranger's."""
     try:
         path = inside(folder, relative)
-        return path if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES else None
+        readable = path.is_file() and os.access(path, os.R_OK)
+        return path if readable and path.stat().st_size <= MAX_FILE_BYTES else None
     except (InputError, OSError, RuntimeError):  # Python 3.11 raises the last for a loop of links.
         return None
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from ...schemas.base import file_hash, write_atomic
+from ...schemas.errors import InputError
+from ...schemas.spec import Spec
 from ...schemas.state import Round, State
 from . import html, wording
 from .plot import plot
@@ -33,6 +35,8 @@ def write_report(folder: Path, state: State) -> Path:
         card=card,
         lines=wording.scorecard_lines(card),
         predictions=wording.prediction_lines(card),
+        rulings=[wording.ruling_line(ruling) for ruling in card.correctness.rulings],
+        sittings=[(rating, wording.sitting_lines(rating.sitting)) for rating in card.ratings],
         target=html.embedded(folder, "target.png", LARGE_SIDE, LARGE_QUALITY),
         images={r.number: _image(folder, r, r is shown, len(state.rounds)) for r in state.rounds},
         files=_files(folder, state),
@@ -59,8 +63,18 @@ def _files(folder: Path, state: State) -> dict[str, str]:
     """Whether each file that was fixed by a hash still has it."""
     hashes = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
     hashes |= {"target.png": state.target.sha256} if state.target else {}
-    hashes |= {"spec.json": state.seal.sha256} if state.seal else {}
-    return {relative: condition(folder, relative, sha256) for relative, sha256 in hashes.items()}
+    found = {relative: condition(folder, relative, sha256) for relative, sha256 in hashes.items()}
+    return found | ({"spec.json": _spec_condition(folder, state.seal.spec)} if state.seal else {})
+
+
+def _spec_condition(folder: Path, sealed: Spec) -> str:
+    """The seal is on its meaning, not on its bytes."""
+    if not (path := html.stored_file(folder, "spec.json")):
+        return "missing"
+    try:
+        return "intact" if Spec.read(path) == sealed else "changed"
+    except InputError:
+        return "changed"
 
 
 def condition(folder: Path, relative: str, sha256: str) -> str:

@@ -9,6 +9,7 @@ from ...schemas.errors import InputError
 from ...schemas.rating import Rating
 from ...schemas.scorecard import Autonomy, Correctness, Cost, Scorecard, SelfCorrection, SelfScore
 from ...schemas.state import Round, State
+from .html import stored_file
 
 RATINGS = "ratings"
 ASPECTS = ("size", "position", "orientation")
@@ -42,6 +43,7 @@ def scorecard(folder: Path, state: State) -> Scorecard:
             input_tokens=sum(call.outcome.input_tokens for call in state.calls),
             output_tokens=sum(call.outcome.output_tokens for call in state.calls),
             usd=state.cost,
+            unmetered_calls=sum(call.provider == "mailbox" for call in state.calls),
         ),
         quality=round(fmean(rating.quality for rating in ratings), 2) if ratings else None,
         ratings=ratings,
@@ -62,7 +64,7 @@ def _ratings(folder: Path, shown: Round | None) -> list[Rating]:
     ratings = []
     for path in sorted((folder / RATINGS).glob("*.json")):
         with contextlib.suppress(InputError):  # A damaged file is no rating.
-            ratings += [Rating.read(path)] if path.is_file() else []
+            ratings += [Rating.read(path)] if stored_file(folder, f"{RATINGS}/{path.name}") else []
     return [rating for rating in ratings if shown and shown.receipt and rating.sha256 == shown.receipt.sha256]
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...schemas.rating import Sitting
 from ...schemas.scorecard import Scorecard
+from ...schemas.state import Ruling
 
 
 class Line(NamedTuple):
@@ -35,9 +36,13 @@ def scorecard_lines(card: Scorecard) -> list[Line]:
     # Rounded down, so that one failure among hundreds does not read as 100%.
     share = f"{100 * checks.passed // checks.total}%" if checks.total else "no checks"
     passed = f"{checks.passed} of {count(checks.total, 'check')} pass" if checks.total else "none has applied"
-    rulings = f"; {count(len(checks.rulings), 'threshold')} changed by you" * bool(checks.rulings)
+    changed = {ruling.assertion for ruling in checks.rulings if ruling.before != ruling.after}
+    rulings = f"; {count(len(changed), 'threshold')} changed by you" * bool(changed)
     automatic = f", and {autonomy.automatic_approvals} by --yes" * bool(autonomy.automatic_approvals)
     tokens = f"; {cost.input_tokens:,} tokens in, {cost.output_tokens:,} out" * bool(cost.input_tokens)
+    unmetered = f"; {count(cost.unmetered_calls, 'mailbox call')} of unknown cost" * bool(
+        cost.unmetered_calls
+    )
     return [
         Line("Correctness", share, passed + rulings),
         Line(
@@ -55,7 +60,7 @@ def scorecard_lines(card: Scorecard) -> list[Line]:
             "Cost",
             money(cost.usd),
             f"{count(cost.rounds, 'round')} in {duration(cost.seconds)}, "
-            f"{duration(cost.render_seconds)} of it rendering{tokens}",
+            f"{duration(cost.render_seconds)} of it rendering{tokens}{unmetered}",
         ),
         _quality(card),
     ]
@@ -65,11 +70,10 @@ def _quality(card: Scorecard) -> Line:
     if card.quality is None:
         return Line("Quality", "not rated", "only a blind rating counts")
     studio = sum(rating.sitting.studio_quality for rating in card.ratings) / len(card.ratings)
-    fooled = sum(rating.guess == "studio" for rating in card.ratings)
     return Line(
         "Quality",
         f"{card.quality:.3g}/5",
-        f"{count(len(card.ratings), 'blind rating')}, {fooled} guessing studio; references {studio:.1f}/5",
+        f"{count(len(card.ratings), 'blind rating')}; your references got {studio:.1f}/5",
     )
 
 
@@ -93,6 +97,12 @@ def prediction_lines(card: Scorecard) -> list[Line]:
             ),
         ]
     return lines
+
+
+def ruling_line(ruling: Ruling) -> Line:
+    kept = ruling.before == ruling.after
+    change = f"kept at {ruling.after}" if kept else f"changed from {ruling.before} to {ruling.after}"
+    return Line(ruling.assertion, change, ruling.reason)
 
 
 def sitting_lines(sitting: Sitting) -> list[Line]:

@@ -1,0 +1,63 @@
+"""`report` and `blind`. They do not load Blender."""
+
+import webbrowser
+from argparse import Namespace
+from pathlib import Path
+
+from ...schemas.errors import InputError
+from ..report import wording
+from ..report.calibration import calibration, comparison
+from ..report.page import write_report
+from ..report.scorecard import scorecard
+from ..run import folder
+from ..run.page_jobs import every_run
+from .main import Host, Result, log
+from .reading import summary
+
+
+def report(args: Namespace, host: Host) -> Result:
+    if args.all:
+        if args.run:
+            raise InputError("Name a run or give --all, not both.")
+        return _compare(args.dir or Path())
+    path = folder.find(args.dir or Path(), args.run)
+    state = folder.read_state(path)
+    page, card = write_report(path, state), scorecard(path, state)
+    lines = [f"Run {path}{' (a replay)' * state.replayed}: {state.status.replace('_', ' ')}. {state.message}"]
+    lines += wording.plain(wording.scorecard_lines(card) + wording.prediction_lines(card))
+    lines += [f"  Failed check: {failure}" for failure in card.correctness.failures]
+    lines += wording.plain([wording.ruling_line(ruling) for ruling in card.correctness.rulings])
+    data = summary(path, state) | {"report": str(page), "scorecard": card.model_dump(mode="json")}
+    return Result("\n".join([*lines, f"Report: {page}"]), data)
+
+
+def _compare(base: Path) -> Result:
+    cards, unread = {}, []
+    for path in sorted(every_run(base)):
+        try:
+            cards[folder.label(path)] = scorecard(path, folder.read_state(path))
+        except InputError as error:
+            unread.append(f"{folder.label(path)} is left out: {error}")
+    overall = calibration(list(cards.values()))
+    data = {
+        "runs": {name: card.model_dump(mode="json") for name, card in cards.items()},
+        "calibration": overall.model_dump(mode="json"),
+        "warnings": unread,
+    }
+    return Result("\n".join(comparison(cards, overall) + unread), data)
+
+
+def blind(args: Namespace, host: Host) -> Result:
+    from ..run.rating import rate  # Only this needs NumPy.
+
+    def show(address: str) -> None:
+        log(f"Rate at {address} (Ctrl+C stops)")
+        if not args.no_browser:
+            webbrowser.open(address)
+
+    base = args.dir or Path()
+    runs = [folder.find(base, run) for run in args.runs] or every_run(base)
+    sitting = rate(runs, args.references, args.port, log, show)
+    return Result(
+        "\n".join(["Blind rating", *wording.plain(wording.sitting_lines(sitting))]), sitting.model_dump()
+    )
