@@ -66,6 +66,17 @@ class Digest(Model):
     meshes: list[MeshDigest]
 
 
+def tally(checks: list[Check]) -> str:
+    gates, failing = sum(check.gates for check in checks), sum(check.blocks for check in checks)
+    remarks = sum(not (check.passed or check.gates) for check in checks)
+    verdict = (
+        f"{failing} of {gates} checks {'fails' if failing == 1 else 'fail'}"
+        if failing
+        else f"{gates} checks pass"
+    )
+    return verdict + f", {remarks} {'warning' if remarks == 1 else 'warnings'}" * bool(remarks)
+
+
 def write_checks(checks: list[Check], folder: Path) -> None:
     lines = ",\n".join(check.model_dump_json(exclude_none=True) for check in checks)
     write_atomic(folder / "checks.json", f"[{lines}]\n".encode())

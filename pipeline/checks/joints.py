@@ -1,46 +1,69 @@
 """Whether an asset works as a mechanism: nothing overlaps, everything opens, nothing floats."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from ...schemas.checks import Check
+from ...schemas.parts import Part, Parts
 from ..parts.boxes import apply, around, box_corners, box_frame, common, extent, span
 from ..parts.clashes import Clash, Clashes, Pose
-from ..parts.convex import depth, spans, touching
-from ..parts.model import Asset, Link
+from ..parts.convex import Convex, depth, spans, touching
+from ..parts.kinematics import Motion
+from ..parts.model import Asset
 from ..parts.openings import doors_over
 from ..parts.ranges import required_opening
 from ..parts.roles import is_door, kind_of, outward
+from .results import result
 
 MAX_OVERLAP = 0.002
 MAX_GAP = 0.005
 MIXED_POSES = 64
 
 
+class Body(NamedTuple):
+    part: Part
+    motion: Motion
+    colliders: list[Convex]
+    bound_to: list[str]
+    """The parts, itself among them, that hold it even where the colliders do not touch."""
+
+
 def check_joints(asset: Asset) -> list[Check]:
-    """Overlaps and gaps are in millimetres; openings are in the joint's own unit."""
-    clashes = Clashes(asset.parts, asset.joints, {name: link.colliders for name, link in asset.links.items()})
-    movers = [link for link in asset.links.values() if link.motion.moves]
+    # A socket, or a mesh that came whole, may leave gaps between colliders where the visuals have none.
+    bodies = {
+        name: Body(
+            link.part, link.motion, link.colliders, link.socketed_in + [name] * (link.foreign_fit is not None)
+        )
+        for name, link in asset.links.items()
+    }
+    return check_mechanism(asset.parts, bodies)
+
+
+def check_mechanism(parts: Parts, bodies: dict[str, Body]) -> list[Check]:
+    """Parents come first. Overlaps and gaps are in millimetres; openings are in the joint's own unit."""
+    joints = {name: body.motion for name, body in bodies.items()}
+    clashes = Clashes(parts, joints, {name: link.colliders for name, link in bodies.items()})
+    movers = [link for link in bodies.values() if link.motion.moves]
     checks = []
-    if len(asset.links) > 1:
-        checks.append(_overlap("overlap_at_rest", asset.parts.object, [({}, clashes.deepest({}))]))
+    if len(bodies) > 1:
+        checks.append(_overlap("overlap_at_rest", parts.object, [({}, clashes.deepest({}))]))
     for link in movers:
         name = link.part.name
         values = np.concatenate([clashes.steps(name, end) for end in link.motion.limits])
         poses = [clashes.unblocked(name) | {name: value} for value in values]
         checks.append(_overlap("overlap_in_motion", name, ((p, clashes.deepest(p, name)) for p in poses)))
-        checks += _opening(asset, link)
+        checks += _opening(parts, link)
     if len(movers) > 1:
         found = ((pose, clashes.deepest(pose)) for pose in clashes.mixed(MIXED_POSES))
-        checks.append(_overlap("overlap_in_mixed_poses", asset.parts.object, found))
-    return checks + _attachment(asset)
+        checks.append(_overlap("overlap_in_mixed_poses", parts.object, found))
+    return checks + _attachment(parts, bodies)
 
 
 def fitness(check: str, subject: str, value: float, fault: str | None) -> Check:
     """A check of layer 4, which passes unless there is a fault."""
-    result = {"check": check, "subject": subject, "value": round(float(value), 4), "detail": fault or ""}
-    return Check.model_validate(result | {"layer": 4, "pass": not fault})
+    return result(4, check, subject, value, fault)
 
 
 def _overlap(check: str, subject: str, found: Iterable[tuple[Pose, Clash]]) -> Check:
@@ -53,9 +76,9 @@ def _overlap(check: str, subject: str, found: Iterable[tuple[Pose, Clash]]) -> C
     return fitness(check, subject, 1000 * clash.depth, fault if clash.depth > MAX_OVERLAP else None)
 
 
-def _opening(asset: Asset, link: Link) -> list[Check]:
+def _opening(parts: Parts, link: Body) -> list[Check]:
     part, joint = link.part, link.motion
-    needed = required_opening(asset.parts, part, joint)
+    needed = required_opening(parts, part, joint)
     if not needed:
         return []
     reached = abs(joint.limits[int(needed > 0)])
@@ -66,17 +89,17 @@ def _opening(asset: Asset, link: Link) -> list[Check]:
             "Check the direction of its axis, its pivot, and what stands in its way."
         )
     checks = [fitness("opening", part.name, reached, fault)]
-    housed = kind_of(asset.parts, asset.parent(link).part) == "body" and not doors_over(asset.parts, part)
-    if is_door(asset.parts, part) and housed:
-        checks.append(_swings_clear(asset, link))
+    housed = kind_of(parts, parts.named(str(part.parent))) == "body" and not doors_over(parts, part)
+    if is_door(parts, part) and housed:
+        checks.append(_swings_clear(parts, link))
     return checks
 
 
-def _swings_clear(asset: Asset, door: Link) -> Check:
+def _swings_clear(parts: Parts, door: Body) -> Check:
     """In front of an empty cavity a door can turn inward, or about its middle, and touch nothing."""
-    part, body = door.part, asset.parent(door).part
+    part, body = door.part, parts.named(str(door.part.parent))
     to_body = np.linalg.inv(box_frame(body))
-    normal = np.abs((to_body @ box_frame(part))[:3, :3] @ outward(asset.parts, part))
+    normal = np.abs((to_body @ box_frame(part))[:3, :3] @ outward(parts, part))
 
     def sunk(value: float) -> float:
         corners = apply(to_body @ door.motion.at(value), box_corners(part))
@@ -93,21 +116,20 @@ def _swings_clear(asset: Asset, door: Link) -> Check:
     )
 
 
-def _attachment(asset: Asset) -> list[Check]:
+def _attachment(parts: Parts, bodies: dict[str, Body]) -> list[Check]:
     """Every collider must be reached from the root through a chain of colliders that nearly touch."""
-    owners = np.array([name for name, link in asset.links.items() for _ in link.colliders])
-    solids = [solid for link in asset.links.values() for solid in link.colliders]
+    owners = np.array([name for name, link in bodies.items() for _ in link.colliders])
+    solids = [solid for link in bodies.values() for solid in link.colliders]
     boxes = spans(solids)
     near = touching(boxes, boxes, -MAX_GAP)
     bound = np.zeros_like(near)
-    for name, link in asset.links.items():
+    for name, link in bodies.items():
         own = owners == name
-        # A socket, or a mesh that came whole, may leave gaps between colliders where the visuals have none.
-        bound |= np.outer(own, np.isin(owners, link.socketed_in + [name] * (link.foreign_fit is not None)))
+        bound |= np.outer(own, np.isin(owners, link.bound_to))
     bound |= bound.T
-    free = [name for name, link in asset.links.items() if link.motion.type in ("planar", "floating")]
+    free = [name for name, link in bodies.items() if link.motion.type in ("planar", "floating")]
     sizes = (boxes[:, 1] - boxes[:, 0]).prod(1)
-    reached = [int(np.argmax(sizes * (owners == name))) for name in (asset.root.part.name, *free)]
+    reached = [int(np.argmax(sizes * (owners == name))) for name in (parts.root.name, *free)]
     held = np.isin(np.arange(len(solids)), reached)
     for index in reached:
         for other in np.flatnonzero((near[index] | bound[index]) & ~held):
@@ -115,7 +137,7 @@ def _attachment(asset: Asset) -> list[Check]:
                 held[other] = True
                 reached.append(int(other))
     checks = []
-    for name, link in asset.links.items():
+    for name, link in bodies.items():
         loose = np.flatnonzero((owners == name) & ~held)
         gap = min((-depth(solids[i], solids[j], above=np.inf) for i in loose for j in reached), default=0.0)
         what = f'"{name}"' if len(loose) == len(link.colliders) else f'A piece of "{name}"'

@@ -1,30 +1,47 @@
 """Blender meshes as arrays, for the checks."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import MeshArrays
+from ..checks.mesh import Mesh
 from . import rna
 from .guard import Guard
 
 
-def arrays(mesh: Any) -> MeshArrays:
-    return MeshArrays(
-        vertices=rna.array(mesh.vertices, "co", np.float32, 3),
-        edges=rna.array(mesh.edges, "vertices", np.int32, 2),
-        corner_vertices=rna.array(mesh.loops, "vertex_index", np.int32),
-        corner_edges=rna.array(mesh.loops, "edge_index", np.int32),
-        areas=rna.array(mesh.polygons, "area", np.float32),
+def arrays(mesh: Any) -> Mesh:
+    def stored(name: str, key: str, kind: type, width: int = 1) -> np.ndarray:
+        """Through its attributes a mesh is read many times as fast as through its elements."""
+        found = mesh.attributes.get(name)
+        return (
+            rna.array(found.data, key, kind, width)
+            if found
+            else np.zeros((0, width)[: 1 + (width > 1)], kind)
+        )
+
+    uvs = next((layer for layer in mesh.uv_layers if layer.active_render), None)
+    return Mesh(
+        vertices=stored("position", "vector", np.float32, 3),
+        edges=stored(".edge_verts", "value", np.int32, 2),
+        corner_vertices=stored(".corner_vert", "value", np.int32),
+        corner_edges=stored(".corner_edge", "value", np.int32),
+        triangle_corners=rna.array(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32),
+        triangle_faces=rna.array(mesh.loop_triangle_polygons, "value", np.int32),
+        uvs=stored(uvs.name, "vector", np.float32, 2) if uvs else None,
+        split=mesh.has_custom_normals,
     )
 
 
-def made(guard: Guard) -> Iterator[tuple[str, MeshArrays]]:
-    """Each visible mesh that the run modelled, once, under the name of an object that shows it."""
-    shown = {
-        obj.data: obj.name
-        for obj in reversed(guard.objects.values())
-        if obj.type == "MESH" and not obj.hide_render
+def gated(guard: Guard) -> set[str]:
+    """The objects that the run answers for: those that it made, but for copies of the user's meshes."""
+    return {
+        name
+        for name, obj in guard.objects.items()
+        if guard.made(obj)
+        and (obj.type != "MESH" or (guard.made(obj.data) and not obj.data.has_custom_normals))
     }
-    return ((name, arrays(mesh)) for mesh, name in reversed(shown.items()) if guard.made(mesh))
+
+
+def made(guard: Guard) -> list[tuple[str, Mesh]]:
+    shown = {guard.objects[name].data: name for name in gated(guard) if guard.objects[name].type == "MESH"}
+    return [(name, arrays(mesh)) for mesh, name in shown.items() if not guard.objects[name].hide_render]

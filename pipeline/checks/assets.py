@@ -1,0 +1,92 @@
+"""An asset's spec, and its checks."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ...schemas.checks import Check, Digest
+from ...schemas.parts import Parts
+from ...schemas.spec import SIZES, Assertion, Spec
+from ..parts.boxes import extent
+from ..parts.edits import rest_bounds
+from ..parts.meshing import joined
+from ..parts.model import Asset
+from ..parts.recipes import with_shapes
+from ..parts.settle import settle_boxes
+from .assertions import check_spec
+from .equivalence import digest
+from .joints import check_joints
+from .mesh import Item, Mesh
+from .results import folded, gating
+from .validity import check_meshes
+
+TRIANGLES = 200_000
+TRIANGLES_A_MESH = 1_000_000
+GUESS = 2
+"""By what factor a fit or a critic may correct a size that was guessed from a photo."""
+
+
+def asset_spec(
+    parts: Parts, *, height: float | None = None, exact: Collection[str] = (), meshes: Collection[str] = ()
+) -> Spec:
+    """`exact` names the parts whose numbers the user typed, and `meshes` those with a mesh of their own."""
+    settled = settle_boxes(with_shapes(parts))[0]
+    found = [Assertion(name="part count", measure="count", equals=len(parts.parts))]
+    found.append(
+        Assertion(name="triangle budget", measure="triangles", max=TRIANGLES + TRIANGLES_A_MESH * len(meshes))
+    )
+    for axis, measure in enumerate(SIZES):
+        low, high = sorted(extent(rest_bounds(one))[axis] for one in (parts, settled))
+        if height and measure == "height" and not parts.root.locked:
+            found.append(_between(measure, measure, None, 0.98 * height - 0.002, 1.02 * height + 0.002))
+        else:
+            found.append(_between(measure, measure, None, low / GUESS, high * GUESS))
+    for part in parts.parts:
+        title = part.name[:200]
+        found.append(
+            Assertion(
+                name=f"{title}: joint", measure="count", of=part.name, joint_type=part.joint_type, equals=1
+            )
+        )
+        for axis, measure in enumerate(SIZES if part.locked or part.name in exact else ()):
+            # Unless it is locked, a part is still trimmed to clear its neighbours.
+            low, high = sorted(one.named(part.name).world_size[axis] for one in (parts, settled))
+            slack = 0.001 if part.locked else 0.01 + 0.05 * high
+            found.append(_between(f"{title}: {measure}", measure, part.name, low - slack, high + slack))
+    return Spec(assertions=found)
+
+
+def _between(name: str, measure: str, of: str | None, low: float, high: float) -> Assertion:
+    limits = {"min": round(max(low, 0), 4), "max": round(high, 4)}
+    return Assertion.model_validate({"name": name, "measure": measure, "of": of} | limits)
+
+
+def check_asset(asset: Asset, spec: Spec | None = None, *, ruled: Collection[str] = ()) -> list[Check]:
+    """Faults in a bought mesh or the user's own are only listed: nothing in the loop could mend them."""
+    items = _items(asset)
+    drawn = [name for name, link in asset.links.items() if link.foreign_fit is None]
+    checks = folded(
+        gating(check_meshes({item.name: item.shown[0][0] for item in items if item.shown}), drawn)
+    )
+    if spec:
+        # Sizes are those of the parts' boxes, which leave handles out.
+        for item in items:
+            item.bounds = rest_bounds(asset.parts)
+        checks += check_spec(spec, items, ruled=ruled)
+    return checks + check_joints(asset)
+
+
+def asset_digest(asset: Asset) -> Digest:
+    return digest(_items(asset))
+
+
+def _items(asset: Asset) -> list[Item]:
+    items = []
+    for name, link in asset.links.items():
+        items.append(Item(name, joint_type=link.part.joint_type, size=link.part.world_size))
+        if link.visuals:
+            whole = joined(link.visuals)
+            mesh = Mesh.of_triangles(whole.points, whole.triangles, whole.uvs)
+            mesh.split = True  # Between materials.
+            items[-1].shown.append((mesh, np.eye(4)))
+    return items

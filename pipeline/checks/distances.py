@@ -1,0 +1,72 @@
+"""How near points and surfaces come to a surface, which is a list of triangles' corners."""
+
+import numpy as np
+
+from ..parts.boxes import unit
+from .crossings import cross, dot
+from .search import Tree, among, boxes_of, cells
+
+_PROBES = 24
+
+
+def to_triangles(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """From each point to its own triangle."""
+    normal = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    over, nearest = np.ones(len(points), bool), np.full(len(points), np.inf)
+    for k in range(3):
+        edge, offset = corners[:, k] - corners[:, k - 1], points - corners[:, k - 1]
+        over &= dot(cross(edge, offset), normal) > 0
+        rest = offset - edge * np.clip(dot(offset, edge) / (dot(edge, edge) + 1e-300), 0, 1)[:, None]
+        nearest = np.minimum(nearest, dot(rest, rest))
+    return np.where(over, np.abs(dot(points - corners[:, 0], unit(normal))), np.sqrt(nearest))
+
+
+def to_surface(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """For a few points. Of the triangles, only those whose boxes are nearest are measured."""
+    low, high = boxes_of(corners)
+    found, most = [], min(64, len(corners))
+    for point in points:
+        beyond = np.maximum(np.maximum(low - point, point - high), 0)
+        nearest = np.argpartition(dot(beyond, beyond), most - 1)[:most]
+        found.append(to_triangles(np.tile(point, (most, 1)), corners[nearest]).min())
+    return np.array(found)
+
+
+def outermost(points: np.ndarray) -> np.ndarray:
+    """A few of the points: the extremes along each axis, and some from all over."""
+    spaced = np.linspace(0, len(points) - 1, _PROBES - 6).astype(int)
+    return points[np.unique(np.r_[points.argmin(0), points.argmax(0), spaced])]
+
+
+def twinned(points: np.ndarray, others: np.ndarray, tolerance: float) -> np.ndarray:
+    """Points that have one of the others within the tolerance. It is quick, and may miss some."""
+    return among(cells(points, tolerance / 2), np.sort(cells(others, tolerance / 2)))
+
+
+def straying(points: np.ndarray, corners: np.ndarray, tolerance: float) -> tuple[int, float]:
+    """How many points are farther than the tolerance from the surface, and about how far the farthest is."""
+    if not len(points):
+        return 0, 0.0
+    origin = points.mean(0)  # The trees are in single precision.
+    points, corners, distances = points - origin, corners - origin, np.full(len(points), np.inf)
+    for i, j in Tree(points, points).pairs(Tree(*boxes_of(corners)), tolerance):
+        i, j = i[open_ := distances[i] > tolerance], j[open_]
+        np.minimum.at(distances, i, to_triangles(points[i], corners[j]))
+    far = points[distances > tolerance]
+    if not len(far):
+        return 0, float(distances.max())
+    return len(far), max(float(to_surface(outermost(far), corners).max()), tolerance * 1.001)
+
+
+def within(a: np.ndarray, b: np.ndarray, gap: float) -> bool:
+    """Whether in any of these pairs the triangles come within the gap, by separating axes."""
+    for start in range(0, len(a), 2_000):
+        p, q = a[start : start + 2_000], b[start : start + 2_000]
+        ours, theirs = p - np.roll(p, 1, 1), q - np.roll(q, 1, 1)
+        normals = [np.cross(edges[:, :1], edges[:, 1:2]) for edges in (ours, theirs)]
+        skew = np.cross(ours[:, :, None], theirs[:, None]).reshape(-1, 9, 3)
+        axes = unit(np.hstack([*normals, skew, np.cross(ours, normals[0]), np.cross(theirs, normals[1])]))
+        p, q = p @ axes.transpose(0, 2, 1), q @ axes.transpose(0, 2, 1)
+        if (np.maximum(p.min(1) - q.max(1), q.min(1) - p.max(1)).max(1) <= gap).any():
+            return True
+    return False

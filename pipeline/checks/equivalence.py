@@ -1,0 +1,101 @@
+"""Layer 3: are two sets of meshes the same, whatever the order of their vertices and faces?"""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from ...schemas.checks import Check, Digest, MeshDigest
+from ..parts.boxes import apply, extent, span
+from .distances import straying, twinned
+from .mesh import Item, Mesh
+from .results import folded, result
+from .search import cells, mixed
+
+TOLERANCE = 1e-4
+"""Of the reference's diagonal."""
+
+
+def digest(items: list[Item]) -> Digest:
+    shape = cache(_shape)
+    return Digest(
+        meshes=[
+            MeshDigest(
+                name=item.name,
+                faces=sum(mesh.faces for mesh, _ in item.solid),
+                shape=f"{sum(shape(mesh) for mesh, _ in item.solid) % 2**64:016x}",
+                placement=np.mean([to[:3] for _, to in item.solid], axis=0).ravel().tolist(),
+            )
+            for item in items
+            if item.solid
+        ]
+    )
+
+
+def _shape(mesh: Mesh) -> int:
+    """A sum over the faces' directed edges, so that neither order nor triangulation counts, but winding does."""
+    places = cells(mesh.vertices.astype(float), 1e-6)
+    start = mesh.corner_vertices
+    end = mesh.edges.sum(1).take(mesh.corner_edges) - start
+    return int(mixed(places.take(start) + mixed(places).take(end)).sum())
+
+
+def check_rebuild(ours: Digest, rebuilt: Digest) -> list[Check]:
+    first, second = ({mesh.name: mesh for mesh in one.meshes} for one in (ours, rebuilt))
+    checks = []
+    for name in first | second:
+        a, b, difference = first.get(name), second.get(name), None
+        if not (a and b):
+            difference = "is missing" if a else "appears, though the result does not have it"
+        elif a.faces != b.faces:
+            difference = f"has {b.faces:,} faces instead of {a.faces:,}"
+        elif a.shape != b.shape:
+            difference = "has another shape"
+        elif not np.allclose(a.placement, b.placement, rtol=1e-5, atol=1e-5):
+            difference = "is placed differently"
+        fault = difference and f'Rebuilt from the run\'s files, "{name}" {difference}.'
+        checks.append(result(3, "rebuild", name, bool(fault), fault))
+    return folded(checks)
+
+
+def check_reference(items: list[Item], reference: list[Item], name: str) -> Check:
+    """The two surfaces must lie on each other, in the world. Its value is in millimetres."""
+    items, reference = ([item for item in side if item.solid] for side in (items, reference))
+    if not items:
+        return result(3, "equals_reference", name, 0, f"There is no mesh to compare with {name}.")
+    tolerance = max(
+        TOLERANCE * float(np.linalg.norm(extent(span([item.bounds for item in reference])))), 1e-7
+    )
+    (extra, out), (missing, short) = (
+        _strays(items, reference, tolerance),
+        _strays(reference, items, tolerance),
+    )
+    faults = [f"{extra:,} points of the surface are off {name}, by up to about {1000 * out:.3g} mm."] * bool(
+        extra
+    )
+    faults += [
+        f"{missing:,} points of {name} are off the surface, by up to about {1000 * short:.3g} mm."
+    ] * bool(missing)
+    fault = " ".join([*faults, f"{1000 * tolerance:.2g} mm is allowed."]) if faults else None
+    return result(3, "equals_reference", name, 1000 * max(out, short), fault)
+
+
+def _strays(ours: list[Item], theirs: list[Item], tolerance: float) -> tuple[int, float]:
+    (points, stand_ins), (others, _) = (
+        map(np.vstack, zip(*_samples(side), strict=True)) for side in (ours, theirs)
+    )
+    lonely = stand_ins[~twinned(points, others, tolerance)]
+    return (
+        straying(lonely, np.vstack([item.corners() for item in theirs]), tolerance) if len(lonely) else (0, 0)
+    )
+
+
+def _samples(items: list[Item]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Vertices and faces' centres. A bent face's centre is off its triangles, so a point on one stands in."""
+    for mesh, transform in (shown for item in items for shown in item.solid):
+        points = apply(transform, mesh.vertices)
+        first = np.searchsorted(mesh.triangle_faces, np.arange(mesh.faces))
+        starts = first + 2 * np.arange(mesh.faces)  # A face has two more corners than triangles.
+        sums = np.add.reduceat(points.take(mesh.corner_vertices, 0), starts)
+        centres = sums / np.diff(starts, append=len(mesh.corner_vertices))[:, None]
+        yield np.vstack([points, centres]), np.vstack([points, points[mesh.triangles[first]].mean(1)])

@@ -1,0 +1,58 @@
+"""Making `Check`s, and keeping their list short."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from ...schemas.checks import MAX_ELEMENTS, Check, Domain, Effect, Elements
+
+MOST_FAILURES = 40
+
+
+def result(
+    layer: int,
+    check: str,
+    subject: str,
+    value: float,
+    fault: str | None,
+    *,
+    effect: Effect = "gate",
+    elements: Elements | None = None,
+) -> Check:
+    """It passes unless there is a fault."""
+    fields = {"layer": layer, "check": check, "subject": subject, "value": round(float(value), 4)}
+    if fault:
+        return Check.model_validate(
+            fields | {"pass": False, "detail": fault, "effect": effect, "elements": elements}
+        )
+    return Check.model_validate(fields | {"pass": True})
+
+
+def marked(domain: Domain, indices: np.ndarray, among: int) -> Elements:
+    return Elements(domain=domain, indices=indices[:MAX_ELEMENTS].tolist(), among=among)
+
+
+def gating(checks: Iterable[Check], gated: Collection[str] | None) -> list[Check]:
+    """Of other subjects than these only the faults are kept, and they are only listed."""
+    return [
+        check if gated is None or check.subject in gated else check.model_copy(update={"effect": "listed"})
+        for check in checks
+        if gated is None or check.subject in gated or not check.passed
+    ]
+
+
+def folded(checks: Iterable[Check]) -> list[Check]:
+    """One row for all that pass a check, so that a thousand good objects do not drown a bad one."""
+    groups: dict[tuple[int, str, bool, str], list[Check]] = {}
+    for check in checks:
+        groups.setdefault((check.layer, check.check, check.passed, check.effect), []).append(check)
+    rows = []
+    for group in groups.values():
+        kept = 0 if group[0].passed else MOST_FAILURES
+        rows += group[:kept]
+        if len(rest := group[kept:]) > 1:
+            more = rest[0].detail and f"{len(rest)} more objects have such a fault. One: {rest[0].detail}"
+            summary = {"subject": f"{len(rest)} objects", "detail": more, "elements": None}
+            rest = [max(rest, key=lambda check: check.value).model_copy(update=summary)]
+        rows += rest
+    return rows

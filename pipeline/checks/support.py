@@ -1,0 +1,103 @@
+"""Layer 4: does every object rest on, hang from or touch something that does?"""
+
+from collections.abc import Collection
+from functools import cache
+
+import numpy as np
+
+from ...schemas.checks import Check
+from ..parts.boxes import extent, meets
+from ..parts.convex import cuboid, touching
+from ..parts.roles import mentions
+from .distances import outermost, to_surface, within
+from .mesh import Item
+from .results import MOST_FAILURES, result
+from .search import Tree, boxes_of
+
+AIRBORNE = "Airborne"
+"""The collection of what hangs in the air on purpose."""
+GAP = 0.02
+"""Of an object's size, and at least 2 mm, still counts as touching."""
+NESTLED = 0.12
+"""The same, of its longest side, where it reaches into the other's box: fruit in a bowl, stems in a vase."""
+ALOFT = 3
+"""So many times its size from everything, an object was hardly meant to touch."""
+_FLYING = (
+    "bird birds butterfly bee balloon cloud clouds moon sun star stars planet sky kite drone airplane helicopter "
+    "fish bubble spark sparks smoke steam snowflake pendant chandelier hanging floating flying hovering"
+)
+_MOST_TRIANGLES = 2_000_000
+
+
+def check_support(items: list[Item], airborne: Collection[str] = ()) -> list[Check]:
+    """What stands at the lowest level or at zero holds itself, as do flat sheets, such as walls."""
+    items = [item for item in items if item.solid]
+    if len(items) < 2:
+        return []
+    boxes = np.array([item.bounds for item in items])
+    sides = boxes[:, 1] - boxes[:, 0]
+    gaps = np.maximum(GAP * np.median(sides, axis=1), 0.002)
+    free = np.array([item.name in airborne or mentions(item.name, _FLYING) for item in items])
+    held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps) | free
+    held |= [_is_sheet(item) for item in items]
+
+    @cache
+    def surface(index: int) -> tuple[np.ndarray, Tree]:
+        box = cuboid(boxes[index])
+        corners = (
+            items[index].corners() if items[index].triangles < _MOST_TRIANGLES else box.points[box.triangles]
+        )
+        return corners, Tree(*boxes_of(corners))
+
+    def holds(host: int, guest: int, gap: float) -> bool:
+        inside = (boxes[host, 0] <= boxes[guest, 0]).all() and (boxes[guest, 1] <= boxes[host, 1]).all()
+        if (
+            inside and sides[host].min() < 3 * sides[guest].max()
+        ):  # A bulb in its globe, not a chair in a room.
+            return True
+        if meets(boxes[host], boxes[guest]):
+            gap = max(gap, NESTLED * min(sides[guest].max(), sides[host].max()))
+        (ours, tree), (theirs, other) = surface(host), surface(guest)
+        return any(within(ours[i], theirs[j], gap) for i, j in tree.pairs(other, gap))
+
+    def grow(reached: list[int]) -> list[int]:
+        for host in reached:
+            if held.all():
+                break
+            for guest in np.flatnonzero(touching(boxes[[host]], boxes, -gaps)[0] & ~held).tolist():
+                if holds(host, guest, gaps[guest]):
+                    held[guest] = True
+                    reached.append(guest)
+        return reached
+
+    grounded = np.array(grow(np.flatnonzero(held).tolist()))
+    checks = [result(4, "supported", items[index].name, 0, None) for index in grounded if not free[index]]
+    measured = 0
+    for lowest in np.argsort(boxes[:, 0, 2], kind="stable").tolist():
+        if not held[lowest]:
+            held[lowest] = True
+            island = grow([lowest])
+            box = np.array([boxes[island, 0].min(0), boxes[island, 1].max(0)])
+            apart = np.maximum(np.maximum(boxes[grounded, 0] - box[1], box[0] - boxes[grounded, 1]), 0)
+            nearest = np.argsort(apart := np.linalg.norm(apart, axis=1), kind="stable")[:4]
+            if (measured := measured + 1) <= MOST_FAILURES:
+                probes = outermost(np.vstack([surface(index)[0].reshape(-1, 3) for index in island]))
+                apart[nearest] = [to_surface(probes, surface(host)[0]).min() for host in grounded[nearest]]
+            best = nearest[np.argmin(apart[nearest])]
+            checks.append(_floating([items[i] for i in island], items[grounded[best]], apart[best], box))
+    return checks
+
+
+def _is_sheet(item: Item) -> bool:
+    (mesh, _), *others = item.solid
+    return not others and bool(np.ptp(mesh.vertices, axis=0).min() < 1e-6 or extent(item.bounds).min() < 1e-6)
+
+
+def _floating(island: list[Item], nearest: Item, gap: float, box: np.ndarray) -> Check:
+    name, near = island[0].name, gap < ALOFT * extent(box).max()
+    company = f", with {len(island) - 1} more that it touches," * (len(island) > 1)
+    fault = (
+        f'"{name}"{company} floats about {1000 * gap:,.0f} mm from "{nearest.name}". Stand it on something or '
+        f'make it touch. If it is meant to hang in the air, put it in a collection named "{AIRBORNE}".'
+    )
+    return result(4, "supported", name, 1000 * gap, fault, effect="gate" if near else "warning")

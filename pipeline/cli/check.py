@@ -1,0 +1,28 @@
+"""`check`: the gates, on any file."""
+
+from argparse import Namespace
+
+from ...schemas.checks import Check, tally
+from ...schemas.spec import Spec
+from ..scene.audit.documents import check_file
+from .main import Host, Result
+
+_MARKS = {"gate": "FAIL", "question": "ASK", "listed": "note", "warning": "warn"}
+
+
+def check(args: Namespace, host: Host) -> Result:
+    checks = check_file(args.file, Spec.read(args.spec) if args.spec else None, args.reference)
+    failing, message = any(one.blocks for one in checks), f"{args.file.name}: {tally(checks)}."
+    data = {
+        "status": "checks_fail" if failing else "done",
+        "exit_reason": "checks_fail" if failing else "checks_pass",
+        "message": message,
+        "checks": [one.model_dump(mode="json", exclude_none=True) for one in checks],
+    }
+    ordered = sorted(checks, key=lambda one: (one.blocks, not one.passed))
+    return Result("\n".join([*map(_line, ordered), message]), data, 4 * failing)
+
+
+def _line(one: Check) -> str:
+    mark = "pass" if one.passed else _MARKS[one.effect]
+    return f"{mark:5} layer {one.layer}  {one.check}: {one.detail or one.subject}"

@@ -1,0 +1,130 @@
+"""Checking a file. It replaces the open scene, so it is for a worker or the command line."""
+
+import json
+import struct
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....schemas.checks import Check
+from ....schemas.errors import InputError
+from ....schemas.spec import Spec
+from ...checks.assertions import check_spec
+from ...checks.equivalence import check_reference
+from ...checks.results import result
+from ...export.package import has_usd
+from .. import files
+from ..glb import check_glb
+from .renders import check_view
+from .scenes import check_scene, items_of
+
+USD = (".usd", ".usda", ".usdc", ".usdz")
+CHECKED = (".blend", ".glb", *USD)
+_IMPORTERS = {".obj": "obj_import", ".stl": "stl_import", ".ply": "ply_import"} | dict.fromkeys(
+    USD, "usd_import"
+)
+
+
+def check_file(
+    path: Path,
+    spec: Spec | None = None,
+    reference: Path | None = None,
+    *,
+    mirror: bool = False,
+    stage: Callable[[str], None] = lambda _: None,
+) -> list[Check]:
+    """With `mirror`, the file is a copy from `files.save_mirror`."""
+    suffix, wanted = _kind(path, CHECKED), None
+    if reference:
+        _kind(reference, (".blend", ".glb", *_IMPORTERS))
+        if not (wanted := [item for item in items_of(_opened(reference)) if item.solid]):
+            raise InputError(f"{reference.name} holds no mesh to compare with.")
+    checks, joint_types = _glb_numbers(path) if suffix == ".glb" else [], {}
+    if suffix in USD:
+        from ...checks.usd_file import UsdFile
+
+        stage("Sweeping joints")
+        usd = UsdFile(path)
+        checks, joint_types = usd.check(), usd.joint_types
+    stage("Checking meshes")
+    scene = files.open_mirror(path) if mirror else _opened(path)
+    checks += check_scene(scene, split=suffix == ".glb")
+    if spec or wanted:
+        items = items_of(scene)
+        for item in items:
+            item.joint_type = joint_types.get(item.name)
+        checks += check_spec(spec, items) if spec else []
+        checks += [check_reference(items, wanted, reference.name)] if reference and wanted else []
+    if suffix == ".blend":
+        stage("Rendering")
+        checks += check_view(scene)
+    if not any(check.layer == 1 or not check.passed for check in checks):
+        raise InputError(
+            f"{'The scene' if mirror else path.name} shows no mesh, so there is nothing to check."
+        )
+    failed = {check.check for check in checks if not check.passed and check.layer == 1}
+    mended = [c for c in checks if c.passed and c.check == "finite_vertices" and c.check in failed]
+    return sorted((check for check in checks if check not in mended), key=lambda check: check.layer)
+
+
+def _kind(path: Path, known: tuple[str, ...]) -> str:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    suffix = ".blend" if path.suffix.lower().rstrip("0123456789") == ".blend" else path.suffix.lower()
+    if suffix not in known:
+        raise InputError(f"{path.name} is not one of these kinds of file: {', '.join(known)}.")
+    if suffix in USD:
+        getattr(bpy.utils, "expose_bundled_modules", lambda: None)()
+        if not has_usd():
+            raise InputError(f"Cannot read {path.name}: this Blender was built without USD.")
+    return suffix
+
+
+def _opened(path: Path) -> Any:
+    suffix = path.suffix.lower()
+    if suffix.startswith(".blend"):
+        return files.open_blend(path)
+    scene = files.empty_scene()
+    try:
+        if suffix == ".glb":
+            check_glb(path)
+            bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50, disable_bone_shape=True)
+        else:
+            getattr(bpy.ops.wm, _IMPORTERS[suffix])(filepath=str(path.resolve()))
+    except RuntimeError as error:
+        raise InputError(
+            f"Cannot read {path.name}: {str(error).strip().splitlines()[-1].rstrip('.')}."
+        ) from None
+    return scene
+
+
+def _glb_numbers(path: Path) -> list[Check]:
+    """Blender's importer would quietly put such vertices at the origin."""
+    check_glb(path)
+    content = path.read_bytes()
+    (length,) = struct.unpack_from("<I", content, 12)
+    document, checks = json.loads(content[20 : 20 + length]), []
+    try:
+        for mesh in document.get("meshes", ()):
+            wrong, name = 0, str(mesh.get("name", "mesh"))
+            for accessor in (
+                document["accessors"][one["attributes"]["POSITION"]] for one in mesh["primitives"]
+            ):
+                view = document["bufferViews"][accessor["bufferView"]] if "bufferView" in accessor else None
+                if (
+                    view
+                    and accessor["componentType"] == 5126
+                    and "uri" not in document["buffers"][view["buffer"]]
+                ):
+                    start = 28 + length + view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
+                    strides = view.get("byteStride", 12), 4
+                    points = np.ndarray((accessor["count"], 3), "<f4", content, start, strides)
+                    wrong += int((~np.isfinite(points)).any(1).sum())
+            fault = f'The mesh "{name}" has {wrong:,} vertices whose coordinates are not numbers.'
+            checks += [result(1, "finite_vertices", name, wrong, fault)] if wrong else []
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise InputError(f"{path.name} is damaged: its meshes do not match its data.") from None
+    return checks

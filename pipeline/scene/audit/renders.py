@@ -1,0 +1,62 @@
+"""Layer 4 on a scene's pictures. It renders, so it is for a worker or the command line."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....schemas.checks import Check
+from ...checks.pictures import check_render
+from .. import capture, rna
+from ..asset.reading import pixel_rows
+
+SIDE = 160
+SAMPLES = 32
+
+
+def check_screenshot(scene: Any, got: np.ndarray, wanted: np.ndarray) -> list[Check]:
+    """`got` is the scene's screenshot and `wanted` its target, in display values from 0 to 1."""
+
+    def again() -> np.ndarray:
+        with rna.overridden([(scene.cycles, {"seed": scene.cycles.seed ^ 1})]):
+            return np.asarray(capture.render(scene, (got.shape[1], got.shape[0])), np.float32) / 255
+
+    return check_render(got, wanted, again if scene.render.engine == "CYCLES" else None)
+
+
+def check_view(scene: Any) -> list[Check]:
+    """On a small render of the camera's view. It is always by Cycles, which needs no graphics driver."""
+    if not scene.camera or scene.render.engine == "BLENDER_WORKBENCH":
+        return []
+    cycles = scene.cycles
+    noisy = scene.render.engine == "CYCLES" and not cycles.use_denoising
+    samples = min(cycles.samples, SAMPLES if noisy else 2)
+    again = (lambda: _render(scene, samples, cycles.seed ^ 1)) if noisy else None
+    checks = check_render(_render(scene, samples, cycles.seed), None, again)
+    for check in checks:
+        if check.check == "no_fireflies" and not check.passed and samples < cycles.samples:
+            check.effect = "warning"
+            check.detail += f" This was at {samples} of the scene's {cycles.samples} samples."
+    return checks
+
+
+def _render(scene: Any, samples: int, seed: int) -> np.ndarray:
+    """Through a float file, in which a pixel that is not a number stays one."""
+    width, height = scene.render.resolution_x, scene.render.resolution_y
+    width, height = (max(round(SIDE * side / max(width, height)), 4) for side in (width, height))
+    output = {"media_type": "IMAGE"} if hasattr(scene.render.image_settings, "media_type") else {}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        rna.overridden([(scene.render, {"engine": "CYCLES"})]),
+        rna.overridden(capture._settings(scene, (width, height))),
+        rna.overridden([(scene.cycles, {"samples": samples, "seed": seed, "use_denoising": False})]),
+        rna.overridden([(scene.render.image_settings, output | {"file_format": "OPEN_EXR"})]),
+    ):
+        bpy.ops.render.render(scene=scene.name)
+        bpy.data.images["Render Result"].save_render(path := str(Path(folder, "view.exr")), scene=scene)
+        image = bpy.data.images.load(path)
+        linear = pixel_rows(image)[..., :3] * 2**scene.view_settings.exposure
+        bpy.data.images.remove(image)
+    return np.where(np.isfinite(linear), linear.clip(0, 1) ** (1 / 2.2), np.nan)

@@ -1,0 +1,108 @@
+"""Layers 1, 2 and 4 on a scene. For a worker or the command line: it poses rigs, and can take seconds."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from ....schemas.checks import Check, Digest
+from ....schemas.spec import Spec
+from ...checks.assertions import check_spec
+from ...checks.equivalence import digest
+from ...checks.mesh import Item, Mesh
+from ...checks.results import folded, gating, result
+from ...checks.support import AIRBORNE, check_support
+from ...checks.validity import check_meshes
+from .. import meshes, rna
+from .poses import check_poses
+from .reading import Reading, evaluated
+from .textures import check_textures
+
+
+def check_scene(
+    scene: Any,
+    spec: Spec | None = None,
+    *,
+    gated: Collection[str] | None = None,
+    ruled: Collection[str] = (),
+    split: bool = False,
+) -> list[Check]:
+    """With `gated`, the faults of other objects than those are only listed. `split` is as in `Mesh`."""
+    with evaluated(scene) as depsgraph:
+        reading = Reading(scene, depsgraph)
+        for mesh in reading.sources:
+            mesh.split |= split
+        found = [*check_validity(scene, reading, gated), *check_textures(scene, reading)]
+        found += check_support(reading.items, _airborne(reading))
+        found += [check for obj in reading.objects.values() for check in check_poses(scene, obj, depsgraph)]
+    checks = folded(gating(found, gated))
+    checks += check_spec(spec, reading.items, ruled=ruled, gated=gated) if spec else []
+    return sorted(checks, key=lambda check: check.layer)
+
+
+def items_of(scene: Any) -> list[Item]:
+    with evaluated(scene) as depsgraph:
+        return Reading(scene, depsgraph).items
+
+
+def scene_digest(scene: Any) -> Digest:
+    return digest(items_of(scene))
+
+
+def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None = None) -> list[Check]:
+    """Meshes are tested as they are shown. A fault that only modifiers bring in is a warning.
+
+    Bevels and Booleans leave slivers that no render shows and that nobody could select.
+    """
+    owners: dict[str, Any] = {}
+    shown: dict[str, Mesh] = {}
+    for mesh, sources in reading.sources.items():
+        obj = next((one for one in sources if gated is None or one.name in gated), sources[0])
+        if obj.type == "MESH" and obj.name not in shown:
+            owners[obj.name], shown[obj.name] = obj, mesh
+    eyes = {
+        name: np.array(obj.matrix_world.inverted_safe() @ scene.camera.matrix_world.translation)
+        for name, obj in owners.items()
+        if scene.camera
+    }
+    checks = check_meshes(shown, eyes)
+    modified = {check.subject for check in checks if not check.passed and owners[check.subject].modifiers}
+    own = check_meshes({name: meshes.arrays(owners[name].data) for name in sorted(modified)}, eyes)
+    faults = {(check.check, check.subject): check for check in own if not check.passed}
+    for index, check in enumerate(checks):
+        if not check.passed and check.subject in modified:
+            effect = "gate" if check.check == "finite_vertices" else "warning"
+            after = {"effect": effect, "elements": None, "detail": f"After its modifiers, {check.detail}"}
+            checks[index] = faults.get((check.check, check.subject)) or check.model_copy(update=after)
+    for item in reading.items:
+        if item.shown:
+            wrong = not all(np.isfinite(transform).all() for _, transform in item.shown)
+            fault = f'The location, rotation or scale of "{item.name}" is not a number. Set it again.'
+            checks.append(result(1, "finite_transform", item.name, wrong, fault if wrong else None))
+    return checks
+
+
+def _airborne(reading: Reading) -> set[str]:
+    """What is said to hang in the air, and lamps, which a scene seldom gives a cord."""
+    glowing = {
+        material
+        for material in {one for materials in reading.materials.values() for one in materials}
+        if material and rna.uses_nodes(material) and any(map(_glows, material.node_tree.nodes))
+    }
+    names = {
+        item.name for item in reading.items if any(glowing & {*reading.materials[m]} for m, _ in item.shown)
+    }
+    groups = {group for obj in reading.objects.values() for group in obj.users_collection}
+    aloft = [group for group in groups if group.name.casefold().startswith(AIRBORNE.casefold())]
+    return names | {
+        one.name for group in aloft for obj in group.all_objects for one in (obj, *obj.children_recursive)
+    }
+
+
+def _glows(node: Any) -> bool:
+    if node.type != "BSDF_PRINCIPLED":
+        return bool(node.type == "EMISSION")
+    color = node.inputs["Emission Color"]
+    return bool(
+        node.inputs["Emission Strength"].default_value and (color.is_linked or any(color.default_value[:3]))
+    )
