@@ -2,10 +2,27 @@
 
 import bpy
 
-from . import by_hand, checks, command, pages, parts, pauses, rounds, run, session
+from . import (
+    by_hand,
+    checks,
+    command,
+    connect,
+    first_run,
+    pages,
+    parts,
+    pauses,
+    rounds,
+    run,
+    session,
+    stopping,
+)
 
-_CLASSES = [cls for module in (run, parts, pauses, rounds, by_hand, checks, pages) for cls in module.CLASSES]
-_WITH_STATE = (session, command, by_hand, checks, pages)
+_CLASSES = [
+    cls
+    for module in (run, stopping, first_run, connect, parts, pauses, rounds, by_hand, checks, pages)
+    for cls in module.CLASSES
+]
+_WITH_STATE = (session, stopping, connect, command, by_hand, checks, pages)
 
 
 def register() -> None:

@@ -10,7 +10,6 @@ from ..panels.board import board
 from ..panels.text import paragraph
 from ..schemas.errors import InputError
 from . import parts, session
-from .run import Idle
 
 WIDTH = 560
 _GO_ON = ("approve", "Go On", "Run more rounds")
@@ -38,6 +37,13 @@ DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
         "A Paid Call Was Lost",
         [_DECLINE, ("approve", "Send Again", "Risk paying for it twice")],
     ),
+    "spec": (
+        "Review the Spec",
+        [
+            ("reject", "Keep the Spec", "Hold to the sealed thresholds"),
+            ("approve", "Change It", "Give your reason"),
+        ],
+    ),
     "parts": ("Review the Parts", [("approve", "Approve", "Build these parts"), _DECLINE]),
     "layout": (
         "Review the Placement",
@@ -64,7 +70,7 @@ def _answers(self: Any, context: Any) -> list[tuple[str, str, str]]:
     return [answer for answer in answers if not (uncriticised and answer is _REJECT)]
 
 
-class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
+class DESIGN_LOOP_OT_answer(bpy.types.Operator):
     """Tell the run how to go on"""
 
     bl_idname = "design_loop.answer"
@@ -78,10 +84,16 @@ class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
         name="New Cap (USD)", description="Let the run cost up to this", min=0, options={"SKIP_SAVE"}
     )
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("A run is in progress")
+        return not board.running
+
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if not (board.state and board.folder and _question() in DIALOGS):
             return {"CANCELLED"}
         self.max_cost = board.state.limits.max_cost + 1
+        self.note = context.window_manager.design_loop.note
         with session.reporting(self):
             if _question() == "parts":
                 parts.load(context.window_manager.design_loop, board.folder / "parts.json")
@@ -102,8 +114,10 @@ class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
         layout.row().prop(self, "answer", expand=True)
         if _question() == "cost_cap" and self.answer == "approve":
             layout.prop(self, "max_cost")
-        if state.provider != "none":
-            layout.prop(self, "note")
+        if _question() == "spec":
+            layout.prop(self, "note", text="Reason", placeholder="Needed for a change; the report shows it")
+        elif state.provider != "none":
+            layout.prop(self, "note", placeholder="Warmer, and leave the sofa")
 
     def execute(self, context: Any) -> set[Any]:
         from ..pipeline.workflows import steering
@@ -119,6 +133,7 @@ class DESIGN_LOOP_OT_answer(Idle, bpy.types.Operator):
                 if (question, answer) == ("cost_cap", "approve"):
                     state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
                 go_on = steering.answer(state, answer, self.note, export_anyway=question == "failing")
+            context.window_manager.design_loop.note = ""
             session.refresh()
             if go_on:
                 session.follow(session.resumed(context.scene, board.folder, {}))
@@ -137,7 +152,7 @@ def _draw_evidence(layout: Any, context: Any, state: Any) -> None:
             column.template_icon(board.icons[sha256], scale=11)
             column.label(text=name)
     if shown:
-        failures = [("ERROR", check.detail) for check in shown.checks if not check.passed]
+        failures = [("ERROR", check.detail) for check in shown.failures]
         for icon, text in [*failures, *(("KEYFRAME", remark) for remark in shown.remarks())][:4]:
             paragraph(layout, context, text, icon=icon, width=WIDTH, most=3)
 

@@ -1,4 +1,4 @@
-"""Restoring rounds, and locking objects against runs."""
+"""Restoring rounds, reverting changes, picking a run, and locking objects against runs."""
 
 from typing import Any
 
@@ -6,12 +6,23 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 
 from ..panels.board import board
+from ..panels.redraw import redraw
 from ..pipeline.scene import keys
 from ..schemas.errors import InputError
 from . import session
+from .run import Idle
 
 
-class DESIGN_LOOP_OT_restore(bpy.types.Operator):
+class _InObjectMode(Idle):
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        if context.mode != "OBJECT":
+            cls.poll_message_set("Switch to Object Mode first")
+            return False
+        return super().poll(context)
+
+
+class DESIGN_LOOP_OT_restore(_InObjectMode, bpy.types.Operator):
     bl_idname = "design_loop.restore"
     bl_label = "Restore This Round"
     bl_options = {"UNDO"}
@@ -24,25 +35,85 @@ class DESIGN_LOOP_OT_restore(bpy.types.Operator):
             return f"Bring the scene to round {properties.round}"
         return "Take back all of the run's changes. Values that you have edited since stay"
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        if board.running or context.mode != "OBJECT":
-            cls.poll_message_set("A run is in progress" if board.running else "Switch to Object Mode first")
-            return False
-        return True
-
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import launch
+        from ..pipeline.workflows import launch, steering
 
         session.refresh()
         with session.reporting(self):
             if board.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
-            for reason in launch.restore(context.scene, board.folder, self.round):
+            reasons = session.uncover(context.scene, board.folder)
+            for reason in reasons + launch.restore(context.scene, board.folder, self.round):
                 self.report({"WARNING"}, reason)
+            if self.round < board.held:
+                with steering.amended(board.folder) as state:
+                    state.intervene(
+                        "revert", f"Back to round {self.round}" if self.round else "The whole run"
+                    )
             session.refresh()
             return {"FINISHED"}
         return {"CANCELLED"}
+
+
+class DESIGN_LOOP_OT_select_round(bpy.types.Operator):
+    bl_idname = "design_loop.select_round"
+    bl_label = "Look at Round"
+    bl_options = {"INTERNAL"}
+
+    round: IntProperty(name="Round", min=0, options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return f"Look at round {properties.round}, without changing the scene"
+
+    def execute(self, context: Any) -> set[Any]:
+        context.window_manager.design_loop.active_round = self.round
+        redraw("WINDOW", "UI")
+        return {"FINISHED"}
+
+
+class DESIGN_LOOP_OT_revert_change(_InObjectMode, bpy.types.Operator):
+    bl_idname = "design_loop.revert_change"
+    bl_label = "Revert Change"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    index: IntProperty(name="Change", min=0, options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        change = board.changes[properties.index] if properties.index < len(board.changes) else None
+        verb = "Bring back" if change and change.standing() == "reverted" else "Take back"
+        return f"{verb} only this change. {change.values() if change else ''}".rstrip(". ")
+
+    def execute(self, context: Any) -> set[Any]:
+        from ..pipeline.workflows import changes
+
+        with session.reporting(self):
+            if board.folder is None or self.index >= len(board.changes):
+                raise InputError("That change is no longer in the scene.")
+            changes.toggle(context.scene, board.folder, board.changes[self.index])
+            context.window_manager.design_loop.active_change = self.index
+            return {"FINISHED"}
+        return {"CANCELLED"}
+
+
+class DESIGN_LOOP_OT_show_run(Idle, bpy.types.Operator):
+    """Show this run in the sidebar. The scene stays as it is"""
+
+    bl_idname = "design_loop.show_run"
+    bl_label = "Show Run"
+    bl_options = {"INTERNAL"}
+
+    index: IntProperty(name="Run", min=0, options={"SKIP_SAVE"})
+
+    def execute(self, context: Any) -> set[Any]:
+        if self.index >= len(board.runs):
+            return {"CANCELLED"}
+        run, board.problem = board.runs[self.index], ""
+        context.scene.design_loop.job = run.state.job
+        session.choose(context.scene, run.path, run.state)
+        session.refresh()
+        return {"FINISHED"}
 
 
 class DESIGN_LOOP_OT_lock(bpy.types.Operator):
@@ -68,4 +139,10 @@ class DESIGN_LOOP_OT_lock(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (DESIGN_LOOP_OT_restore, DESIGN_LOOP_OT_lock)
+CLASSES = (
+    DESIGN_LOOP_OT_restore,
+    DESIGN_LOOP_OT_select_round,
+    DESIGN_LOOP_OT_revert_change,
+    DESIGN_LOOP_OT_show_run,
+    DESIGN_LOOP_OT_lock,
+)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ..panels.board import board
+from ..panels.board import board, reviewing
+from ..panels.inputs import path_of
 from ..pipeline.cli.arguments import FAMILIES
 from ..pipeline.scene.units import metres_per_unit
 from ..schemas.errors import InputError, LoopError
@@ -19,15 +20,14 @@ if TYPE_CHECKING:
 
 # Whatever a caller leaves out comes from the sidebar and the preferences, never from the last call.
 ONCE: Any = {"options": {"SKIP_SAVE", "HIDDEN"}}
-PATHS = ("out", "dir", "target", "photo", "parts")
+PATHS = ("out", "dir", "target", "photo", "parts", "spec")
 
 
 class Idle:
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        if board.running:
-            cls.poll_message_set("A run is in progress")
-        return not board.running
+        cls.poll_message_set("A run is in progress" if board.running else "Finish the parts review first")
+        return not (board.running or reviewing(context.scene))
 
 
 class _Running(Idle):
@@ -57,7 +57,7 @@ class _Running(Idle):
         names = (about.identifier for about in self.properties.bl_rna.properties[1:])
         given = {name: getattr(self, name) for name in names if self.properties.is_property_set(name)}
         given |= {name: given[name].lower() for name in ("provider", "tier") if name in given}
-        given |= {name: _path(given[name]) for name in PATHS if name in given}
+        given |= {name: path_of(given[name]) for name in PATHS if name in given}
         with session.reporting(self):
             driver = self.launch(context, given)
             if bpy.app.background:
@@ -69,11 +69,6 @@ class _Running(Idle):
 
     def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
         raise NotImplementedError
-
-
-def _path(text: str) -> Path | None:
-    # Windows's Copy as Path adds the quotes.
-    return Path(bpy.path.abspath(text.strip().strip('"'))).expanduser() if text.strip() else None
 
 
 def _complete(driver: "Driver", scene: Any, *, as_json: bool) -> None:
@@ -107,6 +102,7 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
     prompt: StringProperty(name="Prompt", description="Dream the target from these words", **ONCE)
     tier: StringProperty(name="Tier", description="plus or pro", **ONCE)
     scope: StringProperty(name="Scope", description="What may change, with commas between", **ONCE)
+    spec: StringProperty(name="Spec", description="A spec.json that the result must meet", **ONCE)
     meshes: StringProperty(name="Meshes", description="procedural, or fal for generated props", **ONCE)
 
     @classmethod
@@ -118,10 +114,10 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
         from ..pipeline.cli import starting
 
         settings, host = context.scene.design_loop, session.host()
-        shown: dict[str, Any] = {"tier": settings.tier}
+        shown: dict[str, Any] = {"tier": settings.tier, "spec": path_of(settings.spec)}
         shown["scope"] = ",".join(name for name in FAMILIES if getattr(settings, name))
         if not (given.get("target") or given.get("prompt")):
-            shown |= {"target": _path(settings.target), "prompt": settings.prompt}
+            shown |= {"target": path_of(settings.target), "prompt": settings.prompt}
         if settings.only_selected:
             shown["only"] = _selected(context)
         if host.window and given.get("provider", host.preferences["provider"]) != "none":
@@ -146,6 +142,7 @@ class DESIGN_LOOP_OT_asset(_Running, bpy.types.Operator):
     selected: BoolProperty(name="Selected", description="Take the parts from the selected objects", **ONCE)
     height: FloatProperty(name="Height", description="In meters", **ONCE)
     meshes: StringProperty(name="Meshes", description="procedural, fal, or a folder of GLB files", **ONCE)
+    spec: StringProperty(name="Spec", description="A spec.json that the asset must meet", **ONCE)
     base: StringProperty(name="Base", description="fixed or free", **ONCE)
 
     def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
@@ -158,7 +155,7 @@ class DESIGN_LOOP_OT_asset(_Running, bpy.types.Operator):
                 raise InputError("Switch to Object Mode first.")
             given["selection"] = _selected(context)
         if given.get("meshes", "fal") not in ("procedural", "fal"):
-            given["meshes"] = str(_path(given["meshes"]))
+            given["meshes"] = str(path_of(given["meshes"]))
         base = given.get("dir") or session.base_folder()
         numbered = (base / f"asset_{number:03}" for number in itertools.count(1))
         given["out"] = given.get("out") or next(path for path in numbered if not path.exists())
@@ -167,11 +164,12 @@ class DESIGN_LOOP_OT_asset(_Running, bpy.types.Operator):
 
 def _asset_settings(scene: Any) -> dict[str, Any]:
     settings = scene.design_loop
-    source = {"file": {"parts": _path(settings.parts_file)}, "template": {"template": settings.template}}
+    source = {"file": {"parts": path_of(settings.parts_file)}, "template": {"template": settings.template}}
     shown: dict[str, Any] = {
-        "photo": _path(settings.photo),
+        "photo": path_of(settings.photo),
         "base": settings.base,
-        "out": _path(settings.export_folder),
+        "spec": path_of(settings.spec),
+        "out": path_of(settings.export_folder),
     }
     if settings.parts_from == "selection":
         return shown | {"selected": True}
@@ -203,25 +201,12 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
             path = folder.find(given.get("dir") or session.base_folder(), self.run or name)
         if path is None:
             raise InputError("This scene has no run to resume.")
+        display = context.window_manager.design_loop
         with steering.amended(path) as state:
             state.limits = options.limits(given, state.limits.model_dump())
-            steering.answer(state, None, self.note)
+            steering.answer(state, None, self.note or display.note)
+        display.note = ""
         return session.resumed(context.scene, path, given)
 
 
-class DESIGN_LOOP_OT_cancel(bpy.types.Operator):
-    """Stop the run and keep what it has done. It can be resumed"""
-
-    bl_idname = "design_loop.cancel"
-    bl_label = "Cancel"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return board.running
-
-    def execute(self, context: Any) -> set[Any]:
-        session.cancel()
-        return {"FINISHED"}
-
-
-CLASSES = (DESIGN_LOOP_OT_run, DESIGN_LOOP_OT_asset, DESIGN_LOOP_OT_resume, DESIGN_LOOP_OT_cancel)
+CLASSES = (DESIGN_LOOP_OT_run, DESIGN_LOOP_OT_asset, DESIGN_LOOP_OT_resume)

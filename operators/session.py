@@ -1,27 +1,33 @@
 """The run in this Blender: the timer that steps it, and keeping the sidebar's board current."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..panels import preferences, previews
+from ..panels import layers, preferences, previews, rounds
 from ..panels.board import board, signature
+from ..panels.redraw import redraw, redraw_status_bar, windows
 from ..pipeline.cli.arguments import FAMILIES
 from ..pipeline.scene import keys, revisions
 from ..schemas.errors import InputError, LoopError
+from . import warm_up
 
 if TYPE_CHECKING:
     from ..pipeline.cli.main import Host
     from ..pipeline.run.driver import Driver
+    from ..pipeline.workflows.earlier import Listed
     from ..schemas.state import State
 
 TICK_SECONDS = 0.02
 
 _driver: "Driver | None" = None
 _drawn: tuple[Any, ...] = ()
+_chosen: dict[str, Path] = {}
+"""The runs that were started or picked since the file was opened, by the mark that they leave on a scene."""
 
 
 def base_folder(*, saved: bool = True) -> Path:
@@ -67,7 +73,41 @@ def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
         check_blend_output(out)
     if not bpy.app.background:
         _take_changed_settings(scene, path)
-    return launch.resume(scene, path, starting.attendance(given | {"provider": provider, "out": out}, host()))
+    driver = launch.resume(
+        scene, path, starting.attendance(given | {"provider": provider, "out": out}, host())
+    )
+    try:
+        for reason in uncover(scene, path):
+            driver.run.warn(reason)
+    except BaseException:
+        driver.abort()
+        raise
+    return driver
+
+
+def _bases() -> list[Path]:
+    return [base_folder(), base_folder(saved=False)]
+
+
+def _runs(scene: Any) -> "list[Listed]":
+    from ..pipeline.workflows import earlier
+
+    return earlier.runs(scene, _bases(), set(scene.design_loop.runs.split()))
+
+
+def uncover(scene: Any, path: Path) -> list[str]:
+    """Take back the later runs that lie on top of this one. Returns a sentence on anything left out."""
+    from ..pipeline.workflows import earlier
+
+    return earlier.uncover(scene, earlier.covering(scene, _runs(scene), path))
+
+
+def choose(scene: Any, path: Path, state: "State") -> None:
+    """Make this the scene's run. Its objects stay as they are."""
+    scene[keys.RUN] = mark = f"{path}#{state.id}"
+    _chosen[mark], board.picked = path, False
+    if state.id not in scene.design_loop.runs:
+        scene.design_loop.runs += f" {state.id}"
 
 
 def advanced_settings(scene: Any) -> dict[str, Any]:
@@ -104,16 +144,26 @@ def follow(driver: "Driver") -> None:
     global _driver
     _driver, board.running = driver, True
     driver.run.state.sidebar = advanced_settings(bpy.context.scene)
-    if board.folder != driver.run.folder:
-        previews.close()
+    board.stage, board.fraction, board.seconds = driver.run.stage, 0, int(driver.run.seconds)
+    choose(bpy.context.scene, driver.run.folder, driver.run.state)
+    layers.forget()
     _show(driver.run.folder, driver.run.state)
-    if not bpy.app.timers.is_registered(_tick):
-        bpy.app.timers.register(_tick)
+    _soon(_tick)
 
 
 def cancel() -> None:
     if _driver:
         _driver.cancel()
+
+
+def pause() -> None:
+    if _driver:
+        _driver.pause()
+
+
+def stopping() -> bool:
+    """Whether the run is waiting only for a paid reply, which cancelling again would drop."""
+    return bool(_driver and _driver.run.cancelling)
 
 
 def _tick() -> float | None:
@@ -125,53 +175,66 @@ def _tick() -> float | None:
     if driver.finished:
         _driver, board.running = None, False
         board.problem = "" if run.folder.exists() else run.state.message
-        _status_bar(None)
+        redraw_status_bar()
         refresh()
         if run.state.pause and board.folder == run.folder:
             _open_dialog()
         return None
     board.stage, board.fraction, board.seconds = run.stage, round(run.fraction, 2), int(run.seconds)
     if _drawn != (_drawn := (board.stage, board.fraction, board.seconds, run.saves)):
-        _status_bar(f"Design Loop: {board.stage}")
+        redraw_status_bar()
         _show(run.folder, run.state)
     return TICK_SECONDS
-
-
-def _windows() -> Any:
-    manager: Any = bpy.context.window_manager
-    return manager.windows
 
 
 def _open_dialog() -> None:
     ops: Any = bpy.ops
     # Someone who is modelling or painting finds the question in the sidebar.
-    if bpy.context.mode == "OBJECT":
-        with bpy.context.temp_override(window=_windows()[0]):
+    moving = any(op.bl_idname.startswith(("TRANSFORM_", "VIEW3D_")) for op in windows()[0].modal_operators)
+    if bpy.context.mode == "OBJECT" and not moving:
+        with bpy.context.temp_override(window=windows()[0]):
             ops.design_loop.answer("INVOKE_DEFAULT")
 
 
-def _status_bar(text: str | None) -> None:
-    for window in _windows():
-        with bpy.context.temp_override(window=window):
-            window.workspace.status_text_set(text)
-
-
 def refresh() -> None:
-    """Show the run that the current scene records, if its folder can be found."""
+    """Show the run that the current scene records, if its folder can be found, and list its others."""
     scene: Any = bpy.context.scene
     if board.running:
         return
-    board.made_for, board.folder, board.state = signature(scene), None, None
+    board.made_for, board.folder, board.state, board.runs = signature(scene), None, None, []
     if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
         from ..pipeline.run import folder
-        from ..pipeline.workflows import launch
+        from ..pipeline.workflows import earlier, launch
 
         try:
-            if path := launch.folder_of(scene, [base_folder(), base_folder(saved=False)]):
+            board.runs = _runs(scene)
+            path = _chosen.get(scene.get(keys.RUN, ""))
+            if path := path if path and path.is_dir() else launch.folder_of(scene, _bases()):
+                board.covered = bool(earlier.covering(scene, board.runs, path))
                 _show(path, folder.read_state(path))
         except LoopError as error:
             board.problem = str(error)
+    for run in board.runs:
+        if target := run.state.target:
+            board.icons[target.sha256] = previews.icon(run.path / "target.png", target.sha256)
+    _give_rows("runs", len(board.runs))
     _redraw()
+
+
+def _refresh_when_warm() -> float | None:
+    if warm_up.step():
+        return TICK_SECONDS
+    refresh()
+    return None
+
+
+def _give_rows(name: str, count: int) -> None:
+    manager: Any = bpy.context.window_manager
+    rows = getattr(manager.design_loop, name)
+    if len(rows) != count:
+        rows.clear()
+        for _ in range(count):
+            rows.add()
 
 
 def _show(folder: Path, state: "State") -> None:
@@ -183,29 +246,38 @@ def _show(folder: Path, state: "State") -> None:
     images |= {"target.png": state.target.sha256} if state.target else {}
     if state.pause and state.pause.image:
         images["target.png"] = state.pause.image
-    board.icons = {sha256: previews.icon(folder / name, sha256) for name, sha256 in images.items()}
-    display = context.window_manager.design_loop
-    if len(display.rounds) != len(state.rounds):
-        display.rounds.clear()
-        for round_ in state.rounds:
-            display.rounds.add().name = str(round_.number)
-        display.active_round = board.held
-    elif not board.running:
-        display.active_round = board.held
+    board.icons |= {sha256: previews.icon(folder / name, sha256) for name, sha256 in images.items()}
+    if board.rounds_for != (counted := (state.id, len(state.rounds), board.held)):
+        board.rounds_for = counted
+        context.window_manager.design_loop.active_round = board.held
+        redraw("WINDOW")
+    _redraw()
+
+
+def list_changes() -> None:
+    from ..pipeline.workflows import changes
+
+    context: Any = bpy.context
+    board.changes, board.changes_for = [], rounds.changes_signature(context)
+    if board.state and board.folder and (round_ := rounds.selected(context)):
+        whole = context.window_manager.design_loop.changes_of == "run"
+        try:
+            board.changes = changes.listing(
+                context.scene, board.folder, board.state, None if whole else round_
+            )
+        except LoopError as error:
+            board.problem = str(error)
+    _give_rows("changes", len(board.changes))
     _redraw()
 
 
 def _redraw() -> None:
-    for window in _windows():
-        for area in window.screen.areas:
-            for region in area.regions:
-                if area.type == "VIEW_3D" and region.type == "UI":
-                    region.tag_redraw()
+    redraw("UI")
 
 
-def _refresh_soon() -> None:
-    if not bpy.app.timers.is_registered(refresh):
-        bpy.app.timers.register(refresh)
+def _soon(timer: Any) -> None:
+    if not bpy.app.timers.is_registered(timer):
+        bpy.app.timers.register(timer)
 
 
 @bpy.app.handlers.persistent
@@ -213,16 +285,23 @@ def _leave(*_: Any) -> None:
     global _driver
     if _driver:
         _driver.abort("The run was interrupted, and can be resumed.")
-        _status_bar(None)
+        redraw_status_bar()
     _driver, board.running, board.problem, board.made_for = None, False, "", ()
     board.folder = board.state = None
-    for timer in (_tick, refresh):
+    board.runs, board.changes, board.picked = [], [], False
+    board.changes_for = board.rounds_for = ()
+    _chosen.clear()
+    board.icons.clear()
+    previews.close()
+    layers.forget()
+    for timer in (_tick, _refresh_when_warm, list_changes):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
 
 
 def register() -> None:
-    board.ask_for_refresh = _refresh_soon
+    board.ask_for_refresh = functools.partial(_soon, _refresh_when_warm)
+    board.ask_for_changes = functools.partial(_soon, list_changes)
     revisions.watch()
     bpy.app.handlers.load_pre.append(_leave)
 

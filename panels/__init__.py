@@ -2,11 +2,27 @@
 
 import bpy
 
-from . import by_hand, checks, part_rows, preferences, previews, properties, sidebar
+from . import (
+    by_hand,
+    checks,
+    compare,
+    inputs,
+    part_rows,
+    preferences,
+    previews,
+    progress,
+    properties,
+    rounds,
+    sidebar,
+)
 
 _CLASSES = (
     preferences.Preferences,
-    *(cls for module in (part_rows, properties, sidebar, by_hand, checks) for cls in module.CLASSES),
+    *(
+        cls
+        for module in (part_rows, properties, inputs, sidebar, compare, rounds, by_hand, checks)
+        for cls in module.CLASSES
+    ),
 )
 
 
@@ -14,6 +30,8 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     properties.attach()
+    compare.register()
+    bpy.types.STATUSBAR_HT_header.prepend(progress.draw_status)
     by_hand.register()
     checks.register()
 
@@ -21,6 +39,8 @@ def register() -> None:
 def unregister() -> None:
     checks.unregister()
     by_hand.unregister()
+    bpy.types.STATUSBAR_HT_header.remove(progress.draw_status)
+    compare.unregister()
     properties.detach()
     previews.close()
     preferences.forget_keys()

@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING, Any
 from ..pipeline.scene import keys
 
 if TYPE_CHECKING:
+    from ..pipeline.workflows.changes import Change
+    from ..pipeline.workflows.earlier import Listed
     from ..schemas.state import State
+
+
+@dataclass
+class Link:
+    """How the last test of the connection went."""
+
+    testing: bool = False
+    works: bool = False
+    message: str = ""
+    models: list[str] = field(default_factory=list)
+    """What the server offers."""
 
 
 @dataclass
@@ -26,6 +39,16 @@ class Board:
     problem: str = ""
     made_for: tuple[Any, ...] = ()
     ask_for_refresh: Callable[[], None] = lambda: None
+    rounds_for: tuple[Any, ...] = ()
+    link: Link = field(default_factory=Link)
+    picked: bool = False
+    """Whether the user has chosen another image since the shown run's."""
+    runs: "list[Listed]" = field(default_factory=list)
+    covered: bool = False
+    """Whether the scene holds a later run on top of the shown one."""
+    changes: "list[Change]" = field(default_factory=list)
+    changes_for: tuple[Any, ...] = ()
+    ask_for_changes: Callable[[], None] = lambda: None
 
     @property
     def image_name(self) -> str:
@@ -44,6 +67,11 @@ class Board:
 def signature(scene: Any) -> tuple[Any, ...]:
     """Changes when the scene comes to hold another run or round."""
     return scene.session_uid, scene.get(keys.RUN), tuple(scene.get(keys.LEDGER, ())), scene.get(keys.RIG)
+
+
+def reviewing(scene: Any) -> bool:
+    """Whether this is the scene that stands in for the user's while they review parts."""
+    return "_design_loop_review" in scene
 
 
 board = Board()

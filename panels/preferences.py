@@ -4,7 +4,10 @@ import os
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+
+from .board import Link, board
+from .text import paragraph
 
 ADDON = (__package__ or "").rpartition(".")[0]
 PROVIDERS = (
@@ -13,6 +16,16 @@ PROVIDERS = (
     ("mailbox", "Mailbox", "Leave each request in a folder, for a coding agent or a person to answer"),
     ("replay", "Replay", "Reuse the replies of an earlier run"),
 )
+LOCAL_SERVERS = {"Ollama": "http://localhost:11434/v1", "LM Studio": "http://localhost:1234/v1"}
+ROLES = {
+    "builder": "builds a match's scene",
+    "inspector": "lists the gaps in a Plus run",
+    "judge": "scores a Pro run",
+    "dream": "paints a target from a prompt",
+    "analyze": "finds the parts in a photo",
+    "critic": "corrects an asset",
+    "isolate": "paints one part, for a generated mesh",
+}
 KEYS = {"api_key": "OPENAI_API_KEY", "fal_key": "FAL_KEY"}
 MASK = "*" * 12
 # Outside Blender's data, which is saved, and never shown again, not even in a tooltip.
@@ -27,6 +40,33 @@ def has_key(name: str) -> bool:
     return bool(_pasted.get(name) or os.environ.get(KEYS[name]))
 
 
+def _untested(chosen: Any, context: Any) -> None:
+    if not board.link.testing:
+        board.link = Link(models=board.link.models)
+
+
+def _servers(chosen: Any, context: Any, typed: str) -> list[tuple[str, str]]:
+    return [(url, name) for name, url in LOCAL_SERVERS.items()]
+
+
+def _model(name: str, description: str) -> Any:
+    """After a test of the connection, it suggests the server's own models."""
+    return StringProperty(
+        name=name,
+        description=description,
+        search=lambda chosen, context, typed: board.link.models,
+        update=_untested,
+    )
+
+
+def _role(role: str) -> Any:
+    return _model(role.title(), f"Choose the model that {ROLES[role]}")
+
+
+def _price(name: str) -> Any:
+    return FloatProperty(name=name, description="Count this many USD for a million tokens", min=0)
+
+
 def _key_property(name: str, label: str) -> Any:
     def paste(_: Any, value: str) -> None:
         if value != MASK:
@@ -38,24 +78,42 @@ def _key_property(name: str, label: str) -> Any:
         subtype="PASSWORD",
         get=lambda _: MASK * bool(_pasted.get(name)),
         set=paste,
+        update=_untested,
     )
 
 
 class Preferences(bpy.types.AddonPreferences):
     bl_idname = ADDON
 
-    provider: EnumProperty(name="Provider", description="Choose who builds and criticizes", items=PROVIDERS)
-    base_url: StringProperty(name="Base URL", description="Use a compatible server instead of OpenAI")
+    provider: EnumProperty(
+        name="Provider", description="Choose who builds and criticizes", items=PROVIDERS, update=_untested
+    )
+    base_url: StringProperty(
+        name="Base URL",
+        description="Use a compatible server instead of OpenAI",
+        search=_servers,
+        update=_untested,
+    )
     api_key: _key_property("api_key", "API Key")
     fal_key: _key_property("fal_key", "fal Key")
-    model: StringProperty(
-        name="Model", description="Use this model for builder and critic instead of the defaults"
-    )
+    model: _model("Model", "Use this model for every role that answers in text, instead of the defaults")
+    builder: _role("builder")
+    inspector: _role("inspector")
+    judge: _role("judge")
+    dream: _role("dream")
+    analyze: _role("analyze")
+    critic: _role("critic")
+    isolate: _role("isolate")
+    own_prices: BoolProperty(name="Own Prices", description="Price the models that the catalog lacks")
+    price_in: _price("Input")
+    price_out: _price("Output")
     catalog: StringProperty(
         name="Catalog", description="Override models and prices with a file", subtype="FILE_PATH"
     )
     agent_command: StringProperty(
-        name="Agent Command", description="Launch this in each request's folder, with the prompt on its input"
+        name="Agent Command",
+        description="Launch this in each request's folder, with the prompt on its input",
+        update=_untested,
     )
     replay_from: StringProperty(
         name="Run Folder", description="Replay this run's replies", subtype="DIR_PATH"
@@ -73,17 +131,71 @@ class Preferences(bpy.types.AddonPreferences):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.use_property_split = True
-        layout.prop(self, "provider")
-        fields = {
-            "openai": ("api_key", "base_url", "model", "catalog"),
-            "mailbox": ("agent_command",),
-            "replay": ("replay_from",),
-        }
-        for name in fields.get(self.provider, ()):
-            layout.prop(self, name)
+        draw_connection(layout, context, self)
         if self.provider != "none":
-            layout.prop(self, "fal_key")
-        draw_limits(layout, self)
+            layout.operator("design_loop.connect", text="Test Connection", icon="LINKED").ask = False
+            draw_link(layout, context)
+        if self.provider == "openai" and (body := _section(layout, "Models by Role")):
+            for role in ROLES:
+                body.prop(self, role, placeholder="Default")
+        if self.provider == "openai" and (body := _section(layout, "Prices")):
+            _draw_prices(body, context, self)
+        if self.provider != "none" and (body := _section(layout, "Generated Meshes")):
+            draw_key(body, self, "fal_key")
+        if body := _section(layout, "Limits", closed=False):
+            draw_limits(body, self)
+
+
+def _section(layout: Any, title: str, *, closed: bool = True) -> Any:
+    header, body = layout.panel(f"design_loop_{title}", default_closed=closed)
+    header.label(text=title)
+    return body
+
+
+def draw_key(layout: Any, chosen: Any, name: str) -> None:
+    layout.prop(
+        chosen, name, placeholder=f"From {KEYS[name]}" if os.environ.get(KEYS[name]) else "Never saved"
+    )
+
+
+def draw_connection(layout: Any, context: Any, chosen: Any, *, width: int = 0) -> None:
+    layout.row().prop(chosen, "provider", expand=True)
+    advice = next(about for name, _, about in PROVIDERS if name == chosen.provider) + "."
+    if chosen.provider == "openai":
+        layout.prop(chosen, "base_url", placeholder=os.environ.get("OPENAI_BASE_URL") or "OpenAI")
+        draw_key(layout, chosen, "api_key")
+        layout.prop(chosen, "model", placeholder="Default")
+        advice += " A pasted key lasts until Blender closes; OPENAI_API_KEY is read if there is none."
+    elif chosen.provider == "mailbox":
+        layout.prop(chosen, "agent_command", placeholder="None: answer by hand")
+    elif chosen.provider == "replay":
+        layout.prop(chosen, "replay_from")
+    paragraph(layout, context, advice, width=width, quiet=True)
+
+
+def draw_link(layout: Any, context: Any) -> None:
+    """What stands between the user and the model, with the button that removes it."""
+    link = board.link
+    if current().provider == "openai" and not bpy.app.online_access:
+        paragraph(layout, context, "Blender is set to stay offline.", icon="INTERNET_OFFLINE")
+        layout.operator("design_loop.allow_online")
+    elif link.testing:
+        layout.label(text="Testing the connection…", icon="TIME")
+    elif link.message:
+        paragraph(layout, context, link.message, icon="CHECKMARK" if link.works else "ERROR")
+
+
+def _draw_prices(layout: Any, context: Any, chosen: Any) -> None:
+    layout.prop(chosen, "own_prices")
+    column = layout.column(align=True)
+    column.active = chosen.own_prices
+    column.prop(chosen, "price_in", text="USD per Million Tokens In")
+    column.prop(chosen, "price_out", text="Out")
+    layout.prop(chosen, "catalog")
+    advice = (
+        "With no price, a model counts as the dearest in the catalog, so that the cost limit still holds."
+    )
+    paragraph(layout, context, advice, quiet=True)
 
 
 def draw_limits(layout: Any, preferences: Any) -> None:
@@ -107,4 +219,8 @@ def values() -> dict[str, Any]:
     }
     paths = {name: bpy.path.abspath(getattr(chosen, name)) for name in ("catalog", "replay_from")}
     limits = {"max_cost": round(chosen.max_cost, 4), "max_minutes": chosen.max_minutes or None}
-    return plain | paths | limits | _pasted
+    models = {role: model for role in ROLES if (model := getattr(chosen, role).strip())}
+    prices = {
+        name: round(getattr(chosen, name), 6) for name in ("price_in", "price_out") if chosen.own_prices
+    }
+    return plain | paths | limits | {"models": models} | prices | _pasted

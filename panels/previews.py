@@ -16,6 +16,10 @@ def icon(path: Path, sha256: str) -> int:
     return int(_open[0][sha256].icon_id)
 
 
+def of_file(path: Path) -> int:
+    return icon(path, str(path))
+
+
 def close() -> None:
     while _open:
         bpy.utils.previews.remove(_open.pop())

@@ -8,13 +8,17 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
 from ..pipeline.cli.arguments import TEMPLATES
+from . import layers
+from .board import board
 from .part_rows import PartRow
+from .redraw import redraw
 
 JOBS = (
     ("match", "Match", "Build or refine the scene until it matches an image"),
@@ -39,17 +43,73 @@ TIERS = (
     ("plus", "Plus", "Have a small model list the gaps, and check with you every 3 rounds"),
     ("pro", "Pro", "Have a judge score each round, and go on until it gives 8 out of 10"),
 )
+COMPARISONS = (
+    ("off", "Off", "Show the scene alone"),
+    ("over", "Over", "Lay the target over the camera view"),
+    ("wipe", "Wipe", "Show the target to the left of a line"),
+    ("difference", "Diff", "Show where the selected round differs from the target: black where they agree"),
+)
+BACKDROPS = (
+    ("viewport", "Viewport", "Compare with the scene as the viewport draws it"),
+    ("round", "Round", "Compare with the selected round's render"),
+)
+EXTENTS = (
+    ("run", "Whole Run", "List how the scene differs from the start"),
+    ("round", "This Round", "List what the selected round changed"),
+)
 # From 4.5 a path property must declare that it understands "//".
 _RELATIVE: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
-def _path(name: str, description: str, subtype: Any = "FILE_PATH") -> Any:
-    return StringProperty(name=name, description=description, subtype=subtype, options=_RELATIVE)
+def _path(name: str, description: str, subtype: Any = "FILE_PATH", **more: Any) -> Any:
+    return StringProperty(name=name, description=description, subtype=subtype, options=_RELATIVE, **more)
+
+
+def _picked(settings: Any, context: Any) -> None:
+    board.picked, board.problem = True, ""
+    layers.forget()
+    redraw("WINDOW", "UI")
+
+
+def _look_through_camera(display: Any, context: Any) -> None:
+    view = getattr(context.space_data, "region_3d", None)
+    if view and display.compare != "off" and context.scene.camera:
+        view.view_perspective = "CAMERA"
+
+
+def _shown_run(display: Any) -> int:
+    return next((index for index, run in enumerate(board.runs) if run.path == board.folder), -1)
+
+
+def _show_run(display: Any, index: int) -> None:
+    ops: Any = bpy.ops
+    if 0 <= index < len(board.runs) and ops.design_loop.show_run.poll():
+        ops.design_loop.show_run(index=index)
+
+
+def _swatch(name: str, side: int) -> Any:
+    """Of the active change. It can be looked at but not set."""
+
+    def color(display: Any) -> Any:
+        colors = (
+            board.changes[min(display.active_change, len(board.changes) - 1)].colors()
+            if board.changes
+            else []
+        )
+        return colors[side][:3] if colors else (0, 0, 0)
+
+    return FloatVectorProperty(name=name, subtype="COLOR", min=0, get=color, set=lambda display, value: None)
+
+
+def _share(name: str, description: str) -> Any:
+    return FloatProperty(
+        name=name, description=description, default=50, min=0, max=100, precision=0, subtype="PERCENTAGE"
+    )
 
 
 class Settings(bpy.types.PropertyGroup):
     job: EnumProperty(name="Job", items=JOBS, options=set())
-    photo: _path("Photo", "Make the asset from this photo of the product")
+    photo: _path("Photo", "Make the asset from this photo of the product", update=_picked)
     parts_from: EnumProperty(name="Parts", items=SOURCES, options=set())
     template: EnumProperty(
         name="Template", items=[(n, n.replace("_", " ").title(), "") for n in TEMPLATES], options=set()
@@ -67,7 +127,8 @@ class Settings(bpy.types.PropertyGroup):
     generate_props: BoolProperty(
         name="Generate Props", description="Let the builder buy meshes from fal", options=set()
     )
-    target: _path("Target", "Match the scene to this image")
+    target: _path("Target", "Match the scene to this image", update=_picked)
+    spec: _path("Spec", "Hold the result to the assertions in this spec.json")
     prompt: StringProperty(name="Prompt", description="Dream a target from these words, if there is no image")
     tier: EnumProperty(name="Tier", items=TIERS, options=set())
     only_selected: BoolProperty(
@@ -93,20 +154,34 @@ class Settings(bpy.types.PropertyGroup):
         precision=0,
         options=set(),
     )
+    runs: StringProperty(description="The ids of the runs that were started here", options={"HIDDEN"})
+    is_example: BoolProperty(options={"HIDDEN"})
+    came_from: StringProperty(description="The scene that an example was opened from", options={"HIDDEN"})
 
 
-class RoundRow(bpy.types.PropertyGroup):
-    """Gives the list a row. What it shows comes from the run's state."""
+class Row(bpy.types.PropertyGroup):
+    """Gives a list a row. What it shows comes from the board."""
 
 
 class Display(bpy.types.PropertyGroup):
-    rounds: CollectionProperty(type=RoundRow)
     parts: CollectionProperty(type=PartRow)
     active_part: IntProperty(name="Part")
     active_round: IntProperty(name="Round")
+    changes: CollectionProperty(type=Row)
+    active_change: IntProperty(name="Change")
+    color_before: _swatch("Before", 0)
+    color_after: _swatch("After", 1)
+    changes_of: EnumProperty(name="Changes Of", items=EXTENTS)
+    runs: CollectionProperty(type=Row)
+    active_run: IntProperty(name="Run", get=_shown_run, set=_show_run)
+    note: StringProperty(name="Note", description='Steer the agents, as in "warmer, leave the sofa"')
+    compare: EnumProperty(name="Compare", items=COMPARISONS, update=_look_through_camera)
+    against: EnumProperty(name="Against", items=BACKDROPS)
+    opacity: _share("Opacity", "Set how strongly the target covers the scene")
+    wipe: _share("Position", "Move the line between the target and the scene")
 
 
-CLASSES = (Settings, RoundRow, Display)
+CLASSES = (Settings, Row, Display)
 _OWNERS: dict[Any, Any] = {bpy.types.Scene: Settings, bpy.types.WindowManager: Display}
 
 

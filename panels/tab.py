@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .board import board
+from .board import board, reviewing
 
 CATEGORY = "Design Loop"
 
@@ -14,6 +14,10 @@ class Tab(bpy.types.Panel):
     bl_region_type = "UI"
     bl_category = CATEGORY
     layout: Any
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not reviewing(context.scene)
 
     def form(self) -> Any:
         """A column for settings, which a run in progress locks."""

@@ -3,26 +3,21 @@
 import shutil
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from PIL import Image, ImageDraw
 
 from ...schemas.assembly import View
-from ...schemas.errors import LoopError
 from ...schemas.parts import Parts
-from ...schemas.transactions import Transaction
 from ..parts.build import build_asset
 from ..run import outputs
-from ..scene import capture, files, transactions
+from ..scene import capture, files
 from ..scene.asset import rig, views
-from ..scene.edit import Workspace
-from ..workflows import batch
+from ..workflows import batch, examples
+from ..workflows.examples import SIZE
 from . import starting
 from .main import Host, Result, log
 from .reading import report
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
-SIZE = (640, 480)
 PHOTO_VIEW = View(
     name="photo",
     location=[1.55, -2.75, 1.5],
@@ -31,15 +26,20 @@ PHOTO_VIEW = View(
     width=SIZE[0],
     height=SIZE[1],
 )
-CABINET_HEIGHT = 0.9
 
 
-def build(scene: Any, example: str) -> None:
-    reply = transactions.apply(
-        scene, Transaction.read(EXAMPLES / f"{example}.json"), Workspace("example", EXAMPLES)
-    )
-    if reply.error:
-        raise LoopError(reply.error.sentence())
+def render_target() -> Image.Image:
+    """The still life before it is spoiled, in place of the open file."""
+    scene = files.empty_scene()
+    examples.build(scene, "still_life")
+    return capture.render(scene, SIZE)
+
+
+def render_photo(path: Path) -> None:
+    """The cabinet with its doors ajar, in place of the open file."""
+    files.empty_scene()
+    cabinet = rig.build_rig(build_asset(Parts.read(examples.FOLDER / "cabinet.json")), as_in_photo=True)
+    views.render_views(cabinet, [(PHOTO_VIEW, path)])
 
 
 def demo(args: Namespace, host: Host) -> Result:
@@ -56,11 +56,9 @@ def demo(args: Namespace, host: Host) -> Result:
 def _match(out: Path, base: Path, host: Host) -> Result:
     """Render a scene as the target, spoil the scene, and let the loop find the way back."""
     log("Rendering the example's target")
+    render_target().save(out / "target.png")
     scene = files.empty_scene()
-    scene.render.resolution_x, scene.render.resolution_y = SIZE
-    build(scene, "still_life")
-    capture.render(scene, SIZE).save(out / "target.png")
-    build(scene, "still_life_spoiled")
+    examples.build(scene, "still_life", "still_life_spoiled")
     files.save_copy(scene, out / "scene.blend")
     driver = starting.match(
         scene, base, "still_life", {"target": out / "target.png", "out": out / "result.blend"}, host
@@ -82,14 +80,12 @@ def _asset(out: Path, base: Path, host: Host) -> Result:
     """Photograph a cabinet, and make an asset of it from the photo, its height and the plain template."""
     log("Rendering the example's photo")
     photo = out / "cabinet.png"
-    files.empty_scene()
-    cabinet = rig.build_rig(build_asset(Parts.read(EXAMPLES / "cabinet.json")), as_in_photo=True)
-    views.render_views(cabinet, [(PHOTO_VIEW, photo)])
+    render_photo(photo)
     scene = files.empty_scene()
     given = {
         "photo": photo,
         "template": "cabinet",
-        "height": CABINET_HEIGHT,
+        "height": examples.CABINET_HEIGHT,
         "out": out / "asset",
         "yes": True,
     }

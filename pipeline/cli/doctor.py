@@ -13,8 +13,8 @@ from ...schemas.errors import LoopError
 from ..run import folder
 from ..run.context import Attendance
 from ..scene import files
-from ..workflows import batch, preflight
-from . import demo, starting
+from ..workflows import batch, examples, preflight
+from . import starting
 from .main import Host, Result
 
 LIBRARIES = ("pydantic", "openai", "fal-client", "pillow", "jsonschema", "filelock")
@@ -55,7 +55,7 @@ def _workers() -> str:
     """A real run, as far as its first mailbox request, needs both workers and a render."""
     with tempfile.TemporaryDirectory() as name:
         target, scene = Path(name, "target.png"), files.empty_scene()
-        demo.build(scene, "still_life")
+        examples.build(scene, "still_life")
         Image.new("RGB", (32, 24), "gray").save(target)
         # A blank command overrides any that the environment names.
         given = {"target": target, "provider": "mailbox", "agent_command": " "}

@@ -29,9 +29,16 @@ class Blender:
             command, env=self.environment, cwd=ROOT, capture_output=True, text=True, timeout=seconds
         )
 
-    def play(self, scene, story, folder, stories=HERE / "stories.py"):
+    def play(self, scene, story, folder, stories=HERE / "stories.py", online=True):
         """Run a story in a window: a generator function of that file, written with `window.py`."""
-        words = ["--online-mode", "--enable-event-simulate", "--window-geometry", 0, 0, *SCREEN, scene]
+        words = ["--online-mode"] * online + [
+            "--enable-event-simulate",
+            "--window-geometry",
+            0,
+            0,
+            *SCREEN,
+            scene,
+        ]
         done = self(*words, "--python", HERE / "play.py", "--", stories, story, folder, window=folder)
         output = done.stdout + done.stderr
         if "STORY ENDED" not in output or "Traceback" in output or "Error" in output:

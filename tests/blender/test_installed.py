@@ -1,6 +1,9 @@
 import json
+from pathlib import Path
 
 import pytest
+
+HERE = Path(__file__).parent
 
 
 def solved(done):
@@ -63,3 +66,14 @@ def test_the_operator(blender, folder):
 @pytest.mark.parametrize("story", ["fit", "checkpoint", "asset", "viewport"])
 def test_in_a_window(blender, folder, story):
     blender.play(folder / "scene.blend", story, folder)
+
+
+def test_the_first_minutes(blender, folder):
+    blender.play(folder / "scene.blend", "first_minutes", folder, HERE / "stories_first.py", online=False)
+
+
+def test_a_run_outlives_loading_disabling_and_quitting(blender, folder):
+    blender.play(folder / "scene.blend", "leaving", folder)
+    assert not Path("/proc", (folder / "worker.pid").read_text(), "cwd").exists()
+    words = ["resume", "--dir", folder, "--out", folder / "out.blend", "--json"]
+    solved(blender("--background", "--command", "design_loop", *words))

@@ -68,6 +68,24 @@ def click(button, across=0.4):
     yield from press("LEFTMOUSE", *(yield from find(button, across)))
 
 
+def write(text):
+    """Type letters into the field that was clicked, and confirm."""
+    for letter in text:
+        window().event_simulate(letter.upper(), "PRESS", unicode=letter)
+        window().event_simulate(letter.upper(), "RELEASE")
+    yield from press("RET")
+
+
+def scroll(wheel):
+    """The sidebar, to its end. The pointer is at its edge, where no list takes the wheel."""
+    region = sidebar()
+    x, y = region.x + 11, region.y + region.height - 200
+    yield from move(x, y)
+    for _ in range(20):
+        window().event_simulate(wheel, "PRESS", x=x, y=y)
+    yield 0.1
+
+
 def until(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not condition():

@@ -1,0 +1,139 @@
+"""Connecting a model. The agent worker tries the connection, and a timer waits for its answer."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty
+
+from ..panels import preferences
+from ..panels.board import Link, board
+from ..panels.redraw import redraw
+from ..schemas.errors import LoopError
+from . import session
+from .run import Idle
+
+WIDTH = 440
+PATIENCE_SECONDS = 60
+READY = {
+    "mailbox": "Ready: each request will be left in the run's folder.",
+    "replay": "Ready to replay that run.",
+}
+
+_tests: list[Any] = []
+
+
+def _test() -> Iterator[None]:
+    from ..pipeline.cli import starting
+    from ..pipeline.run.workers import Worker
+    from ..pipeline.workflows import preflight
+    from ..schemas import jobs
+
+    attendance = starting.attendance({}, session.host())
+    preflight.connection(None, attendance)
+    if attendance.connection.provider != "openai":
+        board.link = Link(works=True, message=READY.get(attendance.connection.provider, ""))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        worker = Worker("agent", Path(folder), attendance.connection.model_dump)
+        try:
+            probe = yield from worker.run(jobs.ProbeJob(), jobs.Probe, seconds=PATIENCE_SECONDS)
+        finally:
+            worker.stop()
+    board.link = Link(works=probe.works, message=probe.message, models=probe.models)
+
+
+def _tick() -> float | None:
+    try:
+        next(_tests[0])
+        return 0.05
+    except StopIteration:
+        pass
+    except (LoopError, OSError) as error:
+        board.link = Link(message=str(error))
+    _tests.clear()
+    redraw("UI")
+    redraw("WINDOW", editor="PREFERENCES")
+    return None
+
+
+def _stop() -> None:
+    while _tests:
+        _tests.pop().close()
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+    board.link = Link(models=board.link.models)
+
+
+def _start() -> None:
+    _stop()
+    board.link.testing, board.problem = True, ""
+    _tests.append(_test())
+    bpy.app.timers.register(_tick, persistent=True)
+    redraw("UI")
+
+
+class DESIGN_LOOP_OT_connect(Idle, bpy.types.Operator):
+    """Choose who builds and criticizes, and test the connection, which is free"""
+
+    bl_idname = "design_loop.connect"
+    bl_label = "Connect a Model"
+
+    ask: BoolProperty(name="Ask", default=True, options={"SKIP_SAVE", "HIDDEN"})
+    was_none: BoolProperty(options={"SKIP_SAVE", "HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        if not self.ask:
+            return self.execute(context)
+        chosen = preferences.current()
+        self.was_none = chosen.provider == "none"
+        if self.was_none:
+            chosen.provider = "openai"
+        return set(context.window_manager.invoke_props_dialog(self, width=WIDTH, confirm_text="Connect"))
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.use_property_split = True
+        preferences.draw_connection(layout, context, preferences.current(), width=WIDTH)
+
+    def cancel(self, context: Any) -> None:
+        if self.was_none:
+            preferences.current().provider = "none"
+            redraw("UI")
+
+    def execute(self, context: Any) -> set[Any]:
+        context.preferences.is_dirty = True
+        _start()
+        return {"FINISHED"}
+
+
+class DESIGN_LOOP_OT_allow_online(bpy.types.Operator):
+    """Let Blender and its add-ons use the network, as in Preferences > System, and test the connection"""
+
+    bl_idname = "design_loop.allow_online"
+    bl_label = "Allow Online Access"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Blender was started with --offline-mode")
+        return not bpy.app.online_access_override
+
+    def execute(self, context: Any) -> set[Any]:
+        context.preferences.system.use_online_access = True
+        context.preferences.is_dirty, board.problem = True, ""
+        if board.link.message:  # A test has just failed for want of it.
+            _start()
+        return {"FINISHED"}
+
+
+def register() -> None:
+    pass
+
+
+def unregister() -> None:
+    _stop()
+
+
+CLASSES = (DESIGN_LOOP_OT_connect, DESIGN_LOOP_OT_allow_online)

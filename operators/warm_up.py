@@ -1,0 +1,40 @@
+"""Loads the pipeline a piece per timer tick once the tab is first shown, so that no click waits for it."""
+
+import importlib
+from collections.abc import Iterator
+
+# In an order in which each adds only a few hundredths of a second to those before it.
+LIBRARIES = ("numpy", "pydantic.fields", "pydantic.main", "PIL.Image", "PIL.ImageCms", "asyncio", "filelock")
+MODULES = (
+    "schemas.base", "schemas.commands", "schemas.parts", "schemas.state", "schemas.jobs",
+    "pipeline.parts.templates", "pipeline.scene.transactions", "pipeline.run.live",
+    "pipeline.workflows.asset", "pipeline.workflows.match", "pipeline.cli.starting",
+    "pipeline.workflows.earlier", "pipeline.workflows.changes",
+)  # fmt: skip
+# Their validators are built when they are first used.
+MODELS = {
+    "schemas.state": ("State",),
+    "schemas.transactions": ("Transaction", "Applied", "Reply"),
+    "schemas.jobs": ("Progress", "FitJob", "TrialJob"),
+    "schemas.replies": ("Build",),
+}
+_ROOT = (__package__ or "").rpartition(".")[0]
+
+
+def _pieces() -> Iterator[bool]:
+    for name in (*LIBRARIES, *(f"{_ROOT}.{module}" for module in MODULES)):
+        importlib.import_module(name)
+        yield True
+    importlib.import_module("PIL.Image").init()
+    for module, names in MODELS.items():
+        for name in names:
+            yield True
+            getattr(importlib.import_module(f"{_ROOT}.{module}"), name).model_rebuild()
+
+
+_left = _pieces()
+
+
+def step() -> bool:
+    """Load one more piece. False once there is none left."""
+    return next(_left, False)

@@ -1,0 +1,245 @@
+"""What a run did: its rounds, its changes, and the runs before it."""
+
+import time
+from typing import Any
+
+import bpy
+
+from ..pipeline.scene import keys
+from .board import board, signature
+from .sidebar import STATUS_ICONS
+from .tab import Tab
+from .text import paragraph
+
+TILES = 5
+
+
+def title(number: int) -> str:
+    return f"Round {number}" if number else "Start"
+
+
+def selected(context: Any) -> Any:
+    """The round that is chosen in the list, if there are any."""
+    rounds = board.state.rounds if board.state else []
+    return rounds[min(context.window_manager.design_loop.active_round, len(rounds) - 1)] if rounds else None
+
+
+def _error(round_: Any, state: Any) -> str:
+    """As a share of the first round's that has one."""
+    if round_.error is None:
+        return ""
+    first = next(each.error for each in state.rounds if each.error is not None)
+    share = 100 * round_.error / first if first else 100
+    return f"{share:.{0 if share >= 10 else 1 if share >= 1 else 2}f}%"
+
+
+class _List(bpy.types.UIList):
+    """Its rows stand for items on the board, by their place."""
+
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any, index: Any
+    ) -> None:
+        if index < len(items := self.listed()):
+            self.draw_row(layout.row(align=True), items[index], index)
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "use_filter_sort_reverse", text="Reverse")
+
+    def listed(self) -> list[Any]:
+        raise NotImplementedError
+
+    def draw_row(self, row: Any, item: Any, index: int) -> None:
+        raise NotImplementedError
+
+
+class DESIGN_LOOP_PT_rounds(Tab):
+    bl_label = "Rounds"
+    bl_order = 20
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and selected(context) is not None
+
+    def draw(self, context: Any) -> None:
+        layout, state = self.layout, board.state
+        assert state
+        if state.replayed:
+            layout.label(text="Replayed, not live", icon="INFO")
+        round_, columns = selected(context), 3 if state.job == "match" else 2
+        scale = (context.region.width / context.preferences.system.ui_scale - 66) / 20 / columns
+        grid = layout.box().grid_flow(row_major=True, columns=columns, even_columns=True, align=False)
+        if state.target:
+            _centered(_tile(grid, state.target, scale), board.image_name)
+        shown = [r for r in state.rounds if r.number or r.receipt or len(state.rounds) == 1]
+        first = max(min(round_.number - shown[0].number - TILES // 2, len(shown) - TILES), 0)
+        for each in shown[first : first + TILES]:
+            _round(_tile(grid, each.receipt, scale), state, each, is_selected=each is round_)
+        if len(shown) > TILES:
+            _pager(layout.row(align=True), round_.number, len(state.rounds) - 1)
+        buttons = layout.column(align=True)
+        buttons.operator("design_loop.restore", icon="RECOVER_LAST").round = round_.number
+        buttons.operator("design_loop.restore", text="Revert Run", icon="LOOP_BACK").round = 0
+        _findings(layout, context, round_)
+
+
+def _tile(grid: Any, image: Any, scale: float) -> Any:
+    column = grid.column(align=True)
+    column.template_icon(board.icons.get(image.sha256, 0) if image else 0, scale=scale)
+    return column
+
+
+def _centered(layout: Any, text: str, *, alert: bool = False) -> None:
+    line = layout.row()
+    line.alignment, line.alert = "CENTER", alert
+    line.label(text=text)
+
+
+def _round(tile: Any, state: Any, round_: Any, *, is_selected: bool) -> None:
+    number, gaps = round_.number, len(round_.remarks())
+    tile.operator("design_loop.select_round", text=title(number), depress=is_selected).round = number
+    facts = tile.column(align=True)
+    facts.scale_y = 0.8
+    for fact in filter(
+        None, (round_.score or _error(round_, state), gaps and f"{gaps} gap{'s' * (gaps > 1)}")
+    ):
+        _centered(facts, fact)
+    if round_.rejected or not round_.passes:
+        _centered(facts, "Rejected" if round_.rejected else "Fails", alert=True)
+    if number == board.held:
+        _centered(facts, "In scene")
+
+
+def _pager(row: Any, number: int, last: int) -> None:
+    steps = {"REW": 0, "TRIA_LEFT": max(number - 1, 0), "TRIA_RIGHT": min(number + 1, last), "FF": last}
+    row.label(text=f"{title(number)} of {last}" if number else title(number))
+    for icon, to in steps.items():
+        row.operator("design_loop.select_round", text="", icon=icon).round = to
+
+
+def _findings(layout: Any, context: Any, round_: Any) -> None:
+    if round_.number and round_.error is not None and board.state:
+        paragraph(layout, context, f"Pixel error: {_error(round_, board.state)} of the start's.")
+    if round_.verdict:
+        paragraph(layout, context, f"Judge: {round_.verdict.scores()}.")
+    failures = [check.detail for check in round_.failures]
+    sections = (
+        ("Failing Checks", "ERROR", failures, False),
+        ("Gaps", "KEYFRAME", round_.remarks(), False),
+        ("Summary", "NONE", [round_.summary] * bool(round_.summary), True),
+    )
+    for name, icon, sentences, closed in sections:
+        if sentences:
+            header, body = layout.panel(f"design_loop_{name}", default_closed=closed)
+            header.label(text=name)
+            for sentence in sentences if body else ():
+                paragraph(body, context, sentence, icon=icon)
+
+
+def changes_signature(context: Any) -> tuple[Any, ...]:
+    display = context.window_manager.design_loop
+    return signature(context.scene), board.folder, display.changes_of == "round" and (display.active_round,)
+
+
+class DESIGN_LOOP_UL_changes(_List):
+    def listed(self) -> list[Any]:
+        return board.changes
+
+    def draw_row(self, row: Any, item: Any, index: int) -> None:
+        standing = item.standing()
+        words = row.row(align=True)
+        words.active = standing == "applied"
+        words.label(text=f"{item.main.block.name}: {item.what()}", icon=item.icon, translate=False)
+        button = row.row(align=True)
+        button.enabled = standing in ("applied", "reverted")
+        icon = {"applied": "LOOP_BACK", "reverted": "LOOP_FORWARDS"}.get(standing, "GREASEPENCIL")
+        button.operator("design_loop.revert_change", text="", icon=icon, emboss=False).index = index
+
+
+class DESIGN_LOOP_PT_changes(Tab):
+    bl_label = "Changes"
+    bl_order = 30
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        owner = f"{board.state.id}/" if board.state and not board.running else None
+        held = owner and any(key.startswith(owner) for key in context.scene.get(keys.LEDGER, {}))
+        return bool(held) and super().poll(context)
+
+    def draw(self, context: Any) -> None:
+        layout, display = self.layout, context.window_manager.design_loop
+        if board.changes_for != changes_signature(context):
+            board.ask_for_changes()
+        if board.state and (len(board.state.rounds) > 2 or display.changes_of == "round"):
+            layout.row().prop(display, "changes_of", expand=True)
+        if not board.changes:
+            paragraph(layout, context, "The scene holds no such change.", quiet=True)
+            return
+        rows = min(len(board.changes), 6)
+        layout.template_list(
+            "DESIGN_LOOP_UL_changes", "", display, "changes", display, "active_change", rows=rows, maxrows=6
+        )
+        _change(layout, context, display, board.changes[min(display.active_change, len(board.changes) - 1)])
+
+
+def _change(layout: Any, context: Any, display: Any, change: Any) -> None:
+    if change.colors():
+        row = layout.row(align=True)
+        row.prop(display, "color_before", text="")
+        arrow = row.row()
+        arrow.ui_units_x = 1.2
+        arrow.label(text=" →")
+        row.prop(display, "color_after", text="")
+    elif change.values():
+        paragraph(layout, context, change.values())
+    notes = {
+        "reverted": "You reverted this.",
+        "edited": "Changed again since.",
+        "gone": "No longer in the scene.",
+    }
+    if note := notes.get(change.standing()):
+        paragraph(layout, context, note, quiet=True)
+
+
+class DESIGN_LOOP_UL_runs(_List):
+    def listed(self) -> list[Any]:
+        return board.runs
+
+    def draw_row(self, row: Any, item: Any, index: int) -> None:
+        state = item.state
+        best = state.rounds[state.current] if len(state.rounds) > 1 else None
+        result = best.score or _error(best, state) if best else ""
+        name = "Match" if state.job == "match" else item.path.parent.name.replace("_", " ").title()
+        picture = board.icons.get(state.target.sha256, 0) if state.target else 0
+        row.label(text=f"{name} {item.path.name.lstrip('0')}", icon_value=picture, translate=False)
+        facts = row.row(align=True)
+        facts.alignment = "RIGHT"
+        facts.label(text=result)
+        facts.label(icon=STATUS_ICONS.get(state.status, "PAUSE"))
+
+
+class DESIGN_LOOP_PT_runs(Tab):
+    bl_label = "Runs"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 80
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and any(run.path != board.folder for run in board.runs)
+
+    def draw(self, context: Any) -> None:
+        display, rows = context.window_manager.design_loop, min(len(board.runs), 4)
+        self.form().template_list(
+            "DESIGN_LOOP_UL_runs", "", display, "runs", display, "active_run", rows=rows, maxrows=4
+        )
+        for run in (run for run in board.runs if run.path == board.folder):
+            self.layout.label(text=time.strftime("Started %b %d at %H:%M", time.localtime(run.started)))
+        paragraph(self.layout, context, "Pick one to see, resume or revert it above.", quiet=True)
+
+
+CLASSES = (
+    DESIGN_LOOP_UL_changes,
+    DESIGN_LOOP_UL_runs,
+    DESIGN_LOOP_PT_rounds,
+    DESIGN_LOOP_PT_changes,
+    DESIGN_LOOP_PT_runs,
+)

@@ -1,0 +1,67 @@
+"""A scene's runs, and going back to an earlier one."""
+
+import contextlib
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...schemas.errors import InputError
+from ...schemas.state import State
+from ..run import folder, history
+from ..scene import keys, transactions
+from ..scene.edit import Workspace
+
+MOST = 40
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: Path
+    state: State
+    started: float
+
+
+@functools.lru_cache(4 * MOST)
+def _read(path: Path, saved: int) -> Listed:
+    """`saved` only tells the cache that the file has changed."""
+    first = [file.stat().st_mtime for name in (folder.START, folder.TARGET) if (file := path / name).exists()]
+    return Listed(path, folder.read_state(path), min(first, default=saved / 1e9))
+
+
+def runs(scene: Any, bases: list[Path], own: set[str]) -> list[Listed]:
+    """The newest first: the matches of this scene, and the assets in the first of these folders.
+
+    `own` has the ids of runs that surely are the scene's, whatever it or its file was called then.
+    """
+    own = own | {key.partition("/")[0] for key in scene.get(keys.LEDGER, ())}
+    roots = [base.resolve() / folder.ROOT for base in bases]
+    home = roots[0] / folder.safe_name(Path(bpy.data.filepath).stem) if bpy.data.filepath else None
+    found = []
+    for root in dict.fromkeys(roots):
+        saved = {file.parent: file.stat().st_mtime_ns for file in root.glob(f"*/*/{folder.STATE}")}
+        for path in sorted(saved, key=lambda path: (path.parent != home, -saved[path]))[:MOST]:
+            with contextlib.suppress(InputError):  # One damaged run must not hide the others.
+                run = _read(path, saved[path])
+                named = path.parent == home and run.state.scene == scene.name
+                if run.state.id in own or (root == roots[0] if run.state.job == "asset" else named):
+                    found.append(run)
+    return sorted(found, key=lambda run: -run.started)
+
+
+def covering(scene: Any, listed: list[Listed], path: Path) -> list[Listed]:
+    """The later matches whose changes lie on top of this one's in the scene, the newest first."""
+    order = [run.path for run in listed if run.state.job == "match"]
+    later = order[: order.index(path)] if path in order else []
+    return [run for run in listed if run.path in later and transactions.held(scene, run.state.id)]
+
+
+def uncover(scene: Any, later: list[Listed]) -> list[str]:
+    """Take later runs back, since each remembers the earlier one's values as the user's own.
+
+    Their rounds stay in their folders. Returns a sentence on anything left out.
+    """
+    spaces = (Workspace(run.state.id, run.path, run.state.match.scope) for run in later)
+    return [reason for workspace in spaces for reason in history.hold(scene, [], workspace)]
