@@ -52,7 +52,10 @@ class Place(Model):
     """A folder of results, and the item that last had it."""
 
     name: FolderName
+    label: str
+    """The user's name for the item, or its file's."""
     origin: str
+    """The user's name for it, or its file's path."""
     digest: str
 
 

@@ -41,7 +41,7 @@ class Purse:
 
     def reserve(self, run_id: str, total: float) -> bool:
         with self._opened() as accounts:
-            if granted := _fits(accounts, run_id, total):
+            if granted := _fits(accounts, run_id, total, accounts.cap - sum(accounts.spent.values())):
                 accounts.spent[run_id] = total
                 accounts.refused.pop(run_id, None)
             else:
@@ -60,15 +60,18 @@ class Purse:
             accounts.next_call = now + wait + 60 / accounts.rate if accounts.rate else 0
         return wait
 
-    def affordable(self) -> set[str]:
-        """The refused runs that would now be granted, since others have spent less than they reserved."""
+    def spent(self) -> float:
+        return round(sum(self.read().spent.values()), 6)
+
+    def affordable(self, cap: float) -> set[str]:
+        """The refused runs that would now be granted: the cap has risen, or others have given money back."""
         accounts = self.read()
-        return {run_id for run_id, total in accounts.refused.items() if _fits(accounts, run_id, total)}
+        room = cap - sum(accounts.spent.values())
+        return {run_id for run_id, total in accounts.refused.items() if _fits(accounts, run_id, total, room)}
 
 
-def _fits(accounts: Accounts, run_id: str, total: float) -> bool:
-    more = total - accounts.spent.get(run_id, 0)
-    return more <= 0 or round(sum(accounts.spent.values()) + more, 9) <= accounts.cap
+def _fits(accounts: Accounts, run_id: str, total: float, room: float) -> bool:
+    return total - accounts.spent.get(run_id, 0) <= max(room, 0) + 1e-9
 
 
 def holding(run: Path, run_id: str) -> Purse | None:

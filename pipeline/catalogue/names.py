@@ -1,0 +1,63 @@
+"""A folder's name for each item: safe on every system, and the same however the table is rearranged."""
+
+import itertools
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import attrgetter
+from pathlib import Path
+
+from ...schemas.catalogue import Item, Place
+from ..run import folder, outputs
+
+# How an item is recognised, the surest way first: unchanged, moved, or changed.
+LIKENESSES = (attrgetter("origin", "digest"), attrgetter("label", "digest"), attrgetter("origin"))
+
+
+def assign(items: list[Item], places: list[Place], out: Path) -> None:
+    """Give each item the folder that it had, or else a free one, which is added to `places`."""
+    wishes = [(item, _wish(item, out)) for item in items]
+    unclaimed = {place.name: place for place in places}
+    for likeness in LIKENESSES:
+        alike = defaultdict(list)
+        for place in unclaimed.values():
+            alike[likeness(place)].append(place)
+        for item, wish in wishes:
+            if not item.name and alike[likeness(wish)]:
+                own = unclaimed.pop(alike[likeness(wish)].pop(0).name)
+                item.name, own.origin, own.digest = own.name, wish.origin, wish.digest or own.digest
+
+    folders_by_label = defaultdict(set)
+    for item, wish in wishes:
+        folders_by_label[wish.label].add(_file(item).parent)
+    taken = {_folded(entry.name) for entry in (*places, *out.glob("*"))}
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
+    for item, wish in wishes:
+        if not item.name:
+            # As with fridge/photo.jpg and oven/photo.jpg.
+            one_folder_each = not item.title and len(folders_by_label[wish.label]) > 1
+            item.name = stem = _safe(f"{_file(item).parent.name}_" * one_folder_each + wish.label)
+            while _folded(item.name) in taken:
+                item.name = f"{stem}-{next(numbers[stem])}"
+            taken.add(_folded(item.name))
+            places.append(wish.model_copy(update={"name": item.name}))
+
+
+def _file(item: Item) -> Path:
+    return Path(item.photo or item.parts or item.scene or item.target or "")
+
+
+def _wish(item: Item, out: Path) -> Place:
+    label = item.title or _file(item).stem or item.template or f"row {item.row}"
+    origin = outputs.relative(out, _file(item)) if _file(item).name and not item.title else label
+    return Place(name="new", label=label, origin=origin, digest=item.digest)
+
+
+def _safe(label: str) -> str:
+    """Short enough for a number to follow, and never read as a command's option or a formula."""
+    return folder.safe_name(folder.safe_name(unicodedata.normalize("NFC", label))[:40].lstrip("-_"))
+
+
+def _folded(name: str) -> str:
+    """Names that differ only in case, or in how accents are stored, are one folder on some systems."""
+    return unicodedata.normalize("NFC", name).casefold()

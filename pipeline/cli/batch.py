@@ -1,0 +1,152 @@
+"""`batch`: a folder of photos or a table, several items at once. This process does not load Blender."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from ...schemas.catalogue import Settings
+from ...schemas.errors import InputError, LoopError
+from ...schemas.state import EXIT_CODES, Status
+from ..catalogue import items, names, pools
+from ..catalogue.campaign import ASSUMED_BY_YES, Campaign, abridged, describe
+from ..catalogue.shelf import Shelf
+from ..catalogue.summary import SHEET, TABLE, Summary
+from ..run import outputs
+from .main import Host, Result, log
+
+OWN = ("command", "source", "out", "dir", "json", "jobs", "scheduler")
+"""The options that are not handed on to each item."""
+MOST_JOBS_BY_DEFAULT = 4
+WORST_FIRST: tuple[Status, ...] = ("failed", "cancelled", "checks_fail", "waiting", "done")
+
+
+def batch(args: Namespace, host: Host) -> Result:
+    if args.jobs is not None and args.jobs < 1:
+        raise InputError("--jobs must be at least 1.")
+    outputs.check_folder(args.out)
+    shelf = Shelf((args.dir or args.out).resolve(), args.out.resolve())
+    if not shelf.home.exists() and (shelf.out / TABLE).exists():
+        raise InputError(
+            f"{args.out / TABLE} is not this batch's: choose another --out, or the earlier --dir."
+        )
+    listed = items.found_in(args.source.absolute(), log)
+    given = {name: value for name, value in vars(args).items() if name not in OWN}
+    given |= {name: str(Path(given[name]).resolve()) for name in ("replay_from", "catalog") if given[name]}
+    with _alone(shelf):
+        stored = shelf.batch()
+        earlier = (
+            stored.settings.model_dump() if stored.places else {"max_cost": host.preferences.get("max_cost")}
+        )
+        chosen = {name: given[name] for name in Settings.model_fields if given[name] is not None}
+        stored.settings = Settings.parse(earlier | chosen, source="Options")
+        listed = items.completed(listed, stored.settings, log)
+        names.assign(listed, stored.places, shelf.out)
+        campaign = Campaign(shelf, listed, given | stored.settings.model_dump(), log, online=host.online)
+        interrupted = False
+        try:
+            with _pool(args, host, shelf) as pool:
+                campaign.check(pool)
+                stored.write(shelf.index)
+                shelf.purse.limit(stored.settings.max_cost, stored.settings.rate)
+                campaign.run(pool)
+        except KeyboardInterrupt:
+            interrupted = True
+            campaign.summary = Summary(shelf, listed)
+        campaign.summary.write()
+        return _result(campaign.summary, args, host, interrupted=interrupted)
+
+
+@contextlib.contextmanager
+def _alone(shelf: Shelf) -> Iterator[None]:
+    made = [path for path in (shelf.home, *shelf.home.parents) if not path.exists()]
+    shelf.home.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(shelf.home / "batch.lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise LoopError(f"Another batch is writing to {shelf.out}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        if made and not shelf.index.exists():  # It never got going.
+            shutil.rmtree(shelf.home, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                for path in made[1:]:
+                    path.rmdir()
+
+
+@contextlib.contextmanager
+def _pool(args: Namespace, host: Host, shelf: Shelf) -> Iterator[pools.Local | pools.Cluster]:
+    pool: pools.Local | pools.Cluster
+    if args.scheduler:
+        pool = pools.Cluster(shelf.home, args.jobs, args.scheduler, log)
+    else:
+        jobs = args.jobs or min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT)
+        pool = pools.Local(shelf.home, jobs, host.preferences, _devices())
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # Blender has a handler of its own.
+    try:
+        yield pool
+    except KeyboardInterrupt:
+        log("Stopping, once the replies that are on their way have come. Press Ctrl+C again to drop them.")
+        raise
+    finally:
+        try:
+            pool.close()
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_DFL if usual is None else usual)
+        for scratch in shelf.home.glob(f"{pools.SCRATCH}*"):  # Those of processes that were killed.
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _devices() -> dict[str, Any]:
+    if "bpy" not in sys.modules:
+        return {}
+    from ..scene import devices
+
+    return devices.chosen()
+
+
+def _result(summary: Summary, args: Namespace, host: Host, *, interrupted: bool) -> Result:
+    shelf, counts, lines = summary.shelf, summary.counts(), [*summary.lines.values()]
+    status = "cancelled" if interrupted else next((s for s in WORST_FIRST if counts[s]), "cancelled")
+    open_lines = sorted((line for line in lines if line.status != "done"), key=lambda x: x.status != "failed")
+    reasons = {line.exit_reason for line in open_lines}
+    message = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in counts.most_common()) + "."
+    calls, spent = sum(line.model_calls for line in lines), shelf.purse.spent()
+    text = [f"Batch {shelf.out}: {message}", *abridged([*map(describe, open_lines)])]
+    text.append(f"  {calls} model calls, {spent:.2f} of {shelf.purse.read().cap:.2f} USD")
+    text.append(f"  Summary: {shelf.out / SHEET} and {TABLE}")
+    provider = ["--provider", args.provider] * (args.provider in ("openai", "replay"))
+    single = shlex.join(["--dir", str(shelf.base), *provider, *host.repeated])
+    ways = {
+        f"run this again with --yes, or for one item: {host.program} approve NAME {single}": ASSUMED_BY_YES,
+        "run this again with a higher --max-cost": {"cost_cap"},
+        "answer the requests, and run this again": {"reply"},
+        f"{host.program} status NAME {shlex.join(['--dir', str(shelf.base)])}  (says what that item needs)": (
+            reasons - ASSUMED_BY_YES - {"cost_cap", "reply", "error", "bad_input", "cancelled", None}
+        ),
+        "run this again, which does only what is left": {"error", "bad_input", "cancelled", None},
+    }
+    text += [f"Next: {way}" for way, when in ways.items() if reasons & when]
+    data = {
+        "run": str(shelf.out),
+        "status": status,
+        "exit_reason": next((line.exit_reason for line in open_lines if line.status == status), None),
+        "model_calls": calls,
+        "cost_usd": spent,
+        "message": message,
+        "summary": str(shelf.out / TABLE),
+        "items": [asdict(line) for line in lines],
+    }
+    return Result("\n".join(text), data, EXIT_CODES[status])

@@ -1,0 +1,126 @@
+"""Whole batches through the command line."""
+
+import csv
+import importlib
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import psutil
+import pytest
+from design_loop.pipeline.run import folder
+from PIL import Image
+from support.service import completion, drop
+
+CRATE = {"object": "crate", "parts": [{"name": "body", "description": "a crate", "parent": None, "world_size": [0.4, 0.3, 0.2], "world_center": [0, 0, 0.1]}]}  # fmt: skip
+
+
+@pytest.fixture
+def batch(project):
+    def batch(source, *words):
+        result = project.cli("batch", project.root / source, "--out", project.root / "out", *words)
+        return result | {"by_name": {item["name"]: item for item in result.get("items", ())}}
+
+    return batch
+
+
+@pytest.fixture
+def photos(tmp_path, monkeypatch):
+    """With a key, the scripted service's calls have a price."""
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    (tmp_path / "photos").mkdir()
+    for name in "ab":
+        Image.new("RGB", (64, 48), "white").save(tmp_path / f"photos/{name}.png")
+    return "photos"
+
+
+def reasons(result):
+    return {name: item["exit_reason"] for name, item in result["by_name"].items()}
+
+
+def test_a_catalogue_from_review_to_export_and_through_a_change(project, batch):
+    root, out = project.root, project.root / "out"
+    (root / "crate.json").write_text(json.dumps(CRATE))
+    (root / "=<b>.jpg").write_text("not a photo")
+    table = (
+        "Parts;Height;Photo;Scene;Target\ncrate.json;{}\n;;;scene.blend;target.png\ncrate.json;;=<b>.jpg\n"
+    )
+    (root / "list.csv").write_text(table.format("0,5"))
+
+    first = batch("list.csv", "--jobs", 2)
+    assert first["code"] == 1
+    assert [item["status"] for item in first["items"]] == ["waiting", "done", "failed"]
+    assert (out / "scene/scene.blend").exists() and not (out / "crate").exists()
+    with (out / "summary.csv").open(encoding="utf-8-sig") as file:
+        assert [*csv.DictReader(file)][2]["message"].startswith("'=<b>.jpg is not a PNG")
+    sheet = (out / "summary.html").read_text()
+    assert "=&lt;b&gt;.jpg" in sheet and sheet.count("data:image/jpeg") == 2
+    assert f'href="./{first["by_name"]["scene"]["report"]}"' in sheet
+
+    assert project.cli("approve", "crate", "--yes")["code"] == 0
+    before = {path: path.stat().st_mtime_ns for path in root.rglob("state.json")}
+    assert batch("list.csv")["by_name"]["crate"]["out"] == "crate"
+    assert {path: path.stat().st_mtime_ns for path in root.rglob("state.json")} == before
+
+    (root / "list.csv").write_text(table.format("25 cm").rpartition("crate.json")[0])
+    exported = (out / "crate/robot.urdf").read_bytes()
+    (out / "crate/robot.urdf").write_text("tuned by hand")
+    assert "was edited" in batch("list.csv", "--yes")["by_name"]["crate"]["message"]
+    (out / "crate/robot.urdf").write_bytes(exported)
+    assert batch("list.csv", "--yes")["code"] == 0
+    [body] = json.loads((out / "crate/assembly.json").read_text())["parts"]
+    assert body["world_size"][2] == pytest.approx(0.25)
+    assert sorted(folder.label(path.parent) for path in root.rglob("state.json")) == [
+        "crate/001", "crate/002", "scene/001",
+    ]  # fmt: skip
+
+
+def test_options_that_cannot_work_leave_nothing_behind(project, batch, photos):
+    for words, message in [((), "needs a model"), (("--rate", 0), "rate"), (("--jobs", 0), "at least 1")]:
+        result = batch(photos, *words)
+        assert result["code"] == 2 and message in result["message"]
+    assert not (project.root / "out").exists() and not (project.root / ".blender-loop").exists()
+
+
+def test_one_cap_binds_every_item_and_every_later_command(project, batch, photos, service, online):
+    waiting = batch(photos, *online, "--yes", "--max-cost", 0, "--jobs", 1)
+    assert (waiting["code"], reasons(waiting)) == (3, {"a": "cost_cap", "b": "cost_cap"})
+    cap = 1.5 * float(waiting["items"][0]["message"].split()[-1].rstrip("."))  # Room for one call.
+
+    service.script += [drop, drop]
+    lost = batch(photos, *online, "--yes", "--max-cost", cap, "--jobs", 1)
+    assert reasons(lost) == {"a": "unknown_call", "b": "cost_cap"} and cap / 2 < lost["cost_usd"] <= cap
+    assert reasons(batch(photos, *online, "--yes")) == reasons(lost)
+    assert project.cli("resume", "b", *online, "--max-cost", 9)["exit_reason"] == "cost_cap"
+    assert [headers["Authorization"] for _, headers, _ in service.requests] == ["Bearer sk-secret"]
+    assert not [
+        path for path in project.root.rglob("*") if path.is_file() and b"sk-secret" in path.read_bytes()
+    ]
+
+
+def test_a_killed_batch_keeps_the_reply_on_its_way_and_leaves_no_process(tmp_path, photos, service, online):
+    asked, killed = threading.Event(), threading.Event()
+    service.script.append(
+        lambda handler: (asked.set(), killed.wait(60), completion(json.dumps(CRATE))(handler))
+    )
+    command = [Path(sys.executable).with_name("design-loop"), "batch", tmp_path / photos, "--out", tmp_path]
+    with subprocess.Popen([*command, *online, "--yes", "--jobs", "1"]) as process:
+        assert asked.wait(120)
+        children = psutil.Process(process.pid).children(recursive=True)
+        assert "sk-secret" not in str([(child.cmdline(), child.environ()) for child in children])
+        process.kill()
+    threading.Timer(0.5, killed.set).start()
+    _, left = psutil.wait_procs(children, timeout=60)
+    assert len(children) == 3 and [child for child in left if child.status() != "zombie"] == []
+    state = folder.read_state(folder.find(tmp_path, "a"))
+    assert (state.status, [call.outcome.status for call in state.calls]) == ("cancelled", ["accepted"])
+
+
+def test_a_cluster_finishes_each_item_once_although_a_worker_is_killed(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools/benchmarks")
+    found = importlib.import_module("cluster").measure(tmp_path, 2)
+    assert (found["exit_code"], found["workers_killed"], found["files_with_the_key"]) == (0, 1, 0)
+    once = ("items_done", "runs", "requests", "requests_with_the_workers_key", "items_asked_about")
+    assert [found[name] for name in once] == [2] * 5
