@@ -1,5 +1,6 @@
 """Getting started: the examples, choosing an image, and setting up the camera."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ class DESIGN_LOOP_OT_example(Idle, bpy.types.Operator):
         # Not beside the user's file, where an example's run and export would be litter.
         alone = {"provider": "none", "dir": str(session.base_folder(saved=False))}
         view = getattr(context.space_data, "region_3d", None)
-        with context.temp_override(scene=scene, view_layer=scene.view_layers[0]), session.reporting(self):
+        here = context.temp_override(scene=scene, view_layer=scene.view_layers[0])
+        # An operator that fails raises, after it has put its problem on the board.
+        with here, session.reporting(self), contextlib.suppress(RuntimeError):
             if settings.job == "asset":
                 settings.photo, settings.height = str(examples.PHOTO), examples.CABINET_HEIGHT
                 settings.template = "cabinet"

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 TICK_SECONDS = 0.02
 
 _driver: "Driver | None" = None
+_revision = 0
+"""The scene's, when the run last started."""
 _drawn: tuple[Any, ...] = ()
 _chosen: dict[str, Path] = {}
 """The runs that were started or picked since the file was opened, by the mark that they leave on a scene."""
@@ -141,8 +143,8 @@ def reporting(operator: Any) -> Iterator[None]:
 
 def follow(driver: "Driver") -> None:
     """Step the driver from a timer until it ends."""
-    global _driver
-    _driver, board.running = driver, True
+    global _driver, _revision
+    _driver, board.running, _revision = driver, True, revisions.current(bpy.context.scene)
     driver.run.state.sidebar = advanced_settings(bpy.context.scene)
     board.stage, board.fraction, board.seconds = driver.run.stage, 0, int(driver.run.seconds)
     choose(bpy.context.scene, driver.run.folder, driver.run.state)
@@ -175,7 +177,6 @@ def _tick() -> float | None:
     if driver.finished:
         _driver, board.running = None, False
         board.problem = "" if run.folder.exists() else run.state.message
-        redraw_status_bar()
         refresh()
         if run.state.pause and board.folder == run.folder:
             _open_dialog()
@@ -189,9 +190,9 @@ def _tick() -> float | None:
 
 def _open_dialog() -> None:
     ops: Any = bpy.ops
-    # Someone who is modelling or painting finds the question in the sidebar.
+    # Someone who is at work, and whose next Enter would answer it, finds it in the sidebar and the status bar.
     moving = any(op.bl_idname.startswith(("TRANSFORM_", "VIEW3D_")) for op in windows()[0].modal_operators)
-    if bpy.context.mode == "OBJECT" and not moving:
+    if bpy.context.mode == "OBJECT" and not (moving or revisions.edited_since(bpy.context.scene, _revision)):
         with bpy.context.temp_override(window=windows()[0]):
             ops.design_loop.answer("INVOKE_DEFAULT")
 
@@ -218,6 +219,7 @@ def refresh() -> None:
         if target := run.state.target:
             board.icons[target.sha256] = previews.icon(run.path / "target.png", target.sha256)
     _give_rows("runs", len(board.runs))
+    redraw_status_bar()
     _redraw()
 
 

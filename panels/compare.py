@@ -10,7 +10,7 @@ from mathutils import Vector
 from ..schemas.errors import InputError
 from . import inputs, layers, rounds
 from .board import board, reviewing
-from .tab import Tab
+from .tab import Section
 from .text import paragraph
 
 _handlers: list[Any] = []
@@ -36,7 +36,7 @@ def _render(context: Any) -> Path | None:
     return board.folder / str(round_.receipt.path)
 
 
-class DESIGN_LOOP_PT_compare(Tab):
+class DESIGN_LOOP_PT_compare(Section):
     bl_label = "Compare"
     bl_order = 15
 

@@ -170,7 +170,7 @@ def draw_connection(layout: Any, context: Any, chosen: Any, *, width: int = 0) -
         layout.prop(chosen, "agent_command", placeholder="None: answer by hand")
     elif chosen.provider == "replay":
         layout.prop(chosen, "replay_from")
-    paragraph(layout, context, advice, width=width, quiet=True)
+    paragraph(layout, context, advice, width=width)
 
 
 def draw_link(layout: Any, context: Any) -> None:
@@ -195,7 +195,7 @@ def _draw_prices(layout: Any, context: Any, chosen: Any) -> None:
     advice = (
         "With no price, a model counts as the dearest in the catalog, so that the cost limit still holds."
     )
-    paragraph(layout, context, advice, quiet=True)
+    paragraph(layout, context, advice)
 
 
 def draw_limits(layout: Any, preferences: Any) -> None:

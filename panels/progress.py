@@ -48,3 +48,5 @@ def draw_status(header: Any, context: Any) -> None:
         stage = board.stage if len(board.stage) < 26 else "Design Loop"
         bar.progress(factor=board.fraction, text=f"{stage}  {_clock(board.seconds)}")
         row.operator("design_loop.cancel", text="", icon="X")
+    elif board.state and board.state.pause and board.state.pause.question != "reply":
+        header.layout.operator("design_loop.answer", text="Design Loop Has a Question…", icon="QUESTION")

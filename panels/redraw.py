@@ -20,7 +20,7 @@ def redraw(*kinds: str, editor: str = "VIEW_3D") -> None:
 
 def redraw_status_bar() -> None:
     """Python reaches it only by clearing its text, which would take a running operator's hints away."""
-    for window in windows():
+    for window in () if bpy.app.background else windows():
         if not window.modal_operators:
             with bpy.context.temp_override(window=window):
                 window.workspace.status_text_set(None)

@@ -8,7 +8,7 @@ import bpy
 from ..pipeline.scene import keys
 from .board import board, signature
 from .sidebar import STATUS_ICONS
-from .tab import Tab
+from .tab import Section
 from .text import paragraph
 
 TILES = 5
@@ -52,7 +52,7 @@ class _List(bpy.types.UIList):
         raise NotImplementedError
 
 
-class DESIGN_LOOP_PT_rounds(Tab):
+class DESIGN_LOOP_PT_rounds(Section):
     bl_label = "Rounds"
     bl_order = 20
 
@@ -69,7 +69,10 @@ class DESIGN_LOOP_PT_rounds(Tab):
         scale = (context.region.width / context.preferences.system.ui_scale - 66) / 20 / columns
         grid = layout.box().grid_flow(row_major=True, columns=columns, even_columns=True, align=False)
         if state.target:
-            _centered(_tile(grid, state.target, scale), board.image_name)
+            _centered(tile := _tile(grid, state.target, scale), board.image_name)
+            legend = tile.column()
+            legend.scale_y, legend.active = 0.8, False
+            _centered(legend, "Score:" if state.rounds[-1].score else "Error:" * (state.job == "match"))
         shown = [r for r in state.rounds if r.number or r.receipt or len(state.rounds) == 1]
         first = max(min(round_.number - shown[0].number - TILES // 2, len(shown) - TILES), 0)
         for each in shown[first : first + TILES]:
@@ -117,7 +120,7 @@ def _pager(row: Any, number: int, last: int) -> None:
 
 
 def _findings(layout: Any, context: Any, round_: Any) -> None:
-    if round_.number and round_.error is not None and board.state:
+    if round_.score and round_.number and round_.error is not None and board.state:
         paragraph(layout, context, f"Pixel error: {_error(round_, board.state)} of the start's.")
     if round_.verdict:
         paragraph(layout, context, f"Judge: {round_.verdict.scores()}.")
@@ -155,7 +158,7 @@ class DESIGN_LOOP_UL_changes(_List):
         button.operator("design_loop.revert_change", text="", icon=icon, emboss=False).index = index
 
 
-class DESIGN_LOOP_PT_changes(Tab):
+class DESIGN_LOOP_PT_changes(Section):
     bl_label = "Changes"
     bl_order = 30
 
@@ -217,18 +220,19 @@ class DESIGN_LOOP_UL_runs(_List):
         facts.label(icon=STATUS_ICONS.get(state.status, "PAUSE"))
 
 
-class DESIGN_LOOP_PT_runs(Tab):
+class DESIGN_LOOP_PT_runs(Section):
     bl_label = "Runs"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 80
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and any(run.path != board.folder for run in board.runs)
+        others = any(run.path != board.folder for run in board.runs)
+        return others and not board.running and super().poll(context)
 
     def draw(self, context: Any) -> None:
         display, rows = context.window_manager.design_loop, min(len(board.runs), 4)
-        self.form().template_list(
+        self.layout.template_list(
             "DESIGN_LOOP_UL_runs", "", display, "runs", display, "active_run", rows=rows, maxrows=4
         )
         for run in (run for run in board.runs if run.path == board.folder):

@@ -6,7 +6,7 @@ from ..pipeline.cli.arguments import FAMILIES
 from ..pipeline.scene import keys
 from . import inputs, preferences, progress
 from .board import board, reviewing, signature
-from .tab import Tab
+from .tab import Section, Tab
 from .text import paragraph
 
 STATUS_ICONS = {"done": "CHECKMARK", "waiting": "QUESTION", "checks_fail": "ERROR", "failed": "ERROR"}
@@ -101,7 +101,7 @@ def _next_step(box: Any, state: Any) -> None:
         box.operator("design_loop.answer", text="More Rounds…", icon="ADD")
 
 
-class DESIGN_LOOP_PT_advanced(Tab):
+class DESIGN_LOOP_PT_advanced(Section):
     bl_label = "Advanced"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 90

@@ -25,3 +25,9 @@ class Tab(bpy.types.Panel):
         column.use_property_split, column.use_property_decorate = True, False
         column.enabled = not board.running
         return column
+
+
+class Section(Tab):
+    """Under the first panel, since top-level ones change places as they come and go."""
+
+    bl_parent_id = "DESIGN_LOOP_PT_run"

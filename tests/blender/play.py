@@ -15,8 +15,9 @@ def steps():
     import window
 
     try:
-        yield from window.opening()
-        yield from runpy.run_path(sys.argv[-3])[sys.argv[-2]]()
+        stories = runpy.run_path(sys.argv[-3])
+        yield from stories.get("opening", window.opening)()
+        yield from stories[sys.argv[-2]]()
     except BaseException:
         window.save_screen("failed")
         raise

@@ -185,7 +185,7 @@ def answer(role, reply):
 
 
 def checkpoint():
-    """A Plus run with scripted answers, which waits for Edit Mode to end and then asks in a dialog."""
+    """A Plus run with scripted answers, which waits for Edit Mode to end and then asks, and takes a note."""
     gaps = [
         {
             "subject": "Cube",
@@ -209,12 +209,13 @@ def checkpoint():
         yield from answer("inspector", {"gaps": gaps})
     yield from until(lambda: not board.running)
     assert board.state.pause.question == "checkpoint"
-    yield from photograph("dialog")
-    yield from press("ESC")
+    yield from press("RET")  # No dialog has opened over someone who was editing.
+    assert not board.running
     yield from click("note")
     yield from write("Warmer")
     yield from photograph("waiting")
     yield from click("design_loop.answer")
+    yield from photograph("dialog")
     yield from press("RET")
     yield from until(lambda: board.running, 10)
     assert board.state.decisions[-1].answer == "approve" and board.state.notes == ["plain", "Warmer"]

@@ -10,7 +10,7 @@ from bl_ext.user_default.design_loop.panels import preferences
 from bl_ext.user_default.design_loop.panels.board import board
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
-from window import children, click, folder, photograph, press, sidebar, until, view, window
+from window import children, click, find, folder, photograph, press, sidebar, until, view, window
 
 KEY = "a-key-for-this-test"
 
@@ -36,12 +36,13 @@ def a_camera():
 def dropping():
     settings = bpy.context.scene.design_loop
     settings.target = ""
+    place = yield from find("design_loop.example")
     yield from photograph("welcome")
     with bpy.context.temp_override(window=window(), area=view(), region=sidebar()):
         # What Blender calls when a file lands. It offers its own uses of an image too, in a menu.
         bpy.ops.wm.drop_import_file("INVOKE_DEFAULT", directory=f"{folder}/", files=[{"name": "target.png"}])
     yield from photograph("dropped")
-    yield from press("U")
+    yield from press("U", *place)
     assert settings.target == str(folder / "target.png")
     assert not [obj for obj in bpy.data.objects if obj.type == "EMPTY"]
 
