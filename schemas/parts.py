@@ -17,6 +17,7 @@ Corner = Literal[
     "left-front-bottom", "left-front-top", "left-back-bottom", "left-back-top",
     "right-front-bottom", "right-front-top", "right-back-bottom", "right-back-top",
 ]  # fmt: skip
+Spot = Literal[Corner, "bottom", "top"]
 Kind = Literal[
     "body", "panel", "drawer", "rack", "drum", "knob", "button", "handle", "box", "cylinder", "sphere",
     "shade", "custom",
@@ -40,8 +41,8 @@ class Joint(Model):
 
 
 class Landmark(Model):
-    corner: Corner
-    """A corner of the part's box, named as it lies at rest."""
+    corner: Spot
+    """A corner of the part's box, named as it lies at rest, or the centre of its bottom or top face."""
     pixel: Vec2
     """Where it is in the upright photo at its own size, from the top left."""
 
@@ -72,9 +73,14 @@ class Shape(Model):
     inside_color: HexColor | None = None
     """Of a body's cavities, a drawer's box or a door's liner."""
     round: bool | None = None
-    """A body or panel is round rather than rectangular: a bin, a jar, a washer's door."""
+    """A body or panel is round rather than rectangular: a jar, a washer's door. A box is padded."""
+    widths: (
+        Annotated[list[Annotated[float, Field(ge=0.02, le=1)]], Field(min_length=2, max_length=8)] | None
+    ) = None
+    """Of a round body or panel, a cylinder or a shade: its diameter at even steps from bottom to top, as
+    shares of the widest. [1, 0.5] tapers; [1, 0.9, 0.4] is a dome."""
     wall: Annotated[float, Field(ge=0.001, le=1)] | None = None
-    """A body's wall thickness."""
+    """A body's wall thickness. With it, a round body that has no lid is an open vessel."""
     shelves: Annotated[int, Field(ge=0, le=12)] | None = None
     """Of a body: shelves in its tallest cavity; the others get theirs at that spacing. Of a door: bins."""
     base: Literal["flat", "feet", "plinth"] | None = None
@@ -125,6 +131,9 @@ class Part(Model):
     """The root's floor centre is the origin."""
     euler_deg: Vec3 = [0, 0, 0]
     """XYZ Euler, in world space at rest."""
+    ends: Annotated[list[Vec3], Field(min_length=2, max_length=2)] | None = None
+    """For a slanted part: the world centres of its bottom and top faces. They replace its centre, its
+    rotation and the last number of its size."""
     joint: Joint | None = None
     landmarks: Annotated[list[Landmark], Field(max_length=32)] = []
     locked: bool = False
@@ -141,6 +150,7 @@ class Part(Model):
             if isinstance(data, dict) and isinstance(name := data.get("name"), str):
                 raise ValueError(f'part "{name[:80]}": {explain(error)}') from None
             raise
+        part._lay_between_ends()
         if problem := part._problem():
             raise ValueError(f'part "{part.name}" {problem}')
         if part.shape and part.shape.pieces and min(part.shape.drawn_size or [0]) <= 0:
@@ -151,6 +161,17 @@ class Part(Model):
     def _keep_the_null_parent(self, handler: Any) -> Any:
         data = handler(self)
         return data | {"parent": self.parent} if "name" in data else data
+
+    def _lay_between_ends(self) -> None:
+        if not self.ends:
+            return
+        x, y, z = (top - bottom for bottom, top in zip(*self.ends, strict=True))
+        # Leaning back or forward is a turn about X alone, and leaning sideways one about Y alone.
+        angles = (math.atan2(-y, math.hypot(x, z)), math.atan2(x, z)) if x else (math.atan2(-y, z), 0)
+        self.euler_deg = [*(round(math.degrees(angle), 6) + 0.0 for angle in angles), 0.0]
+        self.world_size = [*self.world_size[:2], round(math.hypot(x, y, z), 9)]
+        self.world_center = [round((bottom + top) / 2, 9) for bottom, top in zip(*self.ends, strict=True)]
+        self.ends = None
 
     def _problem(self) -> str | None:
         joint = self.joint or Joint()

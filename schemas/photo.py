@@ -2,12 +2,12 @@
 
 from .assembly import View
 from .base import Model, Name, Number
-from .parts import Corner, Parts
+from .parts import Parts, Spot
 
 
 class RejectedLandmark(Model):
     part: Name
-    corner: Corner
+    corner: Spot
     error_px: Number
     """How far it is from where the fit puts that corner."""
 

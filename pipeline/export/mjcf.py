@@ -37,6 +37,9 @@ def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
             _add_joint(body, link)
         _add_contents(body, files, asset, link)
         bodies[name] = body
+    for lid, (pedal, ratio) in asset.linkages.items():
+        joints = {"joint1": lid.joint_id, "joint2": pedal.joint_id}
+        add(add(model, "equality"), "joint", **joints, polycoef=[0, ratio, 0, 0, 0], solref=[0.005, 1])
     write_xml(model, path, options.warning)
 
 

@@ -75,3 +75,5 @@ def _add_joint(robot: Element, asset: Asset, link: Link) -> None:
     stops = {"lower": lower, "upper": upper} if motion.type in ("revolute", "prismatic") else {}
     add(joint, "limit", **stops, effort=dynamics.effort, velocity=dynamics.velocity)
     add(joint, "dynamics", damping=dynamics.damping, friction=dynamics.friction)
+    if linkage := asset.linkages.get(link):
+        add(joint, "mimic", joint=linkage[0].joint_id, multiplier=linkage[1], offset=0)

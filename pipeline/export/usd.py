@@ -53,6 +53,10 @@ def write_usd(asset: Asset, path: Path, options: ExportOptions) -> None:
             joint = _add_joint(stage, joints.AppendChild(link.joint_id), link, asset.parent(link))
             joint.CreateBody0Rel().SetTargets([paths[str(link.motion.parent)]])
             joint.CreateBody1Rel().SetTargets([paths[name]])
+    for lid, (pedal, ratio) in asset.linkages.items():
+        _add_linkage(
+            stage.GetPrimAtPath(joints.AppendChild(lid.joint_id)), joints.AppendChild(pedal.joint_id), ratio
+        )
     geometry.GetRootLayer().Save()
     stage.GetRootLayer().Save()
 
@@ -141,6 +145,13 @@ def _add_joint(stage: Any, path: Any, link: Link, parent: Link) -> Any:
             joint.CreateUpperLimitAttr(float(motion.limits[1]))
         _add_drag(prim, link)
     return joint
+
+
+def _add_linkage(prim: Any, leader: Any, ratio: float) -> None:
+    """UsdPhysics cannot couple joints, so this is Newton's schema."""
+    prim.AddAppliedSchema("NewtonMimicAPI")
+    prim.CreateRelationship("newton:mimicJoint", False).SetTargets([leader])
+    prim.CreateAttribute("newton:mimicCoef1", Sdf.ValueTypeNames.Float, False).Set(ratio)
 
 
 def _add_drag(prim: Any, link: Link) -> None:

@@ -5,12 +5,14 @@ import itertools
 import numpy as np
 
 from ...schemas.parts import Parts
+from ..geometry.surfaces import lathe
 from .boxes import (
     Array,
     X,
     Y,
     Z,
     aim,
+    apply,
     bounds_in,
     box_frame,
     common,
@@ -21,12 +23,14 @@ from .boxes import (
     span,
     spliced,
 )
+from .convex import hull
 from .fronts import bin_depth
 from .materials import RUBBER, STEEL, finished
 from .openings import CLEARANCE, GAP, Opening, base_height, free_height, openings, wall_of
 from .roles import kind_of
-from .sketch import Sketch, filling, puck
+from .sketch import Sketch, between, filling, puck
 from .trim import draw_controls, draw_hob, draw_keyboard
+from .turned import turned
 
 _SHELF_SPACING = 0.3
 
@@ -35,7 +39,7 @@ def draw_body(sketch: Sketch, parts: Parts) -> None:
     body, shape, frame = sketch.part, sketch.shape, box_frame(sketch.part)
     found = [] if shape.top == "keyboard" else openings(parts, body)
     if shape.round and all(abs(opening.frame[:3, 1] @ frame[:3, 2]) > 0.5 for opening in found):
-        _draw_round(sketch, found, wall_of(parts, body))
+        _draw_round(sketch, parts, found)
         return
     cavities = [opening.seen_from(frame, opening.cavity) for opening in found]
     recesses = [o.seen_from(frame, o.recess) for o in found if o.recess is not None]
@@ -75,22 +79,35 @@ def _under(sketch: Sketch, lids: list[Opening]) -> float:
     return max(min([sketch.box[1, 2], *sunk]), sketch.box[0, 2] / 2)
 
 
-def _draw_round(sketch: Sketch, found: list[Opening], wall: float) -> None:
+def _draw_round(sketch: Sketch, parts: Parts, found: list[Opening]) -> None:
     lids = [opening for opening in found if opening.role == "door"]
-    place, top = filling(sketch.size), _under(sketch, lids) / sketch.size[2] + 0.5
-    if not lids:
-        sketch.spin(puck(1, 0, 1, 0.04), sketch.material, place)
+    (_, profile), place = turned(parts, sketch.part) or (), filling(sketch.size)
+    if not lids and not sketch.shape.wall:
+        sketch.solid_of_revolution(profile, sketch.material, place)
         return
-    wall = min(wall, 0.008)
-    inner, floor = 1 - 2 * wall / sketch.size[:2].min(), wall / sketch.size[2]
-    edge = (1 + inner) / 2
-    outside = [[0, 0], [edge, 0], [1, floor / 2], [1, top - floor / 2], [edge, top]]
-    sketch.spin(outside, sketch.material, place, solid=False)
+    wall, radius = min(wall_of(parts, sketch.part), sketch.shape.wall or 0.004), sketch.size[:2].min() / 2
+    thin, floor, top = wall / radius, wall / sketch.size[2], _under(sketch, lids) / sketch.size[2] + 0.5
+    outside, inside = between(profile, floor / 2, top), between(profile, floor, top) - [thin, 0]
+    inside[:, 0] = inside[:, 0].clip(0.005)
+    # Around a lid that is narrower than the top, there is a shoulder.
+    mouth = min([inside[-1, 0], *(0.92 * extent(lid.bounds)[[0, 2]].min() / 2 / radius for lid in lids)])
+    if mouth < inside[-1, 0] - 0.1:
+        sketch.ring((mouth, inside[-1, 0], top - floor), (mouth, inside[-1, 0], top), place)
+        inside = np.vstack([between(inside, floor, top - floor), [[mouth, top - floor]]])
+    else:
+        mouth = inside[-1, 0]
+    shell = [[0, 0], [outside[0, 0] - thin / 2, 0], *outside, [mouth, top]]
+    sketch.spin(shell, sketch.material, place, solid=False)
     # A lathe faces away from its axis, so the liner is a closed shell of its own.
-    liner = [[0, floor / 2], [edge, floor / 2], [edge, top], [inner, top], [inner, floor], [0, floor]]
+    backing = between(profile, floor / 2, top - floor / 2) - [thin / 2, 0]
+    lip = [[mouth, top - floor / 2], [mouth, top - floor / 50]]
+    liner = [[0, floor / 2], *backing.clip(0.005 * X[:2]), *lip, *inside[::-1][1:], [0, floor]]
     sketch.spin(liner, sketch.lining, place, solid=False)
-    sketch.spin(puck(inner, 0, floor, 0.01), sketch.lining, place @ rigid(offset=Z * 0.01 * floor))
-    sketch.ring((inner, 1, 0), (inner, 1, top), place)
+    sketch.collider(hull(apply(place, lathe(between(profile, 0, floor), 16).vertices)))
+    levels = np.linspace(0, top, 2 if len(profile) == 2 else 4)
+    radii = np.interp(levels, *profile.T[::-1])
+    for lower, upper in itertools.pairwise(np.c_[(radii - thin).clip(0.005), radii, levels]):
+        sketch.ring(lower, upper, place)
 
 
 def _draw_base(sketch: Sketch, space: Array, recesses: list[Array]) -> None:

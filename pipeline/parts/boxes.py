@@ -31,8 +31,15 @@ def turn(axis: ArrayLike, degrees: float) -> Array:
 
 def rotation(euler_deg: ArrayLike) -> Array:
     """Blender's XYZ Euler, which is also URDF's roll, pitch and yaw."""
-    x, y, z = np.asarray(euler_deg, float)
-    return turn(Z, z) @ turn(Y, y) @ turn(X, x)
+    angles = np.radians(euler_deg)
+    (cx, cy, cz), (sx, sy, sz) = np.cos(angles).tolist(), np.sin(angles).tolist()
+    return np.array(
+        [
+            [cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz],
+            [cy * sz, sx * sy * sz + cx * cz, cx * sy * sz - sx * cz],
+            [0.0 - sy, sx * cy, cx * cy],
+        ]
+    )
 
 
 def euler(matrix: Array) -> Array:

@@ -7,6 +7,7 @@ from ...schemas.parts import Kind, Parts
 from . import fittings
 from .bodies import draw_body
 from .boxes import box_frame
+from .brackets import make_brackets
 from .clashes import Clashes
 from .foreign import draw_foreign
 from .fronts import draw_drawer, draw_panel
@@ -32,8 +33,8 @@ _DRAW: dict[Kind | None, Callable[[Sketch, Parts], None]] = {
     "button": fittings.draw_box,
     "handle": fittings.draw_handle,
     "box": fittings.draw_box,
-    "cylinder": fittings.draw_cylinder,
-    "sphere": fittings.draw_sphere,
+    "cylinder": fittings.draw_turned,
+    "sphere": fittings.draw_turned,
     "shade": fittings.draw_shade,
 }
 
@@ -55,6 +56,7 @@ def build_asset(
             fits[name] = box_frame(sketch.part) @ draw_foreign(sketch, parts, meshes[name])
         else:
             _draw(sketch, parts, hollow_parent=sketch.part.parent not in meshes)
+    notes += make_brackets(parts, joints, sketches, set(meshes)) if settle else []
     sockets = make_sockets(parts, joints, sketches, set(meshes)) if settle else []
     notes += [f"{host}: hollowed to take {guest}." for guest, host in sockets]
     colliders = {name: sketch.colliders for name, sketch in sketches.items()}

@@ -1,5 +1,6 @@
 """Convex colliders: making, cutting and intersecting them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -172,3 +173,10 @@ def _edge_pairs(triangles: Array) -> Array:
 def _directions(vectors: Array) -> Array:
     """Unit vectors without repeats or opposites."""
     return vectors[~np.triu(np.abs(vectors @ vectors.T) > 1 - 1e-10, 1).any(0)]
+
+
+def overlapping(some: list[Convex], others: list[Convex], by: float) -> Iterator[tuple[int, int]]:
+    """The pairs that overlap by more than this much, or if it is negative, are nearer than that."""
+    for i, j in np.argwhere(touching(spans(some), spans(others), by)):
+        if depth(some[i], others[j], above=by) > by:
+            yield i, j

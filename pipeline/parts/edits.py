@@ -4,15 +4,13 @@ import numpy as np
 
 from ...schemas.errors import InputError
 from ...schemas.parts import Part, Parts
-from .boxes import Array, apply, box_corners, extent, listed, rotation, span
-
-
-def rest_bounds(parts: Parts) -> Array:
-    return span([box_corners(part) for part in parts.parts])
+from .boxes import Array, apply, euler, extent, listed, rotation
+from .kinematics import motion_of
+from .outline import rest_bounds
 
 
 def scaled_to_height(parts: Parts, height: float) -> Parts:
-    """A copy, scaled evenly about the origin so that all its boxes together are this tall at rest."""
+    """A copy, scaled evenly about the origin so that it is this tall at rest."""
     if not 0 < height < np.inf:
         raise InputError(f"The height must be above zero, in metres, not {height}.")
     factor = height / extent(rest_bounds(parts))[2]
@@ -37,6 +35,20 @@ def shift(parts: Parts, part: Part, offset: Array) -> None:
             moved.world_center = listed(moved.world_center + offset)
             if moved.joint and moved.joint.pivot:
                 moved.joint.pivot = listed(moved.joint.pivot + offset)
+
+
+def pose_at_rest(parts: Parts, part: Part) -> None:
+    """Make a hinge's pose in the photo its rest pose."""
+    assert part.joint
+    motion = motion_of(parts, part)
+    move = motion.at(motion.value_in_photo)
+    for moved in parts.subtree(part.name):
+        moved.world_center = listed(apply(move, moved.world_center))
+        moved.euler_deg = listed(euler(move[:3, :3] @ rotation(moved.euler_deg)))
+        if joint := moved.joint:
+            joint.pivot = joint.pivot and listed(apply(move, joint.pivot))
+            joint.axis = joint.axis and listed(move[:3, :3] @ joint.axis)
+    part.joint.value_in_photo = 0.0
 
 
 def rebox(part: Part, frame: Array, bounds: Array) -> None:

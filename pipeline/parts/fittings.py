@@ -6,7 +6,7 @@ import numpy as np
 
 from ...schemas.parts import Parts
 from ..geometry.shapes import fitted
-from ..geometry.surfaces import sweep
+from ..geometry.surfaces import Surface, lathe, sweep
 from .boxes import (
     Array,
     X,
@@ -14,54 +14,64 @@ from .boxes import (
     Z,
     extent,
     grown,
-    nearest_axis,
     rigid,
-    rotation,
     spliced,
     turn,
     unit,
 )
-from .kinematics import motion_of
-from .materials import IRON, Material
+from .materials import BULB, IRON, Material
 from .roles import TURNING, outward
 from .sketch import Sketch, filling, puck
+from .turned import turned
 
 _WIRE = 0.0025
 _WIRE_PITCH = 0.04
 
 
 def draw_box(sketch: Sketch, parts: Parts) -> None:
-    sketch.block(sketch.box, sketch.material)
+    if not sketch.shape.round:
+        sketch.block(sketch.box, sketch.material)
+    elif sketch.shape.kind == "button":
+        draw_turned(sketch, parts)
+    else:
+        _draw_pad(sketch)
 
 
-def draw_cylinder(sketch: Sketch, parts: Parts) -> None:
-    size = sketch.size
-    axis = np.eye(3)[np.argmin(np.abs(np.log(np.roll(size, 1) / np.roll(size, 2))) - 0.01 * Z)]
-    sketch.spin(puck(1, 0, 1, 0.05), sketch.material, filling(size, _shaft(sketch, parts, axis)))
+def _draw_pad(sketch: Sketch) -> None:
+    """A sphere's eighths, moved apart. It has no vertex on the planes between them, but for its poles."""
+    angles, radius = np.radians([0, *np.arange(7.5, 180, 15), 180]), 0.45 * sketch.size.min()
+    ball = lathe(np.c_[np.sin(angles).round(12), -np.cos(angles)], 24)
+    points = ball.vertices @ turn(Z, 7.5).T
+    padded = np.sign(points.round(9)) * (sketch.size / 2 - radius) + radius * points / np.abs(points).max(0)
+    sketch.mesh(Surface(padded, ball.faces), sketch.material)
+    sketch.block(sketch.box, None)
 
 
-def draw_sphere(sketch: Sketch, parts: Parts) -> None:
-    angles = np.linspace(0, np.pi, 17)
-    sketch.spin(
-        np.c_[np.sin(angles).round(12), (1 - np.cos(angles)) / 2], sketch.material, filling(sketch.size)
-    )
+def draw_turned(sketch: Sketch, parts: Parts) -> None:
+    axis, profile = turned(parts, sketch.part) or ()
+    sketch.solid_of_revolution(profile, sketch.material, filling(sketch.size, axis))
 
 
 def draw_shade(sketch: Sketch, parts: Parts) -> None:
-    """A bell that opens downwards, with a bulb in it."""
-    place = filling(sketch.size)
-    outside = [[1, 0], [0.93, 0.25], [0.72, 0.52], [0.42, 0.7], [0.36, 0.95], [0.28, 1], [0, 1]]
-    sketch.spin(
-        [[0, 0.66], [0.4, 0.66], [0.69, 0.5], [0.9, 0.24], [0.97, 0], *outside], sketch.material, place
+    """A thin shell that opens at its bottom, with a bulb in it."""
+    (_, profile), place = turned(parts, sketch.part) or (), filling(sketch.size)
+    wall = 0.003 / sketch.size[:2].min()
+    inside = profile[profile[:, 1] < 0.99] - [wall, 0]
+    inside = np.vstack([inside, [np.interp(0.96, *profile.T[::-1]) - wall, 0.96]]).clip(0.005 * X[:2])
+    sketch.spin([inside[0], *profile, [0, 1]], sketch.material, place, solid=False)
+    # A lathe faces away from its axis, so the liner is a closed shell of its own.
+    liner = [[0, 0.96], *inside[::-1], *(inside + wall / 2 * X[:2]), [0, 0.98]]
+    sketch.spin(liner, sketch.lining, place, solid=False)
+    radius = min(0.36, 0.7 * np.interp(0.45, *profile.T[::-1]))
+    bulb = np.array(
+        [[0, 0.12], [0.6, 0.16], [0.93, 0.25], [1, 0.34], [0.8, 0.48], [0.45, 0.62], [0.45, 0.97]]
     )
-    bulb = [[0, 0.12], [0.2, 0.16], [0.3, 0.3], [0.24, 0.46], [0.13, 0.58], [0.13, 0.67]]
-    sketch.spin(bulb, sketch.lining, place, solid=False)
+    sketch.spin(bulb * [radius, 1], BULB, place, solid=False)
+    sketch.solid_of_revolution(profile, None, place)
 
 
 def draw_knob(sketch: Sketch, parts: Parts) -> None:
-    normal = outward(parts, sketch.part)
-    shaft = _shaft(sketch, parts, normal)
-    sketch.face(-shaft if shaft @ normal < 0 else shaft)
+    sketch.face((turned(parts, sketch.part) or [outward(parts, sketch.part)])[0])
     place = filling(sketch.size, -Y)
     if sketch.part.joint_type not in TURNING:
         pull = [
@@ -83,9 +93,7 @@ def draw_knob(sketch: Sketch, parts: Parts) -> None:
 
 
 def draw_drum(sketch: Sketch, parts: Parts) -> None:
-    normal = outward(parts, sketch.part)
-    shaft = _shaft(sketch, parts, normal)
-    sketch.face(-shaft if shaft @ (normal + 0.1 * Z) < 0 else shaft)
+    sketch.face((turned(parts, sketch.part) or ())[0])
     place = filling(sketch.size, -Y)
     wall = [[0, 0], [1, 0], [1, 0.96], [0.96, 1], [0.8, 1], [0.8, 0.98], [0.96, 0.95], [0.96, 0.03]]
     sketch.spin([*wall, [0.3, 0.03], [0.2, 0.07], [0, 0.08]], sketch.material, place, solid=False)
@@ -164,13 +172,3 @@ def draw_grip(
     sketch.tube([foot + out - run / 2, foot + out + run / 2], radius, material)
     for post in (foot - run / 2 + unit(run) * 4 * radius, foot + run / 2 - unit(run) * 4 * radius):
         sketch.tube([post, post + out], 0.75 * radius, material)
-
-
-def _shaft(sketch: Sketch, parts: Parts, otherwise: Array) -> Array:
-    """The part's own axis that it spins about. An arm that swings about its end has none."""
-    part = sketch.part
-    motion = motion_of(parts, part)
-    off_center = np.linalg.norm(np.cross(motion.axis, motion.pivot - part.world_center))
-    if motion.type not in TURNING or off_center > 0.25 * min(part.world_size):
-        return otherwise
-    return nearest_axis(rotation(part.euler_deg).T @ motion.axis)

@@ -8,6 +8,7 @@ from .boxes import (
     X,
     Y,
     Z,
+    aim,
     around,
     bounds_in,
     common,
@@ -18,17 +19,19 @@ from .boxes import (
     spliced,
 )
 from .fittings import draw_grip
+from .kinematics import motion_of
 from .materials import BLACK_GLASS, CHROME, IRON, WINDOW, finished
 from .openings import CLEARANCE, PORTHOLE, front_thickness, opening_of, openings
 from .roles import is_door, kind_of, outward
-from .sketch import Sketch, filling
+from .sketch import Sketch, filling, puck
+from .turned import turned
 
 
 def draw_panel(sketch: Sketch, parts: Parts) -> None:
     normal = outward(parts, sketch.part)
     sketch.face(normal)
     if sketch.shape.round:
-        _draw_disc(sketch)
+        _draw_disc(sketch, parts)
     else:
         _draw_face(sketch, sketch.box)
     _draw_handle(sketch, sketch.box)
@@ -88,8 +91,13 @@ def _draw_face(sketch: Sketch, slab: Array) -> None:
         sketch.block(slab, None)
 
 
-def _draw_disc(sketch: Sketch) -> None:
+def _draw_disc(sketch: Sketch, parts: Parts) -> None:
     place = filling(sketch.size, -Y)
+    if is_door(parts, sketch.part):
+        _draw_hinge(sketch, parts)
+    if sketch.shape.widths and sketch.shape.face != "window":
+        sketch.solid_of_revolution((turned(parts, sketch.part) or ())[1], sketch.material, place)
+        return
     if sketch.shape.face != "window":
         profile = [[0, 0], [1, 0], [1, 0.45], [0.97, 0.7], [0.85, 0.88], [0.5, 0.98], [0.2, 1], [0, 1]]
         sketch.spin(profile, sketch.material, place)
@@ -100,6 +108,14 @@ def _draw_disc(sketch: Sketch) -> None:
     sketch.spin([[glass, 0], [0.76, 0], [0.76, 0.85], [glass, 0.55], [glass, 0]], IRON, place, solid=False)
     pane = [[0, 0.2], [glass, 0.2], [glass, 0.5], [0.45, 0.72], [0.22, 0.83], [0, 0.86]]
     sketch.spin(pane, WINDOW, place, solid=False)
+
+
+def _draw_hinge(sketch: Sketch, parts: Parts) -> None:
+    """A disc meets its hinge line at one point, so a barrel shows what holds it."""
+    motion, width = motion_of(parts, sketch.part), sketch.size[0]
+    place = np.linalg.inv(sketch.frame) @ rigid(aim(motion.axis), motion.pivot)
+    radius = min(0.03 * width, 0.4 * sketch.size[1])
+    sketch.spin(puck(radius, -0.13 * width, 0.13 * width), IRON, place, solid=False)
 
 
 def _draw_handle(sketch: Sketch, slab: Array) -> None:

@@ -16,6 +16,7 @@ from .boxes import Array, apply, span, unit
 from .convex import Convex
 from .kinematics import Motion
 from .materials import Material
+from .roles import is_door, words
 
 # Devices on Windows, and names that the formats or our own files use.
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d|world|looks|joints|physics|robot", re.IGNORECASE)
@@ -80,7 +81,7 @@ class Dynamics:
     velocity: float
 
 
-@dataclass
+@dataclass(eq=False)
 class Link:
     part: Part
     id: str
@@ -139,6 +140,24 @@ class Asset:
     def prim_paths(self) -> dict[str, str]:
         """In USD, bodies lie side by side, since a rigid body may not hold another."""
         return {name: f"/{self.id}/{link.id}" for name, link in self.links.items()}
+
+    @property
+    def linkages(self) -> dict[Link, tuple[Link, float]]:
+        """Each lid that a pedal on the same body lifts: that pedal, and the ratio of their travels."""
+        found = {}
+        hinged = [link for link in self.links.values() if link.motion.type == "revolute"]
+        for pedal in (link for link in hinged if words(link.part.name)[-1:] == ["pedal"]):
+            lids = [
+                link
+                for link in hinged
+                if link.part.parent == pedal.part.parent
+                and is_door(self.parts, link.part)
+                and link not in found
+            ]
+            if lids and pedal.motion.opened:
+                lid = min(lids, key=lambda link: abs(link.part.world_center[0] - pedal.part.world_center[0]))
+                found[lid] = pedal, lid.motion.opened / pedal.motion.opened
+        return found
 
     def parent(self, link: Link) -> Link:
         return self.links[str(link.motion.parent)]

@@ -11,7 +11,8 @@ from .model import Dynamics, Inertial
 GRAVITY = 9.81
 _DENSITY = 700.0  # kg/m³ of furniture board, and about that of a housing full of parts
 _SHEET = 11.0  # kg/m² of a board or of an insulated steel wall: thick things are hollow
-_WIRE = 3.0  # kg/m² of a wire grid, whose colliders are solid plates
+_METAL = 2700.0  # kg/m³ of a steel tube or a casting
+_WIRE = 3.0  # kg/m² of a wire grid or a shade, whose colliders are solid
 _LEAST_MASS = 0.005
 # N or N·m. These joints are passive, and a drive that saturates on a light knob makes a simulator chatter.
 _SPARE_EFFORT = 200.0
@@ -25,9 +26,10 @@ def inertial_of(part: Part, colliders: list[Convex]) -> Inertial:
         [np.linalg.norm(area_vectors(s.points, s.triangles), axis=1).sum() / 2 for s in colliders]
     )
     kind = part.shape.kind if part.shape else None
-    solid = np.array([one[0] for one in each]) * _DENSITY
-    estimate = np.minimum(solid, areas * (_WIRE if kind == "rack" else _SHEET)).sum()
-    if kind == "body" and min(part.world_size) < 0.06:
+    metal = part.shape and part.shape.finish in ("steel", "chrome") and kind in ("cylinder", "box", "custom")
+    solid = np.array([one[0] for one in each]) * (_METAL if metal else _DENSITY)
+    estimate = np.minimum(solid, areas * (_WIRE if kind in ("rack", "shade") else _SHEET)).sum()
+    if (kind == "body" or (part.parent is None and kind != "custom")) and min(part.world_size) < 0.06:
         estimate = volume * 2 * _DENSITY  # a thin base is weighted, to hold up what stands on it
     mass = float(given.mass or max(volume * given.density if given.density else estimate, _LEAST_MASS))
     center = first / volume

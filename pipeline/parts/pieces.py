@@ -1,14 +1,17 @@
 """Extra pieces that a recipe composes from the scene vocabulary."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
-from ...schemas.commands import Primitive, Sweep
+from ...schemas.commands import Extrude, Lathe, Primitive, Sweep
 from ...schemas.errors import CommandError, InputError
-from ...schemas.parts import Piece
+from ...schemas.parts import Part, Piece
 from ..geometry.shapes import surface_of
-from ..geometry.surfaces import spline
+from ..geometry.surfaces import Surface, spline
 from .blocks import Block
-from .boxes import Y, apply, around, rigid, rotation
+from .boxes import Array, Y, apply, around, rigid, rotation
 from .convex import cuboid, hull
 from .materials import finished
 from .meshing import shaded, triangulated
@@ -21,21 +24,40 @@ _RUNS = 12  # colliders along a sweep, at most
 def draw_pieces(sketch: Sketch) -> None:
     sketch.face(-Y)
     for piece in sketch.shape.pieces:
-        try:
+        with _named(sketch.part, piece):
             _draw_piece(sketch, piece)
-        except CommandError as error:
-            raise InputError(f'Piece "{piece.make.name}" of part "{sketch.part.name}": {error}') from None
+
+
+def piece_surfaces(part: Part) -> Iterator[Surface]:
+    """Each piece with few facets, along the part's own axes."""
+    for piece in part.shape.pieces if part.shape else []:
+        fewer = {"segments": min(getattr(piece.make, "segments", 0), 8 if piece.make.op == "sweep" else 24)}
+        with _named(part, piece):
+            surface, scale, place = _placed(part, piece.make.model_copy(update=fewer))
+        yield Surface(apply(place, surface.vertices * scale), surface.faces)
+
+
+@contextmanager
+def _named(part: Part, piece: Piece) -> Iterator[None]:
+    try:
+        yield
+    except CommandError as error:
+        raise InputError(f'Piece "{piece.make.name}" of part "{part.name}": {error}') from None
+
+
+def _placed(part: Part, make: Primitive | Lathe | Extrude | Sweep) -> tuple[Surface, Array, Array]:
+    """Each of the piece's own axes takes the part's stretch along it, so a tilted piece is not sheared."""
+    assert part.shape
+    stretch = np.array(part.world_size) / (part.shape.drawn_size or part.world_size)
+    axes = rotation(make.rotation)
+    place = rigid(axes, stretch * make.location)
+    return surface_of(make), np.linalg.norm(axes.T * stretch, axis=1), place
 
 
 def _draw_piece(sketch: Sketch, piece: Piece) -> None:
     make, shape = piece.make, sketch.shape
     material = finished(piece.color or str(shape.color), piece.finish or shape.finish or "paint")
-    stretch = np.array(sketch.part.world_size) / (shape.drawn_size or sketch.part.world_size)
-    turned = rotation(make.rotation)
-    # Each of the piece's own axes takes the stretch along it, so a tilted piece is not sheared.
-    scale = np.linalg.norm(turned.T * stretch, axis=1)
-    place = rigid(turned, stretch * make.location)
-    surface = surface_of(make)
+    surface, scale, place = _placed(sketch.part, make)
     if isinstance(make, Primitive) and make.shape == "cube":
         box = around(scale * make.size)
         for visual in Block(box, material, make.bevel or sketch.bevel / 2).visuals():

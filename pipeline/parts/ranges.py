@@ -7,8 +7,8 @@ import numpy as np
 from ...schemas.parts import Part, Parts
 from .boxes import apply, listed, rotation
 from .clashes import Clash, Clashes, Pose
-from .edits import rest_bounds
 from .kinematics import DRAWER_TRAVEL, Motion, forward, opening_sign
+from .outline import rest_bounds
 from .roles import is_door, kind_of, outward
 
 DOOR_OPENING = 80.0  # degrees that a door must open
@@ -44,6 +44,12 @@ def settle_ranges(clashes: Clashes) -> list[str]:
     for name in sorted(loose, key=lambda name: len(clashes.blockers[name])):
         joints[name] = _outward(joints[name], needed[name])
         low, high = (_free(clashes, name, end, needed[name]) for end in joints[name].limits)
+        if not needed[name] and high - low < 0.1 * abs(joints[name].opened) and 0 in joints[name].limits:
+            # It opens one way and is blocked at once, so its axis may point the wrong way.
+            end = _free(clashes, name, -joints[name].opened, 0)
+            if abs(end) > 0.5 * abs(joints[name].opened):
+                joints[name] = replace(joints[name], value_in_photo=-joints[name].value_in_photo)
+                low, high = sorted((0.0, end))
         if low < high:  # a joint that is stuck keeps its limits, so that the checks say what it hits
             joints[name] = replace(joints[name], limits=(low, high))
     _make_room(clashes, needed)

@@ -71,9 +71,12 @@ def _look(given: Parts, part: Part, style: _Style) -> dict[str, Any]:
     if part.shape.color and finish in ("steel", "wood"):
         finish = "paint"
     color, finish = _LOOKS.get(part.shape.kind, (color, finish))
+    if part.shape.finish in ("steel", "chrome") and finish != part.shape.finish:
+        color = _LOOKS["drum"][0]
     if words(part.name)[-1:] in (["display"], ["window"], ["glass"]) and part.joint_type == "fixed":
         color, finish = "#0b0c0f", "gloss"
     inside = part.shape.color if style.inside == style.body or style.nouns == "" else None
+    inside = "#f2f0ea" if part.shape.kind == "shade" else inside
     return {"color": color, "finish": finish, "inside_color": inside or style.inside}
 
 
@@ -96,7 +99,8 @@ def _body(parts: Parts, body: Part, family: str) -> dict[str, Any]:
         top = "worktop"
     has_panel = mentions(names, "control controls display button buttons knob dial keypad")
     return {
-        "round": family in ("bin", "lamp") and abs(width - depth) < 0.03 * width,
+        "round": bool(body.shape and body.shape.widths)
+        or (family in ("bin", "lamp") and abs(width - depth) < 0.03 * width),
         "base": base,
         "top": top,
         "controls": family in ("microwave", "dishwasher", "oven", "washer") and not has_panel,
@@ -109,7 +113,8 @@ def _front(parts: Parts, part: Part, family: str) -> dict[str, Any]:
     width, _, height = np.abs(facing(normal).T @ part.world_size)
     lid = abs((rotation(part.euler_deg) @ normal)[2]) > 0.7
     on_round = bool(lid and parent.shape and parent.shape.round)
-    disc = door and abs(width - height) < 0.08 * width and (on_round or (family == "washer" and not lid))
+    porthole = family == "washer" and not lid
+    disc = door and (on_round or porthole) and abs(np.log(width / height)) < (0.3 if porthole else 0.08)
     face = "flat"
     if family == "laptop" and part.joint_type == "revolute":
         face = "screen"
@@ -118,7 +123,14 @@ def _front(parts: Parts, part: Part, family: str) -> dict[str, Any]:
     elif family == "cabinet" and closes(parts, part) and min(width, height) > 0.28:
         face = "framed"
     handle = "lip" if lid or disc else "bow" if family == "fridge" else "bar"
-    if not closes(parts, part) or family == "laptop" or doors_over(parts, part) or _has_grip(parts, part):
+    by_foot = lid and any(mentions(other.name, "pedal") for other in parts.parts)
+    if (
+        not closes(parts, part)
+        or family == "laptop"
+        or by_foot
+        or doors_over(parts, part)
+        or _has_grip(parts, part)
+    ):
         handle = "none"
     elif is_slider(parts, part) and sum(is_slider(parts, other) for other in parts.children(parent.name)) > 1:
         handle = "flush"  # so that the doors can pass each other

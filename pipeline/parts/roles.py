@@ -102,6 +102,8 @@ def is_door(parts: Parts, part: Part) -> bool:
     """A hinged panel that covers a fair share of its parent: a door, a lid or a flap."""
     if part.parent is None or part.joint_type != "revolute" or kind_of(parts, part) != "panel":
         return False
+    if words(part.name)[-1:] in (["pedal"], ["lever"], ["blade"]):
+        return False
     normal = rotation(part.euler_deg) @ outward(parts, part)
     if (
         part.joint

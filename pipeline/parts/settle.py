@@ -27,7 +27,7 @@ from .boxes import (
     span,
     spliced,
 )
-from .edits import rebox, rest_bounds, shift
+from .edits import rebox, shift
 from .kinematics import motion_of, with_joints
 from .openings import (
     CLEARANCE,
@@ -41,6 +41,7 @@ from .openings import (
     swing_of,
     wall_of,
 )
+from .outline import rest_bounds
 from .roles import is_door, is_slider, kind_of, outward, share_inside
 
 _NEAR = 0.03
@@ -143,8 +144,9 @@ def _seat(parts: Parts, part: Part) -> None:
         np.abs(way @ rotation(part.euler_deg)) @ part.world_size,
         GAP / 2 * (part.joint_type != "fixed"),
     )
-    if depth > 0 and (depth > 0.5 * length or not aligned(box_frame(host), box_frame(part))):
-        return  # it gets a socket instead
+    boxlike = aligned(box_frame(host), box_frame(part)) and kind_of(parts, host) != "custom"
+    if depth > 0.5 * length or not boxlike:
+        return  # it gets a socket or a bracket instead
     if depth > 0 and part.joint_type == "revolute" and kind_of(parts, part) != "knob":
         return
     if abs(depth) < _reach(parts) and not -2 * GAP < depth <= 1e-9 - gap:
@@ -215,6 +217,14 @@ def _hinge_corner(parts: Parts, door: Part) -> Array | None:
     slack = min(max(_NEAR, thickness), 0.2 * width)
     if abs(pivot @ edge - width / 2) > slack or abs(pivot @ normal) > thickness / 2 + slack:
         return None
+    on_top = frame[2, :3] @ normal > 0.7
+    if (
+        door.shape
+        and door.shape.round
+        and on_top
+        and not meets(around(door.world_size), bounds_in(frame, _host(parts, door)))
+    ):
+        return edge - normal  # a dome has no outer edge
     beside = grown(around(door.world_size) + edge * (thickness + _HANDLE_ROOM), -GAP / 2)
     beside = common(beside, grown(around(door.world_size), -2 * GAP) + edge * (width - 2 * GAP))
     near = [*_others(parts, door), _host(parts, door)]

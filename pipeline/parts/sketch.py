@@ -78,6 +78,7 @@ class Sketch:
     def collider(self, solid: Convex | None) -> None:
         if solid:
             self._solids.append(solid.moved(self._axes))
+            self.__dict__.pop("colliders", None)
 
     def spin(self, profile: Profile, material: Material, place: Array, *, solid: bool = True) -> None:
         """A lathed (radius, height) profile about the Z of `place`. Its collider is one hull."""
@@ -86,6 +87,22 @@ class Sketch:
         self.mesh(lathe(points, 64 if radius > 0.06 else 24), material, place)
         if solid:
             self.collider(hull(apply(place, lathe(points, _STAVES).vertices), most=3 * _STAVES))
+
+    def solid_of_revolution(self, profile: Array, material: Material | None, place: Array) -> None:
+        """A profile closed at both ends, with eased rims. One with a waist gets a hull for each third."""
+        if material:
+            reach, height = np.linalg.norm(place[:3, [0, 2]], axis=0)
+            ease = min(0.003, 0.15 * height, 0.1 * reach) / np.array([reach, height])
+            (low, _), (high, _) = profile[[0, -1]]
+            sides = np.c_[profile[:, 0], ease[1] + profile[:, 1] * (1 - 2 * ease[1])]
+            caps = [[max(r - ease[0], r / 2), z] for r, z in ((low, 0), (high, 1))]
+            eased = [[0, 0], caps[0], *sides, caps[1], [0, 1]] if low else profile
+            self.spin(eased, material, place, solid=False)
+        slopes = np.diff(profile[:, 0]) / np.maximum(np.diff(profile[:, 1]), 1e-9)
+        waisted = np.max(slopes - np.minimum.accumulate(slopes)) > 0.3
+        for low, high in pairwise(np.linspace(0, 1, 4 if waisted else 2)):
+            band = between(profile, low, high)
+            self.collider(hull(apply(place, lathe(band, _STAVES).vertices), most=3 * _STAVES))
 
     def ring(self, lower: ArrayLike, upper: ArrayLike, place: Array) -> None:
         """Colliders for a hollow wall, whose ends are each (inner radius, outer radius, height)."""
@@ -122,7 +139,7 @@ class Sketch:
 
     @cached_property
     def colliders(self) -> list[Convex]:
-        """In world space. Read it once the drawing is finished."""
+        """In world space. Read it once the blocks are drawn."""
         solids = [
             cuboid(box) for block in self._blocks if block.solid for box in block.boxes()
         ] + self._solids
@@ -146,6 +163,12 @@ def filling(size: Array, axis: Array = Z) -> Array:
     axes = aim(axis)
     width, depth, height = np.abs(axes.T @ size)
     return rigid(axes * [width / 2, depth / 2, height], -axis * height / 2)
+
+
+def between(profile: Array, low: float, high: float) -> Array:
+    """The stretch of a rising profile between two heights."""
+    levels = np.r_[low, profile[(profile[:, 1] > low + 1e-6) & (profile[:, 1] < high - 1e-6), 1], high]
+    return np.c_[np.interp(levels, profile[:, 1], profile[:, 0]), levels]
 
 
 def puck(radius: float, low: float, high: float, bevel: float = 0.1) -> list[list[float]]:

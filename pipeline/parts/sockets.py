@@ -5,14 +5,16 @@ import itertools
 import numpy as np
 
 from ...schemas.parts import Part, Parts
-from .boxes import Array, aim, apply, around, box_frame, extent, grown, rigid, rotation, span
+from .boxes import Array, aim, apply, around, box_frame, grown, rigid, rotation, span
 from .clashes import Clashes
-from .convex import split
+from .convex import overlapping, split
 from .kinematics import Motion
 from .materials import STEEL
 from .openings import GAP, closes, opening_of
 from .roles import is_door, is_slider, kind_of
 from .sketch import Sketch, puck
+
+_THICKEST = 0.07  # of its length: a shade or a seat is held by less than its whole width
 
 
 def make_sockets(
@@ -45,26 +47,45 @@ def make_sockets(
             < GAP / 2
         ):
             continue
-        stub = _stub(parts, guest, joint, sketches[guest.name], host)
+        radius = _swing_radius(parts, guest, joint)
+        stub = _stub(parts, joint, sketches[guest.name], sketches[host.name], radius)
         if not len(stub):
             continue
-        swings = _swing_radius(parts, guest, joint) > 0
+        swings = radius > 0
         frame = box_frame(host if swings else guest)
         swept = span([apply(np.linalg.inv(frame) @ move, stub) for move in moves])
-        sketches[host.name].cut(grown(swept, GAP if len(values) else 0), frame, shown=not swings)
-        made.append((guest.name, host.name))
-        if swings and moving_child and guest.name not in foreign and not guest.locked:
-            _draw_knuckle(sketches[guest.name], parts, joint)
+        socket = grown(swept, GAP if len(values) else 0)
+        if any(split(solid, socket, frame)[0] for solid in sketches[host.name].colliders):
+            sketches[host.name].cut(socket, frame, shown=not swings)
+            made.append((guest.name, host.name))
+    for part in parts.subtree()[1:]:
+        if part.name not in foreign and not part.locked and kind_of(parts, part) in ("box", "cylinder"):
+            _draw_knuckle(sketches[part.name], parts, joints[part.name])
     return made
 
 
-def _stub(parts: Parts, guest: Part, joint: Motion, sketch: Sketch, host: Part) -> Array:
-    """The vertices of what is in the host at rest, or so near that it must enter."""
-    margin = _swing_radius(parts, guest, joint)
-    if joint.type == "prismatic" and kind_of(parts, guest) in ("button", "cylinder"):
-        margin = abs(joint.opened)
-    near = grown(around(host.world_size), margin + GAP)
-    inside = (split(solid, near, box_frame(host))[0] for solid in sketch.colliders)
+def _stub(parts: Parts, joint: Motion, guest: Sketch, host: Sketch, radius: float) -> Array:
+    """The vertices of what is in the host at rest, or so near that it must enter.
+
+    Of an arm that is only its knuckle, so that the rest of the host still stops it.
+    """
+    frame, margin = box_frame(host.part), GAP
+    if joint.type == "prismatic" and kind_of(parts, guest.part) in ("button", "cylinder"):
+        margin += abs(joint.opened)
+    drawn = apply(np.linalg.inv(frame), np.vstack([solid.points for solid in host.colliders]))
+    spaces = [(solid, grown(span(drawn), margin), frame) for solid in guest.colliders]
+    if radius:
+        knuckle = around([5 * radius, 5 * radius, 2 * max(guest.part.world_size)])
+        spaces = [(solid, knuckle, rigid(aim(joint.axis), joint.pivot)) for solid in guest.colliders]
+        spaces += [
+            (
+                guest.colliders[i],
+                grown(span(apply(np.linalg.inv(frame), host.colliders[j].points)), GAP),
+                frame,
+            )
+            for i, j in overlapping(guest.colliders, host.colliders, GAP / 4)
+        ]
+    inside = (split(*space)[0] for space in spaces)
     return np.vstack([np.zeros((0, 3)), *(solid.points for solid in inside if solid)])
 
 
@@ -72,15 +93,18 @@ def _swing_radius(parts: Parts, part: Part, joint: Motion) -> float:
     """Half the thickness of an arm at its joint; 0 for what spins in place or does not turn."""
     if joint.type != "revolute" or kind_of(parts, part) in ("knob", "drum"):
         return 0.0
+    if kind_of(parts, part) == "custom":
+        return min(part.world_size) / 2
     across = np.abs(rotation(part.euler_deg).T @ joint.axis) < 0.7
-    return float(np.array(part.world_size)[across].min() / 2)
+    return float(min(np.array(part.world_size)[across].min() / 2, _THICKEST * max(part.world_size)))
 
 
 def _draw_knuckle(sketch: Sketch, parts: Parts, joint: Motion) -> None:
     """A pin across an arm's joint, which covers the place where the two meshes meet."""
     frame, radius = box_frame(sketch.part), _swing_radius(parts, sketch.part, joint)
     place = np.linalg.inv(frame) @ rigid(aim(joint.axis), joint.pivot)
-    length = extent(span(apply(np.linalg.inv(place), around(sketch.part.world_size))))[2]
-    if max(sketch.part.world_size) > 4 * max(length, 2 * radius):
+    length = np.abs(place[:3, 2]) @ sketch.part.world_size
+    slender = max(sketch.part.world_size) > 4 * max(length, 2 * radius)
+    if radius and slender and np.abs(place[:3, 3]).max() < max(sketch.part.world_size) / 2 + radius:
         sketch.face(np.array([0, -1, 0]))
         sketch.spin(puck(1.5 * radius, -0.65 * length, 0.65 * length), STEEL, place, solid=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..parts.boxes import Array
 from . import camera
-from .layout import Layout
+from .layout import Layout, Pose
 from .lines import Lines
 from .structure import Beliefs
 from .wireframe import Strokes, Wireframe
@@ -27,16 +27,16 @@ _AROUND = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8])
 
 @dataclass(frozen=True)
 class Marks:
-    """Landmarks: the corners' numbers, and where they are in the image."""
+    """Landmarks: weighted sums of corners, and where they are in the image."""
 
-    corners: Array
+    blends: Array
     points: Array
 
     def only(self, chosen: Array) -> "Marks":
-        return Marks(self.corners[chosen], self.points[chosen])
+        return Marks(self.blends[chosen], self.points[chosen])
 
     def errors(self, projected: Array) -> Array:
-        return np.hypot(*(camera.divided(projected[self.corners]) - self.points).T)
+        return np.hypot(*(camera.divided(self.blends @ projected) - self.points).T)
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,18 @@ class Agreement:
 class Problem:
     def __init__(self, layout: Layout, marks: Marks, lines: Lines, *, rough: bool) -> None:
         self.layout, self.marks, self.lines = layout, marks, lines
-        self.beliefs, self.wireframe = Beliefs(layout, rough=rough), Wireframe(layout)
+        self.beliefs = Beliefs(layout, rough=rough)
+        columns, count = layout.columns, len(layout.start)
+        self._cells = (columns[:, :, None] * count + columns[:, None]).ravel()
         self._normals = np.ascontiguousarray(lines.normals.T, np.float32)
         self._offsets = (lines.normals * lines.middles).sum(1).astype(np.float32)
         self._along = (lines.tangents * lines.middles).sum(1)
         self._reaches = None if lines.outline is None else (lines.outline @ _AROUND.T).max(0)
+        self.believed = self.beliefs.mended(layout.seen_by(camera.looking(0, 0)))
+        """The given parts, as the beliefs alone mend them."""
+        self.wireframe = Wireframe(
+            layout, layout.parts_at(self.believed) if self.beliefs.jumbled else layout.given
+        )
 
     def adjust(
         self,
@@ -80,27 +87,29 @@ class Problem:
         self, state: Array, blur: float, free: Array, *, edges: bool = True, slack: float = 1
     ) -> tuple[Array, Array]:
         """The normal matrix and the gradient."""
-        projected, slopes = self.layout.derivatives(state, free)
+        pose, slopes = self.layout.derivatives(state)
+        projected, columns = pose.projected, self.layout.columns
         pulls = [self._landmarks(projected, LANDMARK_SIGMA if edges else max(blur, LANDMARK_SIGMA))]
         if edges:
-            pulls.append(self._edges(state, projected, blur))
+            pulls.append(self._edges(state, pose, blur))
             if blur > 3 and self._reaches is not None:
                 pulls.append(self._silhouette(projected, blur))
         blends, normals, errors, weights = (np.concatenate(column) for column in zip(*pulls, strict=True))
         points = blends @ projected
         # The slope of a point's image along a normal, by the quotient rule.
         across = np.c_[normals, -(normals * camera.divided(points)).sum(1)] / np.maximum(points[:, 2:], 0.1)
-        rows = (blends[:, :, None] * across[:, None]).reshape(len(blends), projected.size)
-        jacobian = np.vstack([rows @ slopes.reshape(-1, len(free)), self.beliefs.matrix[:, free]])
-        doubts, firmness, _ = self.beliefs.weighed(state, slack)
-        weighted = jacobian.T * np.concatenate([weights, firmness])
-        normal = weighted @ jacobian
-        normal[np.diag_indices(len(free))] += 1e-4 + 1e-12 * np.diag(normal)
-        return normal, weighted @ np.concatenate([errors, doubts])
+        blended = (blends @ slopes.reshape(len(slopes), -1)).reshape(len(blends), *slopes.shape[1:])
+        jacobian = (across[:, None] @ blended)[:, 0]
+        owned = np.abs(blends).argmax(1) // 8 == np.arange(len(columns))[:, None]
+        weighted = owned[:, None] * (jacobian.T * weights)
+        normal, gradient = self.beliefs.equations(state, slack)
+        normal += np.bincount(self._cells, (weighted @ jacobian).ravel(), normal.size).reshape(normal.shape)
+        gradient += np.bincount(columns.ravel(), (weighted @ errors).ravel(), len(state))
+        return normal.take(free, 0).take(free, 1), gradient[free]
 
     def agreement(self, state: Array, blur: float = _ON_EDGE) -> Agreement:
-        projected = self.layout.projected(state)
-        strokes = self.wireframe.seen(state, projected)
+        pose = self.layout.posed(state)
+        strokes, projected = self.wireframe.seen(state, pose), pose.projected
         stroke, line, distances, fits = self._pairs(strokes, blur)
         best = np.zeros(len(strokes.lengths))
         np.maximum.at(best, stroke, fits)
@@ -126,36 +135,44 @@ class Problem:
         """What speaks against a solution apart from the photo's pixels, in nats."""
         squares = (self.marks.errors(projected) / LANDMARK_SIGMA) ** 2
         misses = _LANDMARK_TAIL / 2 * np.log1p(np.minimum(squares, 100) / _LANDMARK_TAIL).sum()
-        return _SAY * (self.beliefs.weighed(state)[2] + float(misses))
+        return _SAY * (self.beliefs.cost(state) + float(misses))
 
     # Each kind of evidence gives points as blends of corners, directions, errors along them and weights.
 
     def _landmarks(self, projected: Array, sigma: float) -> tuple[Array, Array, Array, Array]:
         marks = self.marks
-        errors = camera.divided(projected[marks.corners]) - marks.points
+        errors = camera.divided(marks.blends @ projected) - marks.points
         squares = (errors**2).sum(1)
         weights = 1 / (sigma**2 + squares / _LANDMARK_TAIL) / (1 + squares / (10 * sigma) ** 2)
-        blends = (marks.corners.repeat(2)[:, None] == np.arange(len(projected))).astype(float)
-        return blends, np.tile(np.eye(2), (len(errors), 1)), errors.ravel(), weights.repeat(2)
+        return (
+            marks.blends.repeat(2, 0),
+            np.tile(np.eye(2), (len(errors), 1)),
+            errors.ravel(),
+            weights.repeat(2),
+        )
 
-    def _edges(self, state: Array, projected: Array, blur: float) -> tuple[Array, Array, Array, Array]:
+    def _edges(self, state: Array, pose: Pose, blur: float) -> tuple[Array, Array, Array, Array]:
         """Each stroke is drawn to the lines near it, in proportion to how well they fit."""
-        strokes = self.wireframe.seen(state, projected)
+        strokes = self.wireframe.seen(state, pose)
         stroke, _, distances, fits = self._pairs(strokes, blur)
         count = len(strokes.lengths)
         total = np.bincount(stroke, fits, count)
         errors = np.bincount(stroke, fits * distances, count) / (total + 1e-12)
         weights = total / (total + _UNMATCHED) * strokes.lengths / _MEASUREMENT / blur**2
-        return strokes.blends, strokes.tangents[:, ::-1] * [-1, 1], errors, weights
+        return (
+            self.layout.blends(strokes.owners, strokes.weights),
+            strokes.tangents[:, ::-1] * [-1, 1],
+            errors,
+            weights,
+        )
 
     def _silhouette(self, projected: Array, blur: float) -> tuple[Array, Array, Array, Array]:
-        corners, errors, faults = self._overhang(projected)
-        blends = (corners[:, None] == np.arange(len(projected))).astype(float)
-        return blends, _AROUND, errors, faults / 2 / (blur**2 + errors**2 / 2)
+        outermost, errors, faults = self._overhang(projected)
+        return self.wireframe.outline[outermost], _AROUND, errors, faults / 2 / (blur**2 + errors**2 / 2)
 
     def _overhang(self, projected: Array) -> tuple[Array, Array, Array]:
-        """In each direction: the outermost corner, how far it is beyond the silhouette, and a weight."""
-        reaches = camera.divided(projected) @ _AROUND.T
+        """In each direction: the outermost point, how far it is beyond the silhouette, and a weight."""
+        reaches = camera.divided(self.wireframe.outline @ projected) @ _AROUND.T
         errors = reaches.max(0) - self._reaches
         # Handles and feet stand outside the boxes, so falling short is by far the lesser fault.
         return reaches.argmax(0), errors, np.where(errors > 0, 2.5, 0.3)

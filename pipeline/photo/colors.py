@@ -30,13 +30,16 @@ def with_colors(parts: Parts, photo: Image.Image, view: View) -> Parts:
             if len(pixels) >= _FEWEST_PIXELS:
                 (outer if visual.material == sketch.material else inner)[name] = pixels
     result = parts.model_copy(deep=True)
+    lit = {name: _lit(pixels, _OUTSIDE) for name, pixels in outer.items()}
     recipes = {part.name: part.shape or Shape() for part in asset.parts.parts}
     for part in result.parts:
         shape, recipe = part.shape or Shape(), recipes[part.name]
         alike = [name for name in outer if _role(recipes[name]) == _role(recipe)]
         if shape.color or not alike:
             continue
-        color = _shared(outer[part.name if part.name in alike else alike[0]], [outer[name] for name in alike])
+        # Doors that stand at different angles to the light still get one colour.
+        own = lit[part.name if part.name in alike else alike[0]]
+        color = _lit(np.vstack([outer[name] for name in alike if _one_paint(own, lit[name], 1.45)]), _OUTSIDE)
         shape.color, shape.finish = _hex(color), shape.finish or _finish(recipe.finish, color)
         if not shape.inside_color and part.name in inner:
             lining = _lit(inner[part.name], _INSIDE)
@@ -67,12 +70,6 @@ def _one_paint(a: Array, b: Array, shade: float) -> bool:
     first, second = a + 10, b + 10
     tint = np.abs(first / first.sum() - second / second.sum()).sum()
     return bool(tint < 0.06 and abs(np.log(first.sum() / second.sum())) < np.log(shade))
-
-
-def _shared(own: Array, others: list[Array]) -> Array:
-    """Doors that stand at different angles to the light still get one colour."""
-    color = _lit(own, _OUTSIDE)
-    return _lit(np.vstack([p for p in others if _one_paint(color, _lit(p, _OUTSIDE), 1.45)]), _OUTSIDE)
 
 
 def _finish(guessed: Finish | None, color: Array) -> Finish | None:

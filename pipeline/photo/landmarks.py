@@ -4,34 +4,36 @@ import itertools
 
 import numpy as np
 
-from ..parts.boxes import CORNERS, Array
+from ..parts.boxes import CORNERS, SIGNS, Array, Z
 from . import camera
 from .adjust import LANDMARK_SIGMA, Marks, Problem
-from .layout import Layout
+from .layout import Layout, corner_weights
 from .search import effort
 from .structure import LOOSE
 
 FEWEST = 4
 _STARTS = 4
+_SPOTS = dict(zip(CORNERS, SIGNS / 2, strict=True)) | {"bottom": -Z / 2, "top": Z / 2}
 
 
 def marks_of(layout: Layout, size: tuple[int, int]) -> Marks:
     listed = [(index, mark) for index, part in enumerate(layout.parts) for mark in part.landmarks]
-    corners = np.array([8 * index + CORNERS.index(mark.corner) for index, mark in listed], int)
+    shares = np.array([_SPOTS[mark.corner] for _, mark in listed]).reshape(-1, 3)
+    blends = layout.blends(np.array([index for index, _ in listed], int), corner_weights(shares))
     pixels = np.array([mark.pixel for _, mark in listed], float).reshape(-1, 2)
-    return Marks(corners, (pixels - np.array(size) / 2) * camera.FRAME / max(size))
+    return Marks(blends, (pixels - np.array(size) / 2) * camera.FRAME / max(size))
 
 
 def usable(marks: Marks) -> bool:
     """Whether there are enough different corners, spread over enough of the image, to give a camera."""
-    if len(set(marks.corners.tolist())) < FEWEST:
+    if len(np.unique(marks.blends, axis=0)) < FEWEST:
         return False
     return bool(np.median(np.abs(marks.points - np.median(marks.points, 0)).sum(1)) > camera.FRAME / 100)
 
 
 def solve_landmarks(problem: Problem) -> Array:
     layout, marks = problem.layout, problem.marks
-    points = layout.corners(layout.start[None])[0][marks.corners]
+    points = marks.blends @ layout.posed(layout.start).corners
     views = itertools.product(range(-180, 180, 20), (-10, 15, 40, 65))
     starts = [layout.seen_by(_aligned(camera.looking(*view), points, marks.points)) for view in views]
     starts.sort(key=lambda state: float(np.median(marks.errors(layout.projected(state)))))

@@ -25,7 +25,7 @@ _SHOVES, _NUDGES = (
     (12, -12, 6, -6, 24, -24),
 )
 _LEAPS = (45, -45, 85, -85)
-_MOST_FACES = 14
+_MOST_FACES, _MOST_OPENED = 14, 16
 
 
 def effort(layout: Layout) -> float:
@@ -35,9 +35,8 @@ def effort(layout: Layout) -> float:
 
 def poses_of(problem: Problem) -> list[Array]:
     """The given pose, as the beliefs mend it; and if it is all shut, as a template's is, open ones."""
-    layout = problem.layout
-    given = problem.adjust(layout.seen_by(camera.looking(0, 0)), [0] * 4, edges=False)
-    if not layout.movable or layout.start[layout.values].any():
+    layout, given = problem.layout, problem.believed
+    if not 0 < len(layout.movable) <= _MOST_OPENED or layout.start[layout.values].any():
         return [given]
     poses = np.tile(given, (3, 1))
     for index in layout.movable:
@@ -89,7 +88,7 @@ def with_base(problem: Problem, state: Array, trials: int) -> tuple[Problem, Arr
     if not problem.wireframe.may_be_raised:
         return problem, state
     raised, shape = copy.copy(problem), problem.layout.parts[0].shape
-    raised.wireframe = Wireframe(problem.layout, raised=True)
+    raised.wireframe = Wireframe(problem.layout, problem.layout.parts_at(state), raised=True)
     other = improve(raised, raised.adjust(state, (7, 5, 4, 3)), 2, trials)
     margin = -_BASE_MARGIN if shape and shape.base else _BASE_MARGIN
     better = raised.agreement(other).score > problem.agreement(state).score + margin
@@ -103,8 +102,9 @@ def _image(problem: Problem, state: Array) -> Array:
 def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float]]:
     """Offsets to the unknowns, each with the blur to resume from and how much to loosen the beliefs."""
     layout, still = problem.layout, np.zeros(len(state))
-    peaks, faces = [], _face_moves(problem, state)
-    for index in set(layout.movable) & set(problem.wireframe.drawn):
+    scans = round(30 * effort(layout))
+    peaks, faces = [], _face_moves(problem, state)[:scans]
+    for index in sorted(set(layout.movable) & set(problem.wireframe.drawn))[:scans]:
         turn = np.arange(len(state)) == layout.values[index]
         low, high = layout.joints[index].si_limits
         offsets = np.linspace(low, high, 19) - state[turn]
@@ -117,7 +117,7 @@ def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float
     yield still, 5, LOOSE  # a cropped or tilted photo, or parts that are not as flush as they were given
     yield from ((offset, blur, 1) for _, offset, blur in peaks[4:12])
     # The top or the floor has caught another edge, such as a tile's. That misjudges every size at once.
-    if not len(problem.marks.corners):
+    if not len(problem.marks.points):
         for distance, move in itertools.product(_LEAPS, faces[:2]):
             yield move * distance, 10, 1
     # A face has caught the wrong one of two parallel edges, such as the inside of a wall.
@@ -148,8 +148,14 @@ def _face_moves(problem: Problem, state: Array) -> list[Array]:
         if not pinned and not (np.abs(spread[k, chosen]) > 0.85 * deviations[k] * deviations[chosen]).any():
             chosen.append(k)
     # The top and the floor set the scale and cannot move, so it is their images that are moved.
-    projected, slopes = layout.derivatives(state, layout.free)
-    down = (slopes[:8, 1] - camera.divided(projected)[:8, 1:] * slopes[:8, 2]) / projected[:8, 2:]
+    pose, slopes = layout.derivatives(state)
+    root, down = pose.projected[:8], np.zeros((8, len(state)))
+    np.add.at(
+        down.T,
+        layout.columns[0],
+        ((slopes[:8, 1] - root[:, 1:2] / root[:, 2:] * slopes[:8, 2]) / root[:, 2:]).T,
+    )
+    down = down[:, layout.free]
     rows = np.vstack([down[0::2].mean(0), down[1::2].mean(0), np.eye(len(spread))[chosen] / pixel])
     moves = np.zeros((len(rows), len(state)))
     moves[:, layout.free] = rows @ spread / ((rows @ spread) * rows).sum(1, keepdims=True)

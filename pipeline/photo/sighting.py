@@ -26,12 +26,12 @@ def sightings(problem: Problem, poses: list[Array], size: tuple[int, int], count
 
     def placed(pose: Array, yaw: float, pitch: float) -> list[tuple[float, Array]]:
         """Where the edges put this view, and where the silhouette does, each with a score."""
-        state, points = pose.copy(), layout.corners(pose[None])[0]
+        state, points = pose.copy(), layout.posed(pose).corners
         view = camera.framed(camera.looking(yaw, pitch), points, np.outer([-0.4, 0.4], [frame.min()] * 2))
         state[camera.SLOTS] = view
-        projected = layout.projected(state)
-        seen = camera.divided(projected)
-        score, wanted = _scan(nearness, problem.wireframe.seen(state, projected), _bounds(seen), frame)
+        posed = layout.posed(state)
+        box = _bounds(camera.divided(posed.projected))
+        score, wanted = _scan(nearness, problem.wireframe.seen(state, posed), box, frame)
         state[camera.SLOTS] = camera.framed(view, points, wanted)
         found = [(score, state.copy())]
         if lines.outline is not None:

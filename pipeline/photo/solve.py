@@ -8,11 +8,13 @@ from PIL import Image
 
 from ...schemas.parts import Parts
 from ...schemas.photo import PhotoFit, RejectedLandmark
-from ..parts.boxes import Array, extent
-from ..parts.edits import rest_bounds, scaled_to_height
+from ..parts.boxes import Array, extent, listed
+from ..parts.edits import pose_at_rest, scaled_to_height
+from ..parts.outline import rest_bounds
 from . import camera
 from .adjust import Problem
 from .colors import with_colors
+from .jumble import standing
 from .landmarks import marks_of, solve_landmarks, usable, wrong
 from .layout import Layout
 from .lines import Lines, find_lines
@@ -54,24 +56,36 @@ def fit_photo(
         state = unchanged
         findings.append("The parts already match the photo, so their numbers were not changed.")
     else:
-        parts = layout.parts_at(layout.within_height(problem.beliefs.tidied(state)))
+        parts = layout.parts_at(layout.within_height(problem.beliefs.tidied(state), *standing(parts)))
     fit = _report(problem, state, parts, image.size)
     assert fit.view
+    if state is not unchanged and layout.as_shown and not held:
+        parts, factor = _resting_as_shown(parts, layout)
+        fit.view.location = listed(np.multiply(fit.view.location, factor))
     fit.parts = with_colors(parts, image, fit.view)
     fit.findings = findings + fit.findings
     return fit
 
 
 def _at_height(parts: Parts, height: float | None, held: set[str]) -> tuple[Parts, list[str]]:
-    if height is None or abs(extent(rest_bounds(parts))[2] - height) < 1e-6:
+    floor, top = standing(parts)
+    if height is None or abs(top - floor - height) < 1e-6:
         return parts.model_copy(deep=True), []
     if parts.root.name in held:
         return parts.model_copy(deep=True), [f"{parts.root.name} is locked, so it sets the height."]
-    scaled = scaled_to_height(parts, height)
+    scaled = scaled_to_height(parts, height * extent(rest_bounds(parts))[2] / (top - floor))
     scaled.parts = [
         (parts.named(part.name).model_copy(deep=True) if part.name in held else part) for part in scaled.parts
     ]
     return scaled, []
+
+
+def _resting_as_shown(parts: Parts, layout: Layout) -> tuple[Parts, float]:
+    """Arms rest as the photo shows them. That changes the height, which the factor restores."""
+    for index in layout.as_shown:
+        pose_at_rest(parts, parts.named(layout.parts[index].name))
+    height = extent(rest_bounds(layout.given))[2]
+    return scaled_to_height(parts, height), height / extent(rest_bounds(parts))[2]
 
 
 def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Problem, Array] | None:
@@ -121,7 +135,7 @@ def _report(problem: Problem, state: Array, parts: Parts, size: tuple[int, int])
         residual_px=agreement.residual * pixel,
         edge_support=agreement.support,
     )
-    if len(problem.marks.corners):
+    if len(problem.marks.points):
         fit.residual_px = float(np.sqrt(np.mean(problem.marks.errors(projected) ** 2))) * pixel
         errors = marks_of(layout, size).errors(projected)
         named = [(part.name, mark.corner) for part in layout.parts for mark in part.landmarks]

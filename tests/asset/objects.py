@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from asset.gadgets import GADGETS
 from design_loop.pipeline.checks.joints import check_joints
 from design_loop.pipeline.parts.build import build_asset
 from design_loop.pipeline.parts.templates import TEMPLATES, template
@@ -189,6 +190,7 @@ GUESSES = {
         ),
         part("lid", [0.16, 0.16, 0.02], [0, 0, 0.21], "revolute"),
     ],
+    **GADGETS,
 }
 TEMPLATE_NAMES = [f"template/{name}" for name in TEMPLATES]
 GUESS_NAMES = [f"guess/{name}" for name in GUESSES]

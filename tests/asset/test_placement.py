@@ -17,7 +17,8 @@ from design_loop.pipeline.parts.boxes import (
 from design_loop.pipeline.parts.build import build_asset
 from design_loop.pipeline.parts.kinematics import forward
 from design_loop.pipeline.parts.model import ForeignMesh
-from design_loop.pipeline.scene.asset.rig import build_rig, save_rig
+from design_loop.pipeline.scene.asset.rig import build_rig
+from design_loop.pipeline.scene.files import save_copy
 from mathutils import Euler
 
 KINDS = ["box", "cylinder", "sphere", "panel", "drawer", "rack", "drum", "knob", "handle", "shade", "body"]
@@ -91,7 +92,7 @@ def test_rotations_convert_as_blender_does(angles):
 def test_a_saved_rig_stops_at_its_limits(tmp_path):
     asset = built("template/cabinet")
     rig = build_rig(asset, collection="Cabinet")
-    save_rig(tmp_path / "assembled.blend")
+    save_copy(bpy.context.scene, tmp_path / "assembled.blend")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "assembled.blend"))
     assert {one.name for one in bpy.data.collections["Cabinet"].objects} == set(asset.links)
     assert all(image.packed_file and image.size[0] == 512 for image in bpy.data.images)

@@ -7,6 +7,7 @@ It needs nothing of Design Loop, so that `tools/simulators.py` can run it in New
 import json
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -153,6 +154,9 @@ def trial(folder, file):
         note("drift", export.slides(key), still.value(key))
     shut = dict.fromkeys(export.movers, 0.0)
     doors = [key for key in export.movers if export.parts[key]["shape"]["kind"] == "panel"]
+    doors += [
+        mimic.get("joint")[:-6] for mimic in ElementTree.parse(export.folder / "robot.urdf").iter("mimic")
+    ]
     opened = shut | {key: max(export.limits(key), key=abs) for key in doors}
     ends = [
         opened | {key: export.limits(key)[side] for key in export.movers if key not in doors}

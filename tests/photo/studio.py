@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 from design_loop.pipeline.parts.boxes import CORNERS, box_corners, extent, listed, rotation, span, unit
 from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.edits import rest_bounds
 from design_loop.pipeline.parts.kinematics import photo_values, posed_corners
 from design_loop.pipeline.parts.openings import closes, doors_over
+from design_loop.pipeline.parts.outline import rest_bounds
 from design_loop.pipeline.parts.templates import TEMPLATES, template
 from design_loop.pipeline.photo.camera import Pinhole
 from design_loop.pipeline.scene.asset.rig import build_rig

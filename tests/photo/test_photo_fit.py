@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from design_loop.pipeline.parts.boxes import box_corners, extent, span
-from design_loop.pipeline.parts.edits import rest_bounds
+from design_loop.pipeline.parts.outline import rest_bounds
 from design_loop.pipeline.photo.solve import fit_photo
 from design_loop.schemas.parts import Parts, Shape
 from guesses import stretched

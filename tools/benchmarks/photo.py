@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 from design_loop.pipeline.parts.boxes import Array, box_corners, extent, listed, span
+from design_loop.pipeline.parts.edits import shift
 from design_loop.pipeline.photo.solve import fit_photo
 from design_loop.schemas.parts import Parts
 
@@ -25,12 +26,13 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "photo"))
 from guesses import resized, stretched
 
 # Seeds below 100 are for development. These are never used for tuning.
-REPORTED_SEEDS = [101, 102, 103]
+REPORTED_SEEDS = [201, 202, 203]
 ROWS = {
     "landmarks": "Landmarks",
     "wrong": "Landmarks, one moved by 40 to 250 px",
     "rough": "No landmarks; width and depth 12% off, joints 15% off",
     "scattered": "No landmarks; each side of each part 12% off by itself, joints 15% off",
+    "strewn": "The same, and each part's middle off by up to 3% of the body",
 }
 Truth = dict[str, dict[str, Any]]
 
@@ -66,8 +68,10 @@ def start_of(row: str, parts: Parts, truth: Truth, random: np.random.Generator) 
     parts = stretched(parts, factors)
     for part in parts.parts:
         part.landmarks = []
-        if row == "scattered":
+        if row != "rough":
             resized(part, 1 + 0.12 * random.choice([-1, 1], 3) * [1, 1, part.parent is not None])
+        if row == "strewn" and part.parent:
+            shift(parts, part, random.uniform(-0.03, 0.03, 3) * parts.root.world_size)
         if "value_in_photo" in truth[part.name]:
             part.joint.value_in_photo = true_value(part, truth[part.name]) * random.choice([0.85, 1.15])
     return parts
