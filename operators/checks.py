@@ -1,11 +1,188 @@
-"""The Check button, and selecting what a check complains of."""
+"""The Check buttons, and selecting what a check complains of. A render worker does the checking."""
 
-CLASSES: tuple[type, ...] = ()
+import tempfile
+import time
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import bmesh
+import bpy
+from bpy.props import EnumProperty, IntProperty, StringProperty
+
+from ..panels.checks import Audit, audit, checks_of, object_of
+from ..panels.redraw import redraw
+from ..schemas.errors import LoopError
+
+TICK_SECONDS = 0.05
+_MODES = {"vertices": ("VERT", "verts"), "edges": ("EDGE", "edges"), "faces": ("FACE", "faces")}
+
+_tasks: list[Generator[None, None, None]] = []
+
+
+def _check(file: str, spec: str) -> Generator[None, None, None]:
+    """Without a file, the open scene."""
+    from ..pipeline.run.workers import Worker
+    from ..pipeline.scene import devices, files
+    from ..schemas import jobs
+    from ..schemas.checks import Checks
+    from ..schemas.spec import Spec
+
+    def show(progress: jobs.Progress) -> None:
+        audit.stage = progress.stage
+        redraw("UI")
+
+    job = jobs.CheckJob(file=file, spec=Spec.read(Path(spec)) if spec else None, mirror=not file)
+    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None) as folder:
+        worker = Worker("render", Path(folder), devices.chosen)
+        try:
+            worker.start()
+            if job.mirror:
+                job.file = str(Path(folder, "scene.blend"))
+                files.save_mirror(bpy.context.scene, Path(job.file))
+            audit.checks = (yield from worker.run(job, Checks, watch=show)).checks
+        finally:
+            worker.stop()
+
+
+def _tick() -> float | None:
+    going = False
+    try:
+        going = next(_tasks[0], "ended") is None
+    except (LoopError, OSError) as error:
+        audit.problem = str(error)
+    finally:
+        if not going:
+            _tasks.clear()
+            audit.stage = ""
+            redraw("UI")
+    return TICK_SECONDS if going else None
+
+
+@bpy.app.handlers.persistent
+def _forget(*_: Any) -> None:
+    while _tasks:
+        _tasks.pop().close()
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+    vars(audit).update(vars(Audit()))
+
+
+def _start(operator: Any, context: Any, file: str) -> set[Any]:
+    _forget()
+    audit.stage, audit.file, audit.scene = "Starting", Path(file).name, context.scene.session_uid
+    spec = context.window_manager.design_loop_spec.strip()
+    _tasks.append(_check(file, spec and bpy.path.abspath(spec)))
+    while _tick() and bpy.app.background:  # No timer runs there.
+        time.sleep(TICK_SECONDS)
+    if audit.problem:
+        operator.report({"ERROR"}, audit.problem)
+        return {"CANCELLED"}
+    if _tasks:
+        bpy.app.timers.register(_tick)
+    redraw("UI")
+    return {"FINISHED"}
+
+
+class DESIGN_LOOP_OT_check_scene(bpy.types.Operator):
+    """Look for broken meshes, missing textures, floating objects, stretch and a bad render"""
+
+    bl_idname = "design_loop.check_scene"
+    bl_label = "Check Scene"
+
+    def execute(self, context: Any) -> set[Any]:
+        return _start(self, context, "")
+
+
+class DESIGN_LOOP_OT_check_file(bpy.types.Operator):
+    """Check a .blend, GLB or USD file without opening it here"""
+
+    bl_idname = "design_loop.check_file"
+    bl_label = "Check File"
+
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.blend;*.glb;*.usd;*.usda;*.usdc;*.usdz", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> set[Any]:
+        return _start(self, context, str(Path(bpy.path.abspath(self.filepath)).absolute()))
+
+
+class DESIGN_LOOP_OT_cancel_check(bpy.types.Operator):
+    """Stop checking"""
+
+    bl_idname = "design_loop.cancel_check"
+    bl_label = "Cancel Check"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: Any) -> set[Any]:
+        _forget()
+        redraw("UI")
+        return {"FINISHED"}
+
+
+class DESIGN_LOOP_OT_select_fault(bpy.types.Operator):
+    """Select the object, and in Edit Mode the vertices, edges or faces at fault"""
+
+    bl_idname = "design_loop.select_fault"
+    bl_label = "Select Fault"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    source: EnumProperty(items=[("audit", "Check", ""), ("round", "Round", "")])
+    index: IntProperty(min=0)
+
+    def execute(self, context: Any) -> set[Any]:
+        check = next(iter(checks_of(context, self.source)[self.index :]), None)
+        obj = check and object_of(context, check)
+        if not (check and obj and obj.visible_get() and not obj.hide_select):
+            self.report({"WARNING"}, "That object is gone, hidden or not selectable")
+            return {"CANCELLED"}
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        for other in context.selected_objects:
+            other.select_set(False)
+        obj.select_set(True)
+        context.view_layer.objects.active = obj
+        if (elements := check.elements) and obj.type == "MESH" and not (obj.library or obj.data.library):
+            mesh = obj.data
+            count = len(mesh.polygons if elements.domain == "faces" else getattr(mesh, elements.domain))
+            if count == elements.among > max(elements.indices, default=count):
+                _select(mesh, elements)
+            else:
+                self.report({"INFO"}, "The mesh has changed since, so only the object is selected")
+        return {"FINISHED"}
+
+
+def _select(mesh: Any, elements: Any) -> None:
+    mode, name = _MODES[elements.domain]
+    ops: Any = bpy.ops
+    ops.object.mode_set(mode="EDIT")
+    ops.mesh.select_mode(type=mode)
+    ops.mesh.select_all(action="DESELECT")
+    edited = bmesh.from_edit_mesh(mesh)
+    items = getattr(edited, name)
+    items.ensure_lookup_table()
+    for index in elements.indices:
+        items[index].select_set(True)
+    edited.select_flush_mode()
+    bmesh.update_edit_mesh(mesh, loop_triangles=False, destructive=False)
+
+
+CLASSES = (
+    DESIGN_LOOP_OT_check_scene,
+    DESIGN_LOOP_OT_check_file,
+    DESIGN_LOOP_OT_cancel_check,
+    DESIGN_LOOP_OT_select_fault,
+)
 
 
 def register() -> None:
-    pass
+    bpy.app.handlers.load_pre.append(_forget)
 
 
 def unregister() -> None:
-    pass
+    _forget()
+    bpy.app.handlers.load_pre.remove(_forget)

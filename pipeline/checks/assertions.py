@@ -59,7 +59,9 @@ def _measured(assertion: Assertion, items: list[Item]) -> Iterator[tuple[str | N
     named = named or [item for item in items if fnmatchcase(item.name, pattern)]
     named = [item for item in named if assertion.joint_type in (None, item.joint_type)]
     if assertion.measure == "count":
-        yield None, sum(bool(assertion.of or item.shown or item.joint_type) for item in named)
+        # An asset's parts may each have several meshes, and a scene's empties are not things.
+        parts = [item for item in named if item.joint_type]
+        yield None, len(parts or [item for item in named if assertion.of or item.shown])
     elif assertion.measure == "default_names":
         unnamed = _unnamed(named)
         yield from [(unnamed[0] if unnamed else None, len(unnamed))] * bool(named)

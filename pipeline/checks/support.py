@@ -18,6 +18,8 @@ AIRBORNE = "Airborne"
 """The collection of what hangs in the air on purpose."""
 GAP = 0.02
 """Of an object's size, and at least 2 mm, still counts as touching."""
+CLEARANCE = 0.015
+"""The least for an asset's parts, which need room to move."""
 NESTLED = 0.12
 """The same, of its longest side, where it reaches into the other's box: fruit in a bowl, stems in a vase."""
 ALOFT = 3
@@ -31,12 +33,14 @@ _MOST_TRIANGLES = 2_000_000
 
 def check_support(items: list[Item], airborne: Collection[str] = ()) -> list[Check]:
     """What stands at the lowest level or at zero holds itself, as do flat sheets, such as walls."""
+    parts = {item.name for item in items if item.joint_type}
     items = [item for item in items if item.solid]
     if len(items) < 2:
         return []
     boxes = np.array([item.bounds for item in items])
     sides = boxes[:, 1] - boxes[:, 0]
-    gaps = np.maximum(GAP * np.median(sides, axis=1), 0.002)
+    least = [CLEARANCE if parts & {item.name, item.parent} else 0.002 for item in items]
+    gaps = np.maximum(GAP * np.median(sides, axis=1), least)
     free = np.array([item.name in airborne or mentions(item.name, _FLYING) for item in items])
     held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps) | free
     held |= [_is_sheet(item) for item in items]

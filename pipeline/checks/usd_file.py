@@ -3,6 +3,7 @@
 Static validators pass a door that is hinged through its middle, so its joints are swept too.
 """
 
+import itertools
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,21 @@ from ...schemas.base import read_json
 from ...schemas.checks import Check
 from ...schemas.errors import InputError
 from ...schemas.parts import MAX_PARTS, MIN_SIZE, Joint, Part, Parts
-from ..parts.boxes import Array, X, apply, extent, listed, meets, rigid, span, turn, unit
+from ..parts.boxes import (
+    Array,
+    X,
+    apply,
+    euler,
+    extent,
+    grown,
+    listed,
+    meets,
+    rigid,
+    rotation,
+    span,
+    turn,
+    unit,
+)
 from ..parts.convex import Convex, spans
 from ..parts.kinematics import motions
 from .joints import Body, check_mechanism
@@ -23,6 +38,8 @@ from .results import result
 from .usd_colliders import colliders_of
 
 _TOLERANCE = 1e-3
+_SOCKET = 0.025  # the most room that is left around a part that turns in another
+_UNSWEPT = "The joints were not swept"
 
 
 class UsdFile:
@@ -36,7 +53,7 @@ class UsdFile:
         upright = turn(X, 90 * (UsdGeom.GetStageUpAxis(self.stage) == "Y"))
         self.metres = UsdGeom.GetStageMetersPerUnit(self.stage)
         self._to_world = rigid(upright * self.metres)
-        self.joint_types: dict[str, str] = {}
+        self.parts: dict[str, Part] = {}
         """By each body's name, once checked."""
 
     def check(self) -> list[Check]:
@@ -56,57 +73,67 @@ class UsdFile:
 
     def _sweep(self, joints: list[Any]) -> list[Check]:
         ends = {joint: [self._body(joint, side) for side in "01"] for joint in joints}
-        rigid_bodies = [prim for prim in self.prims if prim.HasAPI(UsdPhysics.RigidBodyAPI)]
-        bodies = list(
-            dict.fromkeys(filter(None, [*(end for pair in ends.values() for end in pair), *rigid_bodies]))
-        )
-        if not 0 < len(bodies) <= MAX_PARTS:
-            raise InputError(f"The joints were not swept: that takes from 1 to {MAX_PARTS} bodies.")
-        names = {body: body.GetName() for body in bodies}
-        if len(set(names.values())) < len(bodies):
-            names = {body: str(body.GetPath())[-255:] for body in bodies}
+        loose = [prim for prim in self.prims if prim.HasAPI(UsdPhysics.RigidBodyAPI)]
+        solids = self._colliders([*(end for pair in ends.values() for end in pair if end), *loose])
+        whole, bodies = self._parts(ends, solids)
+        self.parts = {body.GetName(): whole.named(name) for name, body in bodies.items()}
+        found = {}
+        for name, motion in motions(whole).items():
+            # The file does not say which parts sit in sockets, or which colliders stand for one mesh.
+            host = motion.parent or name
+            own, hosts = (span(spans(solids[bodies[one]])) for one in (name, host))
+            socketed = meets(grown(own, _SOCKET * motion.moves), hosts)
+            found[name] = Body(whole.named(name), motion, solids[bodies[name]], [name, *[host] * socketed])
+        return check_mechanism(whole, found)
+
+    def _colliders(self, bodies: list[Any]) -> dict[Any, list[Convex]]:
         solids: dict[Any, list[Convex]] = {body: [] for body in bodies}
+        if not 0 < len(solids) <= MAX_PARTS:
+            raise InputError(f"{_UNSWEPT}: that takes from 1 to {MAX_PARTS} bodies.")
+        seen = set()
         for prim in self.prims:
-            if prim.HasAPI(UsdPhysics.CollisionAPI) and prim.GetAttribute("physics:collisionEnabled").Get():
-                owner = prim
-                while owner and owner not in solids:
-                    owner = owner.GetParent()
-                if owner:
+            owner = prim
+            while owner and owner not in solids:
+                owner = owner.GetParent()
+            if owner and prim.IsA(UsdGeom.Gprim):
+                seen.add(owner)
+                if (
+                    prim.HasAPI(UsdPhysics.CollisionAPI)
+                    and prim.GetAttribute("physics:collisionEnabled").Get()
+                ):
                     solids[owner] += colliders_of(prim, self._world(prim))
-        if bare := [names[body] for body in bodies if not solids[body]]:
-            raise InputError(f'The joints were not swept: "{bare[0]}" has no collider.')
-        described = self._described()
-        parts = {body: described.get(str(body.GetPath())) or _boxed(solids[body]) for body in bodies}
+        if bare := [body for body in solids if not solids[body]]:
+            self.faults += [f"{body.GetName()} has no collider" for body in bare if body in seen]
+            raise InputError(f'{_UNSWEPT}: "{bare[0].GetName()}" has no collider.')
+        return solids
+
+    def _parts(
+        self, ends: dict[Any, list[Any]], solids: dict[Any, list[Convex]]
+    ) -> tuple[Parts, dict[str, Any]]:
+        """The bodies as a tree of parts, and each part's prim. A body that no joint holds is floating."""
+        described, short = self._described(), len({body.GetName() for body in solids}) == len(solids)
+        parts = {}
+        for body in solids:
+            path = str(body.GetPath())
+            guessed = {"name": (body.GetName() if short else path)[-255:]} | _boxed(solids[body])
+            parts[body] = described.get(path, guessed) | {"joint": None, "joint_type": "floating"}
         hung = {child for parent, child in ends.values() if parent}
-        root = max(bodies, key=lambda body: (body not in hung, np.prod(parts[body]["world_size"])))
-        for body in bodies:
-            loose = {"parent": names[root], "joint_type": "floating"}
-            parts[body] |= {"name": names[body], "joint": None} | (
-                loose if body != root else {"parent": None}
+        root = max(parts, key=lambda body: (body not in hung, np.prod(parts[body]["world_size"])))
+        for body, part in parts.items():
+            part |= (
+                {"parent": None, "joint_type": "fixed"} if body == root else {"parent": parts[root]["name"]}
             )
         reached = [root]
         for parent in reached:
             for joint, pair in ends.items():
                 if parent in pair and (child := pair[pair[0] == parent]) and child not in reached:
-                    parts[child] |= {"parent": names[parent]} | self._joint(joint, forward=pair[0] == parent)
+                    parts[child] |= {"parent": parts[parent]["name"]} | self._joint(
+                        joint, forward=pair[0] == parent
+                    )
                     reached.append(child)
         title = (self.stage.GetDefaultPrim() or root).GetName()
-        whole = Parts.parse(
-            {"object": title, "parts": list(parts.values())}, source="The joints were not swept"
-        )
-        self.joint_types = {part.name: part.joint_type for part in whole.parts}
-        colliders = {names[body]: solids[body] for body in bodies}
-        found = {}
-        for name, motion in motions(whole).items():
-            # The file does not say which parts sit in sockets, or which colliders stand for one mesh.
-            own, host = (span(spans(colliders[one])) for one in (name, motion.parent or name))
-            found[name] = Body(
-                whole.named(name),
-                motion,
-                colliders[name],
-                [name, *[motion.parent or name] * meets(own, host)],
-            )
-        return check_mechanism(whole, found)
+        whole = Parts.parse({"object": title, "parts": list(parts.values())}, source=_UNSWEPT)
+        return whole, {part["name"]: body for body, part in parts.items()}
 
     def _body(self, joint: Any, side: str) -> Any:
         """None for the world."""
@@ -171,11 +198,18 @@ class UsdFile:
 
 
 def _boxed(solids: list[Convex]) -> dict[str, Any]:
-    """A body's main box, without its small fittings."""
+    """A body's main box, without its small fittings, turned as its largest collider is."""
     boxes = spans(solids)
     faces = np.sort(boxes[:, 1] - boxes[:, 0], axis=1)[:, 1:].prod(1)
-    box = span(boxes[faces >= 0.2 * faces.max()])
-    return {"world_size": listed(np.maximum(extent(box), MIN_SIZE)), "world_center": listed(box.mean(0))}
+    frame = solids[int(np.argmax(faces))].frame
+    axes = np.eye(3) if frame is None else frame[:3, :3]
+    # Of the 24 ways to name that box's axes, the one nearest the world's keeps the front in front.
+    quarters = (rotation(angles) for angles in itertools.product((0, 90, 180, 270), repeat=3))
+    axes = max((axes @ quarter for quarter in quarters), key=np.trace)
+    main = [solid.points for solid, face in zip(solids, faces, strict=True) if face >= 0.2 * faces.max()]
+    box = span(np.vstack(main) @ axes)
+    size, center = np.maximum(extent(box), MIN_SIZE), axes @ box.mean(0)
+    return {"world_size": listed(size), "world_center": listed(center), "euler_deg": listed(euler(axes))}
 
 
 def _numbers(prim: Any) -> list[Check]:

@@ -59,7 +59,11 @@ def terrain() -> None:
 
 def objects() -> None:
     """A thousand meshes: spheres, rings and heads."""
-    for add in (ops.mesh.primitive_uv_sphere_add, ops.mesh.primitive_torus_add, ops.mesh.primitive_monkey_add):
+    for add in (
+        ops.mesh.primitive_uv_sphere_add,
+        ops.mesh.primitive_torus_add,
+        ops.mesh.primitive_monkey_add,
+    ):
         add()
         source = context.object
         for index in range(333):

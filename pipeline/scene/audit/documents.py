@@ -11,6 +11,7 @@ import numpy as np
 
 from ....schemas.checks import Check
 from ....schemas.errors import InputError
+from ....schemas.parts import Part
 from ....schemas.spec import Spec
 from ...checks.assertions import check_spec
 from ...checks.equivalence import check_reference
@@ -42,32 +43,41 @@ def check_file(
         _kind(reference, (".blend", ".glb", *_IMPORTERS))
         if not (wanted := [item for item in items_of(_opened(reference)) if item.solid]):
             raise InputError(f"{reference.name} holds no mesh to compare with.")
-    checks, joint_types = _glb_numbers(path) if suffix == ".glb" else [], {}
+    checks, parts = _glb_numbers(path) if suffix == ".glb" else [], {}
     if suffix in USD:
         from ...checks.usd_file import UsdFile
 
         stage("Sweeping joints")
         usd = UsdFile(path)
-        checks, joint_types = usd.check(), usd.joint_types
+        checks, parts = usd.check(), usd.parts
     stage("Checking meshes")
     scene = files.open_mirror(path) if mirror else _opened(path)
-    checks += check_scene(scene, split=suffix == ".glb")
+    _name_parts(scene, parts)
+    found = {check.check for check in checks if not check.passed}
+    checks += [c for c in check_scene(scene, split=suffix == ".glb") if not (c.passed and c.check in found)]
     if spec or wanted:
-        items = items_of(scene)
+        items, sizes = items_of(scene), {part.name: part.world_size for part in parts.values()}
         for item in items:
-            item.joint_type = joint_types.get(item.name)
+            item.size = sizes.get(item.name)
         checks += check_spec(spec, items) if spec else []
         checks += [check_reference(items, wanted, reference.name)] if reference and wanted else []
-    if suffix == ".blend":
-        stage("Rendering")
-        checks += check_view(scene)
-    if not any(check.layer == 1 or not check.passed for check in checks):
+    if not any(check.layer == 1 or check.blocks for check in checks):
         raise InputError(
             f"{'The scene' if mirror else path.name} shows no mesh, so there is nothing to check."
         )
-    failed = {check.check for check in checks if not check.passed and check.layer == 1}
-    mended = [c for c in checks if c.passed and c.check == "finite_vertices" and c.check in failed]
-    return sorted((check for check in checks if check not in mended), key=lambda check: check.layer)
+    if suffix == ".blend":
+        stage("Rendering")
+        checks += check_view(scene)
+    return sorted(checks, key=lambda check: check.layer)
+
+
+def _name_parts(scene: Any, parts: dict[str, Part]) -> None:
+    """As in a rig. Every body may have a "visual_0", so its meshes are named after it."""
+    for obj, part in [(scene.objects[name], part) for name, part in parts.items() if name in scene.objects]:
+        obj.name, obj["joint_type"] = part.name, part.joint_type
+        for child in obj.children:
+            if child.name not in parts:
+                child.name = f"{part.name}/{child.name.partition('.')[0]}"
 
 
 def _kind(path: Path, known: tuple[str, ...]) -> str:

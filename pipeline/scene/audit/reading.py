@@ -53,7 +53,7 @@ class Reading:
         self.slots: dict[Mesh, np.ndarray] = {}
         self._known: dict[int, Mesh] = {}
         items = {
-            name: Item(name, parent=obj.parent and obj.parent.name)
+            name: Item(name, parent=obj.parent and obj.parent.name, joint_type=obj.get("joint_type"))
             for name, obj in self.objects.items()
             if obj.type in (*_SURFACES, "EMPTY", "ARMATURE")
         }

@@ -1,0 +1,28 @@
+"""Runs inside Blender: checking a scene from the sidebar."""
+
+import bmesh
+import bpy
+from bl_ext.user_default.design_loop.panels.checks import audit
+from window import children, click, photograph, until
+
+
+def check():
+    bpy.ops.mesh.primitive_monkey_add(size=0.3, location=(0, -0.3, 0.3))
+    head = bpy.context.object
+    head.data.polygons[200].flip()
+    bpy.ops.object.select_all(action="DESELECT")
+    yield from click("design_loop.check_scene")
+    assert audit.stage and children()
+    yield from until(lambda: not audit.stage)
+    assert not audit.problem and not children()
+    index = next(
+        index for index, one in enumerate(audit.checks) if one.check == "consistent_normals" and one.blocks
+    )
+    yield from click(f"index={index})")
+    assert bpy.context.edit_object == head
+    assert sum(edge.select for edge in bmesh.from_edit_mesh(head.data).edges) == 4
+    yield from photograph("checks")
+    yield from click("design_loop.check_scene")
+    bpy.ops.wm.revert_mainfile()
+    yield 0.2
+    assert not audit.stage and not children()

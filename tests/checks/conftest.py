@@ -1,0 +1,7 @@
+import pytest
+from design_loop.pipeline.scene import files
+
+
+@pytest.fixture
+def scene():
+    return files.empty_scene()
