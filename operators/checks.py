@@ -71,7 +71,7 @@ def _forget(*_: Any) -> None:
 def _start(operator: Any, context: Any, file: str) -> set[Any]:
     _forget()
     audit.stage, audit.file, audit.scene = "Starting", Path(file).name, context.scene.session_uid
-    spec = context.window_manager.design_loop_spec.strip()
+    spec = context.scene.design_loop.spec.strip()
     _tasks.append(_check(file, spec and bpy.path.abspath(spec)))
     while _tick() and bpy.app.background:  # No timer runs there.
         time.sleep(TICK_SECONDS)

@@ -3,9 +3,6 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import bpy
-from bpy.props import StringProperty
-
 from . import rounds
 from .tab import Tab
 from .text import paragraph
@@ -52,6 +49,13 @@ class DESIGN_LOOP_PT_checks(Tab):
     bl_label = "Checks"
     bl_parent_id = "DESIGN_LOOP_PT_run"
     bl_order = 50
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header_preset(self, context: Any) -> None:
+        if failing := sum(
+            check.blocks for source in ("audit", "round") for check in checks_of(context, source)
+        ):
+            self.layout.label(text=str(failing), icon="CANCEL")
 
     def draw(self, context: Any) -> None:
         layout = self.layout
@@ -62,7 +66,7 @@ class DESIGN_LOOP_PT_checks(Tab):
         else:
             row.operator("design_loop.check_scene", icon="CHECKMARK")
             row.operator("design_loop.check_file", text="", icon="FILEBROWSER")
-            layout.prop(context.window_manager, "design_loop_spec", text="", placeholder="Spec (optional)")
+            layout.prop(context.scene.design_loop, "spec", text="", placeholder="Spec (optional)")
         if audit.problem:
             box = layout.box()
             box.alert = True
@@ -94,14 +98,11 @@ def _results(layout: Any, context: Any, source: str, title: str) -> None:
 
 
 CLASSES = (DESIGN_LOOP_PT_checks,)
-_MANAGER: Any = bpy.types.WindowManager
 
 
 def register() -> None:
-    _MANAGER.design_loop_spec = StringProperty(
-        name="Spec", description="A JSON file of sizes, counts and budgets to check too", subtype="FILE_PATH"
-    )
+    pass
 
 
 def unregister() -> None:
-    del _MANAGER.design_loop_spec
+    pass

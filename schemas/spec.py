@@ -26,9 +26,9 @@ class Assertion(Model):
     name: Name
     """Unique, such as "seat height"."""
     measure: Measure
-    """width, depth, height: along X, Y, Z. count: of objects or parts. triangles. asymmetry_x, _y, _z: the
-    farthest that the mirror image strays from the surface. uv_distortion: the share of the area, 0 to 1, whose
-    UVs are stretched or missing. default_names: how many are named like Cube.001."""
+    """width, depth, height: along X, Y, Z. count: of objects or parts. triangles. asymmetry_x, _y, _z:
+    the farthest that the mirror image strays from the surface. uv_distortion: the share of the area, 0 to 1,
+    whose UVs are stretched or missing. default_names: how many are named like Cube.001."""
     of: Name | None = None
     """An object with its children, or a part. `*` stands for any text, and each match is measured, or
     counted. Null for the whole."""
@@ -111,9 +111,4 @@ def _absurd(assertion: Assertion, largest: float) -> str | None:
 
 def match_spec() -> Spec:
     """For a match run whose user wrote none."""
-    return Spec(
-        assertions=[
-            Assertion(name="triangle budget", measure="triangles", max=SCENE_TRIANGLES),
-            Assertion(name="objects are named", measure="default_names", max=0),
-        ]
-    )
+    return Spec(assertions=[Assertion(name="triangle budget", measure="triangles", max=SCENE_TRIANGLES)])

@@ -15,7 +15,7 @@ from .mesh import Item
 from .results import result
 
 _DEFAULT_NAME = re.compile(
-    r"(cube|plane|circle|sphere|icosphere|cylinder|cone|torus|grid|mesh|object|empty|text|untitled)([._ ]?\d+)?",
+    r"(cube|plane|circle|sphere|icosphere|cylinder|cone|torus|grid|mesh|object|empty|text)([._ ]?\d+)?",
     re.IGNORECASE,
 )
 _SLIPS = {1000: "millimetres", 100: "centimetres", 1 / 0.0254: "inches"}

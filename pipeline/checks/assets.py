@@ -36,10 +36,13 @@ def asset_spec(
         Assertion(name="triangle budget", measure="triangles", max=TRIANGLES + TRIANGLES_A_MESH * len(meshes))
     )
     for axis, measure in enumerate(SIZES):
-        low, high = sorted(extent(rest_bounds(one))[axis] for one in (parts, settled))
+        given, seated = (extent(rest_bounds(one))[axis] for one in (parts, settled))
         if height and measure == "height" and not parts.root.locked:
-            found.append(_between(measure, measure, None, 0.98 * height - 0.002, 1.02 * height + 0.002))
+            # Seating a lid on its body may change the height a little.
+            low, high = sorted([height, height * float(np.clip(seated / given, 0.9, 1.1))])
+            found.append(_between(measure, measure, None, 0.98 * low - 0.002, 1.02 * high + 0.002))
         else:
+            low, high = sorted([given, seated])
             found.append(_between(measure, measure, None, low / GUESS, high * GUESS))
     for part in parts.parts:
         title = part.name[:200]

@@ -51,7 +51,7 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def self_crossing(surface: Surface, tolerance: np.ndarray) -> np.ndarray:
-    """Triangles that cut through others of their shell, deeper than the shell's tolerance; not all, if many."""
+    """Triangles that cut through their own shell by more than its tolerance. If many, only some."""
     counts = surface.by_shell()
     order, small = np.argsort(counts, kind="stable"), np.zeros(len(counts), bool)
     small[order] = np.cumsum(counts[order]) <= EXHAUSTIVE

@@ -33,7 +33,7 @@ def digest(items: list[Item]) -> Digest:
 
 
 def _shape(mesh: Mesh) -> int:
-    """A sum over the faces' directed edges, so that neither order nor triangulation counts, but winding does."""
+    """A sum over the faces' directed edges, so that winding counts and order does not."""
     places = cells(mesh.vertices.astype(float), 1e-6)
     start = mesh.corner_vertices
     end = mesh.edges.sum(1).take(mesh.corner_edges) - start

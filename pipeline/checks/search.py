@@ -9,7 +9,7 @@ _ALL = np.ones(8, bool).view(np.uint64)[0]
 
 
 def groups(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """For each of `count` items, the number of its group, where `a` and `b` list the pairs that are linked."""
+    """The number of each item's group, where `a` and `b` list the pairs that are linked."""
     parent = np.arange(count, dtype=np.int32)
     if not len(a):
         return parent

@@ -25,7 +25,7 @@ NESTLED = 0.12
 ALOFT = 3
 """So many times its size from everything, an object was hardly meant to touch."""
 _FLYING = (
-    "bird birds butterfly bee balloon cloud clouds moon sun star stars planet sky kite drone airplane helicopter "
+    "bird birds butterfly bee balloon cloud clouds moon sun star stars planet sky kite drone airplane "
     "fish bubble spark sparks smoke steam snowflake pendant chandelier hanging floating flying hovering"
 )
 _MOST_TRIANGLES = 2_000_000
@@ -74,7 +74,8 @@ def check_support(items: list[Item], airborne: Collection[str] = ()) -> list[Che
                     reached.append(guest)
         return reached
 
-    grounded = np.array(grow(np.flatnonzero(held).tolist()))
+    reached = grow(np.flatnonzero(held).tolist())
+    grounded = np.array([index for index in reached if not free[index]] or reached)
     checks = [result(4, "supported", items[index].name, 0, None) for index in grounded if not free[index]]
     measured = 0
     for lowest in np.argsort(boxes[:, 0, 2], kind="stable").tolist():
@@ -101,7 +102,7 @@ def _floating(island: list[Item], nearest: Item, gap: float, box: np.ndarray) ->
     name, near = island[0].name, gap < ALOFT * extent(box).max()
     company = f", with {len(island) - 1} more that it touches," * (len(island) > 1)
     fault = (
-        f'"{name}"{company} floats about {1000 * gap:,.0f} mm from "{nearest.name}". Stand it on something or '
-        f'make it touch. If it is meant to hang in the air, put it in a collection named "{AIRBORNE}".'
+        f'"{name}"{company} floats about {1000 * gap:,.0f} mm from "{nearest.name}". Stand it on '
+        f'something or make it touch. If it is meant to fly, put it in a collection named "{AIRBORNE}".'
     )
     return result(4, "supported", name, 1000 * gap, fault, effect="gate" if near else "warning")

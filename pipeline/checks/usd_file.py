@@ -189,7 +189,7 @@ class UsdFile:
         }
 
     def _described(self) -> dict[str, dict[str, Any]]:
-        """By prim path, what our own export says that each part is. Joints and colliders never come from it."""
+        """By prim path, what each part is, if we exported it. Joints and colliders never come from this."""
         with suppress(InputError, KeyError, TypeError):
             paths = read_json(self.path.with_name("robot_prim_map.json"))
             parts = Assembly.read(self.path.with_name("assembly.json")).parts

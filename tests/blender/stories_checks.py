@@ -2,11 +2,14 @@
 
 import bmesh
 import bpy
-from bl_ext.user_default.design_loop.panels.checks import audit
+from bl_ext.user_default.design_loop.panels.checks import DESIGN_LOOP_PT_checks, audit
 from window import children, click, photograph, until
 
 
 def check():
+    bpy.utils.unregister_class(DESIGN_LOOP_PT_checks)
+    DESIGN_LOOP_PT_checks.bl_idname, DESIGN_LOOP_PT_checks.bl_options = "DESIGN_LOOP_PT_checks_open", set()
+    bpy.utils.register_class(DESIGN_LOOP_PT_checks)
     bpy.ops.mesh.primitive_monkey_add(size=0.3, location=(0, -0.3, 0.3))
     head = bpy.context.object
     head.data.polygons[200].flip()

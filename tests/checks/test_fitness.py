@@ -81,6 +81,7 @@ def test_uvs_are_weighed_by_area_and_only_under_a_texture(scene):
     (found,) = [check for check in check_scene(scene) if check.check == "uv_distortion"]
     assert found.passed and 0.01 < found.value < 0.1
     beam.data.uv_layers.remove(beam.data.uv_layers[0])
+    beam.data.update()
     assert "no UVs" in failing(check_scene(scene))["uv_distortion"].detail
 
 
@@ -100,13 +101,16 @@ def test_a_stray_weight_shows_when_the_bones_bend_and_the_pose_is_put_back(scene
     bpy.ops.object.armature_add(enter_editmode=True)
     rig = bpy.context.object
     rig.data.edit_bones[0].head, rig.data.edit_bones[0].tail = (0, 0, 0), (0, 0.5, 0)
+    body = rig.data.edit_bones.new("Body")
+    body.head, body.tail = (0, -0.5, 0), (0, 0, 0)
+    rig.data.edit_bones["Bone"].parent = body
     bpy.ops.object.mode_set(mode="OBJECT")
     strip.modifiers.new("Rig", "ARMATURE").object = rig
     strip.modifiers.new("Smooth", "SUBSURF")
-    group = strip.vertex_groups.new(name="Bone")
+    group, others = (strip.vertex_groups.new(name=name) for name in ("Bone", "Body"))
     for vertex in strip.data.vertices:
-        group.add([vertex.index], min(max(0.5 + 4 * vertex.co.y, 0), 1), "REPLACE")
-    strip.vertex_groups.new(name="Body").add(range(len(strip.data.vertices)), 1, "REPLACE")
+        group.add([vertex.index], weight := min(max(0.5 + 4 * vertex.co.y, 0), 1), "REPLACE")
+        others.add([vertex.index], 1 - weight, "REPLACE")
     before = fingerprint()
     assert [check.passed for check in check_scene(scene) if check.check == "stretch"] == [True]
     assert changes(before) == {}

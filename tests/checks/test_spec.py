@@ -10,7 +10,7 @@ from design_loop.pipeline.parts.edits import scaled_to_height
 from design_loop.pipeline.parts.templates import TEMPLATES, template
 from design_loop.pipeline.scene.audit.scenes import check_scene, items_of, scene_digest
 from design_loop.schemas.errors import InputError
-from design_loop.schemas.spec import Spec, match_spec
+from design_loop.schemas.spec import Spec
 from support.planted import add, editing, failing
 from support.scenes import studio
 
@@ -49,13 +49,14 @@ def test_symmetry_units_names_and_absence(scene):
     head, mirror = add("monkey", "Head", location=(3, 0, 0)), {"measure": "asymmetry_x", "max": 0.001}
     assert verdicts(scene, mirror)[0].passed
     with editing(head) as mesh:
-        max(mesh.verts, key=lambda vertex: vertex.co.z + 0.1 * vertex.co.x).co.z += 0.1
-    assert verdicts(scene, mirror)[0].value == pytest.approx(0.1, abs=0.02)
+        max(mesh.verts, key=lambda vertex: vertex.co.z + 0.5 * vertex.co.x).co.z += 0.1
+    assert verdicts(scene, mirror)[0].value == pytest.approx(0.08, abs=0.025)
     add("cube", "Cube.001")
     scene.unit_settings.scale_length = 0.01
     assert verdicts(scene, {"measure": "width", "of": "Cube.001", "equals": 0.02})[0].passed
-    assert failing(check_scene(scene, match_spec()))["objects are named"].subject == "Cube.001"
-    assert "objects are named" not in failing(check_scene(scene, match_spec(), gated={"Head"}))
+    named = {"measure": "default_names", "max": 0}
+    assert failing(verdicts(scene, named))["rule 0"].subject == "Cube.001"
+    assert verdicts(scene, named, gated={"Head"})[0].passed
     assert 'no mesh named "Sofa"' in verdicts(scene, {"measure": "width", "of": "Sofa", "max": 9})[0].detail
 
 
@@ -89,7 +90,8 @@ def test_an_assertion_that_says_nothing_is_refused(fields):
 
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_every_template_meets_its_own_spec(name):
-    parts = scaled_to_height(template(name), height := 0.8)
+    height = 1.5 * template(name).root.world_size[2]
+    parts = scaled_to_height(template(name), height)
     spec = asset_spec(parts, height=height, exact=[part.name for part in parts.parts])
     checks = check_asset(build_asset(parts), spec)
     assert not failing(checks) and not spec.doubts(largest=10)

@@ -185,7 +185,7 @@ def test_patches_find_what_testing_every_pair_finds(scene, monkeypatch, seed):
     assert crossed(scene) == 0
     spot = points[random.integers(len(points))].copy()
     bump = np.exp(-((points - spot) ** 2).sum(1, keepdims=True) / random.uniform(0.005, 0.2))
-    mesh.vertices.foreach_set("co", (points - bump * (2.2 * spot + random.normal(0, 0.1, 3))).ravel())
+    mesh.vertices.foreach_set("co", (points - bump * (2.6 * spot + random.normal(0, 0.1, 3))).ravel())
     mesh.update()
     quick = crossed(scene)
     monkeypatch.undo()

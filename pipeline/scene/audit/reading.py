@@ -63,9 +63,9 @@ class Reading:
         for instance in depsgraph.object_instances:
             # Curves and text show up here as meshes too.
             owner = (instance.parent if instance.is_instance else instance.object).original
-            if instance.object.type == "MESH" and owner.name in items:
-                if instance.is_instance or owner.type != "MESH":
-                    self._add(items[owner.name], instance.object, instance.matrix_world)
+            unread = instance.is_instance or owner.type != "MESH"
+            if unread and instance.object.type == "MESH" and owner.name in items:
+                self._add(items[owner.name], instance.object, instance.matrix_world)
         self.items = list(items.values())
 
     def _add(self, item: Item, obj: Any, matrix: Any) -> None:
