@@ -13,6 +13,8 @@ class Block(Model):
     kind: str
     name: str
     library: str | None = None
+    gone: bool = False
+    """The user has deleted it, though something else may have its name."""
 
 
 Plain = bool | int | float | str | Block | list[bool] | list[int] | list[float] | list[list[float]] | None
@@ -30,6 +32,8 @@ class Changed(Model):
 class Created(Model):
     step: Literal["created"] = "created"
     block: Block
+    stamp: int | None = None
+    """Of an object as it was made, to tell whether the user has worked on it since."""
 
 
 class Added(Model):

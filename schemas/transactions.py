@@ -92,8 +92,18 @@ class Reply(Model):
 
 
 class Applied(Model):
-    """A committed transaction, as the scene remembers it."""
+    """A committed transaction, as the run folder records it."""
 
     scene: str
     reply: Reply
     journal: list[Entry]
+    known: dict[str, str] = {}
+    """The marks of the user's data that it named or changed, by `<kind>/<name>`."""
+    removed: str | None = Field(None, pattern="^[0-9a-f]+$")
+    """The hash of the file that keeps what it deleted."""
+
+
+class Named(Model):
+    """What the names in a stored transaction meant when it was first applied."""
+
+    known: dict[str, str]

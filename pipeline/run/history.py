@@ -5,26 +5,42 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...schemas.base import Model, write_atomic
+from ...schemas.base import Model
 from ...schemas.errors import LoopError
-from ...schemas.transactions import Transaction
+from ...schemas.transactions import Named, Transaction
 from ..scene import transactions
 from ..scene.edit import Workspace
+
+NAMES = ".names.json"
 
 
 def draft(number: int, kind: str, commands: Sequence[Model]) -> Transaction:
     """Named by its content, so that a scene which holds the name holds these very commands."""
-    digest = hashlib.sha256("".join(command.model_dump_json() for command in commands).encode()).hexdigest()
-    return Transaction(request_id=f"{number}-{kind}-{digest[:8]}", commands=commands)
+    return Transaction(request_id=f"{number}-{kind}-{_digest(commands)}", commands=commands)
+
+
+def _digest(commands: Sequence[Model]) -> str:
+    return hashlib.sha256("".join(command.model_dump_json() for command in commands).encode()).hexdigest()[:8]
 
 
 def _path(folder: Path, request_id: str) -> Path:
     return folder / "rounds" / request_id.partition("-")[0] / f"{request_id}.json"
 
 
-def store(folder: Path, transaction: Transaction) -> None:
-    text = transaction.model_dump_json(indent=1, exclude_none=True)
-    write_atomic(_path(folder, str(transaction.request_id)), text.encode())
+def store(scene: Any, transaction: Transaction, workspace: Workspace) -> None:
+    """Keep a transaction that the scene holds, for replays."""
+    request_id = str(transaction.request_id)
+    path = _path(workspace.folder, request_id)
+    Named(known=transactions.record_of(scene, request_id, workspace).known).write(path.with_suffix(NAMES))
+    transaction.write(path)
+
+
+def _stored(folder: Path, request_id: str) -> tuple[Transaction, transactions.Replay]:
+    transaction = Transaction.read(path := _path(folder, request_id))
+    if not request_id.endswith(f"-{_digest(transaction.commands)}"):
+        raise LoopError(f"{path} has been edited, so it no longer gives its round.")
+    transaction.request_id, transaction.expected_revision = request_id, None
+    return transaction, transactions.Replay(Named.read(path.with_suffix(NAMES)).known)
 
 
 def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
@@ -36,14 +52,14 @@ def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
         (i for i, (a, b) in enumerate(zip(held, wanted, strict=False)) if a != b), min(len(held), len(wanted))
     )
     # Read first: a damaged file must not leave the scene halfway.
-    stored = [Transaction.read(_path(workspace.folder, request_id)) for request_id in wanted]
-    skipped = transactions.rewind(scene, shared, workspace)
-    for request_id, transaction in zip(wanted, stored, strict=True):
-        transaction.request_id, transaction.expected_revision = request_id, None
-        # The user may since have locked, renamed or deleted what a command names; the rest still applies.
-        while failure := transactions.apply(scene, transaction, workspace).error:
+    stored = [_stored(workspace.folder, request_id) for request_id in wanted[shared:]]
+    left = transactions.rewind(scene, shared, workspace)
+    for transaction, replay in stored:
+        # The user may since have locked or deleted what a command names; the rest still applies.
+        while failure := transactions.apply(scene, transaction, workspace, replay).error:
             if failure.index is None:
                 raise LoopError(failure.message)
             del transaction.commands[failure.index]
-            skipped.append(f"A command was not replayed: {failure.message}")
-    return skipped
+            replay.skipped.append(failure)
+        left += [f"A command was not replayed: {failure.message}" for failure in replay.skipped]
+    return list(dict.fromkeys(left))

@@ -1,22 +1,34 @@
 """The user's image as the loop needs it: upright, sRGB, 8 bits, opaque and without metadata."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
 from ...schemas.state import Target
 
-FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "TGA")
-MAX_PIXELS = 150_000_000
+FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PSD", "TGA")
+MAX_PIXELS = 175_000_000
 LONGER_SIDE = 1024
 SHORTEST_SIDE = 16
+_SCENE_LIGHT = "holds light before a view transform, not a finished picture: save it from Blender as a PNG"
+# What users bring that cannot be used as it is, by how its file starts.
+UNUSABLE = {
+    rb"v/1\x01": f"is an OpenEXR file, which {_SCENE_LIGHT}",
+    rb"#\?(RADIANCE|RGBE)": f"is a Radiance HDR file, which {_SCENE_LIGHT}",
+    rb"....ftyp(hei|hev|mif1|msf1)": "is a HEIC photo, which Blender cannot read: export it as a JPEG",
+    rb"II\*\0|MM\0\*": "is a 32-bit TIFF or a camera's raw file: save it as a PNG, a JPEG or a 16-bit TIFF",
+    rb"": "is not a PNG, JPEG, WebP, TIFF, BMP, GIF, AVIF, Photoshop or Targa image",
+}
+
+PngImagePlugin.MAX_TEXT_CHUNK = 64 * 2**20  # Photoshop's editing history can pass Pillow's 1 MB.
 
 Backdrop = Callable[[tuple[int, int]], Image.Image]
 """Makes, at a given size, what goes behind an image's transparent parts instead of white."""
@@ -37,14 +49,15 @@ def opened(path: Path) -> Iterator[Image.Image]:
     except FileNotFoundError:
         raise InputError(f"The image {path} does not exist.") from None
     except UnidentifiedImageError:
-        raise InputError(
-            f"{path.name} is not a PNG, JPEG, WebP, TIFF, BMP, GIF, AVIF or Targa image."
-        ) from None
+        with path.open("rb") as file:
+            start = file.read(16)
+        reason = next(reason for magic, reason in UNUSABLE.items() if re.match(magic, start, re.DOTALL))
+        raise InputError(f"{path} {reason}.") from None
     except Image.DecompressionBombError:
         raise InputError(f"{path.name} is over the limit of {MAX_PIXELS // 10**6} megapixels.") from None
-    except (OSError, SyntaxError) as error:
+    except (OSError, SyntaxError, ValueError) as error:
         raise InputError(
-            f"Cannot read the image {path}: {getattr(error, 'strerror', None) or error}."
+            f"Cannot read the image {path}: {getattr(error, 'strerror', None) or str(error).rstrip('.')}."
         ) from None
 
 
@@ -58,10 +71,12 @@ def import_image(
 ) -> Target:
     """Write a copy no larger than agents can use, and to `whole` one at the image's own size."""
     with opened(source) as original:
-        image = _plain(ImageOps.exif_transpose(original), backdrop)
+        longer = max(original.size)
+        if not whole:
+            original.draft(None, (2 * LONGER_SIDE,) * 2)  # A JPEG then decodes at a fraction of its size.
+        image = _plain(original, backdrop)
     if whole:
         _save(image, whole)
-    longer = max(image.size)
     image.thumbnail((LONGER_SIDE, LONGER_SIDE), Image.Resampling.LANCZOS)
     _save(image, destination)
     reduction = longer / max(image.size)
@@ -75,12 +90,14 @@ def _save(image: Image.Image, path: Path) -> None:
 
 
 def _plain(image: Image.Image, backdrop: Backdrop | None) -> Image.Image:
+    """Makes as few copies as it can, since each may take most of a gigabyte."""
+    ImageOps.exif_transpose(image, in_place=True)
     profile = image.info.get("icc_profile")
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if image.mode.startswith("I") or image.mode == "F":
-        white = 1 if image.mode == "F" else 65_535
-        image = Image.fromarray((np.clip(np.asarray(image) / white, 0, 1) * 255).round().astype(np.uint8))
-    image = image.convert({"L": "L", "LA": "L", "1": "L", "CMYK": "CMYK"}.get(image.mode, "RGB"))
+        steps = np.asarray(image, np.float32) * np.float32(255 if image.mode == "F" else 255 / 65_535)
+        image = Image.fromarray(np.nan_to_num(steps, copy=False).clip(0, 255).round().astype(np.uint8))
+    image = _in_mode(image, {"L": "L", "LA": "L", "1": "L", "CMYK": "CMYK"}.get(image.mode, "RGB"))
     # A profile can be damaged, or left over from before the image was made grey; viewers then ignore it.
     with suppress(ImageCms.PyCMSError):
         if profile:
@@ -89,8 +106,12 @@ def _plain(image: Image.Image, backdrop: Backdrop | None) -> Image.Image:
     opaque = Image.new("RGB", image.size, "white")
     if alpha and backdrop:
         opaque = backdrop(ImageOps.contain(opaque, (LONGER_SIDE, LONGER_SIDE)).size).resize(image.size)
-    opaque.paste(image.convert("RGB"), mask=alpha)
+    opaque.paste(_in_mode(image, "RGB"), mask=alpha)
     return opaque
+
+
+def _in_mode(image: Image.Image, mode: str) -> Image.Image:
+    return image if image.mode == mode else image.convert(mode)
 
 
 def pixels(path: Path) -> np.ndarray:

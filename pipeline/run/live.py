@@ -11,20 +11,23 @@ from typing import Any
 
 import bpy
 
+from ...schemas.commands import Import
 from ...schemas.errors import CommandError, LoopError
-from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob
+from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
 from ...schemas.transactions import Receipt, Reply, Screenshot, Transaction
 from ..scene import capture, files, revisions, transactions, viewport
 from ..scene.asset import delivery
 from ..scene.edit import Workspace
+from ..scene.guard import pin_scope
 from . import history
 from .context import Run, Stop
 from .folder import iteration
 from .tasks import Task
-from .workers import M, WorkerLostError
+from .workers import M
 
 MIRROR = "mirror.blend"
 TIMED_FRAMES = 6
+IMPORT_SECONDS = 300
 GLANCE_SECONDS, COMPILE_SECONDS = 0.7, 120
 
 
@@ -35,6 +38,10 @@ class Live:
         self._snapshot, self._snapshot_revision = snapshot, revisions.current(scene)
         self._held = transactions.held(scene, run.state.id)
         self._marked = self._held
+        state = run.state
+        self._noticed = state.rounds[-1].revision if state.rounds else self._snapshot_revision
+        if state.job == "match":
+            pin_scope(scene, state.match.scope, state.id)
 
     @property
     def scene(self) -> Any:
@@ -67,6 +74,7 @@ class Live:
         scene = self.scene
         if transactions.held(scene, self.run.state.id) != self._held:
             self._held = self._marked = transactions.held(scene, self.run.state.id)
+            self._notice_edits()
             raise Stop("cancelled", "undone", "Stopped, because you undid one of the run's changes.")
         if not self.run.attendance.window:
             return None
@@ -89,6 +97,14 @@ class Live:
             self.run.announce(reason)
             yield
         self.run.announce(stage, self.run.fraction)
+        self._notice_edits()
+
+    def _notice_edits(self) -> None:
+        state = self.run.state
+        if state.job == "match" and self.edited_since(self._noticed):
+            self._noticed, latest = self.revision, max(len(state.rounds) - 1, 0)
+            if not any((act.kind, act.round) == ("scene_edit", latest) for act in state.interventions):
+                state.intervene("scene_edit")
 
     def hold(self, wanted: list[str]) -> Task[None]:
         yield from self._when_free()
@@ -103,10 +119,17 @@ class Live:
 
     def commit(self, base: list[str], transaction: Transaction, seen: int) -> Task[Reply | None]:
         """Apply on top of `base`. None if the user has since changed something that it names."""
+        if any(isinstance(command, Import) for command in transaction.commands):
+            # The worker leaves each GLB converted, and the user's Blender has only to append it.
+            trial = yield from self.mirrored(
+                base, lambda m: TrialJob(mirror=m, transaction=transaction), Reply, seconds=IMPORT_SECONDS
+            )
+            if trial.error:
+                return trial
         yield from self._when_free()
         reply = self._commit(base, transaction, seen)
         if reply and not reply.error:
-            history.store(self.run.folder, transaction)
+            history.store(self.scene, transaction, self.workspace)
         return reply
 
     def preview(self, base: list[str], transaction: Transaction, seen: int) -> None:
@@ -150,7 +173,7 @@ class Live:
         watch: Callable[[Progress], None] | None = None,
         seconds: float | None = None,
     ) -> Task[M]:
-        """Run a job on the mirror, brought to these transactions. A crashed worker gets one more try."""
+        """Run a job on the mirror, brought to these transactions."""
         if self._snapshot is None or self.edited_since(self._snapshot_revision):
             self.run.renderer.start()
             yield from self._when_free()
@@ -166,14 +189,7 @@ class Live:
             frame=self.frame,
             transactions=wanted,
         )
-        try:
-            return (
-                yield from self.run.renderer.run(make(mirror), result, watch=watch, seconds=seconds or 1e9)
-            )
-        except WorkerLostError:
-            if seconds:
-                raise
-        return (yield from self.run.renderer.run(make(mirror), result, watch=watch))
+        return (yield from self.run.renderer.run(make(mirror), result, watch=watch, seconds=seconds or 1e9))
 
     def screenshot(self, wanted: list[str], path: str) -> Task[Receipt]:
         state, (width, height) = self.run.state, self.frame

@@ -1,44 +1,92 @@
-"""What a transaction deletes goes into a small .blend, so that undoing it needs no orphans in the scene."""
+"""Small .blend files in the run folder: what a transaction deleted, converted props and assembled rigs."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from ...schemas.errors import LoopError
 from . import rna
+from .keys import MARK
+from .marks import Marks
 
 KINDS = [kind for kind in rna.COLLECTIONS.values() if kind not in ("scenes", "shape_keys")]
+# What a deleted object can use besides.
+_USED = [*KINDS, "fonts", "lattices", "particles", "texts", "movieclips", "cache_files"]
+
+
+def everything() -> set[Any]:
+    kinds = (about.identifier for about in bpy.data.bl_rna.properties if about.type == "COLLECTION")
+    return {data for kind in kinds for data in getattr(bpy.data, kind)}
 
 
 def append(path: Path) -> dict[tuple[str, str], Any]:
-    """Append all of a file's data. Returns each block by its kind and its name in that file."""
+    """Append a file's data. Returns each block by its kind and its name in that file.
+
+    The run folder may be a stranger's while the open file is trusted, so nothing that can run, or that
+    names a file, comes along.
+    """
+    before = everything()
+    loaded = _load(path, KINDS)
+    new = everything() - before
+    for holder in (*new, *(getattr(data, "node_tree", None) for data in new)):
+        if getattr(holder, "animation_data", None):
+            holder.animation_data_clear()
+    barred = {data for data in new if data.id_type in ("TEXT", "SCENE") or _names_a_file(data)}
+    loaded = {key: data for key, data in loaded.items() if data not in barred}
+    bpy.data.batch_remove(barred)
+    return loaded
+
+
+def _names_a_file(data: Any) -> bool:
+    return getattr(data, "filepath", "") not in ("", "<builtin>") and not getattr(data, "packed_file", None)
+
+
+def _load(path: Path, kinds: list[str]) -> dict[tuple[str, str], Any]:
     libraries: Any = bpy.data.libraries
     known = set(libraries)
-    with libraries.load(str(path)) as (source, wanted):
-        names = {kind: list(getattr(source, kind)) for kind in KINDS}
-        for kind in KINDS:
-            setattr(wanted, kind, list(names[kind]))
+    try:
+        with libraries.load(str(path)) as (source, wanted):
+            names = {kind: list(getattr(source, kind)) for kind in kinds}
+            for kind in kinds:
+                setattr(wanted, kind, list(names[kind]))
+    except OSError:
+        raise LoopError(f"{path} is missing or damaged.") from None
+    pairs = ((kind, zip(names[kind], getattr(wanted, kind), strict=True)) for kind in kinds)
+    loaded = {(kind, name): data for kind, found in pairs for name, data in found if data}
     bpy.data.batch_remove([library for library in libraries if library not in known])
-    pairs = ((kind, zip(names[kind], getattr(wanted, kind), strict=True)) for kind in KINDS)
-    return {(kind, name): data for kind, loaded in pairs for name, data in loaded if data}
+    return loaded
 
 
-def store(doomed: set[Any], path: Path) -> None:
+def store(blocks: set[Any], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     libraries: Any = bpy.data.libraries
-    libraries.write(str(path), doomed, path_remap="ABSOLUTE")
+    partial = path.with_name(f".{os.getpid()}.partial.blend")
+    try:
+        libraries.write(str(partial), blocks, path_remap="ABSOLUTE")
+        partial.replace(path)
+    except (RuntimeError, OSError):
+        raise LoopError(f"Cannot write {path}: the disk may be full, or the folder read-only.") from None
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def bring_back(path: Path) -> None:
     """The file also holds all that the deleted data used, for which the scene's own is taken."""
     existing = {
-        (kind, data.name): data for kind in KINDS for data in getattr(bpy.data, kind) if not data.library
+        (kind, data.name): data for kind in _USED for data in getattr(bpy.data, kind) if not data.library
     }
-    loaded = append(path)
-    twins = {data: existing[key] for key, data in loaded.items() if key in existing}
-    missing = {key: data for key, data in loaded.items() if key not in existing}
+    marks = Marks()
+    marked = {kind: marks.holders(kind) for kind in _USED}
+    twins, missing = {}, {}
+    for (kind, name), data in _load(path, _USED).items():
+        if own := marked[kind].get(data.get(MARK)) or existing.get((kind, name)):
+            twins[data] = own
+        else:
+            missing[data] = name
     for twin, own in twins.items():
         twin.user_remap(own)
     bpy.data.batch_remove(list(twins))
-    for (_, name), data in missing.items():
+    for data, name in missing.items():
         data.name, data.use_fake_user = name, False

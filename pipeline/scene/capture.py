@@ -44,11 +44,12 @@ def screenshot(scene: Any, command: Screenshot, folder: Path) -> Receipt:
 
 def render(scene: Any, size: tuple[int, int]) -> Image.Image:
     """A quick render with the scene's engine and view transform. Its settings are put back."""
-    with tempfile.TemporaryDirectory() as folder, rna.overridden(_settings(scene, size)), _png(scene):
+    with tempfile.TemporaryDirectory() as folder, rna.overridden(_settings(scene, size)), as_png(scene):
         path = Path(folder, "view.png")
         try:
             bpy.ops.render.render(scene=scene.name)
-            bpy.data.images["Render Result"].save_render(str(path), scene=scene)
+            result: Any = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+            result.save_render(str(path), scene=scene)
         except RuntimeError as error:
             raise CommandError("capture_failed", f"The render failed: {str(error).strip()}") from None
         with Image.open(path) as image:
@@ -66,8 +67,10 @@ def _settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[str, An
     frame |= {"pixel_aspect_x": 1, "pixel_aspect_y": 1}
     # The compositor's File Output nodes would write wherever the file says.
     off = ("use_border", "use_compositing", "use_sequencer", "use_stamp", "use_multiview", "film_transparent")
-    settings = [(scene.render, frame | dict.fromkeys(off, False))]
     active = revisions.view_layer(scene)
+    if active.freestyle_settings.mode == "SCRIPT":  # Its style modules are Python.
+        frame["use_freestyle"] = False
+    settings = [(scene.render, frame | dict.fromkeys(off, False))]
     settings += [(layer, {"use": layer == active}) for layer in scene.view_layers]
     if scene.render.engine == "CYCLES":
         import _cycles
@@ -86,7 +89,7 @@ def _settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[str, An
 
 
 @contextmanager
-def _png(scene: Any) -> Iterator[None]:
+def as_png(scene: Any) -> Iterator[None]:
     output = scene.render.image_settings
     wanted = {"media_type": "IMAGE"} if hasattr(output, "media_type") else {}
     wanted |= {

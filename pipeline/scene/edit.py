@@ -1,5 +1,7 @@
 """What a command works with: the scene, the guard, the journal and the growing diff."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +13,7 @@ from ...schemas.commands import Property
 from ...schemas.errors import CommandError
 from ...schemas.scope import Scope
 from ...schemas.transactions import Change, Diff
-from . import properties, revisions
+from . import properties, revisions, weight
 from .guard import Guard
 from .journal import Journal
 from .knob import Knob
@@ -40,6 +42,7 @@ class Edit:
         self.guard = Guard(scene, workspace.scope, workspace.owner, trusts_earlier=workspace.keeps_history)
         self.journal = Journal(self.guard)
         self.diff = Diff()
+        self._faces = 0.0
         self.frame = workspace.frame or (scene.render.resolution_x, scene.render.resolution_y)
 
     def evaluated(self) -> Any:
@@ -69,9 +72,25 @@ class Edit:
         self.guard.objects[obj.name] = obj
         self.guard.forget_users()
         self.diff.created.append(obj.name)
-        if len(self.diff.created) > MAX_NEW_OBJECTS:
-            raise CommandError("too_large", f"A transaction may create at most {MAX_NEW_OBJECTS:,} objects.")
+        self.check_room(0)
         return obj
+
+    def check_room(self, objects: int) -> None:
+        if len(self.diff.created) + objects > MAX_NEW_OBJECTS:
+            raise CommandError("too_large", f"A transaction may create at most {MAX_NEW_OBJECTS:,} objects.")
+
+    def spend(self, faces: float, subject: str) -> None:
+        """Count geometry against the transaction's limit, before Blender evaluates it."""
+        self._faces += faces
+        if self._faces > weight.MAX_FACES:
+            total = f"about {self._faces:,.0f} faces; the limit is {weight.MAX_FACES:,}"
+            raise CommandError("too_large", f'With "{subject}", these commands would add {total}.')
+
+    @contextmanager
+    def weighing(self, obj: Any) -> Iterator[None]:
+        before = weight.estimate(obj)
+        yield
+        self.spend(weight.estimate(obj) - before, obj.name)
 
     def set(self, obj: Any, name: str, value: Any) -> None:
         """Set one of an object's properties as the `set` command would."""

@@ -1,6 +1,6 @@
 """Opening scenes, and saving copies of them. The user's own file is never written."""
 
-import os
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ def open_blend(path: Path) -> Any:
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True, use_scripts=False)
     except RuntimeError:
-        raise InputError(f"{path.name} is not a .blend file that this version of Blender can read.") from None
+        raise InputError(f"{path} is not a .blend file that this version of Blender can read.") from None
     if bpy.context.object and bpy.context.object.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     return bpy.context.scene
@@ -31,13 +31,16 @@ def empty_scene() -> Any:
     return scene
 
 
-def save_copy(scene: Any, path: Path) -> None:
+def save_copy(scene: Any, path: Path, *, compress: bool = False) -> None:
     path = path.resolve()
-    partial = path.with_name(f".{os.getpid()}.partial.blend")
+    partial = path.with_name(f".{path.stem}.partial.blend")  # One left by a crash goes with the next write.
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        partial.unlink(missing_ok=True)  # Or Blender would keep it as a backup.
         with revisions.own_edit(scene):
-            bpy.ops.wm.save_as_mainfile(filepath=str(partial), copy=True, compress=False, relative_remap=True)
+            bpy.ops.wm.save_as_mainfile(
+                filepath=str(partial), copy=True, compress=compress, relative_remap=True
+            )
         partial.replace(path)
     except (RuntimeError, OSError) as error:
         raise LoopError(f"Cannot write {path}: {str(error).strip().rstrip('.')}.") from None
@@ -64,11 +67,15 @@ def save_mirror(scene: Any, path: Path) -> None:
 
 def open_mirror(path: Path) -> Any:
     scene = open_blend(path)
-    if path.with_suffix(".npz").exists():
-        with np.load(path.with_suffix(".npz")) as painted:
-            for key in filter(str.isdigit, painted):
-                if image := bpy.data.images.get(str(painted[f"{key}-name"])):
-                    image.scale(painted[key].shape[1], painted[key].shape[0])
-                    image.pixels.foreach_set(painted[key].ravel())
-                    image.pack()
+    if (pixels := path.with_suffix(".npz")).exists():
+        try:
+            with np.load(pixels) as file:
+                painted = {str(file[f"{key}-name"]): file[key] for key in filter(str.isdigit, file)}
+        except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+            raise LoopError(f"{pixels} is damaged.") from None
+        for name, rows in painted.items():
+            if image := bpy.data.images.get(name):
+                image.scale(rows.shape[1], rows.shape[0])
+                image.pixels.foreach_set(rows.ravel())
+                image.pack()
     return scene

@@ -1,6 +1,8 @@
 """Decides what a run may touch: scope, locks, and linked, animated or shared data."""
 
+import json
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +10,15 @@ import bpy
 
 from ...schemas.errors import CommandError
 from ...schemas.scope import Family, Scope
-from .keys import LOCK, MADE
+from .keys import LOCK, MADE, SCOPE
+from .marks import Known, Marks, is_linked
+
+# The channels that a constraint overrides, so that a new value would stay unseen until it is removed.
+OVERRIDDEN = {
+    "COPY_TRANSFORMS": ("location", "rotation", "scale"), "COPY_LOCATION": ("location",),
+    "COPY_ROTATION": ("rotation",), "COPY_SCALE": ("scale",), "TRACK_TO": ("rotation",),
+    "DAMPED_TRACK": ("rotation",), "LOCKED_TRACK": ("rotation",), "STRETCH_TO": ("rotation",),
+}  # fmt: skip
 
 
 def placement_family(obj: Any) -> Family:
@@ -42,6 +52,38 @@ def _curves(user: Any) -> list[Any]:
     return [curve for bag in bags if bag.slot == user.action_slot for curve in bag.fcurves]
 
 
+def _constraints(obj: Any) -> list[Any]:
+    return [c for c in obj.constraints if not c.mute and c.influence and getattr(c, "target", None)]
+
+
+def _leaders(obj: Any) -> list[Any]:
+    """The objects that this one moves with."""
+    leaders = [obj.parent, *(constraint.target for constraint in _constraints(obj))]
+    for curve in obj.animation_data.drivers if obj.animation_data else ():
+        leaders += [target.id for variable in curve.driver.variables for target in variable.targets]
+    return [leader for leader in leaders if leader and leader != obj and leader.id_type == "OBJECT"]
+
+
+def _node_materials(tree: Any) -> Iterator[Any]:
+    for node in tree.nodes:
+        if node.type == "GROUP" and node.node_tree:
+            yield from _node_materials(node.node_tree)
+        yield getattr(node, "material", None)
+        yield from (socket.default_value for socket in node.inputs if socket.type == "MATERIAL")
+
+
+def pin_scope(scene: Any, scope: Scope, owner: str) -> None:
+    """Tie the scope's names to their objects, so that a rename neither frees nor shuts out any."""
+    names = sorted({*(scope.objects or ()), *scope.locked})
+    pinned = json.loads(scene.get(SCOPE, "{}"))
+    if not names:
+        scene.pop(SCOPE, None)
+    elif (pinned.get("owner"), pinned.get("names")) != (owner, names):
+        marks, objects = Marks(), {obj.name: obj for obj in scene.objects}
+        known = {f"objects/{name}": marks.give("objects", objects[name]) for name in names if name in objects}
+        scene[SCOPE] = json.dumps({"owner": owner, "names": names, "known": known})
+
+
 class Guard:
     """Good for one transaction or one listing: it caches who uses what."""
 
@@ -50,8 +92,18 @@ class Guard:
         self.scene, self.scope, self.owner = scene, scope, owner
         self._trusts_earlier = trusts_earlier
         self._claimed: set[Any] = set()
-        self._named = None if scope.objects is None else set(scope.objects)
-        self._locked = set(scope.locked)
+        self.marks = Marks()
+        self.meant: Known | None = None
+        """For a replay: what the commands' names meant the first time."""
+        self.named: dict[tuple[str, str], Any] = {}
+        """All that commands have looked up."""
+        self._scoped = None if scope.objects is None else self._renamed(scope.objects)
+        self._locked = {*scope.locked, *self._renamed(scope.locked)}
+
+    def _renamed(self, names: Iterable[str]) -> set[str]:
+        pinned = json.loads(self.scene.get(SCOPE, "{}"))
+        known = pinned["known"] if pinned.get("owner") == self.owner else {}
+        return {getattr(self.marks.find("objects", name, known), "name", name) for name in names}
 
     def claim(self, data: Any) -> None:
         # The name is part of the mark, so that what the user duplicates or renames becomes theirs.
@@ -63,13 +115,33 @@ class Guard:
 
     @cached_property
     def objects(self) -> dict[str, Any]:
-        """The scene's objects by name. Commands keep it current."""
-        return {obj.name: obj for obj in self.scene.objects}
+        """The scene's objects by name. Commands keep it current. A linked one can share a local's name."""
+        objects: dict[str, Any] = {}
+        for obj in self.scene.objects:
+            if objects.setdefault(obj.name, obj) is not obj and not obj.library:
+                objects[obj.name] = obj
+        return objects
 
     def object(self, name: str | None) -> Any:
-        if name not in self.objects:
+        obj = self._look_up("objects", name or "", self.objects.get(name or ""))
+        if obj is None or obj.name not in self.objects:
             raise CommandError("not_found", f'The scene has no object named "{name}".')
-        return self.objects[name]
+        return obj
+
+    def material(self, name: str | None, *, required: bool = True) -> Any:
+        material = self._look_up("materials", name or "", bpy.data.materials.get(name or ""))
+        if material is None and required:
+            raise CommandError("not_found", f'There is no material named "{name}".')
+        return material
+
+    def _look_up(self, kind: str, name: str, found: Any) -> Any:
+        if self.meant is not None and not (found and self.made(found)):
+            # If it meant something that the run made, whatever has the name now is the user's.
+            theirs = f"{kind}/{name}" in self.meant
+            found = (self.marks.find(kind, name, self.meant) or found) if theirs else None
+        if found:
+            self.named[kind, name] = found
+        return found
 
     def is_locked(self, obj: Any) -> bool:
         return bool(obj.get(LOCK)) or obj.name in self._locked
@@ -81,9 +153,9 @@ class Guard:
             return CommandError("locked", f'"{obj.name}" is part of a locked instance.')
         if self.made(obj) and (self._trusts_earlier or obj in self._claimed):
             return None
-        if obj.library or obj.override_library:
+        if is_linked(obj):
             return CommandError("protected", f'"{obj.name}" is linked from another file.')
-        if self.objects.get(obj.name) != obj or (self._named is not None and obj.name not in self._named):
+        if self.objects.get(obj.name) != obj or (self._scoped is not None and obj.name not in self._scoped):
             return CommandError("out_of_scope", f'"{obj.name}" is outside the scope.')
         return self._family_refusal(family)
 
@@ -101,10 +173,17 @@ class Guard:
         if obj in self._anchors:
             raise CommandError("locked", f'"{obj.name}" carries "{self._anchors[obj]}", which must not move.')
 
+    def allow_channel(self, obj: Any, channel: str) -> None:
+        self.allow_move(obj)
+        for constraint in _constraints(obj):
+            if channel in OVERRIDDEN.get(constraint.type, ()):
+                reason = f'is set by its constraint "{constraint.name}", from "{constraint.target.name}"'
+                raise CommandError("protected", f'The {channel} of "{obj.name}" {reason}.')
+
     def allow_data(self, obj: Any, family: Family) -> None:
         """For changes to an object's mesh, light or camera, which other objects may share."""
         self.allow(family, obj)
-        if obj.data.library:
+        if is_linked(obj.data):
             raise CommandError("protected", f'The data of "{obj.name}" is linked from another file.')
         if obj.data.users > 1:
             for other in self._data_users[obj.data]:
@@ -114,6 +193,13 @@ class Guard:
     def allow_value(self, holder: Any, attr: str, label: str) -> None:
         if is_animated(holder, attr):
             raise CommandError("protected", f"{label} is animated or driven.")
+
+    def allow_replacing(self, data: Any) -> None:
+        """For a material or world, whose animation would be set aside with it."""
+        for holder in filter(None, (data, data.node_tree)):
+            animation = holder.animation_data
+            if animation and (animation.action or animation.drivers or animation.nla_tracks):
+                raise CommandError("protected", f'"{data.name}" is animated or driven: set its other values.')
 
     def material_users(self, material: Any) -> tuple[list[Any], list[Any]]:
         """The objects that show a material: those that may change, and those that may not."""
@@ -132,13 +218,14 @@ class Guard:
 
     @cached_property
     def _anchors(self) -> dict[Any, str]:
-        anchors = {}
+        anchors: dict[Any, str] = {}
         for obj in self.objects.values():
-            if obj.parent and self.refusal(obj, placement_family(obj)):
-                ancestor = obj.parent
-                while ancestor:
-                    anchors[ancestor] = obj.name
-                    ancestor = ancestor.parent
+            follows = obj.parent or obj.constraints or obj.animation_data
+            leaders = _leaders(obj) if follows and self.refusal(obj, placement_family(obj)) else []
+            for leader in leaders:
+                if leader not in anchors:
+                    anchors[leader] = obj.name
+                    leaders += _leaders(leader)
         return anchors
 
     @cached_property
@@ -152,8 +239,13 @@ class Guard:
     @cached_property
     def _material_users(self) -> dict[Any, list[Any]]:
         users = defaultdict(list)
+        trees = [tree for tree in bpy.data.node_groups if tree.type == "GEOMETRY" and not self.made(tree)]
+        in_nodes = {tree: set(_node_materials(tree)) for tree in trees}
         for obj in bpy.data.objects:
             if obj.users:
-                for material in {slot.material for slot in obj.material_slots}:
+                materials = {slot.material for slot in obj.material_slots}
+                for modifier in obj.modifiers if in_nodes else ():
+                    materials.update(in_nodes.get(getattr(modifier, "node_group", None), ()))
+                for material in materials:
                     users[material].append(obj)
         return users

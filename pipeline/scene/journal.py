@@ -4,27 +4,32 @@ The same entries serve a rollback moments later and a revert after a restart.
 """
 
 import uuid
-from pathlib import Path
+import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...schemas.journal import Added, Block, Changed, Created, Destroyed, Entry, Moved
-from . import archive, rna
-from .guard import Guard
+from . import rna
+from .guard import Guard, is_animated
+from .keys import IMPORTED, MADE, MARK
+from .marks import Known, Marks
 
 
 class Journal:
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
         self.entries: list[Entry] = []
-        self._fresh: set[Any] = set()
-        self._doomed: list[Any] = []
+        self.doomed: list[Any] = []
+        self._fresh: dict[Any, Created] = {}
 
     def create(self, data: Any) -> Any:
         self.guard.claim(data)
-        self._fresh.add(data)
-        self.entries.append(Created(block=rna.block_of(data)))
+        data.pop(MARK, None)  # A copy has its original's.
+        self._fresh[data] = Created(block=rna.block_of(data))
+        self.entries.append(self._fresh[data])
         return data
 
     def set(self, block: Any, holder: Any, attr: str, value: Any) -> None:
@@ -53,34 +58,97 @@ class Journal:
         if data.id_type == "OBJECT":
             self.move(data, [])
         self.entries.append(Destroyed(block=rna.block_of(data)))
-        self._doomed.append(data)
+        self.doomed.append(data)
 
-    def commit(self, keep_in: Path | None) -> None:
-        if not self._doomed:
+    def seal(self) -> Known:
+        """Make the entries fit to be taken back later, after the user has had their turn."""
+        guard, meshes = self.guard, dict[Any, int]()
+        for data, entry in self._fresh.items():
+            if data.id_type == "OBJECT":
+                entry.stamp = _stamp(data, guard, meshes)
+        changed = {(block.kind, block.name): block for block in _blocks(self.entries) if not block.library}
+        used = {
+            key: rna.find(block) for key, block in changed.items() if key not in guard.named
+        } | guard.named
+        return {
+            f"{kind}/{name}": guard.marks.give(kind, data)
+            for (kind, name), data in used.items()
+            if data and data not in self._fresh and data not in self.doomed and not guard.made(data)
+        }
+
+    def commit(self) -> None:
+        if not self.doomed:
             return
-        if keep_in:
-            archive.store(set(self._doomed), keep_in)
-        parts = {obj.data for obj in self._doomed if obj.id_type == "OBJECT" and obj.data}
-        modifiers = [modifier for obj in self._doomed for modifier in getattr(obj, "modifiers", ())]
+        parts = {obj.data for obj in self.doomed if obj.id_type == "OBJECT" and obj.data}
+        modifiers = [modifier for obj in self.doomed for modifier in getattr(obj, "modifiers", ())]
         parts |= {
             data for m in modifiers for attr in ("node_group", "texture") if (data := getattr(m, attr, None))
         }
-        parts.difference_update(self._doomed)
-        bpy.data.batch_remove(self._doomed)
+        if any(IMPORTED in part for part in parts):
+            parts |= {
+                data for data in (*bpy.data.materials, *bpy.data.images) if IMPORTED in data and data.users
+            }
+        parts.difference_update(self.doomed)
+        bpy.data.batch_remove(self.doomed)
         _remove_unused([part for part in parts if self.guard.made(part)])
 
 
+def _blocks(entries: list[Entry]) -> Iterator[Block]:
+    """Those that the entries change or point at."""
+    for entry in entries:
+        if isinstance(entry, Changed):
+            yield from (value for value in (entry.before, entry.after) if isinstance(value, Block))
+        if not isinstance(entry, Created):
+            yield entry.block
+
+
+def follow_renames(entries: list[Entry], known: Known, marks: Marks) -> None:
+    for block in _blocks(entries):
+        if not block.library and known.get(f"{block.kind}/{block.name}"):
+            data = marks.find(block.kind, block.name, known)
+            block.name, block.gone = data.name if data else block.name, data is None
+
+
+def _stamp(obj: Any, guard: Guard, meshes: dict[Any, int]) -> int:
+    """Changes when somebody models, unwraps, paints, rigs or animates the object; moving it is no work."""
+    facts: list[Any] = [
+        len(obj.modifiers),
+        len(obj.constraints),
+        len(obj.vertex_groups),
+        bool(obj.animation_data),
+    ]
+    if obj.type == "MESH" and guard.made(mesh := obj.data):
+        if mesh not in meshes:
+            meshes[mesh] = zlib.crc32(rna.array(mesh.vertices, "co", np.float32, 3).tobytes())
+        facts += [meshes[mesh], len(mesh.polygons), len(mesh.uv_layers), len(mesh.color_attributes)]
+    return zlib.crc32(repr(facts).encode())
+
+
+def revert(entries: list[Entry], guard: Guard) -> list[str]:
+    """Undo the scene's latest transaction. New objects that the user has worked on stay, as theirs."""
+    meshes: dict[Any, int] = {}
+    stamps = {e.block.name: e.stamp for e in entries if isinstance(e, Created) and e.stamp is not None}
+    made = [obj for name in stamps if (obj := guard.objects.get(name)) and guard.made(obj)]
+    edited = [obj for obj in made if _stamp(obj, guard, meshes) != stamps[obj.name]]
+    for obj in edited:
+        del obj[MADE]
+    theirs = {("objects", obj.name) for obj in edited}
+    left = [f'"{obj.name}" stays, because you have worked on it.' for obj in edited]
+    return left + undo([e for e in entries if (e.block.kind, e.block.name) not in theirs], guard, force=False)
+
+
 def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
-    """Take the entries back, and return the names of what could not be found.
+    """Take the entries back, and return a sentence on each thing that stays as it is.
 
     Unless forced, what the user has changed since is left as they have it.
     """
     created: dict[Any, None] = {}
-    gone = []
+    left = []
     for entry in reversed(entries):
-        data = rna.find(entry.block)
+        data = guard.scene if entry.block.kind == "scenes" else rna.find(entry.block)
         if data is None:
-            gone += [entry.block.name] * (isinstance(entry, Changed) and not entry.block.name.startswith("."))
+            if isinstance(entry, Changed) and not entry.block.name.startswith("."):
+                left.append(f'"{entry.block.name}" has been deleted or made your own, so it stays as it is.')
             continue
         if isinstance(entry, Created):
             if guard.made(data):
@@ -88,7 +156,12 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
         elif isinstance(entry, Changed):
             if entry.attr == "name":
                 _free_name(data, entry.before, guard, created)
-            _put_back(entry, data, guard, force=force)
+            try:
+                _put_back(entry, data, guard, force=force)
+            except (ValueError, AttributeError):
+                left.append(
+                    f'In "{data.name}", {entry.path} has been renamed or removed, so it stays as it is.'
+                )
         elif isinstance(entry, Moved):
             homes = [
                 bpy.data.collections.get(name) if name else guard.scene.collection for name in entry.before
@@ -98,7 +171,7 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
         elif isinstance(entry, Added):
             _take_away(entry, data)
     remove(list(created), guard.scene)
-    return gone
+    return left
 
 
 def _free_name(data: Any, name: Any, guard: Guard, created: dict[Any, None]) -> None:
@@ -108,15 +181,13 @@ def _free_name(data: Any, name: Any, guard: Guard, created: dict[Any, None]) -> 
 
 
 def _put_back(entry: Changed, data: Any, guard: Guard, *, force: bool) -> None:
-    try:
-        holder = data.path_resolve(entry.path) if entry.path else data
-        now = rna.read(holder, entry.attr)
-    except (ValueError, AttributeError):
-        return  # The user removed the modifier, node or slot.
+    holder = data.path_resolve(entry.path) if entry.path else data
+    now = rna.read(holder, entry.attr)
     if isinstance(entry.before, Block) and rna.find(entry.before) is None:
         return  # It is gone; an earlier entry may have the value from before it was made.
     ours = isinstance(entry.after, Block) and (now is None or guard.made(rna.find(now)))
-    if force or ours or now == entry.after:
+    # A key or driver that the user has since put on the value makes it theirs.
+    if force or ours or (now == entry.after and not is_animated(holder, entry.attr)):
         rna.write(holder, entry.attr, entry.before)
 
 

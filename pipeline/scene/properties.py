@@ -13,6 +13,7 @@ from ...schemas.scope import Family, Scope
 from . import rna
 from .guard import Guard, existence_family, placement_family
 from .knob import Knob, rna_knob
+from .marks import is_linked
 
 # Property names with a function that makes each knob; most are never needed.
 Listing = Iterator[tuple[str, Callable[[Property], Knob]]]
@@ -41,13 +42,11 @@ def subject_of(prop: Property, guard: Guard) -> Any:
         return guard.object(prop.name)
     if prop.kind == "scene":
         return guard.scene
-    subject = guard.scene.world if prop.kind == "world" else bpy.data.materials.get(prop.name or "")
-    if subject is None:
-        missing = (
-            "The scene has no world" if prop.kind == "world" else f'There is no material named "{prop.name}"'
-        )
-        raise CommandError("not_found", f"{missing}.")
-    return subject
+    if prop.kind == "material":
+        return guard.material(prop.name)
+    if guard.scene.world is None:
+        raise CommandError("not_found", "The scene has no world.")
+    return guard.scene.world
 
 
 def resolve(prop: Property, subject: Any, guard: Guard) -> Knob:
@@ -88,18 +87,20 @@ def _allowed(knob: Knob, subject: Any, guard: Guard) -> Knob:
     kind, name = knob.property.kind, knob.property.property
     if kind == "object":
         if name in TRANSFORMS:
-            guard.allow_move(subject)
+            guard.allow_channel(subject, name)
         elif knob.block == subject:
             guard.allow(knob.family, subject)
         else:
             guard.allow_data(subject, knob.family)
-    elif subject.library:
+    elif is_linked(subject):
         raise CommandError("protected", f'"{subject.name}" is linked from another file.')
     elif kind == "material":
         allow_material(subject, guard)
     elif not guard.made(subject):
         guard.allow(knob.family)
     guard.allow_value(knob.holder, knob.attr, f'{name} of "{subject.name}"')
+    if knob.attr == "hide_render":
+        guard.allow_value(subject, "hide_viewport", f'{name} of "{subject.name}"')
     return knob
 
 
@@ -186,10 +187,7 @@ def modifier_settings(obj: Any, modifier: Any) -> Listing:
 
 
 def _geometry_input(obj: Any, modifier: Any, item: Any, prop: Property) -> Knob:
-    if hasattr(modifier, "properties"):
-        holder, attr = getattr(modifier.properties.inputs, item.identifier), "value"
-    else:
-        holder, attr = modifier, f'["{item.identifier}"]'
+    holder, attr = rna.modifier_input(modifier, item.identifier)
     high = min(getattr(item, "max_value", 1), 10_000 if item.socket_type == "NodeSocketInt" else 1e9)
     return Knob(prop, "shapes", obj, holder, attr, max(getattr(item, "min_value", 0), -1e9), high)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import bpy
 
+from . import marks
 from .keys import REVISION
 
 EVERYTHING = "*"
@@ -20,6 +21,7 @@ EVERYTHING = "*"
 class _History:
     revision: int
     settings: tuple[Any, ...]
+    names: list[str]
     touched: dict[str, int] = field(default_factory=dict)
     """For each name that the user edited, the revision which that edit made."""
 
@@ -36,16 +38,32 @@ def _settings(scene: Any) -> tuple[Any, ...]:
     """What changes the picture although the dependency graph reports it no differently from a selection."""
     view = scene.view_settings
     names = (data and data.name for data in (scene.camera, scene.world))
-    return (*names, scene.frame_current, scene.render.engine, view.view_transform, view.look, view.exposure)
+    layers = [view_layer(scene).layer_collection]
+    for layer in layers:
+        layers += [child for child in layer.children if not child.exclude]
+    look = view.view_transform, view.look, view.exposure, view.gamma
+    return (*names, scene.frame_current, scene.render.engine, *look, [layer.name for layer in layers])
 
 
 def _history(scene: Any) -> _History:
     history = _histories.get(scene.session_uid)
     if history is None:
-        history = _histories[scene.session_uid] = _History(scene.get(REVISION, 0), _settings(scene))
+        history = _History(scene.get(REVISION, 0), _settings(scene), scene.objects.keys())
+        _histories[scene.session_uid] = history
     elif not _own_depth and history.settings != _settings(scene):
         history.settings = _settings(scene)
         history.edit({"scene"})
+    return history
+
+
+def _caught_up(scene: Any) -> _History:
+    """With all that is pending, and with renames, which the dependency graph does not report."""
+    view_layer(scene).update()
+    history = _history(scene)
+    if not _own_depth and history.names != (names := scene.objects.keys()):
+        if renamed := set(names).symmetric_difference(history.names):
+            history.edit(renamed)
+        history.names = names
     return history
 
 
@@ -62,22 +80,19 @@ def advance(scene: Any) -> int:
 
 def edited_since(scene: Any, revision: int) -> set[str]:
     """Names of what the user changed after a revision: also "world" and "scene", or EVERYTHING on undo."""
-    view_layer(scene).update()
-    return {name for name, at in _history(scene).touched.items() if at > revision}
+    return {name for name, at in _caught_up(scene).touched.items() if at > revision}
 
 
 @contextmanager
 def own_edit(scene: Any) -> Iterator[None]:
     global _own_depth
-    layer = view_layer(scene)
-    layer.update()  # Whatever is pending is the user's.
-    history = _history(scene)
+    layer, history = view_layer(scene), _caught_up(scene)  # Whatever is pending is the user's.
     _own_depth += 1
     try:
         yield
     finally:
         layer.update()
-        history.settings = _settings(scene)
+        history.settings, history.names = _settings(scene), scene.objects.keys()
         _own_depth -= 1
 
 
@@ -111,10 +126,11 @@ def _on_undo(*_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def _on_save(*_: Any) -> None:
-    scene: Any
-    for scene in bpy.data.scenes:
-        if REVISION in scene and not scene.library:
-            scene[REVISION] = current(scene)
+    scenes: list[Any] = [scene for scene in bpy.data.scenes if REVISION in scene and not scene.library]
+    for scene in scenes:
+        scene[REVISION] = current(scene)
+    if scenes:
+        marks.unmark_duplicates()
 
 
 @bpy.app.handlers.persistent

@@ -24,7 +24,7 @@ def block_of(data: Any) -> Block:
 
 def find(block: Block) -> Any:
     """The data-block, or None if it is gone."""
-    if block.kind not in COLLECTIONS.values():
+    if block.gone or block.kind not in COLLECTIONS.values():
         return None
     return getattr(bpy.data, block.kind).get((block.name, block.library))
 
@@ -70,6 +70,13 @@ def write(holder: Any, attr: str, value: Any) -> None:
         holder[key] = value
     if key or (attr == "value" and holder.id_data.id_type == "OBJECT"):
         holder.id_data.update_tag()  # Geometry Nodes inputs do not ask for an update themselves.
+
+
+def modifier_input(modifier: Any, identifier: str) -> tuple[Any, str]:
+    """The holder and the attribute of a Geometry Nodes modifier's input."""
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, identifier), "value"
+    return modifier, f'["{identifier}"]'
 
 
 def array(items: Any, attr: str, dtype: type, width: int = 1) -> np.ndarray:

@@ -25,6 +25,17 @@ def parent_space(obj: Any) -> Any:
     return world_matrix(obj.parent) @ obj.matrix_parent_inverse if obj.parent else Matrix()
 
 
+def is_carried(obj: Any) -> bool:
+    """By a bone, vertices, a path or a constraint, rather than by a plain parent."""
+    carrying = (c.type in ("CHILD_OF", "FOLLOW_PATH", "ARMATURE") for c in obj.constraints)
+    return bool(obj.parent and obj.parent_type != "OBJECT") or any(carrying)
+
+
+def moving_space(obj: Any) -> Any:
+    """The space of an object's own transform. For one that is carried, the scene must be evaluated."""
+    return obj.matrix_world @ obj.matrix_basis.inverted_safe() if is_carried(obj) else parent_space(obj)
+
+
 def family(obj: Any) -> list[Any]:
     return [obj, *obj.children_recursive]
 

@@ -10,6 +10,7 @@ import numpy as np
 from . import properties, space
 from .guard import Guard, placement_family
 from .knob import Knob
+from .units import metres_per_unit
 
 CHARACTERS_PER_TOKEN = 2.5  # Numbers tokenise poorly.
 # Values that say nothing while they are at these defaults.
@@ -47,6 +48,8 @@ def _lines(guard: Guard, frame: tuple[int, int], placed: list[Any]) -> Iterator[
         f"view_transform={scene.view_settings.view_transform}, exposure={scene.view_settings.exposure:g}, "
         f"pixels refer to {frame[0]}x{frame[1]}"
     )
+    if (metres := metres_per_unit(scene)) != 1:
+        yield f"units: every length here and in commands is in scene units of {metres:g} m, not in metres"
     if barred := [name for name, allowed in guard.scope if allowed is False]:
         yield f"out of scope: {', '.join(barred)}"
     yield f"world: {_values('world', scene.world, guard) if scene.world else 'none'}"

@@ -9,7 +9,7 @@ from ...schemas.errors import InputError
 from ...schemas.parts import MAX_PARTS, Part, Parts
 from ..run.context import Run
 from ..run.tasks import Task
-from ..scene.commands.imports import check_glb
+from ..scene.glb import check_glb
 from . import purchases
 
 IMAGES = "component_images"

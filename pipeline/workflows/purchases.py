@@ -11,7 +11,7 @@ from ..run import asking, calls
 from ..run.context import Run
 from ..run.folder import TARGET
 from ..run.tasks import Task, ready, together
-from ..scene.commands.imports import check_glb
+from ..scene.glb import check_glb
 
 IMAGE_SIZE = [1024, 1024]
 

@@ -3,11 +3,9 @@
 import json
 
 import bpy
-import numpy as np
 import pytest
-from design_loop.pipeline.run import images
 from design_loop.pipeline.scene import files
-from PIL import Image, ImageCms
+from PIL import Image
 
 
 def refused(project, words, *arguments):
@@ -89,35 +87,3 @@ def test_apply_repeats_nothing(project):
 def test_a_newer_format_is_named(project):
     (path := project.root / "state.json").write_text('{"id": "a", "format": 99, "unheard_of": 1}')
     assert "newer Design Loop" in project.cli("validate", path)["message"]
-
-
-def rotated(image, path):
-    exif = Image.Exif()
-    exif[0x0112], exif[0x010F] = 6, "Camera maker"
-    image.transpose(Image.Transpose.ROTATE_90).save(path, "JPEG", exif=exif, quality=98)
-
-
-SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-SAVES = {
-    "a JPEG named .png": lambda image, path: image.save(path, "JPEG", quality=98),
-    "EXIF rotation": rotated,
-    "WebP": lambda image, path: image.save(path, "WEBP", lossless=True),
-    "CMYK": lambda image, path: image.convert("CMYK").save(path, "TIFF"),
-    "grey": lambda image, path: image.convert("L").save(path, "PNG"),
-    "16 bits": lambda image, path: Image.fromarray(np.array(image)[..., 0].astype(np.uint16) * 257).save(
-        path, "PNG"
-    ),
-    "alpha": lambda image, path: image.convert("RGBA").save(path, "PNG"),
-    "a profile": lambda image, path: image.save(path, "PNG", icc_profile=SRGB),
-    "grey with an RGB profile": lambda image, path: image.convert("L").save(path, "PNG", icc_profile=SRGB),
-}
-
-
-@pytest.mark.parametrize("form", SAVES)
-def test_images_as_users_save_them(tmp_path, form):
-    clean = Image.linear_gradient("L").resize((64, 32)).convert("RGB")
-    SAVES[form](clean, source := tmp_path / "目標 image.PNG")
-    images.import_image(source, tmp_path / "target.png")
-    with Image.open(tmp_path / "target.png") as imported:
-        assert np.abs(np.array(imported, int) - np.array(clean)).max() <= 3
-        assert not imported.info

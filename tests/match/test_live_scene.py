@@ -2,13 +2,17 @@
 
 import time
 
-import bpy
+import bpy  # isort: skip  # It provides bmesh.
+import bmesh
 import pytest
 from design_loop.pipeline.run.context import Attendance
-from design_loop.pipeline.scene import files, revisions, viewport
-from design_loop.pipeline.workflows import launch
+from design_loop.pipeline.run.tasks import ready
+from design_loop.pipeline.scene import files, glb, revisions, viewport
+from design_loop.pipeline.workflows import launch, props
 from design_loop.schemas.calls import Connection
+from design_loop.schemas.commands import Import
 from design_loop.schemas.state import Limits, MatchOptions
+from support.glb import write_glb
 from support.scenes import changes, fingerprint
 from support.service import build, lift, verdict
 
@@ -17,9 +21,10 @@ CUBE = {"op": "primitive", "shape": "cube", "name": "New"}
 
 @pytest.fixture
 def start(project, service):
-    def start(max_rounds=12, **options):
+    def start(max_rounds=12, window=False, **options):
         present = Attendance(Connection(provider="openai", base_url=service.url), yes=True)
-        job = MatchOptions(tier="pro")
+        present.window = window
+        job = MatchOptions(tier="pro", scope=options.pop("scope", {}))
         state = launch.new_state(present, Limits(max_rounds=max_rounds), "plain", match=job)
         driver = launch.start_match(bpy.context.scene, project.root, "scene", project.target, state, present)
         driver.run.state.match = job.model_copy(update=options)
@@ -51,7 +56,8 @@ def test_any_round_is_restored_after_a_restart(project, service, start):
         assert launch.restore(scene, project.run, number) == []
         assert (bpy.data.objects["New"].location.y, launch.round_held(scene, project.state)) == (y, number)
     launch.restore(scene, project.run, 0)
-    assert changes(before) == {}
+    assert (changes(before), project.state.rounds[-1].number) == ({}, 2)
+    assert "scene_edit" not in [act.kind for act in project.state.interventions]
 
 
 @pytest.mark.parametrize(("edited", "builds", "height"), [("Box", 1, 1), ("Ball", 2, 2)])
@@ -66,6 +72,7 @@ def test_a_stale_build_is_reapplied_unless_the_user_touched_its_objects(
     assert driver.run.state.exit_reason == "score"
     assert (len(service.prompts("builder")), bpy.data.objects["Ball"].location.z) == (builds, height)
     assert bpy.data.objects[edited].scale.x == 1.5
+    assert [(act.kind, act.round) for act in driver.run.state.interventions] == [("scene_edit", 0)]
     assert ("scale=[1.5,1,1]" in service.prompts("builder")[-1]) == (builds == 2)
 
 
@@ -130,3 +137,77 @@ def test_the_run_is_found_after_an_unsaved_quit_and_from_a_file_saved_elsewhere(
     files.save_copy(bpy.context.scene, elsewhere := project.root / "v2/other.blend")
     assert launch.folder_of(files.open_blend(elsewhere), [elsewhere.parent]) == project.run
     assert launch.folder_of(files.open_blend(project.scene), [project.root]) == project.run
+
+
+def building(driver):
+    until(driver, lambda: driver.run.paying and driver.run.state.calls[-1].step.endswith("builder"))
+
+
+def test_renaming_and_deleting_mid_run(project, service, start):
+    def raising(name):
+        return build({"op": "set", "name": name, "property": "location", "value": [0, 0, 3]})
+
+    service.script += [verdict(2), raising("Ball"), raising("Lamp"), raising("Orb"), verdict(9)]
+    driver = start(scope={"locked": ["Key"]})
+    building(driver)
+    objects = bpy.data.objects
+    objects["Ball"].name, objects["Key"].name = "Orb", "Lamp"
+    objects.remove(objects["Hat"])
+    driver.finish()
+    again, refused = service.prompts("builder")[-2:]
+    assert 'object "Orb"' in again and 'object "Hat"' not in again and '"Lamp" is locked' in refused
+    assert (project.state.exit_reason, objects["Orb"].location.z, objects["Lamp"].location.z) == (
+        "score",
+        3,
+        4,
+    )
+    objects["Orb"].name = "Globe"
+    assert launch.restore(bpy.context.scene, project.run, 0) == []
+    assert objects["Globe"].location.z == 0.5
+
+
+def test_a_commit_waits_for_object_mode_and_for_its_scene_and_stops_on_undo(service, start):
+    service.script += [verdict(2, "a"), build(CUBE), verdict(4, "b"), lift(1)]
+    scene, box = bpy.context.scene, bpy.data.objects["Box"]
+    bpy.ops.ed.undo_push()
+    driver = start(window=True)
+    building(driver)
+    bpy.context.view_layer.objects.active = box
+    bpy.ops.object.mode_set(mode="EDIT")
+    bmesh.from_edit_mesh(box.data).verts.new((0, 0, 9))
+    until(driver, lambda: driver.run.stage == "Waiting for Object Mode")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.window.scene = bpy.data.scenes.new("Other")
+    until(driver, lambda: driver.run.stage == 'Waiting for the scene "Scene"')
+    assert "New" not in bpy.data.objects
+    bpy.context.window.scene = scene
+    bpy.ops.ed.undo_push()
+    until(driver, lambda: driver.run.stage == "Round 1: judging")
+    assert "New" in scene.objects and not bpy.data.scenes["Other"].objects
+    bpy.ops.ed.undo()
+    driver.finish()
+    assert (driver.run.state.exit_reason, "New" in bpy.data.objects) == ("undone", False)
+    assert len(bpy.data.meshes["Box"].vertices) == 9
+
+
+@pytest.mark.parametrize("leave", [lambda: bpy.data.scenes.remove(bpy.context.scene), files.empty_scene])
+def test_deleting_the_scene_or_opening_another_file_pauses_the_run(project, service, start, leave):
+    service.script += [verdict(2), build(CUBE)]
+    bpy.data.scenes.new("Other")
+    driver = start()
+    building(driver)
+    leave()
+    driver.finish()
+    assert (project.state.status, project.state.exit_reason) == ("cancelled", "scene_gone")
+    assert "New" not in bpy.data.objects
+
+
+def test_a_prop_is_converted_by_the_worker_and_only_appended_here(service, start, monkeypatch):
+    service.script += [verdict(2), build(CUBE), verdict(9)]
+    driver = start()
+    write_glb(driver.run.folder / "prop.glb")
+    prop = Import(name="Prop", file="prop.glb")
+    monkeypatch.setattr(props, "delivered", lambda run, build: ready([prop]))
+    monkeypatch.setattr(glb, "imported", None)
+    driver.finish()
+    assert len(bpy.data.objects["Prop"].children[0].data.polygons) == 1

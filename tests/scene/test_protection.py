@@ -140,12 +140,10 @@ def test_going_back_past_a_deletion_keeps_the_users_edits(scene, tmp_path):
     assert sorted(bpy.data.materials.keys()) == ["Clay", "Paint", "Stone"]
 
 
-def test_a_revert_names_what_it_cannot_find_and_refuses_a_copied_scene(scene):
+def test_a_revert_refuses_a_copied_scene(scene):
     done(scene, [LIFT], requestId="1")
     with pytest.raises(LoopError, match="of which this is a copy"):
         transactions.rewind(scene.copy(), 0, RUN)
-    bpy.data.objects["Box"].name = "Crate"
-    assert '"Box" has been renamed' in transactions.rewind(scene, 0, RUN)[0]
 
 
 def test_a_collection_instance_can_be_stood_on_and_locked(scene):

@@ -1,9 +1,12 @@
 """Whatever the commands, a failure changes nothing and a revert leaves nothing behind."""
 
 import bpy
+from design_loop.pipeline.run import history
 from design_loop.pipeline.scene import transactions
 from design_loop.pipeline.scene.commands import HANDLERS
 from design_loop.pipeline.scene.edit import Workspace
+from design_loop.schemas.scope import Scope
+from design_loop.schemas.transactions import Transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.scenes import changes, fingerprint, send, studio
@@ -111,3 +114,18 @@ def test_rewinding_committed_transactions_restores_each_earlier_scene(tmp_path, 
     for keep in reversed(earlier):
         assert transactions.rewind(scene, keep, Workspace("run", tmp_path)) == []
         assert changes(earlier[keep]) == {}
+
+
+@settings(quick, max_examples=10)
+@given(commands=SEQUENCE, scope=SCOPE)
+def test_a_stored_transaction_replays_to_the_same_scene(tmp_path, commands, scope):
+    good = Transaction(commands=workable(commands, tmp_path, scope)).commands
+    scene, workspace = fresh(tmp_path), Workspace("run", tmp_path, Scope(**scope))
+    transaction = history.draft(1, "build", good)
+    assert not transactions.apply(scene, transaction, workspace).error
+    history.store(scene, transaction, workspace)
+    built = fingerprint()
+    assert (
+        history.hold(scene, [], workspace) == history.hold(scene, [transaction.request_id], workspace) == []
+    )
+    assert changes(built) == {}

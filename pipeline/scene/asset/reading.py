@@ -1,6 +1,5 @@
 """From Blender's objects and from GLB files to the neutral model."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +11,13 @@ from ...parts.boxes import Array
 from ...parts.materials import Material, png
 from ...parts.meshing import merged, shaded, welded
 from ...parts.model import ForeignMesh, Visual
-from .. import archive, rna
+from .. import glb, rna
 
 
 def read_glb(path: Path) -> ForeignMesh:
     """All of a file's meshes, with their UVs and base colours. Nothing is left behind in Blender."""
-    before = set(_data_blocks())
-    try:
-        try:
-            bpy.ops.import_scene.gltf(filepath=str(path), loglevel=40, disable_bone_shape=True)
-        except RuntimeError as error:
-            raise InputError(
-                f"Cannot read {path.name} as a GLB file: {str(error).strip().splitlines()[-1]}"
-            ) from None
-        visuals = merged(
-            [
-                v
-                for one in bpy.data.objects
-                if one not in before and one.type == "MESH"
-                for v in visuals_of(one)
-            ]
-        )
-    finally:
-        bpy.data.batch_remove([block for block in _data_blocks() if block not in before])
+    with glb.imported(path) as objects:
+        visuals = merged([visual for one in objects if one.type == "MESH" for visual in visuals_of(one)])
     if not visuals:
         raise InputError(f"{path.name} holds no mesh with faces.")
     return ForeignMesh(visuals)
@@ -74,10 +57,6 @@ def pixel_rows(image: Any) -> Array:
     pixels = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(pixels)
     return pixels.reshape(image.size[1], image.size[0], -1)[::-1]
-
-
-def _data_blocks() -> Iterator[Any]:
-    return (block for kind in archive.KINDS for block in getattr(bpy.data, kind))
 
 
 def _read(collection: Any, key: str, width: int, kind: type = np.float32) -> Array:

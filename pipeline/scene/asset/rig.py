@@ -6,7 +6,6 @@ location is the joint's value, and clearing its transform shuts it.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -66,15 +65,6 @@ def build_rig(asset: Asset, *, collection: str | None = None, as_in_photo: bool 
     rig = Rig(group.name, {name: one.name for name, one in objects.items()}, asset.joints)
     rig.pose(photo_values(asset.joints) if as_in_photo else {})
     return rig
-
-
-def save_rig(path: Path) -> None:
-    """Save a copy of the open file, which should hold nothing but the rig."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.stem}.partial.blend")
-    partial.unlink(missing_ok=True)
-    bpy.ops.wm.save_as_mainfile(filepath=str(partial.resolve()), copy=True, compress=True)
-    partial.replace(path)
 
 
 def _frame(link: Link) -> Array:

@@ -15,8 +15,9 @@ from ...parts.boxes import Array, Z, apply, euler, listed, rotation, span
 from ...parts.kinematics import forward, photo_values
 from ...parts.materials import png
 from ...parts.model import Asset
+from ..files import save_copy
 from .reading import pixel_rows
-from .rig import Rig, build_rig, save_rig
+from .rig import Rig, build_rig
 
 _DIRECTIONS = {"front": (90, 0, 0), "top": (0, 0, 0), "left": (90, 0, -90), "isometric": (66, 0, 35)}
 _LENS = 85.0
@@ -31,7 +32,7 @@ def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: 
     """
     bpy.ops.wm.read_homefile(use_empty=True)
     rig = build_rig(asset)
-    save_rig(folder / "assembled.blend")
+    save_copy(bpy.context.scene, folder / "assembled.blend", compress=True)
     values = photo_values(asset.joints)
     rig.pose(values)
     views = [*([photo_view] if photo_view else []), *standard_views(asset, values, size=size)]

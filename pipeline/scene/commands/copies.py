@@ -11,10 +11,18 @@ from mathutils import Matrix, Vector
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
-from .. import space
+from .. import space, weight
 from ..edit import Edit
 from ..guard import existence_family
 from ..keys import LOCK
+
+
+def _family(edit: Edit, obj: Any, copies: int) -> list[Any]:
+    """An object and its children, if there is room for so many copies. Each evaluates its own modifiers."""
+    members = space.family(obj)
+    edit.check_room(copies * len(members))
+    edit.spend(copies * sum(weight.estimate(m) for m in members if m.modifiers or m.type == "FONT"), obj.name)
+    return members
 
 
 def _copy(edit: Edit, members: list[Any], name: str) -> Any:
@@ -22,7 +30,8 @@ def _copy(edit: Edit, members: list[Any], name: str) -> Any:
     edit.guard.allow(existence_family(members[0]))
     copies = {}
     for member in members:
-        copy = copies[member] = member.copy()
+        copy = member.copy()
+        copy = copies[member] = copy.make_local() if copy.override_library else copy
         copy.name = name if member == members[0] else f"{name[:30]}_{member.name[:24]}"
         copy.animation_data_clear()
         copy.pop(LOCK, None)
@@ -42,11 +51,12 @@ def _copy_to(edit: Edit, members: list[Any], name: str, motion: Any) -> None:
 
 
 def _free_names(obj: Any) -> Iterator[str]:
-    return (name for number in count(2) if (name := f"{obj.name}_{number}") not in bpy.data.objects)
+    stem = obj.name.encode()[:56].decode(errors="ignore")
+    return (name for number in count(2) if (name := f"{stem}_{number}") not in bpy.data.objects)
 
 
 def duplicate(edit: Edit, command: c.Duplicate) -> None:
-    copy = _copy(edit, space.family(edit.guard.object(command.object)), command.name)
+    copy = _copy(edit, _family(edit, edit.guard.object(command.object), 1), command.name)
     for name in ("location", "rotation", "scale"):
         if (value := getattr(command, name)) is not None:
             edit.set(copy, name, value)
@@ -54,7 +64,7 @@ def duplicate(edit: Edit, command: c.Duplicate) -> None:
 
 def array(edit: Edit, command: c.Array) -> None:
     obj = edit.guard.object(command.object)
-    members, names = space.family(obj), _free_names(obj)
+    members, names = _family(edit, obj, command.count - 1), _free_names(obj)
     center = Matrix.Translation(command.center or space.world_matrix(obj).translation)
     for step in range(1, command.count):
         turn = center @ Matrix.Rotation(math.radians(command.turn * step), 4, "Z") @ center.inverted()
@@ -63,10 +73,10 @@ def array(edit: Edit, command: c.Array) -> None:
 
 def scatter(edit: Edit, command: c.Scatter) -> None:
     obj, depsgraph = edit.guard.object(command.object), edit.evaluated()
+    members, names = _family(edit, obj, command.count), _free_names(obj)
     random = np.random.default_rng(command.seed)
     spots = _spots(command, *space.triangles(edit.guard.object(command.on), depsgraph), random)
     to_origin = Matrix.Translation(tuple(-space.floor_centre(space.points_of(obj, depsgraph))))
-    members, names = space.family(obj), _free_names(obj)
     for spot in spots:
         turn = Matrix.Rotation(random.uniform(0, math.tau), 4, "Z")
         size = Matrix.Scale(1 + random.uniform(-1, 1) * command.scale_spread, 4)

@@ -8,15 +8,18 @@ import bpy
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
+from ..graph_weight import sizes_output
+from ..guard import Guard
 
-# Nodes that run code, touch files, or loop without a bound.
+# Nodes that run code, touch files, or loop or fill voxels without a bound.
 BARRED = re.compile(
     "Script|IES|Import|Bake|Simulation|Repeat|Foreach|Closure|Solver|Group$|Tool|Gizmo|Viewer|AOV"
+    "|GeometryNode(?!MeshGrid).*(Volume|Grid)"
 )
 CEILINGS = {"Level": 5, "Subdivisions": 7, "Count": 10_000, "Amount": 10_000, "Density": 10_000}
 
 
-def build(tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
+def build(guard: Guard, tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
     """Add the graph's nodes and links to a new tree that already holds the `given` nodes."""
     nodes = dict(given)
     for column, node in enumerate(reversed(given.values())):
@@ -31,13 +34,17 @@ def build(tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
         elif declared.id not in given or declared.type != given[declared.id].bl_idname:
             raise CommandError("name_taken", f'There is already a node "{declared.id}".')
         for setting in declared.settings:
-            _configure(nodes[declared.id], setting)
+            _configure(guard, nodes[declared.id], setting)
         if declared.ramp:
             _ramp(nodes[declared.id], declared.ramp)
     for name, node in nodes.items():
         node.name = name
     for link in graph.links:
-        tree.links.new(_end(nodes, link.source, "outputs"), _end(nodes, link.to, "inputs"))
+        source, to = _end(nodes, link.source, "outputs"), _end(nodes, link.to, "inputs")
+        if sizes_output(to) and source.node.type != "GROUP_INPUT":
+            reason = "sets how much geometry is made, so give it a number or one of `inputs`"
+            raise CommandError("bad_value", f'"{link.to}" {reason}.')
+        tree.links.new(source, to)
 
 
 def _new_node(tree: Any, kind: str) -> Any:
@@ -73,8 +80,10 @@ def _end(nodes: dict[str, Any], text: str, side: str) -> Any:
     return _socket(nodes[name], side, key)
 
 
-def _configure(node: Any, setting: c.Setting) -> None:
+def _configure(guard: Guard, node: Any, setting: c.Setting) -> None:
     value: Any = setting.value
+    if str(value).upper() == "LENGTH" and node.bl_idname.endswith(("ResampleCurve", "CurveToPoints")):
+        raise CommandError("bad_value", f"Give {node.bl_idname} a count instead of a length.")
     holder = node.color_ramp if setting.name == "interpolation" and hasattr(node, "color_ramp") else node
     about = holder.bl_rna.properties.get(setting.name)
     if (
@@ -86,11 +95,7 @@ def _configure(node: Any, setting: c.Setting) -> None:
         return
     socket = _socket(node, "outputs" if node.type in ("RGB", "VALUE") else "inputs", setting.name)
     if socket.type in ("MATERIAL", "OBJECT"):
-        socket.default_value = (bpy.data.materials if socket.type == "MATERIAL" else bpy.data.objects).get(
-            str(value)
-        )
-        if socket.default_value is None:
-            raise CommandError("not_found", f'There is no {socket.type.lower()} named "{value}".')
+        socket.default_value = (guard.material if socket.type == "MATERIAL" else guard.object)(str(value))
     elif socket.type in ("VALUE", "INT", "BOOLEAN", "VECTOR", "RGBA", "ROTATION", "MENU"):
         ceiling = CEILINGS.get(socket.name, 1_000 if socket.type == "INT" else math.inf)
         socket.default_value = _converted(socket.bl_rna.properties["default_value"], value, ceiling)

@@ -1,7 +1,8 @@
 """Bringing a GLB file from the run folder into the scene."""
 
-import json
-import struct
+import hashlib
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,40 +11,19 @@ from mathutils import Matrix
 
 from ....schemas import commands as c
 from ....schemas.base import inside
-from ....schemas.errors import CommandError
-from .. import archive, revisions, space
+from ....schemas.errors import CommandError, LoopError
+from .. import archive, glb, journal, space
 from ..edit import Edit
+from ..keys import IMPORTED
 from .objects import new_object
-
-MAX_GLB_BYTES = 256 * 2**20
-
-
-def check_glb(path: Path) -> None:
-    """Refuse what is not one whole, self-contained GLB: a URI in it could name any file on the disk."""
-    try:
-        with path.open("rb") as file:
-            magic, version, length, json_length, _ = struct.unpack("<4sIII4s", file.read(20))
-            whole = (magic, version, length) == (b"glTF", 2, path.stat().st_size) and length <= MAX_GLB_BYTES
-            document = json.loads(file.read(json_length)) if whole else None
-    except OSError as error:
-        raise CommandError("not_found", f"Cannot read {path.name}: {error.strerror}.") from None
-    except (struct.error, ValueError):
-        document = None
-    if not isinstance(document, dict):
-        raise CommandError("bad_value", f"{path.name} is not a whole GLB file of at most 256 MB.")
-    parts = [*document.get("buffers", ()), *document.get("images", ())]
-    if any(not part.get("uri", "data:").startswith("data:") for part in parts):
-        raise CommandError(
-            "bad_path", f"{path.name} refers to other files; export it with everything embedded."
-        )
 
 
 def import_glb(edit: Edit, command: c.Import) -> None:
     path = inside(edit.workspace.folder, command.file)
-    check_glb(path)
-    objects = _imported(edit, path)
+    edit.spend(glb.check_glb(path), path.name)
     anchor = new_object(edit, c.NewObject(name=command.name), None)
     anchor.empty_display_size = 0.1
+    objects = _appended(edit, path)
     tops = [obj for obj in objects if obj.parent is None]
     for obj in tops:
         obj.parent = anchor
@@ -61,31 +41,37 @@ def import_glb(edit: Edit, command: c.Import) -> None:
         anchor.matrix_parent_inverse = space.world_matrix(above).inverted_safe()
 
 
-def _imported(edit: Edit, path: Path) -> list[Any]:
-    """Run Blender's importer, take over all that it made, and put the selection back."""
+def _appended(edit: Edit, path: Path) -> list[Any]:
+    """A run keeps each file converted, since appending is much quicker than Blender's importer."""
+    status = path.stat()
+    facts = path.name, status.st_size, status.st_mtime_ns, bpy.app.version
+    name = f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}.blend"
+    with tempfile.TemporaryDirectory() as scratch:
+        blend = (
+            edit.workspace.folder / "converted" / name
+            if edit.workspace.keeps_history
+            else Path(scratch, name)
+        )
+        loaded = None
+        with suppress(LoopError):
+            loaded = archive.append(blend) if blend.exists() else None
+        if not loaded:
+            _convert(path, blend)
+            loaded = archive.append(blend)
+    for data in loaded.values():
+        data.use_fake_user, data[IMPORTED] = False, True
+        (edit.link if data.id_type == "OBJECT" else edit.journal.create)(data)
+    return [data for data in loaded.values() if data.id_type == "OBJECT"]
 
-    def everything() -> list[Any]:
-        return [data for kind in archive.KINDS for data in getattr(bpy.data, kind)]
 
-    layer, home = revisions.view_layer(edit.scene), edit.home
-    known, selected, active = set(everything()), list(layer.objects.selected), layer.objects.active
-    try:
-        with bpy.context.temp_override(scene=edit.scene, view_layer=layer):
-            bpy.ops.import_scene.gltf(filepath=str(path), import_pack_images=True, loglevel=50)
-    finally:
-        new = [data for data in everything() if data not in known]
-        objects = [data for data in new if data.id_type == "OBJECT"]
-        for data in new:
-            if data.id_type != "OBJECT":
-                edit.journal.create(data)
+def _convert(path: Path, blend: Path) -> None:
+    with glb.imported(path) as objects:
+        if not any(obj.type == "MESH" for obj in objects):
+            raise CommandError("bad_value", f"{path.name} holds no mesh.")
+        # A prop brings no lights, cameras or animation into the user's scene.
+        kept = {obj for obj in objects if obj.type not in ("LIGHT", "CAMERA")}
         for obj in objects:
-            for collection in obj.users_collection:
-                collection.objects.unlink(obj)
-            edit.link(obj)
-        layer.update()
-        for obj in home.objects:
-            obj.select_set(False, view_layer=layer)
-        for obj in selected:
-            obj.select_set(True, view_layer=layer)
-        layer.objects.active = active
-    return objects
+            obj.animation_data_clear()
+            obj.select_set(False)
+        journal.remove([obj for obj in objects if obj not in kept], bpy.context.scene)
+        archive.store(kept, blend)

@@ -30,7 +30,12 @@ def _modifier_on(edit: Edit, obj: Any, name: str, kind: str) -> Any:
 
 
 def modifier(edit: Edit, command: c.Modifier) -> None:
-    obj, name = edit.guard.object(command.object), command.name or command.type.title()
+    with edit.weighing(obj := edit.guard.object(command.object)):
+        _configure(edit, obj, command)
+
+
+def _configure(edit: Edit, obj: Any, command: c.Modifier) -> None:
+    name = command.name or command.type.title()
     found = _modifier_on(edit, obj, name, command.type)
     for setting in command.settings:
         about = found.bl_rna.properties.get(setting.name)
@@ -40,6 +45,8 @@ def modifier(edit: Edit, command: c.Modifier) -> None:
             if command.type == "BOOLEAN" and edit.guard.made(other):
                 edit.set(other, "visible", False)
         elif setting.name == "noise_scale" and command.type == "DISPLACE":
+            if (old := found.texture) and old.users == 1 and edit.guard.made(old):
+                edit.journal.destroy(old)
             texture = edit.journal.create(bpy.data.textures.new(name, "CLOUDS"))
             texture.noise_scale = setting.value
             edit.journal.set(obj, found, "texture", texture)
@@ -50,7 +57,11 @@ def modifier(edit: Edit, command: c.Modifier) -> None:
 
 
 def geometry_nodes(edit: Edit, command: c.GeometryNodes) -> None:
-    obj = edit.guard.object(command.object)
+    with edit.weighing(obj := edit.guard.object(command.object)):
+        _give_nodes(edit, obj, command)
+
+
+def _give_nodes(edit: Edit, obj: Any, command: c.GeometryNodes) -> None:
     found = _modifier_on(edit, obj, command.name, "NODES")
     if old := found.node_group:
         if not edit.guard.made(old):
@@ -68,6 +79,7 @@ def geometry_nodes(edit: Edit, command: c.GeometryNodes) -> None:
         kind = {bool: "Bool", list: "Vector"}.get(type(setting.value), "Float")
         tree.interface.new_socket(setting.name, socket_type=f"NodeSocket{kind}").default_value = setting.value
     graphs.build(
+        edit.guard,
         tree,
         command,
         {"input": tree.nodes.new("NodeGroupInput"), "output": tree.nodes.new("NodeGroupOutput")},
@@ -82,6 +94,7 @@ def shape_key(edit: Edit, command: c.ShapeKey) -> None:
     if obj.type != "MESH":
         raise CommandError("bad_value", f'"{obj.name}" is not a mesh.')
     edit.guard.allow_data(obj, "shapes")
+    edit.spend(len(obj.data.vertices) / 8, obj.name)  # A key holds positions only.
     if not obj.data.shape_keys:
         edit.journal.added(obj, "shape_key", obj.shape_key_add(name="Basis").name)
     edit.check_name(command.name, obj.data.shape_keys.key_blocks)

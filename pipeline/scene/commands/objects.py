@@ -11,11 +11,11 @@ from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from ...geometry.shapes import fitted, surface_of
 from ...geometry.surfaces import Surface
-from .. import space
+from .. import space, weight
 from ..edit import Edit
 from ..guard import existence_family
+from ..units import metres_per_unit
 from .placing import aim
-from .shading import find_material
 
 SHARP = math.radians(35)
 
@@ -38,6 +38,9 @@ def shape(edit: Edit, command: c.Primitive | c.Mesh | c.Lathe | c.Extrude | c.Sw
         return
     builtin = isinstance(command, c.Primitive) and command.shape in ("monkey", "icosphere")
     surface = _builtin(command) if builtin else surface_of(command)
+    if not (np.abs(surface.vertices) < 1e12).all():
+        raise CommandError("bad_value", f'"{command.name}" has no shape: its points may coincide.')
+    edit.spend(len(surface.faces), command.name)
     mesh = edit.journal.create(bpy.data.meshes.new(command.name))
     mesh.from_pydata(surface.vertices.tolist(), [], surface.faces, shade_flat=not command.smooth)
     if isinstance(command, c.Mesh):
@@ -66,7 +69,7 @@ def _builtin(command: Any) -> Surface:
 
 def _dressed(edit: Edit, command: c.NewShape, data: Any) -> Any:
     if command.material:
-        data.materials.append(find_material(command.material))
+        data.materials.append(edit.guard.material(command.material))
     return new_object(edit, command, data)
 
 
@@ -74,7 +77,7 @@ def text(edit: Edit, command: c.Text) -> None:
     curve = edit.journal.create(bpy.data.curves.new(command.name, "FONT"))
     curve.body, curve.size, curve.extrude = command.body, command.height, command.depth / 2
     curve.bevel_depth, curve.align_x, curve.align_y = command.bevel, "CENTER", "CENTER"
-    _dressed(edit, command, curve)
+    edit.spend(weight.estimate(_dressed(edit, command, curve)), command.name)
 
 
 def light(edit: Edit, command: c.Light) -> None:
@@ -93,8 +96,10 @@ def camera(edit: Edit, command: c.Camera) -> None:
     scene = edit.scene
     if scene.camera:
         edit.guard.allow("camera", scene.camera)
-    data = edit.journal.create(bpy.data.cameras.new(command.name))
-    data.lens, data.clip_start = command.lens, 0.01
+    if any(marker.camera for marker in scene.timeline_markers):
+        raise CommandError("protected", "Markers on the timeline choose the camera: change that one instead.")
+    data, metres = edit.journal.create(bpy.data.cameras.new(command.name)), metres_per_unit(scene)
+    data.lens, data.clip_start, data.clip_end = command.lens, 0.01 / metres, 1_000 / metres
     if command.ortho_scale:
         data.type, data.ortho_scale = "ORTHO", command.ortho_scale
     obj = new_object(edit, command, data)
@@ -118,7 +123,7 @@ def _reparent(edit: Edit, obj: Any, above: Any) -> None:
         edit.guard.allow_value(obj, attr, f'The {attr} of "{obj.name}"')
     if obj.parent and obj.parent_type != "OBJECT":
         raise CommandError("protected", f'"{obj.name}" is attached to a bone or to vertices.')
-    before, world = space.parent_space(obj), space.world_matrix(obj)
+    before = space.parent_space(obj)
     edit.note(obj.name, "parent", obj.parent and obj.parent.name, above and above.name)
     # Setting the parent resets the inverse, so the journal needs that first.
     edit.journal.set(obj, obj, "matrix_parent_inverse", np.eye(4).tolist())
@@ -127,9 +132,15 @@ def _reparent(edit: Edit, obj: Any, above: Any) -> None:
         inverse = space.world_matrix(above).inverted_safe() @ before
         edit.journal.set(obj, obj, "matrix_parent_inverse", np.array(inverse).tolist())
     else:
-        edit.set(obj, "location", list(world.translation))
-        edit.set(obj, "rotation", [math.degrees(angle) for angle in space.euler_of(obj, world)])
-        edit.set(obj, "scale", list(world.to_scale()))
+        basis = before @ obj.matrix_basis
+        location, turn, scale = basis.decompose()
+        edit.set(obj, "location", list(location))
+        edit.set(obj, "rotation", [math.degrees(angle) for angle in space.euler_of(obj, turn.to_matrix())])
+        edit.set(obj, "scale", list(scale))
+        if not np.allclose(obj.matrix_basis, basis, atol=1e-4 * np.abs(basis).max()):
+            raise CommandError(
+                "bad_value", f'"{obj.name}" would change its shape or place without its parent.'
+            )
 
 
 def delete(edit: Edit, command: c.Delete) -> None:

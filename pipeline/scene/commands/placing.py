@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
@@ -13,16 +13,27 @@ from ..edit import Edit
 
 
 def aim(edit: Edit, obj: Any, point: Any) -> None:
+    if space.is_carried(obj):
+        edit.evaluated()
     direction = Vector(point) - space.world_matrix(obj).translation
     if direction.length < 1e-6:
         raise CommandError("bad_value", f'"{obj.name}" cannot look at its own position.')
-    turn = space.parent_space(obj).to_3x3().inverted_safe() @ direction.to_track_quat("-Z", "Y").to_matrix()
+    # Aimed within the parent's space, which may be mirrored or unevenly scaled.
+    inward = space.moving_space(obj).to_3x3().inverted_safe()
+    back = (inward @ -direction).normalized() * math.copysign(1, obj.scale.z)
+    side = (inward @ direction.to_track_quat("-Z", "Y").to_matrix().col[1]).cross(back).normalized()
+    turn = Matrix([side, back.cross(side), back]).transposed()
     edit.set(obj, "rotation", [math.degrees(angle) for angle in space.euler_of(obj, turn)])
 
 
 def _shift(edit: Edit, obj: Any, by: Any) -> None:
-    local = space.parent_space(obj).to_3x3().inverted_safe() @ Vector(by)
+    goal = obj.matrix_world.translation + Vector(by)
+    local = space.moving_space(obj).to_3x3().inverted_safe() @ Vector(by)
     edit.set(obj, "location", list(obj.location + local))
+    if obj.constraints:
+        reached = obj.evaluated_get(edit.evaluated()).matrix_world.translation
+        if (reached - goal).length > 1e-3 * max(1, goal.length):
+            raise CommandError("protected", f'The constraints of "{obj.name}" keep it from that place.')
 
 
 def _middle(points: np.ndarray) -> np.ndarray:

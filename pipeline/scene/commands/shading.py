@@ -9,15 +9,10 @@ from ....schemas.errors import CommandError
 from .. import properties, rna
 from ..edit import Edit
 from ..keys import COPY_OF
+from ..marks import is_linked
 from . import graphs
 
 WORLD = "Design Loop World"
-
-
-def find_material(name: str) -> Any:
-    if name not in bpy.data.materials:
-        raise CommandError("not_found", f'There is no material named "{name}".')
-    return bpy.data.materials[name]
 
 
 def stand_in(edit: Edit, original: Any) -> Any:
@@ -57,7 +52,7 @@ def _swap(edit: Edit, objects: list[Any], old: Any, new: Any) -> None:
 
 def _fill(edit: Edit, obj: Any, slot: Any, material: Any) -> None:
     old = slot.material
-    if slot.link == "DATA" and (obj.data.users > 1 or obj.data.library):
+    if slot.link == "DATA" and (obj.data.users > 1 or is_linked(obj.data)):
         # On the object, so that whoever shares the mesh keeps their material.
         edit.journal.set(obj, slot, "link", "OBJECT")
     edit.journal.set(obj, slot, "material", material)
@@ -79,20 +74,22 @@ def _keep(edit: Edit, data: Any) -> None:
 
 def material(edit: Edit, command: c.Material) -> None:
     edit.check_name(command.name, ())
-    old = bpy.data.materials.get(command.name)
+    old = edit.guard.material(command.name, required=False)
+    original = old.name if old else command.name
     allowed: list[Any] = []
     if old:
         old = stand_in(edit, old)
         properties.allow_material(old, edit.guard)
+        edit.guard.allow_replacing(old)
         allowed, barred = edit.guard.material_users(old)
     name = old.name if old else command.name
     replaced = old and edit.guard.made(old) and not barred
     if replaced:
         edit.journal.destroy(old)
     new = edit.journal.create(bpy.data.materials.new(name))
-    if new.name != command.name:
-        new[COPY_OF] = command.name
-    _principled(new, command)
+    if new.name != original:
+        new[COPY_OF] = original
+    _principled(edit, new, command)
     edit.diff.created.append(new.name)
     _swap(edit, allowed, old, new)
     if replaced:
@@ -107,7 +104,7 @@ def _repoint_nodes(edit: Edit, old: Any, new: Any) -> None:
                 edit.journal.set(tree, socket, "default_value", new)
 
 
-def _principled(new: Any, command: c.Material) -> None:
+def _principled(edit: Edit, new: Any, command: c.Material) -> None:
     tree = rna.empty_tree(new)
     surface, output = (
         tree.nodes.new(kind) for kind in ("ShaderNodeBsdfPrincipled", "ShaderNodeOutputMaterial")
@@ -119,17 +116,17 @@ def _principled(new: Any, command: c.Material) -> None:
             sockets[identifier].default_value = (*value, 1) if isinstance(value, list) else value
     new.diffuse_color = (*command.base_color, command.alpha)
     new.use_raytrace_refraction = command.transmission > 0
-    graphs.build(tree, command, {"surface": surface, "output": output})
+    graphs.build(edit.guard, tree, command, {"surface": surface, "output": output})
 
 
 def assign(edit: Edit, command: c.Assign) -> None:
-    new = stand_in(edit, find_material(command.material))
+    new = stand_in(edit, edit.guard.material(command.material))
     for obj in map(edit.guard.object, command.objects):
         edit.guard.allow("materials", obj)
         if not hasattr(obj.data, "materials"):
             raise CommandError("bad_value", f'"{obj.name}" has no surface to take a material.')
         if not obj.material_slots:
-            if obj.data.library:
+            if is_linked(obj.data):
                 raise CommandError("protected", f'The data of "{obj.name}" is linked from another file.')
             obj.data.materials.append(None)
             edit.journal.added(obj, "slot")
@@ -144,7 +141,8 @@ def assign(edit: Edit, command: c.Assign) -> None:
 
 def world(edit: Edit, command: c.World) -> None:
     edit.guard.allow("lights")
-    old = edit.scene.world
+    if old := edit.scene.world:
+        edit.guard.allow_replacing(old)
     edit.note("scene", "world", old and old.name, WORLD)
     if old and edit.guard.made(old) and old.users == 1:
         edit.journal.destroy(old)
@@ -154,6 +152,6 @@ def world(edit: Edit, command: c.World) -> None:
     tree.links.new(background.outputs[0], output.inputs[0])
     background.inputs[0].default_value = (*command.color, 1)
     background.inputs[1].default_value = command.strength
-    graphs.build(tree, command, {"background": background, "output": output})
+    graphs.build(edit.guard, tree, command, {"background": background, "output": output})
     edit.journal.set(edit.scene, edit.scene, "world", new)
     _keep(edit, old)

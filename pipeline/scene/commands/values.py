@@ -1,5 +1,6 @@
 """`set` and `fit`: commands about single properties."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from ....schemas import commands as c
@@ -20,7 +21,8 @@ def set_property(edit: Edit, command: c.Set) -> None:
         own = shading.own_material(edit, subject) if command.kind == "material" else shading.own_world(edit)
         if own != subject:
             knob = properties.resolve(command, own, edit.guard)
-    edit.turn(knob, command.value, command.mode)
+    with edit.weighing(subject) if command.property.startswith("modifier.") else nullcontext():
+        edit.turn(knob, command.value, command.mode)
 
 
 def fit(edit: Edit, command: c.Fit) -> None:
