@@ -103,8 +103,21 @@ class ScreenshotJob(Job):
     command: Screenshot
 
 
+class Terms(Model):
+    """The sealed spec, and the assertions that the user has ruled on."""
+
+    spec: Spec
+    ruled: list[str]
+    version: int
+
+
+class DigestJob(Job):
+    mirror: Mirror
+
+
 class AssessJob(Job):
     mirror: Mirror
+    terms: Terms
     receipt: Receipt
     measure_into: str | None = None
     """A folder for the measurements, if an agent will want them."""
@@ -144,8 +157,20 @@ class PhotoFitJob(AssetJob):
     height: float | None = None
 
 
+class SpecJob(AssetJob):
+    layout: Layout
+    height: float | None = None
+    own_meshes: bool
+
+
+class RecheckJob(AssetJob):
+    number: int
+    terms: Terms
+
+
 class AssembleJob(AssetJob):
     number: int
+    terms: Terms
     layout: Layout
     height: float | None = None
     unfitted: list[str] = []
@@ -160,6 +185,7 @@ class Assembled(Model):
 
 class ExportJob(AssetJob):
     number: int
+    terms: Terms
     out: str
     base: Base
 

@@ -9,10 +9,11 @@ from pydantic import TypeAdapter, ValidationError
 from .assembly import Assembly, Layout, RenderViews
 from .base import explain, read_json
 from .calls import Outcome, Request
-from .checks import Check
+from .checks import Check, Digest
 from .critique import Critique
 from .errors import InputError
 from .parts import Parts
+from .rating import Rating
 from .replies import Analysis, Build, Inspection, Verdict
 from .spec import Spec
 from .state import State
@@ -35,6 +36,8 @@ FORMATS: dict[str, tuple[Any, str]] = {
     "analysis": (Analysis, "forecast"),
     "parts": (Parts, "parts"),
     "render_views": (RenderViews, "views"),
+    "digest": (Digest, "meshes"),
+    "rating": (Rating, "sitting"),
     "spec": (Spec, "assertions"),
     "checks": (list[Check], ""),
 }

@@ -8,8 +8,8 @@ from .assembly import Base
 from .base import Model
 from .calls import Call, Provider
 from .checks import Check
-from .critique import Critique
-from .replies import Forecast, Gap, Verdict
+from .critique import PASS_SCORE, Critique
+from .replies import PASS_MARK, Forecast, Gap, Verdict
 from .scope import Scope
 from .spec import Spec
 from .transactions import Receipt, Source
@@ -37,6 +37,7 @@ Answer = Literal["approve", "reject", "finish", "edit"]
 Act = Literal["note", "rejection", "scene_edit", "parts_edit", "threshold", "revert"]
 TransactionId = Annotated[str, Field(pattern=r"^[0-9]+-[a-z]+-[0-9a-f]+$")]
 
+ASSUMED_BY_YES: set[Question] = {"plan", "target", "parts", "layout"}
 EXIT_CODES: dict[Status, int] = {
     "done": 0,
     "failed": 1,
@@ -129,6 +130,15 @@ class Round(Model):
             [f"{p.name}: {p.comment}" for p in self.critique.parts if p.comment] if self.critique else []
         )
         return [f"{gap.subject}: {gap.difference}" for gap in self.gaps or ()] + comments
+
+    def all_checks(self) -> list[Check]:
+        """With the critic's opinion as layer 5, which only warns."""
+        if self.gaps is None and self.critique is None:
+            return self.checks
+        content = self.total >= (PASS_SCORE if self.critique else PASS_MARK) if self.score else not self.gaps
+        looks = {"layer": 5, "check": "appearance", "subject": "self", "pass": content, "effect": "warning"}
+        opinion = {"value": self.score or "not scored", "detail": "" if content else " ".join(self.remarks())}
+        return [*self.checks, Check.model_validate(looks | opinion)]
 
     def headline(self) -> str:
         facts = [f"{'judge' if self.verdict else 'critic'} {self.score}"] if self.score else []

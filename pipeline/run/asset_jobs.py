@@ -11,12 +11,13 @@ import bpy
 from ...schemas import jobs
 from ...schemas.assembly import Layout
 from ...schemas.base import Model, file_hash, inside, write_atomic
-from ...schemas.checks import Check, write_checks
+from ...schemas.checks import Check, Checks, Digest, write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.transactions import Receipt
 from ..checks.asset_export import check_export
-from ..checks.joints import check_joints
+from ..checks.assets import asset_digest, asset_spec, check_asset
+from ..checks.equivalence import check_rebuild
 from ..export.options import ExportOptions
 from ..export.package import THUMBNAIL, export_asset, write_assembly
 from ..parts.build import build_asset
@@ -25,10 +26,10 @@ from ..photo.project import project_photo
 from ..photo.solve import fit_photo
 from ..scene import files
 from ..scene.asset import reading, selection, views
-from ..scene.commands.imports import check_glb
 from . import images
 from .folder import LAYOUT, PHOTO, START, iteration
 
+DIGEST = "digest.json"
 PHOTO_VIEW_SIDE = 640
 
 
@@ -39,6 +40,12 @@ def handle(job: jobs.AssetJob) -> Model:
         return _selection(Path(job.folder), tuple(job.names))[0]
     if isinstance(job, jobs.PhotoFitJob):
         return fit_photo(job.parts, Path(job.folder, PHOTO), height=job.height)
+    if isinstance(job, jobs.SpecJob):
+        parts = job.layout.parts
+        foreign = [part.name for part in parts.parts] if job.own_meshes else []
+        return asset_spec(parts, height=job.height, exact=job.layout.kept, meshes=foreign)
+    if isinstance(job, jobs.RecheckJob):
+        return Checks(checks=_checked(_rebuilt(Path(job.folder), job.number), job.terms))
     return _assemble(job) if isinstance(job, jobs.AssembleJob) else _export(job)  # type: ignore[arg-type]
 
 
@@ -50,7 +57,6 @@ def _selection(folder: Path, names: tuple[str, ...]) -> tuple[Parts, dict[str, F
 
 @lru_cache(64)
 def _glb(path: Path, _changed: int) -> ForeignMesh:
-    check_glb(path)
     return reading.read_glb(path)
 
 
@@ -77,6 +83,7 @@ def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
     asset, made = _decorated(asset, layout, folder), iteration(folder, job.number)
     write_assembly(asset, made)
     layout.write(made / LAYOUT)
+    asset_digest(asset).write(made / DIGEST)
     camera = layout.camera
     if camera:
         scale = PHOTO_VIEW_SIDE / max(camera.width, camera.height)
@@ -99,8 +106,8 @@ def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asse
     for keep in [everything] if layout.selection or not photo.exists() else [job.unfitted, everything]:
         fit = fit_photo(given, photo, height=job.height, keep=keep) if photo.exists() else None
         asset = build_asset(fit.parts if fit else given, meshes)
-        checks = check_joints(asset)
-        tries.append((sum(not check.passed for check in checks), asset, checks, fit))
+        checks = _checked(asset, job.terms)
+        tries.append((sum(check.blocks for check in checks), asset, checks, fit))
         if not tries[-1][0]:
             break
     _, asset, checks, fit = min(tries, key=lambda attempt: attempt[0])
@@ -113,16 +120,23 @@ def _decorated(asset: Asset, layout: Layout, folder: Path) -> Asset:
     return project_photo(asset, layout.camera, folder / PHOTO) if layout.camera else asset
 
 
+def _checked(asset: Asset, terms: jobs.Terms) -> list[Check]:
+    return check_asset(asset, terms.spec, ruled=terms.ruled)
+
+
+def _rebuilt(folder: Path, number: int) -> Asset:
+    layout = Layout.read(iteration(folder, number) / LAYOUT)
+    return _decorated(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
+
+
 def _export(job: jobs.ExportJob) -> jobs.Exported:
     folder, out = Path(job.folder), Path(job.out)
     shutil.rmtree(out, ignore_errors=True)
-    layout = Layout.read(iteration(folder, job.number) / LAYOUT)
-    asset = _decorated(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
-    checks = check_joints(asset)
-    failed = tuple(f"{check.check}: {check.subject}" for check in checks if not check.passed)
+    asset, reviewed = _rebuilt(folder, job.number), Digest.read(iteration(folder, job.number) / DIGEST)
+    checks = _checked(asset, job.terms) + check_rebuild(reviewed, asset_digest(asset))
+    failed = tuple(f"{check.check}: {check.subject}" for check in checks if check.blocks)
     notes = export_asset(asset, out, ExportOptions(base=job.base, failed_checks=failed))
     views.render_thumbnail(asset, out / THUMBNAIL)
     checks += check_export(asset, out)
-    for place in (out, folder):
-        write_checks(checks, place)
+    write_checks(checks, out)
     return jobs.Exported(checks=checks, notes=notes)

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Protocol
 
 from ...schemas.calls import Connection
-from ...schemas.state import Decision, Pause, Question, State, Status
+from ...schemas.state import ASSUMED_BY_YES, Decision, Pause, Question, State, Status
 from ..scene import devices
 from . import outputs
 from .folder import STATE
 from .workers import Worker
-
-ASSUMED_BY_YES: set[Question] = {"plan", "target", "parts", "layout"}
 
 
 class Stop(Exception):

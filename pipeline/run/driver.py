@@ -1,6 +1,7 @@
 """Steps a workflow and records how it ends. A timer calls `step`; batch mode calls `finish`."""
 
 import contextlib
+import shutil
 import signal
 import time
 import traceback
@@ -13,6 +14,7 @@ from .context import Run, Stop
 from .tasks import Task
 
 POLL_SECONDS = 0.004
+NEARLY_FULL = 2 * 2**20
 CANCELLED = "cancelled", "Cancelled. The run can be resumed."
 PAUSED = "paused", "Paused."
 
@@ -86,6 +88,11 @@ class Driver:
             self._end(Stop("cancelled", self._wish[0], message or self._wish[1]))
 
     def _fail(self, error: LoopError) -> None:
+        with contextlib.suppress(OSError):  # A full disk shows as all kinds of other failures.
+            if shutil.disk_usage(self.run.folder).free < NEARLY_FULL:
+                error = LoopError(
+                    f"The disk that holds {self.run.folder} is full: free some space, then resume."
+                )
         self.error = error
         self._end(Stop("failed", "bad_input" if isinstance(error, InputError) else "error", str(error)))
 

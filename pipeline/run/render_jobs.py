@@ -13,8 +13,9 @@ from ...schemas.base import Model
 from ...schemas.errors import CommandError
 from ...schemas.fit import FitResult
 from ...schemas.transactions import Failure, Inspect, Reply
-from ..checks import pictures, validity
 from ..scene import capture, devices, files, meshes, space, summary, transactions, weight
+from ..scene.audit.renders import check_screenshot
+from ..scene.audit.scenes import check_scene, scene_digest
 from ..scene.edit import Edit, Workspace
 from . import fitting, history, images, outputs
 from .folder import MEASUREMENTS, TARGET
@@ -63,6 +64,8 @@ class RenderJobs:
             return _fit(job, edit, report)
         if isinstance(job, jobs.ScreenshotJob):
             return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
+        if isinstance(job, jobs.DigestJob):
+            return scene_digest(edit.scene)
         return _assess(job, edit)
 
     def _mirror(self, mirror: jobs.Mirror) -> Edit:
@@ -108,11 +111,10 @@ def _fit(job: jobs.FitJob, edit: Edit, report: Callable[[jobs.Progress], None]) 
 def _assess(job: jobs.AssessJob, edit: Edit) -> jobs.Assessment:
     target, screenshot = edit.workspace.folder / TARGET, edit.workspace.folder / job.receipt.path
     wanted, got = images.pixels(target), images.pixels(screenshot)
-    checks = []
+    # In the starting scene nothing is the run's, so its faults are only listed.
+    checks = check_scene(edit.scene, job.terms.spec, gated=meshes.gated(edit.guard), ruled=job.terms.ruled)
     if job.mirror.transactions:
-        for name, mesh in meshes.made(edit.guard):
-            checks += validity.check_mesh(name, mesh)
-        checks += pictures.check_render(got, wanted)
+        checks += check_screenshot(edit.scene, got, wanted)
     if job.measure_into:
         folder = Path(job.measure_into)
         fitting.measure(edit.scene, target, screenshot, folder).write(folder / MEASUREMENTS)

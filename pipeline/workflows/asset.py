@@ -6,18 +6,19 @@ from ...agents import roles
 from ...schemas import jobs
 from ...schemas.assembly import Layout
 from ...schemas.base import file_hash
+from ...schemas.checks import tally, write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
-from ...schemas.photo import PhotoFit
+from ...schemas.spec import Spec
 from ...schemas.state import Round, Target
 from ..parts.corrections import differing
 from ..parts.edits import scaled_to_height
 from ..run import asking, calls, incoming, outputs
 from ..run.context import Run, Stop
-from ..run.folder import PARTS, PHOTO, PHOTO_VIEW, PROPOSAL, STAGED, START, TARGET
+from ..run.folder import PARTS, PHOTO, PROPOSAL, STAGED, START, TARGET
 from ..run.live import Live
 from ..run.tasks import Task, ready
-from . import asset_briefs, asset_rules, components, iterations, plan
+from . import asset_briefs, asset_rules, components, iterations, plan, preview, specs
 
 
 def asset(run: Run, live: Live) -> Task[Stop]:
@@ -38,16 +39,30 @@ def asset(run: Run, live: Live) -> Task[Stop]:
             [roles.CRITIC],
         )
     parts, typed = yield from _reviewed_parts(run)
-    meshes = yield from components.gather(run, parts)
-    start = Layout(parts=parts, meshes=meshes, selection=options.selection, kept=typed)
-    series = calls.digest(
-        [start.model_dump_json(), [file_hash(run.folder / path) for path in meshes.values()]]
+    start = Layout(parts=parts, selection=options.selection, kept=typed)
+    own_meshes = state.meshes != "procedural" or bool(options.selection)
+    deriving = jobs.SpecJob(
+        folder=str(run.folder), layout=start, height=options.height, own_meshes=own_meshes
     )
-    decision = state.decision("layout", len(state.rounds) - 1)
-    if not (decision and decision.answer == "approve" and state.rounds[-1].inputs == series):
-        reason, message = yield from _improve(run, start, series)
+    spec = yield from run.renderer.run(deriving, Spec)
+    yield from iterations.uphold_spec(run, spec, "")
+    start.meshes = yield from components.gather(run, parts)
+    series = calls.digest(
+        [start.model_dump_json(), [file_hash(run.folder / path) for path in start.meshes.values()]]
+    )
+    yield from iterations.uphold_spec(run, spec, series)
+    if not _is_approved(run, series):
+        reason, message = yield from _improve(run, start, spec, series)
         yield from _review_layout(run, live, reason, message)
     return (yield from _export(run, live))
+
+
+def _is_approved(run: Run, series: str) -> bool:
+    state = run.state
+    decision = state.decision("layout", len(state.rounds) - 1)
+    if not (decision and decision.answer == "approve" and state.rounds[-1].inputs == series):
+        return False
+    return state.rounds[state.current].passes or run.attendance.export_anyway
 
 
 def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
@@ -56,37 +71,18 @@ def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
         propose(run.folder, (yield from _found_parts(run)), run.state.asset.height)
     if not (run.folder / PARTS).exists():
         Parts.read(run.folder / PROPOSAL).write(run.folder / PARTS)
-    if run.attendance.window:
-        yield from _fit_for_review(run)
+    findings = yield from preview.fit(run)
     parts = Parts.read(run.folder / PARTS)
     count, joints = len(parts.parts), sum(part.joint_type != "fixed" for part in parts.parts)
     message = (
         f"{parts.object}: {count} parts, {joints} of them moving. {components.price_of_going_on(run, parts)}"
     )
-    run.decide("parts", "parts", message)
+    run.decide("parts", "parts", " ".join([message, *findings]))
     proposal = Parts.read(run.folder / PROPOSAL)
     edit = f"{', '.join(differing(proposal, parts)) or PARTS} ({calls.digest(parts.model_dump_json())[:6]})"
     if parts != proposal and all(act.text != edit for act in run.state.interventions):
         run.state.intervene("parts_edit", edit)
     return parts, differing(proposal, parts)
-
-
-def _fit_for_review(run: Run) -> Task[None]:
-    """In a window the parts are reviewed in front of the photo, so they are fitted to it first."""
-    folder, state = run.folder, run.state
-    if not state.target or state.asset.selection or state.decision("parts", "parts"):
-        return
-    proposal = Parts.read(folder / PROPOSAL)
-    if (folder / PHOTO_VIEW).exists() or proposal != Parts.read(folder / PARTS):
-        return
-    run.announce("Fitting the parts to the photo")
-    job = jobs.PhotoFitJob(folder=str(folder), parts=proposal, height=state.asset.height)
-    fit = yield from run.renderer.run(job, PhotoFit)
-    if fit.view:
-        (folder / PARTS).unlink()  # First, so that a crash cannot make the fit look like the user's edit.
-        fit.parts.write(folder / PROPOSAL)
-        fit.view.write(folder / PHOTO_VIEW)
-        fit.parts.write(folder / PARTS)
 
 
 def propose(folder: Path, parts: Parts, height: float | None) -> None:
@@ -119,7 +115,7 @@ def _found_parts(run: Run) -> Task[Parts]:
     return parts
 
 
-def _improve(run: Run, start: Layout, series: str) -> Task[tuple[str, str]]:
+def _improve(run: Run, start: Layout, spec: Spec, series: str) -> Task[tuple[str, str]]:
     """Iterate until a rule or a limit ends it. Returns the reason, and a sentence."""
     state = run.state
     state.rounds = state.rounds or [Round(number=0, mode="start")]
@@ -128,6 +124,7 @@ def _improve(run: Run, start: Layout, series: str) -> Task[tuple[str, str]]:
     while not state.finishing:
         try:
             yield from iterations.criticise(run)
+            yield from iterations.uphold_spec(run, spec, series)
             if ending := asset_rules.ending(state):
                 return ending
             run.check_time()
@@ -145,12 +142,12 @@ def _review_layout(run: Run, live: Live, reason: str, message: str) -> Task[None
     best = asset_rules.best(state)
     state.current = state.result = best.number
     state.asset.ended_by = reason
+    write_checks(best.all_checks(), run.folder)
     yield from live.show_rig(best.number)
     about = len(state.rounds) - 1
     if not best.passes and not run.attendance.export_anyway:
-        failed = sum(not check.passed for check in best.checks)
         stop = Stop.waiting(
-            "layout", about, f"{message} {failed} of its checks fail, so nothing is exported."
+            "layout", about, f"{message} {len(best.failures)} of its checks fail, so nothing is exported."
         )
         stop.status, stop.reason = "checks_fail", "checks_fail"
         raise stop
@@ -164,21 +161,24 @@ def _export(run: Run, live: Live) -> Task[Stop]:
     state.result = chosen.number
     yield from live.show_rig(chosen.number)
     run.announce("Exporting")
-    staged = run.folder / STAGED
-    job = jobs.ExportJob(folder=str(run.folder), number=chosen.number, out=str(staged), base=state.asset.base)
+    staged, terms = run.folder / STAGED, specs.terms(state)
+    job = jobs.ExportJob(
+        folder=str(run.folder), number=chosen.number, terms=terms, out=str(staged), base=state.asset.base
+    )
+    run.renderer.stop()  # So that the export is also a rebuild from the files, in a fresh process.
     exported = yield from run.renderer.run(job, jobs.Exported)
+    chosen.checks = exported.checks
+    write_checks(chosen.all_checks(), run.folder)
     outputs.expect(state, staged)
     run.save()
     yield from run.renderer.run(jobs.PublishJob(source=str(staged), out=str(out)), jobs.Text)
     run.note_output()
     for note in exported.notes:
         run.warn(note)
-    if failed := [check for check in exported.checks if not check.passed]:
+    if failed := chosen.failures:
         return Stop(
             "checks_fail",
             "checks_fail",
             f"Exported to {out.name} with {len(failed)} failing checks. {failed[0].detail}",
         )
-    return Stop(
-        "done", state.asset.ended_by, f"Exported to {out.name}, and all {len(exported.checks)} checks pass."
-    )
+    return Stop("done", state.asset.ended_by, f"Exported to {out.name}: {tally(chosen.checks)}.")

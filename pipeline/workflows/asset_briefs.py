@@ -55,7 +55,7 @@ def critic(folder: Path, state: State, round_: Round, parts: Parts, kept: list[s
         notes=bullets(
             ["The user rejected this model, so something must change."] * round_.rejected + state.notes
         ),
-        failures=bullets(check.detail for check in round_.checks if not check.passed),
+        failures=bullets(check.detail for check in round_.failures),
         history=bullets(f"Round {r.number} scored {r.total:g}. {' '.join(r.remarks())}" for r in earlier),
         kept=", ".join(part.name for part in parts.parts if part.locked or part.name in kept) or "(none)",
         parts="\n".join(part.model_dump_json(exclude=hidden, exclude_none=True) for part in parts.parts),  # type: ignore[arg-type]

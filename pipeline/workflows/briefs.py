@@ -51,7 +51,7 @@ def builder(
     folder: Path, state: State, mode: Mode, scene: str, screenshot: str | None, measured: Path
 ) -> Brief:
     parent = state.rounds[state.current]
-    failed = [f"Failed check: {check.detail}" for check in parent.checks if not check.passed]
+    failed = [f"Failed check: {check.detail}" for check in parent.failures]
     gaps = [gap.sentence() + " (major)" * gap.major for gap in parent.gaps or ()]
     rejected = ["The user rejected the scene as it stands."] * parent.rejected
     measurements, pictures = _evidence(folder, screenshot, measured)

@@ -3,17 +3,29 @@
 from ...agents import roles
 from ...schemas import jobs
 from ...schemas.assembly import Assembly, Layout
-from ...schemas.checks import write_checks
+from ...schemas.checks import Check, Checks, write_checks
 from ...schemas.critique import Critique
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
+from ...schemas.spec import Spec
 from ...schemas.state import Round
 from ..parts.corrections import corrected
 from ..run import asking
 from ..run.context import Run
 from ..run.folder import LAYOUT, iteration
 from ..run.tasks import Task, ready
-from . import asset_briefs, asset_rules
+from . import asset_briefs, asset_rules, specs
+
+LARGEST_METRES = 10
+
+
+def uphold_spec(run: Run, derived: Spec, series: str) -> Task[None]:
+    def check(round_: Round) -> Task[list[Check]]:
+        job = jobs.RecheckJob(folder=str(run.folder), number=round_.number, terms=specs.terms(run.state))
+        return (yield from run.renderer.run(job, Checks)).checks
+
+    rounds = [round_ for round_ in run.state.rounds if round_.inputs == series]
+    return specs.uphold(run, derived, rounds, check, largest=LARGEST_METRES)
 
 
 def assemble(
@@ -22,13 +34,13 @@ def assemble(
     """`fresh` names the parts that the critic has just corrected, which the fit must not take back."""
     state, number = run.state, len(run.state.rounds)
     run.announce(f"Round {number}: assembling")
-    job = jobs.AssembleJob(folder=str(run.folder), number=number, layout=layout, height=state.asset.height)
-    job.unfitted = layout.kept + (fresh or [])
+    job = jobs.AssembleJob(folder=str(run.folder), number=number, terms=specs.terms(state), layout=layout)
+    job.height, job.unfitted = state.asset.height, layout.kept + (fresh or [])
     made = yield from run.renderer.run(job, jobs.Assembled)
     new = Round(
         number=number, mode="build", parent=parent, inputs=series, checks=made.checks, receipt=made.receipt
     )
-    new.summary = " ".join(made.notes)
+    new.summary, new.spec = " ".join(made.notes), job.terms.version
     for warning in made.warnings:
         run.warn(warning)
     state.rounds.append(new)

@@ -3,6 +3,7 @@
 import itertools
 
 from ...agents import roles
+from ...schemas.checks import write_checks
 from ...schemas.jobs import ImportTargetJob
 from ...schemas.state import Target
 from ..run import asking, calls, incoming
@@ -38,10 +39,12 @@ def _loop(run: Run, live: Live) -> Task[Stop]:
         state.target = yield from _dream(run, live)
         run.save()
     incoming.verify(run)
+    yield from rounds.uphold_spec(run, live)
     if not state.rounds:
         yield from rounds.record(run, live, "start", [])
     while True:
         yield from rounds.criticise(run, live)
+        yield from rounds.uphold_spec(run, live)
         step = exit_rules.after_round(state)
         if isinstance(step, exit_rules.End):
             return Stop("done", step.reason, step.message)
@@ -91,6 +94,8 @@ def _stop_on_best(run: Run, live: Live, stop: Stop) -> Task[Stop]:
     state.result = best.number
     if state.rounds[-1].gaps is not None or state.provider == "none":
         state.current = best.number  # A round that still awaits its critique stays the one to go on from.
+    yield from rounds.rebuild(run, live, best)
+    write_checks(best.all_checks(), run.folder)
     if stop.status == "done" and (stop.reason == "checks_fail" or not best.passes):
         stop.status = "checks_fail"
     return stop

@@ -6,19 +6,22 @@ from pathlib import Path
 
 from ...agents import roles
 from ...schemas import jobs
-from ...schemas.checks import write_checks
+from ...schemas.checks import Check, Digest, write_checks
 from ...schemas.commands import Fit
 from ...schemas.errors import LoopError
 from ...schemas.fit import FitOptions, FitResult
 from ...schemas.replies import PASS_MARK, Build, Order
+from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
 from ...schemas.transactions import Receipt, Reply
+from ..checks.equivalence import check_rebuild
 from ..run import asking, calls, history
 from ..run.context import Run
+from ..run.folder import START
 from ..run.live import Live
 from ..run.tasks import Task, ready
 from ..run.workers import WorkerLostError
-from . import briefs, exit_rules, props
+from . import briefs, exit_rules, props, specs
 
 TRIAL_SECONDS = 120
 PREVIEW_SECONDS = 1
@@ -150,10 +153,41 @@ def _fit(run: Run, live: Live, base: list[str], options: FitOptions) -> Task[tup
 
 
 def _assess(live: Live, chain: list[str], receipt: Receipt, folder: Path | None) -> Task[jobs.Assessment]:
-    into = str(folder) if folder else None
+    into, terms = str(folder) if folder else None, specs.terms(live.run.state)
     return live.mirrored(
-        chain, lambda m: jobs.AssessJob(mirror=m, receipt=receipt, measure_into=into), jobs.Assessment
+        chain,
+        lambda m: jobs.AssessJob(mirror=m, terms=terms, receipt=receipt, measure_into=into),
+        jobs.Assessment,
     )
+
+
+def uphold_spec(run: Run, live: Live) -> Task[None]:
+    def check(round_: Round) -> Task[list[Check]]:
+        assert round_.receipt
+        return (yield from _assess(live, run.state.chain(round_.number), round_.receipt, None)).checks
+
+    return specs.uphold(run, match_spec(), run.state.rounds, check)
+
+
+def rebuild(run: Run, live: Live, round_: Round) -> Task[None]:
+    """Check that a fresh process makes the same meshes from the run's files alone."""
+    chain, snapshots = run.state.chain(round_.number), []
+    if not chain or any(check.layer == 3 for check in round_.checks):
+        return
+
+    def as_it_is(mirror: jobs.Mirror) -> jobs.DigestJob:
+        snapshots.append(mirror.snapshot)
+        return jobs.DigestJob(mirror=mirror)
+
+    run.announce(f"Round {round_.number}: rebuilding")
+    ours = yield from live.mirrored(chain, as_it_is, Digest)
+    run.renderer.stop()
+    start = {"snapshot": str(run.folder / START), "version": -1}
+    rebuilt = yield from live.mirrored(chain, lambda m: as_it_is(m.model_copy(update=start)), Digest)
+    # The user's own edits are in none of the run's files, so what differs after them is only listed.
+    for check in check_rebuild(ours, rebuilt):
+        check.effect = "gate" if check.passed or snapshots[0] == snapshots[1] else "listed"
+        round_.checks.append(check)
 
 
 def record(
@@ -173,10 +207,10 @@ def record(
         assessment = yield from _assess(
             live, chain, new.receipt, None if state.provider == "none" else _folder(run)
         )
-        new.error, new.checks = assessment.error, assessment.checks
+        new.error, new.checks, new.spec = assessment.error, assessment.checks, specs.terms(state).version
     state.rounds.append(new)
     state.current, state.result = number, None
-    write_checks(new.checks, run.folder)
+    write_checks(new.all_checks(), run.folder)
     run.save()
     if state.provider == "none":
         run.attendance.log(new.headline())

@@ -2,12 +2,17 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 
+from ...schemas.checks import Check
+from ...schemas.jobs import Terms
 from ...schemas.spec import Assertion, Spec
-from ...schemas.state import Ruling, Seal
+from ...schemas.state import Round, Ruling, Seal, State
 from ..run.context import Run
 from ..run.folder import SPEC
+from ..run.tasks import Task
 
+Checker = Callable[[Round], Task[list[Check]]]
 DOUBT = "doubt"
 PARTS_EDITED = "The parts that it is derived from were edited."
 
@@ -21,8 +26,13 @@ def _joined(spec: Spec, others: list[Assertion]) -> Spec:
     return Spec(assertions=list({one.name: one for one in [*spec.assertions, *others]}.values()))
 
 
-def fix(run: Run, derived: Spec, *, largest: float = math.inf) -> None:
-    """Seal the spec, or see that it is still as sealed. `largest` is the greatest size that makes sense."""
+def uphold(
+    run: Run, derived: Spec, rounds: list[Round], check: Checker, *, largest: float = math.inf
+) -> Task[None]:
+    """Seal the spec, or see that it is still as sealed and that these rounds were checked against it.
+
+    `largest` is the greatest size that makes sense for the job.
+    """
     state = run.state
     derived = _joined(derived, state.own_spec.assertions if state.own_spec else [])
     if state.seal is None:
@@ -37,7 +47,22 @@ def fix(run: Run, derived: Spec, *, largest: float = math.inf) -> None:
         wanted = _joined(derived, [one for one in seal.spec.assertions if one.name in by_hand])
         seal.derived_from = _hash(derived)
         _reseal(run, seal, wanted, _changes(seal.spec, wanted, PARTS_EDITED))
-    _rule_on_doubts(run, seal, largest)
+    yield from _check_again(run, seal, rounds, check)
+    _rule_on_doubts(run, seal, rounds, largest)
+    yield from _check_again(run, seal, rounds, check)
+
+
+def terms(state: State) -> Terms:
+    assert state.seal
+    return Terms(spec=state.seal.spec, ruled=state.seal.ruled, version=state.seal.version)
+
+
+def _check_again(run: Run, seal: Seal, rounds: list[Round], check: Checker) -> Task[None]:
+    for round_ in rounds:
+        if round_.receipt and round_.spec != seal.version:
+            run.announce(f"Round {round_.number}: checking against the new spec")
+            round_.checks, round_.spec = (yield from check(round_)), seal.version
+            run.save()
 
 
 def _changes(old: Spec, new: Spec, reason: str = "") -> list[Ruling]:
@@ -75,9 +100,8 @@ def _rule_on_edits(run: Run, seal: Seal) -> None:
         _reseal(run, seal, seal.spec, [])
 
 
-def _rule_on_doubts(run: Run, seal: Seal, largest: float) -> None:
-    latest = run.state.rounds[-1] if run.state.rounds else None
-    found = latest.failures if latest and latest.spec == seal.version else []
+def _rule_on_doubts(run: Run, seal: Seal, rounds: list[Round], largest: float) -> None:
+    found = rounds[-1].failures if rounds else []
     doubts = {check.check: check.detail for check in found if check.effect == "question"}
     doubts |= {name: f'"{name}": {why}' for name, why in seal.spec.doubts(largest=largest).items()}
     doubted = [one for one in seal.spec.assertions if one.name in doubts and one.name not in seal.ruled]

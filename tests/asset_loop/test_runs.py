@@ -51,6 +51,7 @@ def test_with_no_model_both_reviews_wait_and_an_edit_is_built_again(project, mak
     files = [project.root / "export/checks.json", project.run / "parts.json", *made.glob("*.json")]
     assert {published.validate(path) for path in files} == {
         "checks",
+        "digest",
         "parts",
         "assembly",
         "layout",

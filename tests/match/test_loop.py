@@ -44,7 +44,7 @@ def test_with_no_model_the_fit_finds_the_lights_and_colours(tmp_path):
 
 
 def test_pro_builds_from_nothing_then_replays(project, service, online):
-    service.script += [build(*STUDIO), verdict(6), lift(0.6), verdict(8.5)]
+    service.script += [build(*STUDIO), verdict(6), lift(0.48), verdict(8.5)]
     start = ["match", "--target", project.target, "--out", project.out, *PRO]
     result = project.cli(*start, *online)
     assert ending(result) == (0, "done", "score")
@@ -55,12 +55,12 @@ def test_pro_builds_from_nothing_then_replays(project, service, online):
     assert "PRIVATE THOUGHTS" not in second_builder
     assert "previous.png" in second_judge and "details 0.5/1" in second_judge
     assert {published.validate(path) for path in project.run.glob("**/*.json") if path.stem not in ("measurements", "fit", "reply.schema")} == {
-        "state", "checks", "transaction", "reply", "verdict", "build", "request", "outcome",
+        "state", "spec", "checks", "transaction", "reply", "verdict", "build", "request", "outcome",
     }  # fmt: skip
 
     replay = project.cli(*start, "--provider", "replay", "--replay", project.run)
     assert (replay["rounds"], replay["replay"], replay["cost_usd"]) == (result["rounds"], True, 0)
-    assert project.height_of_ball() == 0.6
+    assert project.height_of_ball() == 0.48
 
 
 def test_a_stall_waits_on_the_best_round_and_goes_on_from_it(project, service, online):
