@@ -6,17 +6,27 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 from design_loop.agents import roles, worker
 from design_loop.agents.catalog import Catalog
+from design_loop.agents.providers import openai_api
 from design_loop.schemas.calls import Connection, Request
 from design_loop.schemas.jobs import AskJob
 from support.service import completion, drop, http_error, lift, verdict
 
 KEY = "sk-test-0123456789abcdef"
 RUN = ["--tier", "pro", "--yes", "--note", "plain"]
+
+
+def trickle(handler):
+    handler.send_response(200)
+    handler.end_headers()
+    while True:
+        handler.wfile.write(b" ")
+        time.sleep(0.05)
 
 
 def ask(folder, url):
@@ -37,6 +47,17 @@ def ask(folder, url):
     ("script", "status", "cost", "words"),
     [
         ([drop], "unknown", 0.5, "did not answer"),
+        ([lambda handler: time.sleep(2)], "unknown", 0.5, "did not answer in time"),
+        ([trickle], "unknown", 0.5, "did not finish its reply in time"),
+        (
+            [lambda handler: handler.answer(b'{"choices": [{"mess')],
+            "unknown",
+            0.5,
+            "not as an OpenAI-compatible",
+        ),
+        ([completion("x" * 5 * 2**20)], "unknown", 0.5, "over the limit of 4 MB"),
+        ([http_error(307, headers=[("Location", "/v2/chat/completions")])], "rejected", 0, "never followed"),
+        ([completion("", "content_filter")], "accepted", 0.003, "content filter"),
         ([http_error(500)], "unknown", 0.5, "HTTP 500"),
         ([lambda handler: handler.answer({"hello": 1})], "unknown", 0.5, "not as an OpenAI-compatible"),
         ([http_error(401, message=KEY)], "rejected", 0, "refused the API key"),
@@ -48,7 +69,8 @@ def ask(folder, url):
         ([completion('{"reas', "length")], "accepted", 0.003, "cut off"),
     ],
 )
-def test_each_ending_of_a_call_has_its_state(tmp_path, service, script, status, cost, words):
+def test_each_ending_of_a_call_has_its_state(tmp_path, service, monkeypatch, script, status, cost, words):
+    monkeypatch.setattr(openai_api, "TIMEOUT_SECONDS", 1 if "in time" in words else 60)
     service.script += script
     outcome = ask(tmp_path, service.url)
     assert (outcome.status, outcome.cost_usd) == (status, pytest.approx(cost))
@@ -64,19 +86,54 @@ def test_no_connection_means_not_sent(tmp_path):
     assert (outcome.status, outcome.cost_usd) == ("not_sent", 0)
 
 
-def test_a_fenced_reply_is_unwrapped(tmp_path, service):
-    service.script.append(completion(f"```json\n{json.dumps(verdict(5))}\n```"))
+@pytest.mark.parametrize(
+    "form", ["```json\n%s\n```", "Here you are: %s Anything else?", "<think>{hm}</think>%s"]
+)
+def test_a_reply_from_a_server_that_ignores_the_schema_is_unwrapped(tmp_path, service, form):
+    service.script.append(completion(form % json.dumps(verdict(5))))
     ask(tmp_path, service.url)
     assert roles.JUDGE.reply.read(tmp_path / "reply.json").total == 5
 
 
-def test_an_unknown_model_is_priced_as_the_dearest_unless_it_is_local():
-    remote = Connection(provider="openai", model="new")
-    assert Catalog(remote).price(roles.JUDGE).output == 40
-    assert (
-        Catalog(remote.model_copy(update={"base_url": "http://localhost:1/v1"})).ceiling(roles.JUDGE, 9, 9)
-        == 0
-    )
+@pytest.mark.parametrize(
+    ("fields", "usd"),
+    [
+        ({}, 40),
+        ({"base_url": "http://localhost:1/v1"}, 0),
+        ({"base_url": "http://localhost:1/v1", "api_key": KEY}, 40),
+        ({"price_out": 3}, 3),
+        ({"price_out": 3, "models": {"judge": "gpt-6-luna"}}, 0.5),
+    ],
+)
+def test_an_unknown_model_counts_as_the_dearest_unless_it_is_surely_free(fields, usd):
+    assert Catalog(Connection(provider="openai", model="new", **fields)).price(roles.JUDGE).output == usd
+
+
+def test_the_cap_holds_for_a_model_with_no_known_price(project, service, online, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    service.script += [verdict(5), lift(2)]
+    ending = project.match(*RUN, *online, "--model", "new", "--max-cost", 1)
+    assert (ending["exit_reason"], len(service.requests), ending["cost_usd"]) == ("cost_cap", 1, 0.012)
+
+
+def models(*names):
+    return lambda handler: handler.answer({"data": [{"id": name} for name in names]})
+
+
+@pytest.mark.parametrize(
+    ("answer", "works", "words"),
+    [
+        (models("gpt-6.2-sol", "gpt-6-luna"), True, "Connected"),
+        (models("llava", "gpt-6-luna"), False, "has no model gpt-6.2-sol"),
+        (http_error(401), False, "refused the API key"),
+        (lambda handler: handler.answer(b"<html>"), False, "not as an OpenAI-compatible"),
+    ],
+)
+def test_the_connection_test_explains_itself(service, answer, works, words):
+    service.script.append(answer)
+    found = worker.probe(Connection(provider="openai", base_url=service.url, api_key=KEY))
+    assert found.works == works and words in found.message
+    assert [path for path, _, _ in service.requests] == ["/v1/models"]
 
 
 def test_a_call_in_flight_when_the_process_dies_is_resent_only_on_request(

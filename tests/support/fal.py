@@ -3,6 +3,7 @@
 import json
 import ssl
 import threading
+import time
 from http.server import ThreadingHTTPServer
 
 import trustme
@@ -27,6 +28,8 @@ class Fal(ThreadingHTTPServer):
         """From an order's arguments to a GLB's bytes, or to an error's text."""
         self.hold_until = 0
         """No order completes before this many have been placed."""
+        self.latency, self.first_asked = 0, {}
+        """Seconds from an order's first poll to its completion."""
         self.submit_status = self.poll_status = 200
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -41,13 +44,13 @@ class _Handler(QuietHandler):
     def do_GET(self):
         fal, path = self.server, self.path.partition("?")[0]
         number = int(path.partition("job-")[2].partition("/")[0])
-        mesh = fal.mesh_for(fal.orders[number][2])
+        mesh, now = fal.mesh_for(fal.orders[number][2]), time.monotonic()
         if path.startswith("/files/"):
             fal.downloads.append(self.headers)
             self.answer(mesh)
         elif fal.poll_status != 200:
             self.answer({"detail": "No."}, fal.poll_status)
-        elif len(fal.orders) < fal.hold_until:
+        elif len(fal.orders) < fal.hold_until or now < fal.first_asked.setdefault(number, now) + fal.latency:
             self.answer({"status": "IN_QUEUE", "queue_position": 1}, 202)
         elif path.endswith("/status"):
             self.answer({"status": "COMPLETED", "logs": [], "error": mesh if isinstance(mesh, str) else None})

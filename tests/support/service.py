@@ -110,10 +110,9 @@ class _Handler(QuietHandler):
             faults := strictness_faults(json.loads(body)["response_format"]["json_schema"]["schema"])
         ):
             http_error(400, message=f"Invalid schema: {faults}")(self)
-        elif not self.server.script and self.server.respond:
-            completion(json.dumps(self.server.respond(*role_and_prompt(body))))(self)
-        elif not self.server.script:
+        elif not (self.server.script or self.server.respond):
             http_error(400, message="The script has no more answers")(self)
         else:
-            step = self.server.script.pop(0)
+            script = self.server.script
+            step = script.pop(0) if script else self.server.respond(*role_and_prompt(body))
             (step if callable(step) else completion(json.dumps(step)))(self)
