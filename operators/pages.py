@@ -105,7 +105,7 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
     """Rate this folder's results beside your own reference images, without knowing which is which"""
 
     bl_idname = "design_loop.blind_rating"
-    bl_label = "Blind Rating..."
+    bl_label = "Blind Rating…"
 
     directory: StringProperty(name="References", subtype="DIR_PATH", options={"HIDDEN"})
     filter_image: BoolProperty(default=True, options={"HIDDEN"})
@@ -131,8 +131,9 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def draw(self, context: Any) -> None:
-        self.layout.label(text="Choose your reference images' folder.")
-        self.layout.label(text="They stay on this computer.")
+        layout: Any = self.layout
+        layout.label(text="Choose your reference images' folder.")
+        layout.label(text="They stay on this computer.")
 
     def execute(self, context: Any) -> set[Any]:
         from ..pipeline.run import folder
@@ -160,7 +161,7 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
 def _offer_unfinished(menu: Any, context: Any) -> None:
     menu.layout.operator_context = "INVOKE_DEFAULT"
     menu.layout.operator("design_loop.blind_rating", text="Reopen Its Page").unfinished = "REOPEN"
-    menu.layout.operator("design_loop.blind_rating", text="Discard and Start Over...").unfinished = "DISCARD"
+    menu.layout.operator("design_loop.blind_rating", text="Discard and Start Over…").unfinished = "DISCARD"
 
 
 CLASSES = (DESIGN_LOOP_OT_open_report, DESIGN_LOOP_OT_blind_rating)
