@@ -1,11 +1,61 @@
-"""Making and correcting parts in the viewport."""
+"""Following what the user does to a review's boxes in the viewport."""
 
-CLASSES: tuple[type, ...] = ()
+from typing import Any
+
+import bpy
+
+from ..panels.redraw import redraw, windows
+from ..pipeline.scene.handles import tags
+from . import corners, parts
+
+CLASSES = corners.CLASSES
+WAIT_SECONDS = 0.1
+# Not any modal operator: some add-ons keep one running all day.
+_DRAGS = ("TRANSFORM_OT", "OBJECT_OT", "GIZMOGROUP_OT")
+
+
+def follow_edits() -> float | None:
+    shown = {window.scene: window for window in windows() if tags.reviewing(window.scene)}
+    if any(op.bl_idname.startswith(_DRAGS) for window in windows() for op in window.modal_operators):
+        return WAIT_SECONDS
+    for scene, window in shown.items():
+        active = window.view_layer.objects.active
+        if not active or active.mode == "OBJECT":
+            from ..pipeline.scene.handles import standins
+
+            standins.sync(scene)
+            redraw("UI")
+    return None
+
+
+@bpy.app.handlers.persistent
+def _on_change(scene: Any, *_: Any) -> None:
+    if scene and tags.reviewing(scene) and not bpy.app.timers.is_registered(follow_edits):
+        bpy.app.timers.register(follow_edits)
+
+
+@bpy.app.handlers.persistent
+def _forget(*_: Any) -> None:
+    corners.stop()
+    parts.next_time.clear()
+    if bpy.app.timers.is_registered(follow_edits):
+        bpy.app.timers.unregister(follow_edits)
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _on_change,
+    "undo_post": _on_change,
+    "redo_post": _on_change,
+    "load_pre": _forget,
+}
 
 
 def register() -> None:
-    pass
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
 
 
 def unregister() -> None:
-    pass
+    _forget()
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)

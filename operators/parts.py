@@ -1,112 +1,215 @@
-"""The parts review: moving `parts.json` into the dialog's rows and back, adding and removing."""
+"""The parts review: opening and ending it, and the buttons that edit its parts."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.props import BoolProperty
 
-_loaded: dict[str, tuple[Path, int] | None] = {"from": None}
+from ..panels.board import board
+from ..panels.part_rows import active_part, awaited, under_review
+from ..pipeline.scene.handles import tags
+from . import session
 
-
-def load(display: Any, path: Path) -> None:
-    """Edits from a dialog that was closed, or refused, are still there when it opens again."""
-    from ..schemas.parts import Parts
-
-    if _loaded["from"] == (version := (path, path.stat().st_mtime_ns)) and display.parts:
-        return
-    outline = Parts.read(path).outline()
-    display.parts.clear()
-    for part, _ in outline:
-        row = display.parts.add()
-        row.name, row.parent, row.source = part.name, part.parent or "", part.model_dump_json()
-        row.description, row.joint_type = part.description, part.joint_type
-        row.world_size, row.world_center, row.axis = (
-            part.world_size,
-            part.world_center,
-            _axis(part.model_dump()),
-        )
-    display.active_part, _loaded["from"] = 0, version
+next_time: dict[str, str] = {}
+"""By a run's id, what opens in place of its next dialog: "corners", or "viewport" for nothing."""
 
 
-def save(display: Any, path: Path) -> None:
-    from ..schemas.parts import Parts
+def show(context: Any) -> bool:
+    """Put the waiting run's parts in the viewport. Returns whether the dialog should open too."""
+    from ..pipeline.scene.handles import room
+    from ..pipeline.workflows import parts_review
 
-    edited = {"object": Parts.read(path).object, "parts": [_part(row) for row in display.parts]}
-    Parts.parse(edited, source="The parts").write(path)
-
-
-def _axis(part: dict[str, Any]) -> list[float]:
-    return (part.get("joint") or {}).get("axis") or [0, 0, 0]
-
-
-def _typed(shown: Any, stored: list[float] | None) -> list[float] | None:
-    """The row's numbers if the user changed them. Blender holds them as less exact floats."""
-    same = stored and all(abs(a - b) <= 1e-6 * max(1, abs(b)) for a, b in zip(shown, stored, strict=True))
-    return None if same else [round(value, 5) for value in shown]
-
-
-def _part(row: Any) -> dict[str, Any]:
-    part: dict[str, Any] = json.loads(row.source or "{}")
-    axis = _typed(row.axis, _axis(part))
-    boxes = {
-        name: value
-        for name in ("world_size", "world_center")
-        if (value := _typed(getattr(row, name), part.get(name)))
-    }
-    # Whatever followed from the old joint or box is inferred afresh.
-    if row.joint_type != part.get("joint_type") or axis:
-        part["joint"] = {"axis": axis if axis and any(axis) else None}
-    elif boxes and part.get("joint"):
-        part["joint"]["pivot"] = None
-    words = {"name": row.name, "description": row.description, "parent": row.parent or None}
-    return part | boxes | words | {"joint_type": row.joint_type}
+    assert board.folder and board.state
+    ops: Any = bpy.ops
+    instead, scene = (
+        next_time.pop(board.state.id, None),
+        parts_review.opened(context.scene, board.folder, board.state.id),
+    )
+    if context.window.scene != scene:
+        room.enter(context.window, scene)
+        ops.ed.undo_push(message="Review Parts")
+    if instead == "corners":
+        ops.design_loop.click_corners("INVOKE_DEFAULT")
+    return instead is None
 
 
-class DESIGN_LOOP_OT_add_part(bpy.types.Operator):
+def keep(context: Any) -> None:
+    """End the review with its edits in `parts.json`. The context's scene is the user's again afterwards."""
+    from ..pipeline.workflows import parts_review
+
+    assert board.folder and board.state
+    if tags.review_of(board.state.id):
+        _leave_edit_mode(context)
+        parts_review.keep(board.folder, board.state.id)
+        bpy.ops.ed.undo_push(message="End Parts Review")
+
+
+def _leave_edit_mode(context: Any) -> None:
+    if tags.reviewing(context.scene) and context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+class Awaited:
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        cls.poll_message_set("No run is waiting for its parts to be reviewed")
+        return awaited()
+
+
+class DESIGN_LOOP_OT_show_parts(Awaited, bpy.types.Operator):
+    """Move, turn and scale the parts as boxes, in a scene of their own"""
+
+    bl_idname = "design_loop.show_parts"
+    bl_label = "Edit in Viewport"
+
+    def execute(self, context: Any) -> set[Any]:
+        with session.reporting(self):
+            show(context)
+        return {"FINISHED"}
+
+
+class DESIGN_LOOP_OT_approve_parts(Awaited, bpy.types.Operator):
+    """Build these parts, and go back to your scene"""
+
+    bl_idname = "design_loop.approve_parts"
+    bl_label = "Approve"
+
+    def execute(self, context: Any) -> set[Any]:
+        ops: Any = bpy.ops
+        try:
+            ops.design_loop.answer(answer="approve", note=context.window_manager.design_loop.note)
+        except RuntimeError:
+            self.report({"ERROR"}, board.problem)
+        return {"FINISHED"}
+
+
+class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
+    """Take the boxes away and go back to your scene. A waiting run keeps your edits, and goes on waiting"""
+
+    bl_idname = "design_loop.leave_parts"
+    bl_label = "Back to Scene"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(tags.reviewing(context.scene) or (board.state and tags.review_of(board.state.id)))
+
+    def execute(self, context: Any) -> set[Any]:
+        from ..pipeline.scene.handles import room
+
+        session.refresh()
+        with session.reporting(self):
+            owner = context.scene.get(tags.REVIEW) or (board.state and board.state.id)
+            if awaited() and board.state and board.state.id == owner:
+                keep(context)
+            else:
+                _leave_edit_mode(context)
+                room.close(owner)
+                bpy.ops.ed.undo_push(message="End Parts Review")
+        return {"FINISHED"}
+
+
+class _Editing:
+    bl_options = {"INTERNAL", "UNDO"}
+
+    @classmethod
+    def poll(cls: Any, context: Any) -> bool:
+        cls.poll_message_set("Select a part, in Object Mode")
+        return bool(context.mode == "OBJECT" and active_part(context))
+
+    def execute(self, context: Any) -> set[Any]:
+        from ..pipeline.scene.handles import editing, standins
+
+        name = active_part(context).name
+        chosen = standins.sync(context.scene, name, lambda parts, part: self.edit(editing, parts, part))
+        tags.activate(context.scene, chosen or name)
+        return {"FINISHED"}
+
+    def edit(self, editing: Any, parts: Any, part: Any) -> str | None:
+        """Returns the part to select, if it is another."""
+        raise NotImplementedError
+
+
+class DESIGN_LOOP_OT_add_part(_Editing, bpy.types.Operator):
     """Add a part on the active one"""
 
     bl_idname = "design_loop.add_part"
     bl_label = "Add Part"
-    bl_options = {"INTERNAL"}
 
-    def execute(self, context: Any) -> set[Any]:
-        display = context.window_manager.design_loop
-        above = display.parts[display.active_part]
-        parent, (x, y, z), size = above.name, above.world_center[:], above.world_size.copy()
-        name = next(
-            name for n in range(1, len(display.parts) + 2) if (name := f"part_{n}") not in display.parts
-        )
-        row = display.parts.add()
-        row.name, row.parent = name, parent
-        row.world_size, row.world_center = (size.x / 4, 0.02, size.z / 4), (x, y - size.y / 2 - 0.01, z)
-        display.parts.move(len(display.parts) - 1, display.active_part + 1)
-        display.active_part += 1
-        return {"FINISHED"}
+    def edit(self, editing: Any, parts: Any, part: Any) -> str | None:
+        return editing.add(parts, part).name
 
 
-class DESIGN_LOOP_OT_remove_part(bpy.types.Operator):
+class DESIGN_LOOP_OT_remove_part(_Editing, bpy.types.Operator):
     """Remove the active part. What hangs on it goes to its parent"""
 
     bl_idname = "design_loop.remove_part"
     bl_label = "Remove Part"
-    bl_options = {"INTERNAL"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        display = context.window_manager.design_loop
+        if not super().poll(context):
+            return False
         cls.poll_message_set("The root cannot be removed")
-        return display.active_part < len(display.parts) and bool(display.parts[display.active_part].parent)
+        return active_part(context).parent is not None
+
+    def edit(self, editing: Any, parts: Any, part: Any) -> str | None:
+        editing.remove(parts, part)
+        return part.parent
+
+
+class DESIGN_LOOP_OT_flip_joint(_Editing, bpy.types.Operator):
+    """Hang a hinged part on its opposite edge, or make another part move the other way"""
+
+    bl_idname = "design_loop.flip_joint"
+    bl_label = "Flip Joint"
+
+    def edit(self, editing: Any, parts: Any, part: Any) -> str | None:
+        return editing.flip(parts, part)
+
+
+class _Reviewing:
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return under_review(context) and context.mode == "OBJECT"
+
+
+class DESIGN_LOOP_OT_pose_parts(_Reviewing, bpy.types.Operator):
+    """Set every slider. This changes nothing in the asset"""
+
+    bl_idname = "design_loop.pose_parts"
+    bl_label = "Pose Parts"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    as_in_photo: BoolProperty(name="As in Photo", options={"SKIP_SAVE"})
 
     def execute(self, context: Any) -> set[Any]:
-        display = context.window_manager.design_loop
-        gone = display.parts[display.active_part]
-        for row in display.parts:
-            if row.parent == gone.name:
-                row.parent = gone.parent
-        display.parts.remove(display.active_part)
-        display.active_part = max(display.active_part - 1, 0)
+        from ..pipeline.scene.handles import standins
+
+        standins.pose(context.scene, as_in_photo=self.as_in_photo)
         return {"FINISHED"}
 
 
-CLASSES = (DESIGN_LOOP_OT_add_part, DESIGN_LOOP_OT_remove_part)
+class DESIGN_LOOP_OT_frame_parts(_Reviewing, bpy.types.Operator):
+    """Look at the parts through the photo's camera"""
+
+    bl_idname = "design_loop.frame_parts"
+    bl_label = "View Photo"
+    bl_options = {"INTERNAL"}
+
+    def execute(self, context: Any) -> set[Any]:
+        from ..pipeline.scene.handles import room
+
+        room.frame(context.area, context.scene)
+        return {"FINISHED"}
+
+
+CLASSES = (
+    DESIGN_LOOP_OT_show_parts,
+    DESIGN_LOOP_OT_approve_parts,
+    DESIGN_LOOP_OT_leave_parts,
+    DESIGN_LOOP_OT_add_part,
+    DESIGN_LOOP_OT_remove_part,
+    DESIGN_LOOP_OT_flip_joint,
+    DESIGN_LOOP_OT_pose_parts,
+    DESIGN_LOOP_OT_frame_parts,
+)

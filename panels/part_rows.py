@@ -1,78 +1,151 @@
-"""The parts as the review dialog edits and draws them."""
+"""The list of parts and the active one's fields, as the review dialog and the sidebar both draw them."""
 
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatVectorProperty, StringProperty
 
-JOINTS = (
-    ("fixed", "Fixed", "Does not move on its parent", "LOCKED", 0),
-    ("revolute", "Hinge", "Turns between limits", "CON_ROTLIMIT", 1),
-    ("prismatic", "Slide", "Slides between limits", "CON_LOCLIMIT", 2),
-    ("continuous", "Spin", "Turns without limit", "CON_ROTLIKE", 3),
-    ("planar", "Planar", "Slides and turns in a plane", "MESH_GRID", 4),
-    ("floating", "Loose", "Moves freely", "EMPTY_ARROWS", 5),
-)
+from ..pipeline.scene.handles import tags
+from . import part_fields
+from .board import board
+from .text import paragraph
+
+DEEPEST_INDENT = 4
 
 
-def _renamed(row: Any, context: Any) -> None:
-    for other in context.window_manager.design_loop.parts:
-        if row.known_as and other.parent == row.known_as:
-            other.parent = row.name
-    row.known_as = row.name
+def awaited() -> bool:
+    """Whether the shown run is waiting for its parts to be approved."""
+    state = board.state
+    return bool(state and state.pause and state.pause.question == "parts" and not board.running)
 
 
-class PartRow(bpy.types.PropertyGroup):
-    """Lengths are plain numbers in meters, whatever the scene's unit scale."""
+def under_review(context: Any) -> bool:
+    """Whether the scene is the review that the run is waiting for."""
+    return bool(awaited() and board.state and context.scene.get(tags.REVIEW) == board.state.id)
 
-    name: StringProperty(name="Name", update=_renamed)
-    known_as: StringProperty()
-    source: StringProperty(description="The whole part as JSON, for what the dialog does not show")
-    description: StringProperty(
-        name="Description", description="Say how the part looks, for a generated mesh"
-    )
-    parent: StringProperty(name="Parent")
-    joint_type: EnumProperty(name="Joint", items=JOINTS)
-    world_size: FloatVectorProperty(name="Size (m)", subtype="XYZ", min=0.0001, precision=3, step=1)
-    world_center: FloatVectorProperty(name="Center (m)", subtype="XYZ", precision=3, step=1)
-    axis: FloatVectorProperty(
-        name="Axis", description="Leave at zero to have it inferred", subtype="XYZ", min=-1, max=1
-    )
+
+def active_box(context: Any) -> Any:
+    """Selecting a joint's arrow counts as choosing its part."""
+    return tags.box_of(context.scene, tags.part_of(context.view_layer.objects.active))
+
+
+def active_part(context: Any) -> Any:
+    return found[1] if (box := active_box(context)) and (found := part_fields.shown(box)) else None
+
+
+def _outline(scene: Any) -> dict[str, int]:
+    """Each part's depth in the tree, in the list's order."""
+    from ..pipeline.scene.handles import standins
+
+    return standins.depths(scene)
 
 
 class DESIGN_LOOP_UL_parts(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
-        row, above = layout.row(align=True), item
-        for _ in range(6):
-            if (above := data.parts.get(above.parent)) is not None:
-                row.label(icon="BLANK1")
-            else:
-                break
-        row.prop(
-            item, "name", text="", emboss=False, icon=next(j[3] for j in JOINTS if j[0] == item.joint_type)
-        )
+        if not (found := part_fields.shown(item)):
+            return
+        _, part, motion = found
+        columns = layout.split(factor=0.64, align=True) if motion.moves else layout
+        row = columns.row(align=True)
+        for _ in range(min(_outline(data)[part.name], DEEPEST_INDENT)):
+            row.separator(factor=1.2)
+        icon = part_fields.JOINTS[part_fields.KINDS.index(part.joint_type)][3] if part.parent else "MESH_CUBE"
+        row.prop(item.design_loop_part, "part_name", text="", emboss=False, icon=icon)
+        if motion.moves:
+            columns.prop(item, f'["{tags.POSE}"]', text="", slider=True)
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
+
+    def filter_items(self, context: Any, data: Any, name: Any) -> tuple[list[int], list[int]]:  # type: ignore[override]
+        places = {part: place for place, part in enumerate(_outline(data))}
+        names = [obj.get(tags.BOX) for obj in data.objects]
+        ranked = sorted(range(len(names)), key=lambda index: places.get(names[index], len(places)))
+        listed = [part in places and self.filter_name.lower() in part.lower() for part in names]
+        return [self.bitflag_filter_item * flag for flag in listed], [
+            ranked.index(k) for k in range(len(names))
+        ]
 
 
-def draw(layout: Any, display: Any) -> None:
-    columns = layout.split(factor=0.42)
-    listing = columns.row()
-    listing.template_list("DESIGN_LOOP_UL_parts", "", display, "parts", display, "active_part", rows=9)
-    buttons = listing.column(align=True)
-    buttons.operator("design_loop.add_part", text="", icon="ADD")
-    buttons.operator("design_loop.remove_part", text="", icon="REMOVE")
-    if display.active_part >= len(display.parts):
-        return
-    part, form = display.parts[display.active_part], columns.column()
+def draw_list(layout: Any, scene: Any, rows: int) -> None:
+    layout.template_list("DESIGN_LOOP_UL_parts", "", scene, "objects", scene, "design_loop_part", rows=rows)
+
+
+def draw_buttons(layout: Any) -> None:
+    row = layout.row()
+    editing, posing = row.row(align=True), row.row(align=True)
+    editing.operator("design_loop.add_part", text="", icon="ADD")
+    editing.operator("design_loop.remove_part", text="", icon="REMOVE")
+    posing.operator("design_loop.pose_parts", text="Shut")
+    posing.operator("design_loop.pose_parts", text="As in Photo").as_in_photo = True
+
+
+def draw_notice(layout: Any, context: Any, width: int = 0) -> None:
+    if notice := context.scene.get(tags.NOTICE):
+        box = layout.box()
+        box.alert = True
+        paragraph(box, context, notice, icon="ERROR", width=width)
+
+
+def _form(layout: Any) -> Any:
+    form = layout.column()
     form.use_property_split, form.use_property_decorate = True, False
-    form.prop(part, "name")
-    form.prop(part, "description")
-    form.prop_search(part, "parent", display, "parts")
+    return form
+
+
+def _vector(form: Any, fields: Any, name: str, wide: bool) -> None:
+    (form.row(align=True) if wide else form).prop(fields, name)
+
+
+def draw_part(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> None:
+    form = _form(layout)
+    form.prop(fields, "part_name")
     if part.parent:
-        form.prop(part, "joint_type")
-    for name in ("world_size", "world_center", *["axis"] * (part.joint_type not in ("fixed", "floating"))):
-        form.row(align=True).prop(part, name)
+        form.prop(fields, "parent")
+    for name in ("size", "center", "rotation"):
+        _vector(form, fields, name, wide)
+    form.prop(fields, "mass", text="Mass (kg)")
+    if board.state and board.state.meshes == "fal":
+        form.prop(fields, "description")
+    form.prop(fields, "locked")
 
 
-CLASSES = (PartRow, DESIGN_LOOP_UL_parts)
+def draw_joint(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> None:
+    form, kind = _form(layout), part.joint_type
+    row = form.row(align=True)
+    row.prop(fields, "joint_type", text="Joint" if wide else "Type")
+    if kind in ("fixed", "floating"):
+        return
+    row.operator("design_loop.flip_joint", text="", icon="ARROW_LEFTRIGHT")
+    measure = "angle" if kind in ("revolute", "continuous") else "travel"
+    if kind != "continuous":
+        limits = form.row(align=True) if wide else form.column(align=True)
+        limits.prop(fields, f"lower_{measure}", text="Limits" if wide else "Limit Min")
+        limits.prop(fields, f"upper_{measure}", text="" if wide else "Max")
+    if kind != "planar" and board.state and board.state.target:
+        form.prop(fields, f"photo_{measure}")
+    for name in ("axis", "pivot") if measure == "angle" else ("axis",):
+        _vector(form, fields, name, wide)
+
+
+def draw(layout: Any, context: Any, width: int) -> None:
+    """The dialog's body."""
+    if not under_review(context):
+        return
+    draw_notice(layout, context, width)
+    columns = layout.split(factor=0.38)
+    listing, details = columns.column(), columns.column()
+    draw_list(listing, context.scene, 10)
+    draw_buttons(listing)
+    if part := active_part(context):
+        fields = active_box(context).design_loop_part
+        draw_part(details, fields, part, wide=True)
+        if part.parent:
+            details.separator()
+            draw_joint(details, fields, part, wide=True)
+    hint = "To move the boxes in the viewport, close this. Your edits stay, and the sidebar has Approve."
+    paragraph(layout, context, hint, icon="INFO", width=width, quiet=True)
+
+
+CLASSES = (part_fields.PartFields, DESIGN_LOOP_UL_parts)

@@ -1,0 +1,37 @@
+"""Between `parts.json` and the scene in which the user edits it by hand."""
+
+from pathlib import Path
+from typing import Any
+
+from ...schemas.assembly import View
+from ...schemas.parts import Parts
+from ..run.folder import PARTS, PHOTO_VIEW, TARGET
+from ..scene.handles import editing, room, standins, tags
+
+
+def opened(home: Any, folder: Path, owner: str) -> Any:
+    """The run's review, which is made if there is none, and made afresh if the file has changed."""
+    scene, on_disk = tags.review_of(owner), Parts.read(folder / PARTS)
+    if scene and scene[tags.OPENED] == on_disk.model_dump_json():
+        return scene
+    parts = _edited(scene, on_disk) if scene else on_disk
+    home = room.home_of(home) if tags.reviewing(home) else home
+    room.close(owner)
+    view = View.read(folder / PHOTO_VIEW) if (folder / PHOTO_VIEW).exists() else None
+    scene = room.build(home, f"{folder}#{owner}", parts, view and (view, folder / TARGET))
+    scene[tags.OPENED] = on_disk.model_dump_json()
+    return scene
+
+
+def keep(folder: Path, owner: str) -> None:
+    """Write what the user left to `parts.json`, if that differs, and take the stand-ins away."""
+    if scene := tags.review_of(owner):
+        on_disk = Parts.read(folder / PARTS)
+        if (parts := _edited(scene, on_disk)) != on_disk:
+            parts.write(folder / PARTS)
+    room.close(owner)
+
+
+def _edited(scene: Any, on_disk: Parts) -> Parts:
+    standins.sync(scene)
+    return editing.merged(Parts.model_validate_json(scene[tags.OPENED]), standins.current(scene)[0], on_disk)
