@@ -38,10 +38,9 @@ def _tag_first(fields: dict[str, Any]) -> list[tuple[str, Any]]:
     return sorted(fields.items(), key=lambda item: "const" not in item[1])
 
 
-def describe(schema: dict[str, Any]) -> str:
+def describe(types: dict[str, Any]) -> str:
     """One paragraph per type. A field that several types share is explained once."""
     explained: set[tuple[str, str]] = set()
-    types = {"The reply": schema, **schema.get("$defs", {})}
     return "\n".join(_paragraph(name, body, explained) for name, body in types.items())
 
 
@@ -72,9 +71,9 @@ def _type(about: dict[str, Any]) -> str:
         return "|".join(map(_literal, about.get("enum") or [about["const"]]))
     if choices := about.get("anyOf") or about.get("oneOf"):
         return "|".join(_type(choice) for choice in choices if choice != {"type": "null"})
-    if about["type"] == "array":
+    if about.get("type") == "array":
         count = about.get("minItems")
         return f"[{_type(about['items'])}{f' x{count}' if count and count == about.get('maxItems') else ''}]"
     if "minimum" in about and about.get("maximum", 1e9) <= 5_000:
         return f"{about['minimum']:g}..{about['maximum']:g}"
-    return str(about["type"])
+    return str(about.get("type", "any"))

@@ -38,7 +38,8 @@ class Role(Generic[R]):
 
     def format_text(self) -> str:
         """The reply's form in words, since not every server shows the schema to its model."""
-        return prompt("reply", format=reply_format.describe(self.schema)) if self.reply else ""
+        types = {"The reply": self.schema, **self.schema.get("$defs", {})}
+        return prompt("reply", format=reply_format.describe(types)) if self.reply else ""
 
 
 DREAM: Role[Model] = Role("dream", None, 8_000, (1_500, 2_000), 0, "reply.png")

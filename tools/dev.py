@@ -3,7 +3,7 @@
 python tools/dev.py demo [--out DIR]       solve the example
 python tools/dev.py test [PYTEST ARGS]     the tests, on Blender 4.5 and 5.2
 python tools/dev.py lint                   ruff and mypy
-python tools/dev.py schemas                regenerate schemas/json
+python tools/dev.py schemas                regenerate schemas/json and docs/formats.md
 python tools/dev.py run ARGS               any design-loop command
 """
 
@@ -19,6 +19,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Blender builds its module for one Python version each.
 PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
+# Slow tests of things that do not depend on the module's version.
+RUN_ONCE = ("blender", "catalogue", "faults", "report")
 
 
 def call(*words: str | Path, cwd: Path | None = None, **environment: str) -> None:
@@ -69,8 +71,7 @@ def test(arguments: list[str]) -> None:
     # An independent USD to validate with. It cannot share a process with the one inside Blender.
     os.environ["USD_CORE_PYTHON"] = str(program(environment("usd", "3.11", "usd-core"), "python"))
     for index, version in enumerate(PYTHONS):
-        # The tests of the installed zip do not depend on the module's version, so they run once.
-        skipped = ["--ignore", "tests/blender"] * bool(index)
+        skipped = [f"--ignore=tests/{name}" for name in RUN_ONCE if index]
         python = program(with_blender(version), "python")
         call(python, "-m", "pytest", "-n", "2", *skipped, *arguments, cwd=ROOT, OPENBLAS_NUM_THREADS="1")
 

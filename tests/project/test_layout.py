@@ -1,6 +1,8 @@
 """The package is complete, its generated files are current, and its imports run one way."""
 
 import ast
+import re
+import runpy
 import subprocess
 import sys
 import tomllib
@@ -64,9 +66,21 @@ def test_every_package_is_listed_and_the_versions_agree():
     )
 
 
-def test_the_published_schemas_are_current():
-    on_disk = {path.name: path.read_text(encoding="utf-8") for path in published.FOLDER.iterdir()}
-    assert on_disk == published.generated(), "run: python tools/dev.py schemas"
+def test_the_generated_files_are_current():
+    wanted = runpy.run_path(ROOT / "tools" / "write_schemas.py")["generated"]()
+    on_disk = {path: path.read_text(encoding="utf-8") for path in {*wanted, *published.FOLDER.iterdir()}}
+    assert on_disk == wanted, "run: python tools/dev.py schemas"
+
+
+def test_the_manuals_links_lead_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    links = [
+        (page, link)
+        for page in pages
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert len(links) > 30
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
 def test_enabling_the_add_on_and_reading_a_run_load_nothing_heavy():
