@@ -22,7 +22,7 @@ _CLASSES = [
     for module in (run, stopping, first_run, connect, parts, pauses, rounds, by_hand, checks, pages)
     for cls in module.CLASSES
 ]
-_WITH_STATE = (session, stopping, connect, command, by_hand, checks, pages)
+_WITH_STATE = (session, stopping, command, by_hand, checks, pages)
 
 
 def register() -> None:
@@ -33,6 +33,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    connect.stop()
     for module in reversed(_WITH_STATE):
         module.unregister()
     for cls in reversed(_CLASSES):

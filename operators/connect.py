@@ -59,7 +59,7 @@ def _tick() -> float | None:
     return None
 
 
-def _stop() -> None:
+def stop() -> None:
     while _tests:
         _tests.pop().close()
     if bpy.app.timers.is_registered(_tick):
@@ -68,7 +68,7 @@ def _stop() -> None:
 
 
 def _start() -> None:
-    _stop()
+    stop()
     board.link.testing, board.problem = True, ""
     _tests.append(_test())
     bpy.app.timers.register(_tick, persistent=True)
@@ -126,14 +126,6 @@ class DESIGN_LOOP_OT_allow_online(bpy.types.Operator):
         if board.link.message:  # A test has just failed for want of it.
             _start()
         return {"FINISHED"}
-
-
-def register() -> None:
-    pass
-
-
-def unregister() -> None:
-    _stop()
 
 
 CLASSES = (DESIGN_LOOP_OT_connect, DESIGN_LOOP_OT_allow_online)

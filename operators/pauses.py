@@ -95,8 +95,8 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
         self.max_cost = board.state.limits.max_cost + 1
         self.note = context.window_manager.design_loop.note
         with session.reporting(self):
-            if _question() == "parts":
-                parts.load(context.window_manager.design_loop, board.folder / "parts.json")
+            if _question() == "parts" and not parts.show(context):
+                return {"FINISHED"}
             return set(
                 context.window_manager.invoke_props_dialog(self, width=WIDTH, title=DIALOGS[_question()][0])
             )
@@ -108,7 +108,7 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
             return
         paragraph(layout, context, state.message, width=WIDTH)
         if _question() == "parts":
-            part_rows.draw(layout, context.window_manager.design_loop)
+            part_rows.draw(layout, context, WIDTH)
         else:
             _draw_evidence(layout, context, state)
         layout.row().prop(self, "answer", expand=True)
@@ -128,8 +128,8 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
             if board.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
             with steering.amended(board.folder) as state:
-                if (question, answer) == ("parts", "approve"):
-                    parts.save(context.window_manager.design_loop, board.folder / "parts.json")
+                if question == "parts":
+                    parts.keep(context)
                 if (question, answer) == ("cost_cap", "approve"):
                     state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
                 go_on = steering.answer(state, answer, self.note, export_anyway=question == "failing")

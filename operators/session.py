@@ -190,7 +190,7 @@ def _tick() -> float | None:
 
 def _open_dialog() -> None:
     ops: Any = bpy.ops
-    # Someone who is at work, and whose next Enter would answer it, finds it in the sidebar and the status bar.
+    # Someone at work, whose next Enter would answer it, finds the question in the sidebar and status bar.
     moving = any(op.bl_idname.startswith(("TRANSFORM_", "VIEW3D_")) for op in windows()[0].modal_operators)
     if bpy.context.mode == "OBJECT" and not (moving or revisions.edited_since(bpy.context.scene, _revision)):
         with bpy.context.temp_override(window=windows()[0]):

@@ -4,7 +4,10 @@ import importlib
 from collections.abc import Iterator
 
 # In an order in which each adds only a few hundredths of a second to those before it.
-LIBRARIES = ("numpy", "pydantic.fields", "pydantic.main", "PIL.Image", "PIL.ImageCms", "asyncio", "filelock")
+LIBRARIES = (
+    "numpy", "pydantic.fields", "pydantic.main", "asyncio", "filelock", "PIL.Image", "PIL.ImageCms",
+    *(f"PIL.{kind}ImagePlugin" for kind in ("Png", "Tiff", "Jpeg", "WebP", "Bmp", "Gif", "Avif", "Tga")),
+)  # fmt: skip
 MODULES = (
     "schemas.base", "schemas.commands", "schemas.parts", "schemas.state", "schemas.jobs",
     "pipeline.parts.templates", "pipeline.scene.transactions", "pipeline.run.live",
@@ -25,11 +28,10 @@ def _pieces() -> Iterator[bool]:
     for name in (*LIBRARIES, *(f"{_ROOT}.{module}" for module in MODULES)):
         importlib.import_module(name)
         yield True
-    importlib.import_module("PIL.Image").init()
     for module, names in MODELS.items():
         for name in names:
-            yield True
             getattr(importlib.import_module(f"{_ROOT}.{module}"), name).model_rebuild()
+            yield True
 
 
 _left = _pieces()

@@ -33,11 +33,9 @@ def register() -> None:
     compare.register()
     bpy.types.STATUSBAR_HT_header.prepend(progress.draw_status)
     by_hand.register()
-    checks.register()
 
 
 def unregister() -> None:
-    checks.unregister()
     by_hand.unregister()
     bpy.types.STATUSBAR_HT_header.remove(progress.draw_status)
     compare.unregister()

@@ -17,7 +17,6 @@ from bpy.props import (
 from ..pipeline.cli.arguments import TEMPLATES
 from . import layers
 from .board import board
-from .part_rows import PartRow
 from .redraw import redraw
 
 JOBS = (
@@ -164,8 +163,6 @@ class Row(bpy.types.PropertyGroup):
 
 
 class Display(bpy.types.PropertyGroup):
-    parts: CollectionProperty(type=PartRow)
-    active_part: IntProperty(name="Part")
     active_round: IntProperty(name="Round")
     changes: CollectionProperty(type=Row)
     active_change: IntProperty(name="Change")

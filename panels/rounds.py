@@ -140,7 +140,12 @@ def _findings(layout: Any, context: Any, round_: Any) -> None:
 
 def changes_signature(context: Any) -> tuple[Any, ...]:
     display = context.window_manager.design_loop
-    return signature(context.scene), board.folder, display.changes_of == "round" and (display.active_round,)
+    return (
+        signature(context.scene),
+        len(context.scene.objects),
+        board.folder,
+        display.changes_of == "round" and (display.active_round,),
+    )
 
 
 class DESIGN_LOOP_UL_changes(_List):
@@ -148,7 +153,8 @@ class DESIGN_LOOP_UL_changes(_List):
         return board.changes
 
     def draw_row(self, row: Any, item: Any, index: int) -> None:
-        standing = item.standing()
+        if (standing := item.standing()) == "gone":  # Or renamed, which a new listing follows.
+            board.ask_for_changes()
         words = row.row(align=True)
         words.active = standing == "applied"
         words.label(text=f"{item.main.block.name}: {item.what()}", icon=item.icon, translate=False)
@@ -197,7 +203,6 @@ def _change(layout: Any, context: Any, display: Any, change: Any) -> None:
     notes = {
         "reverted": "You reverted this.",
         "edited": "Changed again since.",
-        "gone": "No longer in the scene.",
     }
     if note := notes.get(change.standing()):
         paragraph(layout, context, note, quiet=True)

@@ -21,7 +21,7 @@ Standing = Literal["applied", "reverted", "edited", "gone"]
 # Settings that change only along with another, and are listed under it.
 COMPANIONS = {"hide_viewport": "hide_render", "link": "material", "matrix_parent_inverse": "parent"}
 UNLISTED = ("use_fake_user", "name")
-UNITS = {"ROTATION": "°", "POWER": " W", "CAMERA": " mm"}
+UNITS = {"ROTATION": "°", "CAMERA": " mm"}
 ICONS = {
     "objects": "OBJECT_DATA", "lights": "LIGHT_DATA", "cameras": "CAMERA_DATA", "materials": "MATERIAL",
     "worlds": "WORLD", "shape_keys": "SHAPEKEY_DATA",

@@ -23,7 +23,7 @@ def as_file(image: Any, scene: Any, folder: Path) -> str:
     copy = folder / ("copy" + (own.suffix if shown_as_saved and image.packed_file else ".png"))
     if shown_as_saved and image.packed_file:
         write_atomic(copy, image.packed_file.data)
-    elif image.is_float or (image.type != "IMAGE" and not image.has_data):
+    elif image.is_float or image.source == "VIEWER":
         try:
             with capture.as_png(scene):  # Through the view transform, as the scene's own renders are.
                 image.save_render(str(copy), scene=scene)

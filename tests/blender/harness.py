@@ -17,7 +17,11 @@ class Blender:
 
     def __call__(self, *words, window=None, seconds=400):
         width, height = self.screen
-        screen = ["xvfb-run", "-a", "-s", f"-screen 0 {width}x{height}x24 -fbdir {window}"] if window else []
+        screen = (
+            ["xvfb-run", "-a", "-s", f"-screen 0 {width}x{height}x24 -nocursor -fbdir {window}"]
+            if window
+            else []
+        )
         command = [*screen, self.program, *map(str, words)]
         return subprocess.run(
             command, env=self.environment, cwd=ROOT, capture_output=True, text=True, timeout=seconds

@@ -48,7 +48,7 @@ def opening() -> Story:
     yield 0
 
 
-def measured_run(*, whole: bool = True) -> Story:
+def measured_run(*, attend: Callable[[], Story] | None = None) -> Story:
     """Load the pipeline as showing the tab does, click Run Loop, and follow the run with the target shown."""
     import bpy
     import window
@@ -57,20 +57,24 @@ def measured_run(*, whole: bool = True) -> Story:
     from bl_ext.user_default.design_loop.panels.board import board
 
     samples: dict[str, list[Sample]] = {"loading": [], "click": [], "ticks": []}
-    clock(session.warm_up, "step", samples["loading"], lambda: "loading")
+    clock(session.warm_up, "step", samples["loading"], lambda: f"piece {len(samples['loading'])}")
     clock(session, "_tick", samples["ticks"], lambda: board.stage)
     clock(layers, "_read", samples["ticks"], lambda: "reading a picture")
-    execute = run.DESIGN_LOOP_OT_run.execute
-    click = type("Click", (), {"execute": execute})
+    operator = run.DESIGN_LOOP_OT_run
+    click: Any = type("Click", (), {"execute": operator.execute})
     clock(click, "execute", samples["click"], lambda: "click")
-    run.DESIGN_LOOP_OT_run.execute = lambda self, context: click.execute(self, context)  # type: ignore[attr-defined]
+    operator.execute = lambda self, context: click.execute(self, context)  # Blender counts the arguments.
     yield from window.opening()
     yield from window.until(lambda: board.made_for)
     manager: Any = bpy.context.window_manager
     manager.design_loop.compare, manager.design_loop.against = "wipe", "round"
     yield from window.click("design_loop.run")
-    yield from window.until(lambda: samples["click"] and not (whole and board.running), 900)
-    assert not whole or board.state.status == "done", board.state.message
+    yield from window.until(lambda: samples["click"])
+    if attend:
+        yield from attend()
+    else:
+        yield from window.until(lambda: not board.running, 900)
+        assert board.state.status == "done", board.state.message
     print(MARK + json.dumps(samples), flush=True)
 
 
@@ -90,13 +94,32 @@ def crowded() -> Story:
     yield from measured_run()
 
 
+def built() -> Story:
+    """A scripted builder makes the example's still life, of some thirty objects, in one transaction."""
+    import bpy
+    import stories
+    from bl_ext.user_default.design_loop.panels import preferences
+
+    def attend() -> Story:
+        commands = json.loads((ROOT / "examples/still_life.json").read_text())["commands"][:-1]
+        gap = {"subject": "Vase", "aspect": "missing", "difference": "The target has a tall red one."}
+        yield from stories.answer("inspector", {"gaps": [gap]})
+        yield from stories.answer("builder", {"plan": "Scripted.", "commands": commands})
+        yield from stories.until(lambda: "fitting" in stories.board.stage)
+        bpy.ops.design_loop.cancel()  # type: ignore[attr-defined]
+        yield 0.5
+
+    preferences.current().provider = "mailbox"
+    yield from measured_run(attend=attend)
+
+
 def dense() -> Story:
     import bpy
 
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=1_999, y_subdivisions=1_999, location=(0, 0, -2))
     grid: Any = bpy.context.object
     grid.display_type = "BOUNDS"  # Software drawing could not keep up.
-    yield from measured_run(whole=False)
+    yield from measured_run(attend=opening)
 
 
 def _longest(samples: list[Sample]) -> str:
@@ -122,15 +145,16 @@ def main(program: str, folder: Path, stories: list[str]) -> None:
         samples = json.loads(output.partition(MARK)[2].splitlines()[0])
         print(f"{story}\n  longest piece of loading: {_longest(samples['loading'])}")
         print(f"  click: {_longest(samples['click'])}")
+        ticks = samples["ticks"]
         if story != "dense":
-            ticks = samples["ticks"]
+            print(f"  longest of {len(ticks)} ticks: {_longest(ticks)}", flush=True)
+        if story in ("small", "crowded"):  # The others stop early.
             wall, cpu = (
-                sorted(tick[column] for tick in ticks)[len(ticks) * 99 // 100] * 1e3 for column in (0, 1)
+                sorted(tick[side] for tick in ticks)[len(ticks) * 99 // 100] * 1e3 for side in (0, 1)
             )
-            print(f"  longest of {len(ticks)} ticks: {_longest(ticks)}")
             print(f"  99% of ticks within: {wall:.1f} ms; CPU {cpu:.1f} ms", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(sys.argv[1], Path(temporary), sys.argv[2:] or ["small", "crowded", "dense"])
+        main(sys.argv[1], Path(temporary), sys.argv[2:] or ["small", "crowded", "built", "dense"])
