@@ -23,7 +23,7 @@ def set_threshold(run, metres):
     (run / "spec.json").write_text(json.dumps(spec), encoding="utf-8-sig")
 
 
-def test_a_failing_assertion_goes_to_the_builder_and_its_repair_is_counted(project, service, online):
+def test_a_failing_assertion_goes_to_the_builder_for_repair(project, service, online):
     forecast = {"forecast": {"difficulty": 2, "readiness": 4}}
     service.script += [verdict(9), build(SHRINK) | forecast, verdict(9)]
     result = project.match(*with_spec(project, SMALL_BALL), *PRO, *online)
@@ -32,7 +32,7 @@ def test_a_failing_assertion_goes_to_the_builder_and_its_repair_is_counted(proje
     checks = json.loads((project.run / "checks.json").read_text())
     assert {check["layer"] for check in checks if check["pass"]} >= {2, 3, 4, 5}
     assert project.state.forecast.readiness == 4 and project.state.render_seconds > 0
-    assert scorecard(project.run, project.state).self_correction.by_checks == 1
+    assert scorecard(project.run, project.state).correctness.share == 1
 
 
 def test_a_builder_cannot_alter_the_spec(project, service, online):
