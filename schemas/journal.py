@@ -33,7 +33,7 @@ class Created(Model):
     step: Literal["created"] = "created"
     block: Block
     stamp: int | None = None
-    """Of an object as it was made, to tell whether the user has worked on it since."""
+    """Of an object or a node tree as it was made, to tell whether the user has worked on it since."""
 
 
 class Added(Model):

@@ -12,13 +12,15 @@ from .keys import MARK
 from .marks import Marks
 
 KINDS = [kind for kind in rna.COLLECTIONS.values() if kind not in ("scenes", "shape_keys")]
-# What a deleted object can use besides.
-_USED = [*KINDS, "fonts", "lattices", "particles", "texts", "movieclips", "cache_files"]
+_ALL = [about.identifier for about in bpy.types.BlendData.bl_rna.properties if about.type == "COLLECTION"]
+# What a deleted object can use.
+_USED = sorted(
+    set(_ALL) - {"all_ids", "libraries", "scenes", "screens", "shape_keys", "window_managers", "workspaces"}
+)
 
 
 def everything() -> set[Any]:
-    kinds = (about.identifier for about in bpy.data.bl_rna.properties if about.type == "COLLECTION")
-    return {data for kind in kinds for data in getattr(bpy.data, kind)}
+    return {data for kind in _ALL for data in getattr(bpy.data, kind)}
 
 
 def append(path: Path) -> dict[tuple[str, str], Any]:
@@ -59,6 +61,10 @@ def _load(path: Path, kinds: list[str]) -> dict[tuple[str, str], Any]:
     return loaded
 
 
+def unwritable(path: Path) -> LoopError:
+    return LoopError(f"Cannot write {path}: check that the disk has space and the folder is writable.")
+
+
 def store(blocks: set[Any], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     libraries: Any = bpy.data.libraries
@@ -67,7 +73,7 @@ def store(blocks: set[Any], path: Path) -> None:
         libraries.write(str(partial), blocks, path_remap="ABSOLUTE")
         partial.replace(path)
     except (RuntimeError, OSError):
-        raise LoopError(f"Cannot write {path}: the disk may be full, or the folder read-only.") from None
+        raise unwritable(path) from None
     finally:
         partial.unlink(missing_ok=True)
 

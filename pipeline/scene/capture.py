@@ -44,7 +44,7 @@ def screenshot(scene: Any, command: Screenshot, folder: Path) -> Receipt:
 
 def render(scene: Any, size: tuple[int, int]) -> Image.Image:
     """A quick render with the scene's engine and view transform. Its settings are put back."""
-    with tempfile.TemporaryDirectory() as folder, rna.overridden(_settings(scene, size)), as_png(scene):
+    with tempfile.TemporaryDirectory() as folder, rna.overridden(quick_settings(scene, size)), as_png(scene):
         path = Path(folder, "view.png")
         try:
             bpy.ops.render.render(scene=scene.name)
@@ -62,7 +62,7 @@ def backdrop(scene: Any, size: tuple[int, int]) -> Image.Image:
         return render(scene, size)
 
 
-def _settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[str, Any]]]:
+def quick_settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[str, Any]]]:
     frame = {"resolution_x": size[0], "resolution_y": size[1], "resolution_percentage": 100}
     frame |= {"pixel_aspect_x": 1, "pixel_aspect_y": 1}
     # The compositor's File Output nodes would write wherever the file says.

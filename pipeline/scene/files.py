@@ -1,6 +1,7 @@
 """Opening scenes, and saving copies of them. The user's own file is never written."""
 
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...schemas.errors import InputError, LoopError
-from . import revisions
+from . import archive, revisions
 
 
 def open_blend(path: Path) -> Any:
@@ -37,13 +38,14 @@ def save_copy(scene: Any, path: Path, *, compress: bool = False) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.unlink(missing_ok=True)  # Or Blender would keep it as a backup.
-        with revisions.own_edit(scene):
+        # Blender also raises for a texture that it could not pack, so what counts is that the file is there.
+        with revisions.own_edit(scene), suppress(RuntimeError):
             bpy.ops.wm.save_as_mainfile(
                 filepath=str(partial), copy=True, compress=compress, relative_remap=True
             )
         partial.replace(path)
-    except (RuntimeError, OSError) as error:
-        raise LoopError(f"Cannot write {path}: {str(error).strip().rstrip('.')}.") from None
+    except OSError:
+        raise archive.unwritable(path) from None
     finally:
         partial.unlink(missing_ok=True)
 

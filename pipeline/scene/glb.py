@@ -65,17 +65,18 @@ def imported(path: Path) -> Iterator[list[Any]]:
     check_glb(path)
     layer: Any = bpy.context.view_layer
     before, selected, active = archive.everything(), list(layer.objects.selected), layer.objects.active
+    home, layer.active_layer_collection = layer.active_layer_collection, layer.layer_collection
     try:
         try:
             bpy.ops.import_scene.gltf(
                 filepath=str(path), loglevel=50, import_pack_images=True, disable_bone_shape=True
             )
         except RuntimeError as error:
-            reason = str(error).strip().splitlines()[-1].rstrip(".")
+            reason = str(error).partition("\nLocation:")[0].strip().splitlines()[-1].rstrip(".")
             raise CommandError("bad_value", f"Cannot read {path.name} as a GLB file: {reason}.") from None
         yield [obj for obj in bpy.data.objects if obj not in before]
     finally:
         bpy.data.batch_remove(archive.everything() - before)
         for obj in selected:
             obj.select_set(True, view_layer=layer)
-        layer.objects.active = active
+        layer.objects.active, layer.active_layer_collection = active, home

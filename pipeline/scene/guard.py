@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import bpy
 
@@ -123,18 +124,20 @@ class Guard:
         return objects
 
     def object(self, name: str | None) -> Any:
-        obj = self._look_up("objects", name or "", self.objects.get(name or ""))
+        obj = self._look_up("objects", name or "", self.objects)
         if obj is None or obj.name not in self.objects:
             raise CommandError("not_found", f'The scene has no object named "{name}".')
         return obj
 
     def material(self, name: str | None, *, required: bool = True) -> Any:
-        material = self._look_up("materials", name or "", bpy.data.materials.get(name or ""))
+        material = self._look_up("materials", name or "", bpy.data.materials)
         if material is None and required:
             raise CommandError("not_found", f'There is no material named "{name}".')
         return material
 
-    def _look_up(self, kind: str, name: str, found: Any) -> Any:
+    def _look_up(self, kind: str, name: str, among: Any) -> Any:
+        # Names taken from files on a Mac have their accents apart, which nobody can see or type.
+        found = among.get(name) or among.get(normalize("NFD", name)) or among.get(normalize("NFC", name))
         if self.meant is not None and not (found and self.made(found)):
             # If it meant something that the run made, whatever has the name now is the user's.
             theirs = f"{kind}/{name}" in self.meant

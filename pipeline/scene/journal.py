@@ -64,8 +64,7 @@ class Journal:
         """Make the entries fit to be taken back later, after the user has had their turn."""
         guard, meshes = self.guard, dict[Any, int]()
         for data, entry in self._fresh.items():
-            if data.id_type == "OBJECT":
-                entry.stamp = _stamp(data, guard, meshes)
+            entry.stamp = _stamp(data, guard, meshes)
         changed = {(block.kind, block.name): block for block in _blocks(self.entries) if not block.library}
         used = {
             key: rna.find(block) for key, block in changed.items() if key not in guard.named
@@ -109,32 +108,33 @@ def follow_renames(entries: list[Entry], known: Known, marks: Marks) -> None:
             block.name, block.gone = data.name if data else block.name, data is None
 
 
-def _stamp(obj: Any, guard: Guard, meshes: dict[Any, int]) -> int:
-    """Changes when somebody models, unwraps, paints, rigs or animates the object; moving it is no work."""
-    facts: list[Any] = [
-        len(obj.modifiers),
-        len(obj.constraints),
-        len(obj.vertex_groups),
-        bool(obj.animation_data),
-    ]
-    if obj.type == "MESH" and guard.made(mesh := obj.data):
-        if mesh not in meshes:
-            meshes[mesh] = zlib.crc32(rna.array(mesh.vertices, "co", np.float32, 3).tobytes())
-        facts += [meshes[mesh], len(mesh.polygons), len(mesh.uv_layers), len(mesh.color_attributes)]
-    return zlib.crc32(repr(facts).encode())
+def _stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
+    """Changes when somebody models, unwraps, paints, rigs, animates or wires it; a new value is no work."""
+    if data.id_type == "OBJECT":
+        facts = [len(data.modifiers), len(data.constraints), len(data.vertex_groups)]
+        if data.type == "MESH" and guard.made(mesh := data.data):
+            if mesh not in meshes:
+                meshes[mesh] = zlib.crc32(rna.array(mesh.vertices, "co", np.float32, 3).tobytes())
+            facts += [meshes[mesh], len(mesh.polygons), len(mesh.uv_layers), len(mesh.color_attributes)]
+    elif data.id_type in ("MATERIAL", "WORLD", "NODETREE") and (data := getattr(data, "node_tree", data)):
+        facts = [len(data.nodes), len(data.links)]
+    else:
+        return None
+    return zlib.crc32(repr([*facts, bool(data.animation_data)]).encode())
 
 
 def revert(entries: list[Entry], guard: Guard) -> list[str]:
-    """Undo the scene's latest transaction. New objects that the user has worked on stay, as theirs."""
-    meshes: dict[Any, int] = {}
-    stamps = {e.block.name: e.stamp for e in entries if isinstance(e, Created) and e.stamp is not None}
-    made = [obj for name in stamps if (obj := guard.objects.get(name)) and guard.made(obj)]
-    edited = [obj for obj in made if _stamp(obj, guard, meshes) != stamps[obj.name]]
-    for obj in edited:
-        del obj[MADE]
-    theirs = {("objects", obj.name) for obj in edited}
-    left = [f'"{obj.name}" stays, because you have worked on it.' for obj in edited]
-    return left + undo([e for e in entries if (e.block.kind, e.block.name) not in theirs], guard, force=False)
+    """Undo the scene's latest transaction. What it made and the user has worked on stays, as theirs."""
+    meshes, theirs = dict[Any, int](), []
+    for entry in entries:
+        if isinstance(entry, Created) and entry.stamp is not None:
+            data = rna.find(entry.block)
+            if data and guard.made(data) and _stamp(data, guard, meshes) != entry.stamp:
+                del data[MADE]
+                data.use_fake_user = data.id_type != "OBJECT"
+                theirs.append(entry.block)
+    left = [f'"{block.name}" stays, because you have worked on it.' for block in theirs]
+    return left + undo([entry for entry in entries if entry.block not in theirs], guard, force=False)
 
 
 def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:

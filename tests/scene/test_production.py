@@ -3,9 +3,11 @@
 import bpy
 import numpy as np
 import pytest
-from design_loop.pipeline.scene import capture, files, space, transactions
+from design_loop.pipeline.scene import archive, capture, files, space, transactions
 from design_loop.pipeline.scene.edit import Workspace
 from mathutils import Vector
+from PIL import Image
+from support.glb import write_glb
 from support.scenes import changes, done, fingerprint, send
 
 LIFT = {"op": "set", "name": "Box", "property": "location", "value": [0, 0, 1], "mode": "add"}
@@ -195,9 +197,85 @@ def test_nothing_is_found_by_a_name_that_a_translated_blender_would_change(scene
     assert [change.after for change in reply.diff.changed] == [[0, 0, 1], 2]
 
 
+def test_a_name_is_found_however_its_accents_are_stored(scene):
+    thing("Box").name = "Tu\u0308r"
+    assert done(scene, [LIFT | {"name": "T\u00fcr"}]).diff.changed[0].after == [-0.7, 0, 1.5]
+
+
 def test_a_scene_that_is_heavy_already_can_still_be_worked_on(scene):
     for name in "xy":
         thing("Ball").modifiers.new(name, "ARRAY").count = 400
     # Nothing is evaluated in an excluded collection, so the test stays quick.
     bpy.context.view_layer.layer_collection.children["Props"].exclude = True
     done(scene, [{"op": "set", "name": "Ball", "property": "modifier.x.count", "value": 399}])
+
+
+def test_a_file_with_missing_textures_and_libraries_is_copied_and_opened(scene, tmp_path):
+    files.save_copy(scene, library := tmp_path / "library.blend")
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.objects = ["Ball"]
+    scene.collection.objects.link(wanted.objects[0])
+    library.unlink()
+    Image.new("RGB", (4, 4)).save(texture := tmp_path / "wood.png")
+    node = bpy.data.materials["Clay"].node_tree.nodes.new("ShaderNodeTexImage")
+    node.image, bpy.data.use_autopack = bpy.data.images.load(str(texture)), True
+    texture.unlink()
+    files.save_mirror(scene, tmp_path / "copy.blend")
+    scene = files.open_mirror(tmp_path / "copy.blend")
+    assert 'object "Box"' in done(scene, [LIFT, {"op": "scene.inspect"}]).summaries[0]
+
+
+@pytest.mark.parametrize("mode", ["EDIT", "SCULPT"])
+def test_a_file_saved_in_another_mode_opens(scene, tmp_path, mode):
+    bpy.context.view_layer.objects.active = thing("Box")
+    bpy.ops.object.mode_set(mode=mode)
+    thing("Box").hide_viewport = True
+    files.save_copy(scene, tmp_path / "copy.blend")
+    done(files.open_blend(tmp_path / "copy.blend"), [LIFT])
+    assert bpy.context.mode == "OBJECT"
+
+
+def test_a_prop_is_imported_while_a_linked_collection_is_active(scene, tmp_path):
+    files.save_copy(scene, library := tmp_path / "library.blend")
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.collections = ["Props"]
+    scene.collection.children.link(wanted.collections[0])
+    layer = bpy.context.view_layer
+    layer.active_layer_collection = layer.layer_collection.children[1]
+    write_glb(tmp_path / "prop.glb")
+    assert len(done(scene, [{"op": "import", "name": "A", "file": "prop.glb"}], tmp_path).diff.created) == 2
+    assert layer.active_layer_collection.collection.library
+
+
+def test_every_type_of_object_is_handled_or_refused_and_leaves_no_trace(scene, tmp_path):
+    kinds = [
+        "CURVE",
+        "SURFACE",
+        "META",
+        "FONT",
+        "CURVES",
+        "VOLUME",
+        "ARMATURE",
+        "LATTICE",
+        "LIGHT_PROBE",
+        "SPEAKER",
+    ]
+    for kind in kinds:
+        bpy.ops.object.add(type=kind)
+        bpy.context.object.name = kind
+    before, blocks = fingerprint(), archive.everything()
+    for kind in kinds:
+        commands = [
+            {"op": "duplicate", "object": kind, "name": "Copy"},
+            {"op": "delete", "object": "Copy"},
+            {"op": "assign", "material": "Clay", "objects": [kind]},
+            {"op": "modifier", "object": kind, "type": "ARRAY"},
+            {"op": "geometry_nodes", "object": kind, "name": "Nodes"},
+            STAND | {"object": kind},
+            {"op": "delete", "object": kind},
+        ]
+        errors = [send(scene, [c], tmp_path, requestId=f"{kind}{n}").error for n, c in enumerate(commands)]
+        assert {error.code for error in errors if error} <= {"bad_value"}
+    assert f"{len(scene.objects)} objects" in done(scene, [{"op": "scene.inspect"}]).summaries[0]
+    assert transactions.rewind(scene, 0, Workspace("run", tmp_path)) == []
+    assert (changes(before), archive.everything()) == ({}, blocks)

@@ -119,6 +119,16 @@ def test_a_new_object_that_the_user_has_worked_on_outlasts_a_revert(rounds, work
     assert "Moved" not in bpy.data.objects
 
 
+def test_a_new_material_that_the_user_has_wired_up_is_kept_though_nothing_shows_it(rounds):
+    rounds.play(
+        {"op": "material", "name": "Paint"}, {"op": "assign", "material": "Paint", "objects": ["Box"]}
+    )
+    bpy.data.materials["Paint"].node_tree.nodes.new("ShaderNodeTexNoise")
+    assert '"Paint" stays' in rounds.restore(0)[0]
+    rounds.restart()
+    assert (bpy.data.objects["Box"].active_material.name, "Paint" in bpy.data.materials) == ("Clay", True)
+
+
 def test_a_value_that_the_user_has_keyed_since_stays(rounds):
     rounds.play(LIFT)
     bpy.data.objects["Box"].keyframe_insert("location")

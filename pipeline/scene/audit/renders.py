@@ -50,7 +50,7 @@ def _render(scene: Any, samples: int, seed: int) -> np.ndarray:
     with (
         tempfile.TemporaryDirectory() as folder,
         rna.overridden([(scene.render, {"engine": "CYCLES"})]),
-        rna.overridden(capture._settings(scene, (width, height))),
+        rna.overridden(capture.quick_settings(scene, (width, height))),
         rna.overridden([(scene.cycles, {"samples": samples, "seed": seed, "use_denoising": False})]),
         rna.overridden([(scene.render.image_settings, output | {"file_format": "OPEN_EXR"})]),
     ):
