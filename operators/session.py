@@ -225,7 +225,7 @@ def refresh() -> None:
 
 def _refresh_when_warm() -> float | None:
     if warm_up.step():
-        return TICK_SECONDS
+        return 0.001
     refresh()
     return None
 

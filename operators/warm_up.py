@@ -15,12 +15,7 @@ MODULES = (
     "pipeline.workflows.earlier", "pipeline.workflows.changes",
 )  # fmt: skip
 # Their validators are built when they are first used.
-MODELS = {
-    "schemas.state": ("State",),
-    "schemas.transactions": ("Transaction", "Applied", "Reply"),
-    "schemas.jobs": ("Progress", "FitJob", "TrialJob"),
-    "schemas.replies": ("Build",),
-}
+MODELS = ("schemas.state", "schemas.transactions", "schemas.jobs", "schemas.replies")
 _ROOT = (__package__ or "").rpartition(".")[0]
 
 
@@ -28,10 +23,11 @@ def _pieces() -> Iterator[bool]:
     for name in (*LIBRARIES, *(f"{_ROOT}.{module}" for module in MODULES)):
         importlib.import_module(name)
         yield True
-    for module, names in MODELS.items():
-        for name in names:
-            getattr(importlib.import_module(f"{_ROOT}.{module}"), name).model_rebuild()
-            yield True
+    for module in MODELS:
+        for model in list(vars(importlib.import_module(f"{_ROOT}.{module}")).values()):
+            if hasattr(model, "model_rebuild") and model.__module__.endswith(module):
+                model.model_rebuild()
+                yield True
 
 
 _left = _pieces()

@@ -215,7 +215,7 @@ class DESIGN_LOOP_UL_runs(_List):
     def draw_row(self, row: Any, item: Any, index: int) -> None:
         state = item.state
         best = state.rounds[state.current] if len(state.rounds) > 1 else None
-        result = best.score or _error(best, state) if best else ""
+        result = best.score or _error(best, state).replace("%", "% error") if best else ""
         name = "Match" if state.job == "match" else item.path.parent.name.replace("_", " ").title()
         picture = board.icons.get(state.target.sha256, 0) if state.target else 0
         row.label(text=f"{name} {item.path.name.lstrip('0')}", icon_value=picture, translate=False)

@@ -3,7 +3,7 @@ import shutil
 import sys
 
 import pytest
-from harness import Blender
+from blender.harness import Blender
 
 
 @pytest.fixture(scope="session")

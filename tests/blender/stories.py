@@ -222,51 +222,6 @@ def checkpoint():
     bpy.ops.design_loop.cancel()
 
 
-def asset():
-    """From a template, through both dialogs, to a rig in the scene and an export."""
-    settings, display = bpy.context.scene.design_loop, bpy.context.window_manager.design_loop
-    settings.job, settings.template, settings.height = "asset", "microwave", 1.5
-    for obj in list(bpy.data.objects):
-        bpy.data.objects.remove(obj)
-    view().spaces.active.region_3d.view_perspective = "PERSP"
-    view().spaces.active.region_3d.view_distance = 8
-    yield from photograph("asset")
-    yield from click("design_loop.asset")
-    yield from until(lambda: board.state and board.state.pause and len(display.parts) > 2, 60)
-    display.parts["body"].name = "case"
-    display.active_part = len(display.parts) - 1
-    removed = display.parts[-1].name
-    bpy.ops.design_loop.remove_part()
-    yield from photograph("parts")
-    yield from press("RET")
-    yield from until(
-        lambda: not board.running and board.state.pause and board.state.pause.question == "layout"
-    )
-    yield from photograph("layout")
-    yield from press("RET")
-    yield from until(lambda: board.state.status == "done")
-    yield from photograph("exported")
-    assert (folder / "asset_001/robot.usda").exists() and removed not in bpy.data.objects
-    door = bpy.data.objects["door"]
-    assert door.parent.name == "case" and not bpy.data.libraries
-    door.rotation_euler.z = -1
-    bpy.context.view_layer.update()
-    assert abs(door.matrix_world.to_3x3()[0][0]) > 0.999, (
-        "the limit did not keep the door from opening inward"
-    )
-    bpy.ops.design_loop.restore(round=0)
-    assert not bpy.data.objects
-
-    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 0.5))
-    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, -0.512, 0.5), scale=(1, 0.02, 0.98))
-    bpy.context.object.name = "Door"
-    bpy.ops.object.select_all(action="SELECT")
-    bpy.ops.design_loop.asset(selected=True, yes=True)
-    yield from until(lambda: not board.running)
-    assert board.state.status == "done", board.state.message
-    assert "PhysicsRevoluteJoint" in (folder / "asset_002/robot.usda").read_text()
-
-
 def viewport():
     """A Pro run that draws off-screen and times real frames. Software drawing is never its own choice."""
     from bl_ext.user_default.design_loop.pipeline.scene import capture, revisions

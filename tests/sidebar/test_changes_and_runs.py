@@ -23,9 +23,10 @@ def played(root, *rounds):
     scene, path = bpy.context.scene, folder.create(root, "scene")
     state = launch.new_state(Attendance(), Limits(), scene=scene.name, status="done")
     state.target, state.rounds = Target(sha256="0", width=32, height=24), [Round(number=0, mode="start")]
+    workspace = Workspace(state.id, path)
     for number, commands in enumerate(rounds, 1):
         draft = history.draft(number, "build", Transaction.model_validate({"commands": commands}).commands)
-        assert transactions.apply(scene, draft, workspace := Workspace(state.id, path)).error is None
+        assert transactions.apply(scene, draft, workspace).error is None
         history.store(scene, draft, workspace)
         state.rounds.append(
             Round(number=number, mode="build", parent=number - 1, transactions=[draft.request_id])
