@@ -36,6 +36,8 @@ class Dial:
         return np.clip((self.setting.value + self.floor) * np.exp(x * self.unit) - self.floor, *self._limits)
 
     def values(self, x: Array) -> Values:
+        if self.setting.whole:
+            return {self.key: self.value(x.round())} if x.round().any() else {}
         return {self.key: self.value(x)}
 
 
@@ -120,6 +122,11 @@ def axes_about(normal: Array) -> Array:
     first = np.eye(3)[0 if abs(normal[0]) < 0.9 else 1]
     first = unit(first - normal * (first @ normal))
     return np.array([first, np.cross(normal, first), normal])
+
+
+def ring(count: int, radius: float) -> Array:
+    angles = np.arange(count) * 2 * np.pi / count
+    return radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
 
 
 def orbit(offset: Array, around: Array, over: Array) -> Array:

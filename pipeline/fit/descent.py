@@ -61,7 +61,7 @@ class Descent:
         self._use(terms)
 
     def _use(self, terms: list[Term]) -> None:
-        self._terms = list(dict.fromkeys(terms))
+        self._terms = [term for term in dict.fromkeys(terms) if not term.whole]
         self._index = np.concatenate([np.zeros(0, int), *(term.index for term in self._terms)])
 
     def model(self, look: Look) -> Quadratic:

@@ -56,6 +56,16 @@ def box_of(mask: Array) -> Array:
     return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1]) / (size_of(mask) * 2)
 
 
+def surroundings(mask: Array, share: float, least: float) -> Array:
+    """A mask's box, grown by a share of its extent and one of the image's. All, if the mask is empty."""
+    if not mask.any():
+        return np.array([0.0, 0, 1, 1])
+    box = box_of(mask)
+    extent = ((box[2:] - box[:2]) * size_of(mask)).max()
+    margin = (share * extent + least * max(mask.shape)) / size_of(mask)
+    return np.concatenate([box[:2] - margin, box[2:] + margin]).clip(0, 1)
+
+
 def project(matrices: Array, points: Array, size: Size) -> tuple[Array, Array]:
     """Pixel coordinates of points under one or many world-to-clip matrices; far outside if behind."""
     ones = np.ones((1, len(points)), np.float32)

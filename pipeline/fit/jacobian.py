@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from .charts import COLOR_FLOOR, Dial
-from .imaging import box_of, front_positions, project, size_of, sized
+from .imaging import front_positions, project, size_of, sized, surroundings
 from .objective import Look, Objective
 from .protocol import Array, Frame, Key, Shot
 from .unknowns import SOLID_ROLES, TONE_ROLES, Term, Unknowns
@@ -40,7 +40,7 @@ class Jacobian:
 
     def __init__(self, objective: Objective) -> None:
         self._objective, self._unknowns, self._stage = objective, objective.unknowns, objective.stage
-        self._probed: dict[Term, tuple[Array, Array]] = {}
+        self._probed: dict[Term, tuple[Array, Array, float]] = {}
 
     def columns(self, look: Look, terms: list[Term]) -> Array:
         """[coordinate, pixel, channel], in display values."""
@@ -72,10 +72,11 @@ class Jacobian:
         """Whether a term's rendered derivative is still good."""
         if term not in self._probed:
             return False
-        moved = np.abs(x - self._probed[term][0])
+        origin, _, reach = self._probed[term]
+        moved = np.abs(x - origin)
         own = self._unknowns.having(term.role, "shape", "placement", subject=term.subject)
         own += [lamp for lamp in self._unknowns.having("lamp", subject=term.subject) if len(lamp.index) == 1]
-        return all(moved[other.index].max() < other.step for other in own) and all(
+        return all(moved[other.index].max() < reach * other.step for other in own) and all(
             moved[other.index].max() < 0.3 for other in self._unknowns.having("camera")
         )
 
@@ -158,7 +159,9 @@ class Jacobian:
 
     def _probe_solid(self, look: Look, terms: list[Term]) -> None:
         """Shifts, turns and shapes look much alike, and only clean, central differences tell them apart."""
-        box = self._surroundings(look.frame, terms[0].subject)
+        thing = self._stage.things.get(terms[0].subject)
+        # The margin takes in the nearest part of its shadow.
+        box = surroundings(np.isin(look.frame.objects, thing.ids if thing else ()), 0.35, 0.025)
         zoom = np.clip(np.sqrt(WINDOW_EFFORT / np.prod(box[2:] - box[:2])), 1, MAX_ZOOM)
         shot = Shot(sized(self._objective.aspect, look.level.probe * zoom), PROBE_SEED, steady=True)
         pixels = box * (shot.size * 2)
@@ -178,17 +181,7 @@ class Jacobian:
     def _remember(self, look: Look, term: Term, changes: list[Array]) -> None:
         # Kept relative to the image's brightness, derivatives stay good while the lights change.
         columns = np.array([look.target.blurred(change) for change in changes])
-        self._probed[term] = look.x, columns / _brightness(look.linear)
-
-    def _surroundings(self, frame: Frame, name: str) -> Array:
-        """Where a solid and the nearest part of its shadow are, as shares of the image."""
-        mask = np.isin(frame.objects, self._stage.things[name].ids if name in self._stage.things else ())
-        if not mask.any():
-            return np.array([0.0, 0, 1, 1])
-        box = box_of(mask)
-        extent = ((box[2:] - box[:2]) * size_of(mask)).max()
-        margin = (0.35 * extent + 0.025 * max(mask.shape)) / size_of(mask)
-        return np.concatenate([box[:2] - margin, box[2:] + margin]).clip(0, 1)
+        self._probed[term] = look.x, columns / _brightness(look.linear), min(1, 3 * look.level.step)
 
 
 def _brightness(linear: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .charts import SHIFT, TURN, Dial, orbit, turn_between, unit
+from .charts import SHIFT, TURN, Dial, orbit, ring, turn_between, unit
 from .descent import Descent, misfit
 from .imaging import blur, nearest, resize, sized
 from .objective import Look, Objective
@@ -13,6 +13,9 @@ from .unknowns import Term, restricted, without
 from .viewpoints import viewpoints
 
 SURVEY_WIDTH = 192
+EXITS = (0.8, 1.6, 2.4)
+MOST_COUNTS = 4
+MOST_STRIDES = 12
 TURN_SCAN = np.array([-0.25, 0.25, -0.5, 0.5, -1, 1, -1.57, 1.57, 3.14])
 VALUE_SCAN = np.array([-0.7, -0.35, 0.35, 0.7])
 LIGHT_ORBITS = np.array(
@@ -60,7 +63,36 @@ class Jumps:
             for _, coordinates in places:
                 states.append(start.copy())
                 states[-1][span] = coordinates
-            look = self.best(look, states, colors[name], name)
+            better = self.best(look, states, colors[name], name)
+            if not better.x[span].any() or self._welcome(look, better, name):
+                look = better
+        return look
+
+    def _welcome(self, before: Look, after: Look, name: str) -> bool:
+        """Whether the place that a solid went to is the better for it. Leaving a wrong one is not enough."""
+        ids = self._objective.stage.things[name].ids
+        arrival = np.isin(after.frame.objects, ids) & ~np.isin(before.frame.objects, ids)
+        return (resize(arrival, after.target.grid) * (after.costs - before.costs)).sum() <= 0
+
+    def counts(self, look: Look) -> Look:
+        """Step the whole numbers that are nearest to the worst error, for as long as each step gains."""
+        unknowns, things, spot = self._unknowns, self._objective.stage.things, self._worst_spot(look)
+        terms = [term for term in unknowns.having("shape") if term.whole and term.subject in things]
+        terms.sort(key=lambda term: (not term.requested, np.linalg.norm(things[term.subject].center - spot)))
+        for term in terms[:MOST_COUNTS]:
+            # Never a leap in the dark: one more level of subdivision is already four times the work.
+            strides = [-1, 1]
+            for _ in range(MOST_STRIDES):
+                moves = np.outer(strides, np.arange(unknowns.size) == term.index[0])
+                states = (look.x + moves).clip(unknowns.low, unknowns.high)
+                better = self.best(look, [x for x in states if (x != look.x).any()], [], term.subject)
+                if better is not look:
+                    stride = (better.x - look.x)[term.index[0]]
+                    look, strides = better, [stride + np.sign(stride)]
+                elif len(strides) == 1:
+                    strides = [-1, 1]
+                else:
+                    break
         return look
 
     def _slides(self, name: str) -> list[Term]:
@@ -106,6 +138,12 @@ class Jumps:
             # A short move is left to derivatives, where it competes with a change of shape.
             short = 1.5 * self._slides(name)[0].step
             places = [(value, place) for value, place in places if np.abs(place - x[span]).max() > short]
+        if drawing.cuts(pose.thing.ids):
+            # What belongs just outside the frame has no outline to be found by.
+            exits = np.vstack([ring(12, radii) for radii in EXITS]) @ np.eye(2, 6)[:, index]
+            exits = coordinates(exits)
+            gone = self.outlines.outside(template, to_clip @ pose.motion(exits) @ back)
+            places += [(0, place) for place in exits[gone][:1]]
         return [*places, (0, np.zeros_like(x[span]))] if look.x[span].any() else places
 
     def _unseen(self, look: Look) -> list[str]:

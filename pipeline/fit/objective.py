@@ -6,15 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from .imaging import blur, resize, size_of, sized
+from .imaging import Size, blur, resize, size_of, sized
 from .protocol import SAMPLES, Array, Box, Frame, Shot, Stage
 from .unknowns import Unknowns
+from .view import View
 
 # The standard deviation of Cycles' pixel filter, in pixels.
 FILTER_SIGMA = 0.42
 # Differences above this count less than their square, so that what cannot be matched does not rule.
 KNEE = 0.04
 REFERENCE_WIDTH = 256
+# The samples of the real engine, on the way and for the last steps.
+ROUGH, CAREFUL = 1, 4
+REMEMBERED_FRAMES = 6
 
 
 @dataclass(frozen=True)
@@ -50,16 +54,37 @@ class Interrupted(Exception):
     """Time is up, or the user cancelled."""
 
 
+@dataclass(frozen=True)
+class Picture:
+    """The target. Renders are averaged in linear light, so it must be too."""
+
+    display: Array
+    linear: Array
+    rest: Array
+    """The display values that `linear` leaves unexplained."""
+
+    @classmethod
+    def of(cls, image: Array, view: View) -> "Picture":
+        """From 8-bit display values."""
+        return cls(image.astype(np.float32) / 255, *view.invert(image))
+
+    def part(self, size: Size, box: Box) -> "Picture":
+        """What lies in a box, once the picture has been brought to a size."""
+        images = self.display, self.linear, self.rest
+        sizes = (image if size == size_of(image) else resize(image, size) for image in images)
+        return Picture(*(image[box[1] : box[3], box[0] : box[2]] for image in sizes))
+
+
 class Target:
     """The target as a level sees it."""
 
-    def __init__(self, image: Array, inverse: tuple[Array, Array], stage: Stage, level: Level) -> None:
-        self.level, self.view = level, stage.view
+    def __init__(self, picture: Picture, view: View, level: Level) -> None:
+        self.level, self.view, image = level, view, picture.display
         aspect = image.shape[1] / image.shape[0]
         self.size, self.grid = sized(aspect, level.width), sized(aspect, level.grid)
         # As shares of the image's width. A small target is compared no sharper than it is.
         self.sigma = max(level.sigma * level.width / self.size[0], 0.9 / image.shape[1])
-        self.display = self.view(self.blurred(inverse[0])) + self.blurred(inverse[1])
+        self.display = self.view(self.blurred(picture.linear)) + self.blurred(picture.rest)
         self.clipped = resize((image > 0.995).astype(np.float32), self.size) > 0.02
         self.correlation = max(1, 4 * np.pi * (self.sigma * self.grid[0]) ** 2) / np.prod(self.grid)
         """The share of the image over which noise is alike."""
@@ -97,16 +122,13 @@ class Look:
 
 
 class Objective:
-    def __init__(self, stage: Stage, image: Array, stop: Callable[[], bool]) -> None:
-        """`image` holds 8-bit display values."""
-        self.stage, self.stop = stage, stop
-        self.image = image.astype(np.float32) / 255
-        self.aspect = image.shape[1] / image.shape[0]
-        # Renders are averaged in linear light, so the target must be.
-        self._inverse = stage.view.invert(image)
+    def __init__(self, stage: Stage, picture: Picture, stop: Callable[[], bool]) -> None:
+        self.stage, self.stop, self.picture, self.image = stage, stop, picture, picture.display
+        self.aspect = self.image.shape[1] / self.image.shape[0]
+        self._frames: dict[tuple[bytes, Shot], Frame] = {}
         self._targets: dict[Level, Target] = {}
         self._noise: dict[Level, Array] = {}
-        self._anchor: tuple[Array, Array] | None = None
+        self._anchor: tuple[Array, int, Array] | None = None
         self._corrections: dict[Level, Array] = {}
         self.work = 0
         """Samples rendered so far: a clock that is the same on every machine."""
@@ -117,7 +139,7 @@ class Objective:
 
     def target(self, level: Level) -> Target:
         if level not in self._targets:
-            self._targets[level] = Target(self.image, self._inverse, self.stage, level)
+            self._targets[level] = Target(self.picture, self.stage.view, level)
         return self._targets[level]
 
     def _spend(self, pixels: int) -> None:
@@ -126,12 +148,20 @@ class Objective:
         self.work += pixels * SAMPLES
 
     def render(self, x: Array, shot: Shot) -> Frame:
-        self._spend(shot.size[0] * shot.size[1])
-        return self.stage.render(self.unknowns.values(x), shot)
+        key = x.tobytes(), shot
+        if (frame := self._frames.pop(key, None)) is None:
+            left, top, right, bottom = shot.window or (0, 0, *shot.size)
+            self._spend((right - left) * (bottom - top))
+            frame = self.stage.render(self.unknowns.values(x), shot)
+        if not shot.steady:
+            self._frames = dict([*self._frames.items(), (key, frame)][-REMEMBERED_FRAMES:])
+        return frame
 
     def colors(self, x: Array, shot: Shot, window: Box) -> Array:
-        self._spend((window[2] - window[0]) * (window[3] - window[1]))
-        return self.stage.colors(self.unknowns.values(x), shot, window)
+        """The colours within a window, and black around it."""
+        (width, height), (left, top, right, bottom) = shot.size, window
+        part = self.render(x, shot._replace(window=window)).color
+        return np.pad(part, [(top, height - bottom), (left, width - right), (0, 0)])
 
     def look(self, x: Array, level: Level, *, seed: int = 1) -> Look:
         target, correction = self.target(level), self._correction(level)
@@ -150,19 +180,21 @@ class Objective:
         """Noise follows the lights and the materials."""
         self._noise.clear()
 
-    def calibrate(self, x: Array) -> None:
+    def calibrate(self, x: Array, samples: int) -> None:
         """From here on, correct the stand-in engine by how it differs from the real one in this state."""
-        if self.stage.exact or (self._anchor and np.array_equal(self._anchor[0], x)):
+        anchor = self._anchor
+        if self.stage.exact or (anchor and np.array_equal(anchor[0], x) and anchor[1] >= samples):
             return
         self._spend(0)
-        self._anchor = x, self.stage.reference(self.unknowns.values(x), sized(self.aspect, REFERENCE_WIDTH))
+        size = sized(self.aspect, REFERENCE_WIDTH)
+        self._anchor = x, samples, self.stage.reference(self.unknowns.values(x), size, samples)
         self._corrections.clear()
 
     def _correction(self, level: Level) -> Array | float:
         if self._anchor is None:
             return 1.0
         if level not in self._corrections:
-            (x, real), target = self._anchor, self.target(level)
+            (x, _, real), target = self._anchor, self.target(level)
             stand_in = Look(x, self.render(x, Shot(target.size)), target, 1.0).linear
             dark = 0.01 * stand_in.mean() + 1e-6
             self._corrections[level] = (target.blurred(real * target.unclipped(real)) + dark) / (

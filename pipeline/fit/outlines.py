@@ -61,6 +61,10 @@ class Drawing:
         owners = self._owner.ravel()
         return np.bincount(owners, match.ravel(), count), np.bincount(owners, self._strength.ravel(), count)
 
+    def cuts(self, ids: tuple[int, ...]) -> bool:
+        """Whether the frame cuts through these objects."""
+        return bool(np.isin(self.objects[[0, -1]], ids).any() or np.isin(self.objects[:, [0, -1]], ids).any())
+
     def template(self, ids: tuple[int, ...] | None, count: int) -> Template | None:
         """Of some objects, or of all, in which case large ones get less than their share of points."""
         random = np.random.default_rng(0)
@@ -119,6 +123,10 @@ class Outlines:
         return {
             name: match[ids].sum() / weight[ids].sum() for name, ids in shown.items() if weight[ids].sum()
         }
+
+    def outside(self, template: Template, matrices: Array) -> Array:
+        inside = self._table(np.ones(self.size[::-1], bool), False)
+        return ~inside.take(self._cells(matrices, template.edges)).any(axis=-1)
 
     def edge_score(self, template: Template, matrices: Array, stage: int = -1) -> Array:
         """About 1 where every edge has its match, and 0 by chance."""

@@ -22,6 +22,8 @@ class Shot(NamedTuple):
     seed: int = 1
     steady: bool = False
     """Give two similar scenes the same noise, so that their difference has little."""
+    window: Box | None = None
+    """Render this part only."""
 
 
 class Key(NamedTuple):
@@ -47,6 +49,7 @@ class Setting:
     angle: bool = False
     color: bool = False
     requested: bool = False
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -107,10 +110,7 @@ class Stage(Protocol):
 
     def render(self, values: Values, shot: Shot) -> Frame: ...
 
-    def colors(self, values: Values, shot: Shot, window: Box) -> Array:
-        """`Frame.color` within a window, and black around it."""
-
-    def reference(self, values: Values, size: tuple[int, int]) -> Array: ...
+    def reference(self, values: Values, size: tuple[int, int], samples: int) -> Array: ...
 
     def footing(self, name: str) -> Footing: ...
 

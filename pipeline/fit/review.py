@@ -34,6 +34,19 @@ ILL_FITTING = 0.03
 DISTINCT = 0.05
 
 
+def pruned(objective: Objective, look: Look, terms: list[Term]) -> Array:
+    """Undo each of these changes that a render shows to be worth less than its price."""
+    doubtful = [term for term in terms if term.role not in TONE_ROLES and look.x[term.index].any()]
+    for term in sorted(doubtful, key=lambda term: -term.reluctance)[:30]:
+        trial = objective.look(without(look.x, [term]), look.level)
+        footprint = ((trial.display - look.display) ** 2).sum(axis=-1)
+        proof = 0 if term.requested else PROOF.get(term.aspect, PROOF.get(term.role, 0))
+        bar = 0.3 * price(objective, look, term, footprint) + proof * misfit(objective, look, footprint)
+        if trial.cost - look.cost < bar:
+            look = trial
+    return look.x
+
+
 class Review:
     def __init__(self, objective: Objective, suspects: Suspects, jumps: Jumps) -> None:
         self._objective, self._unknowns, self._stage = objective, objective.unknowns, objective.stage
@@ -78,21 +91,9 @@ class Review:
                     x[term.index] = wanted[term.index] * shares[attempts[name]]
         return x
 
-    def pruned(self, look: Look) -> Array:
-        """Undo each change that a render shows to be worth less than its price."""
-        objective = self._objective
-        look = objective.look(look.x, MEDIUM)
-        doubtful = [
-            term for term in self._unknowns.active(look.x) if term.role not in (*TONE_ROLES, "camera")
-        ]
-        for term in sorted(doubtful, key=lambda term: -term.reluctance)[:30]:
-            trial = objective.look(without(look.x, [term]), MEDIUM)
-            footprint = ((trial.display - look.display) ** 2).sum(axis=-1)
-            proof = 0 if term.requested else PROOF.get(term.aspect, PROOF.get(term.role, 0))
-            bar = 0.3 * price(objective, look, term, footprint) + proof * misfit(objective, look, footprint)
-            if trial.cost - look.cost < bar:
-                look = trial
-        return look.x
+    def pruned(self, x: Array) -> Array:
+        terms = [term for term in self._unknowns.terms if term.role != "camera"]
+        return pruned(self._objective, self._objective.look(x, MEDIUM), terms)
 
     def proven_lens(self, x: Array) -> Array:
         """Keep a new lens only if stepping back or forward cannot nearly replace it.

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .closeups import close_ups, refined
 from .descent import LEAST_PRICE, Descent
 from .jacobian import Jacobian
 from .jumps import Jumps
-from .objective import COARSE, FINAL, FINE, MEDIUM, Interrupted, Look, Objective
+from .objective import CAREFUL, COARSE, FINAL, FINE, MEDIUM, ROUGH, Interrupted, Look, Objective, Picture
 from .paper import within_reach
 from .protocol import Array, Stage, Values
 from .review import Review
 from .suspects import Suspects
-from .unknowns import SOLID_ROLES, Term, without
+from .unknowns import SOLID_ROLES, TONE_ROLES, Term, without
 
 MAX_PASSES = 5
 # No new pass starts after this many samples.
@@ -21,10 +22,16 @@ MAX_WORK = 16_000_000
 # A result must remove this share of the error, and an amount that can be seen.
 CLEAR_SHARE = 0.03
 CLEAR_AMOUNT = 4e-6
+# One that leaves less than this share needs no second look.
+OBVIOUS_SHARE = 0.1
+# What is left below this share is not worth rendering derivatives for.
+NEGLIGIBLE_SHARE = 4e-4
 # The gain in outline score that makes another camera worth a render.
 CAMERA_MARGIN = 0.05
 # An error that stays this many times above the noise means different geometry.
 MISMATCH = 2
+# No real paint is darker. A photo's shadows and crushed blacks are, and would drive colours to 0.
+DARKEST = 0.02
 
 
 @dataclass(frozen=True)
@@ -47,13 +54,14 @@ class Solver:
     ) -> None:
         self._stop, self._progress, self._improved = stop, progress, improved
         # The starting error is measured even if the time is already up.
-        self._objective = objective = Objective(stage, within_reach(image, stage), lambda: False)
+        picture = Picture.of(within_reach(image, stage), stage.view)
+        self._objective = objective = Objective(stage, picture, lambda: False)
         self._unknowns = objective.unknowns
         self._suspects = Suspects(objective)
         self._jumps = Jumps(objective, self._suspects)
         self._review = Review(objective, self._suspects, self._jumps)
         self._origin = np.zeros(self._unknowns.size)
-        objective.calibrate(self._origin)
+        objective.calibrate(self._origin, ROUGH)
         self._start = objective.look(self._origin, MEDIUM)
         self._best = self._start
         """The best plausible state that has been announced."""
@@ -63,12 +71,10 @@ class Solver:
         objective = self._objective
         objective.stop = self._stop
         try:
-            # A stand-in engine is true only where it was last calibrated, which is still the start.
-            early = None if objective.stage.exact else objective.look(self._origin, FINE)
             x, converged = self._fit()
-            objective.calibrate(x)
-            after = objective.look(x, FINE)
-            before = early or objective.look(self._origin, FINE)
+            before, after = self._start, objective.look(x, MEDIUM)
+            if after.error > OBVIOUS_SHARE * before.error:
+                before, after = self._judged(self._origin), self._judged(x)
             converged |= not _clear_gain(before, after)
         except Interrupted:
             objective.stop = lambda: False
@@ -77,6 +83,10 @@ class Solver:
         if not _clear_gain(before, after):
             return Outcome({}, before.error, before.error, converged)
         return Outcome(self._unknowns.values(after.x), before.error, after.error, converged)
+
+    def _judged(self, x: Array) -> Look:
+        self._objective.calibrate(x, CAREFUL)
+        return self._objective.look(x, FINE)
 
     def _fit(self) -> tuple[Array, bool]:
         objective, review = self._objective, self._review
@@ -88,10 +98,13 @@ class Solver:
         for number in range(MAX_PASSES):
             self._progress(0.1 + 0.6 * number / MAX_PASSES, "Fitting camera, layout and lights")
             if number:
-                objective.calibrate(look.x)
+                objective.calibrate(look.x, ROUGH)
                 objective.forget_noise()
                 look = objective.look(look.x, MEDIUM)
             before = self._excess(look)
+            if number and self._near_noise(look) and self._suspects.spotted(look):
+                look = self._jumps.solids(look, self._suspects.solids(look, 4, "jump"))
+                self._keep(look)
             if not self._explained(look):
                 look = self._pass(look, number)
             converged = self._explained(look) or (number >= 2 and self._excess(look) > 0.85 * before)
@@ -102,36 +115,44 @@ class Solver:
 
     def _refine(self, x: Array) -> Array:
         objective = self._objective
-        objective.calibrate(x)
-        look, jacobian = objective.look(x, FINE), Jacobian(objective)
-        if x.any() or not self._explained(look):
+        look, jacobian = self._judged(x), Jacobian(objective)
+        done = look.error < NEGLIGIBLE_SHARE * self._start.error and not self._suspects.spotted(look)
+        if not done and (x.any() or not self._explained(look)):
             look = Descent(objective, self._terms(look, thorough=False), jacobian).run(look, 4, self._keep)
             self._keep(look)
         self._progress(0.85, "Dropping needless changes")
-        x = self._review.pruned(look)
+        x = self._review.pruned(look.x)
         if not x.any():
             return x
         if self._excess(look) > MISMATCH * objective.noise(look).mean():
             # The target shows what this scene cannot, so more samples would add nothing.
             # The coarse loss lets no region be given up for the sake of the others.
-            look = objective.look(self._review.proven_lens(x), COARSE)
+            self._unknowns.keep_colors_above(DARKEST)
+            look = objective.look(self._review.proven_lens(np.maximum(x, self._unknowns.low)), COARSE)
             look = Descent(objective, self._suspects.tones(look)).run(look, 5)
             return self._review.true_colors(objective.look(look.x, MEDIUM))
-        look = objective.look(x, FINAL if objective.stage.exact else FINE)
-        terms = self._unknowns.active(x) + self._suspects.tones(look)
-        terms += [term for term in self._unknowns.terms if jacobian.holds(term, x)]
-        look = Descent(objective, terms, jacobian).run(look, 3, self._keep)
-        self._keep(look)
-        return look.x
+        changed = self._unknowns.active(look.x)
+        details = close_ups(objective, look, changed) if objective.stage.exact else []
+        if not set(self._unknowns.active(x)) <= {term for _, terms in details for term in terms}:
+            look = objective.look(x, FINAL if objective.stage.exact else FINE)
+            terms = self._unknowns.active(x) + self._suspects.tones(look)
+            terms = [term for term in terms if not done or term.role in (*TONE_ROLES, "camera")]
+            terms += [term for term in self._unknowns.terms if jacobian.holds(term, x)]
+            look = Descent(objective, terms, jacobian).run(look, 3, self._keep)
+            self._keep(look)
+            x = look.x
+        for box, terms in details:
+            self._latest = x = refined(objective, x, box, terms)
+        return x
 
     def _pass(self, look: Look, number: int) -> Look:
         suspects, jumps = self._suspects, self._jumps
-        # What is left near the noise is for derivatives to remove.
-        if self._excess(look) > 0.5 * self._objective.noise(look).mean():
+        if not self._near_noise(look):
             if number == 0:
                 look = self._objective.look(self._find_camera(look.x), look.level)
             elif number == 2:
                 look = self._start_over(look)
+            look = jumps.counts(look)
             self._keep(look)
             look = jumps.solids(look, suspects.solids(look, 8, "jump"))
             self._keep(look)
@@ -155,7 +176,7 @@ class Solver:
                     # A wrong turn may have been made up for by a wrong shape.
                     plain = without(look.x, [other for other in terms if other.aspect != "position"])
                     look = jumps.best(look, jumps.scan(plain, term), [], name)
-                elif term.role == "shape" and len(term.index) == 1:
+                elif term.role == "shape" and len(term.index) == 1 and not term.whole:
                     look = jumps.best(look, jumps.scan(look.x, term), [], name)
         return look
 
@@ -205,6 +226,10 @@ class Solver:
 
     def _excess(self, look: Look) -> float:
         return look.error - float(self._objective.noise(look).mean())
+
+    def _near_noise(self, look: Look) -> bool:
+        """What is left then is for derivatives to remove, unless it is all in one spot."""
+        return self._excess(look) <= 0.5 * self._objective.noise(look).mean()
 
     def _explained(self, look: Look) -> bool:
         return self._excess(look) < 0.1 * look.error + 10 * LEAST_PRICE

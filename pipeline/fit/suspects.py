@@ -34,6 +34,10 @@ class Suspects:
             self._visits.update((purpose, name) for name in chosen)
         return chosen
 
+    def spotted(self, look: Look) -> bool:
+        """Whether some place is far above its own noise. One small prop hardly moves the image's mean."""
+        return np.maximum(blur(look.costs, 1.0) - 5 * self._objective.noise(look), 0).mean() > 2 * LEAST_PRICE
+
     def solids(self, look: Look, most: int, purpose: str) -> list[str]:
         changeable = dict.fromkeys(term.subject for term in self._unknowns.having("placement", "shape"))
         ids = {name: self._stage.things[name].ids for name in changeable if name in self._stage.things}

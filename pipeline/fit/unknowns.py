@@ -56,6 +56,10 @@ class Term:
     def requested(self) -> bool:
         return self.reluctance == REQUESTED_RELUCTANCE
 
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.chart, Dial) and self.chart.setting.whole
+
 
 class Unknowns:
     def __init__(self, stage: Stage, frame: Frame) -> None:
@@ -118,6 +122,12 @@ class Unknowns:
     def active(self, x: Array) -> list[Term]:
         changed = set(np.flatnonzero(x).tolist())
         return [term for term in self.terms if not changed.isdisjoint(term.index.tolist())]
+
+    def keep_colors_above(self, darkest: float) -> None:
+        """From here on, no channel of a base colour falls below this, or further if it began below."""
+        for term in self.having("albedo"):
+            assert isinstance(term.chart, Dial)
+            self.low[term.index] = term.chart.coordinates(np.minimum(term.chart.setting.value, darkest))
 
     def _place(self, chart: Dial | Pose) -> slice:
         span = slice(self.size, self.size + len(chart.low))
@@ -206,6 +216,8 @@ class Unknowns:
                 0.2 if role == "lamp" else 1,
                 COLOR_FLOOR * (min(1, size) if role == "lamp" else 1),
             )
+        elif setting.whole:
+            dial = Dial(key, setting, 1)
         elif role == "exposure":
             dial = Dial(key, setting, 0.3)
         elif setting.high - setting.low <= 2:

@@ -85,6 +85,42 @@ def test_solves_shape_keys_and_node_inputs(bench):
     assert values["node.tone.Value"] == pytest.approx(0.5, abs=0.02)
 
 
+def test_counts_the_copies_of_an_array(bench):
+    settings = [{"name": "count", "value": 5}, {"name": "relative_offset_displace", "value": [1.5, 0, 0]}]
+    bench.do(
+        {"op": "primitive", "shape": "cube", "name": "Post", "size": [0.25, 0.25, 0.6], "material": "Clay"},
+        {"op": "modifier", "object": "Post", "type": "ARRAY", "name": "Row", "settings": settings},
+    )
+    bench.set("Post", "location", [-0.8, -1, 0.3])
+    bench.aim()
+    bench.set("Post", "modifier.Row.count", 2)
+    result = bench.fit(scope=only("shapes"))
+    bench.apply(result)
+    assert changed(result) == {("Post", "modifier.Row.count")}
+    assert bpy.data.objects["Post"].modifiers["Row"].count == 5
+
+
+def test_finds_the_turn_of_a_prop_that_is_a_few_pixels_wide(bench):
+    bench.size = 320, 240
+    bench.do({"op": "primitive", "shape": "cube", "name": "Die", "size": [0.16] * 3, "material": "Clay"})
+    bench.set("Die", "location", [0, -1, 0.08])
+    bench.aim()
+    bench.set("Die", "location", [0.15, -1, 0.08])
+    bench.set("Die", "rotation", [0, 0, 15])
+    bench.apply(bench.fit(scope=only("placement") | {"objects": ["Die"]}))
+    assert list(bpy.data.objects["Die"].location) == pytest.approx([0, -1, 0.08], abs=0.005)
+    assert bpy.data.objects["Die"].rotation_euler.z == pytest.approx(0, abs=0.06)
+
+
+def test_crushed_blacks_in_a_photo_do_not_make_a_colour_black(bench):
+    bench.set("Clay", "base_color", [0.06, 0.05, 0.05], "material")
+    bench.aim()
+    Image.open(bench.target).convert("RGB").point(lambda value: value * (value > 100)).save(bench.target)
+    result = bench.fit(scope=only("materials") | {"objects": ["Ball", "Box"]})
+    color = next(command.value for command in result.commands if command.property == "base_color")
+    assert 0.015 < min(color) <= max(color) < 0.04
+
+
 def test_a_jpeg_of_the_scene_itself_changes_nothing(bench):
     bench.size = 256, 192
     bench.aim()

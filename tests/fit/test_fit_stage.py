@@ -2,6 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from design_loop.pipeline.fit.charts import rotation
+from design_loop.pipeline.fit.imaging import project
 from design_loop.pipeline.fit.protocol import Key, Shot
 from design_loop.pipeline.scene.stage.mirror import staged
 from design_loop.schemas.fit import FitOptions
@@ -80,11 +81,13 @@ def test_the_view_table_agrees_with_blender_and_inverts(bench, transform):
 
 def test_lamps_add_up_and_a_window_shows_the_same_place(bench):
     with stage(bench) as mirror:
-        frame, part = mirror.render({}, SHOT), mirror.colors({}, SHOT, (7, 0, 64, 31))
+        frame, part = mirror.render({}, SHOT), mirror.render({}, SHOT._replace(window=(7, 0, 64, 31)))
     assert sum(frame.lamps.values()) == pytest.approx(frame.color, abs=1e-4)
-    assert not part[31:].any()
-    assert not part[:, :7].any()
-    assert np.abs(part - frame.color)[:31, 7:].mean() < 0.05 * frame.color.mean()
+    assert np.abs(part.color - frame.color[:31, 7:]).mean() < 0.05 * frame.color.mean()
+    matrix = part.projection @ np.linalg.inv(part.camera)
+    assert np.ravel(project(matrix, frame.position[25, 40][None], (57, 31))) == pytest.approx(
+        [33.5, 25.5], abs=1
+    )
 
 
 def test_a_shared_material_keeps_its_look_on_a_locked_object(bench):

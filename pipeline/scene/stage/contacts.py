@@ -9,6 +9,7 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ...fit.protocol import Array
+from .. import rna
 
 SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 # Gaps and overlaps under this share of an object's radius count as touching.
@@ -50,10 +51,8 @@ class Solid:
         mesh = self._obj.to_mesh() if self._obj.type in SOLID_TYPES else None
         if not mesh or not mesh.loop_triangles:
             return self.low + BOX_CORNERS * (self.high - self.low), BOX_TRIANGLES
-        points = np.empty((len(mesh.vertices), 3), np.float32)
-        triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
-        mesh.vertices.foreach_get("co", points.ravel())
-        mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
+        points = rna.array(mesh.vertices, "co", np.float32, 3)
+        triangles = rna.array(mesh.loop_triangles, "vertices", np.int32, 3)
         self._obj.to_mesh_clear()
         return transformed(self._obj.matrix_world, points), triangles
 

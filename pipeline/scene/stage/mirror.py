@@ -1,7 +1,7 @@
 """The fit's `Stage`, on a Blender scene."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,14 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from ....schemas.commands import Property, Set
+from ....schemas.errors import CommandError
 from ....schemas.fit import FitOptions
 from ....schemas.journal import Block
-from ...fit.protocol import Array, Box, Footing, Frame, Key, Setting, Shot, Thing, Values
+from ...fit.protocol import Array, Footing, Frame, Key, Setting, Shot, Thing, Values
 from .. import rna
 from ..guard import Guard
-from ..properties import TRANSFORMS, editable
+from ..knob import Knob
+from ..properties import TRANSFORMS, editable, modifier_settings, resolve
 from .contacts import Contacts
 from .files import bake_view
 from .overrides import Overrides
@@ -38,11 +40,13 @@ def staged(scene: Any, aspect: float, options: FitOptions) -> Iterator["Mirror"]
 
 class Mirror:
     def __init__(self, scene: Any, aspect: float, options: FitOptions, overrides: Overrides) -> None:
-        self._knobs = {key_of(knob.property): knob for knob in editable(scene, options.scope, options.owner)}
+        guard = Guard(scene, options.scope, options.owner)
+        knobs = [*editable(scene, options.scope, options.owner), *_counts(scene, guard)]
+        self._knobs = {key_of(knob.property): knob for knob in knobs}
         self._stored = {key: rna.read(knob.holder, knob.attr) for key, knob in self._knobs.items()}
         self._applied: Values = {}
         overrides.callback(self._apply, {})
-        self._separate_materials(Guard(scene, options.scope, options.owner), overrides)
+        self._separate_materials(guard, overrides)
         self._renderer = Renderer(scene, aspect, overrides)
         self._objects = {obj.name: obj for obj in (*self._renderer.objects, scene.camera)}
         self.exact = self._renderer.engine == "CYCLES"
@@ -88,8 +92,9 @@ class Mirror:
             if self._renderer.engine == "BLENDER_WORKBENCH" and knob.family in ("lights", "materials"):
                 continue  # Workbench shows neither.
             value = np.atleast_1d(np.array(knob.get(), dtype=float))
+            whole = type(self._stored[key]) is int
             settings[key] = Setting(
-                value, knob.low, knob.high, knob.frozen, knob.angle, knob.color, key in requested
+                value, knob.low, knob.high, knob.frozen, knob.angle, knob.color, key in requested, whole
             )
         return settings
 
@@ -141,13 +146,9 @@ class Mirror:
         self._apply(values)
         return self._renderer.frame(shot)
 
-    def colors(self, values: Values, shot: Shot, window: Box) -> Array:
+    def reference(self, values: Values, size: tuple[int, int], samples: int) -> Array:
         self._apply(values)
-        return self._renderer.colors(shot, window)
-
-    def reference(self, values: Values, size: tuple[int, int]) -> Array:
-        self._apply(values)
-        return self._renderer.reference(size)
+        return self._renderer.reference(size, samples)
 
     def footing(self, name: str) -> Footing:
         return self._physics.footing(name)
@@ -183,6 +184,18 @@ class Mirror:
         physics = self._physics
         self._apply(values)
         return physics.offenders(self._contacts(), changed)
+
+
+def _counts(scene: Any, guard: Guard) -> Iterator[Knob]:
+    """The whole numbers that may change: arrays' counts, and Geometry Nodes inputs other than seeds."""
+    for obj in scene.objects:
+        for modifier in () if obj.hide_render else obj.modifiers:
+            for name, _ in modifier_settings(obj, modifier):
+                if name == "count" or (modifier.type == "NODES" and "seed" not in name.lower()):
+                    prop = Property(kind="object", name=obj.name, property=f"modifier.{modifier.name}.{name}")
+                    with suppress(CommandError):
+                        if type((knob := resolve(prop, obj, guard)).get()) is int:
+                            yield knob
 
 
 def _constraints(obj: Any) -> list[Any]:

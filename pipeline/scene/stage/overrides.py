@@ -3,6 +3,8 @@
 from contextlib import ExitStack
 from typing import Any
 
+from .. import rna
+
 
 class Overrides(ExitStack):
     """Undoes its changes on exit, last first."""
@@ -11,8 +13,7 @@ class Overrides(ExitStack):
         """Properties that this version of Blender lacks are skipped."""
         for name, value in values.items():
             if hasattr(holder, name):
-                self.callback(setattr, holder, name, getattr(holder, name))
-                setattr(holder, name, value)
+                self.enter_context(rna.overridden([(holder, {name: value})]))
 
     def file_format(self, settings: Any, name: str, **values: Any) -> None:
         # A change of format resets the mode and the depth, so those are put back after it.

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...fit.imaging import size_of
 from ...fit.protocol import SAMPLES, Array, Box, Frame, Shot
 from .eevee import imitate_light_paths, imitate_reach
 from .files import read_passes
@@ -15,7 +16,6 @@ from .overrides import Overrides
 # Each group is another image to fill and read on every render.
 MAX_LAMP_GROUPS = 24
 FEW_LIGHTS = 8
-REFERENCE_SAMPLES = 4
 PASSES = (
     "combined", "position", "normal", "object_index", "material_index",
     "diffuse_color", "diffuse_direct", "diffuse_indirect",
@@ -118,29 +118,22 @@ class Renderer:
             cycles.seed, cycles.use_light_tree = shot.seed, tree
             self.scene.update_tag()
 
-    def colors(self, shot: Shot, window: Box) -> Array:
-        self._sample(shot)
-        (width, height), (left, top, right, bottom) = shot.size, window
-        with Overrides() as overrides:
-            # Blender rounds the border down to whole pixels.
-            overrides.set(
-                self.scene.render, border_min_x=(left + 0.25) / width, border_max_x=(right + 0.25) / width
-            )
-            overrides.set(
-                self.scene.render,
-                border_min_y=1 - (bottom - 0.25) / height,
-                border_max_y=1 - (top - 0.25) / height,
-            )
-            overrides.set(self.scene.render, use_border=True, use_crop_to_border=True)
-            part = self._render(shot.size)["Combined"]
-        image = np.zeros((height, width, 3), np.float32)
-        image[top:bottom, left:right] = part * self._exposure()
-        return image
+    def _crop(self, size: tuple[int, int], window: Box, overrides: Overrides) -> None:
+        (width, height), (left, top, right, bottom), render = size, window, self.scene.render
+        # Blender rounds the border down to whole pixels.
+        overrides.set(render, border_min_x=(left + 0.25) / width, border_max_x=(right + 0.25) / width)
+        overrides.set(
+            render, border_min_y=1 - (bottom - 0.25) / height, border_max_y=1 - (top - 0.25) / height
+        )
+        overrides.set(render, use_border=True, use_crop_to_border=True)
 
     def frame(self, shot: Shot) -> Frame:
         self._sample(shot)
         size = shot.size
-        passes = self._render(size)
+        with Overrides() as overrides:
+            if shot.window:
+                self._crop(size, shot.window, overrides)
+            passes = self._render(size)
         render, exposure = self.scene.render, self._exposure()
         depsgraph = self.depsgraph()
         eye = self.scene.camera.evaluated_get(depsgraph)
@@ -150,6 +143,8 @@ class Renderer:
                 depsgraph, x=size[0], y=size[1], scale_x=render.pixel_aspect_x, scale_y=render.pixel_aspect_y
             )
         )
+        if shot.window:
+            projection, size = _narrowed(projection, size, shot.window), size_of(passes["Combined"])
         sky = ~passes["Position"].any(axis=-1, keepdims=True)
         return Frame(
             color=passes["Combined"] * exposure,
@@ -164,9 +159,9 @@ class Renderer:
             projection=projection,
         )
 
-    def reference(self, size: tuple[int, int]) -> Array:
+    def reference(self, size: tuple[int, int], samples: int) -> Array:
         """The colours by the scene's own engine."""
-        samples = min(self.scene.eevee.taa_render_samples, REFERENCE_SAMPLES)
+        samples = min(self.scene.eevee.taa_render_samples, samples)
         with Overrides() as overrides:
             overrides.set(self.scene.render, engine=self.engine)
             overrides.set(self.scene.eevee, taa_render_samples=samples)
@@ -190,6 +185,14 @@ class Renderer:
             self.layer.update()
             imitate_reach(self.scene, passes, self.groups)
         return passes
+
+
+def _narrowed(projection: Array, size: tuple[int, int], window: Box) -> Array:
+    """The projection of a window, as an image of its own."""
+    start, end = np.reshape(window, (2, 2)) / size
+    crop = np.diag([*1 / (end - start), 1, 1])
+    crop[:2, 3] = (1 - start - end) / (end - start) * (1, -1)
+    return crop @ projection
 
 
 def _far_plane(camera: Array, projection: Array, size: tuple[int, int]) -> Array:
