@@ -47,6 +47,7 @@ def _add_joint(body: Element, link: Link) -> None:
     motion, dynamics = link.motion, link.dynamics
     drag: dict[str, Any] = {
         "damping": dynamics.damping,
+        "stiffness": dynamics.stiffness,
         "frictionloss": dynamics.friction,
         "solimpfriction": FIRM_FRICTION,
         "actuatorfrcrange": [-dynamics.effort, dynamics.effort],

@@ -155,12 +155,12 @@ def _add_linkage(prim: Any, leader: Any, ratio: float) -> None:
 
 
 def _add_drag(prim: Any, link: Link) -> None:
-    """Damping is a drive without stiffness. UsdPhysics has no joint friction, so each engine gets its own."""
+    """Damping and a spring are a drive. UsdPhysics has no joint friction, so each engine gets its own."""
     dynamics, linear = link.dynamics, link.motion.type == "prismatic"
     axis = "linear" if linear else "angular"
     drive = UsdPhysics.DriveAPI.Apply(prim, axis)
     drive.CreateTypeAttr("force")
-    drive.CreateStiffnessAttr(0.0)
+    drive.CreateStiffnessAttr(dynamics.stiffness * np.pi / 180)
     drive.CreateDampingAttr(dynamics.damping * (1 if linear else np.pi / 180))
     drive.CreateMaxForceAttr(dynamics.effort)
     prim.AddAppliedSchema("NewtonJointAPI")

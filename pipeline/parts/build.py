@@ -14,7 +14,7 @@ from .fronts import draw_drawer, draw_panel
 from .kinematics import motions, with_joints
 from .model import Asset, ForeignMesh, Link, identifiers
 from .openings import closes
-from .physics import dynamics_of, inertial_of
+from .physics import dynamics_of, inertial_of, with_spring
 from .pieces import draw_pieces
 from .ranges import settle_ranges
 from .recipes import with_shapes
@@ -78,7 +78,10 @@ def build_asset(
             foreign_fit=fits.get(name),
             socketed_in=[host for guest, host in sockets if guest == name],
         )
-    return Asset(parts, links, notes)
+    asset = Asset(parts, links, notes)
+    for lid in asset.linkages:
+        lid.dynamics = with_spring(lid)
+    return asset
 
 
 def _draw(sketch: Sketch, parts: Parts, *, hollow_parent: bool) -> None:

@@ -76,6 +76,7 @@ def posed_corners(parts: Parts, values: Mapping[str, float]) -> dict[str, Array]
 def with_joints(parts: Parts) -> Parts:
     """A copy in which every moving part has its axis, pivot, limits and value in the photo."""
     result = parts.model_copy(deep=True)
+    result.root.joint_type = "fixed"
     for name, motion in motions(parts).items():
         if motion.type != "fixed":
             result.named(name).joint = Joint(

@@ -79,6 +79,8 @@ class Dynamics:
     friction: float
     effort: float
     velocity: float
+    stiffness: float = 0.0
+    """Of a spring that pulls the joint back to rest."""
 
 
 @dataclass(eq=False)
@@ -154,7 +156,7 @@ class Asset:
                 and is_door(self.parts, link.part)
                 and link not in found
             ]
-            if lids and pedal.motion.opened:
+            if lids and pedal.motion.opened and all(link.motion.opened for link in lids):
                 lid = min(lids, key=lambda link: abs(link.part.world_center[0] - pedal.part.world_center[0]))
                 found[lid] = pedal, lid.motion.opened / pedal.motion.opened
         return found

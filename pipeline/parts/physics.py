@@ -1,12 +1,14 @@
 """Mass, inertia and joint dynamics: as given, or estimated from the colliders."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...schemas.parts import Part, Physics
 from .boxes import Array, Z, apply
 from .convex import Convex, area_vectors, moments
 from .kinematics import Motion
-from .model import Dynamics, Inertial
+from .model import Dynamics, Inertial, Link
 
 GRAVITY = 9.81
 _DENSITY = 700.0  # kg/m³ of furniture board, and about that of a housing full of parts
@@ -69,6 +71,15 @@ def dynamics_of(part: Part, joint: Motion, carried: list[Inertial], *, holds_any
         effort=_given(given.joint_effort, 2 * (worst + friction) + _SPARE_EFFORT),
         velocity=speed,
     )
+
+
+def with_spring(link: Link) -> Dynamics:
+    """A weak spring shuts a lid from upright, where its weight does not."""
+    weight, joint = GRAVITY * link.inertial.mass, link.motion
+    arm = apply(joint.at(joint.opened), link.inertial.center) - joint.pivot
+    opening = max(0, np.cross(arm, -weight * Z) @ joint.axis * np.sign(joint.opened))
+    torque = opening + 0.15 * weight * np.linalg.norm(arm) + 2 * link.dynamics.friction
+    return replace(link.dynamics, stiffness=_given(None, torque / np.radians(abs(joint.opened))))
 
 
 def _given(value: float | None, estimate: float | Array) -> float:

@@ -21,7 +21,14 @@ from design_loop.schemas.assembly import Assembly
 
 bpy.utils.expose_bundled_modules()
 
-KEYS = [*TEMPLATE_NAMES, "guess/desk_lamp", "guess/pedal_bin", "guess/turned_chest", *BENCHMARK]
+KEYS = [
+    *TEMPLATE_NAMES,
+    "guess/desk_lamp",
+    "guess/pedal_bin",
+    "guess/turned_chest",
+    "guess/task_lamp",
+    *BENCHMARK,
+]
 XML_FILES = ["robot.urdf", "robot.xml"]
 BOX = [0.05, 0.05, 0.05]
 
@@ -181,3 +188,12 @@ def test_a_rebuild_from_the_assembly_gives_the_same_meshes(tmp_path, key):
         rebuilt = np.vstack([visual.points for visual in again.links[placed.name].visuals])
         assert np.abs(placed.node_origin + stored * placed.node_scale - rebuilt).max() < 1e-5
         assert "mass" in placed.estimated
+
+
+def test_a_pedal_lifts_its_lid_which_falls_shut_again(mujoco, exported):
+    model = mujoco.MjModel.from_xml_path(str(exported("guess/tapered_bin") / "robot.xml"))
+    data = mujoco.MjData(model)
+    for torque, lid in ((20, 90), (0, 0)):
+        data.joint("pedal_joint").qfrc_applied = torque
+        mujoco.mj_step(model, data, 1500)
+        assert np.degrees(data.joint("lid_joint").qpos[0]) == pytest.approx(lid, abs=3)

@@ -16,10 +16,12 @@ from asset.objects import (
     piece,
 )
 from design_loop.pipeline.checks.joints import check_joints
-from design_loop.pipeline.parts.boxes import around, rigid, rotation
+from design_loop.pipeline.parts.boxes import around, box_corners, rigid, rotation
 from design_loop.pipeline.parts.build import build_asset
 from design_loop.pipeline.parts.convex import cuboid, depth, hull, moments, split
+from design_loop.pipeline.parts.edits import scaled_to_height
 from design_loop.pipeline.parts.templates import template
+from design_loop.schemas.errors import InputError
 from design_loop.schemas.parts import Physics
 
 
@@ -154,3 +156,25 @@ def test_cutting_a_hull_keeps_its_volume():
     volumes = [moments(one.points, one.triangles)[0] for one in (solid, inside, *outside)]
     assert min(volumes) > 0
     assert sum(volumes[1:]) == pytest.approx(volumes[0], rel=1e-3)
+
+
+def test_a_slanted_part_lies_between_its_ends():
+    ends = [[0.1, 0.2, 0.3], [-0.2, 0.4, 0.1]]
+    arm = cupboard(part("arm", [0.02, 0.02, 1], [0, 0, 0], ends=ends)).named("arm")
+    corners = box_corners(arm)
+    assert np.array([corners[0::2].mean(0), corners[1::2].mean(0)]) == pytest.approx(np.array(ends), abs=1e-6)
+    with pytest.raises(InputError, match="zero or negative size"):
+        cupboard(part("arm", [0.02, 0.02, 1], [0, 0, 0], ends=[ends[0], ends[0]]))
+
+
+@pytest.mark.parametrize("name", ["task_lamp", "swivel_lamp", "stove_kettle", "tap"])
+def test_the_height_is_that_of_the_shapes_rather_than_their_boxes(name):
+    asset = build_asset(scaled_to_height(parts_of(f"guess/{name}"), 0.5), settle=False)
+    assert np.ptp(asset.bounds[:, 2]) == pytest.approx(0.5, abs=0.004)
+
+
+def test_arms_keep_a_useful_range_and_blades_stop_at_each_other():
+    lamp, blade = built("guess/task_lamp"), built("guess/scissors").joints["upper_blade"]
+    assert "shade: joined to upper_arm by a bracket." in lamp.notes
+    assert all(np.ptp(joint.limits) > 60 for joint in lamp.joints.values() if joint.moves)
+    assert (blade.limits, blade.value_in_photo) == ((-60, 0), -25)

@@ -5,13 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from asset.gadgets import GADGETS
 from design_loop.pipeline.parts.boxes import box_corners, extent, span
+from design_loop.pipeline.parts.build import build_asset
+from design_loop.pipeline.parts.edits import pose_at_rest
+from design_loop.pipeline.parts.kinematics import with_joints
 from design_loop.pipeline.parts.outline import rest_bounds
+from design_loop.pipeline.photo.raster import Sight
 from design_loop.pipeline.photo.solve import fit_photo
-from design_loop.schemas.parts import Parts, Shape
-from guesses import stretched
+from design_loop.schemas.parts import Landmark, Parts, Shape
+from guesses import resized, stretched
 from PIL import Image
-from snapshots import COLORS, VIEW, corner_pixels, cupboard, labelled, snapshot
+from snapshots import COLORS, VIEW, corner_pixels, cupboard, labelled, pixels_of, snapshot
 
 TRUTH = cupboard()
 GUESS = stretched(cupboard(40, 51), [1.12, 0.88, 1])
@@ -41,12 +46,12 @@ def assert_true(fit, view=VIEW):
     assert np.abs(found - true).max() < 2
 
 
-def assert_near(fit):
+def assert_near(fit, axes=(0, 1, 2)):
     """What is promised without landmarks: 3%, 2° and 8 mm."""
     assert fit.parts.root.world_size == pytest.approx(TRUTH.root.world_size, rel=0.03)
     for found, true in zip(fit.parts.parts[1:], TRUTH.parts[1:], strict=True):
         assert found.joint.value_in_photo == pytest.approx(true.joint.value_in_photo, abs=2)
-        assert box_corners(found) == pytest.approx(box_corners(true), abs=0.008)
+        assert box_corners(found)[:, axes] == pytest.approx(box_corners(true)[:, axes], abs=0.008)
 
 
 def test_landmarks_give_the_parts_and_the_camera(fit):
@@ -153,3 +158,34 @@ def test_rendered_products_with_model_labelled_landmarks(name):
         np.subtract(body["closed_max"], body["closed_min"]), rel=0.01
     )
     assert fit.view.euler_deg == pytest.approx(truth["camera"]["euler_deg"], abs=0.5)
+
+
+def test_parts_that_were_guessed_one_by_one_are_made_to_meet(photo):
+    guess = cupboard(40, 51)
+    for part, factors in zip(guess.parts, ([0.88, 1.12, 1], [1.12] * 3, [0.88] * 3), strict=True):
+        resized(part, factors)
+    assert_near(fit_photo(guess, photo, height=0.7), axes=(0, 2))  # as seen from the front
+
+
+def test_a_lamp_is_measured_by_its_round_outline_and_rests_as_shown(tmp_path):
+    truth = Parts.parse({"object": "lamp", "parts": GADGETS["swivel_lamp"][1:]}, source="test")
+    view = VIEW.model_copy(update={"location": [1.0, -0.85, 0.75], "euler_deg": [68, 0, 51]})
+    sight = Sight(build_asset(truth, settle=False), view, (2 * view.width, 2 * view.height))
+    Image.fromarray(np.where(sight.visual < 0, 240, 30 + 25 * sight.visual).astype(np.uint8)).save(
+        tmp_path / "p.png"
+    )
+    guess, height = with_joints(truth), extent(rest_bounds(truth))[2]
+    resized(guess.root, [1.15, 1.15, 1])
+    for part, angle in zip(guess.parts[2:], (7, -9, 8), strict=True):
+        part.joint.value_in_photo = angle
+        pose_at_rest(guess, part)
+    for part in guess.parts:
+        corners = box_corners(truth.named(part.name))
+        for spot, middle in (("bottom", corners[0::2].mean(0)), ("top", corners[1::2].mean(0))):
+            part.landmarks.append(Landmark(corner=spot, pixel=list(2 * pixels_of(middle, view) + 3)))
+    fit = fit_photo(guess, tmp_path / "p.png", height=height)
+    assert fit.parts.root.world_size[:2] == pytest.approx([0.16, 0.16], rel=0.05)
+    assert extent(rest_bounds(fit.parts))[2] == pytest.approx(height, abs=1e-6)
+    for found, true in zip(fit.parts.parts[2:], truth.parts[2:], strict=True):
+        assert found.euler_deg == pytest.approx(true.euler_deg, abs=2.5)
+        assert found.joint.value_in_photo == 0
