@@ -66,13 +66,19 @@ class Batch(Model):
     places: list[Place] = []
 
 
+class Started(Model):
+    digest: str
+    label: str = Field(pattern=r"^[^./\\:\x00]+/[0-9]+$")
+    """`<name>/<NNN>`"""
+    id: str
+    """The run's own, since numbers are reused."""
+
+
 class Record(Model):
     """`items/<name>.json`: the runs that were started for one folder of results."""
 
-    runs: dict[str, Annotated[str, Field(pattern=r"^[^./\\:\x00]+/[0-9]+$")]] = {}
-    """`<name>/<NNN>`, by the item's digest."""
-    latest: str = ""
-    """The digest of the run whose result the folder holds, or will."""
+    runs: list[Started] = []
+    """The last one's result is what the folder holds, or will."""
 
 
 class Accounts(Model):

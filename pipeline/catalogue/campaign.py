@@ -10,12 +10,12 @@ from tqdm import tqdm
 
 from ...schemas.catalogue import CheckOrder, Item, RunOrder
 from ...schemas.errors import InputError, LoopError
+from ...schemas.state import ASSUMED_BY_YES
 from .pools import Cluster, Local
 from .shelf import Shelf
 from .summary import Line, Summary
 
 SECONDS_BETWEEN_SUMMARIES = 10
-ASSUMED_BY_YES = {"plan", "target", "parts", "layout"}
 
 
 class _Bar(tqdm):
@@ -47,7 +47,7 @@ class Campaign:
         if item.name not in self.summary.runs:
             return True
         state = self.summary.runs[item.name][1]
-        if self.shelf.record(item).latest != item.digest:
+        if self.shelf.replaced(item):
             return True  # The row was changed, and changed back.
         if state.status == "done":
             return not self.summary.lines[item.name].out
@@ -91,7 +91,7 @@ class Campaign:
                 left = [
                     item for item in self.left() if self.summary.lines[item.name].exit_reason == "cost_cap"
                 ]
-                bar.total += len(left)
+                bar.total = bar.n + len(left)
 
 
 def describe(line: Line) -> str:

@@ -19,7 +19,7 @@ def assign(items: list[Item], places: list[Place], out: Path) -> None:
     wishes = [(item, _wish(item, out)) for item in items]
     unclaimed = {place.name: place for place in places}
     for likeness in LIKENESSES:
-        alike = defaultdict(list)
+        alike: dict[object, list[Place]] = defaultdict(list)
         for place in unclaimed.values():
             alike[likeness(place)].append(place)
         for item, wish in wishes:
@@ -30,7 +30,7 @@ def assign(items: list[Item], places: list[Place], out: Path) -> None:
     folders_by_label = defaultdict(set)
     for item, wish in wishes:
         folders_by_label[wish.label].add(_file(item).parent)
-    taken = {_folded(entry.name) for entry in (*places, *out.glob("*"))}
+    taken = {_folded(entry.name) for entry in out.glob("*")} | {_folded(place.name) for place in places}
     numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
     for item, wish in wishes:
         if not item.name:

@@ -1,11 +1,12 @@
 """Where a batch keeps things: a folder of results for each item, and which runs were started for it."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 
-from ...schemas.catalogue import Batch, Item, Record
+from ...schemas.catalogue import Batch, Item, Record, Started
 from ...schemas.state import State
 from ..run import folder, outputs
 from .purse import BATCHES, Purse
@@ -32,20 +33,32 @@ class Shelf:
     def lock(self, item: Item) -> filelock.BaseFileLock:
         return filelock.FileLock(self._record(item).with_suffix(".lock"))
 
-    def record(self, item: Item) -> Record:
-        return Record.read(self._record(item)) if self._record(item).exists() else Record()
+    def _started(self, item: Item) -> list[Started]:
+        return Record.read(self._record(item)).runs if self._record(item).exists() else []
 
-    def remember(self, item: Item, run: Path) -> None:
-        runs = self.record(item).runs | {item.digest: folder.label(run)}
-        Record(runs=runs, latest=item.digest).write(self._record(item))
+    def remember(self, item: Item, path: Path, state: State) -> None:
+        others = [started for started in self._started(item) if started.digest != item.digest]
+        latest = Started(digest=item.digest, label=folder.label(path), id=state.id)
+        Record(runs=[*others, latest]).write(self._record(item))
 
-    def run(self, item: Item, digest: str | None = None) -> tuple[Path, State] | None:
-        """The run that was started for the item as it is now, or as it was with that digest."""
-        label = self.record(item).runs.get(item.digest if digest is None else digest)
-        if label and (path := self.base / folder.ROOT / label).joinpath(folder.STATE).exists():
-            return path, folder.read_state(path)
-        return None
+    def _existing(self, runs: list[Started]) -> Iterator[tuple[Path, State]]:
+        for started in reversed(runs):
+            path = self.base / folder.ROOT / started.label
+            if (path / folder.STATE).exists() and (state := folder.read_state(path)).id == started.id:
+                yield path, state
+
+    def run(self, item: Item) -> tuple[Path, State] | None:
+        """The run that was started for the item as it is now."""
+        return next(self._existing([s for s in self._started(item) if s.digest == item.digest]), None)
+
+    def replaced(self, item: Item) -> tuple[Path, State] | None:
+        """The run whose result is in the item's folder, if that was for the item as it used to be."""
+        runs = self._started(item)
+        latest = next(self._existing(runs), None)
+        return (
+            latest if latest and latest[1].id not in (s.id for s in runs if s.digest == item.digest) else None
+        )
 
     def holds_result(self, item: Item, path: Path, state: State) -> bool:
         out = path / state.output.path if state.output else self.result(item)
-        return self.record(item).latest == item.digest and bool(outputs.record(path, out).fingerprint)
+        return not self.replaced(item) and bool(outputs.record(path, out).fingerprint)

@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from ...schemas.base import write_atomic
@@ -84,7 +85,7 @@ class Summary:
 
     def write(self) -> None:
         cards = [(line, self._pictures(line.name)) for line in self.lines.values()]
-        values = {"cards": cards, "counts": self.counts(), "spent": self.shelf.purse.spent()}
+        values: dict[str, Any] = {"cards": cards, "counts": self.counts(), "spent": self.shelf.purse.spent()}
         page = html.render(html.PAGES / "sheet.html", name=self.shelf.out.name, link=_link, **values)
         write_atomic(self.shelf.out / SHEET, page)
         rows = csv.writer(text := io.StringIO())

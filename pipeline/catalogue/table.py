@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,6 +20,8 @@ SPELLINGS = {
     "meter": "m", "metre": "m", "centimeter": "cm", "centimetre": "cm", "millimeter": "mm",
     "millimetre": "mm", "inch": "in", "inche": "in", '"': "in", "feet": "ft",
 }  # fmt: skip
+AROUND = " _-/,()[]"
+"""What may surround a unit in a header."""
 TALLEST_WITHOUT_A_UNIT = 10
 BLANKS = ("", "-", "–", "—", "n/a", "#n/a", "na", "none", "null", "nan")
 Row = tuple[int, list[str]]
@@ -33,18 +36,27 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
         raise InputError(f"{path.name} is a workbook: save it as CSV UTF-8.")
     header, rows = _split(content.decode(json.detect_encoding(content), errors="replace"), path)
     names = [_column(cell) for cell in header]
+    if not {"photo", "target"} & set(names):
+        names = ["photo" if name in ("image", "picture") else name for name in names]
     for cell, name in zip(header, names, strict=True):
         if name in COLUMNS and names.count(name) > 1:
             raise InputError(f'{path.name} has two columns for "{name}": keep one.')
-        meant = difflib.get_close_matches(name, set(COLUMNS) - set(names), 1, 0.8)
+        # By the first letter too, since a weight is no misspelled height.
+        absent = [column for column in COLUMNS if column not in names and column[0] == name[:1]]
+        meant = difflib.get_close_matches(name, absent, 1, 0.8)
         if name not in COLUMNS and meant:
             raise InputError(
                 f'{path.name} has a column "{cell}": rename it, to "{meant[0]}" if that is meant.'
             )
     if unused := [cell for cell, name in zip(header, names, strict=True) if cell and name not in COLUMNS]:
         note(f"Ignoring the columns {', '.join(unused)}.")
-    unit = header[names.index("height")].casefold().partition("height")[2] if "height" in names else ""
-    unit = re.sub(r"^\W*in\s+(?=\w)", "", unit).strip(" _-/,()[]")
+    unit = ""
+    if "height" in names:
+        column = names.index("height")
+        unit = re.sub(r"^\W*in\s+(?=\w)", "", header[column].casefold().partition("height")[2]).strip(AROUND)
+        below = "".join(rows[0][1][column : column + 1]).casefold().strip(AROUND) if rows else ""
+        if _unit(below) in METRES:  # A row of units.
+            unit, rows = below, rows[1:]
     return [_item(row, names, unit, path.parent) for row in rows if row[1] != header]
 
 
@@ -71,7 +83,7 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
             raise InputError(f"{path.name} is not a CSV table: {error}.") from None
         rows = [row for row in rows if any(row[1])]
         for index, (_, cells) in enumerate(rows[:30]):
-            if known := {*map(_column, cells)} & set(COLUMNS) - {"height", "name"}:
+            if known := {*map(_column, cells)} & {*FILES, "template", "image", "picture"}:
                 # In a table of one column, a comma in a file's name separates nothing.
                 ragged = sum(len(other) > len(cells) for _, other in rows[index:])
                 readings.append(((len(known), len(cells), -ragged, -index), cells, rows[index + 1 :]))
@@ -110,7 +122,8 @@ def _item(row: Row, names: list[str], unit: str, folder: Path) -> Item:
 
 
 def _metres(cell: str, column_unit: str) -> float:
-    found = re.fullmatch(r"['+]?(\d+|\d*[.,]\d+)(e[+-]?\d\d?)?\s*(\D*)", cell.casefold())
+    text = unicodedata.normalize("NFKC", cell).casefold()
+    found = re.fullmatch(r"['+]?(\d+|\d*[.,]\d+)(e[+-]?\d\d?)?\s*(\D*)", text)
     unit = _unit(found[3] or column_unit) if found else ""
     if not found or (unit and unit not in METRES):
         written = f"{cell} {column_unit * bool(found and not found[3])}".strip()

@@ -7,7 +7,7 @@ import shutil
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,9 @@ import filelock
 
 from ...schemas.catalogue import Settings
 from ...schemas.errors import InputError, LoopError
-from ...schemas.state import EXIT_CODES, Status
+from ...schemas.state import ASSUMED_BY_YES, EXIT_CODES, Status
 from ..catalogue import items, names, pools
-from ..catalogue.campaign import ASSUMED_BY_YES, Campaign, abridged, describe
+from ..catalogue.campaign import Campaign, abridged, describe
 from ..catalogue.shelf import Shelf
 from ..catalogue.summary import SHEET, TABLE, Summary
 from ..run import outputs
@@ -119,7 +119,7 @@ def _devices() -> dict[str, Any]:
 
 def _result(summary: Summary, args: Namespace, host: Host, *, interrupted: bool) -> Result:
     shelf, counts, lines = summary.shelf, summary.counts(), [*summary.lines.values()]
-    status = "cancelled" if interrupted else next((s for s in WORST_FIRST if counts[s]), "cancelled")
+    status: Status = "cancelled" if interrupted else next((s for s in WORST_FIRST if counts[s]), "cancelled")
     open_lines = sorted((line for line in lines if line.status != "done"), key=lambda x: x.status != "failed")
     reasons = {line.exit_reason for line in open_lines}
     message = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in counts.most_common()) + "."
@@ -129,7 +129,7 @@ def _result(summary: Summary, args: Namespace, host: Host, *, interrupted: bool)
     text.append(f"  Summary: {shelf.out / SHEET} and {TABLE}")
     provider = ["--provider", args.provider] * (args.provider in ("openai", "replay"))
     single = shlex.join(["--dir", str(shelf.base), *provider, *host.repeated])
-    ways = {
+    ways: dict[str, Set[str | None]] = {
         f"run this again with --yes, or for one item: {host.program} approve NAME {single}": ASSUMED_BY_YES,
         "run this again with a higher --max-cost": {"cost_cap"},
         "answer the requests, and run this again": {"reply"},

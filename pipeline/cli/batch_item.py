@@ -9,6 +9,7 @@ from ...schemas import catalogue
 from ...schemas.catalogue import FILES, CheckOrder, Item, Order, Problems, RunOrder
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
+from ...schemas.state import State
 from ..catalogue.shelf import Shelf
 from ..parts.templates import template
 from ..run import outputs, serving
@@ -53,16 +54,16 @@ class Runner:
         return Problems()
 
     def _run(self, order: RunOrder, shelf: Shelf, host: Host) -> None:
-        item, latest = order.item, shelf.record(order.item).latest
+        item, replaced = order.item, shelf.replaced(order.item)
 
         def started(driver: Driver) -> None:
             self.driver = driver
             driver.run.reserve()  # It gives back what a killed process had reserved.
-            shelf.remember(item, driver.run.folder)
+            shelf.remember(item, driver.run.folder, driver.run.state)
 
         host.purse, host.started = shelf.purse, started
-        if latest != item.digest:
-            _spare_edits(shelf, item, latest)
+        if replaced:
+            _spare_edits(*replaced, shelf.out / item.name)
         if (earlier := shelf.run(item)) is None:
             command = runs.match if item.command == "match" else runs.asset
             command(_arguments(order, item, shelf), host)
@@ -70,7 +71,7 @@ class Runner:
             path, state = earlier
             args = _arguments(order, None, shelf)
             args.run, args.tier = str(path), None
-            args.out = None if latest == item.digest else shelf.result(item)
+            args.out = shelf.result(item) if replaced else None
             args.provider = "none" if state.provider == "none" else args.provider
             args.note = "" if args.note.strip() in state.notes else args.note
             runs.resume(args, host)
@@ -100,15 +101,13 @@ def _arguments(order: Order, item: Item | None, shelf: Shelf) -> Namespace:
     return Namespace(**given)
 
 
-def _spare_edits(shelf: Shelf, item: Item, latest: str) -> None:
-    if replaced := shelf.run(item, latest):
-        try:
-            outputs.for_resuming(*replaced, None)
-        except InputError:
-            raise InputError(
-                f"The item has changed, but its result in {shelf.out / item.name} was edited: "
-                "move that away to have it redone."
-            ) from None
+def _spare_edits(run: Path, state: State, place: Path) -> None:
+    try:
+        outputs.for_resuming(run, state, None)
+    except InputError:
+        raise InputError(
+            f"The item has changed, but its result in {place} was edited: move that away to have it redone."
+        ) from None
 
 
 def _check(order: CheckOrder, shelf: Shelf, host: Host) -> Problems:

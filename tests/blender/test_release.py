@@ -109,10 +109,12 @@ def test_the_shipped_code_keeps_the_platform_s_rules(builder):
         assert text in listing
 
 
-def test_a_batch_runs_in_blender(blender, tmp_path):
-    (tmp_path / "list.csv").write_text("template\nbox\nsofa\n")
-    words = ["batch", tmp_path / "list.csv", "--out", tmp_path / "out", "--yes"]
+def test_a_batch_starts_blenders_of_its_own(blender, tmp_path):
+    (tmp_path / "list.csv").write_text(f"template,photo\ncabinet,{ROOT}/examples/cabinet.jpg\nsofa\n")
+    words = ["batch", tmp_path / "list.csv", "--out", tmp_path]
     done = blender("--background", "--command", "design_loop", *words)
     assert done.returncode == 1 and 'sofa (row 3): failed. There is no template "sofa"' in done.stderr
-    assert "PhysicsRevoluteJoint" in (tmp_path / "out/box/robot.usda").read_text()
+    # The item's Blender has had a render worker read the photo.
+    assert "cabinet (row 2): waiting" in done.stderr
+    assert (tmp_path / ".blender-loop/cabinet/001/source.png").exists()
     assert list((blender.folder / "profile").rglob("pydantic_core/*.so")), "the wheels were deleted"

@@ -43,10 +43,7 @@ def reasons(result):
 def test_a_catalogue_from_review_to_export_and_through_a_change(project, batch):
     root, out = project.root, project.root / "out"
     (root / "crate.json").write_text(json.dumps(CRATE))
-    (root / "=<b>.jpg").write_text("not a photo")
-    table = (
-        "Parts;Height;Photo;Scene;Target\ncrate.json;{}\n;;;scene.blend;target.png\ncrate.json;;=<b>.jpg\n"
-    )
+    table = "Parts;Height;Template;Scene;Target\ncrate.json;{}\n;;;scene.blend;target.png\n;;=<b>\n"
     (root / "list.csv").write_text(table.format("0,5"))
 
     first = batch("list.csv", "--jobs", 2)
@@ -54,9 +51,9 @@ def test_a_catalogue_from_review_to_export_and_through_a_change(project, batch):
     assert [item["status"] for item in first["items"]] == ["waiting", "done", "failed"]
     assert (out / "scene/scene.blend").exists() and not (out / "crate").exists()
     with (out / "summary.csv").open(encoding="utf-8-sig") as file:
-        assert [*csv.DictReader(file)][2]["message"].startswith("'=<b>.jpg is not a PNG")
+        assert [*csv.DictReader(file)][2]["source"] == "'=<b>"
     sheet = (out / "summary.html").read_text()
-    assert "=&lt;b&gt;.jpg" in sheet and sheet.count("data:image/jpeg") == 2
+    assert "=&lt;b&gt;" in sheet and sheet.count("data:image/jpeg") == 2
     assert f'href="./{first["by_name"]["scene"]["report"]}"' in sheet
 
     assert project.cli("approve", "crate", "--yes")["code"] == 0
@@ -64,7 +61,7 @@ def test_a_catalogue_from_review_to_export_and_through_a_change(project, batch):
     assert batch("list.csv")["by_name"]["crate"]["out"] == "crate"
     assert {path: path.stat().st_mtime_ns for path in root.rglob("state.json")} == before
 
-    (root / "list.csv").write_text(table.format("25 cm").rpartition("crate.json")[0])
+    (root / "list.csv").write_text(table.format("25 cm").removesuffix(";;=<b>\n"))
     exported = (out / "crate/robot.urdf").read_bytes()
     (out / "crate/robot.urdf").write_text("tuned by hand")
     assert "was edited" in batch("list.csv", "--yes")["by_name"]["crate"]["message"]
@@ -72,6 +69,10 @@ def test_a_catalogue_from_review_to_export_and_through_a_change(project, batch):
     assert batch("list.csv", "--yes")["code"] == 0
     [body] = json.loads((out / "crate/assembly.json").read_text())["parts"]
     assert body["world_size"][2] == pytest.approx(0.25)
+
+    (root / "list.csv").write_text(table.format("0,5").removesuffix(";;=<b>\n"))
+    assert batch("list.csv")["code"] == 0
+    assert (out / "crate/robot.urdf").read_bytes() == exported
     assert sorted(folder.label(path.parent) for path in root.rglob("state.json")) == [
         "crate/001", "crate/002", "scene/001",
     ]  # fmt: skip

@@ -32,6 +32,7 @@ def read(tmp_path):
         ("sep=;\nPHOTO;Template;Height;\n;;;\nimg\\Kühl box.jpg;Oven;0,85;\n\nb.jpg;box;N/A;\n;;;\n", "utf-8"),
         ('Spring range, by template\n\nSKU,Photo file,template,Height (cm)\n1,"""img/Kühl box.jpg""",oven,85\n2, b.jpg ,box\n', "utf-8"),
         ('height_mm,photo,template\n850,./img/Kühl box.jpg,oven\nheight_mm,photo,template\n-,b.jpg,box', "utf-8"),
+        ("Image,Template,Height\n,,[mm]\nimg/Kühl box.jpg,oven,850\nb.jpg,box", "utf-8"),
         (CLEAN.replace("0.85", '"85,0 cm"') + "b.jpg,box,\n", "utf-8"),
     ],
 )  # fmt: skip
@@ -41,6 +42,11 @@ def test_a_table_reads_the_same_however_it_was_saved(read, tmp_path, text, encod
     assert [(i.problem, i.photo, i.height, i.digest) for i in found] == [
         ("", i.photo, i.height, i.digest) for i in clean
     ]
+
+
+def test_other_columns_are_named_and_ignored(read):
+    [only] = read("photo,weight,SKU\nb.jpg,3,x\n")
+    assert (only.problem, only.height, read.notes) == ("", None, ["Ignoring the columns weight, SKU."])
 
 
 def test_defaults_fill_only_what_a_row_leaves_open(read, tmp_path):
