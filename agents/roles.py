@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from ..schemas.base import Model
 from ..schemas.critique import Critique
-from ..schemas.replies import Analysis, Build, Inspection, Verdict
+from ..schemas.replies import Analysis, Build
+from ..schemas.verdicts import Inspection, Verdict
 from . import reply_format
 
 PROMPTS = Path(__file__).parent / "prompts"

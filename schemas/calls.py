@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from .base import Model
-from .fit import Picture
 
 Provider = Literal["none", "openai", "mailbox", "replay"]
 Service = Literal[Provider, "fal"]
@@ -53,6 +52,11 @@ class Connection(Model):
         for key in (self.api_key, self.fal_key):
             text = text.replace(key, "[key]") if len(key) > 8 else text
         return text
+
+
+class Picture(Model):
+    file: str
+    caption: str
 
 
 class Request(Model):

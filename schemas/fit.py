@@ -1,6 +1,7 @@
 """What the fit is asked, and what it finds."""
 
 from .base import Model
+from .calls import Picture
 from .commands import Property, Set
 from .scope import Scope
 
@@ -24,11 +25,6 @@ class FitResult(Model):
     """Whether fitting again would gain nothing."""
     findings: list[str] = []
     """What was wrong, in short sentences."""
-
-
-class Picture(Model):
-    file: str
-    caption: str
 
 
 class Measurements(Model):

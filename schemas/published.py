@@ -14,10 +14,11 @@ from .critique import Critique
 from .errors import InputError
 from .parts import Parts
 from .rating import Rating
-from .replies import Analysis, Build, Inspection, Verdict
+from .replies import Analysis, Build
 from .spec import Spec
 from .state import State
 from .transactions import Reply, Transaction
+from .verdicts import Inspection, Verdict
 
 FOLDER = Path(__file__).parent / "json"
 # Each format, and the key that tells its files from those of the formats after it.

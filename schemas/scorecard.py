@@ -2,8 +2,8 @@
 
 from .base import Model
 from .rating import Rating
-from .replies import Forecast
 from .state import Ruling, Status
+from .verdicts import Forecast
 
 
 class Correctness(Model):

@@ -9,10 +9,10 @@ from .base import Model
 from .calls import Call, Provider
 from .checks import Check
 from .critique import PASS_SCORE, Critique
-from .replies import PASS_MARK, Forecast, Gap, Verdict
 from .scope import Scope
 from .spec import Spec
 from .transactions import Receipt, Source
+from .verdicts import PASS_MARK, Forecast, Gap, Verdict
 
 FORMAT = 1
 

@@ -12,9 +12,8 @@ from ...agents.catalog import Catalog
 from ...agents.roles import Role
 from ...agents.worker import OUTCOME
 from ...schemas.base import file_hash
-from ...schemas.calls import Call, Outcome, Request
+from ...schemas.calls import Call, Outcome, Picture, Request
 from ...schemas.errors import LoopError
-from ...schemas.fit import Picture
 from ...schemas.jobs import AskJob
 from .context import Run, Stop
 from .tasks import Task

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...agents.roles import prompt
 from ...schemas.assembly import RenderViews
-from ...schemas.fit import Picture
+from ...schemas.calls import Picture
 from ...schemas.parts import Parts
 from ...schemas.state import Round, State
 from ..run.calls import Brief

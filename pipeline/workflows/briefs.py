@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ...agents.roles import prompt
 from ...schemas.base import inside
-from ...schemas.fit import Measurements, Picture
+from ...schemas.calls import Picture
+from ...schemas.fit import Measurements
 from ...schemas.state import Mode, Round, State
 from ..run.calls import Brief
 from ..run.folder import MEASUREMENTS, TARGET

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...schemas.replies import PASS_MARK
 from ...schemas.state import Mode, Question, Round, State
+from ...schemas.verdicts import PASS_MARK
 
 CHECKPOINT_EVERY = 3
 MAX_REPAIRS = 2

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ...agents import roles
 from ...agents.catalog import Catalog
+from ...schemas.calls import Picture
 from ...schemas.errors import CommandError
-from ...schemas.fit import Picture
 from ..run import asking, calls
 from ..run.context import Run
 from ..run.folder import TARGET
