@@ -33,7 +33,7 @@ def append(path: Path) -> dict[tuple[str, str], Any]:
     loaded = _load(path, KINDS)
     new = everything() - before
     for holder in (*new, *(getattr(data, "node_tree", None) for data in new)):
-        if getattr(holder, "animation_data", None):
+        if holder and getattr(holder, "animation_data", None):
             holder.animation_data_clear()
     barred = {data for data in new if data.id_type in ("TEXT", "SCENE") or _names_a_file(data)}
     loaded = {key: data for key, data in loaded.items() if data not in barred}

@@ -93,6 +93,7 @@ class Guard:
         self.scene, self.scope, self.owner = scene, scope, owner
         self._trusts_earlier = trusts_earlier
         self._claimed: set[Any] = set()
+        self._sorted_users: dict[Any, tuple[list[Any], list[Any]]] = {}
         self.marks = Marks()
         self.meant: Known | None = None
         """For a replay: what the commands' names meant the first time."""
@@ -206,11 +207,14 @@ class Guard:
 
     def material_users(self, material: Any) -> tuple[list[Any], list[Any]]:
         """The objects that show a material: those that may change, and those that may not."""
-        users = self._material_users[material]
-        allowed = [obj for obj in users if not self.refusal(obj, "materials")]
-        return allowed, list(set(users).difference(allowed))
+        if material not in self._sorted_users:
+            users = self._material_users[material]
+            allowed = [obj for obj in users if not self.refusal(obj, "materials")]
+            self._sorted_users[material] = allowed, list(set(users).difference(allowed))
+        return self._sorted_users[material]
 
     def forget_users(self) -> None:
+        self._sorted_users.clear()
         for name in ("_material_users", "_data_users"):
             self.__dict__.pop(name, None)
 
@@ -243,7 +247,7 @@ class Guard:
     def _material_users(self) -> dict[Any, list[Any]]:
         users = defaultdict(list)
         trees = [tree for tree in bpy.data.node_groups if tree.type == "GEOMETRY" and not self.made(tree)]
-        in_nodes = {tree: set(_node_materials(tree)) for tree in trees}
+        in_nodes: dict[Any, set[Any]] = {tree: set(_node_materials(tree)) for tree in trees}
         for obj in bpy.data.objects:
             if obj.users:
                 materials = {slot.material for slot in obj.material_slots}

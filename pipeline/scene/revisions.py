@@ -126,7 +126,8 @@ def _on_undo(*_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def _on_save(*_: Any) -> None:
-    scenes: list[Any] = [scene for scene in bpy.data.scenes if REVISION in scene and not scene.library]
+    every: Any = bpy.data.scenes
+    scenes = [scene for scene in every if REVISION in scene and not scene.library]
     for scene in scenes:
         scene[REVISION] = current(scene)
     if scenes:

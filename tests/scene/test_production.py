@@ -32,7 +32,7 @@ def constrain(name, kind, target):
 def test_a_channel_that_a_constraint_overrides_is_left_alone(scene):
     tracking = constrain("Camera", "TRACK_TO", "Box")
     aim = {"op": "look_at", "object": "Camera", "at": "Ball"}
-    assert '"Track To"' in send(scene, [aim]).error.message
+    assert f'"{tracking.name}"' in send(scene, [aim]).error.message
     done(scene, [LIFT | {"name": "Camera"}])
     tracking.mute = True
     done(scene, [aim])
