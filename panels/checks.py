@@ -65,7 +65,9 @@ class DESIGN_LOOP_PT_checks(Tab):
             row.operator("design_loop.cancel_check", text="", icon="X")
         else:
             row.operator("design_loop.check_scene", icon="CHECKMARK")
-            row.operator("design_loop.check_file", text="", icon="FILEBROWSER")
+            file = row.row(align=True)
+            file.ui_units_x = 3
+            file.operator("design_loop.check_file", text="File…")
             layout.prop(context.scene.design_loop, "spec", text="", placeholder="Spec (optional)")
         if audit.problem:
             box = layout.box()
@@ -98,11 +100,3 @@ def _results(layout: Any, context: Any, source: str, title: str) -> None:
 
 
 CLASSES = (DESIGN_LOOP_PT_checks,)
-
-
-def register() -> None:
-    pass
-
-
-def unregister() -> None:
-    pass

@@ -45,13 +45,11 @@ def asset_spec(
             low, high = sorted([given, seated])
             found.append(_between(measure, measure, None, low / GUESS, high * GUESS))
     for part in parts.parts:
-        title = part.name[:200]
-        found.append(
-            Assertion(
-                name=f"{title}: joint", measure="count", of=part.name, joint_type=part.joint_type, equals=1
-            )
-        )
-        for axis, measure in enumerate(SIZES if part.locked or part.name in exact else ()):
+        title, stated = part.name[:200], part.locked or part.name in exact
+        # The critic may yet turn a hinge that was only guessed into a slide.
+        name, joint = (f"{title}: joint", part.joint_type) if stated else (f"{title}: present", None)
+        found.append(Assertion(name=name, measure="count", of=part.name, joint_type=joint, equals=1))
+        for axis, measure in enumerate(SIZES if stated else ()):
             # Unless it is locked, a part is still trimmed to clear its neighbours.
             low, high = sorted(one.named(part.name).world_size[axis] for one in (parts, settled))
             slack = 0.001 if part.locked else 0.01 + 0.05 * high

@@ -6,6 +6,7 @@ So patches are tested first, and only the triangles of those left in doubt are t
 """
 
 import itertools
+from functools import cache
 
 import numpy as np
 
@@ -96,6 +97,7 @@ def _in_doubt(
     box = np.minimum.reduceat(boxes.take(chosen, 0), starts)
     doubted, first = leaning == 0, np.searchsorted(links, np.arange(count + 1) * count)
     tree = Tree(box[:, :3], -box[:, 3:], shell.take(filled))
+    slabs = cache(lambda: _Slabs(surface, chosen, starts, box))
     for i, j in tree.pairs(tree):
         a, b = filled.take(i).astype(np.int64), filled.take(j)
         shared = leaning.take(a) & leaning.take(b)
@@ -108,8 +110,32 @@ def _in_doubt(
         clear = shared != 0
         clear[apart] = False
         clear[pair[bridged]] = True
-        doubted[a[~clear]] = doubted[b[~clear]] = True
+        if len(left := np.flatnonzero(~clear & ~(doubted.take(a) & doubted.take(b)))):
+            left = left[slabs().meet(i.take(left), j.take(left))]
+            doubted[a.take(left)] = doubted[b.take(left)] = True
     return chosen[doubted.take(own)]
+
+
+class _Slabs:
+    """Each patch between two planes. That parts the two sides of a thin wall, whose boxes overlap."""
+
+    def __init__(self, surface: Surface, chosen: np.ndarray, starts: np.ndarray, box: np.ndarray) -> None:
+        self.normals = np.add.reduceat(surface.normals.take(chosen, 0), starts)
+        self.normals /= np.sqrt(dot(self.normals, self.normals))[:, None] + np.float32(1e-30)
+        each = self.normals.repeat(np.diff(starts, append=len(chosen)), 0)
+        x, y, z = (dot(corner.take(chosen, 0), each) for corner in (surface.a, surface.b, surface.c))
+        low = np.minimum.reduceat(np.minimum(np.minimum(x, y), z), starts)
+        high = np.maximum.reduceat(np.maximum(np.maximum(x, y), z), starts)
+        self.middles, self.depths = (high + low) / 2, (high - low) / 2
+        self.centres, self.halves = (box[:, :3] - box[:, 3:]) / 2, (box[:, :3] + box[:, 3:]) / -2
+
+    def meet(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        ours, theirs = self.normals.take(i, 0), self.normals.take(j, 0)
+        sign = np.sign(dot(ours, theirs))
+        tilt = ours - sign[:, None] * theirs
+        apart = sign * self.middles.take(j) + dot(tilt, self.centres.take(j, 0)) - self.middles.take(i)
+        reach = self.depths.take(i) + self.depths.take(j) + dot(np.abs(tilt), self.halves.take(j, 0))
+        return np.abs(apart) <= reach + 1e-6
 
 
 def _patches(surface: Surface, chosen: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -32,6 +32,14 @@ def to_surface(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return np.array(found)
 
 
+def encloses(corners: np.ndarray, point: np.ndarray) -> bool:
+    """By the solid angle that the surface fills, so that a small hole does not matter."""
+    a, b, c = unit(corners - point).transpose(1, 0, 2)
+    return bool(
+        abs(np.arctan2(dot(a, cross(b, c)), 1 + dot(a, b) + dot(b, c) + dot(c, a)).sum()) > 1.8 * np.pi
+    )
+
+
 def outermost(points: np.ndarray) -> np.ndarray:
     """A few of the points: the extremes along each axis, and some from all over."""
     spaced = np.linspace(0, len(points) - 1, _PROBES - 6).astype(int)

@@ -1,6 +1,7 @@
 """Layer 4: do textures and poses stretch a mesh?"""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ MAX_UV_STRETCH = 3
 MAX_UV_SHARE = 0.25
 MAX_STRETCH = 3
 """How many times its length at rest an edge may reach."""
+_SAMPLE = 200_000  # triangles
 _NOTICEABLE = 0.05  # of the mesh's size: an eyelid's short edges may stretch as they like
 
 
@@ -37,6 +39,10 @@ def check_uvs(
     name: str, mesh: Mesh, transform: np.ndarray, textured: np.ndarray, aspect: float
 ) -> list[Check]:
     """`textured` says which faces show an image through their UVs."""
+    faces, step = mesh.faces, 1 + len(mesh.triangle_faces) // _SAMPLE
+    mesh = replace(
+        mesh, triangle_corners=mesh.triangle_corners[::step], triangle_faces=mesh.triangle_faces[::step]
+    )
     areas, stretched = uv_distortion(mesh, transform, aspect)
     areas = areas * textured[mesh.triangle_faces]
     if not areas.sum() > 0:
@@ -49,8 +55,8 @@ def check_uvs(
             f'On {share:.0%} of "{name}" the texture is stretched over {MAX_UV_STRETCH} to 1, and '
             f"{MAX_UV_SHARE:.0%} is allowed. Apply its scale and unwrap it again."
         )
-    faces = np.unique(mesh.triangle_faces[stretched & (areas > 0)])
-    return [result(4, "uv_distortion", name, share, fault, elements=marked("faces", faces, mesh.faces))]
+    wrong = np.unique(mesh.triangle_faces[stretched & (areas > 0)])
+    return [result(4, "uv_distortion", name, share, fault, elements=marked("faces", wrong, faces))]
 
 
 def check_stretch(

@@ -1,5 +1,6 @@
 """What the checks know of a mesh and of an object, wherever they came from."""
 
+import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -44,6 +45,11 @@ class Mesh:
     @cached_property
     def finite(self) -> bool:
         return bool(np.isfinite(self.vertices).all())
+
+    @property
+    def fingerprint(self) -> tuple[int, ...]:
+        arrays = self.vertices, self.edges, self.corner_vertices, self.triangle_faces
+        return self.split, *(zlib.crc32(array.tobytes()) for array in arrays)
 
     def stitched(self) -> tuple["Mesh", np.ndarray, np.ndarray]:
         """With its seams closed; also, for each vertex and each edge left, its index before.

@@ -9,7 +9,7 @@ from ...schemas.checks import Check
 from ..parts.boxes import extent, meets
 from ..parts.convex import cuboid, touching
 from ..parts.roles import mentions
-from .distances import outermost, to_surface, within
+from .distances import encloses, outermost, to_surface, within
 from .mesh import Item
 from .results import MOST_FAILURES, result
 from .search import Tree, boxes_of
@@ -28,11 +28,21 @@ _FLYING = (
     "bird birds butterfly bee balloon cloud clouds moon sun star stars planet sky kite drone airplane "
     "fish bubble spark sparks smoke steam snowflake pendant chandelier hanging floating flying hovering"
 )
+_HEAVY = 20_000  # triangles
 _MOST_TRIANGLES = 2_000_000
 
 
-def check_support(items: list[Item], airborne: Collection[str] = ()) -> list[Check]:
-    """What stands at the lowest level or at zero holds itself, as do flat sheets, such as walls."""
+def check_support(
+    items: list[Item],
+    airborne: Collection[str] = (),
+    camera: np.ndarray | None = None,
+    gated: Collection[str] | None = None,
+) -> list[Check]:
+    """What stands at the lowest level or at zero holds itself, as do flat sheets, such as walls.
+
+    What is buried in another object is held by it, unless the camera is in there too. Large meshes
+    that are not gated are taken to touch whatever their boxes do.
+    """
     parts = {item.name for item in items if item.joint_type}
     items = [item for item in items if item.solid]
     if len(items) < 2:
@@ -45,15 +55,18 @@ def check_support(items: list[Item], airborne: Collection[str] = ()) -> list[Che
     held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps) | free
     held |= [_is_sheet(item) for item in items]
 
+    exact = [item.triangles < _MOST_TRIANGLES for item in items]
+    rough = [gated is not None and item.name not in gated for item in items]
+
     @cache
     def surface(index: int) -> tuple[np.ndarray, Tree]:
-        box = cuboid(boxes[index])
-        corners = (
-            items[index].corners() if items[index].triangles < _MOST_TRIANGLES else box.points[box.triangles]
-        )
+        corners = items[index].corners() if exact[index] else _as_box(boxes[index])
         return corners, Tree(*boxes_of(corners))
 
     def holds(host: int, guest: int, gap: float) -> bool:
+        heavy = items[host].triangles + items[guest].triangles > _HEAVY
+        if not (exact[host] and exact[guest]) or (rough[guest] and heavy):
+            return True
         inside = (boxes[host, 0] <= boxes[guest, 0]).all() and (boxes[guest, 1] <= boxes[host, 1]).all()
         if (
             inside and sides[host].min() < 3 * sides[guest].max()
@@ -62,7 +75,11 @@ def check_support(items: list[Item], airborne: Collection[str] = ()) -> list[Che
         if meets(boxes[host], boxes[guest]):
             gap = max(gap, NESTLED * min(sides[guest].max(), sides[host].max()))
         (ours, tree), (theirs, other) = surface(host), surface(guest)
-        return any(within(ours[i], theirs[j], gap) for i, j in tree.pairs(other, gap))
+        if any(within(ours[i], theirs[j], gap) for i, j in tree.pairs(other, gap)):
+            return True
+        return bool(
+            inside and encloses(ours, theirs[0, 0]) and (camera is None or not encloses(ours, camera))
+        )
 
     def grow(reached: list[int]) -> list[int]:
         for host in reached:
@@ -91,6 +108,11 @@ def check_support(items: list[Item], airborne: Collection[str] = ()) -> list[Che
             best = nearest[np.argmin(apart[nearest])]
             checks.append(_floating([items[i] for i in island], items[grounded[best]], apart[best], box))
     return checks
+
+
+def _as_box(bounds: np.ndarray) -> np.ndarray:
+    box = cuboid(bounds)
+    return box.points[box.triangles]
 
 
 def _is_sheet(item: Item) -> bool:

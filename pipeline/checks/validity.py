@@ -24,7 +24,7 @@ FAULTS: dict[str, tuple[Domain, str]] = {
     "loose_vertices": ("vertices", "in no face. Delete them"),
     "doubled_vertices": ("vertices", "on top of others. Merge them by distance, or delete the copy"),
     "face_area": ("faces", "with no area. Dissolve them, or move their corners apart"),
-    "consistent_normals": ("edges", "between faces wound opposite ways. Wind all anticlockwise from outside"),
+    "consistent_normals": ("edges", "between faces wound opposite ways. Flip those that face inward"),
     "outward_normals": ("faces", "of a closed shell facing inward. Reverse their winding"),
     "self_intersection": ("faces", "passing through its own surface. Untangle the outline, path or vertices"),
 }
@@ -56,10 +56,6 @@ def check_meshes(
             indices = before[name, domain][own - start] if (name, domain) in before else own - start
             checks.append(_finding(check, name, meshes[name], indices))
     return checks
-
-
-def check_mesh(name: str, mesh: Mesh) -> list[Check]:
-    return check_meshes({name: mesh})
 
 
 def _finding(check: str, name: str, mesh: Mesh, wrong: np.ndarray) -> Check:

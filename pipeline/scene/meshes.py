@@ -40,8 +40,3 @@ def gated(guard: Guard) -> set[str]:
         if guard.made(obj)
         and (obj.type != "MESH" or (guard.made(obj.data) and not obj.data.has_custom_normals))
     }
-
-
-def made(guard: Guard) -> list[tuple[str, Mesh]]:
-    shown = {guard.objects[name].data: name for name in gated(guard) if guard.objects[name].type == "MESH"}
-    return [(name, arrays(mesh)) for mesh, name in shown.items() if not guard.objects[name].hide_render]

@@ -55,6 +55,13 @@ def test_what_hangs_in_the_air_on_purpose_does_not_gate():
     assert afloat(scene) == {}
 
 
+def test_a_buried_object_is_held_but_not_one_adrift_in_a_room():
+    scene = studio()
+    done(scene, [box("Core", [0.1] * 3, [-0.7, 0, 0.5]), box("Stool", [0.5] * 3, [2, 0, 0.75])])
+    done(scene, [box("Room", [20, 20, 5], [0, 0, 2.5])])
+    assert set(afloat(scene)) == {"Stool"}
+
+
 def painted(obj):
     obj.data.materials.append(material := bpy.data.materials.new("Painted"))
     tree = rna.empty_tree(material)

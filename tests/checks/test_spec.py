@@ -107,7 +107,9 @@ def test_an_assets_spec_lets_guesses_be_corrected_but_not_what_the_user_said():
     parts.root.locked = True
     assert f"{parts.root.name}: width" in failing(check_asset(asset, asset_spec(parts)))
     taller.parts[1].joint_type = "fixed"
-    assert set(failing(check_asset(build_asset(taller), spec))) == {f"{taller.parts[1].name}: joint"}
+    welded, lid = build_asset(taller), taller.parts[1].name
+    assert not failing(check_asset(welded, spec))
+    assert f"{lid}: joint" in failing(check_asset(welded, asset_spec(parts, exact=[lid])))
     assert not failing(
         check_rebuild(asset_digest(asset), asset_digest(build_asset(asset.parts, settle=False)))
     )

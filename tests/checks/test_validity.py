@@ -147,6 +147,12 @@ def test_the_users_faults_are_only_listed_and_what_is_not_rendered_is_skipped():
     assert ours.hide_viewport
     ours.hide_render = True
     assert faults() == {"Theirs": "listed"}
+    theirs = scene.objects["Theirs"].data
+    theirs.vertices.foreach_set(
+        "co", [x for z in (0, 1) for y in ((0, 0), (1, 0), (1, 1), (0, 1)) for x in (*y, z)]
+    )
+    theirs.update()
+    assert faults() == {}
 
 
 def test_a_mesh_that_is_only_instanced_is_checked(scene):
@@ -202,6 +208,17 @@ def test_sheets_that_cross_at_a_shallow_angle_are_found(scene, monkeypatch):
     assert crossed(scene)
 
 
+def test_a_thin_wall_fails_only_where_its_sides_cross(scene, monkeypatch):
+    monkeypatch.setattr(crossings, "EXHAUSTIVE", 0)
+    wall = add("grid", x_subdivisions=60, y_subdivisions=60)
+    wall.modifiers.new("Wall", "SOLIDIFY")
+    bpy.ops.object.modifier_apply(modifier="Wall")
+    wall.data.transform(Matrix.Rotation(0.7, 4, (1, 2, 0)))
+    assert not crossed(scene)
+    wall.data.vertices[1000].co -= 0.015 * wall.data.vertices[1000].normal
+    assert crossed(scene)
+
+
 def test_a_tangle_is_cut_short_and_hides_no_other_fault(scene):
     mesh = add("ico_sphere", "Tangle", subdivisions=6).data
     mesh.vertices.foreach_set("co", np.random.default_rng(0).normal(size=3 * len(mesh.vertices)))
@@ -224,3 +241,9 @@ def test_the_searches_agree_with_brute_force(count):
     for _ in range(9):
         meet = meet.astype(float) @ meet > 0
     assert np.array_equal(labels[:, None] == labels, meet)
+
+
+def test_a_transform_that_is_not_a_number_fails(scene):
+    add("plane", "Floor")
+    add("cube").matrix_world = Matrix.Translation((0, float("nan"), 0))
+    assert set(failing(check_scene(scene))) == {"finite_transform"}

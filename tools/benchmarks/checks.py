@@ -44,7 +44,8 @@ def pierced() -> None:
 
 
 def sphere() -> None:
-    ops.mesh.primitive_uv_sphere_add(segments=1000, ring_count=501)
+    ops.mesh.primitive_uv_sphere_add(segments=250, ring_count=126)
+    _subdivided(2)
 
 
 def monkey() -> None:
@@ -55,6 +56,19 @@ def monkey() -> None:
 def terrain() -> None:
     ops.mesh.primitive_grid_add(x_subdivisions=708, y_subdivisions=708)
     _reshape(lambda p: p + np.float32([0, 0, 0.1]) * np.sin(9 * p[:, :2]).prod(1, keepdims=True))
+
+
+def sheet() -> None:
+    """Both sides of a wavy wall that is as thick as its edges are long."""
+    ops.mesh.primitive_grid_add(x_subdivisions=500, y_subdivisions=500)
+    _reshape(lambda p: p + np.float32([0, 0, 0.1]) * np.sin(9 * p[:, :2]).prod(1, keepdims=True))
+    context.object.modifiers.new("Wall", "SOLIDIFY").thickness = 0.004
+
+
+def cubes() -> None:
+    ops.mesh.primitive_cube_add()
+    row = context.object.modifiers.new("Row", "ARRAY")
+    row.count, row.relative_offset_displace.x = 83_334, 1.5
 
 
 def objects() -> None:
@@ -74,7 +88,7 @@ def objects() -> None:
 
 def main(names: list[str]) -> None:
     print("case      triangles  wall s  CPU s  fails")
-    for case in (scan, pierced, sphere, monkey, terrain, objects):
+    for case in (scan, pierced, sphere, monkey, terrain, sheet, cubes, objects):
         if names and case.__name__ not in names:
             continue
         scene = files.empty_scene()

@@ -18,6 +18,9 @@ from .poses import check_poses
 from .reading import Reading, evaluated
 from .textures import check_textures
 
+_listed: dict[tuple[str, tuple[int, ...]], list[Check]] = {}
+"""The faults of meshes that are not gated, which a run would otherwise seek afresh in every round."""
+
 
 def check_scene(
     scene: Any,
@@ -33,8 +36,10 @@ def check_scene(
         for mesh in reading.sources:
             mesh.split |= split
         found = [*check_validity(scene, reading, gated), *check_textures(scene, reading)]
-        found += check_support(reading.items, _airborne(reading))
-        found += [check for obj in reading.objects.values() for check in check_poses(scene, obj, depsgraph)]
+        camera = scene.camera and (reading.to_metres @ scene.camera.matrix_world)[:3, 3]
+        found += check_support(reading.items, _airborne(reading), camera, gated)
+        posed = [obj for name, obj in reading.objects.items() if gated is None or name in gated]
+        found += [check for obj in posed for check in check_poses(scene, obj, depsgraph)]
     checks = folded(gating(found, gated))
     checks += check_spec(spec, reading.items, ruled=ruled, gated=gated) if spec else []
     return sorted(checks, key=lambda check: check.layer)
@@ -65,6 +70,24 @@ def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None =
         for name, obj in owners.items()
         if scene.camera
     }
+    others = {
+        name: (name, mesh.fingerprint)
+        for name, mesh in shown.items()
+        if gated is not None and name not in gated
+    }
+    for stale in _listed.keys() - set(others.values()):
+        del _listed[stale]
+    known = [check for faults in _listed.values() for check in faults]
+    checks = _check_shown(
+        {name: mesh for name, mesh in shown.items() if others.get(name) not in _listed}, owners, eyes
+    )
+    for check in checks:
+        if check.subject in others:
+            _listed.setdefault(others[check.subject], []).extend([check] * (not check.passed))
+    return [*checks, *known, *_check_transforms(reading.items)]
+
+
+def _check_shown(shown: dict[str, Mesh], owners: dict[str, Any], eyes: dict[str, np.ndarray]) -> list[Check]:
     checks = check_meshes(shown, eyes)
     modified = {check.subject for check in checks if not check.passed and owners[check.subject].modifiers}
     own = check_meshes({name: meshes.arrays(owners[name].data) for name in sorted(modified)}, eyes)
@@ -74,7 +97,12 @@ def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None =
             effect = "gate" if check.check == "finite_vertices" else "warning"
             after = {"effect": effect, "elements": None, "detail": f"After its modifiers, {check.detail}"}
             checks[index] = faults.get((check.check, check.subject)) or check.model_copy(update=after)
-    for item in reading.items:
+    return checks
+
+
+def _check_transforms(items: list[Item]) -> list[Check]:
+    checks = []
+    for item in items:
         if item.shown:
             wrong = not all(np.isfinite(transform).all() for _, transform in item.shown)
             fault = f'The location, rotation or scale of "{item.name}" is not a number. Set it again.'
