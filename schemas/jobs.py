@@ -112,7 +112,17 @@ class Terms(Model):
 
 
 class DigestJob(Job):
+    """Writes what the mirror's meshes are to a file."""
+
     mirror: Mirror
+    file: str
+
+
+class RebuildJob(Job):
+    """Checks the mirror's meshes against such a file."""
+
+    mirror: Mirror
+    file: str
 
 
 class AssessJob(Job):

@@ -27,9 +27,8 @@ from ..photo.solve import fit_photo
 from ..scene import files
 from ..scene.asset import reading, selection, views
 from . import images
-from .folder import LAYOUT, PHOTO, START, iteration
+from .folder import DIGEST, LAYOUT, PHOTO, START, iteration
 
-DIGEST = "digest.json"
 PHOTO_VIEW_SIDE = 640
 
 

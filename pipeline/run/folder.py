@@ -25,6 +25,7 @@ PHOTO_VIEW = "photo_view.json"
 """The photo's camera, for the parts review."""
 STAGED = ".export"
 """An export that is not yet in the user's folder."""
+DIGEST = "digest.json"
 LAYOUT = "layout.json"
 
 

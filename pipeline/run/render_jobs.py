@@ -10,9 +10,11 @@ import numpy as np
 
 from ...schemas import jobs
 from ...schemas.base import Model
+from ...schemas.checks import Checks, Digest
 from ...schemas.errors import CommandError
 from ...schemas.fit import FitResult
 from ...schemas.transactions import Failure, Inspect, Reply
+from ..checks.equivalence import check_rebuild
 from ..scene import capture, devices, files, meshes, space, summary, transactions, weight
 from ..scene.audit.renders import check_screenshot
 from ..scene.audit.scenes import check_scene, scene_digest
@@ -65,7 +67,10 @@ class RenderJobs:
         if isinstance(job, jobs.ScreenshotJob):
             return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
         if isinstance(job, jobs.DigestJob):
-            return scene_digest(edit.scene)
+            scene_digest(edit.scene).write(Path(job.file))
+            return jobs.Text(text=job.mirror.snapshot)
+        if isinstance(job, jobs.RebuildJob):
+            return Checks(checks=check_rebuild(Digest.read(Path(job.file)), scene_digest(edit.scene)))
         return _assess(job, edit)
 
     def _mirror(self, mirror: jobs.Mirror) -> Edit:

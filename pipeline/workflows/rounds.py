@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...agents import roles
 from ...schemas import jobs
-from ...schemas.checks import Check, Digest, write_checks
+from ...schemas.checks import Check, Checks, write_checks
 from ...schemas.commands import Fit
 from ...schemas.errors import LoopError
 from ...schemas.fit import FitOptions, FitResult
@@ -15,10 +15,9 @@ from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
 from ...schemas.transactions import Receipt, Reply
 from ...schemas.verdicts import PASS_MARK
-from ..checks.equivalence import check_rebuild
 from ..run import asking, calls, history
 from ..run.context import Run
-from ..run.folder import START
+from ..run.folder import DIGEST, START
 from ..run.live import Live
 from ..run.tasks import Task, ready
 from ..run.workers import WorkerLostError
@@ -172,22 +171,21 @@ def uphold_spec(run: Run, live: Live) -> Task[None]:
 
 def rebuild(run: Run, live: Live, round_: Round) -> Task[None]:
     """Check that a fresh process makes the same meshes from the run's files alone."""
-    chain, snapshots = run.state.chain(round_.number), []
+    chain, file = run.state.chain(round_.number), str(run.folder / "rounds" / str(round_.number) / DIGEST)
     if not chain or any(check.layer == 3 for check in round_.checks):
         return
-
-    def as_it_is(mirror: jobs.Mirror) -> jobs.DigestJob:
-        snapshots.append(mirror.snapshot)
-        return jobs.DigestJob(mirror=mirror)
-
     run.announce(f"Round {round_.number}: rebuilding")
-    ours = yield from live.mirrored(chain, as_it_is, Digest)
+    snapshot = (
+        yield from live.mirrored(chain, lambda m: jobs.DigestJob(mirror=m, file=file), jobs.Text)
+    ).text
     run.renderer.stop()
     start = {"snapshot": str(run.folder / START), "version": -1}
-    rebuilt = yield from live.mirrored(chain, lambda m: as_it_is(m.model_copy(update=start)), Digest)
-    # The user's own edits are in none of the run's files, so what differs after them is only listed.
-    for check in check_rebuild(ours, rebuilt):
-        check.effect = "gate" if check.passed or snapshots[0] == snapshots[1] else "listed"
+    rebuilding = live.mirrored(
+        chain, lambda m: jobs.RebuildJob(mirror=m.model_copy(update=start), file=file), Checks
+    )
+    for check in (yield from rebuilding).checks:
+        # The user's own edits are in none of the run's files, so what differs after them is only listed.
+        check.effect = "gate" if check.passed or snapshot == start["snapshot"] else "listed"
         round_.checks.append(check)
 
 

@@ -54,8 +54,8 @@ def test_pro_builds_from_nothing_then_replays(project, service, online):
     assert GAP["difference"] in second_builder and 'object "Ball"' in second_builder
     assert "PRIVATE THOUGHTS" not in second_builder
     assert "previous.png" in second_judge and "details 0.5/1" in second_judge
-    assert {published.validate(path) for path in project.run.glob("**/*.json") if path.stem not in ("measurements", "fit", "reply.schema")} == {
-        "state", "spec", "checks", "transaction", "reply", "verdict", "build", "request", "outcome",
+    assert {published.validate(path) for path in project.run.glob("**/*.json") if path.stem not in ("measurements", "fit", "reply.schema") and ".names" not in path.name and "journals" not in path.parts} == {
+        "state", "spec", "digest", "checks", "transaction", "reply", "verdict", "build", "request", "outcome",
     }  # fmt: skip
 
     replay = project.cli(*start, "--provider", "replay", "--replay", project.run)
