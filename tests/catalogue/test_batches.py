@@ -123,5 +123,5 @@ def test_a_cluster_finishes_each_item_once_although_a_worker_is_killed(tmp_path,
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools/benchmarks")
     found = importlib.import_module("cluster").measure(tmp_path, 2)
     assert (found["exit_code"], found["workers_killed"], found["files_with_the_key"]) == (0, 1, 0)
-    once = ("items_done", "runs", "requests", "requests_with_the_workers_key", "items_asked_about")
-    assert [found[name] for name in once] == [2] * 5
+    assert (found["items_done"], found["runs"]) == (2, 2)
+    assert found["requests"] == found["distinct_requests"] == found["requests_with_the_workers_key"] == 4

@@ -1,7 +1,7 @@
 """Runs a batch on a local Dask cluster of two worker processes, and kills one midway.
 
 The kill comes at the worst moment: while that worker's item waits for the reply to a paid request. The
-service is the tests' scripted one, on loopback. Each item is a box, a blank photo and one call to the critic.
+service is the tests' scripted one, on loopback. Each item is a small match, with a builder and a judge.
 
 python tools/benchmarks/cluster.py [--items 40]
 """
@@ -10,12 +10,10 @@ import argparse
 import csv
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -24,27 +22,32 @@ from distributed import LocalCluster
 from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
-from support.service import Service, completion
+from support.service import Service, build, completion, verdict
 
 KEY = "sk-only-the-workers-know-this"
-PRAISE = completion(json.dumps({"reasoning": "Scripted.", "score": 90, "parts": []}))
+SCENE = [
+    {"op": "world", "color": [0.5, 0.6, 0.7], "strength": 1},
+    {"op": "material", "name": "Paint", "base_color": [0.7, 0.2, 0.1]},
+    {"op": "primitive", "shape": "cube", "name": "Crate", "size": [2, 2, 2], "material": "Paint"},
+    {"op": "camera", "name": "Camera", "location": [0, -6, 2], "look_at": [0, 0, 0]},
+]
+REPLIES = {"builder": build(*SCENE), "judge": verdict(9)}
 
 
-def write_catalogue(folder: Path, count: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+def write_catalogue(table: Path, count: int) -> None:
+    """Each target has a color of its own, so no two items make the same request."""
     for number in range(count):
-        Image.new("RGB", (64, 48), "white").save(folder / f"crate{number:03}.png")
-        body = {"name": f"crate{number:03}", "description": "a crate", "parent": None}
-        body |= {"world_size": [0.4, 0.3, 0.2], "world_center": [0, 0, 0.1]}
-        (folder / f"crate{number:03}.json").write_text(json.dumps({"object": "crate", "parts": [body]}))
+        Image.new("RGB", (32, 24), (number % 256, number // 256, 99)).save(table.with_name(f"{number}.png"))
+    table.write_text("\n".join(["target", *(f"{number}.png" for number in range(count))]))
 
 
-def asked_about(service: Service) -> Counter[str]:
-    return Counter(re.findall(r"crate\d+", prompt)[0] for prompt in service.prompts("critic"))
+def reply(handler: Any) -> None:
+    role = json.loads(handler.body)["response_format"]["json_schema"]["name"]
+    completion(json.dumps(REPLIES[role]))(handler)
 
 
 def measure(folder: Path, count: int) -> dict[str, Any]:
-    write_catalogue(folder / "photos", count)
+    write_catalogue(table := folder / "list.csv", count)
     out, killed = folder / "out", []
     cluster = LocalCluster(
         n_workers=2,
@@ -66,12 +69,20 @@ def measure(folder: Path, count: int) -> dict[str, Any]:
                     killed.append(worker.pid)
                     break
         time.sleep(1)
-        PRAISE(handler)
+        reply(handler)
 
     with cluster, Service() as service:
-        # More answers than items, so that a repeated request would be answered and counted.
-        service.script += [PRAISE] * (count // 2) + [kill_the_caller] + [PRAISE] * 2 * count
-        command = [Path(sys.executable).with_name("design-loop"), "batch", folder / "photos", "--out", out]
+        # More answers than are needed, so that a repeated request would be answered and counted.
+        service.script += [reply] * count + [kill_the_caller] + [reply] * 3 * count
+        command = [
+            Path(sys.executable).with_name("design-loop"),
+            "batch",
+            table,
+            "--out",
+            out,
+            "--tier",
+            "pro",
+        ]
         command += [
             "--scheduler",
             cluster.scheduler_address,
@@ -82,7 +93,7 @@ def measure(folder: Path, count: int) -> dict[str, Any]:
         ]
         keyless = {name: value for name, value in os.environ.items() if name != "OPENAI_API_KEY"}
         started = time.monotonic()
-        done = subprocess.run([*command, "--yes", "--max-cost", "5"], env=keyless, stdout=sys.stderr)
+        done = subprocess.run([*command, "--yes", "--max-cost", "50"], env=keyless, stdout=sys.stderr)
         seconds = time.monotonic() - started
         service.shutdown()
     with (out / "summary.csv").open(encoding="utf-8-sig") as file:
@@ -90,13 +101,11 @@ def measure(folder: Path, count: int) -> dict[str, Any]:
     return {
         "exit_code": done.returncode,
         "workers_killed": len(killed),
-        "items_done": sum(
-            row["status"] == "done" and (out / row["out"] / "robot.usda").exists() for row in rows
-        ),
+        "items_done": sum(row["status"] == "done" and (out / row["out"]).is_file() for row in rows),
         "runs": len([*out.glob(".blender-loop/*/*/state.json")]),
         "requests": len(service.requests),
         "requests_with_the_workers_key": sum(KEY in sent["Authorization"] for _, sent, _ in service.requests),
-        "items_asked_about": len(asked_about(service)),
+        "distinct_requests": len({body for _, _, body in service.requests}),
         "files_with_the_key": sum(KEY.encode() in p.read_bytes() for p in out.rglob("*") if p.is_file()),
         "usd": round(sum(float(row["cost_usd"]) for row in rows), 4),
         "seconds": round(seconds),
