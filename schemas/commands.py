@@ -47,6 +47,7 @@ class Primitive(NewShape):
     size: Size = [1, 1, 1]
     """Full extents. A torus's third value is its tube's thickness."""
     segments: Segments = 48
+    """Around. An icosphere has 20 faces at 4, 80 at 8 and 320 at 16."""
     taper: Unit | None = None
     """Top radius over bottom radius, for a cylinder or cone."""
 
@@ -119,7 +120,7 @@ class Import(NewObject):
 
 
 class Duplicate(Model):
-    """Copies an object with its children."""
+    """Copies an object with its children. These transforms are relative to its parent, as in `set`."""
 
     op: Literal["duplicate"] = "duplicate"
     object: Name

@@ -9,9 +9,10 @@ from .checks import Check
 from .commands import Set
 from .fit import FitOptions
 from .parts import Parts
+from .receipts import Receipt
 from .scope import Scope
 from .spec import Spec
-from .transactions import Receipt, Screenshot, Transaction
+from .transactions import Screenshot, Transaction
 
 
 class Job(Model):

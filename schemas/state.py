@@ -9,9 +9,9 @@ from .base import Model
 from .calls import Call, Provider
 from .checks import Check
 from .critique import PASS_SCORE, Critique
+from .receipts import Receipt, Source
 from .scope import Scope
 from .spec import Spec
-from .transactions import Receipt, Source
 from .verdicts import PASS_MARK, Forecast, Gap, Verdict
 
 FORMAT = 1

@@ -7,10 +7,10 @@ from pydantic import Field
 from .base import Model, Name
 from .commands import AnyCommand, Value
 from .journal import Entry
+from .receipts import Receipt, Source
 
 MAX_COMMANDS = 10_000
 
-Source = Literal["viewport", "render"]
 ErrorCode = Literal[
     "stale_revision", "not_found", "name_taken", "bad_property", "bad_value", "locked", "out_of_scope",
     "protected", "too_large", "bad_path", "no_camera", "capture_failed", "blender_error",
@@ -36,15 +36,6 @@ class Screenshot(Model):
     format: Literal["png", "jpeg"] = "png"
     overwrite: bool = False
     source: Source = "render"
-
-
-class Receipt(Model):
-    path: str
-    sha256: str
-    width: int
-    height: int
-    source: Source
-    seconds: float
 
 
 class Transaction(Model):

@@ -14,7 +14,7 @@ from ...schemas.base import Model, file_hash, inside, write_atomic
 from ...schemas.checks import Check, Checks, Digest, write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
-from ...schemas.transactions import Receipt
+from ...schemas.receipts import Receipt
 from ..checks.asset_export import check_export
 from ..checks.assets import asset_digest, asset_spec, check_asset
 from ..checks.equivalence import check_rebuild

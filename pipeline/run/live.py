@@ -14,7 +14,8 @@ import bpy
 from ...schemas.commands import Import
 from ...schemas.errors import CommandError, LoopError
 from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
-from ...schemas.transactions import Receipt, Reply, Screenshot, Transaction
+from ...schemas.receipts import Receipt
+from ...schemas.transactions import Reply, Screenshot, Transaction
 from ..scene import capture, files, revisions, transactions, viewport
 from ..scene.asset import delivery
 from ..scene.edit import Workspace

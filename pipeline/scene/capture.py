@@ -13,7 +13,8 @@ from PIL import Image
 
 from ...schemas.base import file_hash, inside, write_atomic
 from ...schemas.errors import CommandError
-from ...schemas.transactions import Receipt, Screenshot
+from ...schemas.receipts import Receipt
+from ...schemas.transactions import Screenshot
 from . import revisions, rna, space, viewport
 
 DENOISED_SAMPLES = 16

@@ -10,10 +10,11 @@ from ...schemas.checks import Check, Checks, write_checks
 from ...schemas.commands import Fit
 from ...schemas.errors import LoopError
 from ...schemas.fit import FitOptions, FitResult
+from ...schemas.receipts import Receipt
 from ...schemas.replies import Build, Order
 from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
-from ...schemas.transactions import Receipt, Reply
+from ...schemas.transactions import Reply
 from ...schemas.verdicts import PASS_MARK
 from ..run import asking, calls, history
 from ..run.context import Run

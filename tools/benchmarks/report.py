@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from design_loop.pipeline.report.page import write_report
 from design_loop.schemas.base import file_hash
+from design_loop.schemas.receipts import Receipt
 from design_loop.schemas.state import Round, State
-from design_loop.schemas.transactions import Receipt
 from PIL import Image
 
 WIDTH, HEIGHT = 1024, 768
