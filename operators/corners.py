@@ -24,15 +24,10 @@ KEYS = {
     "RET": "fit", "NUMPAD_ENTER": "fit", "ESC": "cancel",
 }  # fmt: skip
 HINTS = (
-    ("MOUSE_LMB", "Place or Drag"), ("MOUSE_MMB", "Zoom, Pan"), ("EVENT_SPACEKEY", "Skip"),
-    ("EVENT_LEFT_ARROW", "Undo"), ("EVENT_RETURN", "Fit"), ("EVENT_ESC", "Cancel"),
-)  # fmt: skip
+    "Click: Place   |   Drag: Move Mark   |   Wheel: Zoom   |   Middle Drag: Pan   |   Space: Skip   |   "
+    "Ctrl+Z: Undo   |   Enter: Fit   |   Esc: Cancel"
+)
 WHEEL = {"WHEELUPMOUSE": 1.3, "WHEELDOWNMOUSE": 1 / 1.3, "NUMPAD_PLUS": 1.3, "NUMPAD_MINUS": 1 / 1.3}
-
-
-def _draw_hints(header: Any, context: Any) -> None:
-    for icon, text in HINTS:
-        header.layout.label(text=text, icon=icon)
 
 
 def stop() -> None:
@@ -157,7 +152,7 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
             self._sheet = canvas.open_sheet(context.scene[tags.REVIEW], board.folder / TARGET, picking)
             self._held: Any = None
             """The corner that is being dragged, or "photo" while that is."""
-            context.workspace.status_text_set(_draw_hints)
+            context.workspace.status_text_set(HINTS)
             context.window_manager.modal_handler_add(self)
             redraw("WINDOW", "UI")
             return {"RUNNING_MODAL"}

@@ -3,12 +3,18 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import EnumProperty
 
 from ..panels.board import board
 from ..panels.part_rows import active_part, awaited, under_review
 from ..pipeline.scene.handles import tags
 from . import session
+
+POSES = (
+    ("shut", "Shut", "Put every joint at rest"),
+    ("open", "Open", "Put every joint at its far limit"),
+    ("photo", "Photo", "Put every joint as it is in the photo"),
+)
 
 next_time: dict[str, str] = {}
 """By a run's id, what opens in place of its next dialog: "corners", or "viewport" for nothing."""
@@ -174,18 +180,21 @@ class _Reviewing:
 
 
 class DESIGN_LOOP_OT_pose_parts(_Reviewing, bpy.types.Operator):
-    """Set every slider. This changes nothing in the asset"""
-
     bl_idname = "design_loop.pose_parts"
     bl_label = "Pose Parts"
     bl_options = {"INTERNAL", "UNDO"}
 
-    as_in_photo: BoolProperty(name="As in Photo", options={"SKIP_SAVE"})
+    pose: EnumProperty(name="Pose", items=POSES)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        how = next(text for name, _, text in POSES if name == properties.pose)
+        return f"{how}. This changes nothing in the asset"
 
     def execute(self, context: Any) -> set[Any]:
         from ..pipeline.scene.handles import standins
 
-        standins.pose(context.scene, as_in_photo=self.as_in_photo)
+        standins.pose(context.scene, self.pose)
         return {"FINISHED"}
 
 

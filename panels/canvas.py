@@ -192,7 +192,7 @@ def _label(text: str, x: float, y: float, points: float, color: Color = WHITE) -
     pad = points / 3
     _fill(
         _rectangle(x - pad, y - 1.4 * pad, x + blf.dimensions(0, text)[0] + pad, y + points),
-        (*GROUND[:3], 0.8),
+        (*GROUND[:3], 0.97),
     )
     blf.position(0, x, y, 0)
     blf.color(0, *color)
@@ -223,9 +223,9 @@ def _draw() -> None:
 def _draw_sketch(layout: Layout) -> None:
     from ..pipeline.scene.handles.looks import FACES
 
-    picking, scale = layout.sheet.picking, layout.scale
+    picking, scale, boxes = layout.sheet.picking, layout.scale, layout.boxes()
     _fill(_rectangle(*layout.sketch), (0.19, 0.19, 0.19, 1))
-    for index, (name, box) in enumerate(layout.boxes().items()):
+    for index, (name, box) in enumerate(boxes.items()):
         asked = name == picking.current.part if picking.current else index == 0
         for number, face in enumerate(FACES):
             if box[list(face), 2].mean() > box[:, 2].mean():
@@ -236,7 +236,9 @@ def _draw_sketch(layout: Layout) -> None:
                 _stroke([*outline, outline[0]], (1, 1, 1, 0.95 if asked else 0.25), scale)
     sketched = layout.sketched()
     for corner, point in sketched.items():
-        _fill(_circle(point, 3 * scale), PLACED if corner in picking.marks else (0.8, 0.8, 0.8, 1))
+        hidden = corner.index == boxes[corner.part][:, 2].argmin()
+        color = PLACED if corner in picking.marks else WHITE
+        _fill(_circle(point, 3 * scale), (*color[:3], 0.12 if hidden else 1))
     if picking.current:
         _fill(_circle(sketched[picking.current], 5 * scale), WANTED)
         _stroke(_circle(sketched[picking.current], 10 * scale), WANTED, 2 * scale)

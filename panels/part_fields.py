@@ -174,7 +174,7 @@ class PartFields(bpy.types.PropertyGroup):
         ),
     )
     locked: BoolProperty(
-        name="Keep Numbers",
+        name="Keep as Is",
         description="Keep the fit and the critic off this part, as any edit of its numbers does too",
         **_plain("locked", False),
     )

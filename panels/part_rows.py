@@ -10,6 +10,7 @@ from .board import board
 from .text import paragraph
 
 DEEPEST_INDENT = 4
+_VECTORS = ("size", "center", "rotation", "axis", "pivot")
 
 
 def awaited() -> bool:
@@ -77,8 +78,8 @@ def draw_buttons(layout: Any) -> None:
     editing, posing = row.row(align=True), row.row(align=True)
     editing.operator("design_loop.add_part", text="", icon="ADD")
     editing.operator("design_loop.remove_part", text="", icon="REMOVE")
-    posing.operator("design_loop.pose_parts", text="Shut")
-    posing.operator("design_loop.pose_parts", text="As in Photo").as_in_photo = True
+    for pose in ("shut", "open", "photo")[: 2 + bool(board.state and board.state.target)]:
+        posing.operator("design_loop.pose_parts", text=pose.title()).pose = pose
 
 
 def draw_notice(layout: Any, context: Any, width: int = 0) -> None:
@@ -88,45 +89,55 @@ def draw_notice(layout: Any, context: Any, width: int = 0) -> None:
         paragraph(box, context, notice, icon="ERROR", width=width)
 
 
-def _form(layout: Any) -> Any:
-    form = layout.column()
-    form.use_property_split, form.use_property_decorate = True, False
-    return form
+class _Form:
+    """Labelled fields. In the dialog, which is wide and must not be tall, each takes one line."""
 
+    def __init__(self, layout: Any, fields: Any, wide: bool) -> None:
+        self.column, self.fields, self.wide = layout.column(), fields, wide
+        self.column.use_property_split, self.column.use_property_decorate = not wide, False
 
-def _vector(form: Any, fields: Any, name: str, wide: bool) -> None:
-    (form.row(align=True) if wide else form).prop(fields, name)
+    def add(self, label: str, *names: str) -> Any:
+        """Returns the fields' row or column. In the sidebar, several fields keep their own labels."""
+        if not self.wide:
+            group = self.column.column(align=True) if len(names) > 1 else self.column.row(align=True)
+            for name in names:
+                group.prop(self.fields, name, **({} if len(names) > 1 else {"text": label}))
+            return group
+        columns = self.column.split(factor=0.22)
+        left, group = columns.row(), columns.row(align=True)
+        left.alignment = "RIGHT"
+        left.label(text=label)
+        for name in names:
+            for index in range(3) if name in _VECTORS else [-1]:
+                group.prop(self.fields, name, index=index, text="")
+        return group
 
 
 def draw_part(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> None:
-    form = _form(layout)
-    form.prop(fields, "part_name")
-    if part.parent:
-        form.prop(fields, "parent")
-    for name in ("size", "center", "rotation"):
-        _vector(form, fields, name, wide)
-    form.prop(fields, "mass", text="Mass (kg)")
+    form = _Form(layout, fields, wide)
+    form.add("Name", "part_name")
+    for name in ("parent", "size", "center", "rotation")[part.parent is None :]:
+        form.add(name.title(), name)
+    form.add("Mass (kg)", "mass")
     if board.state and board.state.meshes == "fal":
-        form.prop(fields, "description")
-    form.prop(fields, "locked")
+        form.add("Description", "description")
+    if board.state and board.state.target:
+        form.add("Keep as Is", "locked")
 
 
 def draw_joint(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> None:
-    form, kind = _form(layout), part.joint_type
-    row = form.row(align=True)
-    row.prop(fields, "joint_type", text="Joint" if wide else "Type")
+    form, kind = _Form(layout, fields, wide), part.joint_type
+    row = form.add("Joint" if wide else "Type", "joint_type")
     if kind in ("fixed", "floating"):
         return
     row.operator("design_loop.flip_joint", text="", icon="ARROW_LEFTRIGHT")
     measure = "angle" if kind in ("revolute", "continuous") else "travel"
     if kind != "continuous":
-        limits = form.row(align=True) if wide else form.column(align=True)
-        limits.prop(fields, f"lower_{measure}", text="Limits" if wide else "Limit Min")
-        limits.prop(fields, f"upper_{measure}", text="" if wide else "Max")
+        form.add("Limits", f"lower_{measure}", f"upper_{measure}")
     if kind != "planar" and board.state and board.state.target:
-        form.prop(fields, f"photo_{measure}")
+        form.add("In Photo", f"photo_{measure}")
     for name in ("axis", "pivot") if measure == "angle" else ("axis",):
-        _vector(form, fields, name, wide)
+        form.add(name.title(), name)
 
 
 def draw(layout: Any, context: Any, width: int) -> None:
@@ -134,7 +145,7 @@ def draw(layout: Any, context: Any, width: int) -> None:
     if not under_review(context):
         return
     draw_notice(layout, context, width)
-    columns = layout.split(factor=0.38)
+    columns = layout.split(factor=0.42)
     listing, details = columns.column(), columns.column()
     draw_list(listing, context.scene, 10)
     draw_buttons(listing)
@@ -145,7 +156,7 @@ def draw(layout: Any, context: Any, width: int) -> None:
             details.separator()
             draw_joint(details, fields, part, wide=True)
     hint = "To move the boxes in the viewport, close this. Your edits stay, and the sidebar has Approve."
-    paragraph(layout, context, hint, icon="INFO", width=width, quiet=True)
+    paragraph(layout, context, hint, icon="INFO", width=width)
 
 
 CLASSES = (part_fields.PartFields, DESIGN_LOOP_UL_parts)

@@ -87,7 +87,7 @@ class Picking:
     def advice(self) -> str:
         if not (corner := self.current):
             return "Drag a mark to move it. Click a corner of the sketch to place it again."
-        asking = f"Click the {corner.words} corner of {corner.part}"
+        asking = f"Click the {corner.words} corner of the {corner.part.replace('_', ' ')}"
         if corner.part == self.parts.root.name:
             sides = "Left and right are as you face the front."
             return f"{asking}, not of a door or lid on it. Skip it if it is hidden. {sides}"
@@ -96,7 +96,7 @@ class Picking:
     @property
     def tally(self) -> str:
         if self.lacking:
-            return f"The camera takes {self.lacking} more of {self.parts.root.name}'s corners."
+            return f"Click at least {self.lacking} more on the {self.parts.root.name}."
         return f"{len(self.marks)} corners are enough, and more make the fit closer."
 
     @property

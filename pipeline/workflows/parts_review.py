@@ -8,6 +8,9 @@ from ...schemas.parts import Parts
 from ..run.folder import PARTS, PHOTO_VIEW, TARGET
 from ..scene.handles import editing, room, standins, tags
 
+_written: dict[str, Parts] = {}
+"""By run, what its last review wrote. If an undo brings that review back, this is no edit of the file."""
+
 
 def opened(home: Any, folder: Path, owner: str) -> Any:
     """The run's review, which is made if there is none, and made afresh if the file has changed."""
@@ -29,9 +32,13 @@ def keep(folder: Path, owner: str) -> None:
         on_disk = Parts.read(folder / PARTS)
         if (parts := _edited(scene, on_disk)) != on_disk:
             parts.write(folder / PARTS)
+            if scene[tags.OPENED] == on_disk.model_dump_json() or _written.get(owner) == on_disk:
+                _written[owner] = parts
     room.close(owner)
 
 
 def _edited(scene: Any, on_disk: Parts) -> Parts:
     standins.sync(scene)
-    return editing.merged(Parts.model_validate_json(scene[tags.OPENED]), standins.current(scene)[0], on_disk)
+    before = Parts.model_validate_json(scene[tags.OPENED])
+    edited = editing.without_round_trips(before, standins.current(scene)[0])
+    return edited if _written.get(scene[tags.REVIEW]) == on_disk else editing.merged(before, edited, on_disk)

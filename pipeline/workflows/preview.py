@@ -6,11 +6,12 @@ import numpy as np
 
 from ...schemas import jobs
 from ...schemas.assembly import View
-from ...schemas.parts import Part, Parts
+from ...schemas.parts import Part, Parts, Shape
 from ...schemas.photo import PhotoFit
 from ..parts.boxes import CORNERS, apply, box_corners
 from ..parts.corrections import differing
 from ..parts.kinematics import motion_of
+from ..parts.recipes import with_shapes
 from ..photo.camera import Pinhole
 from ..run import images
 from ..run.context import Run
@@ -71,6 +72,10 @@ def ask_again(folder: Path) -> None:
         parts = editing.merged(proposal, parts, Parts.read(folder / UNFITTED))
         for part in parts.parts:
             part.landmarks = clicked.get(part.name, [])
+    # Feet are often out of sight. Where the photo cannot tell, the fit is to assume those that get built.
+    shape, built = parts.root.shape or Shape(), with_shapes(parts).root.shape
+    if built and built.base in ("feet", "plinth") and not parts.root.locked:
+        parts.root.shape = shape.model_copy(update={"base": built.base})
     for name in (UNFITTED, TO_FIT):
         parts.write(folder / name)
 

@@ -17,6 +17,7 @@ from ...parts.roles import TURNING, outward
 NOISE = 4e-6
 """Of a number's size: what Blender's single precision can add to it."""
 DECIMALS = 5
+_NUMBERS = ("world_size", "world_center", "euler_deg", "joint")
 
 
 def typed(new: ArrayLike, old: ArrayLike) -> list[float]:
@@ -183,6 +184,26 @@ def remove(parts: Parts, part: Part) -> None:
     for child in parts.children(part.name):
         child.parent = part.parent
     parts.parts = [other for other in parts.parts if other is not part]
+
+
+def without_round_trips(opened: Parts, edited: Parts) -> Parts:
+    """A copy in which a part that ended where it began, as after a cancelled drag, counts as untouched."""
+
+    def numbers(parts: Parts, part: Part) -> Array:
+        motion = motion_of(parts, part)
+        joint = [*motion.axis, *motion.pivot, *motion.si_limits, motion.value_in_photo / 10]
+        return np.r_[cube_to_box(part).ravel(), joint]
+
+    result, before = edited.model_copy(deep=True), {part.name: part for part in opened.parts}
+    for part in result.parts:
+        if (old := before.get(part.name)) and old != part:
+            back = part.model_copy(update={name: getattr(old, name) for name in _NUMBERS})
+            if old.joint_type == part.joint_type and np.allclose(
+                numbers(edited, part), numbers(edited, back), rtol=0, atol=1.5 * 10**-DECIMALS
+            ):
+                for name in _NUMBERS:
+                    setattr(part, name, getattr(old, name))
+    return result
 
 
 def merged(opened: Parts, edited: Parts, on_disk: Parts) -> Parts:

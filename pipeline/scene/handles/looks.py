@@ -14,7 +14,8 @@ from . import tags
 
 CUBE = SIGNS / 2
 FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
-_COLORS = {"Fixed": (0.75, 0.8, 0.9), "Turning": (0.05, 0.45, 1.0), "Sliding": (0.05, 0.8, 0.25)}
+_COLORS = {"Fixed": (1.5, 1.5, 1.5), "Turning": (0.1, 1.1, 2.6), "Sliding": (0.15, 2.0, 0.45)}
+"""Above 1, so that they are bright under the viewport's studio light."""
 _DRAWN = "_design_loop_drawn"
 
 
@@ -59,7 +60,7 @@ def draw_joint(curve: Any, part: Part, motion: Motion, whole: float) -> None:
     if curve.get(_DRAWN) == signature:
         return
     corners = apply(np.linalg.inv(joint_frame(part, motion)), box_corners(part))
-    thickness = min(whole / 260, max(part.world_size) / 30)
+    thickness = min(whole / 190, max(part.world_size) / 30)
     curve[_DRAWN], curve.dimensions, curve.use_fill_caps = signature, "3D", True
     curve.bevel_depth, curve.bevel_resolution = thickness, 1
     curve.splines.clear()
@@ -97,7 +98,7 @@ def _strokes(motion: Motion, corners: Array, thickness: float) -> list[tuple[Arr
         (along(*2.6 * thickness * bead), 2.6 * np.sqrt(1 - bead**2)),
     ]
     turns = np.radians(np.linspace(*(motion.limits if motion.type == "revolute" else (-180, 180)), 37))
-    radius = corners[:, 0].max() + 3 * thickness
+    radius = min(corners[:, 0].max() + 3 * thickness, 45 * thickness)
     arc = radius * np.c_[np.cos(turns), np.sin(turns), 0 * turns]
     spokes = [np.array([0 * Z, arc[end]]) for end in (0, -1) if motion.type == "revolute"]
-    return strokes + list(zip([arc, *spokes], itertools.repeat(0.45)))
+    return strokes + list(zip([arc, *spokes], itertools.repeat(0.55)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Euler
+from mathutils import Euler, Vector
 
 from ....schemas.assembly import View
 from ....schemas.parts import Parts
@@ -88,11 +88,13 @@ def enter(window: Any, scene: Any) -> None:
 def frame(area: Any, scene: Any) -> None:
     """Look through the photo's camera, or without one at all the parts, clear of the sidebar."""
     bounds, view = rest_bounds(standins.current(scene)[0]), area.spaces.active.region_3d
-    view.view_location, view.view_distance = bounds.mean(0), 3.2 * float(np.linalg.norm(extent(bounds)))
+    view.view_location, view.view_distance = bounds.mean(0), 2.5 * float(np.linalg.norm(extent(bounds)))
     view.view_rotation = Euler(np.radians([68, 0, 30])).to_quaternion()
     view.view_perspective = "CAMERA" if scene.camera else "PERSP"
     covered = {region.type: region.width for region in area.regions if region.type in ("UI", "TOOLS")}
     left, right, (width, height) = covered["TOOLS"], covered["UI"], (max(area.width, 1), max(area.height, 1))
+    across = view.view_distance * 72 / area.spaces.active.lens  # A viewport's sensor is 72 mm wide.
+    view.view_location += view.view_rotation @ Vector((across * (right - left) / (2 * width), 0, 0))
     shape = np.array([scene.render.resolution_x, scene.render.resolution_y])
     # At a factor of 1, the frame's longer side is as long as the view's longer side.
     fitting = np.min([max(width - left - right, 100), 0.86 * height] / shape) * shape.max()

@@ -110,10 +110,11 @@ def sync(scene: Any, name: str | None = None, edit: Edit | None = None) -> Any:
     return result
 
 
-def pose(scene: Any, *, as_in_photo: bool) -> None:
+def pose(scene: Any, how: str) -> None:
+    """Set every slider: "shut", "open" or as in the "photo"."""
     for name, motion in current(scene)[1].items():
         if box := tags.box_of(scene, name):
-            _slide(box, motion.type, motion.value_in_photo * as_in_photo)
+            _slide(box, motion.type, {"shut": 0, "open": motion.opened, "photo": motion.value_in_photo}[how])
     sync(scene)
 
 
@@ -228,7 +229,7 @@ def _place(scene: Any, boxes: dict[str, Any], axes: dict[str, Any], values: dict
             box.data = looks.cube(owner)
         matrix = moved[name] @ editing.cube_to_box(part)
         _put(box, None, matrix)
-        looks.paint(box, motion, 0.22)
+        looks.paint(box, motion, 0.16)
         box[_STAMP] = stamp
         _slide(box, motion.type, value)
         low, high = motion.si_limits.tolist()

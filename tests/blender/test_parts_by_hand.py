@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from support.product_photo import photograph_microwave
+
+STORIES = Path(__file__).with_name("stories_parts.py")
+
+
+def test_parts_are_fitted_from_clicks_edited_by_hand_and_exported(blender, folder):
+    photograph_microwave(folder)
+    blender.play(folder / "scene.blend", "by_hand", folder, stories=STORIES)
