@@ -56,6 +56,13 @@ class UsdFile:
         self.parts: dict[str, Part] = {}
         """By each body's name, once checked."""
 
+    @property
+    def shapes(self) -> set[str]:
+        """The names of the spheres, capsules and such, which have no vertices of their own."""
+        return {
+            prim.GetName() for prim in self.prims if prim.IsA(UsdGeom.Gprim) and not prim.IsA(UsdGeom.Mesh)
+        }
+
     def check(self) -> list[Check]:
         checks = [check for prim in self.prims if prim.IsA(UsdGeom.Mesh) for check in _numbers(prim)]
         self.faults = [f"{name} is missing" for name in UsdUtils.ComputeAllDependencies(str(self.path))[2]]
@@ -112,7 +119,7 @@ class UsdFile:
     ) -> tuple[Parts, dict[str, Any]]:
         """The bodies as a tree of parts, and each part's prim. A body that no joint holds is floating."""
         described, short = self._described(), len({body.GetName() for body in solids}) == len(solids)
-        parts = {}
+        parts: dict[Any, dict[str, Any]] = {}
         for body in solids:
             path = str(body.GetPath())
             guessed = {"name": (body.GetName() if short else path)[-255:]} | _boxed(solids[body])

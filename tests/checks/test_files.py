@@ -144,6 +144,33 @@ def test_an_export_passes_with_its_spec_and_alone(cabinet, tmp_path):
     assert check_command(tmp_path / "robot.usda")[:2] == (0, set())
 
 
+@pytest.mark.parametrize(("post_x", "failed"), [(-20, set()), (20, {"overlap_in_motion"})])
+def test_another_programs_usd_in_centimetres_with_y_up(cabinet, tmp_path, post_x, failed):
+    from pxr import Usd, UsdGeom, UsdPhysics
+
+    stage = Usd.Stage.CreateNew(str(path := tmp_path / "barrier.usdc"))
+    for name in ("base", "arm"):
+        UsdPhysics.RigidBodyAPI.Apply(UsdGeom.Xform.Define(stage, f"/barrier/{name}").GetPrim())
+
+    def solid(kind, name, place, scale=(1, 1, 1), **values):
+        shape = kind.Define(stage, f"/barrier/{name}")
+        shape.AddTranslateOp().Set(place)
+        shape.AddScaleOp().Set(scale)
+        for key, value in values.items():
+            shape.GetPrim().GetAttribute(key).Set(value)
+        UsdPhysics.CollisionAPI.Apply(shape.GetPrim())
+
+    solid(UsdGeom.Cube, "base/slab", (0, 5, 0), (50, 5, 50))
+    solid(UsdGeom.Cylinder, "base/post", (post_x, 20, 0), axis="Y", radius=3, height=20)
+    solid(UsdGeom.Capsule, "arm/bar", (0, 12.2, 15), axis="Z", radius=2, height=30)
+    joint = UsdPhysics.RevoluteJoint.Define(stage, "/barrier/swing")
+    joint.CreateBody0Rel().SetTargets(["/barrier/base"])
+    joint.CreateBody1Rel().SetTargets(["/barrier/arm"])
+    joint.CreateAxisAttr("Y"), joint.CreateLowerLimitAttr(0), joint.CreateUpperLimitAttr(100)
+    stage.Save()
+    assert check_command(path)[:2] == (4 * bool(failed), failed)
+
+
 def test_the_button_checks_in_a_worker_and_a_click_selects_the_fault(scene, tmp_path):
     from design_loop.panels.checks import audit
 

@@ -124,6 +124,11 @@ def test_a_stray_weight_shows_when_the_bones_bend_and_the_pose_is_put_back(scene
     group.add([7], 1, "REPLACE")
     found = failing(check_scene(scene))["stretch"]
     assert all(7 in strip.data.edges[index].vertices for index in found.elements.indices)
+    rig.pose.bones["Bone"].keyframe_insert("location", frame=1)
+    rig.pose.bones["Bone"].location.z = 3
+    rig.pose.bones["Bone"].keyframe_insert("location", frame=9)
+    scene.frame_set(1)
+    assert "at frame 9" in failing(check_scene(scene))["stretch"].detail and scene.frame_current == 1
 
 
 def speckled(seed):

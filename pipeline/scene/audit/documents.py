@@ -43,15 +43,20 @@ def check_file(
         _kind(reference, (".blend", ".glb", *_IMPORTERS))
         if not (wanted := [item for item in items_of(_opened(reference)) if item.solid]):
             raise InputError(f"{reference.name} holds no mesh to compare with.")
-    checks, parts = _glb_numbers(path) if suffix == ".glb" else [], {}
+    checks, parts, shapes = _glb_numbers(path) if suffix == ".glb" else [], {}, set()
     if suffix in USD:
         from ...checks.usd_file import UsdFile
 
         stage("Sweeping joints")
         usd = UsdFile(path)
-        checks, parts = usd.check(), usd.parts
+        checks, parts, shapes = usd.check(), usd.parts, usd.shapes
     stage("Checking meshes")
     scene = files.open_mirror(path) if mirror else _opened(path)
+    for obj in scene.objects:
+        if (
+            obj.type == "MESH" and obj.name.partition(".")[0] in shapes
+        ):  # The importer leaves their seams open.
+            obj.modifiers.new("Weld", "WELD").merge_threshold = 1e-6
     _name_parts(scene, parts)
     found = {check.check for check in checks if not check.passed}
     checks += [c for c in check_scene(scene, split=suffix == ".glb") if not (c.passed and c.check in found)]

@@ -79,9 +79,9 @@ def _bent(rig: Any) -> Iterator[str]:
 def _played(scene: Any, rig: Any) -> Iterator[str]:
     if not (action := rig.animation_data and rig.animation_data.action):
         return
-    now = scene.frame_current
+    now, (first, last) = scene.frame_current, action.frame_range
     try:
-        for frame in np.unique(np.linspace(*action.frame_range, MOST_FRAMES).round()).astype(int).tolist():
+        for frame in np.unique(np.linspace(first, last, MOST_FRAMES).round()).astype(int).tolist():
             scene.frame_set(frame)
             yield f"its armature at frame {frame}"
     finally:

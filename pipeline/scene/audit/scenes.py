@@ -18,6 +18,8 @@ from .poses import check_poses
 from .reading import Reading, evaluated
 from .textures import check_textures
 
+MOST_LISTED = 1_500_000
+"""Triangles. A run does not wait to list the faults of a larger mesh that it does not answer for."""
 _listed: dict[tuple[str, tuple[int, ...]], list[Check]] = {}
 """The faults of meshes that are not gated, which a run would otherwise seek afresh in every round."""
 
@@ -63,7 +65,8 @@ def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None =
     shown: dict[str, Mesh] = {}
     for mesh, sources in reading.sources.items():
         obj = next((one for one in sources if gated is None or one.name in gated), sources[0])
-        if obj.type == "MESH" and obj.name not in shown:
+        wanted = gated is None or obj.name in gated or len(mesh.triangle_faces) <= MOST_LISTED
+        if wanted and obj.type == "MESH" and obj.name not in shown:
             owners[obj.name], shown[obj.name] = obj, mesh
     eyes = {
         name: np.array(obj.matrix_world.inverted_safe() @ scene.camera.matrix_world.translation)
