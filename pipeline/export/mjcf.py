@@ -12,6 +12,7 @@ from .xml_tree import add, write_xml
 
 # MuJoCo's joint friction is soft, and with its default impedance a light arm creeps down.
 FIRM_FRICTION = [0.9999, 0.9999, 0.001, 0.5, 2]
+STIFF = [0.005, 1]  # as stiff as the default time step allows
 
 
 def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
@@ -39,7 +40,7 @@ def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
         bodies[name] = body
     for lid, (pedal, ratio) in asset.linkages.items():
         joints = {"joint1": lid.joint_id, "joint2": pedal.joint_id}
-        add(add(model, "equality"), "joint", **joints, polycoef=[0, ratio, 0, 0, 0], solref=[0.005, 1])
+        add(add(model, "equality"), "joint", **joints, polycoef=[0, ratio, 0, 0, 0], solref=STIFF)
     write_xml(model, path, options.warning)
 
 
@@ -52,8 +53,7 @@ def _add_joint(body: Element, link: Link) -> None:
         "solimpfriction": FIRM_FRICTION,
         "actuatorfrcrange": [-dynamics.effort, dynamics.effort],
     }
-    # Stops as stiff as the default time step allows.
-    stops: dict[str, Any] = {"range": motion.si_limits, "solreflimit": [0.005, 1]}
+    stops: dict[str, Any] = {"range": motion.si_limits, "solreflimit": STIFF}
     if motion.type == "planar":
         for name, axis in zip("xy", aim(motion.axis).T, strict=False):
             add(body, "joint", name=f"{link.joint_id}_{name}", type="slide", axis=axis, **stops, **drag)

@@ -10,7 +10,7 @@ from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdPhysics
 from ..parts.boxes import Array, aim, extent
 from ..parts.model import Asset, Link
 from ..parts.roles import mentions
-from .mjcf import FIRM_FRICTION
+from .mjcf import FIRM_FRICTION, STIFF
 from .options import ExportOptions
 from .usd_geometry import GEOMETRY_FILE, add_geometry, add_looks, label, quat
 
@@ -148,8 +148,10 @@ def _add_joint(stage: Any, path: Any, link: Link, parent: Link) -> Any:
 
 
 def _add_linkage(prim: Any, leader: Any, ratio: float) -> None:
-    """UsdPhysics cannot couple joints, so this is Newton's schema."""
+    """UsdPhysics cannot couple joints, so these are Newton's and MuJoCo's schemas."""
     prim.AddAppliedSchema("NewtonMimicAPI")
+    prim.AddAppliedSchema("MjcEqualityJointAPI")
+    prim.CreateAttribute("mjc:solref", Sdf.ValueTypeNames.DoubleArray).Set(STIFF)
     prim.CreateRelationship("newton:mimicJoint", False).SetTargets([leader])
     prim.CreateAttribute("newton:mimicCoef1", Sdf.ValueTypeNames.Float, False).Set(ratio)
 

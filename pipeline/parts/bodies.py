@@ -27,7 +27,7 @@ from .convex import hull
 from .fronts import bin_depth
 from .materials import RUBBER, STEEL, finished
 from .openings import CLEARANCE, GAP, Opening, base_height, free_height, openings, wall_of
-from .roles import kind_of
+from .roles import is_round, kind_of
 from .sketch import Sketch, between, filling, puck
 from .trim import draw_controls, draw_hob, draw_keyboard
 from .turned import turned
@@ -65,7 +65,7 @@ def draw_body(sketch: Sketch, parts: Parts) -> None:
         sketch.face(np.round(frame[:3, :3].T @ -opening.frame[:3, 1]))
         if opening.role == "inside":
             _draw_supports(sketch, parts, opening, doors)
-        elif opening.role == "door" and opening.part.shape and opening.part.shape.round:
+        elif opening.role == "door" and is_round(opening.part):
             _draw_gasket(sketch, opening)
         elif opening.role == "door" and abs(opening.frame[:3, 1] @ frame[:3, 2]) < 0.5:
             spacing = _SHELF_SPACING if shape.shelves is None else tallest / (shape.shelves + 1)
@@ -85,7 +85,7 @@ def _draw_round(sketch: Sketch, parts: Parts, found: list[Opening]) -> None:
     if not lids and not sketch.shape.wall:
         sketch.solid_of_revolution(profile, sketch.material, place)
         return
-    wall, radius = min(wall_of(parts, sketch.part), sketch.shape.wall or 0.004), sketch.size[:2].min() / 2
+    wall, radius = wall_of(parts, sketch.part), sketch.size[:2].min() / 2
     thin, floor, top = wall / radius, wall / sketch.size[2], _under(sketch, lids) / sketch.size[2] + 0.5
     outside, inside = between(profile, floor / 2, top), between(profile, floor, top) - [thin, 0]
     inside[:, 0] = inside[:, 0].clip(0.005)

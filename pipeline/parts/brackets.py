@@ -22,7 +22,7 @@ def make_brackets(
         own, other = sketches[part.name], sketches[host.name]
         if joint.type in ("planar", "floating") or part.locked or foreign & {part.name, host.name}:
             continue
-        if (closes(parts, part) and not own.shape.round) or doors_over(parts, part):
+        if closes(parts, part) or doors_over(parts, part):
             continue
         carried = {child.name for child in parts.subtree(part.name)}
         rest = [solid for name in sketches if name not in carried for solid in sketches[name].colliders]

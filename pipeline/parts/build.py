@@ -6,7 +6,7 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Kind, Parts
 from . import fittings
 from .bodies import draw_body
-from .boxes import box_frame
+from .boxes import box_frame, rigid
 from .brackets import make_brackets
 from .clashes import Clashes
 from .foreign import draw_foreign
@@ -20,9 +20,10 @@ from .ranges import settle_ranges
 from .recipes import with_shapes
 from .settle import settle_boxes
 from .sketch import Sketch
-from .sockets import make_sockets
+from .sockets import free_doors, make_sockets
 from .trim import draw_controls
 
+_HAIR = 5e-5
 _DRAW: dict[Kind | None, Callable[[Sketch, Parts], None]] = {
     "body": draw_body,
     "panel": draw_panel,
@@ -56,6 +57,7 @@ def build_asset(
             fits[name] = box_frame(sketch.part) @ draw_foreign(sketch, parts, meshes[name])
         else:
             _draw(sketch, parts, hollow_parent=sketch.part.parent not in meshes)
+    notes += free_doors(parts, joints, sketches) if settle else []
     notes += make_brackets(parts, joints, sketches, set(meshes)) if settle else []
     sockets = make_sockets(parts, joints, sketches, set(meshes)) if settle else []
     notes += [f"{host}: hollowed to take {guest}." for guest, host in sockets]
@@ -67,16 +69,20 @@ def build_asset(
     for (name, sketch), safe in zip(sketches.items(), identifiers(sketches), strict=True):
         carried = [inertials[part.name] for part in parts.subtree(name)]
         stays = sketch.shape.face == "screen" or not closes(parts, sketch.part)
+        hosts = [host for guest, host in sockets if guest == name]
+        # Links of one width overlap at their hinge, where faces in one plane would flicker.
+        hinged = hosts and joints[name].type == "revolute" and name not in meshes
+        aside = rigid(offset=joints[name].axis * _HAIR * len(carried) * bool(hinged))
         links[name] = Link(
             part=sketch.part,
             id=safe,
             motion=joints[name],
-            visuals=sketch.visuals(),
+            visuals=[visual.moved(aside) for visual in sketch.visuals()],
             colliders=colliders[name],
             inertial=inertials[name],
             dynamics=dynamics_of(sketch.part, joints[name], carried, holds_anywhere=stays),
             foreign_fit=fits.get(name),
-            socketed_in=[host for guest, host in sockets if guest == name],
+            socketed_in=hosts,
         )
     asset = Asset(parts, links, notes)
     for lid in asset.linkages:
@@ -92,4 +98,4 @@ def _draw(sketch: Sketch, parts: Parts, *, hollow_parent: bool) -> None:
         _DRAW[shape.kind](sketch, parts)
     if shape.controls and shape.kind in ("panel", "box"):
         draw_controls(sketch, parts, sketch.box)
-    draw_pieces(sketch)
+    sketch.set_pieces_apart(draw_pieces)

@@ -25,7 +25,7 @@ from .boxes import (
     spliced,
 )
 from .kinematics import motion_of, opening_sign
-from .roles import is_door, is_slider, kind_of, mentions, outward, share_inside
+from .roles import is_door, is_round, is_slider, kind_of, mentions, outward, share_inside
 
 GAP = 0.001  # between faces that are shut on each other, so that they do not rub in a simulator
 CLEARANCE = 0.003  # around what slides or spins
@@ -51,6 +51,8 @@ class Opening:
 def wall_of(parts: Parts, body: Part) -> float:
     if body.shape and body.shape.wall:
         return min(body.shape.wall, 0.3 * min(body.world_size))
+    if is_round(body):
+        return min(0.004, 0.07 * min(body.world_size))
     usual = 0.04 if mentions(parts.object, "fridge refrigerator freezer safe") else 0.018
     return min(usual, 0.07 * min(body.world_size))
 
@@ -133,7 +135,7 @@ def opening_of(parts: Parts, part: Part) -> Opening | None:
         return Opening(part, "inside", frame, own, cavity) if share_inside(part, body) > 0.5 else None
     drawer = kind_of(parts, part) == "drawer"
     cavity = common(grown(own, -min(wall / 2, 0.1 * extent(own)[[0, 2]].min())), inner)
-    if part.shape and part.shape.round and not drawer:
+    if is_round(part) and not is_round(body) and not drawer:
         cavity = common(grown(own, -extent(own) * (1 - PORTHOLE) / 2), inner)
     cavity = spliced(cavity, 1, front, min(own[1, 1] + CLEARANCE, inner[1, 1]) if drawer else inner[1, 1])
     slab = spliced(own, 1, own[0, 1], own[0, 1] + front_thickness(parts, part)) if drawer else own

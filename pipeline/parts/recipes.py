@@ -8,7 +8,7 @@ from ...schemas.parts import Finish, Kind, Part, Parts, Shape
 from .boxes import Z, bounds_in, box_frame, facing, grown, meets, rotation
 from .kinematics import motion_of
 from .openings import closes, doors_over, free_height, hinge_edge
-from .roles import is_door, is_slider, kind_of, mentions, outward, words
+from .roles import is_door, is_round, is_slider, kind_of, mentions, outward, words
 
 
 class _Style(NamedTuple):
@@ -112,7 +112,7 @@ def _front(parts: Parts, part: Part, family: str) -> dict[str, Any]:
     parent, normal, door = parts.named(str(part.parent)), outward(parts, part), is_door(parts, part)
     width, _, height = np.abs(facing(normal).T @ part.world_size)
     lid = abs((rotation(part.euler_deg) @ normal)[2]) > 0.7
-    on_round = bool(lid and parent.shape and parent.shape.round)
+    on_round = lid and is_round(parent)
     porthole = family == "washer" and not lid
     disc = door and (on_round or porthole) and abs(np.log(width / height)) < (0.3 if porthole else 0.08)
     face = "flat"

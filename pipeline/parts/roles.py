@@ -61,6 +61,10 @@ def kind_of(parts: Parts, part: Part) -> Kind:
     return "drawer" if part.joint_type == "prismatic" and share_inside(part, parent) > 0.5 else "box"
 
 
+def is_round(part: Part) -> bool:
+    return bool(part.shape and part.shape.round)
+
+
 def share_inside(part: Part, host: Part) -> float:
     """How much of a part's box lies in another's."""
     low, high = bounds_in(box_frame(host), part)

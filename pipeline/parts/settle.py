@@ -42,7 +42,7 @@ from .openings import (
     wall_of,
 )
 from .outline import rest_bounds
-from .roles import is_door, is_slider, kind_of, outward, share_inside
+from .roles import is_door, is_round, is_slider, kind_of, outward, share_inside
 
 _NEAR = 0.03
 _HANDLE_ROOM = 0.045
@@ -113,7 +113,7 @@ def _seat_door(parts: Parts, door: Part) -> None:
     way = spliced(grown(own, -0.2 * extent(own)), 1, own[1, 1], body[0, 1])
     if sunk < 0 and any(meets(way, bounds_in(frame, other)) for other in _others(parts, door)):
         return  # it shuts on something else
-    if -max(_reach(parts), thickness / 2) < sunk < 0.6 * thickness:
+    if -max(_reach(parts) * (2 if is_round(door) else 1), thickness / 2) < sunk < 0.6 * thickness:
         shift(parts, door, frame[:3, 1] * (-GAP - sunk))
 
 
@@ -218,12 +218,7 @@ def _hinge_corner(parts: Parts, door: Part) -> Array | None:
     if abs(pivot @ edge - width / 2) > slack or abs(pivot @ normal) > thickness / 2 + slack:
         return None
     on_top = frame[2, :3] @ normal > 0.7
-    if (
-        door.shape
-        and door.shape.round
-        and on_top
-        and not meets(around(door.world_size), bounds_in(frame, _host(parts, door)))
-    ):
+    if is_round(door) and on_top and not meets(around(door.world_size), bounds_in(frame, _host(parts, door))):
         return edge - normal  # a dome has no outer edge
     beside = grown(around(door.world_size) + edge * (thickness + _HANDLE_ROOM), -GAP / 2)
     beside = common(beside, grown(around(door.world_size), -2 * GAP) + edge * (width - 2 * GAP))
@@ -297,6 +292,8 @@ def _confine(parts: Parts, part: Part) -> None:
     # A basket that sits too low is raised rather than squashed.
     lift = max(room[0, 2] - own[0, 2], 0) + min(room[1, 2] - own[1, 2], 0)
     fitted = common(own + lift * Z, room)
+    if is_round(body):
+        fitted[:, 1] += room[1, 1] - fitted[1, 1]  # it has no runners, so a bucket stands on its floor
     if kind_of(parts, part) == "drum":
         width, _, height = extent(fitted)
         fitted = grown(fitted, -np.clip([width - height, 0, height - width], 0, None) / 2)

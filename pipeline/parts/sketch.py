@@ -1,5 +1,6 @@
 """A part being drawn: visuals and colliders that are added together, so that they agree."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -36,6 +37,8 @@ class Sketch:
         self._meshes: list[tuple[Surface, Material, Array]] = []
         self._visuals: list[Visual] = []
         self._solids: list[Convex] = []
+        self.pieces: list[Convex] = []
+        """The colliders of its extra pieces, along its own axes."""
         self._cuts: list[tuple[Array, Array]] = []
         self.face(-Y)
 
@@ -79,6 +82,15 @@ class Sketch:
         if solid:
             self._solids.append(solid.moved(self._axes))
             self.__dict__.pop("colliders", None)
+
+    def set_pieces_apart(self, draw: Callable[["Sketch"], None]) -> None:
+        count = len(self._solids)
+        draw(self)
+        self._solids, self.pieces = self._solids[:count], self._solids[count:]
+
+    def keep_pieces(self, kept: list[Convex]) -> None:
+        self.pieces = kept
+        self.__dict__.pop("colliders", None)
 
     def spin(self, profile: Profile, material: Material, place: Array, *, solid: bool = True) -> None:
         """A lathed (radius, height) profile about the Z of `place`. Its collider is one hull."""
@@ -140,9 +152,11 @@ class Sketch:
     @cached_property
     def colliders(self) -> list[Convex]:
         """In world space. Read it once the blocks are drawn."""
-        solids = [
-            cuboid(box) for block in self._blocks if block.solid for box in block.boxes()
-        ] + self._solids
+        solids = (
+            [cuboid(box) for block in self._blocks if block.solid for box in block.boxes()]
+            + self._solids
+            + self.pieces
+        )
         for bounds, frame in self._cuts:
             solids = [piece for solid in solids for piece in split(solid, bounds, frame)[1]]
         # A body without colliders would fall through everything; the overlap check reports what this hits.

@@ -7,7 +7,7 @@ import numpy as np
 from ...schemas.parts import Part, Parts
 from .boxes import Array, aim, apply, around, box_frame, grown, rigid, rotation, span
 from .clashes import Clashes
-from .convex import overlapping, split
+from .convex import cuboid, overlapping, split
 from .kinematics import Motion
 from .materials import STEEL
 from .openings import GAP, closes, opening_of
@@ -62,6 +62,23 @@ def make_sockets(
         if part.name not in foreign and not part.locked and kind_of(parts, part) in ("box", "cylinder"):
             _draw_knuckle(sketches[part.name], parts, joints[part.name])
     return made
+
+
+def free_doors(parts: Parts, joints: dict[str, Motion], sketches: dict[str, Sketch]) -> list[str]:
+    """A rim that a door shuts on, or a block around its hinge, is trim: it loses the colliders in the way."""
+    notes = []
+    for door in (part for part in parts.parts if is_door(parts, part)):
+        joint, pair = joints[door.name], (sketches[str(door.parent)], sketches[door.name])
+        hinge = cuboid(
+            around(np.array([0.1, 0.1, 1]) * max(door.world_size)), rigid(aim(joint.axis), joint.pivot)
+        )
+        for own, other in (pair, pair[::-1]):
+            placed = [solid.moved(box_frame(own.part)) for solid in own.pieces]
+            hit = {index for index, _ in overlapping(placed, [hinge, *other.colliders], GAP / 4)}
+            if hit:
+                own.keep_pieces([solid for index, solid in enumerate(own.pieces) if index not in hit])
+                notes.append(f"{own.part.name}: trim that meets {other.part.name} has no collider there.")
+    return notes
 
 
 def _stub(parts: Parts, joint: Motion, guest: Sketch, host: Sketch, radius: float) -> Array:

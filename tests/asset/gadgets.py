@@ -77,6 +77,31 @@ GADGETS = {
         _part("pedal", "body", "revolute", [0.08, 0.06, 0.01], [0, -0.15, 0.025], [1, 0, 0], [0, -0.11, 0.025],
               kind="panel", **_BLACK),
     ],
+    # Its rim and its hinge are pieces that cut into the lid, and its bucket is a part.
+    "trimmed_bin": [
+        "step bin",
+        _part("body", None, "fixed", [0.3, 0.3, 0.6], [0, 0, 0.3], round=True, **_STEEL,
+              pieces=[_piece("primitive", shape="torus", size=[0.31, 0.31, 0.016], location=[0, 0, 0.298]),
+                      _piece("primitive", shape="cube", size=[0.1, 0.03, 0.07], location=[0, 0.155, 0.29])]),
+        _part("lid", "body", "revolute", [0.31, 0.31, 0.03], [0, 0, 0.615], [-1, 0, 0], [0, 0.16, 0.6], round=True,
+              pieces=[_piece("primitive", shape="cube", size=[0.08, 0.03, 0.03], location=[0, 0.15, -0.015])]),
+        _part("bucket", "body", "prismatic", [0.27, 0.27, 0.55], [0, 0, 0.31], [0, 0, 1], None, [0, 0.4],
+              kind="body", round=True, wall=0.003, **_BLACK),
+        _part("foot_pedal", "body", "revolute", [0.1, 0.05, 0.012], [0, -0.19, 0.02], [1, 0, 0], [0, -0.15, 0.02],
+              kind="box", round=True, **_BLACK),
+    ],
+    "hubbed_lamp": [
+        "reading lamp",
+        _part("base", None, "fixed", [0.2, 0.14, 0.02], [0, 0, 0.01], kind="box", **_BLACK,
+              pieces=[_piece("primitive", shape="cube", size=[0.03, 0.03, 0.05], location=[0, 0, 0.03])]),
+        *(_arm(name, parent, 0.012, ends, kind="cylinder", **_STEEL,
+               pieces=[_piece("primitive", shape="cylinder", size=[0.045, 0.045, 0.03], rotation=[90, 0, 0],
+                              location=[0, 0, z]) for z in (-0.125, 0.125)])
+          for name, parent, ends in (("lower_arm", "base", [[0, 0, 0.06], [0.07, 0, 0.3]]),
+                                     ("upper_arm", "lower_arm", [[0.07, 0, 0.3], [-0.13, 0, 0.45]]))),
+        _part("head", "upper_arm", "revolute", [0.2, 0.06, 0.015], [-0.235, 0, 0.45], [0, 1, 0], [-0.13, 0, 0.45],
+              kind="panel", **_BLACK),
+    ],
     "stove_kettle": [
         "kettle",
         _part("body", None, "fixed", [0.2, 0.2, 0.14], [0, 0, 0.07], widths=[0.95, 1, 0.9, 0.6], **_RED,
