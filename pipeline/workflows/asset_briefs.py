@@ -43,13 +43,7 @@ def critic(folder: Path, state: State, round_: Round, parts: Parts, kept: list[s
             (made / "renders" / f"{view.name}.png", Picture(file=f"{view.name}.png", caption=caption))
         )
     earlier = [r for r in asset_rules.series(state) if r.critique and r is not round_]
-    hidden = {
-        "description": True,
-        "landmarks": True,
-        "physics": True,
-        "locked": True,
-        "shape": {"drawn_size"},
-    }
+    hidden = {"description", "landmarks", "physics", "locked"}
     text = prompt(
         "critic",
         notes=bullets(
@@ -58,6 +52,6 @@ def critic(folder: Path, state: State, round_: Round, parts: Parts, kept: list[s
         failures=bullets(check.detail for check in round_.failures),
         history=bullets(f"Round {r.number} scored {r.total:g}. {' '.join(r.remarks())}" for r in earlier),
         kept=", ".join(part.name for part in parts.parts if part.locked or part.name in kept) or "(none)",
-        parts="\n".join(part.model_dump_json(exclude=hidden, exclude_none=True) for part in parts.parts),  # type: ignore[arg-type]
+        parts="\n".join(part.model_dump_json(exclude=hidden, exclude_none=True) for part in parts.parts),
     )
     return Brief(text, pictures)
