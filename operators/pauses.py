@@ -61,7 +61,11 @@ def _question() -> str:
     if not state:
         return "result"
     question = state.pause.question if state.pause else "result" if state.job == "match" else "layout"
-    return "failing" if question == "layout" and not state.rounds[state.current].passes else question
+    return (
+        "failing"
+        if question == "layout" and state.rounds and not state.rounds[state.current].passes
+        else question
+    )
 
 
 def _answers(self: Any, context: Any) -> list[tuple[str, str, str]]:

@@ -213,7 +213,7 @@ def refresh() -> None:
             if path := path if path and path.is_dir() else launch.folder_of(scene, _bases()):
                 board.covered = bool(earlier.covering(scene, board.runs, path))
                 _show(path, folder.read_state(path))
-        except LoopError as error:
+        except (LoopError, OSError) as error:
             board.problem = str(error)
     for run in board.runs:
         if target := run.state.target:

@@ -108,7 +108,7 @@ def _round(tile: Any, state: Any, round_: Any, *, is_selected: bool) -> None:
         _centered(facts, fact)
     if round_.rejected or not round_.passes:
         _centered(facts, "Rejected" if round_.rejected else "Fails", alert=True)
-    if number == board.held:
+    if number == board.held and not board.running:
         _centered(facts, "In scene")
 
 

@@ -20,7 +20,7 @@ STATES = ("welcome", "needs", "running")
 def example() -> Iterator[float]:
     import bpy
     from bl_ext.user_default.design_loop.panels.board import board
-    from window import click, folder, photograph, sidebar, until, view, window
+    from window import click, folder, move, photograph, sidebar, until, view, window
 
     def shoot(name: str, part: Any) -> Iterator[float]:
         yield 2  # Thumbnails load in the background.
@@ -36,6 +36,11 @@ def example() -> Iterator[float]:
     settings.target, context.scene.camera = "", camera
     yield from shoot("welcome", sidebar())
     yield from click("design_loop.example")
+    yield from move(100, 200)
+    context.scene.design_loop.target, board.picked = (
+        "//still_life.jpg",
+        False,
+    )  # Not a temporary folder's path.
     yield from until(lambda: board.fraction > 0.2, 1500)
     yield from shoot("running", sidebar())
     yield from until(lambda: not board.running, 1500)
@@ -57,7 +62,7 @@ def main(program: str, folder: Path) -> None:
     shutil.copyfile(folder / "sidebar.png", ROOT / "docs/images/sidebar.png")
     panels = [Image.open(folder / f"{name}.png") for name in STATES]
     width = panels[0].width - 20  # Without the tabs.
-    strip = Image.new("RGB", (width * len(panels), 370))
+    strip = Image.new("RGB", (width * len(panels), 355))
     for index, panel in enumerate(panels):
         strip.paste(panel, (width * index, 0))
     strip.save(ROOT / "docs/images/sidebar-states.png", optimize=True)

@@ -222,6 +222,20 @@ def checkpoint():
     bpy.ops.design_loop.cancel()
 
 
+def selection():
+    """The user's own objects become an asset."""
+    bpy.data.batch_remove(list(bpy.data.objects))
+    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 0.5))
+    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, -0.512, 0.5), scale=(1, 0.02, 0.98))
+    bpy.context.object.name = "Door"
+    bpy.ops.object.select_all(action="SELECT")
+    bpy.ops.design_loop.asset(selected=True, yes=True)
+    yield from until(lambda: not board.running)
+    assert board.state.status == "done", board.state.message
+    assert "PhysicsRevoluteJoint" in (folder / "asset_001/robot.usda").read_text()
+    yield from photograph("exported")
+
+
 def viewport():
     """A Pro run that draws off-screen and times real frames. Software drawing is never its own choice."""
     from bl_ext.user_default.design_loop.pipeline.scene import capture, revisions

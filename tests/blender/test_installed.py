@@ -63,7 +63,7 @@ def test_the_operator(blender, folder):
     assert missing.returncode == 1 and "does not exist" in missing.stderr
 
 
-@pytest.mark.parametrize("story", ["fit", "checkpoint", "viewport"])
+@pytest.mark.parametrize("story", ["fit", "checkpoint", "selection", "viewport"])
 def test_in_a_window(blender, folder, story):
     blender.play(folder / "scene.blend", story, folder)
 
