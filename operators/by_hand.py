@@ -9,15 +9,12 @@ from ..pipeline.scene.handles import tags
 from . import corners, parts
 
 CLASSES = corners.CLASSES
-WAIT_SECONDS = 0.1
-# Not any modal operator: some add-ons keep one running all day.
-_DRAGS = ("TRANSFORM_OT", "OBJECT_OT", "GIZMOGROUP_OT")
 
 
 def follow_edits() -> float | None:
     shown = {window.scene: window for window in windows() if tags.reviewing(window.scene)}
-    if any(op.bl_idname.startswith(_DRAGS) for window in windows() for op in window.modal_operators):
-        return WAIT_SECONDS
+    if parts.dragging():
+        return parts.WAIT_SECONDS
     for scene, window in shown.items():
         active = window.view_layer.objects.active
         if not active or active.mode == "OBJECT":
@@ -37,7 +34,7 @@ def _on_change(scene: Any, *_: Any) -> None:
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
     corners.stop()
-    parts.next_time.clear()
+    parts.forget()
     if bpy.app.timers.is_registered(follow_edits):
         bpy.app.timers.unregister(follow_edits)
 

@@ -69,8 +69,8 @@ def _fit(context: Any, marked: Any) -> None:
     stop()
     parts.keep(context)
     preview.ask_again(folder)
-    parts.next_time[owner] = "viewport"
     session.follow(session.resumed(context.scene, folder, {}))
+    parts.open_next(owner, "viewport")
 
 
 class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
@@ -84,8 +84,8 @@ class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
         if not super().poll(context):
             return False
         settings = context.scene.design_loop
-        if not settings.photo:
-            cls.poll_message_set("Choose a photo of the product first")
+        if not settings.photo or settings.parts_from != "template":
+            cls.poll_message_set("Choose a photo of the product and a template first")
             return False
         cls.poll_message_set("Type the product's height first: a photo shows no scale")
         return bool(settings.height)
@@ -94,7 +94,6 @@ class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
         from ..pipeline.workflows import preview
 
         ops: Any = bpy.ops
-        context.scene.design_loop.parts_from = "template"
         try:
             ops.design_loop.asset()
         except RuntimeError:
@@ -102,7 +101,7 @@ class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
             return {"CANCELLED"}
         if board.running and board.folder and board.state:
             preview.postpone(board.folder)
-            parts.next_time[board.state.id] = "corners"
+            parts.open_next(board.state.id, "corners")
         return {"FINISHED"}
 
 

@@ -7,6 +7,7 @@ from bpy.props import EnumProperty
 
 from ..panels.board import board
 from ..panels.part_rows import active_part, awaited, under_review
+from ..panels.redraw import windows
 from ..pipeline.scene.handles import tags
 from . import session
 
@@ -16,8 +17,39 @@ POSES = (
     ("photo", "Photo", "Put every joint as it is in the photo"),
 )
 
-next_time: dict[str, str] = {}
-"""By a run's id, what opens in place of its next dialog: "corners", or "viewport" for nothing."""
+WAIT_SECONDS = 0.1
+# Not any modal operator: some add-ons keep one running all day.
+_DRAGS = ("TRANSFORM_OT", "OBJECT_OT", "GIZMOGROUP_OT")
+
+_next: dict[str, str] = {}
+"""By a run's id, what opens in place of its next dialog."""
+
+
+def dragging() -> bool:
+    return any(op.bl_idname.startswith(_DRAGS) for window in windows() for op in window.modal_operators)
+
+
+def open_next(owner: str, what: str) -> None:
+    """When this run stops for its review, go straight to the "corners", or to the "viewport"."""
+    _next[owner] = what
+    if not bpy.app.timers.is_registered(_open_when_stopped):
+        bpy.app.timers.register(_open_when_stopped)
+
+
+def _open_when_stopped() -> float | None:
+    if board.running or dragging():
+        return WAIT_SECONDS
+    if awaited() and board.state and board.state.id in _next and bpy.context.mode == "OBJECT":
+        ops: Any = bpy.ops
+        with bpy.context.temp_override(window=windows()[0]):
+            ops.design_loop.show_parts()
+    return None
+
+
+def forget() -> None:
+    _next.clear()
+    if bpy.app.timers.is_registered(_open_when_stopped):
+        bpy.app.timers.unregister(_open_when_stopped)
 
 
 def show(context: Any) -> bool:
@@ -28,7 +60,7 @@ def show(context: Any) -> bool:
     assert board.folder and board.state
     ops: Any = bpy.ops
     instead, scene = (
-        next_time.pop(board.state.id, None),
+        _next.pop(board.state.id, None),
         parts_review.opened(context.scene, board.folder, board.state.id),
     )
     if context.window.scene != scene:
@@ -47,6 +79,7 @@ def keep(context: Any) -> None:
     if tags.review_of(board.state.id):
         _leave_edit_mode(context)
         parts_review.keep(board.folder, board.state.id)
+        context.view_layer.update()  # Later, the change of scene would pass for an edit by the user.
         bpy.ops.ed.undo_push(message="End Parts Review")
 
 
@@ -104,7 +137,7 @@ class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
 
         session.refresh()
         with session.reporting(self):
-            owner = context.scene.get(tags.REVIEW) or (board.state and board.state.id)
+            owner: Any = context.scene.get(tags.REVIEW) or (board.state and board.state.id)
             if awaited() and board.state and board.state.id == owner:
                 keep(context)
             else:
@@ -115,7 +148,7 @@ class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
 
 
 class _Editing:
-    bl_options = {"INTERNAL", "UNDO"}
+    bl_options: Any = {"INTERNAL", "UNDO"}
 
     @classmethod
     def poll(cls: Any, context: Any) -> bool:

@@ -70,7 +70,7 @@ def under(screen: Any, x: int, y: int) -> tuple[Any, bool]:
     def holds(one: Any) -> bool:
         return bool(one.x <= x < one.x + one.width and one.y <= y < one.y + one.height)
 
-    area = next((area for area in screen.areas if area.type == "VIEW_3D" and holds(area)), None)
+    area: Any = next((area for area in screen.areas if area.type == "VIEW_3D" and holds(area)), None)
     return area, bool(area) and [region.type for region in area.regions if holds(region)] == ["WINDOW"]
 
 

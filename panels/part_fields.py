@@ -76,7 +76,8 @@ def _limit(end: int, unit: float) -> Any:
     return FloatProperty(
         name=("Lower Limit", "Upper Limit")[end],
         description="Let the joint go this far from rest",
-        **{"min": (-most, 0)[end], "max": (0, most)[end]},
+        min=(-most, 0)[end],
+        max=(0, most)[end],
         **_measured(unit),
         **_field(
             lambda _, __, motion: motion.limits[end] * unit,

@@ -21,7 +21,7 @@ def opened(home: Any, folder: Path, owner: str) -> Any:
     home = room.home_of(home) if tags.reviewing(home) else home
     room.close(owner)
     view = View.read(folder / PHOTO_VIEW) if (folder / PHOTO_VIEW).exists() else None
-    scene = room.build(home, f"{folder}#{owner}", parts, view and (view, folder / TARGET))
+    scene = room.build(home, f"{folder}#{owner}", parts, (view, folder / TARGET) if view else None)
     scene[tags.OPENED] = on_disk.model_dump_json()
     return scene
 

@@ -11,7 +11,11 @@ from window import click, find, folder, move, photograph, press, until, view, wi
 
 KINDS = ("scenes", "objects", "meshes", "curves", "cameras", "materials", "images")
 DIGITS = dict(
-    zip("0123456789.", ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "PERIOD"], strict=True)
+    zip(
+        "0123456789.",
+        ["ZERO", "ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE", "PERIOD"],
+        strict=True,
+    )
 )
 
 

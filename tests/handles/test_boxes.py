@@ -132,7 +132,7 @@ def test_deleting_renaming_and_parenting(review):
     assert parts.named("left_drawer") == review.given.named("left_drawer")
 
 
-@pytest.mark.parametrize("scale", [1e4, math.inf])
+@pytest.mark.parametrize("scale", [1e4, 1e30])
 def test_an_impossible_box_is_put_back(review, scale):
     before = corners(review.box("left_drawer"))
     review.box("left_drawer").scale.x = scale

@@ -104,7 +104,7 @@ def set_joint(parts: Parts, part: Part, field: str, numbers: ArrayLike) -> None:
     if wanted != getattr(joint, field):
         setattr(joint, field, wanted)
         if joint.value_in_photo and joint.limits and field == "limits":
-            joint.value_in_photo = float(np.clip(joint.value_in_photo, *joint.limits))
+            joint.value_in_photo = float(np.clip(joint.value_in_photo, joint.limits[0], joint.limits[1]))
         part.joint = joint
 
 

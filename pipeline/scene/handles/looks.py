@@ -97,7 +97,8 @@ def _strokes(motion: Motion, corners: Array, thickness: float) -> list[tuple[Arr
         head(high * Z, Z),
         (along(*2.6 * thickness * bead), 2.6 * np.sqrt(1 - bead**2)),
     ]
-    turns = np.radians(np.linspace(*(motion.limits if motion.type == "revolute" else (-180, 180)), 37))
+    first, last = motion.limits if motion.type == "revolute" else (-180, 180)
+    turns = np.radians(np.linspace(first, last, 37))
     radius = min(corners[:, 0].max() + 3 * thickness, 45 * thickness)
     arc = radius * np.c_[np.cos(turns), np.sin(turns), 0 * turns]
     spokes = [np.array([0 * Z, arc[end]]) for end in (0, -1) if motion.type == "revolute"]

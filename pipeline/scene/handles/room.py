@@ -61,7 +61,7 @@ def home_of(scene: Any) -> Any:
     """The user's scene that a review belongs to, even if it has been renamed or deleted."""
     others = [other for other in bpy.data.scenes if not tags.reviewing(other) and not other.library]
     others.sort(key=lambda other: (other.get(keys.RUN) != scene[keys.RUN], other.name != scene[_HOME]))
-    home = others[0] if others else bpy.data.scenes.new("Scene")
+    home: Any = others[0] if others else bpy.data.scenes.new("Scene")
     if keys.RUN not in home:
         home[keys.RUN] = scene[keys.RUN]
     return home
@@ -89,7 +89,7 @@ def frame(area: Any, scene: Any) -> None:
     """Look through the photo's camera, or without one at all the parts, clear of the sidebar."""
     bounds, view = rest_bounds(standins.current(scene)[0]), area.spaces.active.region_3d
     view.view_location, view.view_distance = bounds.mean(0), 2.5 * float(np.linalg.norm(extent(bounds)))
-    view.view_rotation = Euler(np.radians([68, 0, 30])).to_quaternion()
+    view.view_rotation = Euler(np.radians([68, 0, 30]).tolist()).to_quaternion()
     view.view_perspective = "CAMERA" if scene.camera else "PERSP"
     covered = {region.type: region.width for region in area.regions if region.type in ("UI", "TOOLS")}
     left, right, (width, height) = covered["TOOLS"], covered["UI"], (max(area.width, 1), max(area.height, 1))
@@ -118,6 +118,7 @@ def leave(scene: Any) -> None:
 
 def close(owner: str) -> None:
     """Remove all that was made for a run's review. What the user added to it goes to their scene."""
+    scene: Any
     for scene in [s for s in bpy.data.scenes if s.get(tags.REVIEW) == owner and not s.library]:
         home = home_of(scene)
         for obj in [obj for obj in scene.objects if tags.REVIEW not in obj and obj.name not in home.objects]:

@@ -134,7 +134,7 @@ def _found(scene: Any, tag: str) -> tuple[dict[str, Any], list[Any]]:
 
 def _world(obj: Any) -> Array:
     """Unlike `matrix_world`, this is current in a scene that is not shown."""
-    own = np.array(obj.matrix_basis)
+    own = np.array(obj.matrix_basis, float)
     return _world(obj.parent) @ np.array(obj.matrix_parent_inverse) @ own if obj.parent else own
 
 
