@@ -81,7 +81,7 @@ def _under(sketch: Sketch, lids: list[Opening]) -> float:
 
 def _draw_round(sketch: Sketch, parts: Parts, found: list[Opening]) -> None:
     lids = [opening for opening in found if opening.role == "door"]
-    (_, profile), place = turned(parts, sketch.part) or (), filling(sketch.size)
+    (_, profile), place = turned(parts, sketch.part), filling(sketch.size)
     if not lids and not sketch.shape.wall:
         sketch.solid_of_revolution(profile, sketch.material, place)
         return

@@ -48,13 +48,13 @@ def _draw_pad(sketch: Sketch) -> None:
 
 
 def draw_turned(sketch: Sketch, parts: Parts) -> None:
-    axis, profile = turned(parts, sketch.part) or ()
+    axis, profile = turned(parts, sketch.part)
     sketch.solid_of_revolution(profile, sketch.material, filling(sketch.size, axis))
 
 
 def draw_shade(sketch: Sketch, parts: Parts) -> None:
     """A thin shell that opens at its bottom, with a bulb in it."""
-    (_, profile), place = turned(parts, sketch.part) or (), filling(sketch.size)
+    (_, profile), place = turned(parts, sketch.part), filling(sketch.size)
     wall = 0.003 / sketch.size[:2].min()
     inside = profile[profile[:, 1] < 0.99] - [wall, 0]
     inside = np.vstack([inside, [np.interp(0.96, *profile.T[::-1]) - wall, 0.96]]).clip(0.005 * X[:2])
@@ -71,7 +71,7 @@ def draw_shade(sketch: Sketch, parts: Parts) -> None:
 
 
 def draw_knob(sketch: Sketch, parts: Parts) -> None:
-    sketch.face((turned(parts, sketch.part) or [outward(parts, sketch.part)])[0])
+    sketch.face(turned(parts, sketch.part)[0])
     place = filling(sketch.size, -Y)
     if sketch.part.joint_type not in TURNING:
         pull = [
@@ -93,7 +93,7 @@ def draw_knob(sketch: Sketch, parts: Parts) -> None:
 
 
 def draw_drum(sketch: Sketch, parts: Parts) -> None:
-    sketch.face((turned(parts, sketch.part) or ())[0])
+    sketch.face(turned(parts, sketch.part)[0])
     place = filling(sketch.size, -Y)
     wall = [[0, 0], [1, 0], [1, 0.96], [0.96, 1], [0.8, 1], [0.8, 0.98], [0.96, 0.95], [0.96, 0.03]]
     sketch.spin([*wall, [0.3, 0.03], [0.2, 0.07], [0, 0.08]], sketch.material, place, solid=False)

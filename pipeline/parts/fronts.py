@@ -96,7 +96,7 @@ def _draw_disc(sketch: Sketch, parts: Parts) -> None:
     if is_door(parts, sketch.part):
         _draw_hinge(sketch, parts)
     if sketch.shape.widths and sketch.shape.face != "window":
-        sketch.solid_of_revolution((turned(parts, sketch.part) or ())[1], sketch.material, place)
+        sketch.solid_of_revolution(turned(parts, sketch.part)[1], sketch.material, place)
         return
     if sketch.shape.face != "window":
         profile = [[0, 0], [1, 0], [1, 0.45], [0.97, 0.7], [0.85, 0.88], [0.5, 0.98], [0.2, 1], [0, 1]]

@@ -7,13 +7,13 @@ from ..geometry.surfaces import lathe
 from .boxes import SIGNS, Array, apply, box_frame, span
 from .pieces import piece_surfaces
 from .sketch import filling
-from .turned import turned
+from .turned import is_turned, turned
 
 
 def outline(parts: Parts, part: Part) -> Array:
     """Points whose hull holds the part, along its own axes and as shares of its box, from -0.5 to 0.5."""
-    if found := turned(parts, part):
-        axis, profile = found
+    if is_turned(parts, part):
+        axis, profile = turned(parts, part)
         own = apply(filling(np.ones(3), axis), lathe(profile, 24).vertices)
     else:
         own = SIGNS[: 0 if part.shape and part.shape.kind == "custom" else 8] / 2

@@ -120,7 +120,7 @@ def _draw_knuckle(sketch: Sketch, parts: Parts, joint: Motion) -> None:
     """A pin across an arm's joint, which covers the place where the two meshes meet."""
     frame, radius = box_frame(sketch.part), _swing_radius(parts, sketch.part, joint)
     place = np.linalg.inv(frame) @ rigid(aim(joint.axis), joint.pivot)
-    length = np.abs(place[:3, 2]) @ sketch.part.world_size
+    length = float(np.abs(place[:3, 2]) @ sketch.part.world_size)
     slender = max(sketch.part.world_size) > 4 * max(length, 2 * radius)
     if radius and slender and np.abs(place[:3, 3]).max() < max(sketch.part.world_size) / 2 + radius:
         sketch.face(np.array([0, -1, 0]))

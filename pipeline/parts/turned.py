@@ -6,18 +6,24 @@ from ...schemas.parts import Part, Parts, Shape
 from ..geometry.surfaces import spline
 from .boxes import Array, Z, nearest_axis, rotation
 from .kinematics import motion_of
-from .roles import TURNING, kind_of, outward
+from .roles import TURNING, is_round, kind_of, outward
 
 _BELL = [1, 0.93, 0.74, 0.45, 0.36, 0.34]
 _ARC = np.linspace(0, np.pi, 17)
 
 
-def turned(parts: Parts, part: Part) -> tuple[Array, Array] | None:
-    """The part's own signed axis and its profile of radii and heights from 0 to 1, if it is round."""
+def is_turned(parts: Parts, part: Part) -> bool:
+    kind = kind_of(parts, part)
+    always = kind in ("sphere", "knob", "drum", "cylinder", "shade")
+    return always or (is_round(part) and kind in ("body", "panel", "button"))
+
+
+def turned(parts: Parts, part: Part) -> tuple[Array, Array]:
+    """A round part's own signed axis, and its profile of radii and heights from 0 to 1."""
     shape, kind, size = part.shape or Shape(), kind_of(parts, part), np.array(part.world_size)
     if kind == "sphere":
         return Z, np.c_[np.sin(_ARC).round(12), (1 - np.cos(_ARC)) / 2]
-    if kind in ("knob", "drum") or (kind == "button" and shape.round):
+    if kind in ("knob", "drum", "button", "handle"):
         normal = outward(parts, part)
         shaft = _shaft(parts, part, normal)
         return -shaft if shaft @ (normal + 0.1 * Z) < 0 else shaft, _profile([1, 1])
@@ -26,9 +32,7 @@ def turned(parts: Parts, part: Part) -> tuple[Array, Array] | None:
         return np.abs(_shaft(parts, part, squarest)), _profile(shape.widths or [1, 1])
     if kind == "shade":
         return Z, _profile(shape.widths or _BELL)
-    if kind in ("body", "panel") and shape.round:
-        return Z if kind == "body" else outward(parts, part), _profile(shape.widths or [1, 1])
-    return None
+    return Z if kind == "body" else outward(parts, part), _profile(shape.widths or [1, 1])
 
 
 def _profile(widths: list[float]) -> Array:

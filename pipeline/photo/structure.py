@@ -9,7 +9,7 @@ from ..parts.openings import closes, doors_over
 from ..parts.outline import outline
 from ..parts.recipes import with_shapes
 from ..parts.roles import is_door, kind_of, outward
-from ..parts.turned import turned
+from ..parts.turned import is_turned, turned
 from . import camera
 from .jumble import NEAR, is_jumbled, standing
 from .layout import Layout
@@ -111,7 +111,7 @@ class Beliefs(Statements):
             for faces, axes, points in zip(layout.faces, layout.axes, outlines, strict=True):
                 point = points[np.argmax(points * np.ptp(self._start[faces], axis=0) @ axes[2] * sign)]
                 weights = np.array([0.5 - point, 0.5 + point]) * axes[2] * sign
-                ends.append(list(zip(faces.flat, weights.flat, strict=True)))
+                ends.append(list(zip(faces.ravel().tolist(), weights.flat, strict=True)))
             levels = [sum(self._start[slot] * weight for slot, weight in end) for end in ends]
             outermost = np.argmin(np.abs(np.subtract(levels, sign * level)).round(6))
             for index, end in enumerate(ends):
@@ -152,9 +152,9 @@ class Beliefs(Statements):
 
     def _round(self, index: int) -> None:
         """What is round stays round."""
-        layout = self._layout
-        if found := turned(self._shaped, self._shaped.named(layout.parts[index].name)):
-            faces = layout.faces[index].T[found[0] == 0]
+        layout, part = self._layout, self._shaped.named(self._layout.parts[index].name)
+        if is_turned(self._shaped, part):
+            faces = layout.faces[index].T[turned(self._shaped, part)[0] == 0]
             widths = np.diff(self._start[faces])[:, 0]
             ratio = 1 if abs(np.log(widths[0] / widths[1])) < 0.3 else widths[0] / widths[1]
             self._say(zip(faces.flat, (-1, 1, ratio, -ratio), strict=True), _EXACT * layout.size, target=0)

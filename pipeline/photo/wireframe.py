@@ -15,7 +15,7 @@ from ..parts.pieces import piece_surfaces
 from ..parts.recipes import with_shapes
 from ..parts.roles import outward
 from ..parts.sketch import filling
-from ..parts.turned import turned
+from ..parts.turned import is_turned, turned
 from . import camera
 from .layout import Layout, Pose, corner_weights
 
@@ -126,8 +126,8 @@ def _drawn(parts: Parts, part: Part, spacing: float) -> tuple[list[_Edge], list[
     assert part.shape
     size, kind, normal = np.array(part.world_size), part.shape.kind, outward(parts, part)
     axis = int(np.argmax(np.abs(normal)))
-    if found := turned(parts, part):
-        shaft, profile = found
+    if is_turned(parts, part):
+        shaft, profile = turned(parts, part)
         surface = lathe([[0, 0], *profile[:-1:2], profile[-1], [0, 1]], round(2 * np.pi / _RIM_STEP))
         edges = _surface_edges(
             Surface(apply(filling(size, shaft), surface.vertices), surface.faces), size, spacing
@@ -174,7 +174,8 @@ def _box_edges(block: Array, size: Array, spacing: float) -> list[_Edge]:
 
 def _surface_edges(surface: Surface, size: Array, spacing: float) -> list[_Edge]:
     """Every edge of a faceted surface. Which of them show depends on the view."""
-    points, sides = surface.vertices, {}
+    points = surface.vertices
+    sides: dict[tuple[int, int], tuple[Array, Array]] = {}
     for face in surface.faces:
         ring, following = points[face], points[[*face[1:], face[0]]]
         moments = ring.T @ following
