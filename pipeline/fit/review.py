@@ -15,6 +15,8 @@ from .viewpoints import with_lens_undone
 LARGE_SHARE = 0.08
 # The edge score above which a solid's outline is taken to be in the target.
 SEATED = 0.3
+# And the one below which it is not.
+ADRIFT = 0.05
 # Where a misfit remains, a change must have removed this much in comparison. Blurring and shrinking
 # what does not match always lowers the error, so the changes that can do that need the most proof.
 PROOF = {
@@ -29,9 +31,14 @@ PROOF = {
     "placement": 0.08,
 }
 LENS_PROOF = 0.3
+SLIDE_PROOF = 4
 # Differences in display values.
 ILL_FITTING = 0.03
 DISTINCT = 0.05
+
+
+def _footprint(one: Look, other: Look) -> Array:
+    return ((one.display - other.display) ** 2).sum(axis=-1)
 
 
 def pruned(objective: Objective, look: Look, terms: list[Term]) -> Array:
@@ -39,7 +46,7 @@ def pruned(objective: Objective, look: Look, terms: list[Term]) -> Array:
     doubtful = [term for term in terms if term.role not in TONE_ROLES and look.x[term.index].any()]
     for term in sorted(doubtful, key=lambda term: -term.reluctance)[:30]:
         trial = objective.look(without(look.x, [term]), look.level)
-        footprint = ((trial.display - look.display) ** 2).sum(axis=-1)
+        footprint = _footprint(trial, look)
         proof = 0 if term.requested else PROOF.get(term.aspect, PROOF.get(term.role, 0))
         bar = 0.3 * price(objective, look, term, footprint) + proof * misfit(objective, look, footprint)
         if trial.cost - look.cost < bar:
@@ -94,6 +101,20 @@ class Review:
     def pruned(self, x: Array) -> Array:
         terms = [term for term in self._unknowns.terms if term.role != "camera"]
         return pruned(self._objective, self._objective.look(x, MEDIUM), terms)
+
+    def proven_places(self, x: Array) -> Array:
+        """Take back the slides that lead to no better outline. A solid that is too large backs away."""
+        objective = self._objective
+        slides = [t for t in self._unknowns.active(x) if (t.role, t.aspect) == ("placement", "position")]
+        if not slides:
+            return x
+        now, before, look = self.seats(x), self.seats(without(x, slides)), objective.look(x, MEDIUM)
+        for term in slides:
+            if not term.requested and now.get(term.subject, 1) < max(ADRIFT, before.get(term.subject, 0)):
+                trial = objective.look(without(look.x, [term]), MEDIUM)
+                if trial.cost - look.cost < SLIDE_PROOF * misfit(objective, look, _footprint(trial, look)):
+                    look = trial
+        return look.x
 
     def proven_lens(self, x: Array) -> Array:
         """Keep a new lens only if stepping back or forward cannot nearly replace it.

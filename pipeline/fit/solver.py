@@ -98,7 +98,8 @@ class Solver:
         for number in range(MAX_PASSES):
             self._progress(0.1 + 0.6 * number / MAX_PASSES, "Fitting camera, layout and lights")
             if number:
-                objective.calibrate(look.x, ROUGH)
+                if not self._explained(look):
+                    objective.calibrate(look.x, ROUGH)
                 objective.forget_noise()
                 look = objective.look(look.x, MEDIUM)
             before = self._excess(look)
@@ -128,7 +129,8 @@ class Solver:
             # The target shows what this scene cannot, so more samples would add nothing.
             # The coarse loss lets no region be given up for the sake of the others.
             self._unknowns.keep_colors_above(DARKEST)
-            look = objective.look(self._review.proven_lens(np.maximum(x, self._unknowns.low)), COARSE)
+            x = self._review.proven_places(np.maximum(x, self._unknowns.low))
+            look = objective.look(self._review.proven_lens(x), COARSE)
             look = Descent(objective, self._suspects.tones(look)).run(look, 5)
             return self._review.true_colors(objective.look(look.x, MEDIUM))
         changed = self._unknowns.active(look.x)
