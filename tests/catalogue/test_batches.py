@@ -64,10 +64,10 @@ def test_a_catalogue_from_review_to_export_and_through_a_change(project, batch):
     (root / "list.csv").write_text(table.format("25 cm").removesuffix(";;=<b>\n"))
     exported = (out / "crate/robot.urdf").read_bytes()
     (out / "crate/robot.urdf").write_text("tuned by hand")
-    assert "was edited" in batch("list.csv", "--yes")["by_name"]["crate"]["message"]
+    assert "was edited" in batch("list.csv")["by_name"]["crate"]["message"]
     (out / "crate/robot.urdf").write_bytes(exported)
-    assert batch("list.csv", "--yes")["code"] == 0
-    [body] = json.loads((out / "crate/assembly.json").read_text())["parts"]
+    assert reasons(batch("list.csv")) == {"crate": "parts", "scene": "converged"}
+    [body] = json.loads((folder.find(root, "crate") / "parts.json").read_text())["parts"]
     assert body["world_size"][2] == pytest.approx(0.25)
 
     (root / "list.csv").write_text(table.format("0,5").removesuffix(";;=<b>\n"))
@@ -86,6 +86,7 @@ def test_options_that_cannot_work_leave_nothing_behind(project, batch, photos):
 
 
 def test_one_cap_binds_every_item_and_every_later_command(project, batch, photos, service, online):
+    assert reasons(batch(photos, *online, "--jobs", 1)) == {"a": "plan", "b": "plan"}
     waiting = batch(photos, *online, "--yes", "--max-cost", 0, "--jobs", 1)
     assert (waiting["code"], reasons(waiting)) == (3, {"a": "cost_cap", "b": "cost_cap"})
     cap = 1.5 * float(waiting["items"][0]["message"].split()[-1].rstrip("."))  # Room for one call.
