@@ -103,7 +103,7 @@ def _round(tile: Any, state: Any, round_: Any, *, is_selected: bool) -> None:
     facts = tile.column(align=True)
     facts.scale_y = 0.8
     for fact in filter(
-        None, (round_.score or _error(round_, state), gaps and f"{gaps} gap{'s' * (gaps > 1)}")
+        None, (round_.score or _error(round_, state), f"{gaps} gap{'s' * (gaps > 1)}" if gaps else "")
     ):
         _centered(facts, fact)
     if round_.rejected or not round_.passes:
