@@ -28,9 +28,8 @@ class CloseUp(Objective):
         full = np.array(size_of(whole.image))
         shrink = min(1, np.sqrt(PIXELS / np.prod((box[2:] - box[:2]) * full)))
         self._whole, self._size = whole, np.ceil(full * shrink).astype(int)
-        self._box = np.concatenate([np.floor(box[:2] * self._size), np.ceil(box[2:] * self._size)]).astype(
-            int
-        )
+        corners = box.reshape(2, 2) * self._size
+        self._box = np.concatenate([np.floor(corners[0]), np.ceil(corners[1])]).astype(int)
         super().__init__(whole.stage, whole.picture.part(tuple(self._size), tuple(self._box)), whole.stop)
         self.unknowns = whole.unknowns
         width = round(np.sqrt(np.prod(self._box[2:] - self._box[:2]) / 0.75))

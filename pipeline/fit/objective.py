@@ -176,6 +176,11 @@ class Objective:
             self._noise[look.level] = blur(((look.display - other.display) ** 2).mean(axis=-1) / 2, 2.5)
         return self._noise[look.level]
 
+    def floor(self, look: Look) -> float:
+        """The error that is only noise. Where a stand-in was calibrated, most of that cancels out."""
+        anchored = self._anchor is not None and np.array_equal(self._anchor[0], look.x)
+        return float(self.noise(look).mean()) * (0.4 if anchored else 1)
+
     def forget_noise(self) -> None:
         """Noise follows the lights and the materials."""
         self._noise.clear()

@@ -126,7 +126,7 @@ class Outlines:
 
     def outside(self, template: Template, matrices: Array) -> Array:
         inside = self._table(np.ones(self.size[::-1], bool), False)
-        return ~inside.take(self._cells(matrices, template.edges)).any(axis=-1)
+        return inside.take(self._cells(matrices, template.edges)).sum(axis=-1) == 0
 
     def edge_score(self, template: Template, matrices: Array, stage: int = -1) -> Array:
         """About 1 where every edge has its match, and 0 by chance."""

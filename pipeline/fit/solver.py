@@ -227,7 +227,7 @@ class Solver:
         return unknowns.having("camera") + suspects.tones(look) + unknowns.active(look.x) + requested + terms
 
     def _excess(self, look: Look) -> float:
-        return look.error - float(self._objective.noise(look).mean())
+        return look.error - self._objective.floor(look)
 
     def _near_noise(self, look: Look) -> bool:
         """What is left then is for derivatives to remove, unless it is all in one spot."""

@@ -202,3 +202,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
+    os._exit(0)  # The bpy module can hang on the way out.
