@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..panels.redraw import redraw, windows
+from ..pipeline.scene import gestures
 from ..pipeline.scene.handles import tags
 from . import corners, parts
 
@@ -13,7 +14,7 @@ CLASSES = corners.CLASSES
 
 def follow_edits() -> float | None:
     shown = {window.scene: window for window in windows() if tags.reviewing(window.scene)}
-    if parts.dragging():
+    if gestures.under_way():
         return parts.WAIT_SECONDS
     for scene, window in shown.items():
         active = window.view_layer.objects.active

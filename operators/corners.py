@@ -10,7 +10,7 @@ from ..panels.board import board
 from ..panels.part_rows import awaited, under_review
 from ..panels.redraw import redraw, windows
 from ..pipeline.scene.handles import tags
-from . import parts, session
+from . import parts, resuming, session
 from .run import Idle
 
 STEPS = (
@@ -69,7 +69,7 @@ def _fit(context: Any, marked: Any) -> None:
     stop()
     parts.keep(context)
     preview.ask_again(folder)
-    session.follow(session.resumed(context.scene, folder, {}))
+    session.follow(resuming.resumed(context.scene, folder, {}))
     parts.open_next(owner, "viewport")
 
 

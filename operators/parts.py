@@ -8,6 +8,7 @@ from bpy.props import EnumProperty
 from ..panels.board import board
 from ..panels.part_rows import active_part, awaited, under_review
 from ..panels.redraw import windows
+from ..pipeline.scene import gestures
 from ..pipeline.scene.handles import tags
 from . import session
 
@@ -18,15 +19,9 @@ POSES = (
 )
 
 WAIT_SECONDS = 0.1
-# Not any modal operator: some add-ons keep one running all day.
-_DRAGS = ("TRANSFORM_OT", "OBJECT_OT", "GIZMOGROUP_OT")
 
 _next: dict[str, str] = {}
 """By a run's id, what opens in place of its next dialog."""
-
-
-def dragging() -> bool:
-    return any(op.bl_idname.startswith(_DRAGS) for window in windows() for op in window.modal_operators)
 
 
 def open_next(owner: str, what: str) -> None:
@@ -37,7 +32,7 @@ def open_next(owner: str, what: str) -> None:
 
 
 def _open_when_stopped() -> float | None:
-    if board.running or dragging():
+    if board.running or gestures.under_way():
         return WAIT_SECONDS
     if awaited() and board.state and board.state.id in _next and bpy.context.mode == "OBJECT":
         ops: Any = bpy.ops

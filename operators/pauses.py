@@ -9,7 +9,7 @@ from ..panels import part_rows
 from ..panels.board import board
 from ..panels.text import paragraph
 from ..schemas.errors import InputError
-from . import parts, session
+from . import parts, resuming, session
 
 WIDTH = 560
 _GO_ON = ("approve", "Go On", "Run more rounds")
@@ -140,7 +140,7 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
             context.window_manager.design_loop.note = ""
             session.refresh()
             if go_on:
-                session.follow(session.resumed(context.scene, board.folder, {}))
+                session.follow(resuming.resumed(context.scene, board.folder, {}))
         return {"FINISHED"}
 
 

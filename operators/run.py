@@ -13,7 +13,7 @@ from ..panels.inputs import path_of
 from ..pipeline.cli.arguments import FAMILIES
 from ..pipeline.scene.units import metres_per_unit
 from ..schemas.errors import InputError, LoopError
-from . import session
+from . import resuming, session
 
 if TYPE_CHECKING:
     from ..pipeline.run.driver import Driver
@@ -73,10 +73,10 @@ class _Running(Idle):
 
 def _complete(driver: "Driver", scene: Any, *, as_json: bool) -> None:
     from ..pipeline.cli import main, reading
-    from ..pipeline.workflows import batch
+    from ..pipeline.workflows import headless
 
     stdout = main.private_stdout() if as_json else None
-    state = batch.complete(driver, scene)
+    state = headless.complete(driver, scene)
     result = reading.report(driver.run.folder, state, session.host())
     main.log(result.text)
     if stdout:
@@ -124,7 +124,7 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
             shown["meshes"] = "fal" if settings.generate_props else None
             shown["target_fps"] = settings.target_fps or None if settings.tier == "pro" else None
         if given.get("out"):
-            session.check_blend_output(given["out"])
+            resuming.check_blend_output(given["out"])
         base, name = given.get("dir") or session.base_folder(), Path(bpy.data.filepath).stem
         return starting.match(context.scene, base, name, shown | given, host)
 
@@ -206,7 +206,7 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
             state.limits = options.limits(given, state.limits.model_dump())
             steering.answer(state, None, self.note or display.note)
         display.note = ""
-        return session.resumed(context.scene, path, given)
+        return resuming.resumed(context.scene, path, given)
 
 
 CLASSES = (DESIGN_LOOP_OT_run, DESIGN_LOOP_OT_asset, DESIGN_LOOP_OT_resume)

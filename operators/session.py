@@ -12,8 +12,8 @@ from ..panels import layers, preferences, previews, rounds
 from ..panels.board import board, signature
 from ..panels.redraw import redraw, redraw_status_bar, windows
 from ..pipeline.cli.arguments import FAMILIES
-from ..pipeline.scene import keys, revisions
-from ..schemas.errors import InputError, LoopError
+from ..pipeline.scene import gestures, keys, revisions
+from ..schemas.errors import LoopError
 from . import warm_up
 
 if TYPE_CHECKING:
@@ -49,44 +49,6 @@ def host() -> "Host":
     )
 
 
-def check_blend_output(out: Path) -> None:
-    from ..pipeline.run import outputs
-
-    if not bpy.app.background:
-        raise InputError(
-            "In a window the result is the open scene, so leave `out` unset and save it yourself."
-        )
-    outputs.check_blend(out, Path(bpy.data.filepath) if bpy.data.filepath else None)
-
-
-def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
-    from ..pipeline.cli import options, starting
-    from ..pipeline.run import folder, outputs
-    from ..pipeline.workflows import launch
-
-    state, out = folder.read_state(path), given.get("out")
-    provider = options.resumed_provider(given, preferences.values(), state)
-    if provider is None:
-        raise InputError(f"This run uses the provider {state.provider}: choose it again to go on.")
-    if state.job == "asset":
-        chosen = scene.design_loop.export_folder
-        out = outputs.for_resuming(path, state, out or (Path(bpy.path.abspath(chosen)) if chosen else None))
-    elif out:
-        check_blend_output(out)
-    if not bpy.app.background:
-        _take_changed_settings(scene, path)
-    driver = launch.resume(
-        scene, path, starting.attendance(given | {"provider": provider, "out": out}, host())
-    )
-    try:
-        for reason in uncover(scene, path):
-            driver.run.warn(reason)
-    except BaseException:
-        driver.abort()
-        raise
-    return driver
-
-
 def _bases() -> list[Path]:
     return [base_folder(), base_folder(saved=False)]
 
@@ -106,7 +68,7 @@ def uncover(scene: Any, path: Path) -> list[str]:
 
 def choose(scene: Any, path: Path, state: "State") -> None:
     """Make this the scene's run. Its objects stay as they are."""
-    scene[keys.RUN] = mark = f"{path}#{state.id}"
+    scene[keys.RUN] = mark = keys.run_mark(path, state.id)
     _chosen[mark], board.picked = path, False
     if state.id not in scene.design_loop.runs:
         scene.design_loop.runs += f" {state.id}"
@@ -115,18 +77,6 @@ def choose(scene: Any, path: Path, state: "State") -> None:
 def advanced_settings(scene: Any) -> dict[str, Any]:
     limits = {name: value for name, value in preferences.values().items() if name.startswith("max_")}
     return limits | {name: getattr(scene.design_loop, name) for name in FAMILIES}
-
-
-def _take_changed_settings(scene: Any, path: Path) -> None:
-    """A limit or a scope switch that the user changed while the run was stopped now binds it."""
-    from ..pipeline.workflows import steering
-
-    with steering.amended(path) as state:
-        now = advanced_settings(scene)
-        for name, value in now.items():
-            if state.sidebar.get(name, value) != value:
-                setattr(state.match.scope if name in FAMILIES else state.limits, name, value)
-        state.sidebar = now
 
 
 @contextlib.contextmanager
@@ -191,7 +141,7 @@ def _tick() -> float | None:
 def _open_dialog() -> None:
     ops: Any = bpy.ops
     # Someone at work, whose next Enter would answer it, finds the question in the sidebar and status bar.
-    moving = any(op.bl_idname.startswith(("TRANSFORM_", "VIEW3D_")) for op in windows()[0].modal_operators)
+    moving = gestures.under_way(gestures.EDITING + gestures.NAVIGATING)
     if bpy.context.mode == "OBJECT" and not (moving or revisions.edited_since(bpy.context.scene, _revision)):
         with bpy.context.temp_override(window=windows()[0]):
             ops.design_loop.answer("INVOKE_DEFAULT")

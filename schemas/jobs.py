@@ -207,5 +207,7 @@ class PublishJob(Job):
 
 
 class Exported(Model):
+    sound: bool
+    """Whether all that was written passes. A Blender without USD fails a check, but writes the rest."""
     checks: list[Check]
     notes: list[str]

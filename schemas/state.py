@@ -169,6 +169,9 @@ class Decision(Model):
     automatic: bool = False
     """Given by `--yes`."""
     reason: str = ""
+    """For a ruling on the spec."""
+    anyway: bool = False
+    """Export, though checks fail."""
 
 
 class Intervention(Model):

@@ -7,17 +7,23 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from ...schemas.assembly import View
+from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ..parts.build import build_asset
 from ..run import outputs
 from ..scene import capture, files
 from ..scene.asset import rig, views
-from ..workflows import batch, examples
+from ..workflows import examples, headless
 from ..workflows.examples import SIZE
 from . import starting
 from .main import Host, Result, log
 from .reading import report
 
+MARK = ".design-loop-demo"
+WRITTEN = (
+    "scene.blend", "result.blend", "target.png", "before.png", "after.png", "match.png", "cabinet.png", "asset.png",
+    "asset",
+)  # fmt: skip
 PHOTO_VIEW = View(
     name="photo",
     location=[1.55, -2.75, 1.5],
@@ -45,7 +51,10 @@ def render_photo(path: Path) -> None:
 def demo(args: Namespace, host: Host) -> Result:
     out: Path = args.out
     outputs.check_folder(out)
+    if not (out / MARK).exists() and (taken := [name for name in WRITTEN if (out / name).exists()]):
+        raise InputError(f"The demo would replace {out / taken[0]}: choose an empty folder.")
     out.mkdir(parents=True, exist_ok=True)
+    (out / MARK).touch()
     # Not the user's preferences: whatever they have chosen, the demo calls nothing.
     plain = Host(host.program)
     matched, exported = (job(out, args.dir or out, plain) for job in (_match, _asset))
@@ -63,7 +72,7 @@ def _match(out: Path, base: Path, host: Host) -> Result:
     driver = starting.match(
         scene, base, "still_life", {"target": out / "target.png", "out": out / "result.blend"}, host
     )
-    state = batch.complete(driver, scene)
+    state = headless.complete(driver, scene)
     result = report(driver.run.folder, state, host)
     if state.result is not None:
         for name, number in (("before", 0), ("after", state.result)):
@@ -90,7 +99,7 @@ def _asset(out: Path, base: Path, host: Host) -> Result:
         "yes": True,
     }
     driver = starting.asset(scene, base, given, host)
-    state = batch.complete(driver, scene)
+    state = headless.complete(driver, scene)
     result = report(driver.run.folder, state, host)
     if state.result and (receipt := state.rounds[state.result].receipt):
         _side_by_side(out / "asset.png", {"photo": photo, "asset": driver.run.folder / receipt.path})

@@ -13,7 +13,7 @@ from ...schemas.errors import LoopError
 from ..run import folder
 from ..run.context import Attendance
 from ..scene import files
-from ..workflows import batch, examples, preflight
+from ..workflows import examples, headless, preflight
 from . import starting
 from .main import Host, Result
 
@@ -60,7 +60,7 @@ def _workers() -> str:
         # A blank command overrides any that the environment names.
         given = {"target": target, "provider": "mailbox", "agent_command": " "}
         driver = starting.match(scene, Path(name), "doctor", given, Host())
-        state = batch.complete(driver, scene)
+        state = headless.complete(driver, scene)
     if state.exit_reason != "reply":
         raise LoopError(state.message)
     return f"both started, and a test render came back, in {state.seconds:.1f} s"

@@ -7,13 +7,11 @@ from typing import Any
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Answer
-from ..catalogue import purse
 from ..report.page import write_report
 from ..run import folder, outputs
-from ..run.context import Attendance
 from ..run.driver import Driver
 from ..scene import files
-from ..workflows import batch, launch, steering
+from ..workflows import headless, steering
 from . import options, starting
 from .main import Host, Result
 from .reading import report
@@ -67,14 +65,13 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
             raise InputError(
                 f"Name the provider again (--provider {state.provider}): a run folder never chooses it."
             )
-    host.purse = host.purse or purse.holding(path, state.id)  # A batch's cap binds its runs here too.
-    present: Attendance = starting.attendance(vars(args) | {"provider": provider, "out": out}, host)
     scene = files.open_mirror(path / folder.START) if state.job == "match" else files.empty_scene()
-    driver = launch.resume(scene, path, present, from_start=True)
+    given = vars(args) | {"provider": provider, "out": out}
+    driver = starting.resume(scene, path, state, given, host, from_start=True)
     return _complete(driver, scene, host)
 
 
 def _complete(driver: Driver, scene: Any, host: Host) -> Result:
     if host.started:
         host.started(driver)
-    return report(driver.run.folder, batch.complete(driver, scene), host)
+    return report(driver.run.folder, headless.complete(driver, scene), host)

@@ -7,6 +7,7 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import State
+from ..catalogue import purse
 from ..parts.templates import template
 from ..run.context import Attendance
 from ..run.driver import Driver
@@ -28,6 +29,14 @@ def attendance(given: Options, host: Host) -> Attendance:
         out=given["out"].resolve() if given.get("out") else None,
         export_anyway=bool(given.get("export_anyway")),
     )
+
+
+def resume(
+    scene: Any, path: Path, state: State, given: Options, host: Host, *, from_start: bool = False
+) -> Driver:
+    present = attendance(given, host)
+    present.purse = present.purse or purse.holding(path, state.id)  # A batch's cap binds its runs anywhere.
+    return launch.resume(scene, path, present, from_start=from_start)
 
 
 def _state(present: Attendance, given: Options, host: Host, **fields: Any) -> State:

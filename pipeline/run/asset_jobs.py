@@ -19,7 +19,7 @@ from ..checks.asset_export import check_export
 from ..checks.assets import asset_digest, asset_spec, check_asset
 from ..checks.equivalence import check_rebuild
 from ..export.options import ExportOptions
-from ..export.package import THUMBNAIL, export_asset, write_assembly
+from ..export.package import THUMBNAIL, export_asset, has_usd, write_assembly
 from ..parts.build import build_asset
 from ..parts.model import Asset, ForeignMesh
 from ..photo.project import project_photo
@@ -133,9 +133,16 @@ def _export(job: jobs.ExportJob) -> jobs.Exported:
     shutil.rmtree(out, ignore_errors=True)
     asset, reviewed = _rebuilt(folder, job.number), Digest.read(iteration(folder, job.number) / DIGEST)
     checks = _checked(asset, job.terms) + check_rebuild(reviewed, asset_digest(asset))
-    failed = tuple(f"{check.check}: {check.subject}" for check in checks if check.blocks)
-    notes = export_asset(asset, out, ExportOptions(base=job.base, failed_checks=failed))
+
+    def write(known: list[Check]) -> list[str]:
+        failed = tuple(f"{check.check}: {check.subject}" for check in known if check.blocks)
+        return export_asset(asset, out, ExportOptions(base=job.base, failed_checks=failed))
+
+    notes = write(checks)
+    checks += (reopened := check_export(asset, out))
+    if any(check.blocks for check in reopened):
+        write(checks)  # So that the files say this too.
     views.render_thumbnail(asset, out / THUMBNAIL)
-    checks += check_export(asset, out)
     write_checks(checks, out)
-    return jobs.Exported(checks=checks, notes=notes)
+    sound = not any(check.blocks and (has_usd() or check.subject != "robot.usda") for check in checks)
+    return jobs.Exported(sound=sound, checks=checks, notes=notes)

@@ -64,6 +64,7 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
     )
     if call is None or (call.outcome.status != "accepted" and not posted):
         run.check_time()
+        _settle_earlier_tries(run, role, step)
         call = yield from _send(run, role, step, key, (yield from compose()), call)
     if call.outcome.status == "unknown":
         _doubt(run, call, role)
@@ -79,6 +80,16 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
         call.outcome = yield from run.agents.run(job, Outcome)
         run.save()
     return call
+
+
+def _settle_earlier_tries(run: Run, role: Role[Any], step: str) -> None:
+    """A note or an edit changes a request, but does not ask for a lost one to be paid for again."""
+    for call in run.state.calls:
+        if call.step == step and call.inputs:
+            _catch_up(run, call, role)
+            if call.outcome.status == "unknown":
+                _doubt(run, call, role)
+                call.inputs = ""
 
 
 def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Call | None) -> Task[Call]:

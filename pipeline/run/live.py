@@ -16,7 +16,7 @@ from ...schemas.errors import CommandError, LoopError
 from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
 from ...schemas.receipts import Receipt
 from ...schemas.transactions import Reply, Screenshot, Transaction
-from ..scene import capture, files, revisions, transactions, viewport
+from ..scene import capture, files, gestures, revisions, transactions, viewport
 from ..scene.asset import delivery
 from ..scene.edit import Workspace
 from ..scene.guard import pin_scope
@@ -80,14 +80,11 @@ class Live:
         if not self.run.attendance.window:
             return None
         context: Any = bpy.context
-        windows = context.window_manager.windows
         if context.scene != scene:
             return f'Waiting for the scene "{scene.name}"'
         if context.mode != "OBJECT":
             return "Waiting for Object Mode"
-        # Some add-ons keep an operator running all day; only Blender's own can be mid-edit.
-        editing = ("TRANSFORM_", "OBJECT_", "GIZMOGROUP_", "NODE_", "VIEW3D_OT_fly", "VIEW3D_OT_walk")
-        if any(op.bl_idname.startswith(editing) for window in windows for op in window.modal_operators):
+        if gestures.under_way():
             return "Waiting for your edit to end"
         app: Any = bpy.app
         return "Waiting for your render" if app.is_job_running("RENDER") else None
@@ -162,7 +159,9 @@ class Live:
         owner = self.run.state.id
         if self.run.attendance.window and delivery.shown(self.scene, owner) != number:
             yield from self._when_free()
-            delivery.show(self.scene, iteration(self.run.folder, number) / "assembled.blend", owner, number)
+            blend = iteration(self.run.folder, number) / "assembled.blend"
+            for sentence in delivery.show(self.scene, blend, owner, number):
+                self.run.warn(sentence)
             self._push_undo(f"Round {number}")
 
     def mirrored(

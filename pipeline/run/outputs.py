@@ -10,6 +10,9 @@ from ...schemas.errors import InputError
 from ...schemas.state import Output, State
 from .folder import START, is_a_copy, project_of
 
+EXPORTED = ("robot.*", "meshes/*", "textures/*")
+"""What of an export a user may have worked on."""
+
 
 def check_blend(out: Path, source: Path | None) -> None:
     if out.suffix.lower() != ".blend" or out.is_dir():
@@ -26,8 +29,8 @@ def check_folder(out: Path) -> None:
 
 
 def _fingerprint(out: Path) -> str | None:
-    files = [out] if out.is_file() else sorted(out.glob("robot.*"))
-    return "-".join(file_hash(path)[:16] for path in files if path.is_file()) or None
+    files = [out] if out.is_file() else sorted(path for pattern in EXPORTED for path in out.glob(pattern))
+    return "-".join(file_hash(path)[:10] for path in files if path.is_file()) or None
 
 
 def relative(folder: Path, file: Path) -> str:
@@ -56,10 +59,10 @@ def publish(staged: Path, out: Path) -> None:
     shutil.rmtree(staged)
 
 
-def for_resuming(folder: Path, state: State, given: Path | None) -> Path:
-    """The place that the user names now, or else the earlier one, if that is as the run left it."""
+def for_resuming(folder: Path, state: State, given: Path | None, *, standing: Path | None = None) -> Path:
+    """The place that the user names now; else a standing setting's, or the earlier one, if nothing is lost there."""
     earlier = state.output or Output(path="result.blend" if state.job == "match" else "export")
-    out = given or (folder / earlier.path).resolve()
+    out = given or (standing or folder / earlier.path).resolve()
     if state.job == "match":
         for source in (state.scene_file, START):
             check_blend(out, folder / source if source else None)
@@ -67,9 +70,11 @@ def for_resuming(folder: Path, state: State, given: Path | None) -> Path:
         check_folder(out)
     if given:
         return out
-    if is_a_copy(folder, state) and not out.is_relative_to(project_of(folder)):
+    if not standing and is_a_copy(folder, state) and not out.is_relative_to(project_of(folder)):
         raise InputError(f"This run was copied here, and would write to {out}: choose where with --out.")
     ours = f"{earlier.fingerprint}-{earlier.pending}".split("-")
     if (found := _fingerprint(out)) and not set(found.split("-")) <= set(ours):
-        raise InputError(f"{out} has changed since the run wrote it: choose where to write with --out.")
+        raise InputError(
+            f"{out} has changed since the run wrote it: move it away, or name another output (--out)."
+        )
     return out

@@ -50,6 +50,8 @@ class RenderJobs:
 
             self._loaded = None
             return asset_jobs.handle(job)
+        if isinstance(job, jobs.RebuildJob):  # The saved copy may already hold the run's changes.
+            self._mirror(job.mirror.model_copy(update={"transactions": []}))
         edit = self._mirror(job.mirror)
         if isinstance(job, jobs.ImportTargetJob):
             # Such a scene's target is likely one of its own renders, whose gaps must match the screenshots'.
@@ -68,7 +70,7 @@ class RenderJobs:
             return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
         if isinstance(job, jobs.DigestJob):
             scene_digest(edit.scene).write(Path(job.file))
-            return jobs.Text(text=job.mirror.snapshot)
+            return jobs.Text(text=job.file)
         if isinstance(job, jobs.RebuildJob):
             return Checks(checks=check_rebuild(Digest.read(Path(job.file)), scene_digest(edit.scene)))
         return _assess(job, edit)

@@ -64,7 +64,7 @@ class Journal:
         """Make the entries fit to be taken back later, after the user has had their turn."""
         guard, meshes = self.guard, dict[Any, int]()
         for data, entry in self._fresh.items():
-            entry.stamp = _stamp(data, guard, meshes)
+            entry.stamp = stamp(data, guard, meshes)
         changed = {(block.kind, block.name): block for block in _blocks(self.entries) if not block.library}
         used = {
             key: rna.find(block) for key, block in changed.items() if key not in guard.named
@@ -108,7 +108,7 @@ def follow_renames(entries: list[Entry], known: Known, marks: Marks) -> None:
             block.name, block.gone = data.name if data else block.name, data is None
 
 
-def _stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
+def stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
     """Changes when somebody models, unwraps, paints, rigs, animates or wires it; a new value is no work."""
     if data.id_type == "OBJECT":
         facts = [len(data.modifiers), len(data.constraints), len(data.vertex_groups)]
@@ -129,7 +129,7 @@ def revert(entries: list[Entry], guard: Guard) -> list[str]:
     for entry in entries:
         if isinstance(entry, Created) and entry.stamp is not None:
             data = rna.find(entry.block)
-            if data and guard.made(data) and _stamp(data, guard, meshes) != entry.stamp:
+            if data and guard.made(data) and stamp(data, guard, meshes) != entry.stamp:
                 del data[MADE]
                 data.use_fake_user = data.id_type != "OBJECT"
                 theirs.append(entry.block)

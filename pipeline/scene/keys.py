@@ -20,3 +20,9 @@ RIG = "_design_loop_rig"
 """On the scene: `<id>/<round>` of the asset rig that it shows."""
 REVISION = "_design_loop_revision"
 """On the scene: its revision after the last transaction."""
+RIG_STAMP = "_design_loop_rig_stamp"
+"""On the scene: what tells whether the user has worked on that rig."""
+
+
+def run_mark(folder: object, run_id: str) -> str:
+    return f"{folder}#{run_id}"

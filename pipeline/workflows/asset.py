@@ -62,7 +62,12 @@ def _is_approved(run: Run, series: str) -> bool:
     decision = state.decision("layout", len(state.rounds) - 1)
     if not (decision and decision.answer == "approve" and state.rounds[-1].inputs == series):
         return False
-    return state.rounds[state.current].passes or run.attendance.export_anyway
+    return state.rounds[state.current].passes or _anyway(run)
+
+
+def _anyway(run: Run) -> bool:
+    decision = run.state.decision("layout", len(run.state.rounds) - 1)
+    return run.attendance.export_anyway or bool(decision and decision.anyway)
 
 
 def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
@@ -144,14 +149,15 @@ def _review_layout(run: Run, live: Live, reason: str, message: str) -> Task[None
     state.asset.ended_by = reason
     write_checks(best.all_checks(), run.folder)
     yield from live.show_rig(best.number)
-    about = len(state.rounds) - 1
     if not best.passes and not run.attendance.export_anyway:
-        stop = Stop.waiting(
-            "layout", about, f"{message} {len(best.failures)} of its checks fail, so nothing is exported."
-        )
-        stop.status, stop.reason = "checks_fail", "checks_fail"
-        raise stop
-    run.decide("layout", about, f"{message} Export round {best.number}?", asked_again=True)
+        raise _withheld(run, f"{message} {len(best.failures)} of its checks fail, so nothing is exported.")
+    run.decide("layout", len(state.rounds) - 1, f"{message} Export round {best.number}?", asked_again=True)
+
+
+def _withheld(run: Run, message: str) -> Stop:
+    stop = Stop.waiting("layout", len(run.state.rounds) - 1, message)
+    stop.status, stop.reason = "checks_fail", "checks_fail"
+    return stop
 
 
 def _export(run: Run, live: Live) -> Task[Stop]:
@@ -169,6 +175,8 @@ def _export(run: Run, live: Live) -> Task[Stop]:
     exported = yield from run.renderer.run(job, jobs.Exported)
     chosen.checks = exported.checks
     write_checks(chosen.all_checks(), run.folder)
+    if not (exported.sound or _anyway(run)):
+        return _withheld(run, f"Nothing is exported. {chosen.failures[0].detail}")
     outputs.expect(state, staged)
     run.save()
     yield from run.renderer.run(jobs.PublishJob(source=str(staged), out=str(out)), jobs.Text)

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ...schemas.base import inside
+from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Limits, State
@@ -87,7 +88,7 @@ def _start(
     earlier, lock, run = scene.get(keys.RUN), folder.Lock(path), Run(path, state, attendance)
     try:
         run.renderer.start()
-        scene[keys.RUN] = f"{path}#{state.id}"
+        scene[keys.RUN] = keys.run_mark(path, state.id)
         state.home = path.stat().st_ino
         if image:
             incoming.keep(image, path)
@@ -136,14 +137,15 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
             state.decisions = [d for d in state.decisions if d.question != "plan"]
             state.home = path.stat().st_ino
         state.status, state.pause = "running", None
-        state.exit_reason, state.message, state.result = None, "", None
+        state.exit_reason, state.message = None, ""
+        state.result = state.result if state.finishing and state.job == "match" else None
         run = Run(path, state, attendance)
         run.note_output()
         run.save()
     except BaseException:
         lock.release()
         raise
-    scene[keys.RUN] = f"{path}#{state.id}"
+    scene[keys.RUN] = keys.run_mark(path, state.id)
     live = Live(run, scene, snapshot=folder.START if from_start else None)
     return Driver(run, WORKFLOWS[state.job](run, live), lock, lambda: _wind_up(live))
 
@@ -162,19 +164,23 @@ def restore(scene: Any, path: Path, number: int) -> list[str]:
         if not 0 <= number < len(state.rounds):
             raise InputError(f"The run has no round {number}.")
         if state.job == "asset":
-            delivery.show(
-                scene,
-                folder.iteration(path, number) / "assembled.blend" if number else None,
-                state.id,
-                number,
+            blend = folder.iteration(path, number) / "assembled.blend" if number else None
+            skipped, number = delivery.show(scene, blend, state.id, number), number or state.current
+        else:
+            assert state.target
+            frame = state.target.width, state.target.height
+            skipped = history.hold(
+                scene, state.chain(number), Workspace(state.id, path, state.match.scope, frame)
             )
-            state.current = state.result = number or state.current
-            return []
-        assert state.target
-        workspace = Workspace(state.id, path, state.match.scope, (state.target.width, state.target.height))
-        skipped = history.hold(scene, state.chain(number), workspace)
+            scene[keys.RUN] = keys.run_mark(path, state.id)
+        chosen = state.rounds[number]
         state.current = state.result = number
-        scene[keys.RUN] = f"{path}#{state.id}"
+        write_checks(chosen.all_checks(), path)
+        # An asset is done only once it is exported, so passing is not enough for it.
+        if state.status == "done" and not chosen.passes:
+            state.status = "checks_fail"
+        elif (state.status, state.job) == ("checks_fail", "match") and chosen.passes:
+            state.status = "done"
     return skipped
 
 

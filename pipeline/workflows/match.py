@@ -82,7 +82,7 @@ def _stop_on_best(run: Run, live: Live, stop: Stop) -> Task[Stop]:
     state = run.state
     if not state.rounds:
         return stop
-    best = exit_rules.best(state)
+    best = exit_rules.best(state) if state.result is None else state.rounds[state.result]
     if best.number != state.current and live.edited_since(best.revision):
         stop.message += (
             f" Round {best.number} is best, but the scene stays as it is because you have edited it."

@@ -6,6 +6,7 @@ from typing import Any
 from ...schemas.assembly import View
 from ...schemas.parts import Parts
 from ..run.folder import PARTS, PHOTO_VIEW, TARGET
+from ..scene import keys
 from ..scene.handles import editing, room, standins, tags
 
 _written: dict[str, Parts] = {}
@@ -21,7 +22,7 @@ def opened(home: Any, folder: Path, owner: str) -> Any:
     home = room.home_of(home) if tags.reviewing(home) else home
     room.close(owner)
     view = View.read(folder / PHOTO_VIEW) if (folder / PHOTO_VIEW).exists() else None
-    scene = room.build(home, f"{folder}#{owner}", parts, (view, folder / TARGET) if view else None)
+    scene = room.build(home, keys.run_mark(folder, owner), parts, (view, folder / TARGET) if view else None)
     scene[tags.OPENED] = on_disk.model_dump_json()
     return scene
 

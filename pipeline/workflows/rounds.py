@@ -18,7 +18,7 @@ from ...schemas.transactions import Reply
 from ...schemas.verdicts import PASS_MARK
 from ..run import asking, calls, history
 from ..run.context import Run
-from ..run.folder import DIGEST, START
+from ..run.folder import DIGEST
 from ..run.live import Live
 from ..run.tasks import Task, ready
 from ..run.workers import WorkerLostError
@@ -176,18 +176,14 @@ def rebuild(run: Run, live: Live, round_: Round) -> Task[None]:
     if not chain or any(check.layer == 3 for check in round_.checks):
         return
     run.announce(f"Round {round_.number}: rebuilding")
-    snapshot = (
-        yield from live.mirrored(chain, lambda m: jobs.DigestJob(mirror=m, file=file), jobs.Text)
-    ).text
+    yield from live.mirrored(chain, lambda m: jobs.DigestJob(mirror=m, file=file), jobs.Text)
     run.renderer.stop()
-    start = {"snapshot": str(run.folder / START), "version": -1}
-    rebuilding = live.mirrored(
-        chain, lambda m: jobs.RebuildJob(mirror=m.model_copy(update=start), file=file), Checks
-    )
-    for check in (yield from rebuilding).checks:
-        # The user's own edits are in none of the run's files, so what differs after them is only listed.
-        check.effect = "gate" if check.passed or snapshot == start["snapshot"] else "listed"
-        round_.checks.append(check)
+    rebuilt = yield from live.mirrored(chain, lambda m: jobs.RebuildJob(mirror=m, file=file), Checks)
+    # The user's own edits are in none of the run's files, so what differs after them is only listed.
+    edited = any(act.kind in ("scene_edit", "revert") for act in run.state.interventions)
+    for check in rebuilt.checks:
+        check.effect = "listed" if edited and not check.passed else "gate"
+    round_.checks += rebuilt.checks
 
 
 def record(

@@ -36,16 +36,14 @@ def answer(state: State, verdict: Answer | None, note: str = "", *, export_anywa
     if verdict is None:
         return True
     if verdict == "finish" and state.rounds and state.result is None:
-        # Stopped in mid-round. It goes on only to settle on its best round, which needs no model.
-        state.finishing = True
+        state.finishing = True  # Stopped in mid-round.
         return True
     pause = _open_question(state)
     if pause.question == "layout":
         return _answer_for_asset(state, pause, verdict, export_anyway=export_anyway)
     about_a_round = pause.question in ABOUT_A_ROUND
     if verdict == "finish" or (verdict == "reject" and not about_a_round and pause.question != "target"):
-        _close(state, pause)
-        return False
+        return _close(state, pause)
     if pause.question == "result":
         _make_room(state)
     if verdict == "reject" and about_a_round:
@@ -75,7 +73,7 @@ def _answer_for_asset(state: State, pause: Pause, verdict: Answer, *, export_any
         state.rounds[-1].critique = None  # The critic looks again, with the user's note.
         decision = Decision(question="layout", about=pause.about, answer="reject")
     elif state.rounds[state.current].passes or export_anyway:
-        decision = Decision(question="layout", about=pause.about, answer="approve")
+        decision = Decision(question="layout", about=pause.about, answer="approve", anyway=export_anyway)
     else:
         raise InputError("Its checks fail. Edit parts.json and resume, or choose --export-anyway.")
     _record(state, decision)
@@ -106,21 +104,17 @@ def _open_question(state: State) -> Pause:
     return state.pause
 
 
-def _close(state: State, pause: Pause) -> None:
-    state.pause = None
-    if pause.question == "result":
-        return
-    if pause.question in ABOUT_A_ROUND:
+def _close(state: State, pause: Pause) -> bool:
+    """A run with a result goes on only to check and write it, which needs no model."""
+    if pause.question in ABOUT_A_ROUND and pause.question != "result":
         state.decisions.append(Decision(question=pause.question, about=pause.about, answer="finish"))
-    if state.result is None:
-        state.status, state.exit_reason, state.message = (
-            "cancelled",
-            "declined",
-            "You declined; nothing more was sent.",
-        )
-    else:
-        state.status = "done" if state.rounds[state.result].passes else "checks_fail"
-        state.exit_reason, state.message = "accepted", "You chose to finish here."
+    state.pause, state.finishing = None, state.result is not None
+    state.status, state.exit_reason, state.message = (
+        "cancelled",
+        "declined",
+        "You declined; nothing more was sent.",
+    )
+    return state.finishing
 
 
 def _make_room(state: State) -> None:

@@ -5,8 +5,12 @@ import shutil
 import subprocess
 
 import pytest
-from design_loop.pipeline.run import folder
-from support.service import http_error
+from design_loop.pipeline.run import folder, outputs
+from design_loop.pipeline.scene import files
+from design_loop.pipeline.scene.asset import delivery
+from design_loop.pipeline.workflows import steering
+from design_loop.schemas.errors import InputError
+from support.service import drop, http_error, verdict
 
 
 def halt(job):
@@ -128,3 +132,48 @@ def test_a_read_only_folder_is_named_and_can_still_be_read(job, project, disk):
     assert (project.cli("status")["code"], project.state) == (0, before)
     remount("rw")
     assert is_finished(job, project.cli("resume", *job.online))
+
+
+@pytest.mark.parametrize("job", ["match"], indirect=True)
+def test_a_note_does_not_resend_a_lost_call_and_finishing_writes_the_result(job, project, service):
+    service.script += [verdict(4), drop]
+    assert project.cli(*job.start(project.root))["exit_reason"] == "unknown_call"
+    assert project.cli("resume", "--note", "warmer", *job.online)["exit_reason"] == "unknown_call"
+    for name in ("first.blend", "second.blend"):
+        assert project.cli("approve", "--finish", "--out", project.root / name)["code"] == 0
+        assert (project.root / name).exists()
+    assert len(service.requests) == 2
+
+
+@pytest.mark.parametrize("job", ["asset"], indirect=True)
+def test_an_export_that_was_worked_on_or_does_not_rebuild_is_not_replaced(job, project):
+    assert (
+        project.cli("asset", "--template", "box", "--out", out := project.root / "export", "--yes")["code"]
+        == 0
+    )
+    mesh = next(out.glob("meshes/*"))
+    made = mesh.read_bytes()
+    mesh.write_bytes(b"my work")
+    assert "has changed since" in project.cli("resume")["message"]
+    with pytest.raises(InputError, match="has changed since"):
+        outputs.for_resuming(project.run, project.state, None, standing=out)
+
+    digest = project.run / "iterations/001/digest.json"
+    digest.write_text(digest.read_text().replace('"faces": ', '"faces": 1', 1))
+    assert (project.cli("resume", "--out", out)["code"], mesh.read_bytes()) == (4, b"my work")
+    with steering.amended(project.run) as state:  # As the dialog does: the option is not given again.
+        steering.answer(state, "approve", export_anyway=True)
+    assert (project.cli("resume", "--out", out)["code"], mesh.read_bytes()) == (4, made)
+    assert "rebuild" in (out / "assembly.json").read_text()
+
+    scene, rig = files.empty_scene(), project.run / "iterations/001/assembled.blend"
+    assert delivery.show(scene, rig, "run", 1) == delivery.show(scene, rig, "run", 2) == []
+    count, body = len(scene.objects), next(obj for obj in scene.objects if obj.type == "MESH")
+    body.data.vertices[0].co.z += 0.1
+    assert "kept, hidden" in delivery.show(scene, rig, "run", 3)[0]
+    assert len(scene.objects) == 2 * count and body.name.endswith("(edited)")
+
+
+def test_the_demo_replaces_nothing_of_the_users(project):
+    before = project.scene.read_bytes()
+    assert (project.cli("demo", "--out", project.root)["code"], project.scene.read_bytes()) == (2, before)
