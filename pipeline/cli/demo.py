@@ -21,8 +21,8 @@ from .reading import report
 
 MARK = ".design-loop-demo"
 WRITTEN = (
-    "scene.blend", "result.blend", "target.png", "before.png", "after.png", "match.png", "cabinet.png", "asset.png",
-    "asset",
+    "scene.blend", "result.blend", "target.png", "before.png", "after.png", "match.png",
+    "cabinet.png", "asset.png", "asset",
 )  # fmt: skip
 PHOTO_VIEW = View(
     name="photo",

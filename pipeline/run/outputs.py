@@ -60,7 +60,7 @@ def publish(staged: Path, out: Path) -> None:
 
 
 def for_resuming(folder: Path, state: State, given: Path | None, *, standing: Path | None = None) -> Path:
-    """The place that the user names now; else a standing setting's, or the earlier one, if nothing is lost there."""
+    """The place that the user names now; else a standing setting's or the earlier one, if that is safe."""
     earlier = state.output or Output(path="result.blend" if state.job == "match" else "export")
     out = given or (standing or folder / earlier.path).resolve()
     if state.job == "match":

@@ -147,10 +147,8 @@ def test_a_note_does_not_resend_a_lost_call_and_finishing_writes_the_result(job,
 
 @pytest.mark.parametrize("job", ["asset"], indirect=True)
 def test_an_export_that_was_worked_on_or_does_not_rebuild_is_not_replaced(job, project):
-    assert (
-        project.cli("asset", "--template", "box", "--out", out := project.root / "export", "--yes")["code"]
-        == 0
-    )
+    out = project.root / "export"
+    assert project.cli("asset", "--template", "box", "--out", out, "--yes")["code"] == 0
     mesh = next(out.glob("meshes/*"))
     made = mesh.read_bytes()
     mesh.write_bytes(b"my work")
