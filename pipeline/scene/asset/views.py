@@ -78,7 +78,7 @@ def standard_views(asset: Asset, values: Mapping[str, float], *, size: int = 512
 def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int | None = None) -> None:
     """Render the rig as it is posed, on white."""
     with _studio(rig, samples) as (scene, key, fill):
-        camera = scene.camera
+        camera, most = scene.camera, scene.cycles.samples
         for view, path in shots:
             camera.location, camera.rotation_euler = view.location, np.radians(view.euler_deg)
             lens = camera.data
@@ -91,6 +91,9 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int | Non
             _aim(key, rotation(view.euler_deg) @ rotation((-28, -42, 0)))
             _aim(fill, rotation(view.euler_deg) @ rotation((4, 12, 0)))
             scene.render.resolution_x, scene.render.resolution_y = view.width, view.height
+            # The flat views are only for judging outlines.
+            scene.cycles.samples = most // 2 if view.ortho_scale else most
+            scene.update_tag()
             bpy.ops.render.render(scene=scene.name)
             _save_on_white(scene, path)
 
