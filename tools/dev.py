@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # Blender builds its module for one Python version each.
 PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
 # Slow tests of things that do not depend on the module's version.
-RUN_ONCE = ("blender", "catalogue", "faults", "report")
+RUN_ONCE = ("blender", "catalogue", "faults", "report", "stored/test_replays.py")
 
 
 def call(*words: str | Path, cwd: Path | None = None, **environment: str) -> None:

@@ -10,17 +10,7 @@ from design_loop.pipeline.scene import files
 from design_loop.pipeline.scene.asset import delivery
 from design_loop.pipeline.workflows import steering
 from design_loop.schemas.errors import InputError
-from support.service import drop, http_error, verdict
-
-
-def halt(job):
-    """Refuse the last call but one, so that most of the run's files exist and it has more to do."""
-    respond, last = job.service.respond, "marker two" if job.kind == "match" else "Round 1 scored"
-    job.service.respond = lambda role, prompt: http_error(400) if last in prompt else respond(role, prompt)
-    assert job.project.cli(*job.start(job.project.root))["code"] == 1
-    job.service.respond = respond
-    job.service.requests.clear()
-    return job.project.run
+from support.service import drop, verdict
 
 
 def cut(data):
@@ -41,7 +31,7 @@ def is_finished(job, ending):
     ("job", "spoil"), [("match", cut), ("asset", cut), ("match", lambda _: b'{"mine": 1}')], indirect=["job"]
 )
 def test_each_damaged_file_is_named_or_does_not_matter(job, project, spoil):
-    run = halt(job)
+    run = job.halt()
     damaged = {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}
     for path, data in damaged.items():
         path.write_bytes(spoil(data))
@@ -55,7 +45,7 @@ def test_each_damaged_file_is_named_or_does_not_matter(job, project, spoil):
 
 
 def test_a_moved_project_goes_on(job, project, tmp_path_factory):
-    halt(job)
+    job.halt()
     project.root = project.root.rename(tmp_path_factory.mktemp("elsewhere") / "projet déplacé")
     ending = project.cli("resume", *job.online)
     assert is_finished(job, ending) and ending["out"].startswith(str(project.root))
@@ -63,7 +53,7 @@ def test_a_moved_project_goes_on(job, project, tmp_path_factory):
 
 @pytest.mark.parametrize("job", ["match"], indirect=True)
 def test_someone_elses_run_neither_spends_nor_writes_unasked(job, project, tmp_path_factory):
-    run, outside = halt(job), tmp_path_factory.mktemp("home")
+    run, outside = job.halt(), tmp_path_factory.mktemp("home")
     state = json.loads((run / "state.json").read_text())
     state["output"]["path"], state["limits"]["max_cost"] = str(outside / "startup.blend"), 500
     (run / "state.json").write_text(json.dumps(state))
@@ -124,7 +114,7 @@ def test_a_disk_that_fills_up_again_and_again_costs_nothing_but_time(job, projec
 @pytest.mark.parametrize("job", ["asset"], indirect=True)
 def test_a_read_only_folder_is_named_and_can_still_be_read(job, project, disk):
     project.root, remount = disk
-    before = folder.read_state(halt(job))
+    before = folder.read_state(job.halt())
     remount("ro")
     for words in (["resume", *job.online], job.start(project.root)):
         ending = project.cli(*words)
