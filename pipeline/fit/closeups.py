@@ -13,8 +13,8 @@ from .unknowns import SOLID_ROLES, Term, Unknowns
 MOST_CLOSE_UPS = 10
 # A close-up has about this many pixels, unless the target has fewer there.
 PIXELS = 2600
-# Larger shares of the image are seen well enough in the whole.
-LARGEST_SHARE = 0.15
+# Larger shares of the image are seen better in the whole, with their shadows.
+LARGEST_SHARE = 0.045
 # An error this many times the noise may be a false minimum.
 STUCK = 2
 # By the number of a term's coordinates.
