@@ -97,7 +97,7 @@ class Shape(Model):
     """Opposite the hinge if not given. On a lid, `bottom` is the front edge."""
     pieces: Annotated[list[Piece], Field(max_length=64)] = []
     drawn_size: Vec3 | None = None
-    """The `world_size` that `pieces` were drawn for, so that they follow a resized part. Leave it out."""
+    """The `world_size` that `pieces` were drawn for. Copy it with copied pieces; else leave it out."""
 
 
 class Physics(Model):
@@ -133,7 +133,8 @@ class Part(Model):
     """XYZ Euler, in world space at rest."""
     ends: Annotated[list[Vec3], Field(min_length=2, max_length=2)] | None = None
     """For a slanted part: the world centres of its bottom and top faces. They replace its centre, its
-    rotation and the last number of its size."""
+    rotation and the last number of its size. Its own Z runs from bottom to top; its X and Y are the
+    world's, tilted about X and then about Y."""
     joint: Joint | None = None
     landmarks: Annotated[list[Landmark], Field(max_length=32)] = []
     locked: bool = False

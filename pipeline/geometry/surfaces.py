@@ -1,11 +1,15 @@
 """Lathed, extruded and swept surfaces. Faces wind counter-clockwise seen from outside."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...schemas.errors import CommandError
+
+_SHARPEST = np.radians(105)  # beyond this turn a mitre is a spike
+_BALL = np.radians([80, 55, 28])
 
 
 @dataclass
@@ -103,31 +107,54 @@ def extrude(outline: ArrayLike, depth: float, *, curved: bool = False) -> Surfac
 def sweep(
     path: ArrayLike, radii: tuple[float, float], segments: int, *, curved: bool, closed: bool
 ) -> Surface:
+    """Corners are mitred. Where a mitre would fold over, a new shell starts, with a ball for a joint."""
     p = _distinct(path, closed=closed, least=3 if closed else 2)
     if curved:
-        p = spline(p, closed=closed)
+        p = _distinct(spline(p, closed=closed), closed=closed, least=2)
+    sizes = np.linspace(*radii, len(p))
     ahead = np.roll(p, -1, axis=0) - p
+    lengths = np.linalg.norm(ahead, axis=1)
+    turns = np.arccos((_unit(ahead) * _unit(np.roll(ahead, 1, axis=0))).sum(1).clip(-1, 1))
+    sharp = (turns > _SHARPEST) | (
+        sizes * np.tan(turns / 2) > 0.48 * np.minimum(lengths, np.roll(lengths, 1))
+    )
+    sharp[[0, -1]] &= closed
+    breaks = np.flatnonzero(sharp).tolist()
+    if not breaks:
+        return _skin(_rings(p, sizes, segments, closed=closed), closed=closed, caps=not closed)
+    tube = Surface(np.zeros((0, 3)), [])
+    stops = [*breaks, breaks[0] + len(p)] if closed else [0, *breaks, len(p) - 1]
+    for number, (start, end) in enumerate(pairwise(stops)):
+        run = np.arange(start, end + 1) % len(p)
+        # Every other shell is a little thinner, or a path that doubles back would have its faces twice.
+        rings = _rings(p[run], sizes[run] * (1 - 0.03 * (number % 2)), segments, closed=False)
+        if sharp[start]:
+            back = -sizes[start] * _unit(ahead[start])
+            rings[:0] = [p[start] + (rings[0] - p[start]) * np.cos(a) + back * np.sin(a) for a in _BALL]
+        shell = _skin(rings, caps=True)
+        tube.faces += [[index + len(tube.vertices) for index in face] for face in shell.faces]
+        tube.vertices = np.vstack([tube.vertices, shell.vertices])
+    return tube
+
+
+def _rings(p: np.ndarray, sizes: np.ndarray, segments: int, *, closed: bool) -> list[np.ndarray]:
+    ahead = _unit(np.roll(p, -1, axis=0) - p)
     if not closed:
         ahead[-1] = ahead[-2]
-    ahead = _unit(ahead)
     behind = np.roll(ahead, 1, axis=0) if closed else np.vstack([ahead[:1], ahead[:-1]])
-    tangents = _unit(ahead + behind * (1 - 1e-6))
-    # Carry one normal along the path, so that the tube does not twist.
-    normal = np.eye(3)[np.argmin(np.abs(tangents[0]))]
-    normals = []
-    for tangent in [*tangents, tangents[0]]:
-        across = normal - tangent * (normal @ tangent)
-        normal = _unit(
-            across if np.linalg.norm(across) > 1e-6 else np.cross(tangent, np.roll(normal, 1) + 0.1)
-        )
-        normals.append(normal)
-    twist = np.arctan2(np.cross(normals[-1], normals[0]) @ tangents[0], normals[-1] @ normals[0]) * closed
+    mitres = _unit(ahead + behind)
+    # One normal is mirrored in each mitre's plane in turn, so that the tube does not twist.
+    axis = np.eye(3)[np.argmin(np.abs(mitres[0]))]
+    normals = [_unit(axis - behind[0] * (axis @ behind[0]))]
+    for mitre in mitres:
+        normals.append(normals[-1] - 2 * mitre * (normals[-1] @ mitre))
+    twist = np.arctan2(np.cross(normals[-1], normals[0]) @ behind[0], normals[-1] @ normals[0]) * closed
     rings = []
-    for index, radius in enumerate(np.linspace(*radii, len(p))):
+    for index, (along, mitre, normal) in enumerate(zip(behind, mitres, normals, strict=False)):
         angles = np.linspace(0, 2 * np.pi, segments, endpoint=False)[:, None] + twist * index / len(p)
-        side = np.cross(tangents[index], normals[index])
-        rings.append(p[index] + radius * (np.cos(angles) * normals[index] + np.sin(angles) * side))
-    return _skin(rings, closed=closed, caps=not closed)
+        circle = sizes[index] * (np.cos(angles) * normal + np.sin(angles) * np.cross(along, normal))
+        rings.append(p[index] + circle - np.outer(circle @ mitre / (along @ mitre), along))
+    return rings
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from .kinematics import Motion
 from .openings import closes, doors_over
 from .sketch import Sketch
 
-_TOUCHES, _FARTHEST = 0.004, 0.03
+_TOUCHES, _FARTHEST, _PIECE_GAP = 0.004, 0.03, 0.015
 
 
 def make_brackets(
@@ -48,6 +48,48 @@ def make_brackets(
                 sketch.tube(path, radius, sketch.material)
         notes.append(f"{part.name}: joined to {host.name} by a bracket.")
     return notes
+
+
+def join_pieces(sketches: dict[str, Sketch]) -> list[str]:
+    """Draw a stud from each piece that just misses the rest of its part."""
+    notes = []
+    for name, sketch in sketches.items():
+        if not sketch.pieces:
+            continue
+        count = len(sketch.pieces)
+        held, loose = sketch.colliders[:-count], sketch.colliders[-count:]
+        others = [solid for one in sketches.values() if one is not sketch for solid in one.colliders]
+        reached = _take_touching(loose, held + others)
+        if not held and not reached:
+            reached = [loose.pop(int(np.argmax([np.ptp(solid.points, axis=0).prod() for solid in loose])))]
+        while loose:
+            held += reached
+            if reached := _take_touching(loose, reached):
+                continue
+            gaps = [(*_across(loose[i], held[j]), i) for i, j in overlapping(loose, held, -_PIECE_GAP)]
+            if not gaps:
+                break
+            start, end, index = min(gaps, key=lambda gap: np.linalg.norm(gap[1] - gap[0]))
+            reached, lap = [loose.pop(index)], 0.001 * unit(end - start)
+            sketch.face(-Y)
+            path = apply(np.linalg.inv(sketch.frame), [start - lap, end + lap])
+            sketch.tube(path, min(0.003, 0.4 * min(sketch.part.world_size)), sketch.material)
+            notes.append(f"{name}: a loose piece is joined on by a stud.")
+    return list(dict.fromkeys(notes))
+
+
+def _take_touching(loose: list[Convex], held: list[Convex]) -> list[Convex]:
+    found = {index for index, _ in overlapping(loose, held, -_TOUCHES)}
+    return [loose.pop(index) for index in sorted(found, reverse=True)]
+
+
+def _across(a: Convex, b: Convex) -> tuple[Array, Array]:
+    """The ends of a short way from one solid to another."""
+    start = a.points.mean(0)
+    for _ in range(4):
+        end = _nearest([b], start)
+        start = _nearest([a], end)
+    return start, end
 
 
 def _nearest(solids: list[Convex], point: Array) -> Array:

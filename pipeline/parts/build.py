@@ -7,7 +7,7 @@ from ...schemas.parts import Kind, Parts
 from . import fittings
 from .bodies import draw_body
 from .boxes import box_frame, rigid
-from .brackets import make_brackets
+from .brackets import join_pieces, make_brackets
 from .clashes import Clashes
 from .foreign import draw_foreign
 from .fronts import draw_drawer, draw_panel
@@ -59,6 +59,7 @@ def build_asset(
             _draw(sketch, parts, hollow_parent=sketch.part.parent not in meshes)
     notes += free_doors(parts, joints, sketches) if settle else []
     notes += make_brackets(parts, joints, sketches, set(meshes)) if settle else []
+    notes += join_pieces(sketches) if settle else []
     sockets = make_sockets(parts, joints, sketches, set(meshes)) if settle else []
     notes += [f"{host}: hollowed to take {guest}." for guest, host in sockets]
     colliders = {name: sketch.colliders for name, sketch in sketches.items()}

@@ -36,9 +36,9 @@ def _correct(parts: Parts, part: Part, entry: PartCritique) -> None:
     if entry.moves and part.locked:
         raise InputError(f'"{part.name}" is locked: only its shape can change.')
     if entry.shape:
-        changes = entry.shape.model_dump(exclude_unset=True) | (
-            {"drawn_size": None} if entry.shape.pieces else {}
-        )
+        changes = entry.shape.model_dump(exclude_unset=True, exclude={"drawn_size"})
+        if entry.shape.pieces:
+            changes["drawn_size"] = entry.shape.drawn_size
         part.shape = Shape.model_validate((part.shape or Shape()).model_dump() | changes)
     if entry.joint_type not in (None, part.joint_type):
         part.joint_type, part.joint = entry.joint_type or part.joint_type, None

@@ -1,14 +1,17 @@
 """From polygons to shaded triangles with UVs."""
 
+import itertools
+
 import numpy as np
 
 from ..geometry.surfaces import Surface
-from .boxes import Array, rigid, unit
+from .boxes import Array, grown, rigid, span, unit
 from .convex import area_vectors
 from .materials import Material
 from .model import Visual
 
 _HAIR = 5e-5
+_SAME = 1e-4  # points closer than this may count as one
 _SHARP = np.cos(np.radians(50))
 
 
@@ -54,6 +57,24 @@ def joined(visuals: list[Visual]) -> Visual:
         np.vstack([visual.uvs for visual in visuals]),
         visuals[0].material,
     )
+
+
+def set_apart(visual: Visual, others: list[Visual]) -> Visual:
+    """The visual, moved by a fraction of a millimetre if any of its triangles lies on one of the others'."""
+    middles = visual.points[visual.triangles].mean(1)
+    low, high = grown(span(visual.points), 8 * _SAME)
+    near = [one for one in others if (one.points.min(0) < high).all() and (one.points.max(0) > low).all()]
+    theirs = np.vstack([np.zeros((0, 3)), *(one.points[one.triangles].mean(1) for one in near)])
+    theirs = theirs[((theirs > low) & (theirs < high)).all(1)]
+    keys = np.array([1, 1 << 21, 1 << 42])
+    neighbours = np.array(list(itertools.product((-1, 0, 1), repeat=3))) @ keys
+    taken = np.floor(theirs / _SAME).astype(np.int64) @ keys + neighbours[:, None]
+    outward = np.where(middles.mean(0) < 0, -1, 1)
+    for steps in [(0, 0, 0), *itertools.product((1, -1, 2, -2), repeat=3)]:
+        offset = 2.1 * _SAME * outward * steps
+        if not np.isin(np.floor((middles + offset) / _SAME).astype(np.int64) @ keys, taken).any():
+            break
+    return visual.moved(rigid(offset=offset))
 
 
 def with_volume(visual: Visual) -> Visual:

@@ -11,7 +11,7 @@ from ...schemas.parts import Part, Piece
 from ..geometry.shapes import surface_of
 from ..geometry.surfaces import Surface, spline
 from .blocks import Block
-from .boxes import Array, Y, apply, around, rigid, rotation
+from .boxes import Array, Y, apply, around, box_frame, extent, rigid, rotation, span
 from .convex import cuboid, hull
 from .materials import finished
 from .meshing import shaded, triangulated
@@ -35,6 +35,23 @@ def piece_surfaces(part: Part) -> Iterator[Surface]:
         with _named(part, piece):
             surface, scale, place = _placed(part, piece.make.model_copy(update=fewer))
         yield Surface(apply(place, surface.vertices * scale), surface.faces)
+
+
+def height_of_pieces(host: Part, frame: Array, box: Array) -> float:
+    """The top of the broad pieces under the middle of a box, along the Z of its frame; -inf without any."""
+    top, place = -np.inf, np.linalg.inv(frame) @ box_frame(host)
+    for surface in piece_surfaces(host):
+        points = apply(place, surface.vertices)
+        if (extent(span(points)) < 0.8 * extent(box))[:2].any():
+            continue  # a spindle or a mark
+        corners = points[triangulated(surface)]
+        x, y = (corners[..., :2] - box.mean(0)[:2]).transpose(2, 0, 1)
+        weights = np.cross(x, y)
+        hit = ((weights >= 0).all(1) | (weights <= 0).all(1)) & (np.abs(weights.sum(1)) > 1e-12)
+        heights = (weights * corners[..., 2])[hit].sum(1) / weights[hit].sum(1)
+        if hit.any() and heights.min() < box[:, 2].mean():  # not a cover in front of the box
+            top = max(top, heights.max())
+    return float(top)
 
 
 @contextmanager

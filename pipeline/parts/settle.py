@@ -12,6 +12,7 @@ from ...schemas.parts import Part, Parts
 from .boxes import (
     Array,
     Z,
+    aim,
     aligned,
     apply,
     around,
@@ -23,6 +24,7 @@ from .boxes import (
     listed,
     meets,
     nearest_axis,
+    rigid,
     rotation,
     span,
     spliced,
@@ -42,6 +44,7 @@ from .openings import (
     wall_of,
 )
 from .outline import rest_bounds
+from .pieces import height_of_pieces
 from .roles import is_door, is_round, is_slider, kind_of, outward, share_inside
 
 _NEAR = 0.03
@@ -133,7 +136,7 @@ def _fit_drawer(parts: Parts, drawer: Part) -> None:
 def _seat(parts: Parts, part: Part) -> None:
     """Bring a knob, a handle or a foot to a surface, from just off it or just under it.
 
-    The surface is its parent's, or that of a larger fixed sibling such as a control panel.
+    The surface is its parent's, that of a larger fixed sibling such as a control panel, or a piece of either.
     """
     siblings = [
         p for p in parts.children(str(part.parent)) if p.joint_type == "fixed" and _bulk(p) > _bulk(part)
@@ -145,6 +148,17 @@ def _seat(parts: Parts, part: Part) -> None:
         GAP / 2 * (part.joint_type != "fixed"),
     )
     boxlike = aligned(box_frame(host), box_frame(part)) and kind_of(parts, host) != "custom"
+    frame = box_frame(host) @ rigid(aim(way @ rotation(host.euler_deg)))
+    own = bounds_in(frame, part)
+    in_piece = max(height_of_pieces(one, frame, own) for one in (_host(parts, part), *siblings)) - own[0, 2]
+    if (
+        kind_of(parts, part) in ("knob", "button")
+        and boxlike
+        and max(depth, 0) < in_piece < length + _reach(parts)
+    ):
+        shift(parts, part, way * (in_piece + gap))  # a piece shows no socket, so it would hide the part
+        return
+    depth = max(depth, in_piece)
     if depth > 0.5 * length or not boxlike:
         return  # it gets a socket or a bracket instead
     if depth > 0 and part.joint_type == "revolute" and kind_of(parts, part) != "knob":

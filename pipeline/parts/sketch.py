@@ -14,7 +14,7 @@ from .blocks import Block
 from .boxes import Array, Y, Z, aim, aligned, apply, around, box_frame, extent, facing, rigid, span
 from .convex import Convex, cuboid, hull, split
 from .materials import Material, finished
-from .meshing import merged, shaded, triangulated, with_volume
+from .meshing import merged, set_apart, shaded, triangulated, with_volume
 from .model import Visual
 
 Profile = Array | list[Any]
@@ -36,6 +36,7 @@ class Sketch:
         self._blocks: list[Block] = []
         self._meshes: list[tuple[Surface, Material, Array]] = []
         self._visuals: list[Visual] = []
+        self._extras: list[Visual] = []
         self._solids: list[Convex] = []
         self.pieces: list[Convex] = []
         """The colliders of its extra pieces, along its own axes."""
@@ -84,8 +85,9 @@ class Sketch:
             self.__dict__.pop("colliders", None)
 
     def set_pieces_apart(self, draw: Callable[["Sketch"], None]) -> None:
-        count = len(self._solids)
+        count, shown = len(self._solids), len(self._visuals)
         draw(self)
+        self._visuals, self._extras = self._visuals[:shown], self._visuals[shown:]
         self._solids, self.pieces = self._solids[:count], self._solids[count:]
 
     def keep_pieces(self, kept: list[Convex]) -> None:
@@ -168,6 +170,8 @@ class Sketch:
         """In world space."""
         drawn = [visual for block in self._blocks for visual in block.visuals()] + self._visuals
         drawn += [shaded(apply(place, s.vertices), triangulated(s), m) for s, m, place in self._meshes]
+        for extra in self._extras:
+            drawn.append(set_apart(extra, drawn))
         drawn = merged(drawn) or Block(around(self.part.world_size), self.material, self.bevel).visuals()
         return [with_volume(visual).moved(box_frame(self.part)) for visual in drawn]
 

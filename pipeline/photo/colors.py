@@ -14,6 +14,7 @@ from .raster import Sight
 _SIDE, _FEWEST_PIXELS = 450, 40
 # Light only takes away, so the truest colour is found among the brighter pixels, short of the highlights.
 _OUTSIDE, _INSIDE = (50, 85), (55, 85)
+_METAL = (80, 97)  # it mirrors the dark of the room too, so only its brightest shows what it can reflect
 _CAVITY_GAMMA = 0.6  # even the brightest of a cavity is in shade, and the darker it looks the more so
 
 
@@ -39,8 +40,10 @@ def with_colors(parts: Parts, photo: Image.Image, view: View) -> Parts:
             continue
         # Doors that stand at different angles to the light still get one colour.
         own = lit[part.name if part.name in alike else alike[0]]
-        color = _lit(np.vstack([outer[name] for name in alike if _one_paint(own, lit[name], 1.45)]), _OUTSIDE)
-        shape.color, shape.finish = _hex(color), shape.finish or _finish(recipe.finish, color)
+        pixels = np.vstack([outer[name] for name in alike if _one_paint(own, lit[name], 1.45)])
+        color = _lit(pixels, _OUTSIDE)
+        shape.finish = shape.finish or _finish(recipe.finish, color)
+        shape.color = _hex(_lit(pixels, _METAL) if shape.finish in ("steel", "chrome") else color)
         if not shape.inside_color and part.name in inner:
             lining = _lit(inner[part.name], _INSIDE)
             shape.inside_color = (

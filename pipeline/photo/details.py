@@ -24,8 +24,13 @@ class Details:
     """The bare face as the photo shows it, with its shading."""
 
 
-def find_details(colors: Array, on_face: Array, hidden: Array, *, gripped: bool) -> Details | None:
-    """`colors` is the photo, flattened onto the face. A `gripped` face has a handle somewhere."""
+def find_details(
+    colors: Array, on_face: Array, hidden: Array, *, gripped: bool, backdrop: Array | None = None
+) -> Details | None:
+    """`colors` is the photo, flattened onto the face. A `gripped` face has a handle somewhere.
+
+    `backdrop` is the colour around the object, which shows on a face that is a little too large.
+    """
     valid = eroded(on_face, _RIM) & ~dilated(hidden, _RIM)
     if valid.sum() < 200 or (gripped and on_face.mean() < 0.6):  # a door's frame is all edge
         return None
@@ -54,7 +59,10 @@ def find_details(colors: Array, on_face: Array, hidden: Array, *, gripped: bool)
         bar = sides.max() > max(2 * sides.min(), 0.2 * min(valid.shape))
         # Trim runs right across a door. What merely pokes in from its edge is a handle's end or the backdrop.
         trim = (sides >= np.ptp(np.argwhere(valid), axis=0)).any()
-        handle = gripped and not trim and (bar or (blob & ~eroded(on_face, _RIM + 1)).any())
+        edge = colors[blob & ~eroded(on_face, _RIM + 1)]
+        if len(edge) and backdrop is not None and (np.abs(edge - backdrop).max(1) < _CONTRAST).mean() > 0.15:
+            continue
+        handle = gripped and not trim and (bar or len(edge) > 0)
         if sharp and not handle and by_hidden[core].mean() < 0.3 and by_border[core].mean() < 0.8:
             kept |= blob
     if not kept.any():

@@ -50,10 +50,13 @@ def project_photo(asset: Asset, view: View, photo: Path) -> Asset:
     with Image.open(photo) as file:
         image = reduced(file.convert("RGB"), _PHOTO_SIDE) / 255
     sight = Sight(asset, view, (image.shape[1], image.shape[0]))
-    links = {}
+    around = image[::4, ::4][sight.visual[::4, ::4] < 0]
+    links, backdrop = {}, np.median(around, 0) if len(around) else None
     for name, link in asset.links.items():
         faces = [] if link.foreign_fit is not None else list(_faces(asset, link))
-        baked = [(face, texture) for face in faces if (texture := _bake(asset, link, face, sight, image))]
+        baked = [
+            (face, texture) for face in faces if (texture := _bake(asset, link, face, sight, image, backdrop))
+        ]
         links[name] = replace(link, visuals=_textured(link, baked)) if baked else link
     return replace(asset, links=links)
 
@@ -83,7 +86,9 @@ def _faces(asset: Asset, link: Link) -> Iterator[_Face]:
                 yield _Face(index, triangles, frame, bounds, side @ outward(asset.parts, link.part) > 0.5)
 
 
-def _bake(asset: Asset, link: Link, face: _Face, sight: Sight, image: Array) -> bytes | None:
+def _bake(
+    asset: Asset, link: Link, face: _Face, sight: Sight, image: Array, backdrop: Array | None
+) -> bytes | None:
     visual, posed = link.visuals[face.visual], sight.poses[link.part.name] @ face.frame
     toward = sight.pinhole.view.location - apply(posed, face.bounds.mean(0))
     cosine = -unit(toward) @ posed[:3, 1]
@@ -108,7 +113,8 @@ def _bake(asset: Asset, link: Link, face: _Face, sight: Sight, image: Array) -> 
     colors, shape = sample(image, seen), link.part.shape
     if shape and shape.face == "screen" and visual.material != Sketch(link.part).material:
         return png(colors) if hidden.mean() < 0.02 else None
-    details = find_details(colors, on_face, hidden, gripped=face.front and closes(asset.parts, link.part))
+    gripped = face.front and closes(asset.parts, link.part)
+    details = find_details(colors, on_face, hidden, gripped=gripped, backdrop=backdrop)
     if details is None:
         return None
     base = _own_colors(visual, face, corners, np.stack([u, v], -1))

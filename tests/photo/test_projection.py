@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 from design_loop.pipeline.export.meshes import texture_file, write_meshes
+from design_loop.pipeline.fit.imaging import blur
 from design_loop.pipeline.parts.build import build_asset
 from design_loop.pipeline.photo.details import find_details
 from design_loop.pipeline.photo.pixels import blobs
@@ -72,3 +73,13 @@ def test_shadows_and_handles_are_not_details():
 def test_blobs_follow_winding_shapes():
     mask = np.array([[c == "#" for c in row] for row in ("#.#.#", "#.#..", "###.#")])
     assert blobs(mask).tolist() == [[1, 0, 1, 0, 2], [1, 0, 1, 0, 0], [1, 1, 1, 0, 3]]
+
+
+def test_backdrop_at_the_edge_of_a_face_is_not_trim():
+    face, everywhere = np.full((200, 160, 3), 0.5), np.ones((200, 160), bool)
+    face[:, :16] = face[80:110, 60:100] = 1
+    face[:150, :16] = 0.25  # the body, behind the door
+    face = blur(face.astype(np.float32), 1)
+    for backdrop, expected in ((np.zeros(3), [1, 1]), (np.ones(3), [0, 1])):
+        mask = find_details(face, everywhere, ~everywhere, gripped=True, backdrop=backdrop).mask
+        assert [round(mask[spot]) for spot in ((180, 8), (95, 80))] == expected
