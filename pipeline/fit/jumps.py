@@ -1,5 +1,7 @@
 """Proposals beyond the reach of derivatives: for the camera, for solids, for lights and for single values."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .charts import SHIFT, TURN, Dial, orbit, ring, turn_between, unit
@@ -9,11 +11,12 @@ from .objective import Look, Objective
 from .outlines import Drawing, Outlines, search
 from .protocol import Array, Frame, Shot
 from .suspects import Suspects
-from .unknowns import Term, restricted, without
+from .unknowns import REQUESTED_RELUCTANCE, Term, restricted, without
 from .viewpoints import viewpoints
 
 SURVEY_WIDTH = 192
 EXITS = (0.8, 1.6, 2.4)
+UNSEEN_PIXELS = 4
 MOST_COUNTS = 4
 MOST_STRIDES = 12
 TURN_SCAN = np.array([-0.25, 0.25, -0.5, 0.5, -1, 1, -1.57, 1.57, 3.14])
@@ -66,6 +69,17 @@ class Jumps:
             better = self.best(look, states, colors[name], name)
             if not better.x[span].any() or self._welcome(look, better, name):
                 look = better
+        return look
+
+    def put_back(self, look: Look) -> Look:
+        """A solid of the wrong colour may have slid out of sight. Try it where it was, freely recoloured."""
+        for name, thing in self._objective.stage.things.items():
+            slides = [term for term in self._slides(name) if look.x[term.index].any()]
+            if slides and np.isin(look.frame.objects, thing.ids).sum() < UNSEEN_PIXELS:
+                home = self._objective.look(without(look.x, slides), look.level)
+                colors = self._suspects.colors_of(home, name)
+                free = [replace(term, reluctance=REQUESTED_RELUCTANCE) for term in colors]
+                look = min(look, Descent(self._objective, free).run(home, 6), key=lambda one: one.cost)
         return look
 
     def _welcome(self, before: Look, after: Look, name: str) -> bool:
@@ -155,7 +169,7 @@ class Jumps:
         distances = {
             name: float(np.linalg.norm(pose.thing.center - spot)) / self._unknowns.distance(pose.thing)
             for name, (pose, _) in self._unknowns.poses.items()
-            if pose.thing.ids and areas[list(pose.thing.ids)].sum() < 4 and self._slides(name)
+            if pose.thing.ids and areas[list(pose.thing.ids)].sum() < UNSEEN_PIXELS and self._slides(name)
         }
         return sorted((name for name in distances if distances[name] < 0.3), key=distances.__getitem__)[:2]
 

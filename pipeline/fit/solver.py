@@ -112,6 +112,8 @@ class Solver:
             if (converged and number) or objective.work > MAX_WORK:
                 break
         self._progress(0.7, "Refining")
+        if self._near_noise(look):  # Otherwise the target differs, and fading into it would be the gain.
+            look = self._jumps.put_back(look)
         return review.plausible(self._refine(look.x)), converged
 
     def _refine(self, x: Array) -> Array:
