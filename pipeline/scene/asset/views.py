@@ -168,7 +168,12 @@ def _world() -> Any:
     for stop, (_, value) in zip(stops, _SKY, strict=True):
         stop.color = (value, value, value, 1)
     background = next(node for node in nodes if node.type == "BACKGROUND")
+    # Metal gets little from the lamps, so what it mirrors is made brighter to match.
+    ray, boost = nodes.new("ShaderNodeLightPath"), nodes.new("ShaderNodeMath")
+    boost.operation, boost.inputs[1].default_value, boost.inputs[2].default_value = "MULTIPLY_ADD", 0.5, 1
     for source, target in (
+        (ray.outputs["Is Glossy Ray"], boost.inputs[0]),
+        (boost.outputs[0], background.inputs[1]),
         (direction.outputs[0], height.inputs[0]),
         (height.outputs[1], level.inputs[0]),
         (level.outputs[0], ramp.inputs[0]),
