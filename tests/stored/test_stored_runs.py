@@ -1,16 +1,21 @@
 """Runs as each format version stored them still open whole, and go on.
 
-The zips are never made again: a new version adds its own, by running this file. Their replies are scripted.
+The zips are never made again: a new version adds its own, by running this file with `tests` on
+PYTHONPATH. Their replies are scripted.
 """
 
 import json
+import os
 import shutil
-import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from design_loop.pipeline.run import folder
 from design_loop.schemas.state import FORMAT
+from support.jobs import Job, respond
+from support.project import Project
+from support.service import Service
 
 HERE = Path(__file__).parent
 STORED = [f"{job}-format-{version}" for job in ("match", "asset") for version in range(1, FORMAT + 1)]
@@ -36,19 +41,13 @@ def unpack(project):
 
 @pytest.mark.parametrize("name", STORED)
 def test_a_stored_run_opens_whole_and_finishes(project, unpack, service, online, name):
-    from support.jobs import respond
-
     stored = json.loads(unpack(name).read_text())
     assert contains(project.state.model_dump(mode="json"), stored) and len(stored["rounds"]) > 1
     assert project.cli("report")["code"] == 0
     service.respond = respond
     ending = project.cli("resume", "--yes", *online)
-    scores, calls = ([4, 6, 9], 2) if stored["job"] == "match" else ([None, 60, 90], 1)
-    assert (ending["code"], [r["score"] for r in ending["rounds"]], len(service.requests)) == (
-        0,
-        scores,
-        calls,
-    )
+    scores = [4, 6, 9] if stored["job"] == "match" else [None, 60, 90]
+    assert (ending["code"], [r["score"] for r in ending["rounds"]], len(service.requests)) == (0, scores, 2)
 
 
 def test_a_newer_format_asks_for_an_update_and_is_left_alone(project, unpack):
@@ -61,18 +60,15 @@ def test_a_newer_format_asks_for_an_update_and_is_left_alone(project, unpack):
 
 
 if __name__ == "__main__":
-    import os
-    import tempfile
-
-    sys.path.insert(0, str(HERE.parent))
-    from support.jobs import Job
-    from support.project import Project
-    from support.service import Service
-
     for kind in ("match", "asset"):
         with tempfile.TemporaryDirectory() as root, Service() as server:
-            run = Job(kind, Project(Path(root)), server).halt()
-            for litter in [*run.glob("*.log"), run / "report.html", *Path(root).glob("*.png")]:
+            run = Job(kind, Project(Path(root)), server).halt("isometric.png" * (kind == "asset"))
+            for litter in [
+                *run.glob("*.log"),
+                *run.glob("calls/*/*.png"),
+                run / "report.html",
+                *Path(root).glob("*.png"),
+            ]:
                 litter.unlink()
             shutil.make_archive(str(HERE / f"{kind}-format-{FORMAT}"), "zip", root)
     os._exit(0)

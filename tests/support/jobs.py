@@ -80,11 +80,11 @@ class Job:
         self.project.out = root / "out.blend"
         return rounds, state.result, self.project.height_of_ball()
 
-    def halt(self):
+    def halt(self, at=""):
         """Refuse a late call, so that most of the run's files exist and it has more to do."""
         respond, last = self.service.respond, "marker two" if self.kind == "match" else "Round 1 scored"
         self.service.respond = lambda role, prompt: (
-            http_error(400) if last in prompt else respond(role, prompt)
+            http_error(400) if (at or last) in prompt else respond(role, prompt)
         )
         assert self.project.cli(*self.start(self.project.root))["code"] == 1
         self.service.respond = respond
