@@ -8,7 +8,7 @@ from ...schemas.parts import Landmark, Part, Parts
 from ..parts.boxes import CORNERS, SIGNS, Array, box_corners, rotation
 from ..parts.openings import closes, doors_over
 from ..parts.roles import outward
-from ..parts.turned import turned
+from ..parts.turned import is_turned
 from ..photo.landmarks import FEWEST
 
 Place = tuple[float, float]
@@ -61,7 +61,7 @@ class Picking:
         """The largest doors, lids and drawers that can be seen from outside and have corners."""
         parts = self.parts
         outer = [p for p in parts.children(parts.root.name) if closes(parts, p) and not doors_over(parts, p)]
-        square = [part for part in outer if not turned(parts, part)]
+        square = [part for part in outer if not is_turned(parts, part)]
         return sorted(square, key=lambda part: -np.sort(part.world_size)[1:].prod())[:_MOST_FRONTS]
 
     @property
