@@ -28,5 +28,6 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
         sentences["fal"] = "For each generated mesh it sends an image of that object to fal."
     if sentences and not run.state.finishing:
         minutes = f", {limits.max_minutes:g} minutes" if limits.max_minutes else ""
-        caps = f"Limits: {limits.max_rounds} rounds, {limits.max_cost:.2f} USD{minutes}."
+        rounds = f"{limits.max_rounds} round{'s' * (limits.max_rounds > 1)}"
+        caps = f"Limits: {rounds}, {limits.max_cost:.2f} USD{minutes}."
         run.decide("plan", " and ".join(sentences), " ".join([*sentences.values(), caps]))
