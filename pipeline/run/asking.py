@@ -69,7 +69,7 @@ def _exchange(
                 raise InvalidReplyError(call.outcome.problem)
             return (yield from read(path))
         except InvalidReplyError as error:
-            problem = str(error)
+            problem = str(error).replace(str(path), path.name)  # The user's folders are no one's business.
         refused.append(call)
         run.attendance.log(f"The reply in {call.folder} was refused: {problem}")
         if role.reply:

@@ -36,6 +36,7 @@ def test_after_a_whole_run_no_key_is_anywhere_and_no_upload_had_metadata(
 
     service.respond = echo
     service.script.append(http_error(400, message="x" * 290 + KEYS["OPENAI_API_KEY"]))
+    service.script.append({"not": "the schema"})
     endings = [project.cli(*job.start(project.root)), project.cli("resume", *job.online)]
     assert [ending["code"] for ending in endings] == [1, 0] and len(processes) > 3
     assert (project.run / "report.html").exists()
@@ -45,6 +46,7 @@ def test_after_a_whole_run_no_key_is_anywhere_and_no_upload_had_metadata(
 
     uploads = [data for _, _, body in service.requests for data in re.findall(rb"base64,([\w+/=]+)", body)]
     assert len(uploads) > 10
+    assert not [path for path, _, body in service.requests if project.root.name.encode() in body]
     assert [
         image.info for data in uploads if (image := Image.open(io.BytesIO(base64.b64decode(data)))).info
     ] == []
