@@ -72,7 +72,7 @@ class Layout(Model):
     meshes: dict[str, str] = {}
     """For each part that has one, its GLB's path in the run folder."""
     selection: list[str] = []
-    """Objects of the run's copy of the scene, whose meshes go to the parts of the same names."""
+    """Objects of the run's copy of the scene, whose meshes go to the parts that were made from them."""
     camera: View | None = None
     """The photo's."""
     kept: list[str] = []

@@ -59,10 +59,17 @@ def _glb(path: Path, _changed: int) -> ForeignMesh:
     return reading.read_glb(path)
 
 
+def _selected_meshes(folder: Path, layout: Layout) -> dict[str, ForeignMesh]:
+    """A part that was renamed in review is still known by its description."""
+    originals, own = _selection(folder, tuple(layout.selection))
+    names = {part.description: part.name for part in originals.parts}
+    sources = {part.name: names.get(part.description, part.name) for part in layout.parts.parts}
+    return {name: own[source] for name, source in sources.items() if source in own}
+
+
 def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ForeignMesh], list[str]]:
     """The parts' meshes, and a sentence for each that cannot be used."""
-    own = _selection(folder, tuple(layout.selection))[1] if layout.selection else {}
-    meshes, warnings = {part.name: own[part.name] for part in layout.parts.parts if part.name in own}, []
+    meshes, warnings = _selected_meshes(folder, layout) if layout.selection else {}, []
     for name, relative in layout.meshes.items():
         try:
             meshes[name] = _glb(path := inside(folder, relative), path.stat().st_mtime_ns)

@@ -3,9 +3,15 @@
 import json
 
 import pytest
+from design_loop.pipeline.cli import starting
 from design_loop.pipeline.cli.arguments import TEMPLATES
+from design_loop.pipeline.cli.main import Host
 from design_loop.pipeline.parts import templates
+from design_loop.pipeline.run import asset_jobs
+from design_loop.pipeline.scene import files
+from design_loop.pipeline.workflows import headless
 from design_loop.schemas import published
+from design_loop.schemas.assembly import Layout
 
 FINE = {"size_ok": True, "position_ok": True, "orientation_ok": True}
 
@@ -110,3 +116,13 @@ def test_bad_input_is_named_and_leaves_no_run(project, make, parts):
     ]:
         assert result["code"] == 2 and words in result["message"]
     assert not (project.root / ".blender-loop").exists()
+
+
+def test_a_part_from_the_selection_keeps_its_mesh_when_it_is_renamed(project):
+    scene = files.open_blend(project.scene)
+    given = {"selection": ["Box", "Hat"], "out": project.root / "export"}
+    headless.complete(starting.asset(scene, project.root, given, Host()), scene)
+    edited = json.loads((project.run / "parts.json").read_text())
+    edited["parts"][1]["name"] = "Roof"
+    layout = Layout(parts=edited, selection=given["selection"])
+    assert set(asset_jobs._meshes(project.run, layout)[0]) == {"Box", "Roof"}

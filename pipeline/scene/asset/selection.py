@@ -54,6 +54,7 @@ def parts_from_objects(
         found.append(
             {
                 "name": one.name,
+                "description": f'The object "{one.name}"',
                 "parent": None if one is root else (parents[one] or root).name,
                 "joint_type": kind,
                 "world_size": listed(np.maximum(extent(box), 10 * MIN_SIZE)),
