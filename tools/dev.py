@@ -20,7 +20,10 @@ ROOT = Path(__file__).resolve().parents[1]
 # Blender builds its module for one Python version each.
 PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
 # Slow tests of things that do not depend on the module's version.
-RUN_ONCE = ("blender", "catalogue", "faults", "report", "stored/test_replays.py")
+RUN_ONCE = (
+    "blender", "catalogue", "faults", "report", "stored/test_replays.py", "match/test_providers.py",
+    "match/test_gates.py",
+)  # fmt: skip
 
 
 def call(*words: str | Path, cwd: Path | None = None, **environment: str) -> None:
@@ -73,7 +76,19 @@ def test(arguments: list[str]) -> None:
     for index, version in enumerate(PYTHONS):
         skipped = [f"--ignore=tests/{name}" for name in RUN_ONCE if index]
         python = program(with_blender(version), "python")
-        call(python, "-m", "pytest", "-n", "2", *skipped, *arguments, cwd=ROOT, OPENBLAS_NUM_THREADS="1")
+        call(
+            python,
+            "-m",
+            "pytest",
+            "-n",
+            "2",
+            "--dist",
+            "worksteal",
+            *skipped,
+            *arguments,
+            cwd=ROOT,
+            OPENBLAS_NUM_THREADS="1",
+        )
 
 
 def lint() -> None:

@@ -90,17 +90,25 @@ def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
     write_assembly(asset, made)
     layout.write(made / LAYOUT)
     asset_digest(asset).write(made / DIGEST)
-    camera = layout.camera
+    camera, side = layout.camera, _view_side(folder)
     if camera:
-        scale = PHOTO_VIEW_SIDE / max(camera.width, camera.height)
+        scale = side / max(camera.width, camera.height)
         size = {"width": max(round(camera.width * scale), 4), "height": max(round(camera.height * scale), 4)}
         camera = camera.model_copy(update={"name": "photo", **size})
-    shown = views.review(asset, made, camera)["photo" if camera else "isometric"]
+    shown = views.review(asset, made, camera, size=side * 4 // 5)["photo" if camera else "isometric"]
     with images.opened(shown) as image:
         size = {"width": image.width, "height": image.height}
     path, seconds = shown.relative_to(folder).as_posix(), round(time.monotonic() - started, 2)
     receipt = Receipt(path=path, sha256=file_hash(shown), source="render", seconds=seconds, **size)
     return jobs.Assembled(checks=checks, receipt=receipt, notes=findings + asset.notes, warnings=warnings)
+
+
+def _view_side(folder: Path) -> int:
+    """A view that is far sharper than the photo shows nothing more to compare."""
+    if not (folder / PHOTO).exists():
+        return PHOTO_VIEW_SIDE
+    with images.opened(folder / PHOTO) as photo:
+        return min(PHOTO_VIEW_SIDE, 2 * max(photo.size))
 
 
 def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asset, list[Check], list[str]]:

@@ -29,8 +29,10 @@ def a_camera():
     yield from photograph("no-camera")
     corner = seen.perspective_matrix @ Vector((1, 1, 1, 1))
     yield from click("design_loop.camera_from_view")
+    yield from until(lambda: seen.view_perspective == "CAMERA", 20)
+    bpy.context.view_layer.update()
     across = world_to_camera_view(scene, scene.camera, Vector((1, 1, 1))).x
-    assert seen.view_perspective == "CAMERA" and np.isclose(2 * across - 1, corner.x / corner.w, atol=0.002)
+    assert np.isclose(2 * across - 1, corner.x / corner.w, atol=0.002), (across, corner)
 
 
 def dropping():

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import tempfile
 import time
 from collections import Counter
 from functools import partial
@@ -15,6 +16,7 @@ from support.service import role_and_prompt
 
 KILLS = 25
 """For each job."""
+VICTIMS = ("driver", "agent", "driver", "render")
 SEED = int(os.environ.get("DESIGN_LOOP_SEED", 7))
 
 
@@ -34,27 +36,30 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
 
 
-def strike(process, root, chance):
-    """Kill processes at random moments until the run is down or over. Returns which were killed."""
-    seen, wait = written(root), chance.randint(2, 16)
-    victim = chance.choice(["driver", "driver", "render", "agent"])
-    while process.poll() is None and wait > 0:
-        now = written(root)
-        wait, seen = wait - bool(now - seen), now
-        time.sleep(0.005)
-    time.sleep(chance.choice([0, 0, 0.01, 0.1]))
-    with contextlib.suppress(psutil.Error):
-        workers = {child.cmdline()[-1]: child for child in psutil.Process(process.pid).children()}
-        if process.poll() is None:
-            workers.get(victim, process).kill()
-            if victim in workers:  # The run may well go on without it.
-                return [victim, *strike(process, root, chance)]
-            deadline = time.monotonic() + 60
-            while any(map(is_alive, workers.values())):
-                assert time.monotonic() < deadline, "a worker outlived its parent"
-                time.sleep(0.01)
-            return ["driver"]
-    return []
+def workers_of(process):
+    with contextlib.suppress(psutil.Error, IndexError):
+        return {child.cmdline()[-1]: child for child in psutil.Process(process.pid).children()}
+    return {}
+
+
+def strike(process, root, chance, kills):
+    """Kill each kind of process in turn, at random moments, until the run is down or over."""
+    while process.poll() is None and len(kills) < KILLS:
+        seen, wait, victim = written(root), chance.randint(1, 12), VICTIMS[len(kills) % len(VICTIMS)]
+        while process.poll() is None and (wait > 0 or victim not in {"driver", *workers_of(process)}):
+            now = written(root)
+            wait, seen = wait - bool(now - seen), now
+            time.sleep(0.01)
+        time.sleep(chance.choice([0, 0, 0.01, 0.1]))
+        workers = workers_of(process)
+        with contextlib.suppress(KeyError, psutil.Error):
+            if process.poll() is None:
+                (workers | {"driver": process})[victim].kill()
+                kills.append(victim)
+        deadline = time.monotonic() + 60
+        while victim == "driver" and (process.poll() is None or any(map(is_alive, workers.values()))):
+            assert time.monotonic() < deadline, "a worker outlived its parent"
+            time.sleep(0.01)
 
 
 def test_a_killed_run_loses_nothing_and_pays_once(job, service, tmp_path):
@@ -63,7 +68,7 @@ def test_a_killed_run_loses_nothing_and_pays_once(job, service, tmp_path):
     assert job.launch(tmp_path / "calm", job.start(tmp_path / "calm")).wait() == 0
     wanted, needed = job.result(tmp_path / "calm"), len(service.requests)
     while len(kills) < KILLS:
-        root, rounds, resent, ending = tmp_path / f"after-{len(kills)}", [], 0, {}
+        root, rounds, resent, ending = Path(tempfile.mkdtemp(dir=tmp_path)), [], 0, {}
         service.requests.clear()
         while ending.get("status") != "done":
             started = any(root.glob(".blender-loop/*/*/state.json"))
@@ -72,7 +77,7 @@ def test_a_killed_run_loses_nothing_and_pays_once(job, service, tmp_path):
             with job.launch(
                 root, ["resume", *job.online, *resend] if started else job.start(root)
             ) as process:
-                kills += strike(process, root, chance) if len(kills) < KILLS and not resend else []
+                strike(process, root, chance, kills)
                 ending = json.loads(process.stdout.read() or "{}")
             assert (
                 ending.get("exit_reason") in (None, "score", "unknown_call")
@@ -86,4 +91,3 @@ def test_a_killed_run_loses_nothing_and_pays_once(job, service, tmp_path):
             assert repeats.total() - len(repeats) <= resent
         assert job.result(root) == wanted
         assert needed <= len(service.requests) <= min(needed + resent, ending["model_calls"])
-    assert set(kills) == {"driver", "render", "agent"}
