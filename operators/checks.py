@@ -11,6 +11,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ..panels.checks import Audit, audit, checks_of, object_of
+from ..panels.inputs import path_of
 from ..panels.redraw import redraw
 from ..schemas.errors import LoopError
 
@@ -20,7 +21,7 @@ _MODES = {"vertices": ("VERT", "verts"), "edges": ("EDGE", "edges"), "faces": ("
 _tasks: list[Generator[None, None, None]] = []
 
 
-def _check(file: str, spec: str) -> Generator[None, None, None]:
+def _check(file: str, spec: Path | None) -> Generator[None, None, None]:
     """Without a file, the open scene."""
     from ..pipeline.run.workers import Worker
     from ..pipeline.scene import devices, files
@@ -32,7 +33,7 @@ def _check(file: str, spec: str) -> Generator[None, None, None]:
         audit.stage = progress.stage
         redraw("UI")
 
-    job = jobs.CheckJob(file=file, spec=Spec.read(Path(spec)) if spec else None, mirror=not file)
+    job = jobs.CheckJob(file=file, spec=Spec.read(spec) if spec else None, mirror=not file)
     with tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None) as folder:
         worker = Worker("render", Path(folder), devices.chosen)
         try:
@@ -71,8 +72,7 @@ def _forget(*_: Any) -> None:
 def _start(operator: Any, context: Any, file: str) -> set[Any]:
     _forget()
     audit.stage, audit.file, audit.scene = "Starting", Path(file).name, context.scene.session_uid
-    spec = context.scene.design_loop.spec.strip()
-    _tasks.append(_check(file, spec and bpy.path.abspath(spec)))
+    _tasks.append(_check(file, path_of(context.scene.design_loop.spec)))
     while _tick() and bpy.app.background:  # No timer runs there.
         time.sleep(TICK_SECONDS)
     if audit.problem:

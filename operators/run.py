@@ -1,4 +1,4 @@
-"""Starting, resuming and cancelling. With no window, an operator blocks until its run ends or waits."""
+"""Starting and resuming. With no window, an operator blocks until its run ends or waits."""
 
 import itertools
 import json

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..pipeline.scene import keys
+from ..pipeline.scene.handles import tags
 
 if TYPE_CHECKING:
     from ..pipeline.workflows.changes import Change
@@ -71,7 +72,7 @@ def signature(scene: Any) -> tuple[Any, ...]:
 
 def reviewing(scene: Any) -> bool:
     """Whether this is the scene that stands in for the user's while they review parts."""
-    return "_design_loop_review" in scene
+    return tags.REVIEW in scene
 
 
 board = Board()

@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .base import Model, Name, Number, Vec3
+from .base import Model, Name, Number, Pixels, Vec3
 from .parts import MAX_PARTS, Part, Parts
 
 Base = Literal["fixed", "free"]
-Pixels = Annotated[int, Field(ge=4, le=8192)]
 
 
 class PlacedPart(Part):

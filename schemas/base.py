@@ -17,6 +17,7 @@ Number = Annotated[float, Field(ge=-1e9, le=1e9)]
 Vec2 = Annotated[list[Number], Field(min_length=2, max_length=2)]
 Vec3 = Annotated[list[Number], Field(min_length=3, max_length=3)]
 Color = Annotated[list[Annotated[float, Field(ge=0, le=1)]], Field(min_length=3, max_length=3)]
+Pixels = Annotated[int, Field(ge=4, le=8192)]
 Name = Annotated[str, Field(min_length=1, max_length=255)]
 
 
@@ -56,10 +57,10 @@ class Model(BaseModel):
         write_atomic(path, self.model_dump_json(indent=1, exclude_none=True).encode(), durable=durable)
 
 
-def explain(error: ValidationError, *, most: int = 8) -> str:
+def explain(error: ValidationError) -> str:
     """Name each wrong field and what is wrong with it."""
     problems = []
-    for problem in error.errors(include_url=False, include_input=False)[:most]:
+    for problem in error.errors(include_url=False, include_input=False)[:8]:
         field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in problem["loc"])
         message = problem["msg"].removeprefix("Value error, ").rstrip(".")
         problems.append(f"{field.lstrip('.')}: {message}" if field else message)

@@ -24,7 +24,7 @@ class Elements(Model):
 
 
 class Check(Model):
-    layer: int = Field(ge=1, le=6)
+    layer: int = Field(ge=1, le=5)
     """1 validity, 2 spec, 3 equivalence, 4 fitness, 5 appearance."""
     check: str
     subject: str
@@ -72,7 +72,7 @@ def tally(checks: list[Check]) -> str:
     verdict = (
         f"{failing} of {gates} checks {'fails' if failing == 1 else 'fail'}"
         if failing
-        else f"{gates} checks pass"
+        else f"{gates} {'check passes' if gates == 1 else 'checks pass'}"
     )
     return verdict + f", {remarks} {'warning' if remarks == 1 else 'warnings'}" * bool(remarks)
 

@@ -142,7 +142,6 @@ class Assessment(Model):
 class CheckJob(Job):
     file: str
     spec: Spec | None = None
-    reference: str | None = None
     mirror: bool = False
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, model_serializer, model_validator
 
 from .base import Model, Name, Number, Vec2, Vec3, explain
-from .commands import Extrude, Lathe, Primitive, Sweep
+from .commands import Extrude, Lathe, Positive, Primitive, Sweep
 
 MAX_PARTS = 64
 MIN_SIZE = 1e-4
@@ -25,7 +25,6 @@ Kind = Literal[
 Finish = Literal["paint", "gloss", "plastic", "steel", "chrome", "wood", "glass", "rubber"]
 HexColor = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Amount = Annotated[float, Field(ge=0, le=1e6)]
-Positive = Annotated[float, Field(gt=0, le=1e6)]
 
 
 class Joint(Model):
@@ -88,7 +87,7 @@ class Shape(Model):
     top: Literal["plain", "worktop", "hob", "keyboard"] | None = None
     """A body's top. A hob has burners and pan supports."""
     controls: bool | None = None
-    """A body gets a display and keys on the largest bare patch of its front."""
+    """A body, panel or box gets a display and keys on the largest bare patch of its front."""
     face: Literal["flat", "framed", "window", "screen"] | None = None
     """A panel's or drawer's face. A screen is on the inner side."""
     handle: Literal["none", "bar", "bow", "knob", "lip", "flush"] | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .base import Model, Name
+from .base import Model, Name, Pixels
 from .commands import AnyCommand, Value
 from .journal import Entry
 from .receipts import Receipt, Source
@@ -15,7 +15,6 @@ ErrorCode = Literal[
     "stale_revision", "not_found", "name_taken", "bad_property", "bad_value", "locked", "out_of_scope",
     "protected", "too_large", "bad_path", "no_camera", "capture_failed", "blender_error",
 ]  # fmt: skip
-Pixels = Annotated[int, Field(ge=4, le=8192)]
 
 
 class Inspect(Model):

@@ -8,9 +8,9 @@ from ...schemas.checks import Check, Digest
 from ...schemas.parts import Parts
 from ...schemas.spec import SIZES, Assertion, Spec
 from ..parts.boxes import extent
-from ..parts.edits import rest_bounds
 from ..parts.meshing import joined
 from ..parts.model import Asset
+from ..parts.outline import rest_bounds
 from ..parts.recipes import with_shapes
 from ..parts.settle import settle_boxes
 from .assertions import check_spec

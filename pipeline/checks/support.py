@@ -18,10 +18,10 @@ AIRBORNE = "Airborne"
 """The collection of what hangs in the air on purpose."""
 GAP = 0.02
 """Of an object's size, and at least 2 mm, still counts as touching."""
-CLEARANCE = 0.015
-"""The least for an asset's parts, which need room to move."""
 NESTLED = 0.12
 """The same, of its longest side, where it reaches into the other's box: fruit in a bowl, stems in a vase."""
+CLEARANCE = 0.015
+"""The least for an asset's parts, which need room to move."""
 ALOFT = 3
 """So many times its size from everything, an object was hardly meant to touch."""
 _FLYING = (

@@ -128,7 +128,7 @@ def _faults(whole: _Whole, eyes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
     owner[surface.vertex_shell] = whole.owner
     yield "manifold_edges", np.flatnonzero(uses > 2)
     yield "loose_vertices", np.flatnonzero(~used)
-    yield "doubled_vertices", _doubled(whole, surface, mesh.edges[uses == 1], used)
+    yield "doubled_vertices", _doubled(whole, mesh.edges[uses == 1], used)
     yield "face_area", _without_area(mesh, surface)
     yield "consistent_normals", np.flatnonzero((uses == 2) & (back != forth))
     closed = np.ones(surface.shells, bool)
@@ -138,7 +138,7 @@ def _faults(whole: _Whole, eyes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
     yield "self_intersection", np.unique(mesh.triangle_faces[self_crossing(surface, whole.tolerances[owner])])
 
 
-def _doubled(whole: _Whole, surface: Surface, borders: np.ndarray, used: np.ndarray) -> np.ndarray:
+def _doubled(whole: _Whole, borders: np.ndarray, used: np.ndarray) -> np.ndarray:
     """Vertices of a seam left open, of an edge with no length, or of a face that is there twice."""
     mesh, owner = whole.mesh, whole.owner
     places = cells(mesh.vertices, whole.tolerances.take(owner)) + mixed(owner)

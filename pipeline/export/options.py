@@ -11,9 +11,6 @@ class ExportOptions:
     """A fixed base is anchored to the world; a free one needs a floor."""
     failed_checks: tuple[str, ...] = ()
     """The checks that the user exports in spite of. Every file then says so."""
-    author: str = "Design Loop"
-    license: str = "Unspecified"
-    source_file: str = "parts.json"
 
     @property
     def warning(self) -> str | None:

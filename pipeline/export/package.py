@@ -40,8 +40,6 @@ def export_asset(asset: Asset, folder: Path, options: ExportOptions | None = Non
                 from .usd import write_usd
 
                 write_usd(asset, staged / "robot.usda", options)
-            else:
-                (folder / "robot.usda").unlink(missing_ok=True)  # it would describe an earlier asset
             write_urdf(asset, staged / "robot.urdf", options)
             write_mjcf(asset, staged / "robot.xml", options)
             write_atomic(staged / "robot_prim_map.json", json.dumps(asset.prim_paths, indent=1).encode())
@@ -51,6 +49,8 @@ def export_asset(asset: Asset, folder: Path, options: ExportOptions | None = Non
                     target.mkdir(exist_ok=True)
                 else:
                     source.replace(target)
+        if not has_usd():
+            (folder / "robot.usda").unlink(missing_ok=True)  # it would describe an earlier asset
     except OSError as error:
         raise InputError(f"Cannot write the export to {folder}: {error.strerror}.") from None
     nearest = {
@@ -61,7 +61,7 @@ def export_asset(asset: Asset, folder: Path, options: ExportOptions | None = Non
     return notes if has_usd() else [*notes, f"There is no robot.usda: {NO_USD}."]
 
 
-def write_assembly(asset: Asset, folder: Path, options: ExportOptions | None = None) -> Assembly:
+def write_assembly(asset: Asset, folder: Path, options: ExportOptions | None = None) -> None:
     """Write `assembly.json` with the meshes and textures that it names."""
     options = options or ExportOptions()
     write_meshes(asset, folder)
@@ -73,7 +73,6 @@ def write_assembly(asset: Asset, folder: Path, options: ExportOptions | None = N
         failed_checks=list(options.failed_checks),
     )
     assembly.write(folder / "assembly.json")
-    return assembly
 
 
 def _placed(link: Link) -> PlacedPart:

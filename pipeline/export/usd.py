@@ -79,12 +79,12 @@ def _describe(root: Any, asset: Asset, options: ExportOptions) -> None:
     layer = root.GetStage().GetRootLayer()
     layer.customLayerData = {
         "SimReady_Metadata": {
-            "author": options.author,
+            "author": "Design Loop",
             "asset_name": title,
             "asset_type": "prop",
-            "asset_license": options.license,
+            "asset_license": "Unspecified",
             "category": category,
-            "source_file": options.source_file,
+            "source_file": "parts.json",
             "usd_date_generated": datetime.date.today().isoformat(),
             "qcode": qcode,
             "rigid_body_count": len(asset.links),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..parts.materials import to_linear
 from .imaging import Size, blur, box_of, nearest, resize, size_of
 from .protocol import Array
 
@@ -14,10 +15,6 @@ CROPS = 4
 CROP_SIDE = 256
 # A difference of this size is drawn at full strength.
 FULL_SCALE = 0.3
-
-
-def linear(display: Array) -> Array:
-    return np.where(display < 0.04045, display / 12.92, ((display + 0.055) / 1.055) ** 2.4)
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ class Differences:
             mask = self._objects == number
             box = (box_of(mask) * (width, height, width, height)).round().astype(int).tolist()
             wanted, shown = (
-                ", ".join(f"{part:.3f}" for part in linear(np.median(image[mask], axis=0)))
+                ", ".join(f"{part:.3f}" for part in to_linear(np.median(image[mask], axis=0)))
                 for image in (self._target, self._shot)
             )
             share = errors[number] / max(errors.sum(), 1e-12)

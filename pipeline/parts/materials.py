@@ -41,9 +41,13 @@ class Material:
 def finished(color: str, finish: Finish = "paint") -> Material:
     """The material for an sRGB colour such as #aabbcc."""
     srgb = np.array(list(bytes.fromhex(color[1:]))) / 255
-    linear = np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    linear = to_linear(srgb)
     texture = png(srgb * _grain()[..., None]) if finish == "wood" else None
     return Material(f"{finish}_{color[1:].lower()}", tuple(linear.tolist()), *_FINISHES[finish], texture)
+
+
+def to_linear(srgb: Array) -> Array:
+    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
 def to_srgb(linear: tuple[float, ...]) -> Array:

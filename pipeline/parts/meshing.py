@@ -1,6 +1,7 @@
 """From polygons to shaded triangles with UVs."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
@@ -160,11 +161,15 @@ def welded(visual: Visual) -> Visual:
     points, renumbered = np.unique(visual.points.astype(np.float32), axis=0, return_inverse=True)
     triangles = renumbered.ravel()[visual.triangles]
     real = np.linalg.norm(area_vectors(points.astype(float), triangles), axis=1) > 0
-    used, triangles = np.unique(triangles[real], return_inverse=True)
+    return only(replace(visual, points=points.astype(float), triangles=triangles), real)
+
+
+def only(visual: Visual, chosen: Array) -> Visual:
+    used, triangles = np.unique(visual.triangles[chosen], return_inverse=True)
     return Visual(
-        points[used].astype(float),
+        visual.points[used],
         triangles.reshape(-1, 3),
-        visual.normals[real],
-        visual.uvs[real],
+        visual.normals[chosen],
+        visual.uvs[chosen],
         visual.material,
     )

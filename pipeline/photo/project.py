@@ -12,7 +12,7 @@ from ...schemas.assembly import View
 from ..parts.boxes import Array, X, Y, Z, apply, box_frame, extent, facing, span, unit
 from ..parts.convex import area_vectors
 from ..parts.materials import Material, png, to_srgb
-from ..parts.meshing import with_volume
+from ..parts.meshing import only, with_volume
 from ..parts.model import Asset, Link, Visual
 from ..parts.openings import closes
 from ..parts.roles import outward
@@ -152,7 +152,7 @@ def _textured(link: Link, baked: list[tuple[_Face, bytes]]) -> list[Visual]:
     for number, (face, texture) in enumerate(baked, 1):
         visual = link.visuals[face.visual]
         material: Material = replace(visual.material, name=f"{link.id}_photo_{number}", texture=texture)
-        piece = _only(visual, face.triangles)
+        piece = only(visual, face.triangles)
         # Short of the border, where a repeating texture would bleed in from the far side.
         uvs = np.clip(face.uvs(piece.points[piece.triangles]), 0.002, 0.998)
         added.append(with_volume(replace(piece, uvs=uvs, material=material)))
@@ -160,7 +160,7 @@ def _textured(link: Link, baked: list[tuple[_Face, bytes]]) -> list[Visual]:
         if face.front and link.part.shape and link.part.shape.controls:
             for other, keep in zip(link.visuals, spared, strict=True):
                 keep &= other.material == visual.material or ~_printed_on(face, other)
-    return [_only(v, keep) for v, keep in zip(link.visuals, spared, strict=True) if keep.any()] + added
+    return [only(v, keep) for v, keep in zip(link.visuals, spared, strict=True) if keep.any()] + added
 
 
 def _printed_on(face: _Face, visual: Visual) -> Array:
@@ -168,14 +168,3 @@ def _printed_on(face: _Face, visual: Visual) -> Array:
     own = apply(np.linalg.inv(face.frame), visual.points)
     margin = np.array([0, _PRINT, 0])
     return ((own > face.bounds[0] - margin) & (own < face.bounds[1] + margin)).all(1)[visual.triangles].all(1)
-
-
-def _only(visual: Visual, chosen: Array) -> Visual:
-    used, triangles = np.unique(visual.triangles[chosen], return_inverse=True)
-    return Visual(
-        visual.points[used],
-        triangles.reshape(-1, 3),
-        visual.normals[chosen],
-        visual.uvs[chosen],
-        visual.material,
-    )

@@ -6,8 +6,6 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
-import bpy
-
 from ...schemas import jobs
 from ...schemas.assembly import Layout
 from ...schemas.base import Model, file_hash, inside, write_atomic
@@ -33,8 +31,7 @@ PHOTO_VIEW_SIDE = 640
 
 
 def handle(job: jobs.AssetJob) -> Model:
-    if hasattr(bpy.utils, "expose_bundled_modules"):
-        bpy.utils.expose_bundled_modules()  # For pxr.
+    files.expose_bundled_modules()
     if isinstance(job, jobs.SelectionJob):
         return _selection(Path(job.folder), tuple(job.names))[0]
     if isinstance(job, jobs.PhotoFitJob):

@@ -12,5 +12,4 @@ def handle(job: jobs.CheckJob, report: Callable[[jobs.Progress], None]) -> Check
     def stage(name: str) -> None:
         report(jobs.Progress(stage=name))
 
-    reference = Path(job.reference) if job.reference else None
-    return Checks(checks=check_file(Path(job.file), job.spec, reference, mirror=job.mirror, stage=stage))
+    return Checks(checks=check_file(Path(job.file), job.spec, None, mirror=job.mirror, stage=stage))

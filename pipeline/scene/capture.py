@@ -49,12 +49,17 @@ def render(scene: Any, size: tuple[int, int]) -> Image.Image:
         path = Path(folder, "view.png")
         try:
             bpy.ops.render.render(scene=scene.name)
-            result: Any = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
-            result.save_render(str(path), scene=scene)
+            save_last_render(scene, path)
         except RuntimeError as error:
             raise CommandError("capture_failed", f"The render failed: {str(error).strip()}") from None
         with Image.open(path) as image:
             return image.convert("RGB")
+
+
+def save_last_render(scene: Any, path: Path) -> None:
+    """A render shows its pixels only by way of a file. Its image's name is translated."""
+    result: Any = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+    result.save_render(str(path), scene=scene)
 
 
 def backdrop(scene: Any, size: tuple[int, int]) -> Image.Image:

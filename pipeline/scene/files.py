@@ -81,3 +81,9 @@ def open_mirror(path: Path) -> Any:
                 image.pixels.foreach_set(rows.ravel())
                 image.pack()
     return scene
+
+
+def expose_bundled_modules() -> None:
+    """Blender's module hides `pxr` and `OpenImageIO` until it is asked."""
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()

@@ -155,7 +155,7 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
                 created[data] = None
         elif isinstance(entry, Changed):
             if entry.attr == "name":
-                _free_name(data, entry.before, guard, created)
+                _free_name(data, entry.before, created)
             try:
                 _put_back(entry, data, guard, force=force)
             except (ValueError, AttributeError):
@@ -174,7 +174,7 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
     return left
 
 
-def _free_name(data: Any, name: Any, guard: Guard, created: dict[Any, None]) -> None:
+def _free_name(data: Any, name: Any, created: dict[Any, None]) -> None:
     squatter = rna.find(Block(kind=rna.block_of(data).kind, name=name))
     if squatter in created:
         squatter.name = f".{uuid.uuid4().hex}"

@@ -17,8 +17,7 @@ def world_matrix(obj: Any) -> Any:
     """Current even before the dependency graph has seen this transaction's changes."""
     if obj.constraints or (obj.parent and obj.parent_type != "OBJECT"):
         return obj.matrix_world.copy()
-    above = world_matrix(obj.parent) @ obj.matrix_parent_inverse if obj.parent else Matrix()
-    return above @ obj.matrix_basis
+    return parent_space(obj) @ obj.matrix_basis
 
 
 def parent_space(obj: Any) -> Any:

@@ -36,10 +36,10 @@ def apply(commands: list[dict[str, Any]], folder: Path, *, fails: bool = False) 
     assert bool(reply.error) == fails, reply.error
 
 
-def command(folder: Path, *words: object, codes: tuple[int, ...] = (0,)) -> bytes:
+def command(folder: Path, *words: object) -> bytes:
     """In a process of its own, as a user runs it."""
     done = subprocess.run([COMMAND, *map(str, words)], cwd=folder, capture_output=True)
-    assert done.returncode in codes, done.stderr.decode()
+    assert done.returncode == 0, done.stderr.decode()
     return done.stdout
 
 

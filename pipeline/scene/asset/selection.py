@@ -24,9 +24,7 @@ _JOINT_OF: dict[JointType, str] = {
 }
 
 
-def parts_from_objects(
-    objects: Iterable[Any], title: str | None = None
-) -> tuple[Parts, dict[str, ForeignMesh]]:
+def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, ForeignMesh]]:
     """One part and one mesh for each object, in metres, with the largest upright at the origin as the root.
 
     Parenting is kept. A joint comes from a Limit Rotation or Limit Location constraint, or from the name.
@@ -63,7 +61,7 @@ def parts_from_objects(
                 "joint": joint,
             }
         )
-    parts = Parts.parse({"object": title or root.name, "parts": found}, source="The selection")
+    parts = Parts.parse({"object": root.name, "parts": found}, source="The selection")
     meshes = {}
     for part, one in zip(parts.parts, drawn, strict=True):
         box = main_box(parts, part, joined(local[part.name]))

@@ -15,6 +15,7 @@ from ...parts.boxes import Array, Z, apply, euler, listed, rotation, span
 from ...parts.kinematics import forward, photo_values
 from ...parts.materials import png
 from ...parts.model import Asset
+from ..capture import save_last_render
 from ..files import save_copy
 from .reading import pixel_rows
 from .rig import Rig, build_rig
@@ -101,12 +102,8 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int | Non
 def _save_on_white(scene: Any, path: Path) -> None:
     """A rendered backdrop would be mottled by the denoiser, so it is added afterwards."""
     with tempfile.TemporaryDirectory() as folder:
-        # The render result shows its pixels only by way of a file.
-        file = str(Path(folder) / "render.png")
-        next(image for image in bpy.data.images if image.type == "RENDER_RESULT").save_render(
-            file, scene=scene
-        )
-        image = bpy.data.images.load(file)
+        save_last_render(scene, file := Path(folder, "render.png"))
+        image = bpy.data.images.load(str(file))
         rows = pixel_rows(image)
         bpy.data.images.remove(image)
     write_atomic(path, png(1 + (rows[..., :3] - 1) * rows[..., 3:]))

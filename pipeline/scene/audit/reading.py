@@ -9,9 +9,8 @@ import numpy as np
 
 from ...checks.mesh import Item, Mesh
 from .. import meshes, revisions, rna
+from ..space import SURFACES
 from ..units import metres_per_unit
-
-_SURFACES = ("MESH", "CURVE", "FONT", "SURFACE", "META")
 
 
 def rendered(scene: Any) -> list[Any]:
@@ -55,7 +54,7 @@ class Reading:
         items = {
             name: Item(name, parent=obj.parent and obj.parent.name, joint_type=obj.get("joint_type"))
             for name, obj in self.objects.items()
-            if obj.type in (*_SURFACES, "EMPTY", "ARMATURE")
+            if obj.type in (*SURFACES, "EMPTY", "ARMATURE")
         }
         for name, item in items.items():
             if (obj := self.objects[name].evaluated_get(depsgraph)).type == "MESH":

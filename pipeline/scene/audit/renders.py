@@ -55,8 +55,8 @@ def _render(scene: Any, samples: int, seed: int) -> np.ndarray:
         rna.overridden([(scene.render.image_settings, output | {"file_format": "OPEN_EXR"})]),
     ):
         bpy.ops.render.render(scene=scene.name)
-        bpy.data.images["Render Result"].save_render(path := str(Path(folder, "view.exr")), scene=scene)
-        image = bpy.data.images.load(path)
+        capture.save_last_render(scene, path := Path(folder, "view.exr"))
+        image = bpy.data.images.load(str(path))
         linear = pixel_rows(image)[..., :3] * 2**scene.view_settings.exposure
         bpy.data.images.remove(image)
     return np.where(np.isfinite(linear), linear.clip(0, 1) ** (1 / 2.2), np.nan)

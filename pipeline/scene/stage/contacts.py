@@ -10,8 +10,8 @@ from mathutils.bvhtree import BVHTree
 
 from ...fit.protocol import Array
 from .. import rna
+from ..space import SURFACES, transformed
 
-SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 # Gaps and overlaps under this share of an object's radius count as touching.
 SLACK = 0.05
 MAX_TRIANGLES = 20_000
@@ -22,11 +22,6 @@ BOX_TRIANGLES = np.array([
     (0, 1, 3), (0, 3, 2), (4, 6, 7), (4, 7, 5), (0, 4, 5), (0, 5, 1),
     (2, 3, 7), (2, 7, 6), (0, 2, 6), (0, 6, 4), (1, 5, 7), (1, 7, 3),
 ])  # fmt: skip
-
-
-def transformed(matrix: Any, points: Array) -> Array:
-    matrix = np.array(matrix)
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class Solid:
 
     @cached_property
     def mesh(self) -> tuple[Array, Array]:
-        mesh = self._obj.to_mesh() if self._obj.type in SOLID_TYPES else None
+        mesh = self._obj.to_mesh() if self._obj.type in SURFACES else None
         if not mesh or not mesh.loop_triangles:
             return self.low + BOX_CORNERS * (self.high - self.low), BOX_TRIANGLES
         points = rna.array(mesh.vertices, "co", np.float32, 3)
@@ -72,7 +67,7 @@ class Contacts:
         for instance in depsgraph.object_instances:
             obj = instance.object
             owner = instance.parent if instance.is_instance else obj
-            if obj.type in SOLID_TYPES and owner.name in wanted:
+            if obj.type in SURFACES and owner.name in wanted:
                 corners.setdefault(owner.name, []).append(
                     transformed(instance.matrix_world, np.array(obj.bound_box))
                 )

@@ -8,13 +8,13 @@ import numpy as np
 
 from ...fit.protocol import Array
 from ...fit.view import KNOTS, View, lattice
+from ..files import expose_bundled_modules
 from .overrides import Overrides
 
 
 def read_passes(path: Path) -> dict[str, Array]:
     """The images in a file by pass name, which is empty for a plain image."""
-    if hasattr(bpy.utils, "expose_bundled_modules"):
-        bpy.utils.expose_bundled_modules()
+    expose_bundled_modules()
     import OpenImageIO
 
     file = OpenImageIO.ImageInput.open(str(path))
