@@ -27,7 +27,7 @@ from mathutils import Matrix
 from PIL import Image
 
 # Seeds below 100 are for development. These are never used for tuning.
-REPORTED_SEEDS = [201, 202, 203, 204, 205]
+REPORTED_SEEDS = [301, 302, 303, 304, 305]
 # The target has noise of its own. Results are compared with another render of the truth, whose noise they
 # share, so that a perfect fit scores 0. The fit uses neither seed, and never denoises.
 TARGET_SEED, TARGET_SAMPLES = 41, 32
