@@ -42,8 +42,12 @@ def texture_file(name: str) -> str:
 def indexed(values: Array) -> tuple[Array, Array]:
     """The distinct per-corner values, and each corner's index among them."""
     flat = values.reshape(-1, values.shape[-1]).round(6) + 0.0
-    distinct, indices = np.unique(flat, axis=0, return_inverse=True)
-    return distinct, indices.ravel()
+    # Several times as fast as np.unique along an axis.
+    order = np.lexsort(flat.T[::-1])
+    new = np.diff(flat[order], axis=0, prepend=np.nan).any(axis=1)
+    indices = np.empty(len(flat), int)
+    indices[order] = np.cumsum(new) - 1
+    return flat[order[new]], indices
 
 
 def write_meshes(asset: Asset, folder: Path) -> None:

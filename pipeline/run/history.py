@@ -2,14 +2,19 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ...schemas.base import Model
+from ...schemas.commands import Material, Set
 from ...schemas.errors import LoopError
 from ...schemas.transactions import Named, Transaction
 from ..scene import transactions
 from ..scene.edit import Workspace
+from ..scene.guard import Guard
 
 NAMES = ".names.json"
 
@@ -53,6 +58,8 @@ def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
     )
     # Read first: a damaged file must not leave the scene halfway.
     stored = [_stored(workspace.folder, request_id) for request_id in wanted[shared:]]
+    if shared < len(held):
+        _revive_materials(scene, wanted[:shared], workspace)
     left = transactions.rewind(scene, shared, workspace)
     for transaction, replay in stored:
         # The user may since have locked or deleted what a command names; the rest still applies.
@@ -63,3 +70,26 @@ def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
             replay.skipped.append(failure)
         left += [f"A command was not replayed: {failure.message}" for failure in replay.skipped]
     return list(dict.fromkeys(left))
+
+
+def _revive_materials(scene: Any, kept: list[str], workspace: Workspace) -> None:
+    """A material that a later round replaced has no user, so saving the file or ending the run drops it."""
+    commands = [
+        command for request_id in kept for command in _stored(workspace.folder, request_id)[0].commands
+    ]
+    gone = {c.name for c in commands if isinstance(c, Material) and c.name not in bpy.data.materials}
+    again = [
+        command
+        for command in commands
+        if (isinstance(command, Material) or (isinstance(command, Set) and command.kind == "material"))
+        and command.name in gone
+    ]
+    if (
+        again
+        and not transactions.apply(
+            scene, Transaction(commands=again), replace(workspace, keeps_history=False)
+        ).error
+    ):
+        guard = Guard(scene, workspace.scope, workspace.owner)
+        for name in gone:
+            guard.claim(bpy.data.materials[name])

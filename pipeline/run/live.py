@@ -15,11 +15,12 @@ from ...schemas.commands import Import
 from ...schemas.errors import CommandError, LoopError
 from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
 from ...schemas.receipts import Receipt
+from ...schemas.scope import Scope
 from ...schemas.transactions import Reply, Screenshot, Transaction
 from ..scene import capture, files, gestures, revisions, transactions, viewport
 from ..scene.asset import delivery
 from ..scene.edit import Workspace
-from ..scene.guard import pin_scope
+from ..scene.guard import Guard, pin_scope
 from . import history
 from .context import Run, Stop
 from .folder import iteration
@@ -231,6 +232,14 @@ class Live:
     def close(self) -> None:
         for path in (MIRROR, Path(MIRROR).with_suffix(".npz")):
             (self.run.folder / path).unlink(missing_ok=True)
+
+    def drop_leftovers(self) -> None:
+        """Materials that the builder made and later replaced. Until the run stops it may use them again."""
+        guard = Guard(self.scene, Scope(), self.run.state.id)
+        materials: Any = bpy.data.materials
+        if unused := [material for material in materials if not material.users and guard.made(material)]:
+            with revisions.own_edit(self.scene):
+                bpy.data.batch_remove(unused)
 
 
 def _names(transaction: Transaction) -> set[str]:

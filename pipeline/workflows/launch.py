@@ -122,6 +122,8 @@ def _wind_up(live: Live) -> None:
     live.close()
     with contextlib.suppress(Stop):
         if not live.busy():
+            if live.run.state.status == "done":
+                live.drop_leftovers()
             live.mark("Unfinished Round")
 
 

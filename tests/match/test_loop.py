@@ -5,6 +5,7 @@ import json
 import bpy
 import pytest
 from design_loop.pipeline.scene import files
+from design_loop.pipeline.workflows import launch
 from design_loop.schemas import published
 from design_loop.schemas.base import file_hash
 from support.project import Project
@@ -172,3 +173,18 @@ def test_a_transparent_render_of_the_active_view_layer_already_matches(project):
     assert project.match()["rounds"][0]["error"] < 2e-4
     files.open_blend(project.out)
     assert bpy.data.lights["Key"].energy == pytest.approx(300, rel=0.1)
+
+
+def test_a_finished_run_leaves_no_unused_material_and_can_still_go_back(project, service, online):
+    def dressed(name):
+        return build(
+            {"op": "material", "name": name}, {"op": "assign", "material": name, "objects": ["Ball"]}
+        )
+
+    service.script += [verdict(4), dressed("Tin"), verdict(6, "hat"), dressed("Gold"), verdict(9)]
+    assert project.match(*PRO, *online)["code"] == 0
+    assert "Tin" not in bpy.data.materials
+    launch.restore(bpy.context.scene, project.run, 1)
+    assert bpy.data.objects["Ball"].active_material.name == "Tin"
+    launch.restore(bpy.context.scene, project.run, 0)
+    assert sorted(bpy.data.materials.keys()) == ["Clay", "Stone"]

@@ -8,6 +8,7 @@ It prints the tables of docs/benchmarks.md. Models and services are scripted, on
 import os
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
@@ -18,6 +19,8 @@ import speed_targets
 PARTS = {"targets": speed_targets.ROWS, "features": speed_features.ROWS, "memory": speed_memory.ROWS}
 
 if __name__ == "__main__":
+    # The bpy module can hang while it shuts down.
+    sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(1))
     out = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Blender logs every render there.
     wanted = sys.argv[1:] or list(PARTS)

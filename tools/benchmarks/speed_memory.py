@@ -48,7 +48,7 @@ def fifty_rounds(folder: Path) -> Rows:
     for number in (5, 25, ROUNDS):
         yield [f"Round {number}", *readings[number]]
     blocks = [block for kind in rna.COLLECTIONS.values() for block in getattr(bpy.data, kind)]
-    orphans = [block.name for block in blocks if not block.users]
+    orphans = [block.name for block in blocks if not block.users and block.name != "Render Result"]
     files.open_blend(project.out)
     yield [
         f"Orphans: {orphans}",

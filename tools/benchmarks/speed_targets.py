@@ -57,11 +57,13 @@ def stack(folder: Path, count: int) -> Path:
     return folder / "parts.json"
 
 
-def textured_glb(path: Path, segments: int) -> None:
-    """A ball of about `segments` squared triangles, with a texture of 1024 pixels."""
+def textured_glb(path: Path, cuts: int) -> None:
+    """A block of 12 times `cuts` squared triangles, with a texture of 1024 pixels."""
     files.empty_scene()
-    bpy.ops.mesh.primitive_uv_sphere_add(segments=segments, ring_count=segments // 2 + 1, radius=0.25)
-    bpy.ops.object.shade_smooth()
+    bpy.ops.mesh.primitive_cube_add(size=0.5)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.subdivide(number_cuts=cuts - 1)
+    bpy.ops.object.mode_set(mode="OBJECT")
     noise = np.random.default_rng(list(path.name.encode())).integers(0, 255, (64, 64, 3), np.uint8)
     path.parent.mkdir(exist_ok=True)
     Image.fromarray(noise).resize((1024, 1024)).save(texture := path.parent.parent / f"{path.stem}.png")
@@ -98,7 +100,7 @@ def serving() -> Iterator[tuple[Service, list[str]]]:
 
 def asset_round(folder: Path) -> Rows:
     for number in range(4):
-        textured_glb(folder / "meshes" / f"block{number}.glb", 200)
+        textured_glb(folder / "meshes" / f"block{number}.glb", 58)
     turn = FINE | {"name": "block3", "suggested_rotation_delta": [0, 0, 30]}
     with serving() as (service, online), jobs_timed() as spans:
         service.script += [
@@ -164,7 +166,7 @@ def generated_parts(folder: Path) -> Rows:
         time.sleep(IMAGE_SECONDS)
         picture(folder / "mesh.png")(handler)
 
-    textured_glb(mesh := folder / "meshes" / "mesh.glb", 16)
+    textured_glb(mesh := folder / "meshes" / "mesh.glb", 2)
     seconds = []
     for together in (one_by_one, purchases.together):
         with Fal(folder) as fal, serving() as (service, online), jobs_timed() as spans:
