@@ -16,7 +16,8 @@ from timing import Rows, apply, command, script, timed
 
 def operator(folder: Path, call: str, blend: str = "") -> str:
     opening = f"bpy.ops.wm.open_mainfile(filepath={blend!r})" if blend else ""
-    code = f"import design_loop\ndesign_loop.register()\n{opening}\nbpy.ops.design_loop.{call}"
+    enabling = "import addon_utils; addon_utils.enable('design_loop', default_set=True)"
+    code = f"{enabling}\n{opening}\nbpy.ops.design_loop.{call}"
     return f"{timed(lambda: script(folder, code)):.1f} s"
 
 
@@ -85,9 +86,9 @@ def asset(folder: Path) -> Rows:
 
 
 def check(folder: Path) -> Rows:
-    for segments in (316, 1_000):
+    for segments in (224, 708):
         scene = files.empty_scene()
-        bpy.ops.mesh.primitive_torus_add(major_segments=256, minor_segments=segments**2 // 512)
+        bpy.ops.mesh.primitive_grid_add(x_subdivisions=segments, y_subdivisions=segments)
         files.save_copy(scene, folder / "mesh.blend")
         size = f"{2 * len(bpy.context.object.data.polygons):,} triangles"
         yield [

@@ -52,8 +52,7 @@ def here(folder: Path, *words: object) -> dict[str, Any]:
 
 def script(folder: Path, code: str) -> None:
     """In a fresh Blender."""
+    private = os.environ | {"PWD": str(folder), "BLENDER_USER_RESOURCES": str(folder)}
     whole = f"import bpy, os\n{code}\nos._exit(0)"
-    done = subprocess.run(
-        [sys.executable, "-c", whole], cwd=folder, env=os.environ | {"PWD": str(folder)}, capture_output=True
-    )
+    done = subprocess.run([sys.executable, "-c", whole], cwd=folder, env=private, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
