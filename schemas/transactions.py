@@ -97,3 +97,5 @@ class Named(Model):
     """What the names in a stored transaction meant when it was first applied."""
 
     known: dict[str, str]
+    seal: str | None = None
+    """A hash of the stored transaction, which shows whether it has been edited."""

@@ -105,9 +105,13 @@ def _on_update(scene: Any, depsgraph: Any) -> None:
     if _own_depth or not (scene.session_uid in _histories or REVISION in scene):
         return
     history = _history(scene)
-    names = set()
-    for update in depsgraph.updates:
-        changed = update.is_updated_transform or update.is_updated_geometry or update.is_updated_shading
+    names, updates = set(), list(depsgraph.updates)
+    # After any change of relations, such as a new object or modifier, every object reports new shading.
+    reshaded = sum(update.is_updated_shading and update.id.id_type == "OBJECT" for update in updates)
+    rebuilt = reshaded > 1 and reshaded >= len(depsgraph.objects)
+    for update in updates:
+        shaded = update.is_updated_shading and not (rebuilt and update.id.id_type == "OBJECT")
+        changed = update.is_updated_transform or update.is_updated_geometry or shaded
         if update.id.id_type not in ("SCENE", "OBJECT", "IMAGE") or (
             update.id.id_type != "SCENE" and changed
         ):

@@ -29,6 +29,24 @@ def test_a_user_edit_makes_a_transaction_stale_but_selecting_does_not(scene):
     assert revisions.edited_since(scene, revision) == {"Ball"}
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda ball: ball.modifiers.new("Bevel", "BEVEL"),
+        lambda ball: ball.data.materials.append(bpy.data.materials.new("Own")),
+        lambda ball: bpy.data.objects.remove(ball),
+        lambda ball: bpy.context.collection.objects.link(bpy.data.objects.new("Ball 2", ball.data.copy())),
+    ],
+)
+def test_an_edit_that_changes_relations_is_not_taken_for_an_edit_of_everything(scene, edit):
+    revision = done(scene, [LIFT]).revision
+    edit(bpy.data.objects["Ball"])
+    assert revisions.edited_since(scene, revision) & {"Ball", "Ball 2", "Box", "Camera"} in (
+        {"Ball"},
+        {"Ball 2"},
+    )
+
+
 def test_a_repeated_request_returns_the_first_reply(scene):
     first = done(scene, [LIFT], requestId="x" * 200)
     assert done(scene, [LIFT], requestId="x" * 200) == first

@@ -1,11 +1,14 @@
 """Going back and forth between rounds after the user has renamed, replaced or worked on things."""
 
+from unittest import mock
+
 import bpy
 import pytest
 from design_loop.pipeline.run import history
 from design_loop.pipeline.scene import archive, files, keys, revisions, transactions
 from design_loop.pipeline.scene.edit import Workspace
 from design_loop.pipeline.scene.guard import pin_scope
+from design_loop.schemas.commands import Set
 from design_loop.schemas.errors import LoopError
 from design_loop.schemas.scope import Scope
 from design_loop.schemas.transactions import Transaction
@@ -203,3 +206,18 @@ def test_fifty_rounds_leave_no_orphans_and_only_a_list_of_names_in_the_file(roun
     assert len(str(bpy.context.scene[keys.LEDGER].to_dict())) < 50 * 50
     assert rounds.restore(0) == []
     assert {data.id_type for data in archive.everything() - before} <= {"FONT"}  # Blender's own, never saved.
+
+
+def test_an_edited_transaction_is_refused_but_one_of_an_earlier_release_is_not(rounds, tmp_path):
+    rounds.play({"op": "set", "name": "Box", "property": "location", "value": [0, 0, 7]})
+    rounds.restore(0)
+    [path] = tmp_path.glob("rounds/1/*[0-9a-f].json")
+    stored = path.read_text()
+    path.write_text(stored.replace("7.0", "8.0"))
+    with pytest.raises(LoopError, match="has been edited"):
+        rounds.restore(1)
+    path.write_text(stored)
+    # As when a command has gained a field since, and so is written differently.
+    with mock.patch.object(Set, "model_dump_json", return_value="{}"):
+        rounds.restore(1)
+    assert heights("Box") == [7]
