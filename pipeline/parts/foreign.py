@@ -104,7 +104,8 @@ def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
     kind, wanted = kind_of(parts, part), np.zeros(3)
     # The mean sees a body's cavities between its dividers; the median ignores the rim of a drawer's front.
     typical: Any = np.mean if kind == "body" else np.median
-    hollow = np.array([typical(_relief(points, side)) for side in _SIDES])
+    reliefs = [_relief(points, side) for side in _SIDES]
+    hollow = np.array([typical(relief) for relief in reliefs])
     sunken: list[tuple[Array, float]] = []
     if kind == "body":
         fronts = [-side_frame(parts, p)[:3, 1] for p in parts.children(part.name) if closes(parts, p)]
@@ -114,6 +115,9 @@ def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
     elif kind in ("panel", "drum"):
         # A handle makes the face around it look sunken, and the part thicker than its box.
         sunken, wanted = [(outward(parts, part), 0.5)], np.abs(outward(parts, part)) * (kind == "panel")
+        if part.shape and part.shape.shelves:  # What stands out over much of a face is bins, not a handle.
+            proud = [np.mean(relief < depth / 2) for relief, depth in zip(reliefs, hollow, strict=True)]
+            hollow[np.greater(proud, 0.18)] *= -1
 
     def cost(matrix: Array) -> float:
         error = np.log(np.abs(matrix) @ size / part.world_size)
