@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from ...schemas.base import write_atomic
 from ..parts.boxes import Array
 from ..parts.convex import Convex
-from ..parts.materials import Material, to_srgb
+from ..parts.materials import JPEG, Material, to_srgb
 from ..parts.model import Asset, Link, Visual
+
+_VERTEX = "v %.6f %.6f %.6f"
 
 
 def numbers(values: ArrayLike) -> str:
@@ -35,8 +37,8 @@ def collider_file(link: Link, index: int | None = None) -> str:
     return f"meshes/{link.id}__collision{'' if index is None else index}.obj"
 
 
-def texture_file(name: str) -> str:
-    return f"textures/{name}.png"
+def texture_file(material: Material, name: str) -> str:
+    return f"textures/{name}.{'jpg' if material.texture and material.texture.startswith(JPEG) else 'png'}"
 
 
 def indexed(values: Array) -> tuple[Array, Array]:
@@ -61,8 +63,8 @@ def write_meshes(asset: Asset, folder: Path) -> None:
             f"d {material.opacity:g}",
         ]
         if material.texture:
-            write_atomic(folder / texture_file(name), material.texture)
-            library.append(f"map_Kd ../{texture_file(name)}")
+            write_atomic(folder / texture_file(material, name), material.texture)
+            library.append(f"map_Kd ../{texture_file(material, name)}")
     _write(folder / "meshes/materials.mtl", library)
     for link in asset.links.values():
         _write(folder / visual_file(link), _visual_lines(link.visuals, link.origin, materials))
@@ -78,8 +80,9 @@ def _write(path: Path, lines: Iterable[str]) -> None:
     write_atomic(path, "\n".join([*lines, ""]).encode())
 
 
-def _rows(tag: str, values: Array) -> list[str]:
-    return [(tag + " %.6f" * values.shape[1]) % tuple(row) for row in values.tolist()]
+def _rows(row: str, values: Array) -> str:
+    """One format for all the lines is twice as fast as one for each."""
+    return "\n".join([row] * len(values)) % tuple(values.ravel().tolist())
 
 
 def _visual_lines(visuals: list[Visual], origin: Array, materials: dict[Material, str]) -> list[str]:
@@ -87,9 +90,10 @@ def _visual_lines(visuals: list[Visual], origin: Array, materials: dict[Material
     for visual in visuals:
         (uvs, uv_indices), (normals, normal_indices) = indexed(visual.uvs), indexed(visual.normals)
         corners = np.c_[visual.triangles.ravel(), uv_indices, normal_indices] + starts
-        lines += [*_rows("v", visual.points - origin), *_rows("vt", uvs), *_rows("vn", normals)]
+        lines += [_rows(_VERTEX, visual.points - origin), _rows("vt %.6f %.6f", uvs)]
+        lines.append(_rows("vn %.6f %.6f %.6f", normals))
         lines.append(f"usemtl {materials[visual.material]}")
-        lines += [("f" + " %d/%d/%d" * 3) % tuple(row) for row in corners.reshape(-1, 9).tolist()]
+        lines.append(_rows("f" + " %d/%d/%d" * 3, corners.reshape(-1, 9)))
         starts += [len(visual.points), len(uvs), len(normals)]
     return lines
 
@@ -97,7 +101,7 @@ def _visual_lines(visuals: list[Visual], origin: Array, materials: dict[Material
 def _collider_lines(solids: list[Convex], origin: Array) -> list[str]:
     lines, start = [], 1
     for index, solid in enumerate(solids):
-        lines += [f"o collider_{index}", *_rows("v", solid.points - origin)]
-        lines += [f"f {a} {b} {c}" for a, b, c in (solid.triangles + start).tolist()]
+        lines += [f"o collider_{index}", _rows(_VERTEX, solid.points - origin)]
+        lines.append(_rows("f %d %d %d", solid.triangles + start))
         start += len(solid.points)
     return lines

@@ -23,7 +23,7 @@ def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
     for material, name in asset.materials.items():
         look = add(files, "material", name=name, rgba=rgba(material), shininess=1 - material.roughness)
         if material.texture:
-            add(files, "texture", name=name, type="2d", file=texture_file(name))
+            add(files, "texture", name=name, type="2d", file=texture_file(material, name))
             look.attrib |= {"texture": name, "rgba": f"1 1 1 {material.opacity:g}"}
     bodies: dict[str, Element] = {}
     for name, link in asset.links.items():

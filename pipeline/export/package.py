@@ -2,14 +2,13 @@
 
 import importlib.util
 import json
-import tempfile
 from pathlib import Path
 
 from ...schemas.assembly import Assembly, PlacedPart
 from ...schemas.base import write_atomic
-from ...schemas.errors import InputError
 from ...schemas.parts import Physics
 from ..parts.boxes import listed
+from ..parts.materials import with_png
 from ..parts.model import Asset, Link
 from .meshes import collider_file, visual_file, write_meshes
 from .mjcf import write_mjcf
@@ -26,33 +25,16 @@ def has_usd() -> bool:
 
 
 def export_asset(asset: Asset, folder: Path, options: ExportOptions | None = None) -> list[str]:
-    """Write all but the thumbnail and `checks.json`. Returns sentences on what a format lacks.
+    """Fill a new folder with all but the thumbnail and `checks.json`. Returns what each format lacks."""
+    options, asset = options or ExportOptions(), asset.restyled(with_png)
+    write_assembly(asset, folder, options)
+    if has_usd():
+        from .usd import write_usd
 
-    An earlier export is replaced only once every new file has been written.
-    """
-    options = options or ExportOptions()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
-            staged = Path(temporary)
-            write_assembly(asset, staged, options)
-            if has_usd():
-                from .usd import write_usd
-
-                write_usd(asset, staged / "robot.usda", options)
-            write_urdf(asset, staged / "robot.urdf", options)
-            write_mjcf(asset, staged / "robot.xml", options)
-            write_atomic(staged / "robot_prim_map.json", json.dumps(asset.prim_paths, indent=1).encode())
-            for source in sorted(staged.rglob("*")):
-                target = folder / source.relative_to(staged)
-                if source.is_dir():
-                    target.mkdir(exist_ok=True)
-                else:
-                    source.replace(target)
-        if not has_usd():
-            (folder / "robot.usda").unlink(missing_ok=True)  # it would describe an earlier asset
-    except OSError as error:
-        raise InputError(f"Cannot write the export to {folder}: {error.strerror}.") from None
+        write_usd(asset, folder / "robot.usda", options)
+    write_urdf(asset, folder / "robot.urdf", options)
+    write_mjcf(asset, folder / "robot.xml", options)
+    write_atomic(folder / "robot_prim_map.json", json.dumps(asset.prim_paths, indent=1).encode())
     nearest = {
         "planar": "is planar: a joint with three free axes in USD, two slides and a hinge in MJCF",
         "floating": "is floating: a free body, with no joint to its parent",

@@ -24,7 +24,7 @@ def write_urdf(asset: Asset, path: Path, options: ExportOptions) -> None:
         element = add(robot, "material", name=name)
         add(element, "color", rgba=rgba(material))
         if material.texture:
-            add(element, "texture", filename=texture_file(name))
+            add(element, "texture", filename=texture_file(material, name))
     # URDF can only say that something is free by joining it to a link that stands for the world.
     if options.base == "free" or any(link.motion.type == "floating" for link in asset.links.values()):
         add(robot, "link", name="world")

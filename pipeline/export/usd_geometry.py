@@ -137,7 +137,7 @@ def _add_shader(look: Any, material: Material, name: str) -> None:
     reader, image = node("UVs", "UsdPrimvarReader_float2"), node("BaseColor", "UsdUVTexture")
     reader.CreateInput("varname", _Types.String).Set("st")
     image.CreateInput("st", _Types.Float2).ConnectToSource(reader.CreateOutput("result", _Types.Float2))
-    image.CreateInput("file", _Types.Asset).Set(f"./{texture_file(name)}")
+    image.CreateInput("file", _Types.Asset).Set(f"./{texture_file(material, name)}")
     for key, value in (("sourceColorSpace", "sRGB"), ("wrapS", "repeat"), ("wrapT", "repeat")):
         image.CreateInput(key, _Types.Token).Set(value)
     color.ConnectToSource(image.CreateOutput("rgb", _Types.Float3))

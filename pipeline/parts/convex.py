@@ -81,7 +81,7 @@ def hull(points: Array, *, most: int = MAX_VERTICES) -> Convex | None:
     for _ in range(most - 4):
         normals = unit(area_vectors(points, faces))
         heights = points @ normals.T - np.einsum("ij,ij->i", normals, points[faces[:, 0]])
-        apex = int(np.argmax(heights.max(1)))
+        apex = int(heights.argmax()) // len(faces)
         if heights[apex].max() < 1e-5:
             break
         seen = heights[apex] > 1e-10

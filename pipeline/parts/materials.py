@@ -1,15 +1,16 @@
 """Materials that Blender and every export format can show."""
 
-import struct
-import zlib
-from dataclasses import dataclass, field
+import io
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
+from PIL import Image
 
 from ...schemas.parts import Finish
 from .boxes import Array
 
+PNG, JPEG = b"\x89PNG", b"\xff\xd8"
 _TEXTURE_PIXELS = 512
 # Roughness, metallic, opacity, and what a semantic label calls the substance.
 _FINISHES: dict[Finish, tuple[float, float, float, str]] = {
@@ -34,7 +35,7 @@ class Material:
     opacity: float = 1.0
     substance: str = "plastic"
     texture: bytes | None = field(default=None, repr=False)
-    """The base colour as a PNG file in sRGB: the one format that MuJoCo reads."""
+    """The base colour as a PNG or JPEG file, in sRGB."""
 
 
 @lru_cache(maxsize=256)
@@ -57,17 +58,20 @@ def to_srgb(linear: tuple[float, ...]) -> Array:
 
 def png(pixels: Array) -> bytes:
     """Encode rows of RGB values from 0 to 1, top row first."""
-    height, width, _ = pixels.shape
-    rows = np.round(np.clip(pixels, 0, 1) * 255).astype(np.uint8).reshape(height, -1)
-    chunks = {
-        b"IHDR": struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
-        b"IDAT": zlib.compress(np.pad(rows, ((0, 0), (1, 0))).tobytes()),
-        b"IEND": b"",
-    }
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(data)) + tag + data + struct.pack(">I", zlib.crc32(tag + data))
-        for tag, data in chunks.items()
-    )
+    return _encoded(Image.fromarray(np.round(np.clip(pixels, 0, 1) * 255).astype(np.uint8)))
+
+
+def with_png(material: Material) -> Material:
+    """PNG is the one format that MuJoCo reads."""
+    if not (material.texture and material.texture.startswith(JPEG)):
+        return material
+    with Image.open(io.BytesIO(material.texture)) as image:
+        return replace(material, texture=_encoded(image.convert("RGB")))
+
+
+def _encoded(image: Image.Image) -> bytes:
+    image.save(file := io.BytesIO(), "PNG", compress_level=2)
+    return file.getvalue()
 
 
 def _grain() -> Array:

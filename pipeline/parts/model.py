@@ -6,7 +6,7 @@ All geometry is in world space at rest. A link's frame has the world's axes, uni
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -35,11 +35,12 @@ class Visual:
     def moved(self, transform: Array) -> "Visual":
         """A mirroring is baked in by rewinding the triangles."""
         order = slice(None, None, 1 if np.linalg.det(transform[:3, :3]) > 0 else -1)
+        normals = unit(self.normals.reshape(-1, 3) @ np.linalg.inv(transform[:3, :3]))
         return replace(
             self,
             points=apply(transform, self.points),
             triangles=self.triangles[:, order],
-            normals=unit(self.normals @ np.linalg.inv(transform[:3, :3]))[:, order],
+            normals=normals.reshape(-1, 3, 3)[:, order],
             uvs=self.uvs[:, order],
         )
 
@@ -160,6 +161,14 @@ class Asset:
                 lid = min(lids, key=lambda link: abs(link.part.world_center[0] - pedal.part.world_center[0]))
                 found[lid] = pedal, lid.motion.opened / pedal.motion.opened
         return found
+
+    def restyled(self, change: Callable[[Material], Material]) -> "Asset":
+        new = {material: change(material) for material in self.materials}
+        links = {
+            name: replace(link, visuals=[replace(v, material=new[v.material]) for v in link.visuals])
+            for name, link in self.links.items()
+        }
+        return replace(self, links=links)
 
     def parent(self, link: Link) -> Link:
         return self.links[str(link.motion.parent)]

@@ -82,6 +82,17 @@ def to_view(camera: Array, middle: Array, size: tuple[int, int]) -> View:
     )
 
 
+def from_view(view: View, middle: Array) -> Array:
+    """The inverse of `to_view`."""
+    axes = (rotation(view.euler_deg) * [1, -1, -1]).T
+    right, down, forward = axes
+    angles = np.arctan2(-forward[0], forward[1]), np.arcsin(-forward[2]), np.arctan2(-right[2], -down[2])
+    lens, (*place, depth) = view.lens_mm / SENSOR_MM * FRAME, axes @ (middle - view.location)
+    zoom = lens / max(depth, 1e-6)
+    shift = -view.shift_x * FRAME, view.shift_y * FRAME
+    return np.array([*angles, np.log(zoom), np.log(lens), *np.multiply(place, zoom), *shift])
+
+
 @dataclass(frozen=True)
 class Pinhole:
     """A perspective view of an image of some size."""

@@ -47,6 +47,8 @@ def project_photo(asset: Asset, view: View, photo: Path) -> Asset:
     A face keeps its own colour around the details, so it matches the faces that the photo does not show.
     Meshes that were generated or given keep their own looks.
     """
+    if all(link.foreign_fit is not None for link in asset.links.values()):
+        return asset
     with Image.open(photo) as file:
         image = reduced(file.convert("RGB"), _PHOTO_SIDE) / 255
     sight = Sight(asset, view, (image.shape[1], image.shape[0]))

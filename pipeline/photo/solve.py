@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ...schemas.assembly import View
 from ...schemas.parts import Parts
 from ...schemas.photo import PhotoFit, RejectedLandmark
 from ..parts.boxes import Array, extent, listed
@@ -25,16 +26,24 @@ _STARTS, _ROUNDS, _TRIALS = 60, 4, 70
 _CLEAR_GAIN = 6.0  # nats
 # Without landmarks, the object counts as found if the photo has this share and this length of its edges.
 _LEAST_SUPPORT, _LEAST_EXPLAINED = 0.45, 0.8 * camera.FRAME
+_STILL_RIGHT = 0.6  # With this share, an earlier fit's camera needs no search.
 
 
 def fit_photo(
-    parts: Parts, photo: Path, *, height: float | None = None, keep: Collection[str] = ()
+    parts: Parts,
+    photo: Path,
+    *,
+    height: float | None = None,
+    keep: Collection[str] = (),
+    known: View | None = None,
 ) -> PhotoFit:
     """Solve the camera, the parts' boxes, pivots and joint values, and their colours.
 
     `photo` is upright and at the size that the landmarks refer to. Parts that are locked or named in `keep`
     keep their numbers. The overall height stays, or becomes `height`. A photo that cannot be solved gives
     no view, the parts as they were and a finding.
+
+    `known` is an earlier fit's view, which spares the search for the object while it still fits.
     """
     held = {part.name for part in parts.parts if part.locked or part.name in keep}
     parts, findings = _at_height(parts, height, held)
@@ -47,14 +56,14 @@ def fit_photo(
     solved = _from_landmarks(layout, lines, image.size)
     if not solved and any(part.landmarks for part in parts.parts):
         findings.append("The landmarks are too few or disagree with the parts, so they were not used.")
-    if not (solved := solved or _from_edges(layout, lines, image.size)):
+    if not (solved := solved or _from_edges(layout, lines, image.size, known)):
         findings.append("The object was not found in the photo, so nothing was changed. Add landmarks.")
         return PhotoFit(parts=parts, findings=findings)
     problem, state = solved
     unchanged = problem.adjust(layout.seen_by(state[: camera.COUNT]), (6, 4, 3, *FINE), free=camera.SLOTS)
     if problem.agreement(state).score < problem.agreement(unchanged).score + _CLEAR_GAIN:
         state = unchanged
-        findings.append("The parts already match the photo, so their numbers were not changed.")
+        findings.append("No other numbers fit the photo clearly better, so the parts were not changed.")
     else:
         parts = layout.parts_at(layout.within_height(problem.beliefs.tidied(state), *standing(parts)))
     fit = _report(problem, state, parts, image.size)
@@ -102,22 +111,28 @@ def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tupl
     return problem, problem.adjust(state, FINE)
 
 
-def _from_edges(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Problem, Array] | None:
+def _from_edges(
+    layout: Layout, lines: Lines, size: tuple[int, int], known: View | None
+) -> tuple[Problem, Array] | None:
     if lines.lengths.sum() < _LEAST_EXPLAINED:
         return None
-    problem, share = (
-        Problem(layout, marks_of(layout, size).only(np.arange(0)), lines, rough=True),
-        effort(layout),
-    )
-    starts = sightings(problem, poses_of(problem), size, max(4, round(_STARTS * share)))
-    finalists = [
-        improve(problem, state, 1, round(10 * share))
-        for state in race(problem, starts)[: 1 + round(3 * share)]
-    ]
-    state = max(finalists, key=lambda state: problem.agreement(state).score)
-    problem, state = _polished(problem, state)
+    problem = Problem(layout, marks_of(layout, size).only(np.arange(0)), lines, rough=True)
+    finalists = []
+    if known:
+        start = layout.seen_by(camera.from_view(known, layout.middle))
+        finalists.append(problem.adjust(start, (7, 5, 4, 3, *FINE)))
+    if not (finalists and problem.agreement(finalists[0]).support > _STILL_RIGHT):
+        finalists += _searched(problem, size)
+    problem, state = _polished(problem, max(finalists, key=lambda state: problem.agreement(state).score))
     found = problem.agreement(state)
     return (problem, state) if found.support > _LEAST_SUPPORT and found.explained > _LEAST_EXPLAINED else None
+
+
+def _searched(problem: Problem, size: tuple[int, int]) -> list[Array]:
+    share = effort(problem.layout)
+    starts = sightings(problem, poses_of(problem), size, max(4, round(_STARTS * share)))
+    best = race(problem, starts)[: 1 + round(3 * share)]
+    return [improve(problem, state, 1, round(10 * share)) for state in best]
 
 
 def _polished(problem: Problem, state: Array) -> tuple[Problem, Array]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...schemas import jobs
-from ...schemas.assembly import Layout
+from ...schemas.assembly import Layout, View
 from ...schemas.base import Model, file_hash, inside, write_atomic
 from ...schemas.checks import Check, Checks, Digest, write_checks
 from ...schemas.errors import InputError
@@ -25,7 +25,7 @@ from ..photo.solve import fit_photo
 from ..scene import files
 from ..scene.asset import reading, selection, views
 from . import images
-from .folder import DIGEST, LAYOUT, PHOTO, START, iteration
+from .folder import DIGEST, LAYOUT, PHOTO, PHOTO_VIEW, START, iteration
 
 PHOTO_VIEW_SIDE = 640
 
@@ -112,10 +112,11 @@ def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asse
     """Fit the job's layout to the photo, unless that breaks a mechanism which worked."""
     layout, photo = job.layout, Path(job.folder, PHOTO)
     everything = [part.name for part in layout.parts.parts]
-    given, tries = layout.parts, []
+    given, reviewed, tries = layout.parts, Path(job.folder, PHOTO_VIEW), []
+    known = layout.camera or (View.read(reviewed) if reviewed.exists() else None)
     # The user's own models are exact already.
     for keep in [everything] if layout.selection or not photo.exists() else [job.unfitted, everything]:
-        fit = fit_photo(given, photo, height=job.height, keep=keep) if photo.exists() else None
+        fit = fit_photo(given, photo, height=job.height, keep=keep, known=known) if photo.exists() else None
         asset = build_asset(fit.parts if fit else given, meshes)
         checks = _checked(asset, job.terms)
         tries.append((sum(check.blocks for check in checks), asset, checks, fit))
@@ -142,11 +143,11 @@ def _rebuilt(folder: Path, number: int) -> Asset:
 
 def _export(job: jobs.ExportJob) -> jobs.Exported:
     folder, out = Path(job.folder), Path(job.out)
-    shutil.rmtree(out, ignore_errors=True)
     asset, reviewed = _rebuilt(folder, job.number), Digest.read(iteration(folder, job.number) / DIGEST)
     checks = _checked(asset, job.terms) + check_rebuild(reviewed, asset_digest(asset))
 
     def write(known: list[Check]) -> list[str]:
+        shutil.rmtree(out, ignore_errors=True)
         failed = tuple(f"{check.check}: {check.subject}" for check in known if check.blocks)
         return export_asset(asset, out, ExportOptions(base=job.base, failed_checks=failed))
 

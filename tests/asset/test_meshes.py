@@ -1,11 +1,13 @@
 """Meshes from elsewhere: GLB files at odd scales and facings, and objects in the scene."""
 
+import io
 from dataclasses import replace
 
 import bpy
 import numpy as np
 import pytest
 from asset.objects import built, failures
+from design_loop.pipeline.export.package import export_asset
 from design_loop.pipeline.parts.boxes import Z, around, rigid, rotation, span, turn
 from design_loop.pipeline.parts.build import build_asset
 from design_loop.pipeline.parts.convex import cuboid, depth
@@ -63,6 +65,21 @@ def test_orientation_is_recovered_before_scaling(key, matrix):
             assert ours == pytest.approx(theirs, abs=0.002)
 
 
+@pytest.mark.parametrize("degrees", [0, 180])
+def test_a_door_with_bins_keeps_its_handle_outside(degrees):
+    original = built("template/refrigerator")
+    doors = {
+        name: link for name, link in original.links.items() if link.part.shape.shelves and link.part.parent
+    }
+    chance = np.random.default_rng(0)
+    meshes = {name: disguised(link, turn(Z, degrees), chance) for name, link in doors.items()}
+    asset = build_asset(original.parts, meshes)
+    assert doors
+    for name in doors:
+        # The same vertices are foremost.
+        assert np.corrcoef(points_of(asset.links[name])[:, 1], points_of(doors[name])[:, 1])[0, 1] > 0.99
+
+
 def test_a_hollow_mesh_stays_hollow():
     original = built("template/box")
     asset = build_asset(
@@ -83,14 +100,17 @@ def test_a_glb_keeps_its_uvs_and_texture(tmp_path, image_format):
     bpy.ops.wm.read_homefile(use_empty=True)
     mesh = read_glb(tmp_path / "body.glb")
     assert not (bpy.data.objects or bpy.data.meshes or bpy.data.materials or bpy.data.images)
-    link = build_asset(template("box"), {"body": mesh}).root
+    asset = build_asset(template("box"), {"body": mesh})
+    link = asset.root
     assert np.allclose(span(points_of(link)), span(points_of(original.root)), atol=1e-4)
     ours, theirs = (next(v for v in one.visuals if v.material.texture) for one in (link, original.root))
     assert np.allclose(np.sort(ours.uvs, axis=None), np.sort(theirs.uvs, axis=None), atol=1e-5)
-    for name, visual in (("ours", ours), ("theirs", theirs)):
-        (tmp_path / f"{name}.png").write_bytes(visual.material.texture)
+    export_asset(asset, tmp_path / "out")
+    exported = Image.open(tmp_path / "out/textures" / f"{asset.materials[ours.material]}.png")
+    assert exported.format == "PNG" and not [*tmp_path.glob("out/**/*.jpg")]
     a, b = (
-        np.asarray(Image.open(tmp_path / f"{name}.png").convert("RGB"), float) for name in ("ours", "theirs")
+        np.asarray(image.convert("RGB"), float)
+        for image in (exported, Image.open(io.BytesIO(theirs.material.texture)))
     )
     assert np.abs(a - b).mean() < 2
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from design_loop.pipeline.parts.build import build_asset
 from design_loop.pipeline.parts.edits import pose_at_rest
 from design_loop.pipeline.parts.kinematics import with_joints
 from design_loop.pipeline.parts.outline import rest_bounds
+from design_loop.pipeline.photo import camera, solve
 from design_loop.pipeline.photo.raster import Sight
 from design_loop.pipeline.photo.solve import fit_photo
 from design_loop.schemas.parts import Landmark, Parts, Shape
@@ -108,7 +110,7 @@ def test_a_cropped_photo_gets_a_shifted_camera(tmp_path):
 def test_parts_that_match_already_do_not_change(photo):
     fit = fit_photo(labelled(TRUTH, TRUTH), photo)
     assert list(map(numbers, fit.parts.parts)) == list(map(numbers, TRUTH.parts))
-    assert fit.view and "already match" in fit.findings[0]
+    assert fit.view and "were not changed" in fit.findings[0]
 
 
 def test_locked_and_kept_parts_keep_their_numbers(photo):
@@ -189,3 +191,19 @@ def test_a_lamp_is_measured_by_its_round_outline_and_rests_as_shown(tmp_path):
     for found, true in zip(fit.parts.parts[2:], truth.parts[2:], strict=True):
         assert found.euler_deg == pytest.approx(true.euler_deg, abs=2.5)
         assert found.joint.value_in_photo == 0
+
+
+def test_an_earlier_camera_spares_the_search_unless_it_is_wrong(photo, fit):
+    wrong = fit.view.model_copy(update={"location": [3, -1, 2]})
+    with mock.patch.object(solve, "sightings", wraps=solve.sightings) as searched:
+        assert_near(fit_photo(TRUTH, photo, known=fit.view))
+        assert not searched.called
+        assert_near(fit_photo(TRUTH, photo, known=wrong))
+        assert searched.called
+
+
+def test_a_camera_is_recovered_from_its_view():
+    given, middle = np.array([0.6, 0.3, -0.2, 6.0, 7.3, 20, -35, 12, -40]), np.array([0.1, -0.2, 0.5])
+    assert camera.from_view(camera.to_view(given, middle, (800, 600)), middle) == pytest.approx(
+        given, abs=1e-5
+    )

@@ -49,7 +49,7 @@ def test_a_label_lands_on_its_spot_and_is_exported(asset, tmp_path):
         assert color_at(*spot) == pytest.approx((0xCD, 0xBE, 0xA0), abs=2)
     write_meshes(result, tmp_path)
     assert (
-        tmp_path / texture_file(result.materials[visual.material])
+        tmp_path / texture_file(visual.material, result.materials[visual.material])
     ).read_bytes() == visual.material.texture
 
 

@@ -1,6 +1,5 @@
 """Each speed target beside its baseline. A row is: work, baseline, ours, and how they compare."""
 
-import json
 import os
 import time
 from collections.abc import Iterator
@@ -10,11 +9,11 @@ from typing import Any
 from unittest import mock
 
 import bpy
-import numpy as np
+import speed_meshes
 from design_loop.pipeline.run.workers import Worker
 from design_loop.pipeline.scene import files
 from design_loop.pipeline.workflows import examples, purchases
-from PIL import Image
+from design_loop.schemas.parts import Parts
 from support.fal import Fal
 from support.project import Project
 from support.service import GAP, Service, lift, picture
@@ -24,56 +23,31 @@ IMAGE_SECONDS, MESH_SECONDS = 3, 6
 FINE = {"size_ok": True, "position_ok": True, "orientation_ok": True}
 
 ASSEMBLE = """
+import json
 bpy.ops.wm.read_homefile(use_empty=True)
-for number in range(4):
-    bpy.ops.import_scene.gltf(filepath=f"meshes/block{number}.glb")
-    bpy.context.object.location.z = 0.5 * number
+for part in json.load(open("parts.json"))["parts"]:
+    bpy.ops.import_scene.gltf(filepath=f"meshes/{part['name']}.glb")
+    bpy.context.object.location = part["world_center"]
 bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("assembled.blend"))
 """
 RENDER = """
+import numpy as np
 from mathutils import Vector
 bpy.ops.wm.open_mainfile(filepath="assembled.blend")
 scene = bpy.context.scene
 scene.render.engine, scene.cycles.samples = "CYCLES", 64
 scene.render.resolution_x, scene.render.resolution_y = 1920, 1080
+corners = np.array([one.matrix_world @ Vector(corner) for one in scene.objects for corner in one.bound_box])
+middle, diagonal = Vector((corners.min(0) + corners.max(0)) / 2), np.linalg.norm(np.ptp(corners, axis=0))
 bpy.ops.object.light_add(type="SUN", rotation=(0.8, 0, 0.5))
 bpy.ops.object.camera_add()
 scene.camera = bpy.context.object
 for number, way in enumerate([(0, -1, 0), (0, -0.01, 1), (-1, 0, 0), (0.6, -0.6, 0.5)]):
-    scene.camera.location = Vector(way) * 5.5 + Vector((0, 0, 0.75))
+    scene.camera.location = middle + Vector(way) * 2.6 * diagonal
     scene.camera.rotation_euler = Vector(way).to_track_quat("Z", "Y").to_euler()
     scene.render.filepath = os.path.abspath(f"view{number}.png")
     bpy.ops.render.render(write_still=True)
 """
-
-
-def stack(folder: Path, count: int) -> Path:
-    parts = [
-        {"name": f"block{n}", "description": f"block {n}", "parent": "block0" if n else None}
-        | {"world_size": [0.5] * 3, "world_center": [0, 0, 0.25 + 0.5 * n]}
-        for n in range(count)
-    ]
-    (folder / "parts.json").write_text(json.dumps({"object": "stack", "parts": parts}))
-    return folder / "parts.json"
-
-
-def textured_glb(path: Path, cuts: int) -> None:
-    """A block of 12 times `cuts` squared triangles, with a texture of 1024 pixels."""
-    files.empty_scene()
-    bpy.ops.mesh.primitive_cube_add(size=0.5)
-    bpy.ops.object.mode_set(mode="EDIT")
-    bpy.ops.mesh.subdivide(number_cuts=cuts - 1)
-    bpy.ops.object.mode_set(mode="OBJECT")
-    noise = np.random.default_rng(list(path.name.encode())).integers(0, 255, (64, 64, 3), np.uint8)
-    path.parent.mkdir(exist_ok=True)
-    Image.fromarray(noise).resize((1024, 1024)).save(texture := path.parent.parent / f"{path.stem}.png")
-    material = bpy.data.materials.new("Skin")
-    material.use_nodes = True
-    node = material.node_tree.nodes.new("ShaderNodeTexImage")
-    node.image = bpy.data.images.load(str(texture))
-    material.node_tree.links.new(node.outputs[0], material.node_tree.nodes["Principled BSDF"].inputs[0])
-    bpy.context.object.data.materials.append(material)
-    bpy.ops.export_scene.gltf(filepath=str(path))
 
 
 @contextmanager
@@ -99,21 +73,24 @@ def serving() -> Iterator[tuple[Service, list[str]]]:
 
 
 def asset_round(folder: Path) -> Rows:
-    for number in range(4):
-        textured_glb(folder / "meshes" / f"block{number}.glb", 58)
-    turn = FINE | {"name": "block3", "suggested_rotation_delta": [0, 0, 30]}
-    with serving() as (service, online), jobs_timed() as spans:
-        service.script += [
-            {"reasoning": "", "score": 50, "parts": [turn]},
-            {"reasoning": "", "score": 90, "parts": []},
-        ]
-        given = ["--parts", stack(folder, 4), "--meshes", folder / "meshes", "--out", folder / "out"]
-        ending = here(folder, "asset", examples.PHOTO, *given, *online)
-    assert ending["status"] == "done", ending
-    first, later = (end - start for kind, start, end in spans if kind == "AssembleJob")
-    baseline = timed(lambda: (script(folder, ASSEMBLE), script(folder, RENDER)))
-    ours = f"{later:.1f} s; the first round, which imports them, {first:.1f} s"
-    yield ["Asset round", f"{baseline:.0f} s", ours, f"{baseline / later:.0f}x; {baseline / first:.0f}x"]
+    for make in (speed_meshes.blocks, speed_meshes.cabinet):
+        (place := folder / make.__name__).mkdir()
+        parts = make(place)
+        part = Parts.read(parts).parts[-1]
+        lowered = FINE | {"name": part.name, "corrected_world_size": [0.9 * s for s in part.world_size]}
+        with serving() as (service, online), jobs_timed() as spans:
+            service.script += [
+                {"reasoning": "", "score": 50, "parts": [lowered]},
+                {"reasoning": "", "score": 90, "parts": []},
+            ]
+            given = ["--parts", parts, "--meshes", place / "meshes", "--out", place / "out"]
+            ending = here(place, "asset", examples.PHOTO, *given, *online)
+        assert ending["status"] == "done", ending
+        first, later = (end - start for kind, start, end in spans if kind == "AssembleJob")
+        baseline = timed(lambda: (script(place, ASSEMBLE), script(place, RENDER)))
+        ours = f"{later:.1f} s; the first round, which imports them, {first:.1f} s"
+        gain = f"{baseline / later:.0f}x; {baseline / first:.0f}x"
+        yield [f"Asset round, {make.__name__}", f"{baseline:.0f} s", ours, gain]
 
 
 def photo_to_asset(folder: Path) -> Rows:
@@ -166,7 +143,7 @@ def generated_parts(folder: Path) -> Rows:
         time.sleep(IMAGE_SECONDS)
         picture(folder / "mesh.png")(handler)
 
-    textured_glb(mesh := folder / "meshes" / "mesh.glb", 2)
+    speed_meshes.block(mesh := folder / "meshes" / "mesh.glb", 2)
     seconds = []
     for together in (one_by_one, purchases.together):
         with Fal(folder) as fal, serving() as (service, online), jobs_timed() as spans:
@@ -181,7 +158,7 @@ def generated_parts(folder: Path) -> Rows:
                     "asset",
                     examples.PHOTO,
                     "--parts",
-                    stack(folder, 8),
+                    speed_meshes.stack(folder, 8),
                     "--meshes",
                     "fal",
                     "--out",

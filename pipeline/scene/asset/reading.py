@@ -8,7 +8,7 @@ import numpy as np
 
 from ....schemas.errors import InputError
 from ...parts.boxes import Array
-from ...parts.materials import Material, png
+from ...parts.materials import JPEG, PNG, Material, png
 from ...parts.meshing import merged, shaded, welded
 from ...parts.model import ForeignMesh, Visual
 from .. import glb, rna
@@ -81,7 +81,7 @@ def _material(source: Any) -> Material:
             value if inputs[key].is_linked else inputs[key].default_value for key, value in usual.items()
         ]
     roughness, metallic, opacity = settings
-    return Material(source.name, tuple(color[:3]), roughness, metallic, opacity, texture=_as_png(image))
+    return Material(source.name, tuple(color[:3]), roughness, metallic, opacity, texture=_as_file(image))
 
 
 def _image_behind(socket: Any) -> Any:
@@ -93,10 +93,10 @@ def _image_behind(socket: Any) -> Any:
     return None
 
 
-def _as_png(image: Any) -> bytes | None:
+def _as_file(image: Any) -> bytes | None:
     if image is None or not all(image.size):
         return None
-    if image.packed_file and not image.is_dirty and image.packed_file.data.startswith(b"\x89PNG"):
+    if image.packed_file and not image.is_dirty and image.packed_file.data.startswith((PNG, JPEG)):
         return bytes(image.packed_file.data)
     rows = pixel_rows(image)
     rows = rows[..., :3] if rows.shape[2] >= 3 else rows[..., :1].repeat(3, 2)

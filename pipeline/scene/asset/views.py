@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from PIL import Image
 
 from ....schemas.assembly import RenderViews, View
 from ....schemas.base import write_atomic
@@ -17,11 +18,11 @@ from ...parts.materials import png
 from ...parts.model import Asset
 from ..capture import save_last_render
 from ..files import save_copy
-from .reading import pixel_rows
 from .rig import Rig, build_rig
 
 _DIRECTIONS = {"front": (90, 0, 0), "top": (0, 0, 0), "left": (90, 0, -90), "isometric": (66, 0, 35)}
-_LENS = 85.0
+_LENS, _REVIEW_SAMPLES = 85.0, 4
+_BACKDROP = 1.25  # Whiter than white, which hides the denoiser's mottling.
 # Brightness of the surroundings from straight down to straight up. Metal needs the bands to look like metal.
 _SKY = ((0.0, 0.35), (0.3, 0.85), (0.45, 0.3), (0.53, 0.7), (0.7, 0.8), (1.0, 0.6))
 
@@ -39,7 +40,7 @@ def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: 
     views = [*([photo_view] if photo_view else []), *standard_views(asset, values, size=size)]
     RenderViews(views=views).write(folder / "render_views.json")
     paths = {view.name: folder / "renders" / f"{view.name}.png" for view in views}
-    render_views(rig, [(view, paths[view.name]) for view in views])
+    render_views(rig, [(view, paths[view.name]) for view in views], samples=_REVIEW_SAMPLES)
     return paths
 
 
@@ -62,21 +63,23 @@ def standard_views(asset: Asset, values: Mapping[str, float], *, size: int = 512
         seen = points @ axes - center
         reach = 1.1 * np.abs(seen[:, :2]).max(1)
         distance = (seen[:, 2] + reach * _LENS / 18).max()
+        flat = name != "isometric"
+        side = size * 3 // 4 if flat else size
         views.append(
             View(
                 name=name,
                 location=listed(axes @ (center + distance * Z)),
                 euler_deg=list(angles),
                 lens_mm=_LENS,
-                ortho_scale=None if name == "isometric" else 2 * reach.max(),
-                width=size,
-                height=size,
+                ortho_scale=2 * reach.max() if flat else None,
+                width=side,
+                height=side,
             )
         )
     return views
 
 
-def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int | None = None) -> None:
+def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) -> None:
     """Render the rig as it is posed, on white."""
     with _studio(rig, samples) as (scene, key, fill):
         camera, most = scene.camera, scene.cycles.samples
@@ -96,17 +99,16 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int | Non
             scene.cycles.samples = most // 2 if view.ortho_scale else most
             scene.update_tag()
             bpy.ops.render.render(scene=scene.name)
-            _save_on_white(scene, path)
+            _save(scene, path)
 
 
-def _save_on_white(scene: Any, path: Path) -> None:
-    """A rendered backdrop would be mottled by the denoiser, so it is added afterwards."""
+def _save(scene: Any, path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         save_last_render(scene, file := Path(folder, "render.png"))
-        image = bpy.data.images.load(str(file))
-        rows = pixel_rows(image)
-        bpy.data.images.remove(image)
-    write_atomic(path, png(1 + (rows[..., :3] - 1) * rows[..., 3:]))
+        with Image.open(file) as image:
+            rows = np.asarray(image) / 255
+    rows[[[0], [-1]], [0, -1]] = rows[[[1], [-2]], [1, -2]]  # The denoiser darkens the four corner pixels.
+    write_atomic(path, png(rows))
 
 
 def _aim(lamp: Any, axes: Array) -> None:
@@ -114,7 +116,7 @@ def _aim(lamp: Any, axes: Array) -> None:
 
 
 @contextmanager
-def _studio(rig: Rig, samples: int | None) -> Iterator[tuple[Any, Any, Any]]:
+def _studio(rig: Rig, samples: int) -> Iterator[tuple[Any, Any, Any]]:
     import _cycles
 
     scene: Any = bpy.data.scenes.new("Studio")
@@ -136,11 +138,12 @@ def _studio(rig: Rig, samples: int | None) -> Iterator[tuple[Any, Any, Any]]:
             True,
             0,
         )
-        scene.render.film_transparent, scene.render.image_settings.color_mode = True, "RGBA"
+        scene.render.image_settings.color_mode, scene.render.image_settings.compression = "RGB", 0
         scene.view_settings.view_transform = "Standard"
         cycles = scene.cycles
         cycles.use_denoising = bool(_cycles.with_openimagedenoise)
-        cycles.samples = samples or (8 if cycles.use_denoising else 32)
+        cycles.samples = samples if cycles.use_denoising else 8 * samples
+        cycles.filter_width, cycles.use_adaptive_sampling = 1, False
         cycles.denoising_quality = cycles.denoising_prefilter = "FAST"
         cycles.max_bounces, cycles.diffuse_bounces, cycles.glossy_bounces = 6, 3, 3
         cycles.caustics_reflective = cycles.caustics_refractive = cycles.use_light_tree = False
@@ -168,7 +171,13 @@ def _world() -> Any:
     # Metal gets little from the lamps, so what it mirrors is made brighter to match.
     ray, boost = nodes.new("ShaderNodeLightPath"), nodes.new("ShaderNodeMath")
     boost.operation, boost.inputs[1].default_value, boost.inputs[2].default_value = "MULTIPLY_ADD", 0.5, 1
+    backdrop, mix = nodes.new("ShaderNodeBackground"), nodes.new("ShaderNodeMixShader")
+    backdrop.inputs[0].default_value, backdrop.inputs[1].default_value = (1, 1, 1, 1), _BACKDROP
     for source, target in (
+        (mix.outputs[0], background.outputs[0].links[0].to_socket),
+        (ray.outputs["Is Camera Ray"], mix.inputs[0]),
+        (background.outputs[0], mix.inputs[1]),
+        (backdrop.outputs[0], mix.inputs[2]),
         (ray.outputs["Is Glossy Ray"], boost.inputs[0]),
         (boost.outputs[0], background.inputs[1]),
         (direction.outputs[0], height.inputs[0]),
