@@ -63,6 +63,9 @@ class Batch(Model):
     """`batch.json`"""
 
     settings: Settings = Settings()
+    """The latest. Its cap and rate hold for every source."""
+    by_source: dict[str, Settings] = {}
+    """For each table or folder, since the next may hold quite other things."""
     places: list[Place] = []
 
 

@@ -31,7 +31,13 @@ def found_in(source: Path, note: Callable[[str], None]) -> list[Item]:
 def _photos(folder: Path) -> list[Item]:
     items = []
     for photo in sorted(folder.iterdir()):
-        if PHOTOS.fullmatch(photo.name) and not photo.is_dir():
+        if not PHOTOS.fullmatch(photo.name) or photo.is_dir():
+            continue
+        if photo.name != (legible := photo.name.encode(errors="replace").decode()):
+            items.append(
+                Item(title=legible, problem=f"The name of {legible} has an unknown encoding: rename it.")
+            )
+        else:
             beside = (photo.with_suffix(suffix) for suffix in (".parts.json", ".json"))
             items.append(Item(photo=str(photo), parts=next((str(p) for p in beside if p.is_file()), None)))
     return items
@@ -41,8 +47,8 @@ def completed(items: list[Item], settings: Settings, note: Callable[[str], None]
     """With the batch's defaults and their digests, and without rows that repeat an earlier one."""
     distinct: dict[str, Item] = {}
     for item in items:
-        if item.command == "asset" and (item.photo or item.parts or item.template):
-            item.template = item.template or (None if item.parts else settings.template)
+        if item.command == "asset" and (item.photo or item.template) and not item.parts:
+            item.template = item.template or settings.template
             item.height = item.height or settings.height
         first = distinct.setdefault(item.model_dump_json(exclude={"row"}), item)
         if first is not item:

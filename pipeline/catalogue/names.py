@@ -3,30 +3,64 @@
 import itertools
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 from pathlib import Path
 
 from ...schemas.catalogue import Item, Place
 from ..run import folder, outputs
 
+Wishes = list[tuple[Item, Place]]
 # How an item is recognised, the surest way first: unchanged, moved, or changed.
-LIKENESSES = (attrgetter("origin", "digest"), attrgetter("label", "digest"), attrgetter("origin"))
+LIKENESSES: tuple[Callable[[Place], object], ...] = (
+    attrgetter("origin", "digest"),
+    lambda place: (_folded(place.label), place.digest),
+    attrgetter("origin"),
+)
 
 
-def assign(items: list[Item], places: list[Place], out: Path) -> None:
-    """Give each item the folder that it had, or else a free one, which is added to `places`."""
+def assign(items: list[Item], places: list[Place], out: Path, has_paid: Callable[[Place], bool]) -> list[str]:
+    """Give each item the folder that it had, or else a free one, which is added to `places`.
+
+    Returns sentences on items that were renamed or are gone.
+    """
     wishes = [(item, _wish(item, out)) for item in items]
     unclaimed = {place.name: place for place in places}
     for likeness in LIKENESSES:
-        alike: dict[object, list[Place]] = defaultdict(list)
-        for place in unclaimed.values():
-            alike[likeness(place)].append(place)
-        for item, wish in wishes:
-            if not item.name and alike[likeness(wish)]:
-                own = unclaimed.pop(alike[likeness(wish)].pop(0).name)
-                item.name, own.origin, own.digest = own.name, wish.origin, wish.digest or own.digest
+        _claim(wishes, unclaimed, likeness)
+    wanted = {item.digest for item in items if item.digest and not item.name}
+    # Under a new name, only replies that would have to be bought again are worth keeping the old folder.
+    paid = {name: place for name, place in unclaimed.items() if place.digest in wanted and has_paid(place)}
+    renamed = _claim(wishes, paid, attrgetter("digest"))
+    notes = [
+        f'"{label}" has the contents of the earlier "{name}", and keeps that folder.'
+        for name, label in renamed.items()
+    ]
+    if gone := sorted(set(unclaimed) - set(renamed)):
+        notes.append(
+            f"The summary leaves out {len(gone)} earlier items, such as {gone[0]}; their folders stay."
+        )
+    _name_the_new(wishes, places, out)
+    return notes
 
+
+def _claim(
+    wishes: Wishes, unclaimed: dict[str, Place], likeness: Callable[[Place], object]
+) -> dict[str, str]:
+    """Returns the folders that were claimed, with their items' labels."""
+    alike: dict[object, list[Place]] = defaultdict(list)
+    for place in unclaimed.values():
+        alike[likeness(place)].append(place)
+    claimed = {}
+    for item, wish in wishes:
+        if not item.name and alike[likeness(wish)]:
+            own = unclaimed.pop(alike[likeness(wish)].pop(0).name)
+            item.name, own.origin, own.digest = own.name, wish.origin, wish.digest or own.digest
+            claimed[own.name] = own.label = wish.label
+    return claimed
+
+
+def _name_the_new(wishes: Wishes, places: list[Place], out: Path) -> None:
     folders_by_label = defaultdict(set)
     for item, wish in wishes:
         folders_by_label[wish.label].add(_file(item).parent)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import filelock
 
-from ...schemas.catalogue import Batch, Item, Record, Started
+from ...schemas.catalogue import Batch, Item, Place, Record, Started
 from ...schemas.state import State
 from ..run import folder, outputs
 from .purse import BATCHES, Purse
@@ -27,13 +27,13 @@ class Shelf:
         place = self.out / item.name
         return place / f"{item.name}.blend" if item.command == "match" else place
 
-    def _record(self, item: Item) -> Path:
+    def _record(self, item: Item | Place) -> Path:
         return self.home / "items" / f"{item.name}.json"
 
     def lock(self, item: Item) -> filelock.BaseFileLock:
         return filelock.FileLock(self._record(item).with_suffix(".lock"))
 
-    def _started(self, item: Item) -> list[Started]:
+    def _started(self, item: Item | Place) -> list[Started]:
         return Record.read(self._record(item)).runs if self._record(item).exists() else []
 
     def remember(self, item: Item, path: Path, state: State) -> None:
@@ -46,6 +46,13 @@ class Shelf:
             path = self.base / folder.ROOT / started.label
             if (path / folder.STATE).exists() and (state := folder.read_state(path)).id == started.id:
                 yield path, state
+
+    def is_used(self, place: Place) -> bool:
+        """A row that never ran, as one with a mistyped path, has no claim to its name."""
+        return self._record(place).exists() or (self.out / place.name).exists()
+
+    def has_paid(self, place: Place) -> bool:
+        return any(state.calls for _, state in self._existing(self._started(place)))
 
     def run(self, item: Item) -> tuple[Path, State] | None:
         """The run that was started for the item as it is now."""

@@ -1,28 +1,22 @@
 """The items in a CSV table, as spreadsheets save it and people type it."""
 
 import csv
-import difflib
 import io
 import json
 import os
 import re
-import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
 from ...schemas.catalogue import FILES, Item
 from ...schemas.errors import InputError
+from . import columns
+from .columns import COLUMNS
+from .heights import METRES, metres, unit_of
 
-COLUMNS = (*FILES, "template", "height", "name")
 MAX_BYTES = 16 * 2**20
-METRES = {"m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
-SPELLINGS = {
-    "meter": "m", "metre": "m", "centimeter": "cm", "centimetre": "cm", "millimeter": "mm",
-    "millimetre": "mm", "inch": "in", "inche": "in", '"': "in", "feet": "ft",
-}  # fmt: skip
 AROUND = " _-/,()[]"
 """What may surround a unit in a header."""
-TALLEST_WITHOUT_A_UNIT = 10
 BLANKS = ("", "-", "–", "—", "n/a", "#n/a", "na", "none", "null", "nan")
 Row = tuple[int, list[str]]
 
@@ -34,20 +28,10 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
     content = path.read_bytes()
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path.name} is a workbook: save it as CSV UTF-8.")
-    header, rows = _split(content.decode(json.detect_encoding(content), errors="replace"), path)
-    names = [_column(cell) for cell in header]
-    if not {"photo", "target"} & set(names):
-        names = ["photo" if name in ("image", "picture") else name for name in names]
-    for cell, name in zip(header, names, strict=True):
-        if name in COLUMNS and names.count(name) > 1:
-            raise InputError(f'{path.name} has two columns for "{name}": keep one.')
-        # By the first letter too, since a weight is no misspelled height.
-        absent = [column for column in COLUMNS if column not in names and column[0] == name[:1]]
-        meant = difflib.get_close_matches(name, absent, 1, 0.8)
-        if name not in COLUMNS and meant:
-            raise InputError(
-                f'{path.name} has a column "{cell}": rename it, to "{meant[0]}" if that is meant.'
-            )
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    header, rows, separator = _split(text, path)
+    columns.check(header, path.name)
+    names, sound = columns.named(header), _quotes_pair_up(text, separator)
     if unused := [cell for cell, name in zip(header, names, strict=True) if cell and name not in COLUMNS]:
         note(f"Ignoring the columns {', '.join(unused)}.")
     unit = ""
@@ -55,38 +39,27 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
         column = names.index("height")
         unit = re.sub(r"^\W*in\s+(?=\w)", "", header[column].casefold().partition("height")[2]).strip(AROUND)
         below = "".join(rows[0][1][column : column + 1]).casefold().strip(AROUND) if rows else ""
-        if _unit(below) in METRES:  # A row of units.
+        if unit_of(below) in METRES:  # A row of units.
             unit, rows = below, rows[1:]
-    return [_item(row, names, unit, path.parent) for row in rows if row[1] != header]
+    return [_item(row, names, unit, path.parent, sound=sound) for row in rows if row[1] != header]
 
 
-def _column(cell: str) -> str:
-    """`Photo file` is the photo, and `Height (cm)` the height."""
-    words = re.findall(r"[^\W_]+", cell.casefold())
-    if words[:1] == ["height"] and ("(" in cell or "[" in cell or _unit(words[-1]) in METRES):
-        return "height"
-    return " ".join(words[:-1] if words[1:] in (["file"], ["path"]) else words)
-
-
-def _unit(word: str) -> str:
-    return SPELLINGS.get(word.removesuffix("s"), word)
-
-
-def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
-    """The header, under any title, and the rows below it, by the separator that gives it most columns."""
+def _split(text: str, path: Path) -> tuple[list[str], list[Row], str]:
+    """The header, under any title, the rows below it, and the separator that gives it most columns."""
     readings = []
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         try:
-            rows = [(number, [*map(_clean, cells)]) for number, cells in enumerate(reader, 1)]
+            rows = [(number, [*map(_clean, cells)]) for number, cells in enumerate(_rows(text, separator), 1)]
         except csv.Error as error:
             raise InputError(f"{path.name} is not a CSV table: {error}.") from None
         rows = [row for row in rows if any(row[1])]
         for index, (_, cells) in enumerate(rows[:30]):
-            if known := {*map(_column, cells)} & {*FILES, "template", "image", "picture"}:
+            if known := {*columns.named(cells)} & {*columns.SOURCES}:
                 # In a table of one column, a comma in a file's name separates nothing.
                 ragged = sum(len(other) > len(cells) for _, other in rows[index:])
-                readings.append(((len(known), len(cells), -ragged, -index), cells, rows[index + 1 :]))
+                readings.append(
+                    ((len(known), len(cells), -ragged, -index), cells, rows[index + 1 :], separator)
+                )
     if not readings:
         raise InputError(
             f"{path.name} has no header row. It needs the columns photo, parts, template and height "
@@ -95,13 +68,29 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
+def _rows(text: str, separator: str, *, strict: bool = False) -> list[list[str]]:
+    return [
+        *csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
+        )
+    ]
+
+
+def _quotes_pair_up(text: str, separator: str) -> bool:
+    """If so, a cell of several lines is meant, as in a column of notes."""
+    try:
+        return bool(_rows(text, separator, strict=True))
+    except csv.Error:
+        return False
+
+
 def _clean(cell: str) -> str:
     """Without what is pasted along unseen, and the quotes of Windows' Copy as Path."""
     cell = re.sub("[\u200b\u200e\u202a\ufeff]", "", cell).strip()
     return cell[1:-1] if cell[:1] in '"“' and cell[-1:] in '"”' else cell
 
 
-def _item(row: Row, names: list[str], unit: str, folder: Path) -> Item:
+def _item(row: Row, names: list[str], unit: str, folder: Path, *, sound: bool) -> Item:
     number, cells = row
     given = {n: c for n, c in zip(names, cells, strict=False) if n in COLUMNS and c.casefold() not in BLANKS}
     item = Item(row=number, title=given.get("name", ""), template=given.get("template"))
@@ -109,33 +98,20 @@ def _item(row: Row, names: list[str], unit: str, folder: Path) -> Item:
         written = os.path.expanduser(given[name].replace("\\", "/").replace("\0", ""))  # noqa: PTH111
         setattr(item, name, os.path.normpath(folder / written))
     try:
-        if any("\n" in cell for cell in given.values()):
+        if any("\n" in cell for cell in (given.values() if sound else cells)):
             raise InputError("A cell runs on over several lines, which may hide rows: close its quote.")
         if any("\ufffd" in cell for cell in given.values()):
             raise InputError("It has letters in an unknown encoding: save the table as CSV UTF-8.")
-        if any(cells[len(names) :]):
+        if any(cells[len(names) :]) or _has_a_split_height(cells, names):
             raise InputError("It has more cells than the header. Put quotes around a value that has a comma.")
-        item.height = _metres(given["height"], unit) if "height" in given else None
+        item.height = metres(given["height"], unit) if "height" in given else None
     except InputError as error:
         item.problem = str(error)
     return item
 
 
-def _metres(cell: str, column_unit: str) -> float:
-    text = unicodedata.normalize("NFKC", cell).casefold()
-    found = re.fullmatch(r"['+]?(\d+|\d*[.,]\d+)(e[+-]?\d\d?)?\s*(\D*)", text)
-    unit = _unit(found[3] or column_unit) if found else ""
-    if not found or (unit and unit not in METRES):
-        written = f"{cell} {column_unit * bool(found and not found[3])}".strip()
-        raise InputError(f'The height "{written}" is not a length such as 0.85, 85 cm or 33.5 in.')
-    value = float(found[1].replace(",", ".") + (found[2] or ""))
-    if unit == "mm" and re.fullmatch(r"[1-9]\d?[.,]\d{3}", found[1]):
-        raise InputError(f'The height "{cell}" may have a thousands separator: write it without one.')
-    if not unit and value > TALLEST_WITHOUT_A_UNIT:
-        raise InputError(
-            f'The height "{cell}" would be meters: give its unit, or name the column "height (cm)".'
-        )
-    metres = round(value * METRES[unit or "m"], 6)
-    if not 0 < metres <= 100:
-        raise InputError(f'The height "{cell}" must be over 0 and at most 100 m.')
-    return metres
+def _has_a_split_height(cells: list[str], names: list[str]) -> bool:
+    """As `1,85` without quotes, where that leaves the row too long or a number under no title."""
+    at = names.index("height") if "height" in names else len(cells)
+    split = re.fullmatch(r"\d+\|\d+ ?[a-z]*", "|".join(cells[at : at + 2]))
+    return bool(split) and (len(cells) > len(names) or names[at + 1 : at + 2] == [""])

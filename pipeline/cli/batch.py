@@ -14,7 +14,7 @@ from typing import Any
 
 import filelock
 
-from ...schemas.catalogue import Settings
+from ...schemas.catalogue import Batch, Settings
 from ...schemas.errors import InputError, LoopError
 from ...schemas.state import ASSUMED_BY_YES, EXIT_CODES, Status
 from ..catalogue import items, names, pools
@@ -44,13 +44,11 @@ def batch(args: Namespace, host: Host) -> Result:
     given |= {name: str(Path(given[name]).resolve()) for name in ("replay_from", "catalog") if given[name]}
     with _alone(shelf):
         stored = shelf.batch()
-        earlier = (
-            stored.settings.model_dump() if stored.places else {"max_cost": host.preferences.get("max_cost")}
-        )
-        chosen = {name: given[name] for name in Settings.model_fields if given[name] is not None}
-        stored.settings = Settings.parse(earlier | chosen, source="Options")
+        stored.settings = _settings(stored, outputs.relative(shelf.out, args.source), given, host)
         listed = items.completed(listed, stored.settings, log)
-        names.assign(listed, stored.places, shelf.out)
+        stored.places = [place for place in stored.places if shelf.is_used(place)]
+        for sentence in names.assign(listed, stored.places, shelf.out, shelf.has_paid):
+            log(sentence)
         campaign = Campaign(shelf, listed, given | stored.settings.model_dump(), log, online=host.online)
         interrupted = False
         try:
@@ -60,10 +58,26 @@ def batch(args: Namespace, host: Host) -> Result:
                 shelf.purse.limit(stored.settings.max_cost, stored.settings.rate)
                 campaign.run(pool)
         except KeyboardInterrupt:
+            if not shelf.index.exists():
+                return Result(
+                    "Cancelled before any item was started.", {"status": "cancelled"}, EXIT_CODES["cancelled"]
+                )
             interrupted = True
             campaign.summary = Summary(shelf, listed)
         campaign.summary.write()
         return _result(campaign.summary, args, host, interrupted=interrupted)
+
+
+def _settings(stored: Batch, source: str, given: dict[str, Any], host: Host) -> Settings:
+    """What is given now, over what this source had before."""
+    earlier = stored.by_source.get(source, Settings()).model_dump()
+    if stored.places:
+        earlier |= stored.settings.model_dump(include={"max_cost", "rate"})
+    else:
+        earlier["max_cost"] = host.preferences.get("max_cost")
+    chosen = {name: given[name] for name in Settings.model_fields if given[name] is not None}
+    stored.by_source[source] = Settings.parse(earlier | chosen, source="Options")
+    return stored.by_source[source]
 
 
 @contextlib.contextmanager

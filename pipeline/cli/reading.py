@@ -76,6 +76,12 @@ def _tree(path: Path) -> list[str]:
     return lines
 
 
+def _is_in_a_batch(path: Path, state: State) -> bool:
+    from ..catalogue import purse  # Only now, to keep `status` quick.
+
+    return purse.holding(path, state.id) is not None
+
+
 def report(path: Path, state: State, host: Host) -> Result:
     data = summary(path, state)
     lines = [f"Run {path}{' (a replay)' * state.replayed}: {state.status.replace('_', ' ')}. {state.message}"]
@@ -100,6 +106,9 @@ def report(path: Path, state: State, host: Host) -> Result:
         ways = [f"resume  (after editing {folder.PARTS})", "approve --export-anyway"]
     elif state.status == "done" and state.provider != "none" and state.job == "match":
         ways = ["approve  (for more rounds)", 'reject --note "..."']
+    elif state.exit_reason == "cost_cap" and _is_in_a_batch(path, state):
+        lines.append("Next: run its batch again with a higher --max-cost")
+        ways = ways[1:]
     again = shlex.join(
         [
             str(path),

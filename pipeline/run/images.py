@@ -56,9 +56,8 @@ def opened(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise InputError(f"{path.name} is over the limit of {MAX_PIXELS // 10**6} megapixels.") from None
     except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(
-            f"Cannot read the image {path}: {getattr(error, 'strerror', None) or str(error).rstrip('.')}."
-        ) from None
+        reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise InputError(f"Cannot read the image {path.name}: {reason}.") from None
 
 
 def check(path: Path) -> None:

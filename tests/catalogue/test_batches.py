@@ -7,10 +7,13 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
+from design_loop.pipeline.catalogue.campaign import Campaign
 from design_loop.pipeline.run import folder
+from design_loop.schemas.parts import Parts
 from PIL import Image
 from support.service import completion, drop
 
@@ -83,6 +86,34 @@ def test_options_that_cannot_work_leave_nothing_behind(project, batch, photos):
         result = batch(photos, *words)
         assert result["code"] == 2 and message in result["message"]
     assert not (project.root / "out").exists() and not (project.root / ".blender-loop").exists()
+
+
+def test_each_source_has_its_own_options_and_a_row_that_never_ran_no_name(project, batch):
+    def height(name):
+        return Parts.read(folder.find(project.root, name) / "parts.json").root.world_size[2]
+
+    (project.root / "bins.csv").write_text("name,template,photo\nbin,box,\n,box,imgs/target.png\n")
+    (project.root / "crates.csv").write_text("name,template,photo\ncrate,box,\n,box,target.png\n")
+    assert reasons(batch("bins.csv", "--height", 3)) == {"bin": "parts", "target": "error"}
+    assert reasons(batch("crates.csv")) == {"crate": "parts", "target": "parts"}
+    assert batch("bins.csv")["by_name"]["bin"]["run"].endswith("bin/001")
+    assert height("crate") < 1 < height("bin")
+
+
+def test_a_batch_that_is_stopped_at_once_can_be_run_again(project, batch):
+    (project.root / "list.csv").write_text("template\nbox\n")
+    with mock.patch.object(Campaign, "check", side_effect=KeyboardInterrupt):
+        assert batch("list.csv")["status"] == "cancelled"
+    assert reasons(batch("list.csv")) == {"box": "parts"}
+
+
+def test_a_renamed_photo_is_not_paid_for_again(project, batch, photos, service, online):
+    (project.root / "photos/b.png").unlink()
+    service.script.append(CRATE)
+    batch(photos, *online)
+    assert project.cli("approve", "a", *online)["exit_reason"] == "parts"
+    (project.root / "photos/a.png").rename(project.root / "photos/crate.png")
+    assert reasons(batch(photos, *online)) == {"a": "parts"} and len(service.requests) == 1
 
 
 def test_one_cap_binds_every_item_and_every_later_command(project, batch, photos, service, online):

@@ -1,5 +1,8 @@
 """From a table or a folder to items with names."""
 
+import os
+import sys
+
 import pytest
 from design_loop.pipeline.catalogue import items, names
 from design_loop.schemas.catalogue import Item, Settings
@@ -33,6 +36,9 @@ def read(tmp_path):
         ('Spring range, by template\n\nSKU,Photo file,template,Height (cm)\n1,"""img/Kühl box.jpg""",oven,85\n2, b.jpg ,box\n', "utf-8"),
         ('height_mm,photo,template\n850,./img/Kühl box.jpg,oven\nheight_mm,photo,template\n-,b.jpg,box', "utf-8"),
         ("Image,Template,Height\n,,[mm]\nimg/Kühl box.jpg,oven,850\nb.jpg,box", "utf-8"),
+        ("Photos,Template name,Overall Height (cm),Part #\nimg/Kühl box.jpg,oven,85,7\nb.jpg,box", "utf-8"),
+        ('photo_filename,template,height,notes\nimg/Kühl box.jpg,oven,0.85,"two,\nlines"\nb.jpg,box,,24" wide', "utf-8"),
+        ("image,template,height,scene,target\nimg/Kühl box.jpg,oven,0.85\nb.jpg,box", "utf-8"),
         (CLEAN.replace("0.85", '"85,0 cm"') + "b.jpg,box,\n", "utf-8"),
     ],
 )  # fmt: skip
@@ -54,6 +60,26 @@ def test_defaults_fill_only_what_a_row_leaves_open(read, tmp_path):
     assert (only.photo, only.template, only.height) == (str(tmp_path / "a, b.jpg"), "box", 2)
     rows = read("photo,parts,height,target\nb.jpg,b.jpg,1\n,,,b.jpg\n", template="box", height=2)
     assert [(i.command, i.template, i.height) for i in rows] == [("asset", None, 1), ("match", None, None)]
+    [measured] = read("photo,parts\nb.jpg,b.jpg\n", template="box", height=2)
+    assert (measured.template, measured.height) == (None, None)
+
+
+@pytest.mark.parametrize("cell", ["10 in.", '10"', "10\u2033", "10\u201d", "10 inches"])
+def test_inches_as_catalogues_write_them(read, cell):
+    assert read(f"template,height\nbox,{cell}\n")[0].height == 0.254
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('template,notes\nbox,"big one\noven,x\n', "close its quote"),
+        ('template,notes\nbox,"big one\noven,"small one\n', "close its quote"),
+        ("template,height,notes\nbox,1,85,\n", "Put quotes around"),
+        ("template,height,\nbox,1,85\n", "Put quotes around"),
+    ],
+)
+def test_a_slip_that_would_lose_rows_or_decimals_is_named(read, text, words):
+    assert words in read(text)[0].problem
 
 
 @pytest.mark.parametrize(
@@ -101,11 +127,19 @@ def test_a_folder_gives_its_photos_with_the_parts_beside_them(tmp_path):
     assert found == [(str(tmp_path / "a.webp"), None), (str(tmp_path / "b.JPG"), str(tmp_path / "b.json"))]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_file_name_in_another_encoding_spares_the_others(tmp_path):
+    for name in (b"K\xfchl.jpg", b"b.jpg"):
+        (tmp_path / os.fsdecode(name)).touch()
+    bad, good = items.completed(items.found_in(tmp_path, print), Settings(), print)
+    assert "K?hl.jpg" in bad.problem and not good.problem
+
+
 def test_names_are_safe_distinct_and_spare_the_user_s_folders(tmp_path):
     (tmp_path / "Mine").mkdir()
     titles = ["../up", "CON", "Oven", "oven", "=-1+1", "mine", "é" * 90, "e\u0301" * 90, "???"]
     listed = [Item(title=title) for title in titles] + [Item(photo=f"/{x}/photo.jpg") for x in "ab"]
-    names.assign(listed, [], tmp_path)
+    names.assign(listed, [], tmp_path, bool)
     expected = ["up", "CON_", "Oven", "oven-2", "1_1", "mine-2", "é" * 40, "é" * 40 + "-2", "untitled"]
     assert [item.name for item in listed] == [*expected, "a_photo", "b_photo"]
 
@@ -115,9 +149,11 @@ def test_an_item_keeps_its_folder_when_rows_move_change_or_go(tmp_path):
 
     def named(*rows):
         listed = [Item(photo=photo, digest=digest) for photo, digest in rows]
-        names.assign(listed, places, tmp_path)
+        names.assign(listed, places, tmp_path, lambda place: place.name == "b")
         return [item.name for item in listed]
 
     assert named(("/x/a.jpg", "1"), ("/x/a.jpg", "2"), ("/x/b.jpg", "3")) == ["a", "a-2", "b"]
     assert named(("/x/a.jpg", "9"), ("/x/a.jpg", "1"), ("/x/b.png", "4")) == ["a-2", "a", "b-2"]
     assert named(("/moved/b.jpg", "3"), ("/moved/a.jpg", "9")) == ["b", "a-2"]
+    # Renamed: b has paid for replies, and a has not.
+    assert named(("/moved/c.jpg", "3"), ("/moved/d.jpg", "9"), ("/x/A.jpg", "1")) == ["b", "d", "a"]
