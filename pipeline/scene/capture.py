@@ -19,6 +19,8 @@ from . import revisions, rna, space, viewport
 
 DENOISED_SAMPLES = 16
 NOISY_SAMPLES = 64
+LARGE_PIXELS = 250_000
+"""Beyond this the denoiser has enough to go on with half the samples."""
 
 
 def screenshot(scene: Any, command: Screenshot, folder: Path) -> Receipt:
@@ -82,7 +84,8 @@ def quick_settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[st
         import _cycles
 
         denoise = bool(_cycles.with_openimagedenoise)
-        samples = min(scene.cycles.samples, DENOISED_SAMPLES if denoise else NOISY_SAMPLES)
+        denoised = DENOISED_SAMPLES // 2 if size[0] * size[1] > LARGE_PIXELS else DENOISED_SAMPLES
+        samples = min(scene.cycles.samples, denoised if denoise else NOISY_SAMPLES)
         cycles = {"samples": samples, "use_denoising": denoise, "time_limit": 0}
         if denoise:
             cycles |= {

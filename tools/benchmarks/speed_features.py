@@ -8,8 +8,10 @@ import shutil
 from pathlib import Path
 
 import bpy
+import speed_meshes
 from design_loop.pipeline.scene import capture, files
 from design_loop.pipeline.workflows import examples
+from PIL import Image
 from speed_targets import cubes
 from timing import Rows, apply, command, script, timed
 
@@ -27,7 +29,7 @@ def cli(folder: Path, *words: object) -> str:
 
 def match(folder: Path) -> Rows:
     """The example, with lights and colours spoiled, among pebbles."""
-    for pebbles in (10, 250):
+    for pebbles, pixels in ((10, (512, 384)), (406, (1620, 1215))):
         scene = files.empty_scene()
         examples.build(scene, "still_life")
         pebble = {
@@ -38,14 +40,14 @@ def match(folder: Path) -> Rows:
             "segments": 8,
         }
         apply([pebble, {"op": "scatter", "object": "Pebble", "on": "Table", "count": pebbles}], folder)
-        capture.render(scene, (512, 384)).save(folder / "target.png")
+        capture.render(scene, pixels).save(folder / "target.png")
         apply(json.loads((examples.FOLDER / "still_life_spoiled.json").read_text())["commands"], folder)
         files.save_copy(scene, folder / "scene.blend")
         size, name = f"{len(scene.objects)} objects", f"matched{pebbles}.blend"
         by_command = cli(folder, "match", "scene.blend", "--target", "target.png", "--out", "out.blend")
         yield [
             "Match, no model",
-            size,
+            f"{size}, a target {pixels[0]} pixels wide",
             by_command,
             operator(folder, f"run(target='target.png', out={name!r})", "scene.blend"),
         ]
@@ -85,6 +87,32 @@ def asset(folder: Path) -> Rows:
         ]
 
 
+def asset_from_photo(folder: Path) -> Rows:
+    shutil.copyfile(examples.FOLDER / "cabinet.json", folder / "parts.json")
+    for size in ((1680, 1260), (5312, 3984)):
+        with Image.open(examples.PHOTO) as photo:
+            photo.resize(size).save(folder / "photo.jpg", quality=92)
+        yield [
+            "Asset from a photo and parts",
+            f"{size[0] * size[1] / 1e6:.0f} megapixels",
+            cli(folder, "asset", "photo.jpg", "--parts", "parts.json", "--out", "out", "--yes"),
+            operator(folder, "asset(photo='photo.jpg', parts='parts.json', out='out', dir='.', yes=True)"),
+        ]
+
+
+def asset_from_meshes(folder: Path) -> Rows:
+    speed_meshes.stack(folder, 4)
+    for cuts in (58, 183):
+        for number in range(4):
+            speed_meshes.block(folder / "meshes" / f"block{number}.glb", cuts)
+        yield [
+            "Asset from four meshes",
+            f"{12 * cuts**2:,} triangles each",
+            cli(folder, "asset", "--parts", "parts.json", "--meshes", "meshes", "--out", "out", "--yes"),
+            operator(folder, "asset(parts='parts.json', meshes='meshes', out='out', dir='.', yes=True)"),
+        ]
+
+
 def check(folder: Path) -> Rows:
     for segments in (224, 708):
         scene = files.empty_scene()
@@ -118,4 +146,4 @@ def batch(folder: Path) -> Rows:
         yield ["Batch", f"{count} photos", f"{cli(folder, *words)}; run again, {cli(folder, *words)}", ""]
 
 
-ROWS = (match, asset, check, transaction, batch)
+ROWS = (match, asset, asset_from_photo, asset_from_meshes, check, transaction, batch)
