@@ -53,7 +53,7 @@ class Convex:
 
 
 def area_vectors(points: Array, triangles: Array) -> Array:
-    a, b, c = points[triangles].transpose(1, 0, 2)
+    a, b, c = points.take(triangles.T, 0)
     return np.cross(b - a, c - a) / 2
 
 
@@ -80,7 +80,8 @@ def hull(points: Array, *, most: int = MAX_VERTICES) -> Convex | None:
     faces = np.array([[a, b, c], [b, a, d], [c, b, d], [a, c, d]])
     for _ in range(most - 4):
         normals = unit(area_vectors(points, faces))
-        heights = points @ normals.T - np.einsum("ij,ij->i", normals, points[faces[:, 0]])
+        heights = points @ normals.T
+        heights -= np.einsum("ij,ij->i", normals, points[faces[:, 0]])
         apex = int(heights.argmax()) // len(faces)
         if heights[apex].max() < 1e-5:
             break

@@ -48,13 +48,14 @@ def _if_convex(visual: Visual, bounds: Array) -> Convex | None:
     solid = hull(visual.points, most=32)
     if solid is None:
         return _thick(bounds)
-    middles = visual.points[visual.triangles].mean(1)
     areas = np.linalg.norm(area_vectors(visual.points, visual.triangles), axis=1)
+    picked = np.searchsorted(np.cumsum(areas), np.linspace(0.0001, 0.9999, 4000) * areas.sum())
+    middles = visual.points[visual.triangles[picked]].mean(1)
     offsets = np.einsum("ij,ij->i", solid.face_normals, solid.points[solid.triangles[:, 0]])
     sunk = (offsets - middles @ solid.face_normals.T).min(1) > 0.03 * extent(bounds).min()
     outside = np.linalg.norm(area_vectors(solid.points, solid.triangles), axis=1).sum()
     # A shell with a side left out lies on its hull too, but has less area than the hull.
-    if areas[sunk].sum() > 0.01 * areas.sum() or areas.sum() < 0.93 * outside:
+    if sunk.mean() > 0.01 or areas.sum() < 0.93 * outside:
         return None
     x, y, z = extent(bounds)
     return _thick(bounds) if outside > 0.97 * 2 * (x * y + y * z + z * x) else solid

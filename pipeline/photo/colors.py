@@ -20,6 +20,8 @@ _CAVITY_GAMMA = 0.6  # even the brightest of a cavity is in shade, and the darke
 
 def with_colors(parts: Parts, photo: Image.Image, view: View) -> Parts:
     """A copy in which each part that the photo shows has a colour. Stated colours stay."""
+    if all(part.shape and part.shape.color for part in parts.parts):
+        return parts.model_copy(deep=True)
     asset, image = build_asset(parts, settle=False), reduced(photo, _SIDE)
     sight = Sight(asset, view, (image.shape[1], image.shape[0]))
     outer: dict[str, Array] = {}

@@ -92,7 +92,7 @@ def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
         scale = side / max(camera.width, camera.height)
         size = {"width": max(round(camera.width * scale), 4), "height": max(round(camera.height * scale), 4)}
         camera = camera.model_copy(update={"name": "photo", **size})
-    shown = views.review(asset, made, camera, size=side * 4 // 5)["photo" if camera else "isometric"]
+    shown = views.review(asset, made, camera, size=side * 3 // 5)["photo" if camera else "isometric"]
     with images.opened(shown) as image:
         size = {"width": image.width, "height": image.height}
     path, seconds = shown.relative_to(folder).as_posix(), round(time.monotonic() - started, 2)

@@ -27,7 +27,7 @@ _BACKDROP = 1.25  # Whiter than white, which hides the denoiser's mottling.
 _SKY = ((0.0, 0.35), (0.3, 0.85), (0.45, 0.3), (0.53, 0.7), (0.7, 0.8), (1.0, 0.6))
 
 
-def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: int = 512) -> dict[str, Path]:
+def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: int = 384) -> dict[str, Path]:
     """Write `assembled.blend` at rest, then `render_views.json` and `renders/` posed as in the photo.
 
     This replaces the open file, so it is for a worker, never for the user's Blender.
@@ -38,6 +38,8 @@ def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: 
     values = photo_values(asset.joints)
     rig.pose(values)
     views = [*([photo_view] if photo_view else []), *standard_views(asset, values, size=size)]
+    if not photo_view:  # The three-quarter view is then the one that people see.
+        views[-1].width = views[-1].height = size * 4 // 3
     RenderViews(views=views).write(folder / "render_views.json")
     paths = {view.name: folder / "renders" / f"{view.name}.png" for view in views}
     render_views(rig, [(view, paths[view.name]) for view in views], samples=_REVIEW_SAMPLES)
@@ -50,7 +52,7 @@ def render_thumbnail(asset: Asset, path: Path) -> None:
     render_views(build_rig(asset), [(standard_views(asset, {}, size=256)[-1], path)])
 
 
-def standard_views(asset: Asset, values: Mapping[str, float], *, size: int = 512) -> list[View]:
+def standard_views(asset: Asset, values: Mapping[str, float], *, size: int) -> list[View]:
     """Front, top and left without perspective, then a three-quarter view, each framing the posed asset."""
     moved = forward(asset.joints, values)
     points = np.vstack(
@@ -63,17 +65,15 @@ def standard_views(asset: Asset, values: Mapping[str, float], *, size: int = 512
         seen = points @ axes - center
         reach = 1.1 * np.abs(seen[:, :2]).max(1)
         distance = (seen[:, 2] + reach * _LENS / 18).max()
-        flat = name != "isometric"
-        side = size * 3 // 4 if flat else size
         views.append(
             View(
                 name=name,
                 location=listed(axes @ (center + distance * Z)),
                 euler_deg=list(angles),
                 lens_mm=_LENS,
-                ortho_scale=2 * reach.max() if flat else None,
-                width=side,
-                height=side,
+                ortho_scale=None if name == "isometric" else 2 * reach.max(),
+                width=size,
+                height=size,
             )
         )
     return views
@@ -83,7 +83,7 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) 
     """Render the rig as it is posed, on white."""
     with _studio(rig, samples) as (scene, key, fill):
         camera, most = scene.camera, scene.cycles.samples
-        for view, path in shots:
+        for view, path in sorted(shots, key=lambda shot: bool(shot[0].ortho_scale)):
             camera.location, camera.rotation_euler = view.location, np.radians(view.euler_deg)
             lens = camera.data
             lens.type = "ORTHO" if view.ortho_scale else "PERSP"
@@ -96,8 +96,9 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) 
             _aim(fill, rotation(view.euler_deg) @ rotation((4, 12, 0)))
             scene.render.resolution_x, scene.render.resolution_y = view.width, view.height
             # The flat views are only for judging outlines.
-            scene.cycles.samples = most // 2 if view.ortho_scale else most
-            scene.update_tag()
+            if view.ortho_scale and scene.cycles.samples == most:
+                scene.cycles.samples = most // 2
+                scene.update_tag()
             bpy.ops.render.render(scene=scene.name)
             _save(scene, path)
 
