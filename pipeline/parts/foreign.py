@@ -8,7 +8,7 @@ import numpy as np
 from ...schemas.errors import InputError
 from ...schemas.parts import Part, Parts
 from .boxes import Array, Y, Z, extent, facing, rigid, rotation, span, turn, unit
-from .convex import area_vectors
+from .convex import area_vectors, clip
 from .meshing import joined, surface_samples
 from .model import ForeignMesh, Visual
 from .openings import closes, side_frame
@@ -29,7 +29,10 @@ def draw_foreign(sketch: Sketch, parts: Parts, mesh: ForeignMesh) -> Array:
     visuals = [visual.moved(fit) for visual in mesh.visuals]
     for visual in visuals:
         sketch.visual(visual)
-    for solid in decompose(joined(visuals)):
+    solids, inward = decompose(joined(visuals)), -outward(parts, sketch.part)
+    if _has_bins(sketch.part) and mesh.box is None:  # Their coarse boxes would catch on the body.
+        solids = [*filter(None, (clip(solid, inward, np.abs(inward) @ sketch.size / 2) for solid in solids))]
+    for solid in solids:
         sketch.collider(solid)
     return fit
 
@@ -115,7 +118,7 @@ def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
     elif kind in ("panel", "drum"):
         # A handle makes the face around it look sunken, and the part thicker than its box.
         sunken, wanted = [(outward(parts, part), 0.5)], np.abs(outward(parts, part)) * (kind == "panel")
-        if part.shape and part.shape.shelves:  # What stands out over much of a face is bins, not a handle.
+        if _has_bins(part):  # What stands out over much of a face is bins, not a handle.
             proud = [np.mean(relief < depth / 2) for relief, depth in zip(reliefs, hollow, strict=True)]
             hollow[np.greater(proud, 0.18)] *= -1
 
@@ -131,13 +134,21 @@ def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
 
 
 def main_box(parts: Parts, part: Part, visual: Visual) -> Array:
-    """The span of a mesh that lies along its part's axes, without a handle that stands on a flat face."""
+    """The span of a mesh that lies along its part's axes, without the handle and bins on its flat faces."""
     bounds, normal = span(visual.points), outward(parts, part)
-    if closes(parts, part):
-        near, face, far = np.quantile(_relief(_samples(visual), normal), [0.3, 0.5, 0.7])
+    if not closes(parts, part):
+        return bounds
+    points, size = _samples(visual), extent(bounds)
+    sides = [(normal, [0.3, 0.5, 0.7])] + [(-normal, [0.5, 0.6, 0.7])] * _has_bins(part)
+    for side, shares in sides:
+        near, face, far = np.quantile(_relief(points, side), shares)
         if 0.02 < face < 0.9 and far - near < 0.25 * face:
-            bounds[int(normal.sum() > 0)] -= normal * extent(bounds) * near
+            bounds[int(side.sum() > 0)] -= side * size * near
     return bounds
+
+
+def _has_bins(part: Part) -> bool:
+    return bool(part.shape and part.shape.shelves and part.shape.kind == "panel")
 
 
 def _samples(visual: Visual) -> Array:

@@ -66,18 +66,16 @@ def test_orientation_is_recovered_before_scaling(key, matrix):
 
 
 @pytest.mark.parametrize("degrees", [0, 180])
-def test_a_door_with_bins_keeps_its_handle_outside(degrees):
+@pytest.mark.parametrize("body", [[], ["body"]])
+def test_a_door_keeps_its_handle_outside_and_its_bins_inside(degrees, body):
     original = built("template/refrigerator")
-    doors = {
-        name: link for name, link in original.links.items() if link.part.shape.shelves and link.part.parent
-    }
-    chance = np.random.default_rng(0)
-    meshes = {name: disguised(link, turn(Z, degrees), chance) for name, link in doors.items()}
+    names, chance = ["freezer_door", "fridge_door", *body], np.random.default_rng(0)
+    meshes = {name: disguised(original.links[name], turn(Z, degrees), chance) for name in names}
     asset = build_asset(original.parts, meshes)
-    assert doors
-    for name in doors:
-        # The same vertices are foremost.
-        assert np.corrcoef(points_of(asset.links[name])[:, 1], points_of(doors[name])[:, 1])[0, 1] > 0.99
+    assert failures(asset) == {}
+    for name in names:
+        ours, theirs = (points_of(one.links[name])[:, 1] for one in (asset, original))
+        assert np.abs(ours - theirs).max() < 0.004, name
 
 
 def test_a_hollow_mesh_stays_hollow():
