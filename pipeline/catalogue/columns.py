@@ -10,7 +10,8 @@ from .heights import METRES, unit_of
 SOURCES = (*FILES, "template")
 COLUMNS = (*SOURCES, "height", "name")
 _SECOND_CHOICE = re.compile(
-    r"(?:(photo|image|picture|template|scene|target)s?|(parts))(?: (?:file ?)?name)?"
+    r"(photo|image|picture|template)s?(?: (?:file ?)?name)?"
+    r"|(scene|target|parts)(?:s| file ?name)"
     r"|(?:overall|total|product) (height)"
 )
 
@@ -19,12 +20,12 @@ def named(header: list[str]) -> list[str]:
     """A looser title, such as `Images` or `Photo name`, counts where no other column has the plain one."""
     plain = [*map(_plain, header)]
     only_matches = "target" in plain and not {"parts", "template", "height"} & set(plain)
-    names = []
+    names: list[str] = []
     for name in plain:
         found = _SECOND_CHOICE.fullmatch(name)
         meant = next(filter(None, found.groups())) if found else name
         meant = "photo" if meant in ("image", "picture") and not only_matches else meant
-        names.append(name if meant in plain else meant)
+        names.append(name if meant in plain or meant in names else meant)
     return names
 
 

@@ -27,11 +27,12 @@ def assign(items: list[Item], places: list[Place], out: Path, has_paid: Callable
     wishes = [(item, _wish(item, out)) for item in items]
     unclaimed = {place.name: place for place in places}
     for likeness in LIKENESSES:
-        _claim(wishes, unclaimed, likeness)
+        for own, wish in _claim(wishes, unclaimed, likeness):
+            own.origin, own.digest = wish.origin, wish.digest or own.digest
     wanted = {item.digest for item in items if item.digest and not item.name}
     # Under a new name, only replies that would have to be bought again are worth keeping the old folder.
     paid = {name: place for name, place in unclaimed.items() if place.digest in wanted and has_paid(place)}
-    renamed = _claim(wishes, paid, attrgetter("digest"))
+    renamed = {own.name: wish.label for own, wish in _claim(wishes, paid, attrgetter("digest"))}
     notes = [
         f'"{label}" has the contents of the earlier "{name}", and keeps that folder.'
         for name, label in renamed.items()
@@ -46,18 +47,15 @@ def assign(items: list[Item], places: list[Place], out: Path, has_paid: Callable
 
 def _claim(
     wishes: Wishes, unclaimed: dict[str, Place], likeness: Callable[[Place], object]
-) -> dict[str, str]:
-    """Returns the folders that were claimed, with their items' labels."""
+) -> Iterator[tuple[Place, Place]]:
+    """Yields each place that an item takes, with what the item wished for."""
     alike: dict[object, list[Place]] = defaultdict(list)
     for place in unclaimed.values():
         alike[likeness(place)].append(place)
-    claimed = {}
     for item, wish in wishes:
         if not item.name and alike[likeness(wish)]:
-            own = unclaimed.pop(alike[likeness(wish)].pop(0).name)
-            item.name, own.origin, own.digest = own.name, wish.origin, wish.digest or own.digest
-            claimed[own.name] = own.label = wish.label
-    return claimed
+            item.name = alike[likeness(wish)].pop(0).name
+            yield unclaimed.pop(item.name), wish
 
 
 def _name_the_new(wishes: Wishes, places: list[Place], out: Path) -> None:
@@ -81,8 +79,12 @@ def _file(item: Item) -> Path:
     return Path(item.photo or item.parts or item.scene or item.target or "")
 
 
+def label_of(item: Item) -> str:
+    return item.title or _file(item).stem or item.template or f"row {item.row}"
+
+
 def _wish(item: Item, out: Path) -> Place:
-    label = item.title or _file(item).stem or item.template or f"row {item.row}"
+    label = label_of(item)
     origin = outputs.relative(out, _file(item)) if _file(item).name and not item.title else label
     return Place(name="new", label=label, origin=origin, digest=item.digest)
 

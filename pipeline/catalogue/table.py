@@ -1,11 +1,13 @@
 """The items in a CSV table, as spreadsheets save it and people type it."""
 
+import contextlib
 import csv
 import io
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from ...schemas.catalogue import FILES, Item
@@ -28,10 +30,9 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
     content = path.read_bytes()
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path.name} is a workbook: save it as CSV UTF-8.")
-    text = content.decode(json.detect_encoding(content), errors="replace")
-    header, rows, separator = _split(text, path)
+    header, rows = _split(content.decode(json.detect_encoding(content), errors="replace"), path)
     columns.check(header, path.name)
-    names, sound = columns.named(header), _quotes_pair_up(text, separator)
+    names = columns.named(header)
     if unused := [cell for cell, name in zip(header, names, strict=True) if cell and name not in COLUMNS]:
         note(f"Ignoring the columns {', '.join(unused)}.")
     unit = ""
@@ -41,11 +42,11 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
         below = "".join(rows[0][1][column : column + 1]).casefold().strip(AROUND) if rows else ""
         if unit_of(below) in METRES:  # A row of units.
             unit, rows = below, rows[1:]
-    return [_item(row, names, unit, path.parent, sound=sound) for row in rows if row[1] != header]
+    return [_item(row, names, unit, path.parent) for row in rows if row[1] != header]
 
 
-def _split(text: str, path: Path) -> tuple[list[str], list[Row], str]:
-    """The header, under any title, the rows below it, and the separator that gives it most columns."""
+def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
+    """The header, under any title, and the rows below it, by the separator that gives it most columns."""
     readings = []
     for separator in ",;\t|":
         try:
@@ -57,9 +58,8 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row], str]:
             if known := {*columns.named(cells)} & {*columns.SOURCES}:
                 # In a table of one column, a comma in a file's name separates nothing.
                 ragged = sum(len(other) > len(cells) for _, other in rows[index:])
-                readings.append(
-                    ((len(known), len(cells), -ragged, -index), cells, rows[index + 1 :], separator)
-                )
+                plain = len(known & {cell.casefold() for cell in cells})
+                readings.append(((len(known), len(cells), -ragged, plain, -index), cells, rows[index + 1 :]))
     if not readings:
         raise InputError(
             f"{path.name} has no header row. It needs the columns photo, parts, template and height "
@@ -68,20 +68,16 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row], str]:
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
-def _rows(text: str, separator: str, *, strict: bool = False) -> list[list[str]]:
-    return [
-        *csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict
-        )
-    ]
-
-
-def _quotes_pair_up(text: str, separator: str) -> bool:
-    """If so, a cell of several lines is meant, as in a column of notes."""
-    try:
-        return bool(_rows(text, separator, strict=True))
-    except csv.Error:
-        return False
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    """A line break stays in a cell only if the row's quotes do not pair up."""
+    lines, start = io.StringIO(text, newline=None).readlines(), 0
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    for cells in (reader := parse(lines)):
+        own, start = lines[start : reader.line_num], reader.line_num
+        with contextlib.suppress(csv.Error):
+            if len(own) > 1:
+                cells[:] = [cell.replace("\n", " ") for cell in next(parse(own, strict=True))]
+        yield cells
 
 
 def _clean(cell: str) -> str:
@@ -90,7 +86,7 @@ def _clean(cell: str) -> str:
     return cell[1:-1] if cell[:1] in '"“' and cell[-1:] in '"”' else cell
 
 
-def _item(row: Row, names: list[str], unit: str, folder: Path, *, sound: bool) -> Item:
+def _item(row: Row, names: list[str], unit: str, folder: Path) -> Item:
     number, cells = row
     given = {n: c for n, c in zip(names, cells, strict=False) if n in COLUMNS and c.casefold() not in BLANKS}
     item = Item(row=number, title=given.get("name", ""), template=given.get("template"))
@@ -98,7 +94,7 @@ def _item(row: Row, names: list[str], unit: str, folder: Path, *, sound: bool) -
         written = os.path.expanduser(given[name].replace("\\", "/").replace("\0", ""))  # noqa: PTH111
         setattr(item, name, os.path.normpath(folder / written))
     try:
-        if any("\n" in cell for cell in (given.values() if sound else cells)):
+        if any("\n" in cell for cell in cells):
             raise InputError("A cell runs on over several lines, which may hide rows: close its quote.")
         if any("\ufffd" in cell for cell in given.values()):
             raise InputError("It has letters in an unknown encoding: save the table as CSV UTF-8.")

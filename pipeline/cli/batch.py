@@ -14,7 +14,7 @@ from typing import Any
 
 import filelock
 
-from ...schemas.catalogue import Batch, Settings
+from ...schemas.catalogue import Batch, Item, Settings
 from ...schemas.errors import InputError, LoopError
 from ...schemas.state import ASSUMED_BY_YES, EXIT_CODES, Status
 from ..catalogue import items, names, pools
@@ -44,7 +44,7 @@ def batch(args: Namespace, host: Host) -> Result:
     given |= {name: str(Path(given[name]).resolve()) for name in ("replay_from", "catalog") if given[name]}
     with _alone(shelf):
         stored = shelf.batch()
-        stored.settings = _settings(stored, outputs.relative(shelf.out, args.source), given, host)
+        stored.settings = _settings(stored, outputs.relative(shelf.out, args.source), listed, given, host)
         listed = items.completed(listed, stored.settings, log)
         stored.places = [place for place in stored.places if shelf.is_used(place)]
         for sentence in names.assign(listed, stored.places, shelf.out, shelf.has_paid):
@@ -68,16 +68,23 @@ def batch(args: Namespace, host: Host) -> Result:
         return _result(campaign.summary, args, host, interrupted=interrupted)
 
 
-def _settings(stored: Batch, source: str, given: dict[str, Any], host: Host) -> Settings:
+def _settings(stored: Batch, source: str, listed: list[Item], given: dict[str, Any], host: Host) -> Settings:
     """What is given now, over what this source had before."""
-    earlier = stored.by_source.get(source, Settings()).model_dump()
-    if stored.places:
-        earlier |= stored.settings.model_dump(include={"max_cost", "rate"})
+    if not stored.places:
+        earlier = {"max_cost": host.preferences.get("max_cost")}
     else:
-        earlier["max_cost"] = host.preferences.get("max_cost")
+        own = stored.by_source.get(source) or (stored.settings if _is_renamed(stored, listed) else Settings())
+        earlier = own.model_dump() | stored.settings.model_dump(include={"max_cost", "rate"})
     chosen = {name: given[name] for name in Settings.model_fields if given[name] is not None}
     stored.by_source[source] = Settings.parse(earlier | chosen, source="Options")
     return stored.by_source[source]
+
+
+def _is_renamed(stored: Batch, listed: list[Item]) -> bool:
+    """Whether a new source is the last one under another name: with its options, it has some of its items."""
+    again = items.completed([item.model_copy() for item in listed], stored.settings, lambda _: None)
+    known = {(place.label, place.digest) for place in stored.places}
+    return any((names.label_of(item), item.digest) in known for item in again)
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..parts.boxes import unit
 from .protocol import Array, Key, Setting, Stage, Thing, Values
 
 # Colours are fitted as log(value + this), so that a channel can reach and leave zero.
@@ -108,20 +109,9 @@ def rotation_vector(matrix: Array) -> Array:
     return skew / (2 * np.sinc(angle / np.pi))[..., None]
 
 
-def unit(vector: Array) -> Array:
-    return vector / np.maximum(np.linalg.norm(vector, axis=-1, keepdims=True), 1e-12)
-
-
 def turn_between(start: Array, ends: Array) -> Array:
     """The shortest rotation vectors from one direction to others."""
     return unit(np.cross(start, ends)) * np.arccos((ends @ start).clip(-1, 1))[..., None]
-
-
-def axes_about(normal: Array) -> Array:
-    """Axes that end with `normal` and otherwise keep as close to the world's as they can."""
-    first = np.eye(3)[0 if abs(normal[0]) < 0.9 else 1]
-    first = unit(first - normal * (first @ normal))
-    return np.array([first, np.cross(normal, first), normal])
 
 
 def ring(count: int, radius: float) -> Array:

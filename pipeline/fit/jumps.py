@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .charts import SHIFT, TURN, Dial, orbit, ring, turn_between, unit
+from ..parts.boxes import unit
+from .charts import SHIFT, TURN, Dial, orbit, ring, turn_between
 from .descent import Descent, misfit
 from .imaging import blur, nearest, resize, sized
 from .objective import Look, Objective

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from .charts import COLOR_FLOOR, Dial, Pose, axes_about, unit
+from ..parts.boxes import aim, unit
+from .charts import COLOR_FLOOR, Dial, Pose
 from .protocol import Array, Frame, Key, Setting, Stage, Thing, Values
 
 Role = Literal["camera", "lamp", "exposure", "light", "albedo", "material", "placement", "shape"]
@@ -198,7 +199,7 @@ class Unknowns:
         projection = self._frame.projection
         depth = 1 if projection[3, 3] else self.distance(thing)
         step = min(0.6, 0.04 * depth / min(projection[0, 0], projection[1, 1]) / thing.radius)
-        pose = Pose(thing, self.stage, pivot, axes_about(footing.normal), thing.radius, 1)
+        pose = Pose(thing, self.stage, pivot, aim(footing.normal).T, thing.radius, 1)
         self._add_pose(pose, "placement", step, aspects)
 
     def _add_dial(self, key: Key, setting: Setting) -> None:

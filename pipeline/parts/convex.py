@@ -12,7 +12,7 @@ MAX_VERTICES = 40  # PhysX simplifies hulls of over 64 on the GPU
 SLIVER = 2e-4  # what a cut leaves thinner than this is dropped
 
 _QUADS = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
-_BOX_TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+BOX_TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ def area_vectors(points: Array, triangles: Array) -> Array:
 def cuboid(bounds: Array, frame: Array | None = None) -> Convex:
     """The box with these bounds in this frame."""
     placed = (np.eye(4) if frame is None else frame) @ rigid(offset=bounds.mean(0))
-    return Convex(apply(placed, SIGNS * extent(bounds) / 2), _BOX_TRIANGLES, placed, extent(bounds))
+    return Convex(apply(placed, SIGNS * extent(bounds) / 2), BOX_TRIANGLES, placed, extent(bounds))
 
 
 def hull(points: Array, *, most: int = MAX_VERTICES) -> Convex | None:

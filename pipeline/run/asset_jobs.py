@@ -19,6 +19,7 @@ from ..checks.equivalence import check_rebuild
 from ..export.options import ExportOptions
 from ..export.package import THUMBNAIL, export_asset, has_usd, write_assembly
 from ..parts.build import build_asset
+from ..parts.corrections import differing
 from ..parts.model import Asset, ForeignMesh
 from ..photo.project import project_photo
 from ..photo.solve import fit_photo
@@ -120,7 +121,7 @@ def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asse
         asset = build_asset(fit.parts if fit else given, meshes)
         checks = _checked(asset, job.terms)
         tries.append((sum(check.blocks for check in checks), asset, checks, fit))
-        if not tries[-1][0]:
+        if not (tries[-1][0] and fit and differing(given, fit.parts)):
             break
     _, asset, checks, fit = min(tries, key=lambda attempt: attempt[0])
     if fit:

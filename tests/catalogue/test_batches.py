@@ -3,6 +3,7 @@
 import csv
 import importlib
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -96,7 +97,9 @@ def test_each_source_has_its_own_options_and_a_row_that_never_ran_no_name(projec
     (project.root / "crates.csv").write_text("name,template,photo\ncrate,box,\n,box,target.png\n")
     assert reasons(batch("bins.csv", "--height", 3)) == {"bin": "parts", "target": "error"}
     assert reasons(batch("crates.csv")) == {"crate": "parts", "target": "parts"}
-    assert batch("bins.csv")["by_name"]["bin"]["run"].endswith("bin/001")
+    shutil.copyfile(project.root / "bins.csv", project.root / "bins v2.csv")
+    for source in ("bins.csv", "bins v2.csv"):
+        assert batch(source)["by_name"]["bin"]["run"].endswith("bin/001")
     assert height("crate") < 1 < height("bin")
 
 

@@ -38,6 +38,8 @@ def read(tmp_path):
         ("Image,Template,Height\n,,[mm]\nimg/Kühl box.jpg,oven,850\nb.jpg,box", "utf-8"),
         ("Photos,Template name,Overall Height (cm),Part #\nimg/Kühl box.jpg,oven,85,7\nb.jpg,box", "utf-8"),
         ('photo_filename,template,height,notes\nimg/Kühl box.jpg,oven,0.85,"two,\nlines"\nb.jpg,box,,24" wide', "utf-8"),
+        ("Image,Image name,Scene name,template,height\nimg/Kühl box.jpg,x,y,oven,0.85\nb.jpg,x,y,box", "utf-8"),
+        ('photo,template,height,notes\nimg/Kühl box.jpg,oven,0.85,"two\nlines"\nb.jpg,box,,"Big" one', "utf-8"),
         ("image,template,height,scene,target\nimg/Kühl box.jpg,oven,0.85\nb.jpg,box", "utf-8"),
         (CLEAN.replace("0.85", '"85,0 cm"') + "b.jpg,box,\n", "utf-8"),
     ],
@@ -56,7 +58,7 @@ def test_other_columns_are_named_and_ignored(read):
 
 
 def test_defaults_fill_only_what_a_row_leaves_open(read, tmp_path):
-    [only] = read("Photo\na, b.jpg\n", template="box", height=2)
+    [only] = read("Photos\nPhoto\na, b.jpg\n", template="box", height=2)
     assert (only.photo, only.template, only.height) == (str(tmp_path / "a, b.jpg"), "box", 2)
     rows = read("photo,parts,height,target\nb.jpg,b.jpg,1\n,,,b.jpg\n", template="box", height=2)
     assert [(i.command, i.template, i.height) for i in rows] == [("asset", None, 1), ("match", None, None)]
@@ -157,3 +159,4 @@ def test_an_item_keeps_its_folder_when_rows_move_change_or_go(tmp_path):
     assert named(("/moved/b.jpg", "3"), ("/moved/a.jpg", "9")) == ["b", "a-2"]
     # Renamed: b has paid for replies, and a has not.
     assert named(("/moved/c.jpg", "3"), ("/moved/d.jpg", "9"), ("/x/A.jpg", "1")) == ["b", "d", "a"]
+    assert named(("/moved/c.jpg", "3"), ("/moved/b.jpg", "3")) == ["c", "b"]

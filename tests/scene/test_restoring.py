@@ -208,7 +208,7 @@ def test_fifty_rounds_leave_no_orphans_and_only_a_list_of_names_in_the_file(roun
     assert {data.id_type for data in archive.everything() - before} <= {"FONT"}  # Blender's own, never saved.
 
 
-def test_an_edited_transaction_is_refused_but_one_of_an_earlier_release_is_not(rounds, tmp_path):
+def test_a_transaction_is_refused_if_it_was_edited_but_not_if_its_command_gained_a_field(rounds, tmp_path):
     rounds.play({"op": "set", "name": "Box", "property": "location", "value": [0, 0, 7]})
     rounds.restore(0)
     [path] = tmp_path.glob("rounds/1/*[0-9a-f].json")

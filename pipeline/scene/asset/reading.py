@@ -96,8 +96,10 @@ def _image_behind(socket: Any) -> Any:
 def _as_file(image: Any) -> bytes | None:
     if image is None or not all(image.size):
         return None
-    if image.packed_file and not image.is_dirty and image.packed_file.data.startswith((PNG, JPEG)):
-        return bytes(image.packed_file.data)
+    packed: bytes = image.packed_file.data if image.packed_file and not image.is_dirty else b""
+    # Blender also shows a JPEG that lacks its end, which the export could not convert.
+    if packed.startswith(PNG) or (packed.startswith(JPEG) and packed.endswith(b"\xff\xd9")):
+        return packed
     rows = pixel_rows(image)
     rows = rows[..., :3] if rows.shape[2] >= 3 else rows[..., :1].repeat(3, 2)
     return png(rows.clip(0) ** (1 / 2.2) if image.is_float else rows)

@@ -9,6 +9,8 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ...fit.protocol import Array
+from ...parts.boxes import SIGNS
+from ...parts.convex import BOX_TRIANGLES
 from .. import rna
 from ..space import SURFACES, transformed
 
@@ -17,11 +19,6 @@ SLACK = 0.05
 MAX_TRIANGLES = 20_000
 DOWN = np.array([0.0, 0, -1])
 SIDES = np.array([[0.0, 1, 0], [0, -1, 0], [1, 0, 0], [-1, 0, 0], [0, 0, 1]])
-BOX_CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
-BOX_TRIANGLES = np.array([
-    (0, 1, 3), (0, 3, 2), (4, 6, 7), (4, 7, 5), (0, 4, 5), (0, 5, 1),
-    (2, 3, 7), (2, 7, 6), (0, 2, 6), (0, 6, 4), (1, 5, 7), (1, 7, 3),
-])  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Solid:
     def mesh(self) -> tuple[Array, Array]:
         mesh = self._obj.to_mesh() if self._obj.type in SURFACES else None
         if not mesh or not mesh.loop_triangles:
-            return self.low + BOX_CORNERS * (self.high - self.low), BOX_TRIANGLES
+            return np.where(SIGNS > 0, self.high, self.low), BOX_TRIANGLES
         points = rna.array(mesh.vertices, "co", np.float32, 3)
         triangles = rna.array(mesh.loop_triangles, "vertices", np.int32, 3)
         self._obj.to_mesh_clear()
