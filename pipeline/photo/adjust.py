@@ -186,10 +186,11 @@ class Problem:
         stroke, line = np.divmod(near, max(1, len(lines.lengths)))
         along = np.abs((strokes.points @ lines.tangents.T).take(near) - self._along[line])
         beyond = np.maximum(along - lines.lengths[line] / 2, 0) / (blur + 3)
-        near, stroke, line, beyond = (values[beyond < 3] for values in (near, stroke, line, beyond))
+        kept = np.flatnonzero(beyond < 3)
+        near, stroke, line, beyond = near[kept], stroke[kept], line[kept], beyond[kept]
         distance = distances.take(near)
         squares = (distance / blur) ** 2 + sines.take(near) ** 2 + beyond**2
-        sides = np.sign(np.einsum("ni,ni->n", strokes.tangents[stroke], lines.tangents[line]))
+        sides = np.sign(np.einsum("ni,ni->n", strokes.tangents.take(stroke, 0), lines.tangents.take(line, 0)))
         # From afar only long lines are worth following.
         strengths = lines.strengths[line] / (1 + (3 * blur / lines.lengths[line]) ** 2)
         return stroke, line, distance * sides, strengths * np.exp(-squares / 2)

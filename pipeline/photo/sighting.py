@@ -81,15 +81,14 @@ def _scan(nearness: Array, strokes: Strokes, box: Array, frame: Array) -> tuple[
     """Slide and scale one view over the photo. Returns the best score, and its bounding box."""
     best, size = (-np.inf, box), box[1] - box[0]
     layers = np.round(_direction(strokes.tangents)).astype(int) % _DIRECTIONS * _CELLS**2
+    points = strokes.points - box.mean(0)
     for scale in _FILLS * (frame / size).min():
-        cells = np.round((strokes.points - box.mean(0)) * scale / _CELL).astype(int) + _CELLS // 2
+        cells = np.round(points * scale / _CELL).astype(int) + _CELLS // 2
         room = np.minimum((frame - size * scale) / 2 + 2 * _CELL, frame / 5) // _CELL
-        across, down = (a.ravel() for a in np.meshgrid(*(np.arange(-r, r + 1, dtype=int) for r in room)))
-        spots = (layers + cells[:, 1] * _CELLS + cells[:, 0])[:, None] + (down * _CELLS + across)
+        across, down = (np.arange(-r, r + 1, dtype=int) for r in room)
+        spots = (layers + cells @ (1, _CELLS))[:, None] + (down[:, None] * _CELLS + across).ravel()
         scores = (strokes.lengths * scale).astype(np.float32) @ nearness.take(spots, mode="clip")
         if scores[k := scores.argmax()] > best[0]:
-            best = (
-                float(scores[k]),
-                np.outer([-0.5, 0.5], size * scale) + _CELL * np.array([across[k], down[k]]),
-            )
+            offset = _CELL * np.array([across[k % len(across)], down[k // len(across)]])
+            best = float(scores[k]), np.outer([-0.5, 0.5], size * scale) + offset
     return best

@@ -121,7 +121,10 @@ def _from_edges(
     if known:
         start = layout.seen_by(camera.from_view(known, layout.middle))
         finalists.append(problem.adjust(start, (7, 5, 4, 3, *FINE)))
-    if not (finalists and problem.agreement(finalists[0]).support > _STILL_RIGHT):
+    # With every part held, a search could only find a camera that makes up for their faults.
+    if not finalists or (
+        len(layout.free) > camera.COUNT and problem.agreement(finalists[0]).support < _STILL_RIGHT
+    ):
         finalists += _searched(problem, size)
     problem, state = _polished(problem, max(finalists, key=lambda state: problem.agreement(state).score))
     found = problem.agreement(state)

@@ -93,13 +93,14 @@ class Wireframe:
         shown = shown[~self._hidden(faces, eyes, pose, shown)]
         owners = self._parts[shown]
         points = self._ends[shown] @ projected.reshape(-1, 8, 3)[owners]
-        first, second = camera.divided(points).swapaxes(0, 1)
-        lengths = np.hypot(*(second - first).T) + 1e-9
+        ends = camera.divided(points)
+        steps = ends[:, 1] - ends[:, 0]
+        lengths = np.hypot(*steps.T) + 1e-9
         return Strokes(
             owners,
             self._weights[shown],
-            camera.divided(points.sum(1)),
-            (second - first) / lengths[:, None],
+            camera.divided(points[:, 0] + points[:, 1]),
+            steps / lengths[:, None],
             np.minimum(lengths, camera.FRAME / 8) * self._trust[shown],
             self._bends[shown],
         )

@@ -123,6 +123,7 @@ def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asse
         tries.append((sum(check.blocks for check in checks), asset, checks, fit))
         if not (tries[-1][0] and fit and differing(given, fit.parts)):
             break
+        known = fit.view or known
     _, asset, checks, fit = min(tries, key=lambda attempt: attempt[0])
     if fit:
         layout.parts, layout.camera = fit.parts, fit.view or layout.camera
