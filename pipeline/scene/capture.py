@@ -3,7 +3,7 @@
 import io
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -95,6 +95,20 @@ def quick_settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[st
             }
         return [*settings, (scene.cycles, cycles)]
     return [*settings, (scene.eevee, {"taa_render_samples": min(scene.eevee.taa_render_samples, 16)})]
+
+
+def border(size: tuple[int, int], window: Sequence[int]) -> dict[str, Any]:
+    """The render settings for only these pixels: left, top, right and bottom."""
+    (width, height), (left, top, right, bottom) = size, window
+    return {
+        # Blender rounds the border down to whole pixels.
+        "border_min_x": (left + 0.25) / width,
+        "border_max_x": (right + 0.25) / width,
+        "border_min_y": 1 - (bottom - 0.25) / height,
+        "border_max_y": 1 - (top - 0.25) / height,
+        "use_border": True,
+        "use_crop_to_border": True,
+    }
 
 
 @contextmanager

@@ -14,10 +14,11 @@ from design_loop.pipeline.parts.convex import cuboid, depth
 from design_loop.pipeline.parts.meshing import split_fans
 from design_loop.pipeline.parts.model import ForeignMesh
 from design_loop.pipeline.parts.templates import template
+from design_loop.pipeline.photo.raster import Sight
 from design_loop.pipeline.scene.asset.reading import read_glb
 from design_loop.pipeline.scene.asset.rig import build_rig
 from design_loop.pipeline.scene.asset.selection import parts_from_objects
-from design_loop.pipeline.scene.asset.views import review
+from design_loop.pipeline.scene.asset.views import render_views, review
 from design_loop.schemas.assembly import RenderViews, View
 from design_loop.schemas.errors import InputError
 from mathutils import Matrix
@@ -153,6 +154,18 @@ def test_the_review_renders_every_view_with_the_asset_in_frame(tmp_path):
     assert bpy.data.objects["right_door"].rotation_euler.z != 0
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "round #1/assembled.blend"))
     assert {one.name: one.rotation_euler.z for one in bpy.data.objects} == dict.fromkeys(asset.links, 0)
+
+
+@pytest.mark.parametrize(("size", "distance"), [((150, 200), 6), ((200, 120), 1.2)])
+def test_a_shifted_or_cropping_camera_shows_the_asset_where_it_projects(tmp_path, size, distance):
+    asset = built("template/cabinet")
+    place = {"location": [0.2, -distance, 0.6], "euler_deg": [88, 0, 5], "shift_x": 0.1, "shift_y": -0.08}
+    view = View(name="photo", width=size[0], height=size[1], **place)
+    render_views(build_rig(asset, as_in_photo=True), [(view, tmp_path / "view.png")], samples=2)
+    rendered = np.argwhere(np.asarray(Image.open(tmp_path / "view.png").convert("L")) < 245)
+    projected = np.argwhere(Sight(asset, view, size).visual >= 0)
+    for end in (np.min, np.max):
+        assert np.abs(end(rendered, axis=0) - end(projected, axis=0)).max() <= 1
 
 
 def test_a_pinched_vertex_is_split_and_a_shared_edge_is_not():

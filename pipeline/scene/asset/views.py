@@ -8,20 +8,22 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Matrix, Vector
 from PIL import Image
 
 from ....schemas.assembly import RenderViews, View
 from ....schemas.base import write_atomic
-from ...parts.boxes import Array, Z, apply, euler, listed, rotation, span
+from ...parts.boxes import Array, Z, apply, euler, listed, rigid, rotation, span
 from ...parts.kinematics import forward, photo_values
 from ...parts.materials import png
 from ...parts.model import Asset
-from ..capture import save_last_render
+from ..capture import border, save_last_render
 from ..files import save_copy
 from .rig import Rig, build_rig
 
 _DIRECTIONS = {"front": (90, 0, 0), "top": (0, 0, 0), "left": (90, 0, -90), "isometric": (66, 0, 35)}
-_LENS, _REVIEW_SAMPLES = 85.0, 4
+_LENS, _REVIEW_SAMPLES, _MARGIN = 85.0, 4, 6
 _BACKDROP = 1.25  # Whiter than white, which hides the denoiser's mottling.
 # Brightness of the surroundings from straight down to straight up. Metal needs the bands to look like metal.
 _SKY = ((0.0, 0.35), (0.3, 0.85), (0.45, 0.3), (0.53, 0.7), (0.7, 0.8), (1.0, 0.6))
@@ -84,7 +86,7 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) 
     with _studio(rig, samples) as (scene, key, fill):
         camera, most = scene.camera, scene.cycles.samples
         for view, path in sorted(shots, key=lambda shot: bool(shot[0].ortho_scale)):
-            camera.location, camera.rotation_euler = view.location, np.radians(view.euler_deg)
+            camera.matrix_world = Matrix(rigid(rotation(view.euler_deg), view.location).tolist())
             lens = camera.data
             lens.type = "ORTHO" if view.ortho_scale else "PERSP"
             lens.lens, lens.ortho_scale = view.lens_mm, view.ortho_scale or 1
@@ -99,17 +101,37 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) 
             if view.ortho_scale and scene.cycles.samples == most:
                 scene.cycles.samples = most // 2
                 scene.update_tag()
+            window = _window(scene, rig)
+            for name, value in border((view.width, view.height), window).items():
+                setattr(scene.render, name, value)
             bpy.ops.render.render(scene=scene.name)
-            _save(scene, path)
+            left, top, right, bottom = window
+            margins = (top, view.height - bottom), (left, view.width - right), (0, 0)
+            write_atomic(path, png(np.pad(_rendered(scene), margins, constant_values=1)))
 
 
-def _save(scene: Any, path: Path) -> None:
+def _window(scene: Any, rig: Rig) -> list[int]:
+    """The pixels that the rig can cover. The rest is white, and need not be rendered or denoised."""
+    size = np.array([scene.render.resolution_x, scene.render.resolution_y])
+    objects: list[Any] = [bpy.data.objects[name] for name in rig.objects.values()]
+    corners = [one.matrix_world @ Vector(corner) for one in objects for corner in one.bound_box]
+    low, high = span(np.array([world_to_camera_view(scene, scene.camera, corner) for corner in corners]))
+    start, end = np.array([[low[0], 1 - high[1]], [high[0], 1 - low[1]]]) * size + [[-_MARGIN], [_MARGIN]]
+    start, end = np.clip([start, end], 0, size).astype(int)
+    return (
+        [*start.tolist(), *end.tolist()]
+        if low[2] > 0 and min(end - start) > _MARGIN
+        else [0, 0, *size.tolist()]
+    )
+
+
+def _rendered(scene: Any) -> Array:
     with tempfile.TemporaryDirectory() as folder:
         save_last_render(scene, file := Path(folder, "render.png"))
         with Image.open(file) as image:
             rows = np.asarray(image) / 255
     rows[[[0], [-1]], [0, -1]] = rows[[[1], [-2]], [1, -2]]  # The denoiser darkens the four corner pixels.
-    write_atomic(path, png(rows))
+    return rows
 
 
 def _aim(lamp: Any, axes: Array) -> None:

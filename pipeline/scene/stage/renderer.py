@@ -9,6 +9,7 @@ import numpy as np
 
 from ...fit.imaging import size_of
 from ...fit.protocol import SAMPLES, Array, Box, Frame, Shot
+from ..capture import border
 from .eevee import imitate_light_paths, imitate_reach
 from .files import read_passes
 from .overrides import Overrides
@@ -118,21 +119,12 @@ class Renderer:
             cycles.seed, cycles.use_light_tree = shot.seed, tree
             self.scene.update_tag()
 
-    def _crop(self, size: tuple[int, int], window: Box, overrides: Overrides) -> None:
-        (width, height), (left, top, right, bottom), render = size, window, self.scene.render
-        # Blender rounds the border down to whole pixels.
-        overrides.set(render, border_min_x=(left + 0.25) / width, border_max_x=(right + 0.25) / width)
-        overrides.set(
-            render, border_min_y=1 - (bottom - 0.25) / height, border_max_y=1 - (top - 0.25) / height
-        )
-        overrides.set(render, use_border=True, use_crop_to_border=True)
-
     def frame(self, shot: Shot) -> Frame:
         self._sample(shot)
         size = shot.size
         with Overrides() as overrides:
             if shot.window:
-                self._crop(size, shot.window, overrides)
+                overrides.set(self.scene.render, **border(size, shot.window))
             passes = self._render(size)
         render, exposure = self.scene.render, self._exposure()
         depsgraph = self.depsgraph()
