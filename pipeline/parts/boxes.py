@@ -113,7 +113,7 @@ def facing(normal: Array) -> Array:
 
 def span(points: ArrayLike) -> Array:
     """The lower and upper corner of the box around some points."""
-    rows = np.asarray(points, float).reshape(-1, 3).T.copy()  # NumPy reduces rows ten times as fast.
+    rows = np.asarray(points, float).reshape(-1, 3).T.copy()  # NumPy reduces long rows far faster.
     return np.array([rows.min(1), rows.max(1)])
 
 

@@ -36,6 +36,7 @@ def fit_photo(
     height: float | None = None,
     keep: Collection[str] = (),
     known: View | None = None,
+    sure: bool = False,
 ) -> PhotoFit:
     """Solve the camera, the parts' boxes, pivots and joint values, and their colours.
 
@@ -43,7 +44,8 @@ def fit_photo(
     keep their numbers. The overall height stays, or becomes `height`. A photo that cannot be solved gives
     no view, the parts as they were and a finding.
 
-    `known` is an earlier fit's view, which spares the search for the object while it still fits.
+    `known` is an earlier fit's view, which spares the search for the object while it still fits, or
+    in any case if the caller is `sure` of it.
     """
     held = {part.name for part in parts.parts if part.locked or part.name in keep}
     parts, findings = _at_height(parts, height, held)
@@ -56,7 +58,7 @@ def fit_photo(
     solved = _from_landmarks(layout, lines, image.size)
     if not solved and any(part.landmarks for part in parts.parts):
         findings.append("The landmarks are too few or disagree with the parts, so they were not used.")
-    if not (solved := solved or _from_edges(layout, lines, image.size, known)):
+    if not (solved := solved or _from_edges(layout, lines, image.size, known, sure=sure)):
         findings.append("The object was not found in the photo, so nothing was changed. Add landmarks.")
         return PhotoFit(parts=parts, findings=findings)
     problem, state = solved
@@ -112,7 +114,7 @@ def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tupl
 
 
 def _from_edges(
-    layout: Layout, lines: Lines, size: tuple[int, int], known: View | None
+    layout: Layout, lines: Lines, size: tuple[int, int], known: View | None, *, sure: bool
 ) -> tuple[Problem, Array] | None:
     if lines.lengths.sum() < _LEAST_EXPLAINED:
         return None
@@ -121,10 +123,7 @@ def _from_edges(
     if known:
         start = layout.seen_by(camera.from_view(known, layout.middle))
         finalists.append(problem.adjust(start, (7, 5, 4, 3, *FINE)))
-    # With every part held, a search could only find a camera that makes up for their faults.
-    if not finalists or (
-        len(layout.free) > camera.COUNT and problem.agreement(finalists[0]).support < _STILL_RIGHT
-    ):
+    if not (finalists and (sure or problem.agreement(finalists[0]).support > _STILL_RIGHT)):
         finalists += _searched(problem, size)
     problem, state = _polished(problem, max(finalists, key=lambda state: problem.agreement(state).score))
     found = problem.agreement(state)

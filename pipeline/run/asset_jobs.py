@@ -117,7 +117,9 @@ def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asse
     known = layout.camera or (View.read(reviewed) if reviewed.exists() else None)
     # The user's own models are exact already.
     for keep in [everything] if layout.selection or not photo.exists() else [job.unfitted, everything]:
-        fit = fit_photo(given, photo, height=job.height, keep=keep, known=known) if photo.exists() else None
+        fit = None
+        if photo.exists():  # A second try differs too little from the first to search again.
+            fit = fit_photo(given, photo, height=job.height, keep=keep, known=known, sure=bool(tries))
         asset = build_asset(fit.parts if fit else given, meshes)
         checks = _checked(asset, job.terms)
         tries.append((sum(check.blocks for check in checks), asset, checks, fit))

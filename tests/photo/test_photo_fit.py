@@ -199,7 +199,11 @@ def test_an_earlier_camera_spares_the_search_unless_it_is_wrong(photo, fit):
         assert_near(fit_photo(TRUTH, photo, known=fit.view))
         assert not searched.called
         assert_near(fit_photo(TRUTH, photo, known=wrong))
-        assert searched.called
+        assert searched.call_count == 1
+        held = [part.name for part in TRUTH.parts]
+        assert fit_photo(TRUTH, photo, known=wrong, keep=held).edge_support > 0.8
+        fit_photo(TRUTH, photo, known=wrong, sure=True)
+        assert searched.call_count == 2
 
 
 def test_a_camera_is_recovered_from_its_view():
