@@ -12,6 +12,7 @@ from ...schemas.base import Model, file_hash, inside, write_atomic
 from ...schemas.checks import Check, Checks, Digest, write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
+from ...schemas.photo import PhotoFit
 from ...schemas.receipts import Receipt
 from ..checks.asset_export import check_export
 from ..checks.assets import asset_digest, asset_spec, check_asset
@@ -113,7 +114,8 @@ def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asse
     """Fit the job's layout to the photo, unless that breaks a mechanism which worked."""
     layout, photo = job.layout, Path(job.folder, PHOTO)
     everything = [part.name for part in layout.parts.parts]
-    given, reviewed, tries = layout.parts, Path(job.folder, PHOTO_VIEW), []
+    given, reviewed = layout.parts, Path(job.folder, PHOTO_VIEW)
+    tries: list[tuple[int, Asset, list[Check], PhotoFit | None]] = []
     known = layout.camera or (View.read(reviewed) if reviewed.exists() else None)
     # The user's own models are exact already.
     for keep in [everything] if layout.selection or not photo.exists() else [job.unfitted, everything]:
