@@ -37,8 +37,7 @@ def _plain(cell: str) -> str:
     return " ".join(words[:-1] if words[1:] in (["file"], ["path"]) else words)
 
 
-def check(header: list[str], table: str) -> None:
-    names = named(header)
+def check(header: list[str], names: list[str], table: str) -> None:
     for cell, name in zip(header, names, strict=True):
         if name in COLUMNS and names.count(name) > 1:
             raise InputError(f'{table} has two columns for "{name}": keep one.')

@@ -31,8 +31,8 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path.name} is a workbook: save it as CSV UTF-8.")
     header, rows = _split(content.decode(json.detect_encoding(content), errors="replace"), path)
-    columns.check(header, path.name)
     names = columns.named(header)
+    columns.check(header, names, path.name)
     if unused := [cell for cell, name in zip(header, names, strict=True) if cell and name not in COLUMNS]:
         note(f"Ignoring the columns {', '.join(unused)}.")
     unit = ""

@@ -29,8 +29,9 @@ def draw_foreign(sketch: Sketch, parts: Parts, mesh: ForeignMesh) -> Array:
     visuals = [visual.moved(fit) for visual in mesh.visuals]
     for visual in visuals:
         sketch.visual(visual)
-    solids, inward = decompose(joined(visuals)), -outward(parts, sketch.part)
+    solids = decompose(joined(visuals))
     if _has_bins(sketch.part) and mesh.box is None:  # Their coarse boxes would catch on the body.
+        inward = -outward(parts, sketch.part)
         solids = [*filter(None, (clip(solid, inward, np.abs(inward) @ sketch.size / 2) for solid in solids))]
     for solid in solids:
         sketch.collider(solid)

@@ -113,25 +113,26 @@ def _view_side(folder: Path) -> int:
 def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asset, list[Check], list[str]]:
     """Fit the job's layout to the photo, unless that breaks a mechanism which worked."""
     layout, photo = job.layout, Path(job.folder, PHOTO)
-    everything = [part.name for part in layout.parts.parts]
+    if not photo.exists():
+        asset = build_asset(layout.parts, meshes)
+        return asset, _checked(asset, job.terms), []
     given, reviewed = layout.parts, Path(job.folder, PHOTO_VIEW)
-    tries: list[tuple[int, Asset, list[Check], PhotoFit | None]] = []
+    everything = [part.name for part in given.parts]
     known = layout.camera or (View.read(reviewed) if reviewed.exists() else None)
+    tries: list[tuple[int, Asset, list[Check], PhotoFit]] = []
     # The user's own models are exact already.
-    for keep in [everything] if layout.selection or not photo.exists() else [job.unfitted, everything]:
-        fit = None
-        if photo.exists():  # A second try differs too little from the first to search again.
-            fit = fit_photo(given, photo, height=job.height, keep=keep, known=known, sure=bool(tries))
-        asset = build_asset(fit.parts if fit else given, meshes)
+    for keep in [everything] if layout.selection else [job.unfitted, everything]:
+        # A second try differs too little from the first to search again.
+        fit = fit_photo(given, photo, height=job.height, keep=keep, known=known, sure=bool(tries))
+        asset = build_asset(fit.parts, meshes)
         checks = _checked(asset, job.terms)
         tries.append((sum(check.blocks for check in checks), asset, checks, fit))
-        if not (tries[-1][0] and fit and differing(given, fit.parts)):
+        if not (tries[-1][0] and differing(given, fit.parts)):
             break
         known = fit.view or known
     _, asset, checks, fit = min(tries, key=lambda attempt: attempt[0])
-    if fit:
-        layout.parts, layout.camera = fit.parts, fit.view or layout.camera
-    return asset, checks, fit.findings if fit else []
+    layout.parts, layout.camera = fit.parts, fit.view or layout.camera
+    return asset, checks, fit.findings
 
 
 def _decorated(asset: Asset, layout: Layout, folder: Path) -> Asset:

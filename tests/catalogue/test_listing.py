@@ -57,8 +57,9 @@ def test_other_columns_are_named_and_ignored(read):
     assert (only.problem, only.height, read.notes) == ("", None, ["Ignoring the columns weight, SKU."])
 
 
-def test_defaults_fill_only_what_a_row_leaves_open(read, tmp_path):
-    [only] = read("Photos\nPhoto\na, b.jpg\n", template="box", height=2)
+@pytest.mark.parametrize("title", ["", "Photos\n"])
+def test_defaults_fill_only_what_a_row_leaves_open(read, tmp_path, title):
+    [only] = read(f"{title}Photo\na, b.jpg\n", template="box", height=2)
     assert (only.photo, only.template, only.height) == (str(tmp_path / "a, b.jpg"), "box", 2)
     rows = read("photo,parts,height,target\nb.jpg,b.jpg,1\n,,,b.jpg\n", template="box", height=2)
     assert [(i.command, i.template, i.height) for i in rows] == [("asset", None, 1), ("match", None, None)]

@@ -18,6 +18,7 @@ from ...parts.boxes import Array, Z, apply, euler, listed, rigid, rotation, span
 from ...parts.kinematics import forward, photo_values
 from ...parts.materials import png
 from ...parts.model import Asset
+from .. import rna
 from ..capture import border, save_last_render
 from ..files import save_copy
 from .rig import Rig, build_rig
@@ -102,9 +103,8 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) 
                 scene.cycles.samples = most // 2
                 scene.update_tag()
             window = _window(scene, rig)
-            for name, value in border((view.width, view.height), window).items():
-                setattr(scene.render, name, value)
-            bpy.ops.render.render(scene=scene.name)
+            with rna.overridden([(scene.render, border((view.width, view.height), window))]):
+                bpy.ops.render.render(scene=scene.name)
             left, top, right, bottom = window
             margins = (top, view.height - bottom), (left, view.width - right), (0, 0)
             write_atomic(path, png(np.pad(_rendered(scene), margins, constant_values=1)))

@@ -18,7 +18,6 @@ from ...checks.equivalence import check_reference
 from ...checks.results import result
 from ...export.package import has_usd
 from .. import files
-from ..files import expose_bundled_modules
 from ..glb import check_glb
 from .renders import check_view
 from .scenes import check_scene, items_of
@@ -93,7 +92,7 @@ def _kind(path: Path, known: tuple[str, ...]) -> str:
     if suffix not in known:
         raise InputError(f"{path.name} is not one of these kinds of file: {', '.join(known)}.")
     if suffix in USD:
-        expose_bundled_modules()
+        files.expose_bundled_modules()
         if not has_usd():
             raise InputError(f"Cannot read {path.name}: this Blender was built without USD.")
     return suffix
