@@ -16,7 +16,7 @@ from .verdicts import PASS_MARK, Forecast, Gap, Verdict
 
 FORMAT = 1
 
-Status = Literal["running", "waiting", "done", "checks_fail", "failed", "cancelled"]
+Status = Literal["running", "waiting", "done", "checks_fail", "unmatched", "failed", "cancelled"]
 Tier = Literal["plus", "pro"]
 Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize"]
 Question = Literal[
@@ -45,6 +45,7 @@ EXIT_CODES: dict[Status, int] = {
     "running": 1,
     "waiting": 3,
     "checks_fail": 4,
+    "unmatched": 4,
 }
 
 
