@@ -49,6 +49,13 @@ DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
         "Review the Placement",
         [("approve", "Export", "Write the USD, URDF and MJCF files"), _REJECT, _EDIT],
     ),
+    "edited_export": (
+        "The Export Was Edited",
+        [
+            ("reject", "Stop", "Leave the folder as it is"),
+            ("approve", "Keep a Copy and Export", "Copy the edited export to a subfolder, then replace it"),
+        ],
+    ),
     "failing": (
         "Checks Fail",
         [_EDIT, _REJECT, ("approve", "Export Anyway", "The files will say so")],

@@ -1,8 +1,9 @@
 """`assembly.json` and `render_views.json`: an asset as it was built, and the cameras it was seen through."""
 
+from pathlib import PureWindowsPath
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from .base import Model, Name, Number, Pixels, Vec3
 from .parts import MAX_PARTS, Part, Parts
@@ -76,3 +77,20 @@ class Layout(Model):
     """The photo's."""
     kept: list[str] = []
     """Parts whose numbers the user typed or the critic locked."""
+
+
+def _stays_inside(name: str) -> str:
+    if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
+        raise ValueError("the path leaves the export's folder")
+    return name
+
+
+ExportedFile = Annotated[str, AfterValidator(_stays_inside)]
+
+
+class Manifest(Model):
+    """The SHA-256 of each file of an export, as it was written."""
+
+    files: dict[ExportedFile, str]
+    replacing: dict[ExportedFile, str] = {}
+    """The earlier export's files, for as long as they are being replaced."""

@@ -203,6 +203,15 @@ class ExportJob(AssetJob):
 class PublishJob(Job):
     source: str
     out: str
+    approved: bool = False
+    """Whether the user has agreed that their edited files are replaced, once they are copied."""
+
+
+class Published(Model):
+    edited: dict[str, str] = {}
+    """The hashes of the user's files that are in the way. If there are any, nothing was written."""
+    backup: str | None = None
+    """The subfolder to which the earlier export was copied."""
 
 
 class Exported(Model):

@@ -32,6 +32,7 @@ Question = Literal[
     "parts",
     "layout",
     "spec",
+    "edited_export",
 ]
 Answer = Literal["approve", "reject", "finish", "edit"]
 Act = Literal["note", "rejection", "scene_edit", "parts_edit", "threshold", "revert"]

@@ -67,5 +67,5 @@ class Shelf:
         )
 
     def holds_result(self, item: Item, path: Path, state: State) -> bool:
-        out = path / state.output.path if state.output else self.result(item)
-        return not self.replaced(item) and bool(outputs.record(path, out).fingerprint)
+        output = state.output or outputs.record(path, self.result(item))
+        return not (self.replaced(item) or outputs.condition(path, output).missing)

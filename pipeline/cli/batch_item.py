@@ -102,12 +102,10 @@ def _arguments(order: Order, item: Item | None, shelf: Shelf) -> Namespace:
 
 
 def _spare_edits(run: Path, state: State, place: Path) -> None:
-    try:
-        outputs.for_resuming(run, state, None)
-    except InputError:
+    if state.output and outputs.condition(run, state.output).edited:
         raise InputError(
             f"The item has changed, but its result in {place} was edited: move that away to have it redone."
-        ) from None
+        )
 
 
 def _check(order: CheckOrder, shelf: Shelf, host: Host) -> Problems:

@@ -19,6 +19,7 @@ WAYS_ON: dict[Question, list[str]] = {
     "reply": ["resume"],
     "parts": ["approve", "reject"],
     "layout": ["approve", 'reject --note "..."'],
+    "edited_export": ["approve", "resume --out DIR", "reject"],
     "spec": ['approve --note "REASON"', "reject"],
 }
 AT_A_ROUND = ['approve [--note "..."]', "approve --finish", 'reject --note "..."']

@@ -26,7 +26,7 @@ from ..photo.project import project_photo
 from ..photo.solve import fit_photo
 from ..scene import files
 from ..scene.asset import reading, selection, views
-from . import images
+from . import exports, images
 from .folder import DIGEST, LAYOUT, PHOTO, PHOTO_VIEW, START, iteration
 
 PHOTO_VIEW_SIDE = 640
@@ -164,5 +164,6 @@ def _export(job: jobs.ExportJob) -> jobs.Exported:
         write(checks)  # So that the files say this too.
     views.render_thumbnail(asset, out / THUMBNAIL)
     write_checks(checks, out)
+    exports.write_manifest(out)
     sound = not any(check.blocks and (has_usd() or check.subject != "robot.usda") for check in checks)
     return jobs.Exported(sound=sound, checks=checks, notes=notes)

@@ -1,17 +1,19 @@
 """Where a result is written, without destroying anything that the user did not agree to."""
 
 import contextlib
+import hashlib
 import os
-import shutil
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...schemas.base import file_hash, write_atomic
+from ...schemas.base import file_hash
 from ...schemas.errors import InputError
 from ...schemas.state import Output, State
+from . import exports
 from .folder import START, is_a_copy, project_of
 
 EXPORTED = ("robot.*", "meshes/*", "textures/*")
-"""What of an export a user may have worked on."""
+"""What a fingerprint covers of a folder that has no manifest."""
 
 
 def check_blend(out: Path, source: Path | None) -> None:
@@ -29,6 +31,9 @@ def check_folder(out: Path) -> None:
 
 
 def _fingerprint(out: Path) -> str | None:
+    """With a manifest, this says which export it is; edits to its files are found when it is replaced."""
+    if manifest := exports.read_manifest(out):
+        return hashlib.sha256(repr(manifest.files).encode()).hexdigest()[:10]
     files = [out] if out.is_file() else sorted(path for pattern in EXPORTED for path in out.glob(pattern))
     return "-".join(file_hash(path)[:10] for path in files if path.is_file()) or None
 
@@ -50,13 +55,36 @@ def expect(state: State, staged: Path) -> None:
     state.output.pending = _fingerprint(staged)
 
 
-def publish(staged: Path, out: Path) -> None:
-    """Move an export into the user's folder, each file whole."""
-    for source in sorted(path for path in staged.rglob("*") if path.is_file()):
-        write_atomic(out / source.relative_to(staged), source.read_bytes())
-    if not (staged / "robot.usda").exists():
-        (out / "robot.usda").unlink(missing_ok=True)  # It would describe an earlier asset.
-    shutil.rmtree(staged)
+@dataclass(frozen=True)
+class Condition:
+    """How a result differs from what its run wrote. Files are named from the result's own folder."""
+
+    missing: list[str] = field(default_factory=list)
+    edited: list[str] = field(default_factory=list)
+    replaced: bool = False
+    """Whether another run has exported to the same folder since."""
+
+
+def condition(folder: Path, output: Output) -> Condition:
+    """Of the result that a run has written. Without a manifest, the result is named as a whole."""
+    out = (folder / output.path).resolve()
+    found = _fingerprint(out)
+    if manifest := exports.read_manifest(out):
+        present = exports.hashes(out, list(manifest.files))
+        return Condition(
+            missing=[name for name in manifest.files if name not in present],
+            edited=[name for name, digest in present.items() if digest != manifest.files[name]],
+            replaced=found not in (output.fingerprint, output.pending),
+        )
+    if found and not _is_known(found, output):
+        return Condition(edited=[out.name])
+    # Such a fingerprint lists one hash for each file.
+    all_there = found and found.count("-") >= (output.fingerprint or "").count("-")
+    return Condition() if all_there else Condition(missing=[out.name])
+
+
+def _is_known(fingerprint: str, output: Output) -> bool:
+    return set(fingerprint.split("-")) <= set(f"{output.fingerprint}-{output.pending}".split("-"))
 
 
 def for_resuming(folder: Path, state: State, given: Path | None, *, standing: Path | None = None) -> Path:
@@ -72,8 +100,7 @@ def for_resuming(folder: Path, state: State, given: Path | None, *, standing: Pa
         return out
     if not standing and is_a_copy(folder, state) and not out.is_relative_to(project_of(folder)):
         raise InputError(f"This run was copied here, and would write to {out}: choose where with --out.")
-    ours = f"{earlier.fingerprint}-{earlier.pending}".split("-")
-    if (found := _fingerprint(out)) and not set(found.split("-")) <= set(ours):
+    if (found := _fingerprint(out)) and not _is_known(found, earlier):
         raise InputError(
             f"{out} has changed since the run wrote it: move it away, or name another output (--out)."
         )

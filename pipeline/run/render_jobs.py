@@ -19,7 +19,7 @@ from ..scene import capture, devices, files, meshes, space, summary, transaction
 from ..scene.audit.renders import check_screenshot
 from ..scene.audit.scenes import check_scene, scene_digest
 from ..scene.edit import Edit, Workspace
-from . import fitting, history, images, outputs
+from . import exports, fitting, history, images
 from .folder import MEASUREMENTS, TARGET
 
 
@@ -34,8 +34,7 @@ class RenderJobs:
                 Path(job.source), Path(job.destination), Path(job.whole) if job.whole else None
             )
         if isinstance(job, jobs.PublishJob):
-            outputs.publish(Path(job.source), Path(job.out))
-            return jobs.Text(text=job.out)
+            return exports.publish(Path(job.source), Path(job.out), approved=job.approved)
         if isinstance(job, jobs.ReportJob):
             from . import page_jobs
 

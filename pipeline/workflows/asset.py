@@ -177,10 +177,7 @@ def _export(run: Run, live: Live) -> Task[Stop]:
     write_checks(chosen.all_checks(), run.folder)
     if not (exported.sound or _anyway(run)):
         return _withheld(run, f"Nothing is exported. {chosen.failures[0].detail}")
-    outputs.expect(state, staged)
-    run.save()
-    yield from run.renderer.run(jobs.PublishJob(source=str(staged), out=str(out)), jobs.Text)
-    run.note_output()
+    yield from _publish(run, staged, out)
     for note in exported.notes:
         run.warn(note)
     if failed := chosen.failures:
@@ -190,3 +187,21 @@ def _export(run: Run, live: Live) -> Task[Stop]:
             f"Exported to {out.name} with {len(failed)} failing checks. {failed[0].detail}",
         )
     return Stop("done", state.asset.ended_by, f"Exported to {out.name}: {tally(chosen.checks)}.")
+
+
+def _publish(run: Run, staged: Path, out: Path) -> Task[None]:
+    outputs.expect(run.state, staged)
+    run.save()
+    job = jobs.PublishJob(source=str(staged), out=str(out))
+    published = yield from run.renderer.run(job, jobs.Published)
+    if published.edited:
+        names = ", ".join(published.edited)
+        message = (
+            f"Exporting would replace your work in {out}: {names}. Go on, and keep what is there now "
+            "in a subfolder? You can also export to another folder."
+        )
+        run.decide("edited_export", calls.digest([str(out), published.edited]), message)
+        published = yield from run.renderer.run(job.model_copy(update={"approved": True}), jobs.Published)
+    if published.backup:
+        run.warn(f"The earlier export, with any edits, is kept in {out / published.backup}.")
+    run.note_output()

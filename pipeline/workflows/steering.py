@@ -108,7 +108,7 @@ def _close(state: State, pause: Pause) -> bool:
     """A run with a result goes on only to check and write it, which needs no model."""
     if pause.question in ABOUT_A_ROUND and pause.question != "result":
         state.decisions.append(Decision(question=pause.question, about=pause.about, answer="finish"))
-    state.pause, state.finishing = None, state.result is not None
+    state.pause, state.finishing = None, state.result is not None and pause.question != "edited_export"
     state.status, state.exit_reason, state.message = (
         "cancelled",
         "declined",

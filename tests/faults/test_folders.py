@@ -5,11 +5,10 @@ import shutil
 import subprocess
 
 import pytest
-from design_loop.pipeline.run import folder, outputs
+from design_loop.pipeline.run import folder
 from design_loop.pipeline.scene import files
 from design_loop.pipeline.scene.asset import delivery
 from design_loop.pipeline.workflows import steering
-from design_loop.schemas.errors import InputError
 from support.service import drop, verdict
 
 
@@ -142,16 +141,15 @@ def test_an_export_that_was_worked_on_or_does_not_rebuild_is_not_replaced(job, p
     mesh = next(out.glob("meshes/*"))
     made = mesh.read_bytes()
     mesh.write_bytes(b"my work")
-    assert "has changed since" in project.cli("resume")["message"]
-    with pytest.raises(InputError, match="has changed since"):
-        outputs.for_resuming(project.run, project.state, None, standing=out)
+    assert project.cli("resume")["exit_reason"] == "edited_export"
 
     digest = project.run / "iterations/001/digest.json"
     digest.write_text(digest.read_text().replace('"faces": ', '"faces": 1', 1))
     assert (project.cli("resume", "--out", out)["code"], mesh.read_bytes()) == (4, b"my work")
     with steering.amended(project.run) as state:  # As the dialog does: the option is not given again.
         steering.answer(state, "approve", export_anyway=True)
-    assert (project.cli("resume", "--out", out)["code"], mesh.read_bytes()) == (4, made)
+    assert project.cli("resume", "--out", out)["exit_reason"] == "edited_export"
+    assert (project.cli("approve")["code"], mesh.read_bytes()) == (4, made)
     assert "rebuild" in (out / "assembly.json").read_text()
 
     scene, rig = files.empty_scene(), project.run / "iterations/001/assembled.blend"
