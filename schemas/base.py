@@ -3,14 +3,23 @@
 import hashlib
 import json
 import os
+import stat
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from .errors import CommandError, InputError
 
+T = TypeVar("T")
+
 MAX_FILE_BYTES = 64 * 2**20
+JUNCTION_TAG = 0xA0000003
+"""IO_REPARSE_TAG_MOUNT_POINT, which `stat` names on Windows only."""
+BUSY_FILE_SECONDS = 5
+"""How long a file that another program has open is waited for."""
 
 # Lists, not tuples or open dicts: services that enforce a reply schema reject those.
 Number = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -69,9 +78,9 @@ def explain(error: ValidationError) -> str:
 
 def read_json(path: Path) -> Any:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if _when_free(path.stat).st_size > MAX_FILE_BYTES:
             raise InputError(f"{path.name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-        return json.loads(path.read_bytes())
+        return json.loads(_when_free(path.read_bytes))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -88,9 +97,30 @@ def write_atomic(path: Path, content: bytes, *, durable: bool = False) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        replace_file(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        remove_file(partial)
+
+
+def replace_file(source: Path, target: Path) -> None:
+    _when_free(lambda: source.replace(target))
+
+
+def remove_file(path: Path) -> None:
+    """If it is there."""
+    _when_free(lambda: path.unlink(missing_ok=True))
+
+
+def _when_free(action: Callable[[], T]) -> T:
+    """Windows will not replace or delete a file while a reader, a virus scanner or a backup has it open."""
+    deadline = time.monotonic() + BUSY_FILE_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if os.name != "nt" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 def file_hash(path: Path) -> str:
@@ -98,9 +128,27 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def full_path(path: Path) -> Path:
+    """Absolute, and without `..`.
+
+    On Windows, resolving would trade the user's drive letter for a network address, in which no batch file
+    can start, or for the long path that the letter was meant to shorten.
+    """
+    return Path(os.path.abspath(path)) if os.name == "nt" else path.resolve()  # noqa: PTH100
+
+
+def is_link(path: Path) -> bool:
+    """A symbolic link, or one of Windows's junctions."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == JUNCTION_TAG
+
+
 def inside(folder: Path, relative: str) -> Path:
     """A path that a model or a stored file names, if it stays within the folder."""
-    path = (folder / relative.replace("\0", "")).resolve()
-    if folder.resolve() not in path.parents:
+    root, path = full_path(folder), full_path(folder / relative.replace("\0", ""))
+    if root not in path.parents or any(map(is_link, [path, *path.parents[: path.parents.index(root)]])):
         raise CommandError("bad_path", f'"{relative}" is outside the run folder.')
     return path

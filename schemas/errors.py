@@ -1,5 +1,11 @@
 """Errors whose message is a sentence for the user."""
 
+import os
+
+WINDOWS_PATH_LIMIT = 247
+"""Characters in a folder's path, unless long paths are enabled. A file's may have 12 more."""
+SHORTEN = "move the project to a shorter path, or enable long paths in Windows"
+
 
 class LoopError(Exception):
     """Something went wrong that the user can read about and act on."""
@@ -22,4 +28,10 @@ class CommandError(InputError):
 
 
 def from_system(error: OSError, place: object = "a file") -> LoopError:
-    return LoopError(f"Cannot use {error.filename or place}: {error.strerror or error}.")
+    path = error.filename2 or error.filename or place
+    sentence = f"Cannot use {path}: {error.strerror or error}."
+    if os.name == "nt" and isinstance(error, PermissionError):
+        sentence += " If another program has it open, close it there."
+    elif os.name == "nt" and isinstance(error, FileNotFoundError) and len(str(path)) > WINDOWS_PATH_LIMIT:
+        sentence += f" Its path may be too long: {SHORTEN}."
+    return LoopError(sentence)

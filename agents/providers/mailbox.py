@@ -1,47 +1,39 @@
 """Replies that any agent or person leaves in the request's folder."""
 
-import contextlib
-import os
-import shlex
-import shutil
-import signal
 import subprocess
 from pathlib import Path
 
 from ...schemas.calls import Connection, Outcome
 from ...schemas.jobs import AskJob
+from .. import command_line
+from ..processes import ProcessTree
 
 TIMEOUT_SECONDS = 1_800
-_running: set[subprocess.Popen[bytes]] = set()
+_running: set[ProcessTree] = set()
 
 
 def arguments(command: str) -> list[str]:
     """The command's words. No shell runs it, so nothing in a folder's name is ever interpreted."""
-    return (
-        [word.strip('"') for word in shlex.split(command, posix=False)]
-        if os.name == "nt"
-        else shlex.split(command)
-    )
+    return command_line.split(command)
 
 
 def answer(job: AskJob, connection: Connection) -> Outcome:
     folder = Path(job.folder)
     if not connection.agent_command:
         return Outcome()
-    words = [word.replace("{folder}", str(folder)) for word in arguments(connection.agent_command)]
-    words[0] = str(Path(shutil.which(words[0]) or words[0]).absolute())  # It starts in another folder.
+    words = [word.replace("{folder}", str(folder)) for word in command_line.split(connection.agent_command)]
+    words[0] = str(command_line.find_program(words[0]) or words[0])  # It starts in another folder.
+    command, environment = command_line.for_launching(words)
     with (folder / "prompt.md").open("rb") as prompt, (folder / "agent.log").open("wb") as log:
         try:
-            agent = subprocess.Popen(
-                words, cwd=folder, stdin=prompt, stdout=log, stderr=log, start_new_session=True
-            )
+            agent = ProcessTree(command, cwd=folder, env=environment, stdin=prompt, stdout=log, stderr=log)
         except OSError as error:
             return Outcome(problem=f'The agent command "{words[0]}" did not start: {error.strerror}.')
     _running.add(agent)
     try:
         ending = f"ended with code {agent.wait(TIMEOUT_SECONDS)}"
     except subprocess.TimeoutExpired:
-        _kill(agent)
+        agent.kill_all()
         ending = f"was stopped after {TIMEOUT_SECONDS // 60} minutes"
     finally:
         _running.discard(agent)
@@ -54,12 +46,4 @@ def answer(job: AskJob, connection: Connection) -> Outcome:
 
 def stop_agents() -> None:
     for agent in list(_running):
-        _kill(agent)
-
-
-def _kill(agent: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError):
-        if os.name == "nt":
-            agent.kill()
-        else:
-            os.killpg(agent.pid, signal.SIGKILL)
+        agent.kill_all()

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import subprocess
 import time
 import uuid
 from collections import deque
@@ -11,13 +10,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...agents.processes import Process
 from ...schemas.calls import KEY_VARIABLES
 from ...schemas.catalogue import Order, Problems
 from ...schemas.errors import InputError, LoopError
 from ..run.tasks import Task
+from ..run.watchdog import AwakeClock
 from ..run.workers import Worker, WorkerLostError
 
 POLL_SECONDS = 0.02
+GRACE_SECONDS = 120
+"""How long an item waits for a call that is under way, once the batch has gone."""
+EXIT_SECONDS = 10
+"""How much longer its process may take to end."""
 SCRATCH = ".item-"
 Ending = tuple[Any, Problems | LoopError]
 """An order, and what came of it."""
@@ -40,7 +45,7 @@ class ItemWorker(Worker):
         except LoopError as error:
             return error
 
-    def dismiss(self) -> subprocess.Popen[bytes] | None:
+    def dismiss(self) -> Process | None:
         """It ends by itself once its stdin is closed, as soon as no reply would be lost."""
         if self._process and self._process.stdin:
             with contextlib.suppress(OSError):
@@ -50,8 +55,11 @@ class ItemWorker(Worker):
 
 def _close(workers: list[ItemWorker]) -> None:
     try:
+        clock = AwakeClock()
         for process in filter(None, [worker.dismiss() for worker in workers]):
-            process.wait()
+            # On Windows, Ctrl+C would not interrupt `wait`.
+            while process.poll() is None and clock.read() < GRACE_SECONDS + EXIT_SECONDS:
+                time.sleep(POLL_SECONDS)
     finally:
         for worker in workers:
             worker.stop()

@@ -12,6 +12,8 @@ from ...schemas.catalogue import Accounts
 BATCHES = ".batches"
 """Beside the runs, in `.blender-loop/`."""
 FILE = "purse.json"
+LOCK_SECONDS = 150
+"""The lock is held for milliseconds. This outlasts a holder that hangs, until its watchdog stops it."""
 
 
 class Purse:
@@ -23,7 +25,7 @@ class Purse:
             return self._stored()
 
     def _locked(self) -> filelock.BaseFileLock:
-        return filelock.FileLock(self.path.with_suffix(".lock"))
+        return filelock.FileLock(self.path.with_suffix(".lock"), timeout=LOCK_SECONDS)
 
     def _stored(self) -> Accounts:
         return Accounts.read(self.path) if self.path.exists() else Accounts()

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 import shutil
 import signal
 import sys
@@ -14,6 +13,8 @@ from typing import Any
 
 import filelock
 
+from ...agents import command_line
+from ...schemas.base import full_path
 from ...schemas.catalogue import Batch, Item, Settings
 from ...schemas.errors import InputError, LoopError
 from ...schemas.state import ASSUMED_BY_YES, EXIT_CODES, Status
@@ -21,12 +22,13 @@ from ..catalogue import items, names, pools
 from ..catalogue.campaign import Campaign, abridged, describe
 from ..catalogue.shelf import Shelf
 from ..catalogue.summary import SHEET, TABLE, Summary
-from ..run import outputs
+from ..run import interrupts, outputs
 from .main import Host, Result, log
 
 OWN = ("command", "source", "out", "dir", "json", "jobs", "scheduler")
 """The options that are not handed on to each item."""
 MOST_JOBS_BY_DEFAULT = 4
+STOPPING = "Stopping, once the replies that are on their way have come. Press Ctrl+C again to drop them."
 WORST_FIRST: tuple[Status, ...] = ("failed", "cancelled", "checks_fail", "waiting", "done")
 
 
@@ -34,14 +36,14 @@ def batch(args: Namespace, host: Host) -> Result:
     if args.jobs is not None and args.jobs < 1:
         raise InputError("--jobs must be at least 1.")
     outputs.check_folder(args.out)
-    shelf = Shelf((args.dir or args.out).resolve(), args.out.resolve())
+    shelf = Shelf(full_path(args.dir or args.out), full_path(args.out))
     if not shelf.home.exists() and (shelf.out / TABLE).exists():
         raise InputError(
             f"{args.out / TABLE} is not this batch's: choose another --out, or the earlier --dir."
         )
     listed = items.found_in(args.source.absolute(), log)
     given = {name: value for name, value in vars(args).items() if name not in OWN}
-    given |= {name: str(Path(given[name]).resolve()) for name in ("replay_from", "catalog") if given[name]}
+    given |= {name: str(full_path(Path(given[name]))) for name in ("replay_from", "catalog") if given[name]}
     with _alone(shelf):
         stored = shelf.batch()
         stored.settings = _settings(stored, outputs.relative(shelf.out, args.source), listed, given, host)
@@ -115,17 +117,15 @@ def _pool(args: Namespace, host: Host, shelf: Shelf) -> Iterator[pools.Local | p
     else:
         jobs = args.jobs or min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT)
         pool = pools.Local(shelf.home, jobs, host.preferences, _devices())
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # Blender has a handler of its own.
     try:
-        yield pool
-    except KeyboardInterrupt:
-        log("Stopping, once the replies that are on their way have come. Press Ctrl+C again to drop them.")
-        raise
+        # Blender has a handler of its own.
+        with interrupts.handled_by(signal.default_int_handler), contextlib.closing(pool):
+            try:
+                yield pool
+            except KeyboardInterrupt:
+                log(STOPPING)
+                raise
     finally:
-        try:
-            pool.close()
-        finally:
-            signal.signal(signal.SIGINT, signal.SIG_DFL if usual is None else usual)
         for scratch in shelf.home.glob(f"{pools.SCRATCH}*"):  # Those of processes that were killed.
             shutil.rmtree(scratch, ignore_errors=True)
 
@@ -149,12 +149,13 @@ def _result(summary: Summary, args: Namespace, host: Host, *, interrupted: bool)
     text.append(f"  {calls} model calls, {spent:.2f} of {shelf.purse.read().cap:.2f} USD")
     text.append(f"  Summary: {shelf.out / SHEET} and {TABLE}")
     provider = ["--provider", args.provider] * (args.provider in ("openai", "replay"))
-    single = shlex.join(["--dir", str(shelf.base), *provider, *host.repeated])
+    place = command_line.join(["--dir", str(shelf.base)])
+    single = f"{place} {command_line.join([*provider, *host.repeated])}".rstrip()
     ways: dict[str, Set[str | None]] = {
         f"run this again with --yes, or for one item: {host.program} approve NAME {single}": ASSUMED_BY_YES,
         "run this again with a higher --max-cost": {"cost_cap"},
         "answer the requests, and run this again": {"reply"},
-        f"{host.program} status NAME {shlex.join(['--dir', str(shelf.base)])}  (says what that item needs)": (
+        f"to see what an item needs: {host.program} status NAME {place}": (
             reasons - ASSUMED_BY_YES - {"cost_cap", "reply", "error", "bad_input", "cancelled", None}
         ),
         "run this again, which does only what is left": {"error", "bad_input", "cancelled", None},

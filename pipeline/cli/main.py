@@ -84,13 +84,17 @@ def log(line: str) -> None:
 def private_stdout() -> TextIO:
     """Takes over stdout for good, since Blender prints to it, also on its way out."""
     sys.stdout.flush()
-    out = os.fdopen(os.dup(1), "w", buffering=1, errors="replace")
+    # On Windows a pipe or a file would get a legacy code page, which cannot spell every path.
+    out = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8", errors="replace")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # A Windows console's stream would fail, now that no console is behind it.
+    sys.stdout = os.fdopen(1, "w", encoding="utf-8", errors="replace", closefd=False)
     return out
 
 
 def console() -> NoReturn:
     out = private_stdout()
+    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     code = main(sys.argv[1:], out, Host())
     out.flush()
     os._exit(code)  # The bpy module can hang in its own shutdown.

@@ -2,14 +2,13 @@
 
 import contextlib
 import shutil
-import signal
 import time
 import traceback
 from collections.abc import Callable
 
 from ...schemas.errors import InputError, LoopError, from_system
 from ...schemas.jobs import ReportJob, Text
-from . import folder
+from . import folder, interrupts, watchdog
 from .context import Run, Stop
 from .tasks import Task
 
@@ -24,6 +23,8 @@ class Driver:
         self.run, self._workflow, self._lock, self._after = run, workflow, lock, after
         self.finished = False
         self.error: LoopError | None = None
+        self.beat: Callable[[], None] = lambda: None
+        """Called every few seconds while `finish` gets on with its steps."""
         self._wish = CANCELLED
         self._ending: Stop | None = None
 
@@ -54,16 +55,19 @@ class Driver:
     def finish(self) -> None:
         # Ctrl+C takes effect between steps, never halfway through a transaction or a write.
         presses: list[int] = []
-        usual = signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+        next_beat = 0.0
         try:
-            while not self.finished:
-                self.step()
-                time.sleep(POLL_SECONDS)
-                if presses:
-                    presses.clear()
-                    self.cancel()
+            with interrupts.handled_by(lambda number, _: presses.append(number)):
+                while not self.finished:
+                    self.step()
+                    time.sleep(POLL_SECONDS)
+                    if presses:
+                        presses.clear()
+                        self.cancel()
+                    if time.monotonic() > next_beat:
+                        next_beat = time.monotonic() + watchdog.BEAT_SECONDS
+                        self.beat()
         finally:
-            signal.signal(signal.SIGINT, signal.SIG_DFL if usual is None else usual)
             self.abort()
 
     def cancel(self) -> None:

@@ -5,9 +5,11 @@ import itertools
 import os
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
-from ...schemas.errors import InputError, LoopError
+from ...schemas.base import full_path, is_link
+from ...schemas.errors import SHORTEN, WINDOWS_PATH_LIMIT, InputError, LoopError
 from ...schemas.state import State
 
 ROOT = ".blender-loop"
@@ -27,6 +29,8 @@ STAGED = ".export"
 """An export that is not yet in the user's folder."""
 DIGEST = "digest.json"
 LAYOUT = "layout.json"
+INNER_PATH_LENGTH = 70
+"""Characters that a run's own files add to its folder's path, unless a part has a very long name."""
 
 
 def iteration(folder: Path, number: int) -> Path:
@@ -35,14 +39,15 @@ def iteration(folder: Path, number: int) -> Path:
 
 def safe_name(text: str) -> str:
     name = re.sub(r"[^\w-]+", "_", text).strip("_")[:48] or "untitled"
-    return f"{name}_" if re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", name) else name
+    return f"{name}_" if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)[\d¹²³]", name) else name
 
 
 def create(base: Path, name: str) -> Path:
-    parent = base.resolve() / ROOT / safe_name(name)
+    parent = full_path(base) / ROOT / safe_name(name)
+    _require_room(parent)
     try:
         parent.mkdir(parents=True, exist_ok=True)
-        (parent.parent / ".gitignore").write_text("*\n")
+        (parent.parent / ".gitignore").write_bytes(b"*\n")
         numbers = itertools.count(
             1 + max((int(p.name) for p in parent.iterdir() if p.name.isdecimal()), default=0)
         )
@@ -52,6 +57,26 @@ def create(base: Path, name: str) -> Path:
                 return folder
     except OSError as error:
         raise InputError(f"Cannot make a run folder in {base}: {error.strerror}.") from None
+
+
+def _require_room(parent: Path) -> None:
+    """Better now than halfway through a paid run."""
+    longest = len(str(parent / "001")) + INNER_PATH_LENGTH
+    if os.name == "nt" and longest > WINDOWS_PATH_LIMIT and not _allows_long_paths():
+        raise InputError(
+            f"A run in {parent} needs paths of {longest} characters, which is too long for this Windows:"
+            f" {SHORTEN}, or keep runs elsewhere (--dir)."
+        )
+
+
+def _allows_long_paths() -> bool:
+    """That takes both a setting of Windows and a program that asks for it, so the way to know is to try."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        try:
+            Path(scratch, "x" * WINDOWS_PATH_LIMIT).mkdir()
+        except OSError:
+            return False
+    return True
 
 
 def discard(folder: Path) -> None:
@@ -69,8 +94,8 @@ def find(base: Path, run: str | None) -> Path:
     for place in [Path(run), base / ROOT / run] if run else [base / ROOT]:
         found = [*place.glob(STATE), *place.glob(f"*/{STATE}"), *place.glob(f"*/*/{STATE}")]
         if found:
-            return max(found, key=lambda path: path.stat().st_mtime_ns).parent.resolve()
-    raise InputError(f'There is no run "{run}".' if run else f"There is no run in {base.resolve() / ROOT}.")
+            return full_path(max(found, key=lambda path: path.stat().st_mtime_ns).parent)
+    raise InputError(f'There is no run "{run}".' if run else f"There is no run in {full_path(base) / ROOT}.")
 
 
 def label(folder: Path) -> str:
@@ -86,15 +111,21 @@ def project_of(folder: Path) -> Path:
     return folder.parent.parent.parent if folder.parent.parent.name == ROOT else folder
 
 
+def identity(folder: Path) -> int:
+    """It survives a move but not a copy. Some of Windows's cloud and network drives have no inodes."""
+    status = folder.stat()
+    return status.st_ino or status.st_ctime_ns  # There, the time of its creation.
+
+
 def is_a_copy(folder: Path, state: State) -> bool:
-    return state.home != folder.stat().st_ino
+    return state.home != identity(folder)
 
 
 def _refuse_links(folder: Path) -> None:
     """We make none. Through one, someone else's run could read, send or overwrite any file."""
     for parent, folders, files in os.walk(folder):
         for path in (Path(parent, name) for name in folders + files):
-            if path.is_symlink():
+            if is_link(path):
                 raise InputError(f"{path} is a link, and a run folder may hold none.")
 
 

@@ -1,11 +1,14 @@
 """A worker's main loop. The first line on stdin is its settings; each further line names a job file."""
 
+import contextlib
 import json
+import math
 import os
 import queue
+import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +16,54 @@ from ...schemas import jobs
 from ...schemas.base import Model
 from ...schemas.calls import Connection
 from ...schemas.errors import InputError, LoopError, from_system
+from . import watchdog
 
 Handler = Callable[[Any, Callable[[jobs.Progress], None]], Model]
+LONGEST_CALL_SECONDS = 2 * 3600
+"""Beyond every provider's own time limits. A call that outlasts it is stuck."""
 
 
 def listening() -> tuple[queue.Queue[Any], list[Callable[[], None]]]:
     """What arrives on stdin, and a list for what must be done when it closes."""
     # An agent command must find its own packages, not ours.
     os.environ["PYTHONPATH"] = os.environ.pop("DESIGN_LOOP_PYTHONPATH", "")
+    for stream in (sys.stdout, sys.stderr):  # The log, which Windows would write in a legacy code page.
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # On Windows, a blocked read of stdin blocks every DLL that looks at stdin as it loads, such as NumPy's.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     lines: queue.Queue[Any] = queue.Queue()
     last_acts: list[Callable[[], None]] = []
-    threading.Thread(target=_listen, args=(lines, last_acts), daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe, lines, last_acts), daemon=True).start()
     return lines, last_acts
+
+
+def _scratch() -> Path:
+    return Path(os.environ["DESIGN_LOOP_SCRATCH"])
+
+
+def beat() -> None:
+    """Tell the parent's watchdog that this process is waiting on purpose."""
+    with contextlib.suppress(OSError):
+        (_scratch() / watchdog.HEARTBEAT).touch()
+
+
+@contextlib.contextmanager
+def waiting(seconds: float) -> Iterator[None]:
+    """Beat while the block runs, for at most this long."""
+    ended = threading.Event()
+
+    def keep_beating() -> None:
+        waited = 0.0  # Counted in beats, so that it leaves out the computer's sleep.
+        while waited < seconds and not ended.wait(watchdog.BEAT_SECONDS):
+            beat()
+            waited += watchdog.BEAT_SECONDS
+
+    threading.Thread(target=keep_beating, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def serve(kind: str) -> None:
@@ -39,8 +78,12 @@ def serve(kind: str) -> None:
     if kind == "pages":
         from . import page_jobs
 
+        def show(job: Any, report: Callable[[jobs.Progress], None]) -> Model:
+            with waiting(math.inf if isinstance(job, jobs.BlindJob) else 0):  # A rating waits for the user.
+                return page_jobs.handle(job, report)
+
         while True:
-            work(Path(lines.get()), page_jobs.handle)
+            work(Path(lines.get()), show)
     from ...agents import worker
     from ...agents.providers import mailbox
 
@@ -48,16 +91,17 @@ def serve(kind: str) -> None:
     connection = Connection.model_validate(settings)
 
     def answer(job: Any, _: object) -> Model:
-        return worker.probe(connection) if isinstance(job, jobs.ProbeJob) else worker.ask(job, connection)
+        with waiting(LONGEST_CALL_SECONDS):
+            return worker.probe(connection) if isinstance(job, jobs.ProbeJob) else worker.ask(job, connection)
 
     while True:
         threading.Thread(target=work, args=(Path(lines.get()), answer), daemon=True).start()
 
 
-def _listen(lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> None:
-    """Also the watchdog: stdin closes when the parent ends, however it ends, and even mid-render."""
+def _listen(pipe: int, lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> None:
+    """It also ends this process: stdin closes when the parent ends, however it ends, and even mid-render."""
     try:
-        with open(0, "rb", buffering=0) as stdin:
+        with open(pipe, "rb", buffering=0) as stdin:
             for line in stdin:
                 lines.put(json.loads(line))
         for act in last_acts:
@@ -66,7 +110,8 @@ def _listen(lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> Non
         os._exit(0)
 
 
-def work(path: Path, handle: Handler, kinds: Any = jobs) -> None:
+def work(name: Path, handle: Handler, kinds: Any = jobs) -> None:
+    path = _scratch() / name
     try:
         job = getattr(kinds, path.suffix[1:]).read(path)
         value = handle(job, lambda progress: progress.write(path.with_suffix(".progress")))
@@ -83,4 +128,4 @@ def work(path: Path, handle: Handler, kinds: Any = jobs) -> None:
     try:
         done.write(path.with_suffix(".done"))
     except OSError:
-        os._exit(1)  # The driver would wait for ever; it does notice a death.
+        os._exit(1)  # The driver notices a death at once.

@@ -1,23 +1,25 @@
 """The driver's end of a worker process. Nothing here blocks or uses a thread."""
 
 import contextlib
-import itertools
 import json
 import os
 import shutil
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import pydantic
 
+from ...agents.processes import Process
 from ...schemas.base import Model
 from ...schemas.calls import KEY_VARIABLES
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import Done, Job, Progress
+from . import watchdog
 from .tasks import Task
 
 M = TypeVar("M", bound=Model)
@@ -33,8 +35,19 @@ def _blender() -> str:
     return sys.modules["bpy"].app.binary_path if "bpy" in sys.modules else ""
 
 
+def _written_at(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:  # It is not there yet, or Windows is replacing it.
+        return 0
+
+
 class WorkerLostError(LoopError):
-    """The process died or overran, and has been stopped. The next job starts another."""
+    """The process died, hung or overran, and has been stopped. The next job starts another."""
+
+
+class WorkerOverranError(WorkerLostError):
+    """The job took longer than it was given, so there is no point in trying it again."""
 
 
 class Worker:
@@ -43,23 +56,20 @@ class Worker:
     ) -> None:
         self.kind, self.settings = kind, settings
         self.log, self.scratch = folder / f"{kind}.log", folder / f".{kind}"
-        self._process: subprocess.Popen[bytes] | None = None
-        self._numbers = itertools.count()
+        self._process: Process | None = None
         self.busy_seconds = 0.0
 
-    def start(self) -> subprocess.Popen[bytes]:
+    def start(self) -> Process:
         if self._process is None or self._process.poll() is not None:
             self.stop()
             self.scratch.mkdir(exist_ok=True)
             with self.log.open("ab") as log:
-                self._process = subprocess.Popen(
+                self._process = Process(
                     self._command(),
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
                     env=self._environment(),
-                    start_new_session=True,  # Ctrl+C is for the driver to handle.
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 )
             self._send(self.settings())  # On stdin, so that keys are in no file and no process list.
         return self._process
@@ -83,13 +93,14 @@ class Worker:
         environment = {name: value for name, value in os.environ.items() if name not in SECRETS}
         environment["DESIGN_LOOP_PYTHONPATH"] = environment.get("PYTHONPATH", "")
         environment["PYTHONPATH"] = str(Path(pydantic.__file__).parents[1])
+        environment["DESIGN_LOOP_SCRATCH"] = str(self.scratch)
         if self.kind in WITH_BLENDER:
             environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin against Cycles.
             if _blender():
                 environment.pop("PYTHONHOME", None)
             # Under factory settings Blender would delete the extension wheels of the user's own profile.
             environment = {k: v for k, v in environment.items() if not k.startswith("BLENDER_USER_")}
-            environment["BLENDER_USER_RESOURCES"] = environment["TMPDIR"] = str(self.scratch)
+            environment |= dict.fromkeys(("BLENDER_USER_RESOURCES", "TMPDIR", "TEMP"), str(self.scratch))
         return environment
 
     def _send(self, message: Any) -> None:
@@ -106,40 +117,50 @@ class Worker:
         watch: Callable[[Progress], None] | None = None,
         seconds: float = 1e9,
     ) -> Task[M]:
-        """A render worker that dies gets one more try. An agent worker's job may have been paid for."""
+        """A render worker that dies or hangs gets one more try. An agent's job may have been paid for."""
         started = time.monotonic()
         try:
-            return (yield from self._try(job, result, watch, started + seconds))
-        except WorkerLostError:
-            if self.kind != "render" or time.monotonic() > started + seconds:
+            return (yield from self._try(job, result, watch, seconds))
+        except WorkerLostError as error:
+            if self.kind != "render" or isinstance(error, WorkerOverranError):
                 raise
-            return (yield from self._try(job, result, watch, started + seconds))
+            return (yield from self._try(job, result, watch, seconds))
         finally:
             self.busy_seconds += time.monotonic() - started
 
     def _try(
-        self, job: Job, result: type[M], watch: Callable[[Progress], None] | None, deadline: float
+        self, job: Job, result: type[M], watch: Callable[[Progress], None] | None, seconds: float
     ) -> Task[M]:
         process = self.start()
-        path = self.scratch / f"{next(self._numbers)}.{type(job).__name__}"
+        # Never a name from before: Windows may have kept an earlier process's result from being deleted.
+        path = self.scratch / f"{uuid.uuid4().hex[:8]}.{type(job).__name__}"
         finished, progress = path.with_suffix(".done"), path.with_suffix(".progress")
         job.write(path)
-        self._send(str(path))
-        seen = 0
+        self._send(path.name)  # Short, since a pipe on Windows blocks its writer once it holds 4 KB.
+        clock, guard, seen = watchdog.AwakeClock(), watchdog.Watchdog(process, self.scratch), 0
         while not finished.exists():
-            if (process.poll() is not None and not finished.exists()) or time.monotonic() > deadline:
-                what = "took too long" if process.poll() is None else "stopped unexpectedly"
-                if process is self._process:  # Another job may already have started the next one.
-                    self.stop()
-                raise WorkerLostError(f"The {self.kind} worker {what}; see {self.log}.")
-            if watch and progress.exists() and seen != (seen := progress.stat().st_mtime_ns):
-                with contextlib.suppress(InputError):  # Windows refuses a read while the file is replaced.
-                    watch(Progress.read(progress))
+            if process.poll() is not None:
+                if finished.exists():
+                    break
+                raise WorkerLostError(self._give_up(process, "stopped unexpectedly"))
+            if guard.is_hung():
+                silence = f"showed no sign of life for {watchdog.SILENCE_SECONDS:g} seconds, and was stopped"
+                raise WorkerLostError(self._give_up(process, silence))
+            if clock.read() > seconds:
+                raise WorkerOverranError(self._give_up(process, "took too long"))
+            if watch and (written := _written_at(progress)) not in (0, seen):
+                seen = written
+                watch(Progress.read(progress))
             yield
         done = Done.read(finished)
         if done.error:
             raise (InputError if done.bad_input else LoopError)(done.error)
         return result.model_validate(done.value)
+
+    def _give_up(self, process: Process, what: str) -> str:
+        if process is self._process:  # Another job may already have started the next one.
+            self.stop()
+        return f"The {self.kind} worker {what}; see {self.log}."
 
     def stop(self) -> None:
         if process := self._process:
