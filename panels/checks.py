@@ -83,7 +83,7 @@ def _results(layout: Any, context: Any, source: str, title: str) -> None:
         return
     from ..schemas.checks import tally  # Loaded already, since there are checks.
 
-    faults = sorted((not check.blocks, index) for index, check in enumerate(checks) if not check.passed)
+    faults = sorted((not check.blocks, index) for index, check in enumerate(checks) if check.detail)
     good = not any(check.blocks for check in checks)
     paragraph(layout, context, f"{title}: {tally(checks)}", icon="CHECKMARK" if good else "CANCEL")
     for _, index in faults[:MOST_SHOWN]:

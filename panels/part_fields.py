@@ -3,12 +3,13 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 
 from ..pipeline.scene.handles import tags
+from ..schemas.naming import Category, Hinge, Role
 
 JOINTS = (
     ("fixed", "Fixed", "Does not move on its parent", "LOCKED", 0),
@@ -123,6 +124,17 @@ def _parents(self: Any, context: Any) -> list[tuple[str, str, str]]:
     return _items(*_possible_parents(*found[:2])) if (found := shown(self.id_data)) else []
 
 
+def _choice(owner: Callable[[Any, Any], Any], name: str, values: tuple[str | None, ...]) -> dict[str, Any]:
+    """A field of `owner(parts, part)` with one of these values. None is offered as Automatic."""
+    labels = [(value or "automatic") for value in values]
+    items = [(label, label.replace("_", " ").title(), "") for label in labels]
+    return {"items": items} | _field(
+        lambda parts, part, _: values.index(getattr(owner(parts, part), name)),
+        lambda _, parts, part, new: setattr(owner(parts, part), name, values[new]),
+        0,
+    )
+
+
 _LENGTHS: Any = {"precision": 3, "step": 1}
 
 
@@ -130,6 +142,30 @@ class PartFields(bpy.types.PropertyGroup):
     part_name: StringProperty(
         name="Name",
         **_field(lambda _, part, __: part.name, lambda editing, *given: editing.rename(*given), ""),
+    )
+    category: EnumProperty(
+        name="Category",
+        description="Say what the product is, which chooses its default colors, fittings and hinges",
+        **_choice(lambda parts, _: parts, "category", get_args(Category)),
+    )
+    role: EnumProperty(
+        name="Role",
+        description="Say what the part is, which chooses its default shape and motion. Its name does not",
+        **_choice(lambda _, part: part, "role", get_args(Role)),
+    )
+    hinge: EnumProperty(
+        name="Hinge",
+        description="Choose the edge that an upright door hangs on, unless its handle shows another",
+        **_choice(lambda _, part: part, "hinge", (None, *get_args(Hinge))),
+    )
+    opens_lid: BoolProperty(
+        name="Opens the Lid",
+        description="Couple this pedal to the nearest lid on the same parent",
+        **_field(
+            lambda _, part, __: bool(part.opens_lid),
+            lambda _, __, part, new: setattr(part, "opens_lid", new),
+            False,
+        ),
     )
     description: StringProperty(
         name="Description",

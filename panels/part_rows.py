@@ -70,6 +70,8 @@ class DESIGN_LOOP_UL_parts(bpy.types.UIList):
 
 
 def draw_list(layout: Any, scene: Any, rows: int) -> None:
+    if box := tags.box_of(scene, next(iter(_outline(scene)))):
+        layout.prop(box.design_loop_part, "category")
     layout.template_list("DESIGN_LOOP_UL_parts", "", scene, "objects", scene, "design_loop_part", rows=rows)
 
 
@@ -116,6 +118,7 @@ class _Form:
 def draw_part(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> None:
     form = _Form(layout, fields, wide)
     form.add("Name", "part_name")
+    form.add("Role", "role")
     for name in ("parent", "size", "center", "rotation")[part.parent is None :]:
         form.add(name.title(), name)
     form.add("Mass (kg)", "mass")
@@ -131,6 +134,10 @@ def draw_joint(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> No
     if kind in ("fixed", "floating"):
         return
     row.operator("design_loop.flip_joint", text="", icon="ARROW_LEFTRIGHT")
+    if kind == "revolute" and not (part.joint and (part.joint.axis or part.joint.pivot)):
+        form.add("Hinge", "hinge")
+    if part.role == "pedal" or part.opens_lid:
+        form.add("Opens the Lid", "opens_lid")
     measure = "angle" if kind in ("revolute", "continuous") else "travel"
     if kind != "continuous":
         form.add("Limits", f"lower_{measure}", f"upper_{measure}")

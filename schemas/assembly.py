@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from .base import Model, Name, Number, Pixels, Vec3
+from .naming import Category
 from .parts import MAX_PARTS, Part, Parts
 
 Base = Literal["fixed", "free"]
@@ -28,6 +29,7 @@ class PlacedPart(Part):
 
 class Assembly(Model):
     object: Name
+    category: Category | None = None
     base: Base = "fixed"
     parts: Annotated[list[PlacedPart], Field(min_length=1, max_length=MAX_PARTS)]
     notes: list[str] = []
@@ -41,7 +43,9 @@ class Assembly(Model):
             part.model_dump(include=set(Part.model_fields), exclude={"physics": set(part.estimated)})
             for part in self.parts
         ]
-        return Parts.parse({"object": self.object, "parts": parts}, source="assembly.json")
+        return Parts.parse(
+            {"object": self.object, "category": self.category, "parts": parts}, source="assembly.json"
+        )
 
 
 class View(Model):

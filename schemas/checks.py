@@ -31,7 +31,8 @@ class Check(Model):
     value: float | str
     passed: bool = Field(alias="pass")
     detail: str = ""
-    """For a failure, what is wrong, worded so that a builder can fix it."""
+    """For a failure, what is wrong, worded so that a builder can fix it. For a pass, what was excused or
+    assumed, if anything."""
     effect: Effect = "gate"
     """gate: must pass. question: its threshold looks wrong, and it fails until the user rules on it.
     listed: a fault in what the run did not make. warning: worth a look. The last two never gate."""
@@ -41,6 +42,10 @@ class Check(Model):
     def gates(self) -> bool:
         """Whether it counts towards "done", and towards the share of checks passed."""
         return self.layer <= 4 and self.effect in ("gate", "question")
+
+    @property
+    def is_assumption(self) -> bool:
+        return self.passed and bool(self.detail)
 
     @property
     def blocks(self) -> bool:
@@ -74,7 +79,11 @@ def tally(checks: list[Check]) -> str:
         if failing
         else f"{gates} {'check passes' if gates == 1 else 'checks pass'}"
     )
-    return verdict + f", {remarks} {'warning' if remarks == 1 else 'warnings'}" * bool(remarks)
+    if remarks:
+        verdict += f", {remarks} {'warning' if remarks == 1 else 'warnings'}"
+    if assumed := sum(check.is_assumption for check in checks):
+        verdict += f", {assumed} {'assumption' if assumed == 1 else 'assumptions'}"
+    return verdict
 
 
 def write_checks(checks: list[Check], folder: Path) -> None:

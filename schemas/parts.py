@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_serializer, model_validator
 
+from . import naming
 from .base import Model, Name, Number, Vec2, Vec3, explain
 from .commands import Extrude, Lathe, Positive, Primitive, Sweep
+from .naming import Category, Hinge, Role
 
 MAX_PARTS = 64
 MIN_SIZE = 1e-4
@@ -25,6 +27,8 @@ Kind = Literal[
 Finish = Literal["paint", "gloss", "plastic", "steel", "chrome", "wood", "glass", "rubber"]
 HexColor = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 Amount = Annotated[float, Field(ge=0, le=1e6)]
+_LEAVES: tuple[Role, ...] = ("door", "glass_door", "lid", "panel", "window", "other")
+"""The roles of what may swing on one of its edges."""
 
 
 class Joint(Model):
@@ -59,7 +63,7 @@ class Piece(Model):
 
 
 class Shape(Model):
-    """The procedural recipe. Anything missing is inferred from the joint, the size and the name."""
+    """The procedural recipe. Anything missing is inferred from the joint, size, role and category."""
 
     kind: Kind | None = None
     """body: a housing, hollowed behind each door, lid and drawer. panel: a door, lid or shelf. drawer: a
@@ -84,6 +88,8 @@ class Shape(Model):
     """Of a body: shelves in its tallest cavity; the others get theirs at that spacing. Of a door: bins."""
     base: Literal["flat", "feet", "plinth"] | None = None
     """What a body stands on, within its box."""
+    legs: bool | None = None
+    """Its feet are legs, which reach up to its lowest door or drawer."""
     top: Literal["plain", "worktop", "hob", "keyboard"] | None = None
     """A body's top. A hob has burners and pan supports."""
     controls: bool | None = None
@@ -119,6 +125,9 @@ class Physics(Model):
 class Part(Model):
     name: Name
     """Specific and unique, such as left_door."""
+    role: Role | None = None
+    """What the part is. It chooses the defaults of `shape` and `joint`. If missing, it is inferred from
+    the name's head noun, along with `hinge` and `opens_lid`; otherwise the name means nothing."""
     description: Annotated[str, Field(max_length=4_000)] = ""
     """What the part looks like by itself, for image generation."""
     parent: Name | None = None
@@ -135,6 +144,10 @@ class Part(Model):
     rotation and the last number of its size. Its own Z runs from bottom to top; its X and Y are the
     world's, tilted about X and then about Y."""
     joint: Joint | None = None
+    hinge: Hinge | None = None
+    """The edge that an upright door hangs on, unless its `joint` or its handle shows another."""
+    opens_lid: bool | None = None
+    """Of a pedal: pressing it lifts the nearest lid on the same parent. True if not given."""
     landmarks: Annotated[list[Landmark], Field(max_length=32)] = []
     locked: bool = False
     """Keep this part's numbers; otherwise they are starting points."""
@@ -173,6 +186,17 @@ class Part(Model):
         self.world_center = [round((bottom + top) / 2, 9) for bottom, top in zip(*self.ends, strict=True)]
         self.ends = None
 
+    def fill_from_name(self, category: Category) -> None:
+        """Once a part has a role, renaming it changes nothing."""
+        if self.role is None:
+            self.role = naming.role_of(self.name, category)
+            if self.hinge is None and self.joint_type == "revolute" and self.role in _LEAVES:
+                self.hinge = naming.hinge_of(self.name)
+            if self.opens_lid is None and self.role == "pedal":
+                self.opens_lid = naming.opens_lid(self.name, category)
+        elif self.opens_lid is None and self.role == "pedal":
+            self.opens_lid = True
+
     def _problem(self) -> str | None:
         joint = self.joint or Joint()
         if min(self.world_size) < MIN_SIZE:
@@ -193,6 +217,9 @@ class Part(Model):
 class Parts(Model):
     object: Name
     """What the whole thing is, such as "top-freezer refrigerator"."""
+    category: Category | None = None
+    """It chooses default colours, fittings and hinges: an oven gets a hob and a door that drops down. A
+    vessel is a bin, pot or jar. If missing, it is inferred from the head noun of `object`."""
     parts: Annotated[list[Part], Field(min_length=1, max_length=MAX_PARTS)]
 
     @model_validator(mode="after")
@@ -215,6 +242,13 @@ class Parts(Model):
         roots = [f'"{name}"' for name, parent in parents.items() if parent is None]
         if len(roots) > 1:
             raise ValueError(f"parts {' and '.join(roots)} have no parent: there must be exactly one root")
+        return self
+
+    @model_validator(mode="after")
+    def _fill_from_names(self) -> Self:
+        self.category = self.category or naming.category_of(self.object)
+        for part in self.parts:
+            part.fill_from_name(self.category)
         return self
 
     @property

@@ -28,16 +28,22 @@ def result(
     return Check.model_validate(fields | {"pass": True})
 
 
+def assumption(layer: int, check: str, subject: str, detail: str) -> Check:
+    """Tells the user what was excused or taken for granted, and why. It neither gates nor fails."""
+    fields = {"layer": layer, "check": check, "subject": subject, "value": 0, "detail": detail}
+    return Check.model_validate(fields | {"pass": True, "effect": "listed"})
+
+
 def marked(domain: Domain, indices: np.ndarray, among: int) -> Elements:
     return Elements(domain=domain, indices=indices[:MAX_ELEMENTS].tolist(), among=among)
 
 
 def gating(checks: Iterable[Check], gated: Collection[str] | None) -> list[Check]:
-    """Of other subjects than these only the faults are kept, and they are only listed."""
+    """Of other subjects than these only the faults and assumptions are kept, and they are only listed."""
     return [
         check if gated is None or check.subject in gated else check.model_copy(update={"effect": "listed"})
         for check in checks
-        if gated is None or check.subject in gated or not check.passed
+        if gated is None or check.subject in gated or not check.passed or check.is_assumption
     ]
 
 
@@ -48,10 +54,11 @@ def folded(checks: Iterable[Check]) -> list[Check]:
         groups.setdefault((check.layer, check.check, check.passed, check.effect), []).append(check)
     rows = []
     for group in groups.values():
-        kept = 0 if group[0].passed else MOST_FAILURES
+        kept = 0 if group[0].passed and not group[0].is_assumption else MOST_FAILURES
         rows += group[:kept]
         if len(rest := group[kept:]) > 1:
-            more = rest[0].detail and f"{len(rest)} more objects have such a fault. One: {rest[0].detail}"
+            alike = "are excused" if rest[0].is_assumption else "have such a fault"
+            more = rest[0].detail and f"{len(rest)} more objects {alike}. One: {rest[0].detail}"
             summary = {"subject": f"{len(rest)} objects", "detail": more, "elements": None}
             rest = [max(rest, key=lambda check: check.value).model_copy(update=summary)]
         rows += rest

@@ -1,6 +1,6 @@
 """Layer 4: does every object rest on, hang from or touch something that does?"""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cache
 
 import numpy as np
@@ -8,10 +8,9 @@ import numpy as np
 from ...schemas.checks import Check
 from ..parts.boxes import extent, meets
 from ..parts.convex import cuboid, touching
-from ..parts.roles import mentions
 from .distances import encloses, outermost, to_surface, within
 from .mesh import Item
-from .results import MOST_FAILURES, result
+from .results import MOST_FAILURES, assumption, result
 from .search import Tree, boxes_of
 
 AIRBORNE = "Airborne"
@@ -24,24 +23,21 @@ CLEARANCE = 0.015
 """The least for an asset's parts, which need room to move."""
 ALOFT = 3
 """So many times its size from everything, an object was hardly meant to touch."""
-_FLYING = (
-    "bird birds butterfly bee balloon cloud clouds moon sun star stars planet sky kite drone airplane "
-    "fish bubble spark sparks smoke steam snowflake pendant chandelier hanging floating flying hovering"
-)
 _HEAVY = 20_000  # triangles
 _MOST_TRIANGLES = 2_000_000
 
 
 def check_support(
     items: list[Item],
-    airborne: Collection[str] = (),
+    airborne: Mapping[str, str],
     camera: np.ndarray | None = None,
     gated: Collection[str] | None = None,
 ) -> list[Check]:
     """What stands at the lowest level or at zero holds itself, as do flat sheets, such as walls.
 
     What is buried in another object is held by it, unless the camera is in there too. Large meshes
-    that are not gated are taken to touch whatever their boxes do.
+    that are not gated are taken to touch whatever their boxes do. `airborne` gives, by name, the reason
+    why an object needs no support; each that has none is reported as excused.
     """
     parts = {item.name for item in items if item.joint_type}
     items = [item for item in items if item.solid]
@@ -51,8 +47,7 @@ def check_support(
     sides = boxes[:, 1] - boxes[:, 0]
     least = [CLEARANCE if parts & {item.name, item.parent} else 0.002 for item in items]
     gaps = np.maximum(GAP * np.median(sides, axis=1), least)
-    free = np.array([item.name in airborne or mentions(item.name, _FLYING) for item in items])
-    held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps) | free
+    held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps)
     held |= [_is_sheet(item) for item in items]
 
     exact = [item.triangles < _MOST_TRIANGLES for item in items]
@@ -91,9 +86,14 @@ def check_support(
                     reached.append(guest)
         return reached
 
-    reached = grow(np.flatnonzero(held).tolist())
-    grounded = np.array([index for index in reached if not free[index]] or reached)
-    checks = [result(4, "supported", items[index].name, 0, None) for index in grounded if not free[index]]
+    grounded = np.array(grow(np.flatnonzero(held).tolist()))
+    checks = [result(4, "supported", items[index].name, 0, None) for index in grounded]
+    excused = [index for index, item in enumerate(items) if item.name in airborne and not held[index]]
+    held[excused] = True
+    for index in grow(excused):
+        name = items[index].name
+        reason = airborne.get(name, "it touches something that may")
+        checks.append(assumption(4, "airborne", name, f'"{name}" may hang in the air: {reason}.'))
     measured = 0
     for lowest in np.argsort(boxes[:, 0, 2], kind="stable").tolist():
         if not held[lowest]:

@@ -15,6 +15,7 @@ from ...schemas.assembly import Assembly
 from ...schemas.base import read_json
 from ...schemas.checks import Check
 from ...schemas.errors import InputError
+from ...schemas.naming import Category
 from ...schemas.parts import MAX_PARTS, MIN_SIZE, Joint, Part, Parts
 from ..parts.boxes import (
     Array,
@@ -34,7 +35,7 @@ from ..parts.boxes import (
 from ..parts.convex import Convex, spans
 from ..parts.kinematics import motions
 from .joints import Body, check_mechanism
-from .results import result
+from .results import assumption, result
 from .usd_colliders import colliders_of
 
 _TOLERANCE = 1e-3
@@ -55,6 +56,8 @@ class UsdFile:
         self._to_world = rigid(upright * self.metres)
         self.parts: dict[str, Part] = {}
         """By each body's name, once checked."""
+        self._by_name: list[str] = []
+        """The parts whose roles had to be inferred from their names."""
 
     @property
     def shapes(self) -> set[str]:
@@ -91,7 +94,14 @@ class UsdFile:
             own, hosts = (span(spans(solids[bodies[one]])) for one in (name, host))
             socketed = meets(grown(own, _SOCKET * motion.moves), hosts)
             found[name] = Body(whole.named(name), motion, solids[bodies[name]], [name, *[host] * socketed])
-        return check_mechanism(whole, found)
+        return [*check_mechanism(whole, found), *self._assumptions(whole)]
+
+    def _assumptions(self, whole: Parts) -> list[Check]:
+        """A role decides whether a moving body must open as a door or a drawer does."""
+        moving = [part for part in map(whole.named, self._by_name) if part.joint_type != "fixed"]
+        roles = [f'"{part.name}": {part.role}' for part in moving if part.role != "other"]
+        detail = f"These bodies are checked as what their names say they are. {'; '.join(roles)}."
+        return [assumption(4, "roles", self.path.name, detail)] if roles else []
 
     def _colliders(self, bodies: list[Any]) -> dict[Any, list[Convex]]:
         solids: dict[Any, list[Convex]] = {body: [] for body in bodies}
@@ -118,7 +128,8 @@ class UsdFile:
         self, ends: dict[Any, list[Any]], solids: dict[Any, list[Convex]]
     ) -> tuple[Parts, dict[str, Any]]:
         """The bodies as a tree of parts, and each part's prim. A body that no joint holds is floating."""
-        described, short = self._described(), len({body.GetName() for body in solids}) == len(solids)
+        category, described = self._described()
+        short = len({body.GetName() for body in solids}) == len(solids)
         parts: dict[Any, dict[str, Any]] = {}
         for body in solids:
             path = str(body.GetPath())
@@ -139,7 +150,10 @@ class UsdFile:
                     )
                     reached.append(child)
         title = (self.stage.GetDefaultPrim() or root).GetName()
-        whole = Parts.parse({"object": title, "parts": list(parts.values())}, source=_UNSWEPT)
+        whole = Parts.parse(
+            {"object": title, "category": category, "parts": list(parts.values())}, source=_UNSWEPT
+        )
+        self._by_name = [part["name"] for part in parts.values() if not part.get("role")]
         return whole, {part["name"]: body for body, part in parts.items()}
 
     def _body(self, joint: Any, side: str) -> Any:
@@ -195,13 +209,14 @@ class UsdFile:
             "joint": joint,
         }
 
-    def _described(self) -> dict[str, dict[str, Any]]:
-        """By prim path, what each part is, if we exported it. Joints and colliders never come from this."""
+    def _described(self) -> tuple[Category | None, dict[str, dict[str, Any]]]:
+        """What the product is, and by prim path each part, if we exported it. Never joints or colliders."""
         with suppress(InputError, KeyError, TypeError):
             paths = read_json(self.path.with_name("robot_prim_map.json"))
-            parts = Assembly.read(self.path.with_name("assembly.json")).parts
-            return {paths[part.name]: part.model_dump(include=set(Part.model_fields)) for part in parts}
-        return {}
+            assembly = Assembly.read(self.path.with_name("assembly.json"))
+            fields = set(Part.model_fields)
+            return assembly.category, {paths[p.name]: p.model_dump(include=fields) for p in assembly.parts}
+        return None, {}
 
 
 def _boxed(solids: list[Convex]) -> dict[str, Any]:

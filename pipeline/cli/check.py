@@ -19,10 +19,10 @@ def check(args: Namespace, host: Host) -> Result:
         "message": message,
         "checks": [one.model_dump(mode="json", exclude_none=True) for one in checks],
     }
-    ordered = sorted(checks, key=lambda one: (one.blocks, not one.passed))
+    ordered = sorted(checks, key=lambda one: (one.blocks, not one.passed, one.is_assumption))
     return Result("\n".join([*map(_line, ordered), message]), data, 4 * failing)
 
 
 def _line(one: Check) -> str:
-    mark = "pass" if one.passed else _MARKS[one.effect]
+    mark = "pass" if one.passed and not one.is_assumption else _MARKS[one.effect]
     return f"{mark:5} layer {one.layer}  {one.check}: {one.detail or one.subject}"

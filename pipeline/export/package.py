@@ -49,6 +49,7 @@ def write_assembly(asset: Asset, folder: Path, options: ExportOptions | None = N
     write_meshes(asset, folder)
     assembly = Assembly(
         object=asset.parts.object,
+        category=asset.parts.category,
         base=options.base,
         parts=[_placed(asset.links[part.name]) for part in asset.parts.parts],
         notes=asset.notes,

@@ -9,21 +9,21 @@ from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdPhysics
 
 from ..parts.boxes import Array, aim, extent
 from ..parts.model import Asset, Link
-from ..parts.roles import mentions
 from .mjcf import FIRM_FRICTION, STIFF
 from .options import ExportOptions
 from .usd_geometry import GEOMETRY_FILE, add_geometry, add_looks, label, quat
 
-# Wikidata's items, for SimReady's metadata. The first match wins.
-_CATEGORIES = {
+# By category, SimReady's class and Wikidata's item.
+_CATEGORIES: dict[str | None, tuple[str, str]] = {
     "microwave": ("appliance", "Q127956"),
     "dishwasher": ("appliance", "Q186263"),
-    "fridge refrigerator": ("appliance", "Q37828"),
+    "refrigerator": ("appliance", "Q37828"),
     "oven": ("appliance", "Q36539"),
-    "washing washer": ("appliance", "Q124441"),
+    "washing_machine": ("appliance", "Q124441"),
     "laptop": ("electronics", "Q3962"),
-    "cabinet cupboard dresser wardrobe nightstand desk table": ("furniture", "Q14745"),
-    "box chest": ("container", "Q188075"),
+    "cabinet": ("furniture", "Q14745"),
+    "wood_furniture": ("furniture", "Q14745"),
+    "box": ("container", "Q188075"),
 }
 _PHYSICAL_OBJECT = ("prop", "Q223557")
 
@@ -67,9 +67,7 @@ def _vec(values: Array) -> Any:
 
 def _describe(root: Any, asset: Asset, options: ExportOptions) -> None:
     title = asset.parts.object
-    category, qcode = next(
-        (v for nouns, v in _CATEGORIES.items() if mentions(title, nouns)), _PHYSICAL_OBJECT
-    )
+    category, qcode = _CATEGORIES.get(asset.parts.category, _PHYSICAL_OBJECT)
     Usd.ModelAPI(root).SetKind(Kind.Tokens.component)
     label(root, "class", title)
     forward = root.CreateAttribute(

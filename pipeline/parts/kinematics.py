@@ -7,7 +7,7 @@ import numpy as np
 
 from ...schemas.parts import Joint, JointType, Part, Parts
 from .boxes import Array, X, Y, Z, apply, bounds_in, box_corners, box_frame, listed, rigid, turn, unit
-from .roles import TURNING, is_door, kind_of, mentions, outward, words
+from .roles import TURNING, is_door, kind_of, outward
 
 DRAWER_TRAVEL = 0.75  # of its depth
 
@@ -157,12 +157,8 @@ def _hinge(parts: Parts, part: Part, given: Joint) -> tuple[Array, Array, tuple[
     frame, half, normal = box_frame(part), np.array(part.world_size) / 2, outward(parts, part)
     own = frame[:3, :3]
     low, high = bounds_in(frame, parts.named(str(part.parent)))
-    microwave = mentions(parts.object, "microwave")
-    drops = (
-        mentions(f"{parts.object} {part.name}", "dishwasher oven range stove cooker drop flap")
-        and not microwave
-    )
-    named = {"left": -X, "right": X}
+    drops = part.hinge == "bottom" or (part.hinge is None and parts.category in ("oven", "dishwasher"))
+    preferred = {"left": -X, "right": X}.get(str(part.hinge), np.zeros(3))
     grip_weight = 3 if given.axis else 0.75
     grips = [c for c in parts.children(part.name) if kind_of(parts, c) in ("handle", "knob")]
 
@@ -176,7 +172,7 @@ def _hinge(parts: Parts, part: Part, given: Joint) -> tuple[Array, Array, tuple[
             # At the side, and at the one nearer to the parent's end; on the left if in doubt.
             off_center = np.clip(-4 * (edge @ (low + high)) / (np.abs(edge) @ (high - low)), -1, 1)
             total = (1 - abs(side[2])) * (0.9 + 0.5 * off_center) - 0.05 * side[0] + 0.01 * side[2]
-        total += 0.6 * sum(side @ named[word] for word in words(part.name) if word in named)
+        total += 0.6 * side @ preferred
         for grip in grips:
             total -= (
                 grip_weight * side @ np.subtract(grip.world_center, part.world_center) / (np.abs(edge) @ half)
@@ -193,7 +189,7 @@ def _hinge(parts: Parts, part: Part, given: Joint) -> tuple[Array, Array, tuple[
     edge = max((e for e in (-X, X, Y, -Y, -Z, Z) if abs(e @ normal) < 0.5), key=score)
     pivot = np.array(given.pivot, float) if given.pivot else apply(frame, (edge - normal) * half)
     axis = unit(given.axis) if given.axis else own @ np.cross(normal, edge) * (_stated_sign(given) or 1)
-    reach = 90 if (own @ edge)[2] < -0.7 else 130 if mentions(parts.object, "laptop notebook") else 110
+    reach = 90 if (own @ edge)[2] < -0.7 else 130 if parts.category == "laptop" else 110
     return axis, pivot, _one_way(reach * opening_sign(part, own @ normal, axis, pivot))
 
 
@@ -217,6 +213,6 @@ def _swivel(parts: Parts, part: Part, given: Joint) -> tuple[Array, Array, tuple
         span = (-60.0, 60.0)
     axis = unit(given.axis) if given.axis else axis
     pivot = np.array(given.pivot, float) if given.pivot else pivot
-    if mentions(part.name, "pedal"):
+    if part.role == "pedal":
         span = _one_way(15 * opening_sign(part, -Z, axis, pivot))
     return axis, pivot, span

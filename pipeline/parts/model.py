@@ -16,7 +16,7 @@ from .boxes import Array, apply, span, unit
 from .convex import Convex
 from .kinematics import Motion
 from .materials import Material
-from .roles import is_door, words
+from .roles import is_door
 
 # Devices on Windows, and names that the formats or our own files use.
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d|world|looks|joints|physics|robot", re.IGNORECASE)
@@ -149,7 +149,7 @@ class Asset:
         """Each lid that a pedal on the same body lifts: that pedal, and the ratio of their travels."""
         found = {}
         hinged = [link for link in self.links.values() if link.motion.type == "revolute"]
-        for pedal in (link for link in hinged if words(link.part.name)[-1:] == ["pedal"]):
+        for pedal in (link for link in hinged if link.part.opens_lid):
             lids = [
                 link
                 for link in hinged

@@ -25,11 +25,12 @@ from .boxes import (
     spliced,
 )
 from .kinematics import motion_of, opening_sign
-from .roles import is_door, is_round, is_slider, kind_of, mentions, outward, share_inside
+from .roles import is_door, is_round, is_slider, kind_of, outward, share_inside
 
 GAP = 0.001  # between faces that are shut on each other, so that they do not rub in a simulator
 CLEARANCE = 0.003  # around what slides or spins
 PORTHOLE = 0.66  # a round door's opening, as a share of its width
+APPLIANCES = ("oven", "microwave", "dishwasher", "washing_machine")
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def wall_of(parts: Parts, body: Part) -> float:
         return min(body.shape.wall, 0.3 * min(body.world_size))
     if is_round(body):
         return min(0.004, 0.07 * min(body.world_size))
-    usual = 0.04 if mentions(parts.object, "fridge refrigerator freezer safe") else 0.018
+    usual = 0.04 if parts.category in ("refrigerator", "safe") else 0.018
     return min(usual, 0.07 * min(body.world_size))
 
 
@@ -65,9 +66,8 @@ def base_height(parts: Parts, body: Part) -> float:
     below = free_height(parts, body)[0]
     if base == "plinth":
         return float(np.clip(below, 0.02 * height, 0.15 * height))
-    tall = 0.08 * height < below < 0.5 * height and not mentions(
-        parts.object, "oven washer washing dishwasher"
-    )
+    legs = body.shape.legs if body.shape and body.shape.legs is not None else parts.category not in APPLIANCES
+    tall = legs and 0.08 * height < below < 0.5 * height
     return below if tall else min(0.02, 0.03 * height)
 
 

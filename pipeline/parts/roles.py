@@ -1,36 +1,28 @@
-"""What a part is for, judged from its recipe, its name, its joint and its size."""
-
-import re
+"""What a part is for, judged from its recipe, its role, its joint and its size."""
 
 import numpy as np
 
+from ...schemas.naming import Role
 from ...schemas.parts import Kind, Part, Parts
 from .boxes import Array, Y, Z, bounds_in, box_frame, nearest_axis, rotation, unit
 
-_NOUNS: dict[Kind, str] = {
-    "body": "body cabinet carcass housing chassis case cupboard",
-    "panel": "door lid flap hatch cover screen display panel shelf window gate glass",
-    "drawer": "drawer crisper tray",
-    "rack": "rack basket grate grid grill",
+_KINDS: dict[Role | None, Kind] = {
+    "body": "body",
+    "door": "panel", "glass_door": "panel", "lid": "panel", "panel": "panel", "window": "panel",
+    "display": "panel", "control_panel": "panel",
+    "drawer": "drawer",
+    "rack": "rack", "grate": "rack",
     "drum": "drum",
-    "knob": "knob dial",
-    "button": "button key switch",
-    "handle": "handle pull grip",
-    "cylinder": "wheel caster castor turntable roller pole stem column post shaft burner foot cap",
-    "sphere": "ball bulb globe",
-    "shade": "shade lampshade",
-    "box": "pedal arm lever leg seat base stand hinge plinth worktop countertop",
-}
-_KINDS = {noun: kind for kind, nouns in _NOUNS.items() for noun in nouns.split()}
+    "knob": "knob",
+    "button": "button",
+    "handle": "handle",
+    "wheel": "cylinder", "post": "cylinder", "burner": "cylinder",
+    "ball": "sphere",
+    "shade": "shade",
+    "pedal": "box", "lever": "box", "block": "box",
+}  # fmt: skip
+"""The other roles leave the kind to the part's joint and proportions."""
 TURNING = ("revolute", "continuous")
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
-
-
-def mentions(text: str, vocabulary: str) -> bool:
-    return not set(words(text)).isdisjoint(vocabulary.split())
 
 
 def kind_of(parts: Parts, part: Part) -> Kind:
@@ -40,14 +32,11 @@ def kind_of(parts: Parts, part: Part) -> Kind:
     if part.parent is None:
         return "body"
     thin, middle, _ = sorted(part.world_size)
-    # The last noun names the thing: a door_handle is a handle.
-    named = next((_KINDS[word] for word in reversed(words(part.name)) if word in _KINDS), None)
-    if "head" in words(part.name) and mentions(parts.object, "lamp light"):
-        return "shade"
-    if named == "drawer" and part.joint_type != "prismatic":
+    usual = _KINDS.get(part.role)
+    if usual == "drawer" and part.joint_type != "prismatic":
         return "panel" if thin < 0.3 * middle else "box"
-    if named:
-        return named
+    if usual:
+        return usual
     parent = parts.named(part.parent)
     small = max(part.world_size) < 0.2 * max(parent.world_size)
     if part.joint_type in TURNING and small:
@@ -106,7 +95,7 @@ def is_door(parts: Parts, part: Part) -> bool:
     """A hinged panel that covers a fair share of its parent: a door, a lid or a flap."""
     if part.parent is None or part.joint_type != "revolute" or kind_of(parts, part) != "panel":
         return False
-    if words(part.name)[-1:] in (["pedal"], ["lever"], ["blade"]):
+    if part.role in ("pedal", "lever", "blade"):
         return False
     normal = rotation(part.euler_deg) @ outward(parts, part)
     if (

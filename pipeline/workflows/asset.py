@@ -5,7 +5,7 @@ from pathlib import Path
 from ...agents import roles
 from ...schemas import jobs
 from ...schemas.assembly import Layout
-from ...schemas.base import file_hash
+from ...schemas.base import file_hash, read_json
 from ...schemas.checks import tally, write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
@@ -18,7 +18,7 @@ from ..run.context import Run, Stop
 from ..run.folder import PARTS, PHOTO, PROPOSAL, STAGED, START, TARGET
 from ..run.live import Live
 from ..run.tasks import Task, ready
-from . import asset_briefs, asset_rules, components, iterations, plan, preview, specs
+from . import asset_briefs, asset_rules, components, iterations, plan, preview, specs, stored_parts
 
 
 def asset(run: Run, live: Live) -> Task[Stop]:
@@ -30,6 +30,7 @@ def asset(run: Run, live: Live) -> Task[Stop]:
         )
         incoming.done(run, (yield from run.renderer.run(job, Target)))
     incoming.verify(run)
+    stored_parts.migrate(run)
     proposed = (run.folder / PROPOSAL).exists() or options.selection
     if state.target:
         plan.agree(
@@ -47,14 +48,19 @@ def asset(run: Run, live: Live) -> Task[Stop]:
     spec = yield from run.renderer.run(deriving, Spec)
     yield from iterations.uphold_spec(run, spec, "")
     start.meshes = yield from components.gather(run, parts)
-    series = calls.digest(
-        [start.model_dump_json(), [file_hash(run.folder / path) for path in start.meshes.values()]]
-    )
+    series = _series(run.folder, start)
     yield from iterations.uphold_spec(run, spec, series)
     if not _is_approved(run, series):
         reason, message = yield from _improve(run, start, spec, series)
         yield from _review_layout(run, live, reason, message)
     return (yield from _export(run, live))
+
+
+def _series(folder: Path, start: Layout) -> str:
+    """A hash of the approved parts and their meshes."""
+    parts = stored_parts.hashed_text(folder, start.parts)
+    layout = start.model_dump_json().replace(start.parts.model_dump_json(), parts)
+    return calls.digest([layout, [file_hash(folder / path) for path in start.meshes.values()]])
 
 
 def _is_approved(run: Run, series: str) -> bool:
@@ -77,17 +83,31 @@ def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
     if not (run.folder / PARTS).exists():
         Parts.read(run.folder / PROPOSAL).write(run.folder / PARTS)
     findings = yield from preview.fit(run)
-    parts = Parts.read(run.folder / PARTS)
-    count, joints = len(parts.parts), sum(part.joint_type != "fixed" for part in parts.parts)
-    message = (
-        f"{parts.object}: {count} parts, {joints} of them moving. {components.price_of_going_on(run, parts)}"
-    )
-    run.decide("parts", "parts", " ".join([message, *findings]))
+    parts = _with_roles_saved(run.folder / PARTS)
+    message = [_described(parts), components.price_of_going_on(run, parts), *findings]
+    run.decide("parts", "parts", " ".join(message))
     proposal = Parts.read(run.folder / PROPOSAL)
-    edit = f"{', '.join(differing(proposal, parts)) or PARTS} ({calls.digest(parts.model_dump_json())[:6]})"
+    version = calls.digest(stored_parts.hashed_text(run.folder, parts))[:6]
+    edit = f"{', '.join(differing(proposal, parts)) or PARTS} ({version})"
     if parts != proposal and all(act.text != edit for act in run.state.interventions):
         run.state.intervene("parts_edit", edit)
     return parts, differing(proposal, parts)
+
+
+def _with_roles_saved(path: Path) -> Parts:
+    """What is inferred for a part that the user added is written down, so that it is inferred only once."""
+    parts, written = Parts.read(path), read_json(path)
+    if not (written.get("category") and all(part.get("role") for part in written["parts"])):
+        parts.write(path)
+    return parts
+
+
+def _described(parts: Parts) -> str:
+    moving = sum(part.joint_type != "fixed" for part in parts.parts)
+    sentences = [f"{parts.object}: {len(parts.parts)} parts, {moving} of them moving."]
+    sentences.append(f"Its category is {parts.category}.")
+    sentences += [f'"{part.name}" opens the lid.' for part in parts.parts if part.opens_lid]
+    return " ".join(sentences)
 
 
 def propose(folder: Path, parts: Parts, height: float | None) -> None:
@@ -111,7 +131,8 @@ def _found_parts(run: Run) -> Task[Parts]:
     analysis = yield from asking.ask(
         run, roles.ANALYZE, "analyze", [], lambda: ready(asset_briefs.analyze(run.folder, state))
     )
-    state.forecast, parts = analysis.forecast, Parts(object=analysis.object, parts=analysis.parts)
+    state.forecast = analysis.forecast
+    parts = Parts(object=analysis.object, category=analysis.category, parts=analysis.parts)
     run.save()
     for part in parts.parts:
         part.locked = False  # Only the user's own numbers are beyond question.

@@ -81,7 +81,7 @@ def test_identifiers_are_safe_and_distinct():
 )
 def test_a_missing_hinge_is_inferred_from_what_is_known(title, door, axis, pivot):
     body, leaf = cupboard().model_dump()["parts"]
-    joint = list(motions(tree(title, body, leaf | door)).values())[1]
+    joint = list(motions(tree(title, body, leaf | {"role": None} | door)).values())[1]
     assert np.allclose([joint.axis, joint.pivot], [axis, pivot])
     middle = joint.at(joint.opened / 2) @ [*leaf["world_center"], 1]
     assert middle[1] < -0.3

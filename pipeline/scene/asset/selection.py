@@ -7,21 +7,16 @@ import bpy
 import numpy as np
 
 from ....schemas.errors import InputError
-from ....schemas.parts import MIN_SIZE, Joint, JointType, Part, Parts
+from ....schemas.naming import joint_type_of
+from ....schemas.parts import MIN_SIZE, Joint, Part, Parts
 from ...parts.boxes import Array, apply, box_frame, euler, extent, listed, rigid, span
 from ...parts.edits import rebox
 from ...parts.foreign import main_box, nearest_upright
 from ...parts.meshing import joined
 from ...parts.model import ForeignMesh
-from ...parts.roles import kind_of, words
+from ...parts.roles import kind_of
 from ..units import metres_per_unit
 from .reading import visuals_of
-
-_JOINT_OF: dict[JointType, str] = {
-    "revolute": "door lid flap hatch knob dial pedal lever arm",
-    "prismatic": "drawer rack tray button slider",
-    "continuous": "wheel drum turntable",
-}
 
 
 def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, ForeignMesh]]:
@@ -85,7 +80,7 @@ def _axes(matrix: Array) -> Array:
     return nearest_upright(u @ v * np.sign(np.linalg.det(u @ v)))
 
 
-def _joint(one: Any, matrix: Array) -> tuple[JointType, Joint | None]:
+def _joint(one: Any, matrix: Array) -> tuple[str, Joint | None]:
     for limit in one.constraints:
         if limit.type not in ("LIMIT_ROTATION", "LIMIT_LOCATION") or limit.mute:
             continue
@@ -101,11 +96,7 @@ def _joint(one: Any, matrix: Array) -> tuple[JointType, Joint | None]:
             axis=listed(axis / np.linalg.norm(axis)), pivot=listed(matrix[:3, 3]), limits=listed(limits)
         )
         return ("revolute" if turns else "prismatic"), joint
-    said = words(one.name)
-    named = next((kind for kind, nouns in _JOINT_OF.items() if said and said[-1] in nouns.split()), None)
-    if not named and not {"handle", "pull", "frame", "glass", "window"} & set(said):
-        named = next((kind for kind, nouns in _JOINT_OF.items() if set(said) & set(nouns.split())), None)
-    return ("prismatic" if named and "sliding" in said else named or "fixed"), None
+    return joint_type_of(one.name), None
 
 
 def _at_origin(part: Part, origin: Array) -> Joint | None:

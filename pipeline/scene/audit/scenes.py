@@ -11,9 +11,10 @@ from ...checks.assertions import check_spec
 from ...checks.equivalence import digest
 from ...checks.mesh import Item, Mesh
 from ...checks.results import folded, gating, result
-from ...checks.support import AIRBORNE, check_support
+from ...checks.support import check_support
 from ...checks.validity import check_meshes
-from .. import meshes, rna
+from .. import meshes
+from .airborne import airborne
 from .poses import check_poses
 from .reading import Reading, evaluated
 from .textures import check_textures
@@ -39,7 +40,7 @@ def check_scene(
             mesh.split |= split
         found = [*check_validity(scene, reading, gated), *check_textures(scene, reading)]
         camera = scene.camera and (reading.to_metres @ scene.camera.matrix_world)[:3, 3]
-        found += check_support(reading.items, _airborne(reading), camera, gated)
+        found += check_support(reading.items, airborne(reading), camera, gated)
         posed = [obj for name, obj in reading.objects.items() if gated is None or name in gated]
         found += [check for obj in posed for check in check_poses(scene, obj, depsgraph)]
     checks = folded(gating(found, gated))
@@ -111,29 +112,3 @@ def _check_transforms(items: list[Item]) -> list[Check]:
             fault = f'The location, rotation or scale of "{item.name}" is not a number. Set it again.'
             checks.append(result(1, "finite_transform", item.name, wrong, fault if wrong else None))
     return checks
-
-
-def _airborne(reading: Reading) -> set[str]:
-    """What is said to hang in the air, and lamps, which a scene seldom gives a cord."""
-    glowing = {
-        material
-        for material in {one for materials in reading.materials.values() for one in materials}
-        if material and rna.uses_nodes(material) and any(map(_glows, material.node_tree.nodes))
-    }
-    names = {
-        item.name for item in reading.items if any(glowing & {*reading.materials[m]} for m, _ in item.shown)
-    }
-    groups = {group for obj in reading.objects.values() for group in obj.users_collection}
-    aloft = [group for group in groups if group.name.casefold().startswith(AIRBORNE.casefold())]
-    return names | {
-        one.name for group in aloft for obj in group.all_objects for one in (obj, *obj.children_recursive)
-    }
-
-
-def _glows(node: Any) -> bool:
-    if node.type != "BSDF_PRINCIPLED":
-        return bool(node.type == "EMISSION")
-    color = node.inputs["Emission Color"]
-    return bool(
-        node.inputs["Emission Strength"].default_value and (color.is_linked or any(color.default_value[:3]))
-    )

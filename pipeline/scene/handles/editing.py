@@ -220,4 +220,7 @@ def merged(opened: Parts, edited: Parts, on_disk: Parts) -> Parts:
         if part["parent"] not in result and part["parent"] in base:  # One side removed it.
             part["parent"] = base[part["parent"]]["parent"] or edited.root.name
     source = "parts.json was changed during the review, and with your edits"
-    return Parts.parse({"object": on_disk.object, "parts": list(result.values())}, source=source)
+    category = (on_disk if edited.category == opened.category else edited).category
+    return Parts.parse(
+        {"object": on_disk.object, "category": category, "parts": list(result.values())}, source=source
+    )
