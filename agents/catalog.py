@@ -1,9 +1,9 @@
 """Which model plays which role, and what a call costs."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 
 from ..schemas.base import Model
 from ..schemas.calls import Connection, Service
@@ -12,27 +12,43 @@ from .roles import MESHES, Role
 TOKENS_PER_PICTURE = 3_000
 CHARACTERS_PER_TOKEN = 2
 
+Endpoint = Annotated[str, Field(pattern=r"^[\w.-]+(/[\w.-]+)+$")]
+
 
 class Price(Model):
     """USD per million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cache_write_factor: float = Field(1.25, ge=1)
+    """How many times the input price a token costs that the service writes to its prompt cache."""
 
-    def of(self, input_tokens: float, output_tokens: float) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+    def of(self, input_tokens: float, output_tokens: float, cache_write_tokens: float = 0) -> float:
+        """The tokens written to the cache are among the input tokens."""
+        billed_input = input_tokens + cache_write_tokens * (self.cache_write_factor - 1)
+        return (billed_input * self.input + output_tokens * self.output) / 1e6
+
+    def expected(self, input_tokens: float, output_tokens: float) -> float:
+        """Before a call. Every prompt is new to the service, which may write all of it to its cache."""
+        return self.of(input_tokens, output_tokens, cache_write_tokens=input_tokens)
 
 
 class MeshService(Model):
-    endpoint: str = Field(pattern=r"^[\w.-]+(/[\w.-]+)+$")
+    endpoint: Endpoint
     price: float = Field(ge=0)
-    """USD for one mesh."""
+    """USD for one mesh, before surcharges."""
     arguments: dict[str, Any] = {}
+    surcharges: dict[str, NonNegativeFloat] = {}
+    """USD more for each of these arguments that is sent, unless it is false."""
     image_argument: str = "image_url"
     result: str = "model_mesh"
     """The key under which the result has its file."""
     turn: float = 0
     """Degrees about Z that bring its meshes' front to -Y."""
+
+    @property
+    def cost(self) -> float:
+        return self.price + sum(usd for name, usd in self.surcharges.items() if self.arguments.get(name))
 
 
 class CatalogFile(Model):
@@ -81,9 +97,9 @@ class Catalog:
         if self.provider(role) == "fal":
             return self.typical(role)
         tokens = characters / CHARACTERS_PER_TOKEN + pictures * TOKENS_PER_PICTURE + role.schema_tokens
-        return self.price(role).of(tokens, role.max_tokens)
+        return self.price(role).expected(tokens, role.max_tokens)
 
     def typical(self, role: Role) -> float:
         if self.provider(role) == "fal":
-            return self.mesh_service(role.name).price
-        return self.price(role).of(*role.typical_tokens)
+            return self.mesh_service(role.name).cost
+        return self.price(role).expected(*role.typical_tokens)

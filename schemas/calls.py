@@ -12,6 +12,8 @@ Service = Literal[Provider, "fal"]
 CallStatus = Literal["not_sent", "submitting", "accepted", "rejected", "unknown"]
 
 KEY_VARIABLES = {"api_key": "OPENAI_API_KEY", "fal_key": "FAL_KEY"}
+ORDER = "order.json"
+"""In the folder of a call that orders a mesh from fal."""
 
 
 class Connection(Model):

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 import openai
@@ -24,6 +24,12 @@ LONGEST_WAIT = 60
 MAX_TEXT_BYTES, MAX_IMAGE_BYTES = 4 * 2**20, 64 * 2**20
 # The SDK does not validate replies, so one of the wrong shape fails where it is first used.
 _FAILURES = (openai.OpenAIError, AttributeError, IndexError, TypeError, ValueError)
+
+
+class Usage(NamedTuple):
+    input_tokens: int
+    output_tokens: int
+    cache_write_tokens: int = 0
 
 
 class _Bounded(httpx2.SyncByteStream):
@@ -105,13 +111,25 @@ def _send(client: openai.OpenAI, job: AskJob, prompt: str, connection: Connectio
     if content:
         write_atomic(Path(job.folder, job.request.reply_name), content)
         outcome.reply_sha256 = hashlib.sha256(content).hexdigest()
-    if usage and all(isinstance(count, int) and count > 0 for count in usage):
-        outcome.input_tokens, outcome.output_tokens = usage
+    if usage and _is_plausible(usage):
+        outcome.input_tokens, outcome.output_tokens = usage.input_tokens, usage.output_tokens
         outcome.cost_usd = Catalog(connection).price(ROLES[job.request.role]).of(*usage)
     return outcome
 
 
-def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, tuple[int, int] | None, str]:
+def _is_plausible(usage: Usage) -> bool:
+    if not all(isinstance(count, int) for count in usage):
+        return False
+    return usage.input_tokens > 0 and usage.output_tokens > 0 and usage.cache_write_tokens >= 0
+
+
+def _chat_usage(reported: Any) -> Usage:
+    """A server with no prompt cache reports no details."""
+    written = getattr(reported.prompt_tokens_details, "cache_write_tokens", None)
+    return Usage(reported.prompt_tokens, reported.completion_tokens, written or 0)
+
+
+def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, Usage | None, str]:
     role = ROLES[job.request.role]
     parts: list[Any] = [{"type": "text", "text": prompt}]
     for picture in job.request.pictures:
@@ -129,7 +147,7 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, tuple[i
         store=False,
     )
     choice = completion.choices[0]
-    usage = (completion.usage.prompt_tokens, completion.usage.completion_tokens) if completion.usage else None
+    usage = _chat_usage(completion.usage) if completion.usage else None
     if choice.message.refusal:
         return "", usage, f"The model declined: {choice.message.refusal[:300]}"
     if choice.finish_reason == "length":
@@ -142,7 +160,7 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, tuple[i
     return text, usage, "" if text.strip() else "The reply was empty."
 
 
-def _paint(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, tuple[int, int] | None, str]:
+def _paint(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, Usage | None, str]:
     size: Any = "x".join(map(str, job.request.image_size or ()))
     images = [(p.file, Path(job.folder, p.file).read_bytes(), "image/png") for p in job.request.pictures]
     if images:
@@ -151,7 +169,7 @@ def _paint(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, tupl
         )
     else:
         result = client.images.generate(model=job.request.model, prompt=prompt, size=size, quality="medium")
-    usage = (result.usage.input_tokens, result.usage.output_tokens) if result.usage else None
+    usage = Usage(result.usage.input_tokens, result.usage.output_tokens) if result.usage else None
     encoded = result.data[0].b64_json if result.data else None
     return base64.b64decode(encoded or ""), usage, "" if encoded else "The service returned no image."
 

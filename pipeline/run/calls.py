@@ -1,25 +1,27 @@
 """One call to an agent or service, through the states that keep it from being paid for twice."""
 
+import contextlib
 import hashlib
 import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from ...agents.catalog import Catalog
-from ...agents.roles import Role
+from ...agents.roles import MESHES, Role
 from ...agents.worker import OUTCOME
 from ...schemas.base import file_hash
 from ...schemas.calls import Call, Outcome, Picture, Request
 from ...schemas.errors import LoopError
 from ...schemas.jobs import AskJob
 from .context import Run, Stop
-from .tasks import Task
+from .tasks import Task, together
 from .workers import WorkerLostError
 
 SETTLE_SECONDS = 1
+MESH_REPLY: Final = "reply.glb"
 
 
 @dataclass
@@ -41,8 +43,10 @@ def reply_path(run: Run, call: Call, role: Role[Any]) -> Path:
 
 
 def is_paid_for(run: Run, step: str) -> bool:
+    """A call in doubt is counted as spent, and has its own question before it is paid for again."""
     return any(
-        call.step == step and call.inputs and call.outcome.status == "accepted" for call in run.state.calls
+        call.step == step and call.inputs and call.outcome.status not in ("not_sent", "rejected")
+        for call in run.state.calls
     )
 
 
@@ -66,20 +70,49 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
         run.check_time()
         _settle_earlier_tries(run, role, step)
         call = yield from _send(run, role, step, key, (yield from compose()), call)
+    if _is_uncollected(run, call):
+        yield from _collect(run, call)
+    while run.cancelling:
+        yield  # A cancel that was waiting for this reply takes effect here.
     if call.outcome.status == "unknown":
         _doubt(run, call, role)
     if call.outcome.status != "accepted":
         if not by_hand:
             raise LoopError(f"{call.outcome.problem} Nothing was charged; resume the run to try again.")
         yield from _await_mail(run, call, role)
-    if call.outcome.request_id and not call.outcome.problem and not reply_path(run, call, role).exists():
-        request = Request(step=step, role=role.name, model=call.model, reply_name=role.reply_name)
-        job = AskJob(
-            folder=str(run.folder / call.folder), provider="fal", request=request, bought=call.outcome
-        )
-        call.outcome = yield from run.agents.run(job, Outcome)
-        run.save()
     return call
+
+
+def collect_ordered_meshes(run: Run) -> Task[None]:
+    """They expire, so a resumed run fetches them before a question, a limit or an edit can pass them by."""
+    if not (run.attendance.connection.fal_key and run.attendance.online):
+        return
+    orders = [call for call in run.state.calls if call.provider == "fal" and call.model in MESHES]
+    for call in orders:
+        _catch_up(run, call, MESHES[call.model])
+    if waiting := [_collect(run, call) for call in orders if _is_uncollected(run, call)]:
+        run.announce("Collecting the meshes that are paid for")
+        with contextlib.suppress(LoopError):  # The step that needs a mesh tries again, and reports it.
+            yield from together(waiting)
+
+
+def _is_uncollected(run: Run, call: Call) -> bool:
+    """One that seemed to have expired counts too: asking for it again is free."""
+    failed = call.outcome.status == "accepted" and call.outcome.problem
+    if not (call.inputs and call.outcome.request_id) or failed:
+        return False
+    return not (run.folder / call.folder / MESH_REPLY).exists()
+
+
+def _collect(run: Run, call: Call) -> Task[None]:
+    request = Request(step=call.step, role=call.model, model=call.model, reply_name=MESH_REPLY)
+    job = AskJob(folder=str(run.folder / call.folder), provider="fal", request=request, bought=call.outcome)
+    run.paying += 1
+    try:
+        call.outcome = yield from run.agents.run(job, Outcome)
+    finally:
+        run.paying -= 1
+    run.save()
 
 
 def _settle_earlier_tries(run: Run, role: Role[Any], step: str) -> None:
@@ -130,7 +163,6 @@ def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Ca
         _catch_up(run, call, role)
     run.save()
     run.reserve()
-    yield  # A cancel that was waiting for this reply takes effect here.
     return call
 
 
@@ -162,6 +194,8 @@ def _doubt(run: Run, call: Call, role: Role[Any]) -> None:
     problem, usd = call.outcome.problem, call.outcome.cost_usd
     if call.outcome.status == "accepted":
         problem = f"{reply_path(run, call, role)} is no longer the reply that was paid for."
+    elif call.outcome.request_id:
+        problem += f" The {usd:.2f} USD that it cost is counted as spent."
     elif usd:
         problem += f" It may have been charged, so {usd:.2f} USD is counted as spent."
     run.decide("unknown_call", call.folder, f"{problem} Send it again?")

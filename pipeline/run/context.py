@@ -106,9 +106,12 @@ class Run:
 
     def check_time(self) -> None:
         if (left := self.seconds_left) is not None and left <= 0:
-            raise Stop(
-                "done", "time_limit", f"The limit of {self.state.limits.max_minutes:g} minutes is reached."
-            )
+            message = f"The limit of {self.state.limits.max_minutes:g} minutes is reached."
+            if not self.state.rounds:
+                raise Stop(
+                    "cancelled", "time_limit", f"{message} Nothing is built yet: raise it, and resume."
+                )
+            raise Stop("done", "time_limit", message)
 
     def check_cost(self, ceiling: float) -> None:
         """Call with the most that everything about to be sent can cost."""

@@ -16,7 +16,7 @@ from ...schemas import jobs
 from ...schemas.base import Model
 from ...schemas.calls import Connection
 from ...schemas.errors import InputError, LoopError, from_system
-from . import watchdog
+from . import collector, watchdog
 
 Handler = Callable[[Any, Callable[[jobs.Progress], None]], Model]
 LONGEST_CALL_SECONDS = 2 * 3600
@@ -67,6 +67,8 @@ def waiting(seconds: float) -> Iterator[None]:
 
 
 def serve(kind: str) -> None:
+    if kind == "collector":
+        return collector.serve()
     lines, last_acts = listening()
     settings = lines.get()
     if kind == "render":
@@ -89,6 +91,7 @@ def serve(kind: str) -> None:
 
     last_acts.append(mailbox.stop_agents)
     connection = Connection.model_validate(settings)
+    last_acts.append(lambda: collector.start(_scratch().parent, connection))
 
     def answer(job: Any, _: object) -> Model:
         with waiting(LONGEST_CALL_SECONDS):

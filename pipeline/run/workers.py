@@ -26,6 +26,8 @@ M = TypeVar("M", bound=Model)
 
 WITH_BLENDER = ("render", "item")
 BOOT = str(Path(__file__).with_name("boot.py"))
+PYTHON = (sys.executable, "-s", "-P", BOOT)
+PACKAGES = str(Path(pydantic.__file__).parents[1])
 # The SDK would also read these, and they could override the key or write it to the log.
 SECRETS = (*KEY_VARIABLES.values(), "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_LOG")
 
@@ -87,12 +89,12 @@ class Worker:
                 "--",
                 self.kind,
             ]
-        return [sys.executable, "-s", "-P", BOOT, self.kind]
+        return [*PYTHON, self.kind]
 
     def _environment(self) -> dict[str, str]:
         environment = {name: value for name, value in os.environ.items() if name not in SECRETS}
         environment["DESIGN_LOOP_PYTHONPATH"] = environment.get("PYTHONPATH", "")
-        environment["PYTHONPATH"] = str(Path(pydantic.__file__).parents[1])
+        environment["PYTHONPATH"] = PACKAGES
         environment["DESIGN_LOOP_SCRATCH"] = str(self.scratch)
         if self.kind in WITH_BLENDER:
             environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin against Cycles.

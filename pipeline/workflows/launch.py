@@ -13,10 +13,11 @@ from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Limits, State
-from ..run import folder, history, incoming, outputs
+from ..run import calls, folder, history, incoming, outputs
 from ..run.context import Attendance, Run, Stop
 from ..run.driver import Driver
 from ..run.live import Live
+from ..run.tasks import Task
 from ..scene import files, keys, transactions, viewport
 from ..scene.asset import delivery
 from ..scene.edit import Workspace
@@ -149,7 +150,12 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
         raise
     scene[keys.RUN] = keys.run_mark(path, state.id)
     live = Live(run, scene, snapshot=folder.START if from_start else None)
-    return Driver(run, WORKFLOWS[state.job](run, live), lock, lambda: _wind_up(live))
+    return Driver(run, _resumed(run, live), lock, lambda: _wind_up(live))
+
+
+def _resumed(run: Run, live: Live) -> Task[Stop]:
+    yield from calls.collect_ordered_meshes(run)
+    return (yield from WORKFLOWS[run.state.job](run, live))
 
 
 def _check_provider(state: State, attendance: Attendance) -> None:

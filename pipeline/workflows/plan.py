@@ -5,7 +5,7 @@ from typing import Any
 
 from ...agents.catalog import Catalog
 from ...agents.providers.mailbox import arguments
-from ...agents.roles import Role
+from ...agents.roles import MESHES, Role
 from ..run.context import Run
 
 
@@ -25,9 +25,18 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
         program = Path(arguments(connection.agent_command)[0]).name
         sentences[program] = f'This run sends {sent} to the program "{program}", whose costs are not counted.'
     if run.state.meshes == "fal" and connection.provider != "replay":
-        sentences["fal"] = "For each generated mesh it sends an image of that object to fal."
+        sentences["fal"] = (
+            f"For each generated mesh it sends an image of that object to fal, at {_mesh_prices(run)} each."
+        )
     if sentences and not run.state.finishing:
         minutes = f", {limits.max_minutes:g} minutes" if limits.max_minutes else ""
         rounds = f"{limits.max_rounds} round{'s' * (limits.max_rounds > 1)}"
         caps = f"Limits: {rounds}, {limits.max_cost:.2f} USD{minutes}."
         run.decide("plan", " and ".join(sentences), " ".join([*sentences.values(), caps]))
+
+
+def _mesh_prices(run: Run) -> str:
+    """An asset buys parts, and a match buys props."""
+    catalog, asset = Catalog(run.attendance.connection), run.state.job == "asset"
+    costs = [catalog.typical(role) for name, role in MESHES.items() if (name == "part") == asset]
+    return f"up to {max(costs):.2f} USD"

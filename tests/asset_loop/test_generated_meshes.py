@@ -65,7 +65,7 @@ def assert_cupboard(project):
 def test_all_parts_are_bought_at_once_and_only_once(project, make, parts, service, online, fal, shop):
     assert make("--meshes", "fal", *online, parts=parts)["exit_reason"] == "plan"
     review = project.cli("approve", *online)
-    assert review["exit_reason"] == "parts" and "0.85 USD for 2 generated meshes" in review["message"]
+    assert review["exit_reason"] == "parts" and "1.15 USD for 2 generated meshes" in review["message"]
     assert project.cli("approve", "--max-cost", 0.6, *online)["exit_reason"] == "cost_cap"
     assert not service.requests and not fal.orders
 
@@ -79,7 +79,7 @@ def test_all_parts_are_bought_at_once_and_only_once(project, make, parts, servic
     path, headers, _ = fal.orders[0]
     assert path == "/fal-ai/hunyuan-3d/v3.1/pro/image-to-3d"
     assert (headers["Authorization"], headers["X-Fal-Store-IO"]) == ("Key fal-secret-key", "0")
-    assert [headers["Authorization"] for headers in fal.downloads] == [None, None]
+    assert {headers["Authorization"] for headers in fal.downloads} == {None}
 
     parts["parts"][1]["shape"] = {"finish": "wood"}
     (project.run / "parts.json").write_text(json.dumps(parts))
@@ -105,7 +105,7 @@ def test_an_unconfirmed_order_is_not_placed_again(project, make, parts, service,
     fal.submit_status = 500
     assert make("--meshes", "fal", "--yes", *online, parts=parts)["exit_reason"] == "unknown_call"
     assert (project.cli("resume", "--yes", *online)["exit_reason"], len(fal.orders)) == ("unknown_call", 2)
-    assert project.state.cost > 0.75
+    assert project.state.cost > 1.05
 
 
 def test_the_users_own_glbs(project, make, parts, glbs):

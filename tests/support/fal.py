@@ -30,7 +30,7 @@ class Fal(ThreadingHTTPServer):
         """No order completes before this many have been placed."""
         self.latency, self.first_asked = 0, {}
         """Seconds from an order's first poll to its completion."""
-        self.submit_status = self.poll_status = 200
+        self.submit_status = self.poll_status = self.download_status = 200
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
 
@@ -47,7 +47,7 @@ class _Handler(QuietHandler):
         mesh, now = fal.mesh_for(fal.orders[number][2]), time.monotonic()
         if path.startswith("/files/"):
             fal.downloads.append(self.headers)
-            self.answer(mesh)
+            self.answer(mesh, fal.download_status)
         elif fal.poll_status != 200:
             self.answer({"detail": "No."}, fal.poll_status)
         elif len(fal.orders) < fal.hold_until or now < fal.first_asked.setdefault(number, now) + fal.latency:

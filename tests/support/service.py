@@ -31,10 +31,11 @@ def drop(handler):
     handler.connection.close()
 
 
-def completion(content=None, finish="stop", refusal=None):
+def completion(content=None, finish="stop", refusal=None, details=None):
     message = {"role": "assistant", "content": content, "refusal": refusal}
     choices = [{"index": 0, "finish_reason": finish, "message": message}]
     usage = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
+    usage["prompt_tokens_details"] = details
     return lambda handler: handler.answer(
         {"id": "1", "object": "chat.completion", "choices": choices, "usage": usage}
     )
