@@ -61,11 +61,13 @@ def self_score(round_: Round) -> SelfScore | None:
 
 
 def _ratings(folder: Path, shown: Round | None) -> list[Rating]:
+    if not (shown and shown.number and shown.receipt):  # Round 0 is the user's own scene.
+        return []
     ratings = []
     for path in sorted((folder / RATINGS).glob("*.json")):
         with contextlib.suppress(InputError):  # A damaged file is no rating.
             ratings += [Rating.read(path)] if stored_file(folder, f"{RATINGS}/{path.name}") else []
-    return [rating for rating in ratings if shown and shown.receipt and rating.sha256 == shown.receipt.sha256]
+    return [rating for rating in ratings if rating.sha256 == shown.receipt.sha256]
 
 
 def _correctness(state: State, shown: Round | None) -> Correctness:

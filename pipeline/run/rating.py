@@ -76,6 +76,8 @@ def _result(run: Path, state: State) -> tuple[str, Entry]:
     round_ = state.rounds[state.result] if state.rounds and state.result is not None else None
     if not (round_ and (receipt := round_.receipt)):
         raise InputError("it has no result.")
+    if not round_.number:
+        raise InputError("it stands at your own starting scene.")
     intact = page.condition(run, receipt.path, receipt.sha256) == "intact"
     if not (intact and (image := html.picture(run, receipt.path))):
         raise InputError(f"{receipt.path} is missing or has changed.")

@@ -15,8 +15,8 @@ from support.service import verdict
 
 
 def test_a_rater_goes_through_by_keyboard_and_reloads_without_loss(tmp_path, blind, page, cli):
-    folder = stored_run(tmp_path, [{"verdict": verdict(7.5)}], "<b>&amp;")
-    stored_run(tmp_path, [{"verdict": verdict(7.5)}], "again", provider="replay")
+    folder = stored_run(tmp_path, [{}, {"verdict": verdict(7.5)}], "<b>&amp;")
+    stored_run(tmp_path, [{}, {"verdict": verdict(7.5)}], "again", provider="replay")
     process, address = blind()
     rater = Rater(address)
     page.goto(address)
@@ -26,7 +26,7 @@ def test_a_rater_goes_through_by_keyboard_and_reloads_without_loss(tmp_path, bli
         assert page.is_disabled("#lock")
         id_ = page.get_attribute("#stage img", "src")
         page.keyboard.press("5" if rater.is_green(id_) else "2")
-        with page.expect_response(lambda reply: "guess" in (reply.request.post_data or "")):
+        with page.expect_response(lambda reply: "studio" in (reply.request.post_data or "")):
             page.keyboard.press("s")
 
     answer(1)
@@ -53,8 +53,54 @@ def test_a_rater_goes_through_by_keyboard_and_reloads_without_loss(tmp_path, bli
     assert not any(b"wide.PNG" in path.read_bytes() for path in folder.rglob("*.*"))
 
 
+@pytest.fixture
+def rater(tmp_path, blind, page):
+    """With the page open on the first of three images."""
+    stored_run(tmp_path, [{}, {}])
+    _, address = blind()
+    page.goto(address)
+    page.get_by_text("Image 1 of 3").wait_for()
+    return Rater(address)
+
+
+def test_a_double_click_or_a_space_after_a_click_gives_one_answer(page, rater):
+    page.click("[data-quality='2']")
+    page.dblclick("[data-guess=agent]")
+    page.keyboard.press("Space")
+    assert page.inner_text("#progress") == "Image 2 of 3; 1 done"
+    assert page.locator("[aria-pressed=true]").count() == 0
+    page.click("[data-quality='3']")
+    page.click("[data-guess=studio]")
+    page.keyboard.press("Space")
+    page.keyboard.press("Enter")
+    assert page.locator("[aria-pressed=true]").count() == 0
+    page.click("[data-guess=agent]")
+    page.click("[data-quality='4']")
+    page.keyboard.press("Space")  # It does not lock.
+    page.click("#steps button >> nth=0")
+    page.click("[data-quality='5']")
+    page.click("#lock")
+    page.wait_for_selector("#key img")
+    marks = [(image["quality"], image["guess"]) for image in rater.state()["images"]]
+    assert marks == [(5, "agent"), (3, "studio"), (4, "agent")]
+
+
+def test_an_answer_that_did_not_arrive_is_marked_and_sent_again_before_the_lock(page, rater):
+    rater.mark_all(4)
+    page.reload()
+    page.get_by_text("3 done").wait_for()
+    page.route("**/*", lambda route: route.abort())
+    page.keyboard.press("1")
+    page.wait_for_selector("#steps .unsaved")
+    assert "not saved" in page.inner_text("#problem")
+    page.unroute("**/*")
+    page.click("#lock")
+    page.wait_for_selector("#key img")
+    assert [image["quality"] for image in rater.state()["images"]] == [1, 4, 4]
+
+
 def test_the_server_keeps_the_key_refuses_strangers_and_locks_for_good(tmp_path, blind):
-    folder = stored_run(tmp_path, [{"verdict": verdict(7.5)}], "telltale")
+    folder = stored_run(tmp_path, [{}, {"verdict": verdict(7.5)}], "telltale")
     process, address = blind()
     rater = Rater(address)
     assert rater.address.hostname == "127.0.0.1"
@@ -104,8 +150,10 @@ def test_unusable_files_are_named_and_an_interruption_stores_nothing(tmp_path, r
         raise KeyboardInterrupt
 
     monkeypatch.setattr("webbrowser.open", interrupt)
-    folder = stored_run(tmp_path)
-    (stored_run(tmp_path, name="retouched") / "round-0.png").write_bytes((folder / "target.png").read_bytes())
+    folder = stored_run(tmp_path, [{}, {}])
+    (stored_run(tmp_path, [{}, {}], "retouched") / "round-1.png").write_bytes(
+        (folder / "target.png").read_bytes()
+    )
     Image.new("RGB", (40, 30)).save(references / "thumbnail.png")
     (references / "cut.jpg").write_bytes((references / "a&lt;b.jpg").read_bytes()[:900])
     (references / ".DS_Store").touch()
@@ -119,10 +167,10 @@ def test_unusable_files_are_named_and_an_interruption_stores_nothing(tmp_path, r
 
 @pytest.mark.parametrize(
     ("state", "folder", "words"),
-    [({"result": None}, "studio work", "no result"), ({}, "nowhere", "must be a folder"), ({}, ".", "no usable image"), ({}, "studio work", "in use")],
+    [({"result": None}, "studio work", "no result"), ({"result": 0, "status": "waiting"}, "studio work", "your own starting scene"), ({}, "nowhere", "must be a folder"), ({}, ".", "no usable image"), ({}, "studio work", "in use")],
 )  # fmt: skip
 def test_bad_input_is_refused_with_its_cause(tmp_path, references, cli, state, folder, words):
-    stored_run(tmp_path, **state)
+    stored_run(tmp_path, [{}, {}], **state)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli(
             "blind", "--references", tmp_path / folder, "--no-browser", "--port", taken.getsockname()[1]

@@ -13,7 +13,7 @@ from support.runs import stored_run
 def folder(tmp_path, monkeypatch):
     """A run that the sidebar is showing."""
     design_loop.register()
-    folder = stored_run(tmp_path)
+    folder = stored_run(tmp_path, [{}, {}])
     monkeypatch.setattr(session, "refresh", lambda: setattr(board, "folder", folder))
     yield folder
     design_loop.unregister()

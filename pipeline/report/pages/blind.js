@@ -2,7 +2,10 @@
 const byId = (id) => document.getElementById(id);
 const choices = [...document.querySelectorAll("[data-key]")];
 const complete = (image) => Boolean(image.quality && image.guess);
-let images = [], at = 0, locked = false, queue = Promise.resolve();
+// The same answer so soon after the image changed is the second half of a double-click.
+const DOUBLE_CLICK_MS = 500, RETRY_MS = 2000;
+const unsaved = new Set();
+let images = [], at = 0, locked = false, queue = Promise.resolve(), advanced = null;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -11,24 +14,43 @@ function element(tag, properties, ...children) {
 }
 
 // Requests go one at a time, so that marks arrive in the order given and before the lock.
-function ask(name, body) {
-  return queue = queue.then(async () => {
-    let problem;
-    try {
-      const reply = await fetch(name, body && { method: "POST", body: JSON.stringify(body), keepalive: true });
-      if (reply.ok) return await reply.json();
-      problem = `${await reply.text()} Reload to see what is saved.`;
-    } catch {
-      problem = "Design Loop is no longer serving this page, so your last answer is not saved.";
-    }
-    Object.assign(byId("problem"), { textContent: problem, hidden: false });
-  });
+const inTurn = (task) => queue = queue.then(task);
+
+// The server's state, or nothing if the request failed.
+async function ask(name, body) {
+  let problem;
+  try {
+    const reply = await fetch(name, body && { method: "POST", body: JSON.stringify(body), keepalive: true });
+    if (reply.ok) return await reply.json();
+    problem = `${await reply.text()} Reload to see what is saved.`;
+  } catch {
+    problem = "Design Loop cannot be reached. Answers marked in red are not saved; they are sent again once it is back.";
+  }
+  Object.assign(byId("problem"), { textContent: problem, hidden: false });
+}
+
+// Whether the server now has every answer.
+async function save() {
+  for (const image of unsaved) {
+    const { quality, guess } = image;
+    if (!await ask(image.id, { quality, guess })) break;
+    if (quality === image.quality && guess === image.guess) unsaved.delete(image);
+    byId("problem").hidden = true;
+  }
+  draw();
+  return unsaved.size === 0;
 }
 
 function show(index) {
+  // A button that kept the focus would answer for the new image on Space or Enter.
+  if (choices.includes(document.activeElement)) byId("stage").focus();
   at = Math.min(Math.max(index, 0), images.length - 1);
+  byId("stage").replaceChildren(images[at].element);
+  draw();
+}
+
+function draw() {
   const image = images[at], done = images.filter(complete).length;
-  byId("stage").replaceChildren(image.element);
   byId("progress").textContent = `Image ${at + 1} of ${images.length}; ${done} done`;
   byId("lock").disabled = done < images.length;
   for (const button of choices) {
@@ -37,19 +59,26 @@ function show(index) {
   }
   [...byId("steps").children].forEach((button, i) => {
     button.classList.toggle("complete", complete(images[i]));
+    button.classList.toggle("unsaved", unsaved.has(images[i]) && !byId("problem").hidden);
     button.setAttribute("aria-current", i === at);
   });
 }
 
-function choose({ quality, guess }) {
-  const image = images[at], was = complete(image), mark = quality ? { quality: +quality } : { guess };
-  ask(image.id, mark);
-  Object.assign(image, mark);
+function choose(button, event) {
+  const hasty = event.detail > 1 || event.timeStamp - advanced?.timeStamp < DOUBLE_CLICK_MS;
+  if (button === advanced?.button && hasty) return byId("stage").focus();
+  const { quality, guess } = button.dataset, image = images[at], was = complete(image);
+  Object.assign(image, quality ? { quality: +quality } : { guess });
+  unsaved.add(image);
+  inTurn(save);
   const later = images.findIndex((other, i) => i > at && !complete(other));
   const next = later >= 0 ? later : images.findIndex((other) => !complete(other));
   const finished = !was && complete(image);
-  show(finished && next >= 0 ? next : at);
-  if (finished && next < 0) byId("lock").focus();
+  advanced = finished && next >= 0 ? { button, timeStamp: event.timeStamp } : null;
+  if (advanced) show(next);
+  else draw();
+  // Not after a click, since a stray Space would then lock the ratings for good.
+  if (finished && next < 0 && event.type === "keydown") byId("lock").focus();
 }
 
 function reveal(state) {
@@ -77,11 +106,15 @@ function begin(state) {
   show(images.findIndex((image) => !complete(image)));
 }
 
-for (const button of choices) button.addEventListener("click", () => choose(button.dataset));
-byId("lock").addEventListener("click", async () => {
-  const state = await ask("lock", {});
+for (const button of choices) button.addEventListener("click", (event) => choose(button, event));
+byId("lock").addEventListener("click", () => inTurn(async () => {
+  if (locked) return;
+  for (const image of images) unsaved.add(image); // What is locked is what this tab shows.
+  const state = await save() && await ask("lock", {});
   if (state) reveal(state);
-});
+}));
+setInterval(() => unsaved.size && !byId("problem").hidden && inTurn(save), RETRY_MS);
+addEventListener("beforeunload", (event) => unsaved.size && !byId("problem").hidden && event.preventDefault());
 addEventListener("keydown", (event) => {
   if (locked || !images.length || event.ctrlKey || event.metaKey || event.altKey) return;
   const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
@@ -89,7 +122,7 @@ addEventListener("keydown", (event) => {
   const keys = [event.key.toLowerCase(), event.code.replace(/^(Digit|Key)/, "").toLowerCase()];
   const choice = keys.map((key) => choices.find((button) => button.dataset.key === key)).find(Boolean);
   if (move) show(at + move);
-  else if (choice && !event.repeat) choose(choice.dataset);
+  else if (choice && !event.repeat) choose(choice, event);
   else return;
   event.preventDefault();
 });
