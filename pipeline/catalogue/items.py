@@ -13,7 +13,10 @@ from . import table
 
 MAX_ITEMS = 10_000
 # Formats that cannot be read are listed too, so that such a photo is named and not passed over.
-PHOTOS = re.compile(r"(?i)[^.].*\.(png|jpe?g|jfif|webp|tiff?|bmp|gif|avif|tga|hei[cf])")
+PHOTOS = re.compile(
+    r"(?i)[^.].*\.(png|jpe?g|jfif|webp|tiff?|bmp|gif|avif|tga|psd|jp2|j2k|jxl|hei[cf]|exr|hdr"
+    r"|dng|cr[23]|nef|arw|raf|orf|rw2)"
+)
 
 
 def found_in(source: Path, note: Callable[[str], None]) -> list[Item]:

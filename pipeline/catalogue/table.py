@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ...schemas.catalogue import FILES, Item
 from ...schemas.errors import InputError
@@ -19,8 +20,18 @@ from .heights import METRES, metres, unit_of
 MAX_BYTES = 16 * 2**20
 AROUND = " _-/,()[]"
 """What may surround a unit in a header."""
+TEXT_TITLES = re.compile(r"note|comment|remark|description|name|title")
+NUMBER = re.compile(r"(\d*[.,]?\d+) ?(\D*)")
+LARGEST_DOUBTFUL_HEIGHT = 9
+"""Up to this, lost decimals can be a tenth of the height or more, so any number after it raises the doubt."""
 BLANKS = ("", "-", "–", "—", "n/a", "#n/a", "na", "none", "null", "nan")
-Row = tuple[int, list[str]]
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    text: str
+    """As it stands in the file, with its quotes and separators."""
 
 
 def read(path: Path, note: Callable[[str], None]) -> list[Item]:
@@ -39,10 +50,12 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
     if "height" in names:
         column = names.index("height")
         unit = re.sub(r"^\W*in\s+(?=\w)", "", header[column].casefold().partition("height")[2]).strip(AROUND)
-        below = "".join(rows[0][1][column : column + 1]).casefold().strip(AROUND) if rows else ""
+        below = "".join(rows[0].cells[column : column + 1]).casefold().strip(AROUND) if rows else ""
         if unit_of(below) in METRES:  # A row of units.
             unit, rows = below, rows[1:]
-    return [_item(row, names, unit, path.parent) for row in rows if row[1] != header]
+    rows = [row for row in rows if row.cells != header]
+    text_follows = _text_follows_the_height(names, rows)
+    return [_item(row, names, unit, path.parent, text_follows=text_follows) for row in rows]
 
 
 def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
@@ -50,14 +63,14 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
     readings = []
     for separator in ",;\t|":
         try:
-            rows = [(number, [*map(_clean, cells)]) for number, cells in enumerate(_rows(text, separator), 1)]
+            rows = list(_rows(text, separator))
         except csv.Error as error:
             raise InputError(f"{path.name} is not a CSV table: {error}.") from None
-        rows = [row for row in rows if any(row[1])]
-        for index, (_, cells) in enumerate(rows[:30]):
+        rows = [row for row in rows if any(row.cells)]
+        for index, (_, cells, _) in enumerate(rows[:30]):
             if known := {*columns.named(cells)} & {*columns.SOURCES}:
                 # In a table of one column, a comma in a file's name separates nothing.
-                ragged = sum(len(other) > len(cells) for _, other in rows[index:])
+                ragged = sum(len(other.cells) > len(cells) for other in rows[index:])
                 plain = len(known & {cell.casefold() for cell in cells})
                 readings.append(((len(known), len(cells), -ragged, plain, -index), cells, rows[index + 1 :]))
     if not readings:
@@ -68,16 +81,16 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
-def _rows(text: str, separator: str) -> Iterator[list[str]]:
+def _rows(text: str, separator: str) -> Iterator[Row]:
     """A line break stays in a cell only if the row's quotes do not pair up."""
     lines, start = io.StringIO(text, newline=None).readlines(), 0
     parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-    for cells in (reader := parse(lines)):
+    for number, cells in enumerate(reader := parse(lines), 1):
         own, start = lines[start : reader.line_num], reader.line_num
         with contextlib.suppress(csv.Error):
             if len(own) > 1:
                 cells[:] = [cell.replace("\n", " ") for cell in next(parse(own, strict=True))]
-        yield cells
+        yield Row(number, [*map(_clean, cells)], "".join(own))
 
 
 def _clean(cell: str) -> str:
@@ -86,8 +99,8 @@ def _clean(cell: str) -> str:
     return cell[1:-1] if cell[:1] in '"“' and cell[-1:] in '"”' else cell
 
 
-def _item(row: Row, names: list[str], unit: str, folder: Path) -> Item:
-    number, cells = row
+def _item(row: Row, names: list[str], unit: str, folder: Path, *, text_follows: bool) -> Item:
+    number, cells, _ = row
     given = {n: c for n, c in zip(names, cells, strict=False) if n in COLUMNS and c.casefold() not in BLANKS}
     item = Item(row=number, title=given.get("name", ""), template=given.get("template"))
     for name in given.keys() & FILES:
@@ -98,7 +111,8 @@ def _item(row: Row, names: list[str], unit: str, folder: Path) -> Item:
             raise InputError("A cell runs on over several lines, which may hide rows: close its quote.")
         if any("\ufffd" in cell for cell in given.values()):
             raise InputError("It has letters in an unknown encoding: save the table as CSV UTF-8.")
-        if any(cells[len(names) :]) or _has_a_split_height(cells, names):
+        _check_the_height_is_whole(row, names, text_follows=text_follows)
+        if any(cells[len(names) :]):
             raise InputError("It has more cells than the header. Put quotes around a value that has a comma.")
         item.height = metres(given["height"], unit) if "height" in given else None
     except InputError as error:
@@ -106,8 +120,31 @@ def _item(row: Row, names: list[str], unit: str, folder: Path) -> Item:
     return item
 
 
-def _has_a_split_height(cells: list[str], names: list[str]) -> bool:
-    """As `1,85` without quotes, where that leaves the row too long or a number under no title."""
-    at = names.index("height") if "height" in names else len(cells)
-    split = re.fullmatch(r"\d+\|\d+ ?[a-z]*", "|".join(cells[at : at + 2]))
-    return bool(split) and (len(cells) > len(names) or names[at + 1 : at + 2] == [""])
+def _text_follows_the_height(names: list[str], rows: list[Row]) -> bool:
+    """Whether a number would be out of place in the next column."""
+    if "height" not in names[:-1]:
+        return False
+    column = names.index("height") + 1
+    title = names[column]
+    if not title or title in COLUMNS or TEXT_TITLES.search(title):
+        return True
+    cells = [row.cells[column] for row in rows if len(row.cells) > column]
+    return any(cell.casefold() not in BLANKS and not re.search(r"\d", cell) for cell in cells)
+
+
+def _check_the_height_is_whole(row: Row, names: list[str], *, text_follows: bool) -> None:
+    """An unquoted `1,85` becomes the height 1, and 85 in the next column."""
+    column = names.index("height") if "height" in names else len(row.cells)
+    whole, after = [*row.cells[column : column + 2], "", ""][:2]
+    rest = NUMBER.fullmatch(after)
+    if not (whole.isdecimal() and rest and f"{whole},{after}" in row.text):
+        return
+    if rest[2] and unit_of(rest[2].casefold()) not in METRES:  # Such as a weight.
+        return
+    too_long = len(row.cells) > len(names)
+    small_with_decimals = float(whole) <= LARGEST_DOUBTFUL_HEIGHT and rest[1].isdecimal()
+    if too_long or text_follows or small_with_decimals:
+        raise InputError(
+            f"A comma may have split a number at {whole},{after}. Put quotes around a number that has a "
+            f"comma, or write the height as {whole}.0 if that is meant."
+        )

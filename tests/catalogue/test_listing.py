@@ -79,10 +79,32 @@ def test_inches_as_catalogues_write_them(read, cell):
         ('template,notes\nbox,"big one\noven,"small one\n', "close its quote"),
         ("template,height,notes\nbox,1,85,\n", "Put quotes around"),
         ("template,height,\nbox,1,85\n", "Put quotes around"),
+        ("template,height,notes\nbox,1,85\n", "at 1,85"),
+        ("template,height,price\nbox,1,85\nbox,0.9,120\n", "at 1,85"),
+        ("template,height (mm),SKU\nbox,1,850\n", "at 1,850"),
+        ("template,height,name\nbox,1,85 m\n", "at 1,85 m"),
+        ("template,height (cm),notes\nbox,85,5\n", "at 85,5"),
+        ("template,height (in),finish\nbox,33,5\nbox,30,oak\n", "at 33,5"),
+        ("template,width,height,notes\nbox,0,6,1.85\n", "at 6,1.85"),
     ],
 )
 def test_a_slip_that_would_lose_rows_or_decimals_is_named(read, text, words):
     assert words in read(text)[0].problem
+
+
+@pytest.mark.parametrize(
+    ("text", "height"),
+    [
+        ("template;height;stock\nbox;1;85\n", 1),
+        ('template,height,stock\n"box","1","85"\n', 1),
+        ("template,height,stock\nbox,1.0,85\n", 1),
+        ("template,height,width\nbox,2,0.6\n", 2),
+        ("template,height,weight\nbox,2,85 kg\n", 2),
+        ("template,height (cm),width (cm)\nbox,85,60\n", 0.85),
+    ],
+)
+def test_a_whole_height_before_another_number_is_read_where_there_is_no_doubt(read, text, height):
+    assert [(item.problem, item.height) for item in read(text)] == [("", height)]
 
 
 @pytest.mark.parametrize(
