@@ -7,7 +7,7 @@ import bpy
 
 from ..pipeline.scene import keys
 from .board import board, signature
-from .sidebar import STATUS_ICONS
+from .sidebar import status_icon
 from .tab import Section
 from .text import paragraph
 
@@ -222,7 +222,7 @@ class DESIGN_LOOP_UL_runs(_List):
         facts = row.row(align=True)
         facts.alignment = "RIGHT"
         facts.label(text=result)
-        facts.label(icon=STATUS_ICONS.get(state.status, "PAUSE"))
+        facts.label(icon=status_icon(state))
 
 
 class DESIGN_LOOP_PT_runs(Section):

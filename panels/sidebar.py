@@ -9,8 +9,15 @@ from .board import board, reviewing, signature
 from .tab import Section, Tab
 from .text import paragraph
 
-STATUS_ICONS = {"done": "CHECKMARK", "waiting": "QUESTION", "checks_fail": "ERROR", "failed": "ERROR"}
+STATUS_ICONS = {"waiting": "QUESTION", "cancelled": "PAUSE", "running": "PAUSE"}
+TONE_ICONS = {"good": "CHECKMARK", "neutral": "INFO", "warn": "INFO", "bad": "ERROR"}
 SHOWN_WARNINGS = 3
+
+
+def status_icon(state: Any) -> str:
+    from ..pipeline.report.likeness import likeness, tone  # Not before there is a run: it loads the schemas.
+
+    return STATUS_ICONS.get(state.status) or TONE_ICONS[tone(state.status, likeness(state))]
 
 
 class DESIGN_LOOP_PT_run(Tab):
@@ -61,7 +68,8 @@ def _problem(layout: Any, context: Any) -> None:
 
 def _outcome(box: Any, context: Any, state: Any) -> None:
     message = "The run was interrupted." if state.status == "running" else state.message
-    paragraph(box, context, message, icon=STATUS_ICONS.get(state.status, "PAUSE"))
+    paragraph(box, context, message, icon=status_icon(state))
+    _likeness(box, context, state)
     progress.draw_spent(box, state, int(state.seconds))
     for warning in state.warnings[-SHOWN_WARNINGS:]:
         paragraph(box, context, warning, icon="INFO")
@@ -86,17 +94,26 @@ def _outcome(box: Any, context: Any, state: Any) -> None:
         box.operator("design_loop.open_report", text="Open Report", icon="FILE_TEXT")
 
 
+def _likeness(box: Any, context: Any, state: Any) -> None:
+    from ..pipeline.report.likeness import likeness
+    from ..pipeline.report.wording import likeness_line
+
+    if state.target and (state.result is not None or state.status == "unmatched"):
+        paragraph(box, context, f"Likeness: {likeness_line(likeness(state)).figure}.", icon="IMAGE_DATA")
+
+
 def _next_step(box: Any, state: Any) -> None:
     if state.pause and state.pause.question != "reply":
         box.operator("design_loop.answer", text="Answer…", icon="QUESTION")
-    elif state.status not in ("done", "checks_fail"):
+    elif state.status not in ("done", "checks_fail", "unmatched"):
         box.operator("design_loop.resume", icon="PLAY")
     elif state.job == "asset":
         box.operator("design_loop.answer", text="Review Again…", icon="QUESTION")
         if state.output and board.folder:
-            box.operator("wm.path_open", text="Open Export", icon="FILE_FOLDER").filepath = str(
-                board.folder / state.output.path
-            )
+            if (export := board.folder / state.output.path).is_dir():
+                box.operator("wm.path_open", text="Open Export", icon="FILE_FOLDER").filepath = str(export)
+            else:
+                box.label(text="The export is gone", icon="ERROR")
     elif state.provider != "none":
         box.operator("design_loop.answer", text="More Rounds…", icon="ADD")
 

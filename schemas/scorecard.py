@@ -1,9 +1,15 @@
 """How a run did, and how the runs' predictions compare with their outcomes."""
 
+from typing import Literal
+
 from .base import Model
 from .rating import Rating
 from .state import Ruling, Status
 from .verdicts import Forecast
+
+Likeness = Literal[
+    "good_match", "partial_match", "target_differs", "judged_alike", "gaps_left", "not_judged", "no_image"
+]
 
 
 class Correctness(Model):
@@ -37,6 +43,7 @@ class Cost(Model):
     seconds: float
     rounds: int
     render_seconds: float
+    """How long the render worker was busy: fitting, rendering, checking and exporting."""
     input_tokens: int
     output_tokens: int
     usd: float
@@ -60,6 +67,8 @@ class Scorecard(Model):
     replay: bool
     round: int | None
     """The one that is scored: the result, or else the round that the run stands at."""
+    likeness: Likeness
+    """Whether it looks like its image: by the fit's measure with no model, or else by the run's critic."""
     correctness: Correctness
     autonomy: Autonomy
     self_correction: SelfCorrection

@@ -52,7 +52,7 @@ class Campaign:
         if state.status == "done":
             return not self.summary.lines[item.name].out
         if state.status != "waiting" or not state.pause:
-            return state.status != "checks_fail" and state.exit_reason != "declined"
+            return state.status not in ("checks_fail", "unmatched") and state.exit_reason != "declined"
         if state.pause.question == "cost_cap":
             return state.id in affordable or self.options["max_cost"] > state.limits.max_cost
         return state.pause.question == "reply" or (

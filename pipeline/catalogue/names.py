@@ -38,9 +38,7 @@ def assign(items: list[Item], places: list[Place], out: Path, has_paid: Callable
         for name, label in renamed.items()
     ]
     if gone := sorted(set(unclaimed) - set(renamed)):
-        notes.append(
-            f"The summary leaves out {len(gone)} earlier items, such as {gone[0]}; their folders stay."
-        )
+        notes.append(f"{len(gone)} earlier items, such as {gone[0]}, are not listed now; their folders stay.")
     _name_the_new(wishes, places, out)
     return notes
 

@@ -8,6 +8,7 @@ import filelock
 
 from ...schemas.catalogue import Batch, Item, Place, Record, Started
 from ...schemas.state import State
+from ..export.condition import condition
 from ..run import folder, outputs
 from .purse import BATCHES, Purse
 
@@ -68,4 +69,4 @@ class Shelf:
 
     def holds_result(self, item: Item, path: Path, state: State) -> bool:
         output = state.output or outputs.record(path, self.result(item))
-        return not (self.replaced(item) or outputs.condition(path, output).missing)
+        return not (self.replaced(item) or condition(path, output).missing)

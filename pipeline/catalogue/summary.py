@@ -2,23 +2,29 @@
 
 import csv
 import io
+import math
 from collections import Counter
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
+from typing import NamedTuple
 
 from ...schemas.base import write_atomic
 from ...schemas.catalogue import Item
-from ...schemas.errors import LoopError
+from ...schemas.errors import InputError, LoopError
+from ...schemas.parts import Parts
+from ...schemas.scorecard import Likeness
 from ...schemas.state import State
-from ..report import html
+from ..report import html, wording
+from ..report.delivery import delivery
+from ..report.likeness import Tone, likeness, tone
 from ..report.page import REPORT
 from ..run import folder, outputs
 from .shelf import Shelf
+from .thumbnails import Thumbnails
 
 TABLE, SHEET = "summary.csv", "summary.html"
-THUMBNAIL = 256
+NOT_STARTED = "Not started yet. If the batch has stopped, run it again."
 
 
 @dataclass
@@ -41,6 +47,17 @@ class Line:
     out: str = ""
     run: str = ""
     report: str = ""
+    likeness: Likeness | None = None
+    size_m: str = ""
+    """Of an asset's largest part: width, depth and height."""
+    earlier: bool = False
+    """Whether it comes from another table or folder, or from a row that is gone."""
+
+
+class Card(NamedTuple):
+    line: Line
+    tone: Tone
+    pictures: tuple[str | None, str | None]
 
 
 class Summary:
@@ -48,13 +65,28 @@ class Summary:
         self.shelf = shelf
         self.lines: dict[str, Line] = {}
         self.runs: dict[str, tuple[Path, State]] = {}
+        self.items = {item.name: item for item in items}
         for item in items:
             self.update(item)
+        self.earlier = [*self._earlier_lines()]
+
+    def _earlier_lines(self) -> Iterator[Line]:
+        """Their results are in the same folder, and their costs under the same cap."""
+        for place in self.shelf.batch().places:
+            if place.name not in self.items:
+                self.items[place.name] = Item(name=place.name, digest=place.digest)
+                line = self._read(self.items[place.name])
+                if place.name in self.runs:
+                    yield replace(line, source=place.origin, earlier=True)
 
     def update(self, item: Item) -> Line:
         """Read the item's run again."""
+        self.lines[item.name] = self._read(item)
+        return self.lines[item.name]
+
+    def _read(self, item: Item) -> Line:
         source = item.photo or item.target or item.parts
-        line = self.lines[item.name] = Line(item.name, row=item.row)
+        line = Line(item.name, message=NOT_STARTED, row=item.row)
         line.source = outputs.relative(self.shelf.out, Path(source)) if source else item.template or ""
         self.runs.pop(item.name, None)
         try:
@@ -69,6 +101,9 @@ class Summary:
 
     def _describe(self, line: Line, item: Item, path: Path, state: State) -> None:
         line.status, line.exit_reason, line.message = state.status, state.exit_reason, state.message
+        if state.status == "running":
+            line.message = "In progress. If the batch has stopped, run it again."
+        line.size_m = _size(path) if state.job == "asset" else ""
         line.provider, line.rounds = state.provider, max(len(state.rounds) - 1, 0)
         line.model_calls, line.cost_usd, line.seconds = state.model_calls, state.cost, state.seconds
         line.run = outputs.relative(self.shelf.out, path)
@@ -76,42 +111,49 @@ class Summary:
         if state.result is not None:
             shown = state.rounds[state.result]
             line.score, line.error = shown.total if shown.score else None, shown.error
-            written = state.job == "match" or (state.status in ("done", "checks_fail") and not state.pause)
-            if written and self.shelf.holds_result(item, path, state) and state.output:
-                line.out = outputs.relative(self.shelf.out, path / state.output.path)
+        if state.result is not None or state.status == "unmatched":
+            line.likeness = likeness(state)
+        if (result := delivery(path, state)) and not self.shelf.replaced(item):
+            line.out = outputs.relative(self.shelf.out, result.path) if result.complete else ""
+            line.message = " ".join([line.message, *result.warnings])
 
     def counts(self) -> Counter[str]:
         return Counter(line.status for line in self.lines.values())
 
     def write(self) -> None:
-        cards = [(line, self._pictures(line.name)) for line in self.lines.values()]
-        values: dict[str, Any] = {"cards": cards, "counts": self.counts(), "spent": self.shelf.purse.spent()}
-        page = html.render(html.PAGES / "sheet.html", name=self.shelf.out.name, link=_link, **values)
+        lines, pictures = [*self.lines.values(), *self.earlier], Thumbnails(self.shelf)
+        cards = [
+            Card(
+                line,
+                tone(line.status, line.likeness),
+                pictures.of(self.items[line.name], self.runs.get(line.name)),
+            )
+            for line in lines
+        ]
+        page = html.render(
+            html.PAGES / "sheet.html",
+            name=self.shelf.out.name,
+            cards=cards,
+            counts=Counter((card.line.status, card.tone) for card in cards if not card.line.earlier),
+            likenesses=wording.LIKENESS,
+            spent=self.shelf.purse.spent(),
+            link=html.link,
+        )
         write_atomic(self.shelf.out / SHEET, page)
         rows = csv.writer(text := io.StringIO())
         rows.writerow(field.name for field in fields(Line))
-        rows.writerows(map(_as_text, asdict(line).values()) for line in self.lines.values())
+        rows.writerows(map(_as_text, asdict(line).values()) for line in lines)
         # Excel reads UTF-8 only after a byte order mark.
         write_atomic(self.shelf.out / TABLE, text.getvalue().encode("utf-8-sig", errors="replace"))
 
-    def _pictures(self, name: str) -> list[str | None]:
-        """The photo or target, and the result. They are kept, since a sheet is written many times."""
-        if name not in self.runs:
-            return [None, None]
-        path, state = self.runs[name]
-        number = state.current if state.result is None else state.result
-        receipt = state.rounds[number].receipt if state.rounds else None
-        pictures = []
-        for label, file in (("target", folder.TARGET), (number, receipt and receipt.path)):
-            kept = self.shelf.home / "thumbnails" / f"{state.id}-{label}.txt"
-            if file and not kept.exists() and (uri := html.embedded(path, file, THUMBNAIL)):
-                write_atomic(kept, uri.encode())
-            pictures.append(kept.read_text(errors="replace") if kept.exists() else None)
-        return pictures
 
-
-def _link(path: str) -> str:
-    return f"./{quote(path, errors='replace')}"
+def _size(run: Path) -> str:
+    """Of the largest part. It shows a wrong height or unit at a glance."""
+    try:
+        sizes = [part.world_size for part in Parts.read(run / folder.PARTS).parts]
+    except InputError:  # There are none yet, or the user is editing them.
+        return ""
+    return " x ".join(f"{side:.3g}" for side in max(sizes, key=math.prod))
 
 
 def _as_text(cell: object) -> object:

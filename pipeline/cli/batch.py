@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator, Set
 from dataclasses import asdict
 from pathlib import Path
@@ -22,6 +23,7 @@ from ..catalogue import items, names, pools
 from ..catalogue.campaign import Campaign, abridged, describe
 from ..catalogue.shelf import Shelf
 from ..catalogue.summary import SHEET, TABLE, Summary
+from ..report import wording
 from ..run import interrupts, outputs
 from .main import Host, Result, log
 
@@ -29,7 +31,7 @@ OWN = ("command", "source", "out", "dir", "json", "jobs", "scheduler")
 """The options that are not handed on to each item."""
 MOST_JOBS_BY_DEFAULT = 4
 STOPPING = "Stopping, once the replies that are on their way have come. Press Ctrl+C again to drop them."
-WORST_FIRST: tuple[Status, ...] = ("failed", "cancelled", "checks_fail", "waiting", "done")
+WORST_FIRST: tuple[Status, ...] = ("failed", "cancelled", "checks_fail", "unmatched", "waiting", "done")
 
 
 def batch(args: Namespace, host: Host) -> Result:
@@ -146,6 +148,9 @@ def _result(summary: Summary, args: Namespace, host: Host, *, interrupted: bool)
     message = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in counts.most_common()) + "."
     calls, spent = sum(line.model_calls for line in lines), shelf.purse.spent()
     text = [f"Batch {shelf.out}: {message}", *abridged([*map(describe, open_lines)])]
+    likenesses = Counter(line.likeness for line in lines if line.status == "done")
+    if found := [f"{n} {wording.LIKENESS[name][0]}" for name, n in likenesses.most_common() if name]:
+        text.append(f"  Likeness of those done: {', '.join(found)}")
     text.append(f"  {calls} model calls, {spent:.2f} of {shelf.purse.read().cap:.2f} USD")
     text.append(f"  Summary: {shelf.out / SHEET} and {TABLE}")
     provider = ["--provider", args.provider] * (args.provider in ("openai", "replay"))

@@ -11,6 +11,7 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import State
 from ..catalogue.shelf import Shelf
+from ..export.condition import condition
 from ..parts.templates import template
 from ..run import outputs, serving
 from ..run.driver import Driver
@@ -102,7 +103,7 @@ def _arguments(order: Order, item: Item | None, shelf: Shelf) -> Namespace:
 
 
 def _spare_edits(run: Path, state: State, place: Path) -> None:
-    if state.output and outputs.condition(run, state.output).edited:
+    if state.output and condition(run, state.output).edited:
         raise InputError(
             f"The item has changed, but its result in {place} was edited: move that away to have it redone."
         )

@@ -7,12 +7,13 @@ from pathlib import Path
 from ...schemas.errors import InputError
 from ..report import wording
 from ..report.calibration import calibration, comparison
+from ..report.delivery import delivery
 from ..report.page import write_report
 from ..report.scorecard import scorecard
 from ..run import folder
 from ..run.page_jobs import every_run
 from .main import Host, Result, log
-from .reading import summary
+from .reading import current_state, opening, summary
 
 
 def report(args: Namespace, host: Host) -> Result:
@@ -21,13 +22,16 @@ def report(args: Namespace, host: Host) -> Result:
             raise InputError("Name a run or give --all, not both.")
         return _compare(args.dir or Path())
     path = folder.find(args.dir or Path(), args.run)
-    state = folder.read_state(path)
+    state = current_state(path)
+    result = delivery(path, state)
     page, card = write_report(path, state), scorecard(path, state)
-    lines = [f"Run {path}{' (a replay)' * state.replayed}: {state.status.replace('_', ' ')}. {state.message}"]
+    lines = opening(path, state, result)
     lines += wording.plain(wording.scorecard_lines(card) + wording.prediction_lines(card))
     lines += [f"  Failed check: {failure}" for failure in card.correctness.failures]
     lines += wording.plain([wording.ruling_line(ruling) for ruling in card.correctness.rulings])
-    data = summary(path, state) | {"report": str(page), "scorecard": card.model_dump(mode="json")}
+    data = summary(path, state, result) | {"report": str(page), "scorecard": card.model_dump(mode="json")}
+    if data["out"]:
+        lines.append(f"Result: {data['out']}")
     return Result("\n".join([*lines, f"Report: {page}"]), data)
 
 
@@ -35,7 +39,7 @@ def _compare(base: Path) -> Result:
     cards, unread = {}, []
     for path in sorted(every_run(base)):
         try:
-            cards[folder.label(path)] = scorecard(path, folder.read_state(path))
+            cards[folder.label(path)] = scorecard(path, current_state(path))
         except InputError as error:
             unread.append(f"{folder.label(path)} is left out: {error}")
     overall = calibration(list(cards.values()))

@@ -1,32 +1,22 @@
 """Commands that only read files, and how a run is reported. They do not load Blender."""
 
-import shlex
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from ...schemas.errors import LoopError
 from ...schemas.parts import Parts
-from ...schemas.state import EXIT_CODES, Question, State
+from ...schemas.state import EXIT_CODES, State
+from ..report import wording
+from ..report.delivery import Delivery, delivery
+from ..report.likeness import likeness
+from ..report.next_steps import next_steps
 from ..run import folder
 from .main import Host, Result
 
-WAYS_ON: dict[Question, list[str]] = {
-    "plan": ["approve", "reject"],
-    "target": ["approve", 'reject --note "..."'],
-    "cost_cap": ["resume --max-cost USD", "approve --finish"],
-    "unknown_call": ["resume --resend", "approve --finish"],
-    "reply": ["resume"],
-    "parts": ["approve", "reject"],
-    "layout": ["approve", 'reject --note "..."'],
-    "edited_export": ["approve", "resume --out DIR", "reject"],
-    "spec": ['approve --note "REASON"', "reject"],
-}
-AT_A_ROUND = ['approve [--note "..."]', "approve --finish", 'reject --note "..."']
 
-
-def status(args: Namespace, host: Host) -> Result:
-    path = folder.find(args.dir or Path(), args.run)
+def current_state(path: Path) -> State:
+    """A run whose process was killed still says that it is running."""
     state = folder.read_state(path)
     if state.status == "running":
         try:
@@ -34,7 +24,12 @@ def status(args: Namespace, host: Host) -> Result:
             state.status, state.exit_reason, state.message = "cancelled", "interrupted", "Its process ended."
         except LoopError:
             pass
-    result = report(path, state, host)
+    return state
+
+
+def status(args: Namespace, host: Host) -> Result:
+    path = folder.find(args.dir or Path(), args.run)
+    result = report(path, current_state(path), host)
     result.code = 0
     return result
 
@@ -46,8 +41,7 @@ def validate(args: Namespace, host: Host) -> Result:
     return Result(f"{args.file} is a valid {name} file.", {"status": "done", "format": name})
 
 
-def summary(path: Path, state: State) -> dict[str, Any]:
-    written = state.output and state.output.fingerprint and state.result is not None
+def summary(path: Path, state: State, result: Delivery | None) -> dict[str, Any]:
     return {
         "run": str(path),
         "status": state.status,
@@ -59,8 +53,9 @@ def summary(path: Path, state: State) -> dict[str, Any]:
         "replay": state.replayed,
         "seconds": state.seconds,
         "request": str(path / state.pause.about) if state.pause and state.pause.question == "reply" else None,
-        "out": str((path / state.output.path).resolve()) if state.output and written else None,
-        "warnings": state.warnings,
+        "out": str(result.path) if result and result.path.exists() else None,
+        "warnings": [*state.warnings, *(result.warnings if result else ())],
+        "likeness": likeness(state),
         "result_round": state.result,
         "rounds": [
             {"round": r.number, "mode": r.mode, "error": r.error, "score": r.total if r.score else None}
@@ -83,9 +78,15 @@ def _is_in_a_batch(path: Path, state: State) -> bool:
     return purse.holding(path, state.id) is not None
 
 
+def opening(path: Path, state: State, result: Delivery | None) -> list[str]:
+    replay = " (a replay)" if state.replayed else ""
+    ending = f"Run {path}{replay}: {state.status.replace('_', ' ')}. {state.message}"
+    return [ending, *(f"  Warning: {warning}" for warning in (result.warnings if result else ()))]
+
+
 def report(path: Path, state: State, host: Host) -> Result:
-    data = summary(path, state)
-    lines = [f"Run {path}{' (a replay)' * state.replayed}: {state.status.replace('_', ' ')}. {state.message}"]
+    result = delivery(path, state)
+    data, lines = summary(path, state, result), opening(path, state, result)
     lines += [
         f"  {r.headline()}{'  <- result' * (r.number == state.result)}" for r in state.rounds if r.receipt
     ]
@@ -94,30 +95,15 @@ def report(path: Path, state: State, host: Host) -> Result:
         lines += [f"  Gap: {remark}" for remark in shown.remarks()]
         lines += [f"  Failed check: {check.detail}" for check in shown.failures]
         if shown.receipt and state.target:
+            lines += wording.plain([wording.likeness_line(data["likeness"])])
             lines.append(f"  Compare {path / 'target.png'} with {path / shown.receipt.path}")
     if state.pause and state.pause.question == "parts":
         lines += [*_tree(path), f"  To change them, edit {path / folder.PARTS} first."]
     lines += [f"  Note: {warning}" for warning in state.warnings]
     lines += [f"  Result: {data['out']}"] * bool(data["out"])
     lines.append(f"  {state.seconds:.0f} s, {state.model_calls} model calls, {state.cost:.2f} USD")
-    ways = WAYS_ON.get(state.pause.question, AT_A_ROUND) if state.pause else []
-    if state.status in ("failed", "cancelled"):
-        ways = ["resume"]
-    elif state.status == "checks_fail" and state.pause:
-        ways = [f"resume  (after editing {folder.PARTS})", "approve --export-anyway"]
-    elif state.status == "done" and state.provider != "none" and state.job == "match":
-        ways = ["approve  (for more rounds)", 'reject --note "..."']
-    elif state.exit_reason == "cost_cap" and _is_in_a_batch(path, state):
-        lines.append("Next: run its batch again with a higher --max-cost")
-        ways = ways[1:]
-    again = shlex.join(
-        [
-            str(path),
-            *["--provider", state.provider] * (state.provider in ("openai", "replay")),
-            *host.repeated,
-        ]
-    )
-    for way in ways:
-        verb, _, rest = way.partition(" ")
-        lines.append(f"Next: {host.program} {verb} {again} {rest}".rstrip())
+    steps = next_steps(path, state, result, host.program, host.repeated)
+    if state.exit_reason == "cost_cap" and _is_in_a_batch(path, state):
+        steps[:1] = ["run its batch again with a higher --max-cost"]
+    lines += [f"Next: {step}" for step in steps]
     return Result("\n".join(lines), data, 2 if state.exit_reason == "bad_input" else EXIT_CODES[state.status])

@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from ...schemas.scorecard import Bias, Calibration, Outcomes, Scorecard
-from .wording import count, money
+from .wording import LIKENESS, count, money
 
 
 def calibration(cards: list[Scorecard]) -> Calibration:
@@ -43,7 +43,19 @@ def _outcomes(difficulty: int, cards: list[Scorecard]) -> Outcomes:
 def comparison(cards: dict[str, Scorecard], overall: Calibration) -> list[str]:
     """The lines of `report --all`."""
     rows = [
-        ["Run", "Status", "Difficulty", "Readiness", "Self", "Blind", "Checks", "Rounds", "By hand", "Cost"]
+        [
+            "Run",
+            "Status",
+            "Likeness",
+            "Difficulty",
+            "Readiness",
+            "Self",
+            "Blind",
+            "Checks",
+            "Rounds",
+            "By hand",
+            "Cost",
+        ]
     ]
     rows += [_row(name, card) for name, card in cards.items()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -70,6 +82,7 @@ def _row(name: str, card: Scorecard) -> list[str]:
     return [
         name + " (a replay)" * card.replay,
         card.status.replace("_", " "),
+        LIKENESS[card.likeness][0],
         str(card.forecast.difficulty) if card.forecast else "-",
         str(card.forecast.readiness) if card.forecast else "-",
         f"{card.self_score.on_rating_scale:.1f}" if card.self_score else "-",

@@ -7,6 +7,7 @@ import os
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 from PIL import Image
@@ -47,6 +48,11 @@ def render(template: Path, *, scripts: tuple[str, ...] = (), served: bool = Fals
     )
     page = _environment(template.parent).get_template(template.name)
     return page.render(values, script=script, policy=policy).encode(errors="replace")
+
+
+def link(path: str) -> str:
+    """To a file, from a page beside which the path is relative. Only one on another drive is absolute."""
+    return Path(path).as_uri() if Path(path).is_absolute() else f"./{quote(path, errors='replace')}"
 
 
 def stored_file(folder: Path, relative: str) -> Path | None:

@@ -4,11 +4,15 @@ from pathlib import Path
 
 from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
+from ...schemas.parts import Part, Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round, State
 from . import html, wording
+from .delivery import delivery
+from .likeness import shown_round, tone
+from .next_steps import next_steps
 from .plot import plot
-from .scorecard import scorecard, self_score, shown_round
+from .scorecard import scorecard, self_score
 
 REPORT = "report.html"
 LARGE_SIDE, LARGE_QUALITY = 1024, 85
@@ -26,6 +30,7 @@ def write_report(folder: Path, state: State) -> Path:
         from .mechanism import mechanism as read_mechanism  # Only an asset needs NumPy.
 
         mechanism = read_mechanism(folder, f"iterations/{shown.number:03}/assembly.json")
+    result = delivery(folder, state)
     page = html.render(
         html.PAGES / REPORT,
         scripts=("report.js", "joints.js") if mechanism else ("report.js",),
@@ -33,6 +38,11 @@ def write_report(folder: Path, state: State) -> Path:
         state=state,
         shown=shown,
         card=card,
+        tone=tone(state.status, card.likeness),
+        result=result,
+        result_link=html.link(state.output.path) if state.output else None,
+        steps=next_steps(folder.absolute(), state, result),
+        parts=_parts(folder) if state.job == "asset" and not result else [],
         lines=wording.scorecard_lines(card),
         predictions=wording.prediction_lines(card),
         rulings=[wording.ruling_line(ruling) for ruling in card.correctness.rulings],
@@ -47,6 +57,15 @@ def write_report(folder: Path, state: State) -> Path:
     )
     write_atomic(folder / REPORT, page)
     return folder / REPORT
+
+
+def _parts(folder: Path) -> list[tuple[Part, int]]:
+    """As they stand in the file that the user reviews, which may be half edited."""
+    path = html.stored_file(folder, "parts.json")
+    try:
+        return Parts.read(path).outline() if path else []
+    except InputError:
+        return []
 
 
 def _image(folder: Path, round_: Round, large: bool, rounds: int) -> str | None:

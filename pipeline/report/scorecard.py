@@ -10,6 +10,7 @@ from ...schemas.rating import Rating
 from ...schemas.scorecard import Autonomy, Correctness, Cost, Scorecard, SelfCorrection, SelfScore
 from ...schemas.state import Round, State
 from .html import stored_file
+from .likeness import likeness, shown_round
 
 RATINGS = "ratings"
 ASPECTS = ("size", "position", "orientation")
@@ -25,6 +26,7 @@ def scorecard(folder: Path, state: State) -> Scorecard:
         status=state.status,
         replay=state.replayed,
         round=shown.number if shown else None,
+        likeness=likeness(state),
         correctness=_correctness(state, shown),
         autonomy=Autonomy(
             interventions=len(state.interventions),
@@ -50,10 +52,6 @@ def scorecard(folder: Path, state: State) -> Scorecard:
         self_score=self_score(shown) if shown else None,
         forecast=state.forecast,
     )
-
-
-def shown_round(state: State) -> Round | None:
-    return state.rounds[state.current if state.result is None else state.result] if state.rounds else None
 
 
 def self_score(round_: Round) -> SelfScore | None:

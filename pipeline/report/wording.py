@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...schemas.rating import Sitting
-from ...schemas.scorecard import Scorecard
+from ...schemas.scorecard import Likeness, Scorecard
 from ...schemas.state import Ruling
 
 
@@ -11,6 +11,21 @@ class Line(NamedTuple):
     title: str
     figure: str
     detail: str
+
+
+LIKENESS: dict[Likeness, tuple[str, str]] = {
+    "good_match": ("good match", "measured against the target"),
+    "partial_match": ("partial match", "the fit has ended, and the picture still differs"),
+    "target_differs": ("target differs", "it shows something else than the scene"),
+    "judged_alike": ("judged alike", "in the opinion of the run's own critic"),
+    "gaps_left": ("gaps left", "the run's critic, or you, found differences"),
+    "not_judged": ("not judged", "compare the two pictures yourself"),
+    "no_image": ("no photo", "there is nothing to compare with"),
+}
+
+
+def likeness_line(likeness: Likeness) -> Line:
+    return Line("Likeness", *LIKENESS[likeness])
 
 
 def count(number: int, noun: str) -> str:
@@ -33,9 +48,7 @@ def money(usd: float) -> str:
 
 def scorecard_lines(card: Scorecard) -> list[Line]:
     checks, autonomy, fixes, cost = card.correctness, card.autonomy, card.self_correction, card.cost
-    # Rounded down, so that one failure among hundreds does not read as 100%.
-    share = f"{100 * checks.passed // checks.total}%" if checks.total else "no checks"
-    passed = f"{checks.passed} of {count(checks.total, 'check')} pass" if checks.total else "none has applied"
+    passed = f"{checks.passed:,} of {checks.total:,} pass" if checks.total else "none applied"
     changed = {ruling.assertion for ruling in checks.rulings if ruling.before != ruling.after}
     rulings = f"; {count(len(changed), 'threshold')} changed by you" * bool(changed)
     automatic = f", and {autonomy.automatic_approvals} by --yes" * bool(autonomy.automatic_approvals)
@@ -44,7 +57,8 @@ def scorecard_lines(card: Scorecard) -> list[Line]:
         cost.unmetered_calls
     )
     return [
-        Line("Correctness", share, passed + rulings),
+        likeness_line(card.likeness),
+        Line("Checks", passed, "of soundness and the spec, not of looks" + rulings),
         Line(
             "Autonomy",
             count(autonomy.interventions, "intervention"),
@@ -60,7 +74,7 @@ def scorecard_lines(card: Scorecard) -> list[Line]:
             "Cost",
             money(cost.usd),
             f"{count(cost.rounds, 'round')} in {duration(cost.seconds)}, "
-            f"{duration(cost.render_seconds)} of it rendering{tokens}{unmetered}",
+            f"{duration(cost.render_seconds)} of it in Blender{tokens}{unmetered}",
         ),
         _quality(card),
     ]

@@ -5,30 +5,16 @@ import shutil
 from pathlib import Path
 
 from ...schemas.assembly import Manifest
-from ...schemas.base import file_hash, write_atomic
-from ...schemas.errors import InputError
+from ...schemas.base import write_atomic
 from ...schemas.jobs import Published
+from ..export.condition import MANIFEST, hashes, read_manifest
 
-MANIFEST = "export_manifest.json"
 BACKUP = "earlier_export"
-
-
-def read_manifest(out: Path) -> Manifest | None:
-    """None if there is no readable one: nothing in the folder is then known to be ours."""
-    try:
-        return Manifest.read(out / MANIFEST)
-    except InputError:
-        return None
 
 
 def write_manifest(staged: Path) -> None:
     names = sorted(path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file())
     Manifest(files=hashes(staged, names)).write(staged / MANIFEST)
-
-
-def hashes(out: Path, names: list[str]) -> dict[str, str]:
-    """Of those of the files that exist."""
-    return {name: file_hash(out / name) for name in names if (out / name).is_file()}
 
 
 def publish(staged: Path, out: Path, *, approved: bool) -> Published:

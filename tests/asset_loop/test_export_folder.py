@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from design_loop.pipeline.run import exports, outputs
+from design_loop.pipeline.export.condition import Condition, condition
+from design_loop.pipeline.run import exports
 
 
 def contents(folder):
@@ -27,12 +28,12 @@ def test_a_new_run_asks_before_it_replaces_an_edit_and_then_keeps_a_copy(project
     out = project.root / "export"
     assert make("--yes", parts=parts)["code"] == 0
     first_run, first = project.run, project.state.output
-    assert outputs.condition(first_run, first) == outputs.Condition()
+    assert condition(first_run, first) == Condition()
     with (out / "robot.xml").open("a") as file:
         file.write("<!-- tuned -->")
     (out / "meshes/gripper.obj").write_text("mine")
     (out / "robot.urdf").unlink()
-    assert outputs.condition(first_run, first) == outputs.Condition(["robot.urdf"], ["robot.xml"])
+    assert condition(first_run, first) == Condition(["robot.urdf"], ["robot.xml"])
 
     before, parts["parts"][1]["name"] = contents(out), "hatch"
     asked = make("--yes", parts=parts)
@@ -46,7 +47,7 @@ def test_a_new_run_asks_before_it_replaces_an_edit_and_then_keeps_a_copy(project
     assert (out / "earlier_export_1/robot.xml").read_bytes() == before["robot.xml"]
     assert (out / "meshes/gripper.obj").read_text() == "mine" and (out / "robot.urdf").exists()
     assert not [*out.glob("meshes/door*")] and [*out.glob("earlier_export_1/meshes/door*")]
-    assert outputs.condition(first_run, first).replaced
+    assert condition(first_run, first).replaced
 
 
 def test_a_batch_writes_a_deleted_file_again(project, parts):

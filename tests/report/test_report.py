@@ -4,16 +4,21 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from design_loop.pipeline.cli.main import Host, main
 from design_loop.pipeline.report import mechanism
 from design_loop.pipeline.report.page import write_report
+from design_loop.pipeline.run import exports, outputs
 from design_loop.pipeline.run.folder import read_state
+from design_loop.schemas.parts import Parts
 from design_loop.schemas.spec import match_spec
 from PIL import Image
+from support.jobs import CUPBOARD
 from support.runs import BLUE, RED, check, near, stored_asset, stored_run
 from support.service import GAP, verdict
 
@@ -126,6 +131,78 @@ def test_the_page_stands_alone_and_wipes_between_the_target_and_any_round(tmp_pa
     )
     assert GAP["difference"] in page.inner_text("#gaps") and page.inner_text("#receipts").count("intact") == 4
     assert [url for url in page.fetched if not url.startswith("data:")] == [alone.as_uri()]
+
+
+@pytest.mark.parametrize(
+    ("state", "likeness", "tone"),
+    [
+        ({"provider": "none", "exit_reason": "converged"}, "good match", "good"),
+        ({"provider": "none", "exit_reason": "converged", "result": 0}, "not judged", "neutral"),
+        ({"provider": "none", "exit_reason": "partial_match"}, "partial match", "warn"),
+        ({"provider": "none", "exit_reason": "target_differs", "status": "unmatched", "result": 0}, "target differs", "bad"),
+        ({"provider": "none", "exit_reason": "time_limit"}, "not judged", "neutral"),
+        ({"provider": "none", "exit_reason": "one_round", "job": "asset"}, "not judged", "neutral"),
+        ({"provider": "none", "exit_reason": "one_round", "job": "asset", "target": None}, "no photo", "good"),
+        ({"exit_reason": "round_limit", "rounds": [{}, {"verdict": verdict(4)}]}, "gaps left", "warn"),
+        ({"exit_reason": "score", "rounds": [{}, {"verdict": verdict(9)}]}, "judged alike", "good"),
+        ({"exit_reason": "accepted", "rounds": [{}, {"gaps": [GAP]}]}, "gaps left", "warn"),
+    ],
+)  # fmt: skip
+def test_passing_checks_is_not_shown_as_likeness(tmp_path, state, likeness, tone):
+    rounds = [{"error": 0.1}, {"error": 0.05, "checks": [check("lid")]}]
+    text = text_of(stored_run(tmp_path, **{"rounds": rounds} | state))
+    assert f'id="status" class="badge {tone}"' in text
+    assert f'<h3>Likeness</h3><div class="figure">{likeness}<' in text and "Correctness" not in text
+    main(["report", "--dir", str(tmp_path)], said := io.StringIO(), Host())
+    assert f"Likeness: {likeness} (" in said.getvalue() and "100%" not in said.getvalue()
+
+
+def deliver(folder, out):
+    state = read_state(folder)
+    state.output = outputs.record(folder, out)
+    state.write(folder / "state.json")
+
+
+def test_an_export_is_linked_and_flagged_once_it_is_damaged_or_gone(tmp_path, cli, page):
+    folder, out = stored_asset(tmp_path), tmp_path / "my export #1"
+    out.mkdir()
+    for name in ("robot.xml", "robot.urdf"):
+        (out / name).write_text(name)
+    exports.write_manifest(out)
+    deliver(folder, out)
+    assert (cli("status")["warnings"], cli("report")["out"]) == ([], str(out))
+    page.goto((folder / "report.html").as_uri())
+    assert page.locator("#delivered a").evaluate("link => link.href") == out.as_uri()
+
+    (out / "robot.xml").write_text("tuned")
+    (out / "robot.urdf").unlink()
+    missing, changed = cli("status")["warnings"]
+    assert "missing: robot.urdf" in missing and "changed since the run wrote it: robot.xml" in changed
+    shutil.rmtree(out)
+    for command in ("status", "report"):
+        assert "has been deleted" in cli(command)["warnings"][0] and cli(command)["out"] is None
+    page.reload()
+    assert "has been deleted" in page.inner_text("#warnings") and "resume" in page.inner_text("#next")
+
+
+def test_a_matchs_result_is_flagged_once_it_is_gone(tmp_path, cli):
+    (out := tmp_path / "result.blend").write_text("a scene")
+    deliver(stored_run(tmp_path, [{}, {}]), out)
+    assert cli("status")["warnings"] == []
+    out.unlink()
+    assert "result.blend has been deleted" in cli("status")["warnings"][0]
+
+
+def test_a_waiting_asset_shows_its_parts_and_next_step_and_claims_no_earlier_export(tmp_path, cli, page):
+    pause = {"question": "layout", "about": "1", "message": "Export round 1?"}
+    folder = stored_asset(tmp_path, status="waiting", pause=pause)
+    Parts.model_validate(CUPBOARD).write(folder / "parts.json")
+    (tmp_path / "robot.xml").write_text("of an earlier run")
+    deliver(folder, tmp_path)
+    assert cli("report")["out"] is None
+    page.goto((folder / "report.html").as_uri())
+    assert "door\trevolute\t0.5 × 0.02 × 0.68 m" in page.inner_text("#parts")
+    assert f"design-loop approve {folder} --provider openai" in page.inner_text("#next")
 
 
 def test_joints_play_by_themselves_and_follow_their_sliders(tmp_path, page):

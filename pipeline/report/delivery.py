@@ -1,0 +1,48 @@
+"""The result that a run has handed to the user, and whether it is still there."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...schemas.state import State
+from ..export.condition import condition
+
+MOST_FILES_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Delivery:
+    path: Path
+    complete: bool
+    warnings: list[str]
+
+
+def has_delivered(state: State) -> bool:
+    """Until then, whatever lies at its output was there before. A match saves its best at every stop."""
+    if not (state.output and state.output.fingerprint) or state.result is None:
+        return False
+    return state.job == "match" or (state.status in ("done", "checks_fail") and not state.pause)
+
+
+def delivery(folder: Path, state: State) -> Delivery | None:
+    if not (state.output and has_delivered(state)):
+        return None
+    path = (folder / state.output.path).resolve()
+    if not path.exists():
+        return Delivery(path, False, [f"The result {path} has been deleted or moved."])
+    try:
+        found = condition(folder, state.output)
+    except OSError as error:
+        return Delivery(path, True, [f"The result {path} cannot be read: {error.strerror}."])
+    warnings = []
+    if found.replaced:
+        warnings.append(f"Another run has since exported to {path}.")
+    if found.missing:
+        warnings.append(f"Files of the result are missing: {_some(found.missing)}.")
+    if found.edited:
+        warnings.append(f"The result has been changed since the run wrote it: {_some(found.edited)}.")
+    return Delivery(path, not found.missing, warnings)
+
+
+def _some(names: list[str]) -> str:
+    listed, more = ", ".join(names[:MOST_FILES_NAMED]), len(names) - MOST_FILES_NAMED
+    return f"{listed} and {more} more" if more > 0 else listed
