@@ -86,6 +86,8 @@ def _results(layout: Any, context: Any, source: str, title: str) -> None:
     faults = sorted((not check.blocks, index) for index, check in enumerate(checks) if check.detail)
     good = not any(check.blocks for check in checks)
     paragraph(layout, context, f"{title}: {tally(checks)}", icon="CHECKMARK" if good else "CANCEL")
+    if good and source == "round":
+        paragraph(layout, context, "Checks do not judge likeness.", quiet=True)
     for _, index in faults[:MOST_SHOWN]:
         check, box = checks[index], layout.box().column()
         label = {"text": check.subject, "icon": ICONS[check.effect], "translate": False}

@@ -38,7 +38,9 @@ def assign(items: list[Item], places: list[Place], out: Path, has_paid: Callable
         for name, label in renamed.items()
     ]
     if gone := sorted(set(unclaimed) - set(renamed)):
-        notes.append(f"{len(gone)} earlier items, such as {gone[0]}, are not listed now; their folders stay.")
+        notes.append(
+            f"Earlier items that are not listed now keep their folders: {len(gone)}, such as {gone[0]}."
+        )
     _name_the_new(wishes, places, out)
     return notes
 

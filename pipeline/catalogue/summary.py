@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields, replace
@@ -15,6 +14,8 @@ from ...schemas.errors import InputError, LoopError
 from ...schemas.parts import Parts
 from ...schemas.scorecard import Likeness
 from ...schemas.state import State
+from ..parts.boxes import extent
+from ..parts.outline import rest_bounds
 from ..report import html, wording
 from ..report.delivery import delivery
 from ..report.likeness import Tone, likeness, tone
@@ -49,7 +50,7 @@ class Line:
     report: str = ""
     likeness: Likeness | None = None
     size_m: str = ""
-    """Of an asset's largest part: width, depth and height."""
+    """Width, depth and height of an asset at rest, by its parts file."""
     earlier: bool = False
     """Whether it comes from another table or folder, or from a row that is gone."""
 
@@ -148,12 +149,12 @@ class Summary:
 
 
 def _size(run: Path) -> str:
-    """Of the largest part. It shows a wrong height or unit at a glance."""
+    """It shows a wrong height or unit at a glance."""
     try:
-        sizes = [part.world_size for part in Parts.read(run / folder.PARTS).parts]
+        size = extent(rest_bounds(Parts.read(run / folder.PARTS)))
     except InputError:  # There are none yet, or the user is editing them.
         return ""
-    return " x ".join(f"{side:.3g}" for side in max(sizes, key=math.prod))
+    return " x ".join(f"{side:.3g}" for side in size)
 
 
 def _as_text(cell: object) -> object:

@@ -24,7 +24,7 @@ TEXT_TITLES = re.compile(r"note|comment|remark|description|name|title")
 NUMBER = re.compile(r"(\d*[.,]?\d+) ?(\D*)")
 LARGEST_DOUBTFUL_HEIGHT = 9
 """Up to this, lost decimals can be a tenth of the height or more, so any number after it raises the doubt."""
-BLANKS = ("", "-", "–", "—", "n/a", "#n/a", "na", "none", "null", "nan")
+BLANKS = ("", "-", "–", "—", "n/a", "na", "none", "null", "nan")
 
 
 class Row(NamedTuple):

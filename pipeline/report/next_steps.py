@@ -46,7 +46,7 @@ def _ways_on(state: State, result: Delivery | None) -> list[str]:
     if state.pause:
         return WAYS_ON.get(state.pause.question, AT_A_ROUND)
     if result and not result.complete:
-        return ["resume  (writes the result again)"]
+        return ["resume"]
     if state.status == "done" and state.provider != "none" and state.job == "match":
         return ["approve  (for more rounds)", 'reject --note "..."']
     return []

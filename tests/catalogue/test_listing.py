@@ -113,6 +113,7 @@ def test_a_whole_height_before_another_number_is_read_where_there_is_no_doubt(re
         ("b.jpg,box,85", "would be meters"),
         ("b.jpg,box,1.800 mm", "thousands separator"),
         ("b.jpg,box,tall", "is not a length"),
+        ("b.jpg,box,#N/A", "is not a length"),
         ("b.jpg,box,0", "must be over 0"),
         ("b.jpg,box,,,,0,85", "more cells than the header"),
         ("c.jpg,box", "c.jpg does not exist"),
