@@ -16,6 +16,7 @@ _GO_ON = ("approve", "Go On", "Run more rounds")
 _REJECT = ("reject", "Reject", "Run more rounds, and never end on this one")
 _FINISH = ("finish", "Finish Here", "Keep what there is")
 _EDIT = ("edit", "Edit Parts", "Go back to the parts review")
+_OTHER_HEIGHT = ("edit", "Another Height", "Correct the height that you gave")
 _DECLINE = ("reject", "Stop", "Send nothing")
 # Each question's title and answers. Blender needs the items to outlive the dialog.
 DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
@@ -49,6 +50,14 @@ DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
         "Review the Placement",
         [("approve", "Export", "Write the USD, URDF and MJCF files"), _REJECT, _EDIT],
     ),
+    "size": (
+        "Check the Size",
+        [
+            ("reject", "Keep the Size", "Leave the parts as large as they are"),
+            ("approve", "Resize", "Give the product the other size"),
+            _OTHER_HEIGHT,
+        ],
+    ),
     "edited_export": (
         "The Export Was Edited",
         [
@@ -78,6 +87,8 @@ def _question() -> str:
 def _answers(self: Any, context: Any) -> list[tuple[str, str, str]]:
     answers = DIALOGS.get(_question(), DIALOGS["result"])[1]
     uncriticised = board.state and board.state.job == "asset" and not board.state.has_critic
+    if board.state and board.state.rounds:
+        answers = [answer for answer in answers if answer is not _OTHER_HEIGHT]
     return [answer for answer in answers if not (uncriticised and answer is _REJECT)]
 
 
@@ -94,6 +105,14 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
     max_cost: FloatProperty(
         name="New Cap (USD)", description="Let the run cost up to this", min=0, options={"SKIP_SAVE"}
     )
+    height: FloatProperty(
+        name="Height (m)",
+        description="Give the product's height when shut",
+        min=0,
+        max=100,
+        precision=4,
+        options={"SKIP_SAVE"},
+    )
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -104,6 +123,7 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
         if not (board.state and board.folder and _question() in DIALOGS):
             return {"CANCELLED"}
         self.max_cost = board.state.limits.max_cost + 1
+        self.height = board.state.asset.height or 0
         self.note = context.window_manager.design_loop.note
         with session.reporting(self):
             if _question() == "parts" and not parts.show(context):
@@ -125,13 +145,15 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
         layout.row().prop(self, "answer", expand=True)
         if _question() == "cost_cap" and self.answer == "approve":
             layout.prop(self, "max_cost")
+        if _question() == "size" and self.answer == "edit":
+            layout.prop(self, "height")
         if _question() == "spec":
             layout.prop(self, "note", text="Reason", placeholder="Needed for a change; the report shows it")
         elif state.provider != "none":
             layout.prop(self, "note", placeholder="Warmer, and leave the sofa")
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import steering
+        from ..pipeline.workflows import sizes, steering
 
         session.refresh()
         question, answer = _question(), self.answer
@@ -143,6 +165,9 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
                     parts.keep(context)
                 if (question, answer) == ("cost_cap", "approve"):
                     state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
+                if (question, answer) == ("size", "edit"):
+                    sizes.change_height(state, round(self.height, 6))
+                    answer = None
                 go_on = steering.answer(state, answer, self.note, export_anyway=question == "failing")
             context.window_manager.design_loop.note = ""
             session.refresh()

@@ -186,6 +186,16 @@ class Part(Model):
         self.world_center = [round((bottom + top) / 2, 9) for bottom, top in zip(*self.ends, strict=True)]
         self.ends = None
 
+    @property
+    def purpose(self) -> str:
+        """Its role, hinge and coupling in words, for a review."""
+        facts = [
+            f"role {self.role}",
+            self.hinge and f"hinge {self.hinge}",
+            self.opens_lid and "opens the lid",
+        ]
+        return ", ".join(fact for fact in facts if isinstance(fact, str))
+
     def fill_from_name(self, category: Category) -> None:
         """Once a part has a role, renaming it changes nothing."""
         if self.role is None:

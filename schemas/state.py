@@ -2,13 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from .assembly import Base
 from .base import Model
 from .calls import Call, Provider
 from .checks import Check
 from .critique import PASS_SCORE, Critique
+from .parts import MAX_SIZE
 from .receipts import Receipt, Source
 from .scope import Scope
 from .spec import Spec
@@ -31,6 +32,7 @@ Question = Literal[
     "result",
     "parts",
     "layout",
+    "size",
     "spec",
     "edited_export",
 ]
@@ -67,13 +69,24 @@ class MatchOptions(Model):
 
 
 class AssetOptions(Model):
-    height: float | None = Field(None, gt=0, le=100)
+    height: float | None = Field(None, gt=0, le=MAX_SIZE)
     """Metres, at rest."""
+    from_template: bool = False
     base: Base = "fixed"
     selection: list[str] = []
     """The objects that the parts come from, if they do."""
     ended_by: str = ""
     """The rule that ended the critic loop."""
+
+    @field_validator("height", mode="before")
+    @classmethod
+    def _is_in_metres(cls, height: Any) -> Any:
+        if isinstance(height, int | float) and height > MAX_SIZE:
+            raise ValueError(
+                f"it is in metres, at most {MAX_SIZE:g}; {height:g} cm is {height / 100:g}, "
+                f"and {height:g} mm is {height / 1000:g}"
+            )
+        return height
 
 
 class Target(Model):

@@ -35,15 +35,7 @@ def asset_spec(
     found.append(
         Assertion(name="triangle budget", measure="triangles", max=TRIANGLES + TRIANGLES_A_MESH * len(meshes))
     )
-    for axis, measure in enumerate(SIZES):
-        given, seated = (extent(rest_bounds(one))[axis] for one in (parts, settled))
-        if height and measure == "height" and not parts.root.locked:
-            # Seating a lid on its body may change the height a little.
-            low, high = sorted([height, height * float(np.clip(seated / given, 0.9, 1.1))])
-            found.append(_between(measure, measure, None, 0.98 * low - 0.002, 1.02 * high + 0.002))
-        else:
-            low, high = sorted([given, seated])
-            found.append(_between(measure, measure, None, low / GUESS, high * GUESS))
+    found += _overall(parts, settled, height)
     for part in parts.parts:
         title, stated = part.name[:200], part.locked or part.name in exact
         # The critic may yet turn a hinge that was only guessed into a slide.
@@ -55,6 +47,25 @@ def asset_spec(
             slack = 0.001 if part.locked else 0.01 + 0.05 * high
             found.append(_between(f"{title}: {measure}", measure, part.name, low - slack, high + slack))
     return Spec(assertions=found)
+
+
+def size_assertions(parts: Parts) -> list[Assertion]:
+    """Those on the whole's width, depth and height, where no height was given."""
+    return _overall(parts, settle_boxes(with_shapes(parts))[0], None)
+
+
+def _overall(parts: Parts, settled: Parts, height: float | None) -> list[Assertion]:
+    found = []
+    for axis, measure in enumerate(SIZES):
+        given, seated = (extent(rest_bounds(one))[axis] for one in (parts, settled))
+        if height and measure == "height" and not parts.root.locked:
+            # Seating a lid on its body may change the height a little.
+            low, high = sorted([height, height * float(np.clip(seated / given, 0.9, 1.1))])
+            found.append(_between(measure, measure, None, 0.98 * low - 0.002, 1.02 * high + 0.002))
+        else:
+            low, high = sorted([given, seated])
+            found.append(_between(measure, measure, None, low / GUESS, high * GUESS))
+    return found
 
 
 def _between(name: str, measure: str, of: str | None, low: float, high: float) -> Assertion:

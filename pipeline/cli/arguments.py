@@ -106,7 +106,7 @@ def parser(program: str) -> Parser:
     )
     source.add_argument("--template", metavar="NAME", help=", ".join(TEMPLATES))
     asset.add_argument(
-        "--height", type=float, metavar="METRES", help="the product's height, which fixes the scale"
+        "--height", type=float, metavar="METRES", help="the product's height when shut, which fixes the scale"
     )
     asset.add_argument("--meshes", metavar="procedural|fal|DIR", help="DIR holds GLBs named after the parts")
     asset.add_argument("--base", choices=("fixed", "free"), help="anchored to the world (default), or loose")
@@ -125,6 +125,13 @@ def parser(program: str) -> Parser:
     resume = command("resume", "go on with a run", _running())
     resume.add_argument(
         "--resend", action="store_true", help="send again a paid call whose outcome is unknown"
+    )
+    resume.add_argument(
+        "--height",
+        dest="new_height",
+        type=float,
+        metavar="METRES",
+        help="correct a height that was questioned",
     )
     approve = command("approve", "say yes to what a run is asking, and go on", _running())
     approve.add_argument("--finish", action="store_true", help="accept the result as it is, and end the run")

@@ -159,9 +159,11 @@ def _result(summary: Summary, args: Namespace, host: Host, *, interrupted: bool)
     ways: dict[str, Set[str | None]] = {
         f"run this again with --yes, or for one item: {host.program} approve NAME {single}": ASSUMED_BY_YES,
         "run this again with a higher --max-cost": {"cost_cap"},
+        f"correct a questioned height, or for one item: {host.program} approve NAME {single} to resize it, "
+        "or reject to keep its size": {"size"},
         "answer the requests, and run this again": {"reply"},
         f"to see what an item needs: {host.program} status NAME {place}": (
-            reasons - ASSUMED_BY_YES - {"cost_cap", "reply", "error", "bad_input", "cancelled", None}
+            reasons - ASSUMED_BY_YES - {"cost_cap", "size", "reply", "error", "bad_input", "cancelled", None}
         ),
         "run this again, which does only what is left": {"error", "bad_input", "cancelled", None},
     }

@@ -42,6 +42,7 @@ def validate(args: Namespace, host: Host) -> Result:
 
 
 def summary(path: Path, state: State, result: Delivery | None) -> dict[str, Any]:
+    checks = state.rounds[state.result].checks if state.result is not None and state.rounds else []
     return {
         "run": str(path),
         "status": state.status,
@@ -55,6 +56,7 @@ def summary(path: Path, state: State, result: Delivery | None) -> dict[str, Any]
         "request": str(path / state.pause.about) if state.pause and state.pause.question == "reply" else None,
         "out": str(result.path) if result and result.path.exists() else None,
         "warnings": [*state.warnings, *(result.warnings if result else ())],
+        "excused": [check.detail for check in checks if check.is_assumption],
         "likeness": likeness(state),
         "result_round": state.result,
         "rounds": [
@@ -68,7 +70,7 @@ def _tree(path: Path) -> list[str]:
     lines = []
     for part, depth in Parts.read(path / folder.PARTS).outline():
         size = " x ".join(f"{side:.3g}" for side in part.world_size)
-        lines.append(f"{'  ' * (depth + 1)}{part.name}: {part.joint_type}, {size} m")
+        lines.append(f"{'  ' * (depth + 1)}{part.name} ({part.purpose}): {part.joint_type}, {size} m")
     return lines
 
 
@@ -94,6 +96,7 @@ def report(path: Path, state: State, host: Host) -> Result:
         shown = state.rounds[state.result]
         lines += [f"  Gap: {remark}" for remark in shown.remarks()]
         lines += [f"  Failed check: {check.detail}" for check in shown.failures]
+        lines += [f"  Excused: {sentence}" for sentence in data["excused"]]
         if shown.receipt and state.target:
             lines += wording.plain([wording.likeness_line(data["likeness"])])
             lines.append(f"  Compare {path / 'target.png'} with {path / shown.receipt.path}")

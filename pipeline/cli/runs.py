@@ -11,7 +11,7 @@ from ..report.page import write_report
 from ..run import folder, outputs
 from ..run.driver import Driver
 from ..scene import files
-from ..workflows import headless, steering
+from ..workflows import headless, sizes, steering
 from . import options, starting
 from .main import Host, Result
 from .reading import report
@@ -55,6 +55,8 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
         question = state.pause and state.pause.question
         if answer is None and question == "unknown_call" and args.resend:
             answer = "approve"
+        if answer is None and args.new_height is not None:
+            sizes.change_height(state, args.new_height)
         if (question, answer) == ("parts", "approve"):
             Parts.read(path / folder.PARTS)
         if not steering.answer(state, answer, args.note, export_anyway=args.export_anyway):

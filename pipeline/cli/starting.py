@@ -57,6 +57,7 @@ def asset(scene: Any, base: Path, given: Options, host: Host) -> Driver:
     source = given.get("meshes") or "procedural"
     own = None if source in ("procedural", "fal") else Path(source)
     job = {key: given.get(key) for key in ("height", "base", "selection")}
+    job["from_template"] = bool(given.get("template"))
     state = _state(present, given, host, job="asset", asset=job, meshes="own" if own else source)
     if given.get("parts") and given.get("template"):
         raise InputError("Give a parts file or a template, not both.")

@@ -32,6 +32,15 @@ def corrected(parts: Parts, critique: Critique, kept: Collection[str]) -> Parts:
     return Parts.parse(result.model_dump(), source="With the corrections")
 
 
+def only_shapes(critique: Critique) -> Critique:
+    """A copy without the corrections to the parts' boxes and joints."""
+    fields = {"name", "size_ok", "position_ok", "orientation_ok", "shape"}
+    entries = [
+        PartCritique(**entry.model_dump(include=fields, exclude_unset=True)) for entry in critique.parts
+    ]
+    return critique.model_copy(update={"parts": entries})
+
+
 def _correct(parts: Parts, part: Part, entry: PartCritique) -> None:
     if entry.moves and part.locked:
         raise InputError(f'"{part.name}" is locked: only its shape can change.')

@@ -26,6 +26,8 @@ _STARTS, _ROUNDS, _TRIALS = 60, 4, 70
 _CLEAR_GAIN = 6.0  # nats
 # Without landmarks, the object counts as found if the photo has this share and this length of its edges.
 _LEAST_SUPPORT, _LEAST_EXPLAINED = 0.45, 0.8 * camera.FRAME
+_FLAT = 0.2
+"""Under this share of its width, an object's height is too few pixels to take the scale from."""
 _STILL_RIGHT = 0.6  # With this share, an earlier fit's camera needs no search.
 
 
@@ -41,8 +43,8 @@ def fit_photo(
     """Solve the camera, the parts' boxes, pivots and joint values, and their colours.
 
     `photo` is upright and at the size that the landmarks refer to. Parts that are locked or named in `keep`
-    keep their numbers. The overall height stays, or becomes `height`. A photo that cannot be solved gives
-    no view, the parts as they were and a finding.
+    keep their numbers. The overall height stays, or becomes `height`; without that, a flat object keeps its
+    width instead. A photo that cannot be solved gives no view, the parts as they were and a finding.
 
     `known` is an earlier fit's view, which spares the search for the object while it still fits, or
     in any case if the caller is `sure` of it.
@@ -73,6 +75,9 @@ def fit_photo(
     if state is not unchanged and layout.as_shown and not held:
         parts, factor = _resting_as_shown(parts, layout)
         fit.view.location = listed(np.multiply(fit.view.location, factor))
+    if state is not unchanged and height is None and not held:
+        parts, factor = _as_wide_as(parts, layout.given)
+        fit.view.location = listed(np.multiply(fit.view.location, factor))
     fit.parts = with_colors(parts, image, fit.view)
     fit.findings = findings + fit.findings
     return fit
@@ -97,6 +102,15 @@ def _resting_as_shown(parts: Parts, layout: Layout) -> tuple[Parts, float]:
         pose_at_rest(parts, parts.named(layout.parts[index].name))
     height = extent(rest_bounds(layout.given))[2]
     return scaled_to_height(parts, height), height / extent(rest_bounds(parts))[2]
+
+
+def _as_wide_as(parts: Parts, given: Parts) -> tuple[Parts, float]:
+    """A flat object scaled back to its longest side, and the factor. Any other stays as it is."""
+    before, after = extent(rest_bounds(given)), extent(rest_bounds(parts))
+    if before[2] >= _FLAT * before.max():
+        return parts, 1.0
+    factor = float(before.max() / after[np.argmax(before)])
+    return scaled_to_height(parts, factor * after[2]), factor
 
 
 def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Problem, Array] | None:

@@ -12,13 +12,12 @@ from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round, Target
 from ..parts.corrections import differing
-from ..parts.edits import scaled_to_height
 from ..run import asking, calls, incoming, outputs
 from ..run.context import Run, Stop
 from ..run.folder import PARTS, PHOTO, PROPOSAL, STAGED, START, TARGET
 from ..run.live import Live
 from ..run.tasks import Task, ready
-from . import asset_briefs, asset_rules, components, iterations, plan, preview, specs, stored_parts
+from . import asset_briefs, asset_rules, components, iterations, plan, preview, sizes, specs, stored_parts
 
 
 def asset(run: Run, live: Live) -> Task[Stop]:
@@ -82,6 +81,7 @@ def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
         propose(run.folder, (yield from _found_parts(run)), run.state.asset.height)
     if not (run.folder / PARTS).exists():
         Parts.read(run.folder / PROPOSAL).write(run.folder / PARTS)
+    sizes.apply_height(run)
     findings = yield from preview.fit(run)
     parts = _with_roles_saved(run.folder / PARTS)
     message = [_described(parts), components.price_of_going_on(run, parts), *findings]
@@ -111,7 +111,8 @@ def _described(parts: Parts) -> str:
 
 
 def propose(folder: Path, parts: Parts, height: float | None) -> None:
-    parts = scaled_to_height(parts, height) if height else parts
+    if height:
+        sizes.expect_height(folder)
     parts.write(folder / PARTS)
     parts.write(folder / PROPOSAL)
 

@@ -26,7 +26,8 @@ def analyze(folder: Path, state: State) -> Brief:
     assert state.target
     height = state.asset.height
     known = (
-        f"At rest the product is {height:g} m tall."
+        f"The user says that the product is {height:g} m tall at rest. If such a product cannot be, as when "
+        "that is its height while open, give the sizes that it really has, and the user will be asked."
         if height
         else "Judge its size from what such products measure."
     )

@@ -9,12 +9,12 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round
-from ..parts.corrections import corrected
+from ..parts.corrections import corrected, only_shapes
 from ..run import asking
 from ..run.context import Run
 from ..run.folder import LAYOUT, iteration
 from ..run.tasks import Task, ready
-from . import asset_briefs, asset_rules, specs
+from . import asset_briefs, asset_rules, sizes, specs
 
 LARGEST_METRES = 10
 
@@ -84,11 +84,15 @@ def correct(run: Run) -> Task[bool]:
     last, best = run.state.rounds[-1], asset_rules.best(run.state)
     assert last.critique and last.inputs
     layout, parts = _built(run, last.number)
-    changed = corrected(parts, last.critique, layout.kept)
+    critique = last.critique
+    changed = corrected(parts, critique, layout.kept)
+    if not sizes.allows_correction(run, parts, changed, last.inputs):
+        critique = only_shapes(critique)
+        changed = corrected(parts, critique, layout.kept)
     touched = {new.name for old, new in zip(parts.parts, changed.parts, strict=True) if old != new}
     if not touched:
         return False
-    locked = [entry.name for entry in last.critique.parts if entry.locked]
+    locked = [entry.name for entry in critique.parts if entry.locked]
     layout.kept = list(dict.fromkeys(layout.kept + locked))
     regressed = (best.passes, best.total) > (last.passes, last.total) and not best.rejected
     if regressed:  # Back to the best layout, with only what this critique corrects or anyone has locked.
@@ -97,6 +101,6 @@ def correct(run: Run) -> Task[bool]:
             p if p.name in touched or p.name in layout.kept else earlier.named(p.name) for p in changed.parts
         ]
     layout.parts = changed
-    fresh = [entry.name for entry in last.critique.parts if entry.moves]
+    fresh = [entry.name for entry in critique.parts if entry.moves]
     yield from assemble(run, layout, last.inputs, parent=(best if regressed else last).number, fresh=fresh)
     return True

@@ -52,6 +52,15 @@ def uphold(
     yield from _check_again(run, seal, rounds, check)
 
 
+def rule(run: Run, assertions: list[Assertion], reason: str) -> None:
+    """Put these in place of the sealed assertions of the same names, as the user has decided."""
+    seal = run.state.seal
+    assert seal
+    wanted = _joined(seal.spec, assertions)
+    run.state.intervene("threshold", reason)
+    _reseal(run, seal, wanted, _changes(seal.spec, wanted, reason))
+
+
 def terms(state: State) -> Terms:
     assert state.seal
     return Terms(spec=state.seal.spec, ruled=state.seal.ruled, version=state.seal.version)

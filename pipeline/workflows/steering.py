@@ -42,7 +42,8 @@ def answer(state: State, verdict: Answer | None, note: str = "", *, export_anywa
     if pause.question == "layout":
         return _answer_for_asset(state, pause, verdict, export_anyway=export_anyway)
     about_a_round = pause.question in ABOUT_A_ROUND
-    if verdict == "finish" or (verdict == "reject" and not about_a_round and pause.question != "target"):
+    declined = verdict == "reject" and not about_a_round and pause.question not in ("target", "size")
+    if verdict == "finish" or declined:
         return _close(state, pause)
     if pause.question == "result":
         _make_room(state)

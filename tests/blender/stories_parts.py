@@ -203,6 +203,21 @@ def through_the_dialogs(fitted):
     assert not bpy.data.objects
 
 
+def doubted_height():
+    """The dialog takes another height, and the review that follows shows what the names were taken for."""
+    settings = bpy.context.scene.design_loop
+    settings.job, settings.parts_from, settings.template, settings.height = "asset", "template", "cabinet", 85
+    bpy.ops.design_loop.asset()
+    yield from asked("size")
+    yield from photograph("size-question")
+    yield from press("ESC")
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.design_loop.answer(answer="edit", height=0.85)
+    yield from asked("parts")
+    yield from photograph("roles")
+    assert np.isclose(edited()["body"]["world_size"][2], 0.85) and edited()["left_door"]["role"] == "door"
+
+
 def by_hand():
     bpy.context.scene.design_loop.job = "asset"
     yield from from_the_selection()

@@ -95,7 +95,7 @@ def test_each_source_has_its_own_options_and_a_row_that_never_ran_no_name(projec
 
     (project.root / "bins.csv").write_text("name,template,photo\nbin,box,\n,box,imgs/target.png\n")
     (project.root / "crates.csv").write_text("name,template,photo\ncrate,box,\n,box,target.png\n")
-    assert reasons(batch("bins.csv", "--height", 3)) == {"bin": "parts", "target": "error"}
+    assert reasons(batch("bins.csv", "--height", 1.2)) == {"bin": "parts", "target": "error"}
     assert reasons(batch("crates.csv")) == {"crate": "parts", "target": "parts"}
     shutil.copyfile(project.root / "bins.csv", project.root / "bins v2.csv")
     for source in ("bins.csv", "bins v2.csv"):

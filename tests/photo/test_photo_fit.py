@@ -130,6 +130,17 @@ def test_the_height_sets_the_scale(photo):
     assert fit.parts.root.world_size[:2] == pytest.approx([1.6, 1], rel=0.01)
 
 
+def test_with_no_height_a_flat_object_keeps_its_width_rather_than_its_thickness(tmp_path):
+    def slab(thickness):
+        body = {"name": "body", "world_size": [0.8, 0.5, thickness], "world_center": [0, 0, thickness / 2]}
+        return Parts(object="slab", parts=[body])
+
+    fit = fit_photo(labelled(slab(0.13), slab(0.1)), snapshot(slab(0.1), tmp_path / "photo.png"))
+    assert fit.parts.root.world_size == pytest.approx([0.8, 0.5, 0.1], rel=0.04)
+    corners = box_corners(fit.parts.root)
+    assert np.abs(pixels_of(corners, fit.view) - corner_pixels(slab(0.1))["body"]).max() < 3
+
+
 @pytest.mark.parametrize("kind", ["blank", "tiny", "noise", "clutter", "not an image", "one spot"])
 def test_a_useless_photo_changes_nothing(tmp_path, kind):
     path, guess = tmp_path / "photo.png", GUESS

@@ -1,0 +1,52 @@
+"""What may hang in the air is inferred when a scene is read, and every excuse is reported."""
+
+from design_loop.pipeline.scene import files
+from design_loop.pipeline.scene.audit.scenes import check_scene
+from support.scenes import done, studio
+from support.service import build, verdict
+
+
+def hovering(name, x, **more):
+    return {
+        "op": "primitive",
+        "shape": "cube",
+        "name": name,
+        "size": [0.4] * 3,
+        "location": [x, 0, 0.8],
+    } | more
+
+
+def excused(checks):
+    return {one["subject"]: one["detail"] for one in checks if one["check"] == "airborne"}
+
+
+def test_check_excuses_a_bird_and_says_why_but_not_a_fish_bowl(project):
+    scene = studio()
+    perched = hovering("Bird on the ground", 5) | {"location": [5, 0, 0.2]}
+    done(scene, [hovering("Bird.001", 2), hovering("Fish bowl", 3), hovering("BirdCage", 4), perched])
+    files.save_copy(scene, project.scene)
+    result = project.cli("check", project.scene)
+    failed = {one["subject"] for one in result["checks"] if not one["pass"]}
+    assert (result["code"], failed) == (4, {"Fish bowl", "BirdCage"})
+    assert excused(result["checks"]) == {"Bird.001": '"Bird.001" may hang in the air: it is named as a bird.'}
+
+
+def test_the_property_outranks_the_name_and_children_follow_their_parent():
+    scene = studio()
+    done(
+        scene,
+        [hovering("Bird", 2), hovering("Geist", 3), hovering("Kite", 4), hovering("Tail", 5, parent="Kite")],
+    )
+    scene.objects["Bird"]["airborne"], scene.objects["Geist"]["airborne"] = False, True
+    checks = [one.model_dump() for one in check_scene(scene)]
+    assert [one["subject"] for one in checks if not one["pass"]] == ["Bird"]
+    reasons = excused(checks)
+    assert set(reasons) == {"Geist", "Kite", "Tail"}
+    assert "custom property" in reasons["Geist"] and 'parent "Kite"' in reasons["Tail"]
+
+
+def test_a_match_says_what_a_builders_names_excused(project, service, online):
+    service.script += [verdict(4, "gap"), build(hovering("Balloon", 2)) | {"fit": False}, verdict(9)]
+    result = project.match("--tier", "pro", "--yes", "--note", "plain", *online)
+    assert result["excused"] == ['"Balloon" may hang in the air: it is named as a balloon.']
+    assert "named as a balloon" in (project.run / "report.html").read_text(encoding="utf-8")
