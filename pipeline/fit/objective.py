@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,8 @@ REFERENCE_WIDTH = 256
 # The samples of the real engine, on the way and for the last steps.
 ROUGH, CAREFUL = 1, 4
 REMEMBERED_FRAMES = 6
+# Where a finished image is brighter than the stand-in by more than this factor, something was drawn over it.
+LARGEST_GAIN = 4
 
 
 @dataclass(frozen=True)
@@ -84,10 +87,13 @@ class Target:
         self.size, self.grid = sized(aspect, level.width), sized(aspect, level.grid)
         # As shares of the image's width. A small target is compared no sharper than it is.
         self.sigma = max(level.sigma * level.width / self.size[0], 0.9 / image.shape[1])
-        self.display = self.view(self.blurred(picture.linear)) + self.blurred(picture.rest)
+        self.display = self.displayed(picture)
         self.clipped = resize((image > 0.995).astype(np.float32), self.size) > 0.02
         self.correlation = max(1, 4 * np.pi * (self.sigma * self.grid[0]) ** 2) / np.prod(self.grid)
         """The share of the image over which noise is alike."""
+
+    def displayed(self, picture: Picture) -> Array:
+        return self.view(self.blurred(picture.linear)) + self.blurred(picture.rest)
 
     def blurred(self, image: Array) -> Array:
         """Bring an image of any size to the grid, allowing for the blur that it already has."""
@@ -102,14 +108,24 @@ class Target:
         return np.where(clipped, self.view.white / np.maximum(brightness, self.view.white), np.float32(1))
 
 
+class Correction(NamedTuple):
+    """What takes a stand-in's render to the real one, on a level's grid."""
+
+    gain: Array | float = 1.0
+    """Multiplies linear colours."""
+    offset: Array | float = 0.0
+    """Is added to display values."""
+
+
 class Look:
     """One state of the scene, rendered and compared."""
 
-    def __init__(self, x: Array, frame: Frame, target: Target, correction: Array | float) -> None:
+    def __init__(self, x: Array, frame: Frame, target: Target, correction: Correction) -> None:
         self.x, self.frame, self.target, self.level = x, frame, target, target.level
-        self._factor, self._correction = target.unclipped(frame.color), correction
+        self._factor, self._correction = target.unclipped(frame.color), correction.gain
         self.linear = self.reduced(frame.color)
         self.display, self.slope = target.view.with_slope(self.linear)
+        self.display += correction.offset
         self.residual = target.display - self.display
         self.squares = (self.residual**2).mean(axis=-1)
         self.costs, self.weight = self.level.loss(self.squares)
@@ -128,8 +144,8 @@ class Objective:
         self._frames: dict[tuple[bytes, Shot], Frame] = {}
         self._targets: dict[Level, Target] = {}
         self._noise: dict[Level, Array] = {}
-        self._anchor: tuple[Array, int, Array] | None = None
-        self._corrections: dict[Level, Array] = {}
+        self._anchor: tuple[Array, int, Array | Picture] | None = None
+        self._corrections: dict[Level, Correction] = {}
         self.work = 0
         """Samples rendered so far: a clock that is the same on every machine."""
 
@@ -191,18 +207,31 @@ class Objective:
         if self.stage.exact or (anchor and np.array_equal(anchor[0], x) and anchor[1] >= samples):
             return
         self._spend(0)
-        size = sized(self.aspect, REFERENCE_WIDTH)
-        self._anchor = x, samples, self.stage.reference(self.unknowns.values(x), size, samples)
+        values = self.unknowns.values(x)
+        if self.stage.post_processed:
+            image = self.stage.picture(values, size_of(self.image))
+            self._anchor = x, CAREFUL, Picture.of(image, self.stage.view)
+        else:
+            self._anchor = (
+                x,
+                samples,
+                self.stage.reference(values, sized(self.aspect, REFERENCE_WIDTH), samples),
+            )
         self._corrections.clear()
 
-    def _correction(self, level: Level) -> Array | float:
+    def _correction(self, level: Level) -> Correction:
         if self._anchor is None:
-            return 1.0
+            return Correction()
         if level not in self._corrections:
             (x, _, real), target = self._anchor, self.target(level)
-            stand_in = Look(x, self.render(x, Shot(target.size)), target, 1.0).linear
+            stand_in = Look(x, self.render(x, Shot(target.size)), target, Correction()).linear
             dark = 0.01 * stand_in.mean() + 1e-6
-            self._corrections[level] = (target.blurred(real * target.unclipped(real)) + dark) / (
-                stand_in + dark
-            )
+            if isinstance(real, Picture):
+                gain = np.minimum((target.blurred(real.linear) + dark) / (stand_in + dark), LARGEST_GAIN)
+                correction = Correction(gain, target.displayed(real) - target.view(stand_in * gain))
+            else:
+                correction = Correction(
+                    (target.blurred(real * target.unclipped(real)) + dark) / (stand_in + dark)
+                )
+            self._corrections[level] = correction
         return self._corrections[level]

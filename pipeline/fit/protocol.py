@@ -107,10 +107,15 @@ class Stage(Protocol):
     view: View
     exact: bool
     """Whether `render` uses the scene's own engine. If not, `reference` does, slowly."""
+    post_processed: bool
+    """Whether the finished image is more than a render through `view`, so that only `picture` shows it."""
 
     def render(self, values: Values, shot: Shot) -> Frame: ...
 
     def reference(self, values: Values, size: tuple[int, int], samples: int) -> Array: ...
+
+    def picture(self, values: Values, size: tuple[int, int]) -> Array:
+        """The finished image in 8-bit display values, no larger than `size`. It is slow."""
 
     def footing(self, name: str) -> Footing: ...
 

@@ -16,6 +16,7 @@ from ..fit.findings import describe
 from ..fit.imaging import sized
 from ..fit.protocol import Shot
 from ..fit.solver import Solver
+from ..scene.capture import backdrop_in
 from ..scene.stage.mirror import staged
 from ..scene.stage.overrides import Overrides
 from ..scene.stage.renderer import Renderer
@@ -35,7 +36,7 @@ def fit_scene(
     """Find the commands that bring the scene closest to the target. The scene itself is left as it was."""
     deadline = time.monotonic() + (np.inf if options.seconds is None else options.seconds)
     image = _open(scene, target)
-    with staged(scene, image.width / image.height, options) as mirror:
+    with staged(scene, image.width / image.height, options, backdrop_in(target.parent)) as mirror:
         outcome = Solver(
             mirror,
             np.asarray(image),

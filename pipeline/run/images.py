@@ -75,14 +75,14 @@ def import_image(
             original.draft(None, (2 * LONGER_SIDE,) * 2)  # A JPEG then decodes at a fraction of its size.
         image = _plain(original, backdrop)
     if whole:
-        _save(image, whole)
+        save(image, whole)
     image.thumbnail((LONGER_SIDE, LONGER_SIDE), Image.Resampling.LANCZOS)
-    _save(image, destination)
+    save(image, destination)
     reduction = longer / max(image.size)
     return Target(sha256=file_hash(destination), width=image.width, height=image.height, reduction=reduction)
 
 
-def _save(image: Image.Image, path: Path) -> None:
+def save(image: Image.Image, path: Path) -> None:
     encoded = io.BytesIO()
     image.save(encoded, "PNG", compress_level=1)
     write_atomic(path, encoded.getvalue())
@@ -103,7 +103,7 @@ def _plain(image: Image.Image, backdrop: Backdrop | None) -> Image.Image:
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     opaque = Image.new("RGB", image.size, "white")
-    if alpha and backdrop:
+    if alpha and backdrop and alpha.getextrema() != (255, 255):
         opaque = backdrop(ImageOps.contain(opaque, (LONGER_SIDE, LONGER_SIDE)).size).resize(image.size)
     opaque.paste(_in_mode(image, "RGB"), mask=alpha)
     return opaque

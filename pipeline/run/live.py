@@ -3,6 +3,7 @@
 Nothing here keeps a reference to Blender data across a yield: undo and file loads free it.
 """
 
+import shutil
 import statistics
 import time
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
 from ...schemas.receipts import Receipt
 from ...schemas.scope import Scope
 from ...schemas.transactions import Reply, Screenshot, Transaction
-from ..scene import capture, files, gestures, revisions, transactions, viewport
+from ..scene import capture, files, framing, gestures, revisions, simulations, transactions, viewport
 from ..scene.asset import delivery
 from ..scene.edit import Workspace
 from ..scene.guard import Guard, pin_scope
@@ -56,9 +57,9 @@ class Live:
     def frame(self) -> tuple[int, int]:
         if target := self.run.state.target:
             return target.width, target.height
-        render = self.scene.render
-        scale = 1024 / max(render.resolution_x, render.resolution_y)
-        return max(round(render.resolution_x * scale), 16), max(round(render.resolution_y * scale), 16)
+        width, height = framing.output_size(self.scene)
+        scale = 1024 / max(width, height)
+        return max(round(width * scale), 16), max(round(height * scale), 16)
 
     @property
     def workspace(self) -> Workspace:
@@ -197,6 +198,9 @@ class Live:
         # Whatever is at the path has no receipt, so it is left over from a crash.
         command = Screenshot(path=path, width=width, height=height, overwrite=True)
         yield from self.hold(wanted)
+        kept_margin = (self.run.folder / capture.BACKDROP).exists()
+        if state.target and (note := framing.difference(self.scene, self.frame, kept_margin=kept_margin)):
+            self.run.warn(note)
         if state.source == "viewport":
             try:
                 yield from self.shaders_ready()
@@ -232,6 +236,7 @@ class Live:
     def close(self) -> None:
         for path in (MIRROR, Path(MIRROR).with_suffix(".npz")):
             (self.run.folder / path).unlink(missing_ok=True)
+        shutil.rmtree(simulations.cache_folder(self.run.folder / MIRROR), ignore_errors=True)
 
     def drop_leftovers(self) -> None:
         """Materials that the builder made and later replaced. Until the run stops it may use them again."""

@@ -1,7 +1,6 @@
 """What the render worker does with its mirror of the scene."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from ..scene import capture, devices, files, meshes, space, summary, transaction
 from ..scene.audit.renders import check_screenshot
 from ..scene.audit.scenes import check_scene, scene_digest
 from ..scene.edit import Edit, Workspace
-from . import exports, fitting, history, images
+from . import exports, fitting, history, images, targets
 from .folder import MEASUREMENTS, TARGET
 
 
@@ -53,10 +52,7 @@ class RenderJobs:
             self._mirror(job.mirror.model_copy(update={"transactions": []}))
         edit = self._mirror(job.mirror)
         if isinstance(job, jobs.ImportTargetJob):
-            # Such a scene's target is likely one of its own renders, whose gaps must match the screenshots'.
-            see_through = edit.scene.render.film_transparent and edit.scene.camera
-            backdrop = partial(capture.backdrop, edit.scene) if see_through else None
-            return images.import_image(Path(job.source), edit.workspace.folder / TARGET, backdrop=backdrop)
+            return targets.import_target(edit.scene, Path(job.source), edit.workspace.folder)
         if isinstance(job, jobs.InspectJob):
             return jobs.Text(
                 text=summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
@@ -76,8 +72,7 @@ class RenderJobs:
 
     def _mirror(self, mirror: jobs.Mirror) -> Edit:
         if self._loaded != (mirror.snapshot, mirror.version):
-            for layer in files.open_mirror(Path(mirror.snapshot)).view_layers:
-                layer.use = layer == bpy.context.view_layer
+            targets.choose_layer(files.open_mirror(Path(mirror.snapshot)), Path(mirror.folder))
             self._loaded = mirror.snapshot, mirror.version
         workspace = Workspace(mirror.owner, Path(mirror.folder), mirror.scope, mirror.frame)
         history.hold(bpy.context.scene, mirror.transactions, workspace)
@@ -120,7 +115,7 @@ def _assess(job: jobs.AssessJob, edit: Edit) -> jobs.Assessment:
     # In the starting scene nothing is the run's, so its faults are only listed.
     checks = check_scene(edit.scene, job.terms.spec, gated=meshes.gated(edit.guard), ruled=job.terms.ruled)
     if job.mirror.transactions:
-        checks += check_screenshot(edit.scene, got, wanted)
+        checks += check_screenshot(edit.scene, got, wanted, capture.backdrop_in(edit.workspace.folder))
     if job.measure_into:
         folder = Path(job.measure_into)
         fitting.measure(edit.scene, target, screenshot, folder).write(folder / MEASUREMENTS)

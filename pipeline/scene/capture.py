@@ -4,7 +4,7 @@ import io
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,16 @@ from ...schemas.base import file_hash, inside, write_atomic
 from ...schemas.errors import CommandError
 from ...schemas.receipts import Receipt
 from ...schemas.transactions import Screenshot
-from . import revisions, rna, space, viewport
+from . import compositor, framing, output, rna, space, viewport, visibility
 
 DENOISED_SAMPLES = 16
 NOISY_SAMPLES = 64
 LARGE_PIXELS = 250_000
 """Beyond this the denoiser has enough to go on with half the samples."""
+SCREENSHOT_PIXELS = 1024 * 1024
+"""A larger render is reduced afterwards, so it shares the samples that one of this size would have."""
+BACKDROP = "backdrop.png"
+"""In a run's folder, if its target was blank where the render is transparent: what shows there in both."""
 
 
 def screenshot(scene: Any, command: Screenshot, folder: Path) -> Receipt:
@@ -30,7 +34,10 @@ def screenshot(scene: Any, command: Screenshot, folder: Path) -> Receipt:
     if path.exists() and not command.overwrite:
         raise CommandError("bad_path", f'"{command.path}" already exists.')
     space.require_camera(scene)
-    image = viewport.draw(scene, size) if command.source == "viewport" else render(scene, size)
+    if command.source == "viewport":
+        image = viewport.draw(scene, size)
+    else:
+        image = render(scene, size, backdrop_in(folder))
     encoded = io.BytesIO()
     image.save(encoded, command.format, compress_level=1, quality=95)
     write_atomic(path, encoded.getvalue())
@@ -45,9 +52,62 @@ def screenshot(scene: Any, command: Screenshot, folder: Path) -> Receipt:
     )
 
 
-def render(scene: Any, size: tuple[int, int]) -> Image.Image:
-    """A quick render with the scene's engine and view transform. Its settings are put back."""
-    with tempfile.TemporaryDirectory() as folder, rna.overridden(quick_settings(scene, size)), as_png(scene):
+def backdrop_in(folder: Path) -> Image.Image | None:
+    if not (folder / BACKDROP).exists():
+        return None
+    with Image.open(folder / BACKDROP) as image:
+        return image.convert("RGB")
+
+
+def render(scene: Any, size: tuple[int, int], backdrop: Image.Image | None = None) -> Image.Image:
+    """What F12 gives, with fewer samples. The scene's settings are put back.
+
+    With a backdrop, that shows wherever the render is transparent; a black one as in a file without alpha.
+    With none, the world shows through transparent film, and an uncropped render region is ignored.
+    """
+    if backdrop is None or not backdrop.getbbox():
+        return _rendered(scene, size, "RGB", transparent=backdrop is not None)
+    image, whole = _rendered(scene, size, "RGBA", transparent=True), backdrop.resize(size)
+    whole.paste(image, mask=image)
+    return whole
+
+
+def alpha(scene: Any, size: tuple[int, int]) -> Image.Image:
+    return _rendered(scene, size, "RGBA", transparent=True).getchannel("A")
+
+
+def empty_view(scene: Any, size: tuple[int, int], backdrop: Image.Image | None = None) -> Image.Image:
+    """What `render` shows where there is no object."""
+    with rna.overridden([(space.require_camera(scene).data, {"clip_start": 1e-5, "clip_end": 2e-5})]):
+        return render(scene, size, backdrop)
+
+
+def needs_full_size(scene: Any, aspect: float, *, transparent: bool) -> bool:
+    """Whether only a render at the scene's own resolution gives F12's picture."""
+    return output.depends_on_resolution(scene) or (transparent and framing.has_margin(scene, aspect))
+
+
+def film_is_transparent(scene: Any, *, transparent: bool) -> bool:
+    return bool(scene.render.film_transparent and (transparent or compositor.uses_alpha(scene)))
+
+
+def _rendered(scene: Any, size: tuple[int, int], mode: str, *, transparent: bool) -> Image.Image:
+    aspect = size[0] / size[1]
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        stack.enter_context(rna.overridden([(scene, {"camera": space.camera_of(scene)})]))
+        pixels = size
+        if needs_full_size(scene, aspect, transparent=transparent):
+            scale = max(framing.full_size(scene)) / max(size)
+            pixels = round(size[0] * scale), round(size[1] * scale)
+        if pixels is not size and framing.is_output(scene, aspect):
+            pixels = framing.output_size(scene)
+            keeps_region = scene.render.use_border and (transparent or scene.render.use_crop_to_border)
+            frame = [(scene.render, {"use_border": keeps_region})]
+        else:
+            frame = framing.settings(scene, pixels, aspect)
+        stack.enter_context(rna.overridden(frame))
+        stack.enter_context(quick_settings(scene, pixels, transparent=transparent))
+        stack.enter_context(as_png(scene, mode))
         path = Path(folder, "view.png")
         try:
             bpy.ops.render.render(scene=scene.name)
@@ -55,7 +115,7 @@ def render(scene: Any, size: tuple[int, int]) -> Image.Image:
         except RuntimeError as error:
             raise CommandError("capture_failed", f"The render failed: {str(error).strip()}") from None
         with Image.open(path) as image:
-            return image.convert("RGB")
+            return image.convert(mode).resize(size, Image.Resampling.LANCZOS)
 
 
 def save_last_render(scene: Any, path: Path) -> None:
@@ -64,37 +124,37 @@ def save_last_render(scene: Any, path: Path) -> None:
     result.save_render(str(path), scene=scene)
 
 
-def backdrop(scene: Any, size: tuple[int, int]) -> Image.Image:
-    """What a screenshot shows where a render with transparent film has nothing: the world alone."""
-    with rna.overridden([(space.require_camera(scene).data, {"clip_start": 1e-5, "clip_end": 2e-5})]):
-        return render(scene, size)
+@contextmanager
+def quick_settings(scene: Any, size: tuple[int, int], *, transparent: bool = False) -> Iterator[None]:
+    """Few samples, only the view layers that show, and nothing that writes a file or runs a script."""
+    off = ("use_sequencer", "use_multiview", "use_render_cache", "use_single_layer")
+    render: dict[str, Any] = dict.fromkeys(off, False) | {
+        "compositor_device": "CPU",
+        "film_transparent": film_is_transparent(scene, transparent=transparent),
+        "use_compositing": bool(compositor.layer_names(scene)),
+        "use_freestyle": scene.render.use_freestyle and not output.runs_line_scripts(scene),
+    }
+    shown = visibility.layers(scene)
+    settings = [(scene.render, render)]
+    settings += [(layer, {"use": layer in shown, "samples": 0}) for layer in scene.view_layers]
+    with rna.overridden([*settings, _sampling(scene, size)]), compositor.without_file_outputs():
+        yield
 
 
-def quick_settings(scene: Any, size: tuple[int, int]) -> list[tuple[Any, dict[str, Any]]]:
-    frame = {"resolution_x": size[0], "resolution_y": size[1], "resolution_percentage": 100}
-    frame |= {"pixel_aspect_x": 1, "pixel_aspect_y": 1}
-    # The compositor's File Output nodes would write wherever the file says.
-    off = ("use_border", "use_compositing", "use_sequencer", "use_stamp", "use_multiview", "film_transparent")
-    active = revisions.view_layer(scene)
-    if active.freestyle_settings.mode == "SCRIPT":  # Its style modules are Python.
-        frame["use_freestyle"] = False
-    settings = [(scene.render, frame | dict.fromkeys(off, False))]
-    settings += [(layer, {"use": layer == active}) for layer in scene.view_layers]
-    if scene.render.engine == "CYCLES":
-        import _cycles
+def _sampling(scene: Any, size: tuple[int, int]) -> tuple[Any, dict[str, Any]]:
+    if scene.render.engine != "CYCLES":
+        return scene.eevee, {"taa_render_samples": min(scene.eevee.taa_render_samples, 16)}
+    import _cycles
 
-        denoise = bool(_cycles.with_openimagedenoise)
-        denoised = DENOISED_SAMPLES // 2 if size[0] * size[1] > LARGE_PIXELS else DENOISED_SAMPLES
-        samples = min(scene.cycles.samples, denoised if denoise else NOISY_SAMPLES)
-        cycles = {"samples": samples, "use_denoising": denoise, "time_limit": 0}
-        if denoise:
-            cycles |= {
-                "denoiser": "OPENIMAGEDENOISE",
-                "denoising_quality": "FAST",
-                "denoising_prefilter": "FAST",
-            }
-        return [*settings, (scene.cycles, cycles)]
-    return [*settings, (scene.eevee, {"taa_render_samples": min(scene.eevee.taa_render_samples, 16)})]
+    denoise, pixels = bool(_cycles.with_openimagedenoise), size[0] * size[1]
+    samples = NOISY_SAMPLES
+    if denoise:
+        samples = DENOISED_SAMPLES // 2 if pixels > LARGE_PIXELS else DENOISED_SAMPLES
+    samples = max(2, round(samples * min(1, SCREENSHOT_PIXELS / pixels)))
+    cycles = {"samples": min(scene.cycles.samples, samples), "use_denoising": denoise, "time_limit": 0}
+    if denoise:
+        cycles |= {"denoiser": "OPENIMAGEDENOISE", "denoising_quality": "FAST", "denoising_prefilter": "FAST"}
+    return scene.cycles, cycles
 
 
 def border(size: tuple[int, int], window: Sequence[int]) -> dict[str, Any]:
@@ -112,14 +172,15 @@ def border(size: tuple[int, int], window: Sequence[int]) -> dict[str, Any]:
 
 
 @contextmanager
-def as_png(scene: Any) -> Iterator[None]:
-    output = scene.render.image_settings
-    wanted = {"media_type": "IMAGE"} if hasattr(output, "media_type") else {}
+def as_png(scene: Any, mode: str = "RGB") -> Iterator[None]:
+    """Save 8-bit files, with the colour management of the scene's own."""
+    settings = scene.render.image_settings
+    wanted = {"media_type": "IMAGE"} if hasattr(settings, "media_type") else {}
     wanted |= {
         "file_format": "PNG",
-        "color_mode": "RGB",
+        "color_mode": mode,
         "color_depth": "8",
-        "color_management": "FOLLOW_SCENE",
+        "color_management": output.color_management(scene),
     }
-    with rna.overridden([(output, wanted)]):
+    with rna.overridden([(settings, wanted)]):
         yield

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...schemas.errors import InputError, LoopError
-from . import archive, revisions
+from . import archive, revisions, simulations
 
 
 def open_blend(path: Path) -> Any:
@@ -32,14 +32,16 @@ def empty_scene() -> Any:
     return scene
 
 
-def save_copy(scene: Any, path: Path, *, compress: bool = False) -> None:
+def save_copy(scene: Any, path: Path, *, compress: bool = False, final: Path | None = None) -> None:
+    """`final` is the name that the file will be given, if it is another: point caches are found by it."""
     path = path.resolve()
     partial = path.with_name(f".{path.stem}.partial.blend")  # One left by a crash goes with the next write.
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.unlink(missing_ok=True)  # Or Blender would keep it as a backup.
+        simulations.copy_point_caches((final or path).resolve())
         # Blender also raises for a texture that it could not pack, so what counts is that the file is there.
-        with revisions.own_edit(scene), suppress(RuntimeError):
+        with revisions.own_edit(scene), simulations.with_absolute_paths(), suppress(RuntimeError):
             bpy.ops.wm.save_as_mainfile(
                 filepath=str(partial), copy=True, compress=compress, relative_remap=True
             )

@@ -13,6 +13,7 @@ from ...schemas.errors import CommandError
 from ...schemas.scope import Family, Scope
 from .keys import LOCK, MADE, SCOPE
 from .marks import Known, Marks, is_linked
+from .visibility import instanced_collections
 
 # The channels that a constraint overrides, so that a new value would stay unseen until it is removed.
 OVERRIDDEN = {
@@ -159,6 +160,8 @@ class Guard:
             return None
         if is_linked(obj):
             return CommandError("protected", f'"{obj.name}" is linked from another file.')
+        if family == "materials" and self.objects.get(obj.name) != obj and obj in self._instancers:
+            return next(filter(None, (self.refusal(one, family) for one in self._instancers[obj])), None)
         if self.objects.get(obj.name) != obj or (self._scoped is not None and obj.name not in self._scoped):
             return CommandError("out_of_scope", f'"{obj.name}" is outside the scope.')
         return self._family_refusal(family)
@@ -213,10 +216,26 @@ class Guard:
             self._sorted_users[material] = allowed, list(set(users).difference(allowed))
         return self._sorted_users[material]
 
+    def materials_in_scene(self) -> list[Any]:
+        """Also those that only instances or Geometry Nodes show."""
+        present = {*self.objects.values(), *self._instancers}
+        users = self._material_users
+        return [material for material in users if material and not present.isdisjoint(users[material])]
+
     def forget_users(self) -> None:
         self._sorted_users.clear()
         for name in ("_material_users", "_data_users"):
             self.__dict__.pop(name, None)
+
+    @cached_property
+    def _instancers(self) -> dict[Any, list[Any]]:
+        """For each member of an instanced collection, the scene's objects that show it."""
+        instancers = defaultdict(list)
+        for obj in self.objects.values():
+            for group in instanced_collections([obj]) if obj.instance_collection else ():
+                for member in group.objects:
+                    instancers[member].append(obj)
+        return instancers
 
     @cached_property
     def _shown_by_locked(self) -> set[Any]:

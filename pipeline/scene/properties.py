@@ -67,6 +67,7 @@ def editable(scene: Any, scope: Scope, owner: str) -> list[Knob]:
     guard = Guard(scene, scope, owner)
     objects = [obj for obj in scene.objects if not obj.hide_render]
     materials = {slot.material: None for obj in objects for slot in obj.material_slots if slot.material}
+    materials |= dict.fromkeys(sorted(guard.materials_in_scene(), key=lambda material: material.name))
     subjects = [("object", obj) for obj in objects if obj.type != "CAMERA" or obj == scene.camera]
     subjects += [("material", material) for material in materials]
     subjects += [("world", scene.world)] * bool(scene.world) + [("scene", scene)]

@@ -8,7 +8,7 @@ from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 
 from ...schemas.errors import CommandError
-from . import rna
+from . import framing, rna
 
 SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
@@ -120,7 +120,7 @@ class View:
     def __init__(self, scene: Any, depsgraph: Any, size: tuple[int, int]) -> None:
         camera = require_camera(scene)
         self.size = np.array(size)
-        self.projection = camera.calc_matrix_camera(depsgraph, x=size[0], y=size[1])
+        self.projection = Matrix(framing.projection(scene, camera, depsgraph, size).tolist())
         self.to_camera = camera.matrix_world.normalized().inverted_safe()
         self._matrix = np.array(self.projection) @ np.array(self.to_camera)
 
@@ -139,10 +139,22 @@ class View:
         return near, (far - near) / np.linalg.norm(far - near)
 
 
+def camera_of(scene: Any) -> Any:
+    """The camera that renders. Those bound to markers come before the scene's own."""
+    markers = [marker for marker in scene.timeline_markers if marker.camera and not marker.camera.hide_render]
+    if not markers:
+        return scene.camera
+    passed = [marker for marker in markers if marker.frame <= scene.frame_current]
+    if passed:
+        return max(passed, key=lambda marker: marker.frame).camera
+    return min(markers, key=lambda marker: marker.frame).camera
+
+
 def require_camera(scene: Any) -> Any:
-    if scene.camera is None or scene.camera.type != "CAMERA":
+    camera = camera_of(scene)
+    if camera is None or camera.type != "CAMERA":
         raise CommandError("no_camera", "The scene has no camera: add one and make it the active camera.")
-    return scene.camera
+    return camera
 
 
 def euler_of(obj: Any, matrix: Any) -> Any:

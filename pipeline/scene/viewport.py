@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from ...schemas.errors import CommandError
-from . import revisions, rna, space
+from . import output, revisions, rna, space
 
 gpu: Any = _gpu  # Its type stubs are wrong.
 
@@ -33,7 +33,7 @@ def available(scene: Any) -> bool:
 
 def preferred(scene: Any) -> bool:
     """Drawing blocks the window, which only a real GPU makes short enough."""
-    if not available(scene):
+    if not available(scene) or not output.viewport_suffices(scene):
         return False
     return gpu.platform.device_type_get() not in ("SOFTWARE", "UNKNOWN")
 

@@ -19,7 +19,7 @@ def complete(driver: Driver, scene: Any) -> State:
         raise driver.error
     if out and state.job == "match" and state.result is not None and state.status != "failed":
         with amended(folder) as state:
-            files.save_copy(scene, staged := out.with_name(f".{state.id}.blend"))
+            files.save_copy(scene, staged := out.with_name(f".{state.id}.blend"), final=out)
             outputs.expect(state, staged)
             state.write(folder / STATE)
             staged.replace(out)

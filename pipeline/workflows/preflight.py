@@ -10,7 +10,7 @@ from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..run import images
 from ..run.context import Attendance
-from ..scene import space, viewport
+from ..scene import output, space, viewport
 
 CHOICES = "choose the provider openai (also for local servers) or mailbox"
 OFFLINE = "Online access is off: allow it in Preferences > System, or pass --online-mode."
@@ -32,6 +32,8 @@ def match(scene: Any, image: Path | None, state: State, attendance: Attendance) 
         raise InputError("The scene is linked from another file, so it cannot be changed.")
     if not (scene.render.engine == "CYCLES" or scene.render.engine.startswith("BLENDER_")):
         raise InputError("The render engine must be Cycles, EEVEE or Workbench.")
+    if obstacle := output.obstacle(scene):
+        raise InputError(obstacle)
     for name in [*(options.scope.objects or ()), *options.scope.locked]:
         if name not in scene.objects:
             raise InputError(f'The scene has no object named "{name}".')

@@ -4,40 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...checks.mesh import Item, Mesh
-from .. import meshes, revisions, rna
+from .. import meshes, rna
 from ..space import SURFACES
 from ..units import metres_per_unit
-
-
-def rendered(scene: Any) -> list[Any]:
-    """The objects that a render shows."""
-    return list(
-        dict.fromkeys(obj for group in _collections(scene) for obj in group.objects if not obj.hide_render)
-    )
-
-
-def _collections(scene: Any) -> list[Any]:
-    layers = [revisions.view_layer(scene).layer_collection]
-    for layer in layers:
-        layers += [child for child in layer.children if not (child.exclude or child.collection.hide_render)]
-    return [layer.collection for layer in layers]
+from ..visibility import as_rendered, rendered
 
 
 @contextmanager
 def evaluated(scene: Any) -> Iterator[Any]:
-    """A dependency graph that also has what is rendered but disabled in viewports."""
-    hidden = [
-        one for one in (*_collections(scene), *rendered(scene)) if one.hide_viewport and not one.library
-    ]
-    with (
-        rna.overridden([(one, {"hide_viewport": False}) for one in hidden]),
-        bpy.context.temp_override(scene=scene, view_layer=revisions.view_layer(scene)),
-    ):
-        yield bpy.context.evaluated_depsgraph_get()
+    """A dependency graph with what a render has."""
+    with as_rendered(scene) as layer:
+        yield layer.depsgraph
 
 
 class Reading:
@@ -56,14 +36,10 @@ class Reading:
             for name, obj in self.objects.items()
             if obj.type in (*SURFACES, "EMPTY", "ARMATURE")
         }
-        for name, item in items.items():
-            if (obj := self.objects[name].evaluated_get(depsgraph)).type == "MESH":
-                self._add(item, obj, obj.matrix_world)
         for instance in depsgraph.object_instances:
             # Curves and text show up here as meshes too.
             owner = (instance.parent if instance.is_instance else instance.object).original
-            unread = instance.is_instance or owner.type != "MESH"
-            if unread and instance.object.type == "MESH" and owner.name in items:
+            if instance.show_self and instance.object.type == "MESH" and owner.name in items:
                 self._add(items[owner.name], instance.object, instance.matrix_world)
         self.items = list(items.values())
 

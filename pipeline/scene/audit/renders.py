@@ -6,29 +6,32 @@ from typing import Any
 
 import bpy
 import numpy as np
+from PIL.Image import Image
 
 from ....schemas.checks import Check
 from ...checks.pictures import check_render
-from .. import capture, rna
+from .. import capture, framing, output, rna, space
 from ..asset.reading import pixel_rows
 
 SIDE = 160
 SAMPLES = 32
 
 
-def check_screenshot(scene: Any, got: np.ndarray, wanted: np.ndarray) -> list[Check]:
+def check_screenshot(
+    scene: Any, got: np.ndarray, wanted: np.ndarray, backdrop: Image | None = None
+) -> list[Check]:
     """`got` is the scene's screenshot and `wanted` its target, in display values from 0 to 1."""
 
     def again() -> np.ndarray:
         with rna.overridden([(scene.cycles, {"seed": scene.cycles.seed ^ 1})]):
-            return np.asarray(capture.render(scene, (got.shape[1], got.shape[0])), np.float32) / 255
+            return np.asarray(capture.render(scene, (got.shape[1], got.shape[0]), backdrop), np.float32) / 255
 
     return check_render(got, wanted, again if scene.render.engine == "CYCLES" else None)
 
 
 def check_view(scene: Any) -> list[Check]:
     """On a small render of the camera's view. It is always by Cycles, which needs no graphics driver."""
-    if not scene.camera or scene.render.engine == "BLENDER_WORKBENCH":
+    if not space.camera_of(scene) or scene.render.engine == "BLENDER_WORKBENCH":
         return []
     cycles = scene.cycles
     noisy = scene.render.engine == "CYCLES" and not cycles.use_denoising
@@ -44,19 +47,22 @@ def check_view(scene: Any) -> list[Check]:
 
 def _render(scene: Any, samples: int, seed: int) -> np.ndarray:
     """Through a float file, in which a pixel that is not a number stays one."""
-    width, height = scene.render.resolution_x, scene.render.resolution_y
-    width, height = (max(round(SIDE * side / max(width, height)), 4) for side in (width, height))
-    output = {"media_type": "IMAGE"} if hasattr(scene.render.image_settings, "media_type") else {}
+    width, height = framing.output_size(scene)
+    scale = SIDE / max(width, height)
+    size = max(round(width * scale), 4), max(round(height * scale), 4)
+    exposure = output.view_settings(scene).exposure
+    file = {"media_type": "IMAGE"} if hasattr(scene.render.image_settings, "media_type") else {}
     with (
         tempfile.TemporaryDirectory() as folder,
-        rna.overridden([(scene.render, {"engine": "CYCLES"})]),
-        rna.overridden(capture.quick_settings(scene, (width, height))),
+        rna.overridden([(scene.render, {"engine": "CYCLES"}), (scene, {"camera": space.camera_of(scene)})]),
+        rna.overridden(framing.settings(scene, size, width / height)),
+        capture.quick_settings(scene, size),
         rna.overridden([(scene.cycles, {"samples": samples, "seed": seed, "use_denoising": False})]),
-        rna.overridden([(scene.render.image_settings, output | {"file_format": "OPEN_EXR"})]),
+        rna.overridden([(scene.render.image_settings, file | {"file_format": "OPEN_EXR"})]),
     ):
         bpy.ops.render.render(scene=scene.name)
         capture.save_last_render(scene, path := Path(folder, "view.exr"))
         image = bpy.data.images.load(str(path))
-        linear = pixel_rows(image)[..., :3] * 2**scene.view_settings.exposure
+        linear = pixel_rows(image)[..., :3] * 2**exposure
         bpy.data.images.remove(image)
     return np.where(np.isfinite(linear), linear.clip(0, 1) ** (1 / 2.2), np.nan)

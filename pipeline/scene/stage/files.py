@@ -8,12 +8,14 @@ import numpy as np
 
 from ...fit.protocol import Array
 from ...fit.view import KNOTS, View, lattice
+from .. import output
 from ..files import expose_bundled_modules
+from .grade import save_graded
 from .overrides import Overrides
 
 
 def read_passes(path: Path) -> dict[str, Array]:
-    """The images in a file by pass name, which is empty for a plain image."""
+    """The images in a file by pass name, which is empty for a plain image. A render's alpha is "Alpha"."""
     expose_bundled_modules()
     import OpenImageIO
 
@@ -29,6 +31,8 @@ def read_passes(path: Path) -> dict[str, Array]:
             part += 1
     finally:
         file.close()
+    if "A" in channels.get("Combined", ()):
+        channels["Alpha"] = {"X": channels["Combined"]["A"]}
     return {
         name: np.stack([found[channel] for channel in "RGBXYZ" if channel in found], axis=-1)
         for name, found in channels.items()
@@ -36,15 +40,21 @@ def read_passes(path: Path) -> dict[str, Array]:
     }
 
 
-def bake_view(scene: Any, folder: Path) -> View:
-    """Let Blender itself convert a lattice of colours, which covers looks, curves and custom configs."""
-    colors = lattice().reshape(KNOTS * KNOTS, KNOTS, 3)[::-1] * 2.0**-scene.view_settings.exposure
-    path = folder / "view.tif"
+def bake_view(scene: Any, folder: Path) -> tuple[View, bool]:
+    """Let Blender itself convert a lattice of colours, which covers looks, curves and custom configs.
+
+    Also says whether the table holds a colour grade from the compositor.
+    """
+    colors = lattice().reshape(KNOTS * KNOTS, KNOTS, 3)[::-1] * 2.0 ** -output.view_settings(scene).exposure
+    path, settings = folder / "view.tif", scene.render.image_settings
     with Overrides() as overrides:
         image: Any = bpy.data.images.new("View", KNOTS, KNOTS * KNOTS, float_buffer=True)
         overrides.callback(bpy.data.images.remove, image)
         image.pixels.foreach_set(np.dstack([colors, np.ones_like(colors[..., 0])]).astype(np.float32).ravel())
         overrides.set(scene.render, dither_intensity=0)
-        overrides.file_format(scene.render.image_settings, "TIFF", color_depth="16", tiff_codec="NONE")
-        image.save_render(str(path), scene=scene)
-    return View(read_passes(path)[""])
+        overrides.set(settings, color_management=output.color_management(scene))
+        overrides.file_format(settings, "TIFF", color_depth="16", tiff_codec="NONE")
+        graded = save_graded(scene, image, path)
+        if not graded:
+            image.save_render(str(path), scene=scene)
+    return View(read_passes(path)[""]), graded

@@ -1,20 +1,24 @@
 """The fit's `Stage`, on a Blender scene."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Euler, Matrix
+from PIL.Image import Image
 
 from ....schemas.commands import Property, Set
 from ....schemas.errors import CommandError
 from ....schemas.fit import FitOptions
 from ....schemas.journal import Block
+from ...fit.imaging import sized
 from ...fit.protocol import Array, Footing, Frame, Key, Setting, Shot, Thing, Values
-from .. import rna
+from .. import capture, output, rna, simulations, space
 from ..guard import Guard
 from ..knob import Knob
 from ..properties import TRANSFORMS, editable, modifier_settings, resolve
@@ -25,6 +29,9 @@ from .physics import Physics
 from .renderer import Renderer
 
 ROUNDING = 1e-5
+# Widths in pixels: of what shows through transparent film, and of a finished picture that may have any size.
+BEHIND_WIDTH = 128
+PICTURE_WIDTH = 384
 TRACKING = {"TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "COPY_TRANSFORMS"}
 
 
@@ -33,24 +40,38 @@ def key_of(prop: Property) -> Key:
 
 
 @contextmanager
-def staged(scene: Any, aspect: float, options: FitOptions) -> Iterator["Mirror"]:
+def staged(
+    scene: Any, aspect: float, options: FitOptions, backdrop: Image | None = None
+) -> Iterator["Mirror"]:
+    """`backdrop` is as in `capture.render`."""
     with Overrides() as overrides:
-        yield Mirror(scene, aspect, options, overrides)
+        yield Mirror(scene, aspect, options, backdrop, overrides)
 
 
 class Mirror:
-    def __init__(self, scene: Any, aspect: float, options: FitOptions, overrides: Overrides) -> None:
+    def __init__(
+        self, scene: Any, aspect: float, options: FitOptions, backdrop: Image | None, overrides: Overrides
+    ) -> None:
+        overrides.set(scene, camera=space.camera_of(scene))
+        with tempfile.TemporaryDirectory() as folder:
+            self.view, graded = bake_view(scene, Path(folder))
         guard = Guard(scene, options.scope, options.owner)
         knobs = [*editable(scene, options.scope, options.owner), *_counts(scene, guard)]
-        self._knobs = {key_of(knob.property): knob for knob in knobs}
+        self._knobs = _effective(scene, {key_of(knob.property): knob for knob in knobs}, graded=graded)
         self._stored = {key: rna.read(knob.holder, knob.attr) for key, knob in self._knobs.items()}
         self._applied: Values = {}
         overrides.callback(self._apply, {})
         self._separate_materials(guard, overrides)
-        self._renderer = Renderer(scene, aspect, overrides)
+        self._backdrop = backdrop
+        self._full_size = capture.needs_full_size(scene, aspect, transparent=backdrop is not None)
+        transparent = capture.film_is_transparent(scene, transparent=backdrop is not None)
+        self.post_processed = self._full_size or transparent or backdrop is not None or _has_no_pass(scene)
+        behind = capture.empty_view(scene, sized(aspect, BEHIND_WIDTH), backdrop) if transparent else None
+        self._renderer = Renderer(scene, aspect, overrides, transparent=transparent)
+        if behind:
+            self._renderer.behind = self.view.invert(np.asarray(behind))[0]
         self._objects = {obj.name: obj for obj in (*self._renderer.objects, scene.camera)}
-        self.exact = self._renderer.engine == "CYCLES"
-        self.view = bake_view(scene, self._renderer.folder)
+        self.exact = self._renderer.engine == "CYCLES" and not self.post_processed
         self.material_ids = self._renderer.material_ids
         self.lamps = set(self._renderer.groups)
         self.settings = self._describe({key_of(prop) for prop in options.requested})
@@ -150,6 +171,13 @@ class Mirror:
         self._apply(values)
         return self._renderer.reference(size, samples)
 
+    def picture(self, values: Values, size: tuple[int, int]) -> Array:
+        self._apply(values)
+        if not self._full_size:
+            size = min(size, sized(self._renderer.aspect, PICTURE_WIDTH))
+        with self._renderer.paused():
+            return np.asarray(capture.render(self._renderer.scene, size, self._backdrop))
+
     def footing(self, name: str) -> Footing:
         return self._physics.footing(name)
 
@@ -184,6 +212,28 @@ class Mirror:
         physics = self._physics
         self._apply(values)
         return physics.offenders(self._contacts(), changed)
+
+
+def _effective(scene: Any, knobs: dict[Key, Knob], *, graded: bool) -> dict[Key, Knob]:
+    """Without the values that a render ignores, or that frames cannot follow."""
+    settled = simulations.settled(scene)
+    # Exposure comes after a grade, and both are in the view's table as they were found.
+    exposes = not graded and output.view_settings(scene) == scene.view_settings
+    return {
+        key: knob
+        for key, knob in knobs.items()
+        if (exposes or key.kind != "scene") and not (key.kind == "object" and key.name in settled)
+    }
+
+
+def _has_no_pass(scene: Any) -> bool:
+    """Whether something shows that frames lack: Grease Pencil, or shading by the indices that they change."""
+    materials: Any = bpy.data.materials
+    groups: Any = bpy.data.node_groups
+    trees = [*groups, *(material.node_tree for material in materials if material.users)]
+    nodes = (node for tree in trees if tree and tree.type == "SHADER" for node in tree.nodes)
+    outputs = (socket for node in nodes if node.type == "OBJECT_INFO" for socket in node.outputs)
+    return bool(output.pencils(scene)) or any(one.is_linked and one.name.endswith("Index") for one in outputs)
 
 
 def _counts(scene: Any, guard: Guard) -> Iterator[Knob]:

@@ -23,4 +23,4 @@ class Overrides(ExitStack):
         self.set(settings, file_format=settings.file_format)
         self.set(settings, media_type="MULTI_LAYER_IMAGE" if name.endswith("MULTILAYER") else "IMAGE")
         settings.file_format = name
-        self.set(settings, color_management="FOLLOW_SCENE", color_mode="RGB", **values)
+        self.set(settings, color_mode="RGB", **values)

@@ -1,17 +1,22 @@
 """Small, fast renders with the passes that the fit reads. Cycles stands in for the other engines."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...fit.imaging import size_of
-from ...fit.protocol import SAMPLES, Array, Box, Frame, Shot
+from ...fit.imaging import resize, size_of
+from ...fit.protocol import SAMPLES, Array, Frame, Shot
+from .. import framing, output, rna, visibility
 from ..capture import border
 from .eevee import imitate_light_paths, imitate_reach
 from .files import read_passes
+from .instances import ObjectIndex
 from .overrides import Overrides
 
 # Each group is another image to fill and read on every render.
@@ -31,16 +36,38 @@ SHORT_NAMES = {
 class Renderer:
     """Valid until `overrides` is closed."""
 
-    def __init__(self, scene: Any, aspect: float, overrides: Overrides) -> None:
+    def __init__(self, scene: Any, aspect: float, overrides: Overrides, *, transparent: bool = False) -> None:
+        """With `transparent`, frames are black where the scene's film is transparent."""
         self.scene, self.aspect, self.engine = scene, aspect, scene.render.engine
-        self.layer = next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+        self.objects, self._pencils = visibility.rendered(scene), output.pencils(scene)
+        self.layer = overrides.enter_context(visibility.as_rendered(scene))
         self.folder = Path(overrides.enter_context(tempfile.TemporaryDirectory(prefix="design-loop-")))
-        self.objects = [obj for obj in scene.objects if not obj.hide_render]
         self.object_ids = {obj.name: number for number, obj in enumerate(self.objects, 1)}
+        self._index = ObjectIndex(self.depsgraph(), {obj: n for n, obj in enumerate(self.objects, 1)})
         self.material_ids: dict[str, int] = {}
         self.groups: dict[str, str] = {}
+        self._view_settings, self._transparent = output.view_settings(scene), transparent
+        self.behind: Array | None = None
+        """The linear image that shows through transparent film, instead of black."""
+        self._settings = overrides.enter_context(Overrides())
+        self._set_up(self._settings)
+        self._cropped = framing.is_cropped(scene, aspect)
+        self._size: tuple[int, int] | None = None
+        self._framing = overrides.enter_context(Overrides())
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Give the scene its own render settings back for a while."""
+        self._unframe()
+        self._settings.close()
+        try:
+            yield
+        finally:
+            self._set_up(self._settings)
+
+    def _set_up(self, overrides: Overrides) -> None:
         # Cycles' cached scene remembers earlier settings. Turning the cache off drops it, before and after.
-        overrides.set(scene.render, use_persistent_data=False)
+        overrides.set(self.scene.render, use_persistent_data=False)
         self._set_output(overrides)
         self._set_cycles(overrides)
         self._number(overrides)
@@ -48,17 +75,19 @@ class Renderer:
 
     def _set_output(self, overrides: Overrides) -> None:
         render = self.scene.render
-        overrides.set(render, resolution_x=4, resolution_y=4, resolution_percentage=100, use_border=False)
-        overrides.set(render, pixel_aspect_x=1, pixel_aspect_y=1, film_transparent=False, use_stamp=False)
+        overrides.set(render, film_transparent=self._transparent, use_stamp=False, use_render_cache=False)
         overrides.set(render, use_compositing=False, use_sequencer=False, use_multiview=False)
         overrides.set(render, engine="CYCLES", use_freestyle=False, use_persistent_data=True)
-        overrides.set(render, filepath=str(self.folder / "passes.exr"))
+        overrides.set(render, filepath=str(self.folder / "passes.exr"), use_single_layer=False)
         overrides.file_format(
             render.image_settings, "OPEN_EXR_MULTILAYER", color_depth="32", exr_codec="NONE"
         )
+        overrides.set(render.image_settings, color_management="FOLLOW_SCENE")
         for layer in self.scene.view_layers:
             overrides.set(layer, use=layer == self.layer)
         overrides.set(self.layer, samples=0, **{f"use_pass_{name}": True for name in PASSES})
+        for pencil in self._pencils:
+            overrides.set(pencil, hide_render=True)  # They are in no pass, and slow to draw.
 
     def _set_cycles(self, overrides: Overrides) -> None:
         cycles = self.scene.cycles
@@ -72,12 +101,7 @@ class Renderer:
         overrides.set(cycles, use_light_tree=self._light_tree)
 
     def _number(self, overrides: Overrides) -> None:
-        numbers = {obj: self.object_ids[obj.name] for obj in self.objects}
-        for obj in self.objects:
-            if obj.instance_type == "COLLECTION" and obj.instance_collection:
-                for source in obj.instance_collection.all_objects:
-                    numbers.setdefault(source, numbers[obj])
-        for obj, number in numbers.items():
+        for obj, number in self._index.pass_indices.items():
             overrides.set(obj, pass_index=number)
         for number, material in enumerate(bpy.data.materials, 1):
             overrides.set(material, pass_index=number)
@@ -93,8 +117,8 @@ class Renderer:
         if self.scene.world:
             lamps[""] = self.scene.world
         overrides.set(self.layer, active_lightgroup_index=self.layer.active_lightgroup_index)
-        for name, lamp in lamps.items():
-            group = self.layer.lightgroups.add(name=f"design_loop_{len(self.groups)}")
+        for number, (name, lamp) in enumerate(lamps.items()):
+            group = self.layer.lightgroups.add(name=f"design_loop_{number}")
             overrides.callback(self._remove_group, group.name)
             overrides.set(lamp, lightgroup=group.name)
             self.groups[name] = group.name
@@ -122,54 +146,73 @@ class Renderer:
     def frame(self, shot: Shot) -> Frame:
         self._sample(shot)
         size = shot.size
-        with Overrides() as overrides:
+        with self._framed(size), Overrides() as overrides:
             if shot.window:
                 overrides.set(self.scene.render, **border(size, shot.window))
-            passes = self._render(size)
-        render, exposure = self.scene.render, self._exposure()
-        depsgraph = self.depsgraph()
-        eye = self.scene.camera.evaluated_get(depsgraph)
-        camera = np.array(eye.matrix_world.normalized())
-        projection = np.array(
-            eye.calc_matrix_camera(
-                depsgraph, x=size[0], y=size[1], scale_x=render.pixel_aspect_x, scale_y=render.pixel_aspect_y
-            )
-        )
+            passes = self._render()
+            render, exposure = self.scene.render, self._exposure()
+            depsgraph = self.depsgraph()
+            eye = self.scene.camera.evaluated_get(depsgraph)
+            camera = np.array(eye.matrix_world.normalized())
+            stretch = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
+            projection = np.array(eye.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **stretch))
         if shot.window:
-            projection, size = _narrowed(projection, size, shot.window), size_of(passes["Combined"])
+            left, top, right, bottom = np.array(shot.window) / (size * 2)
+            projection = framing.narrowed(
+                projection, np.array([left, 1 - bottom]), np.array([right, 1 - top])
+            )
+            size = size_of(passes["Combined"])
         sky = ~passes["Position"].any(axis=-1, keepdims=True)
-        return Frame(
+        indices = passes["IndexOB"][..., 0].round().astype(np.int32)
+        frame = Frame(
             color=passes["Combined"] * exposure,
             lamps={name: passes[f"Combined_{group}"] * exposure for name, group in self.groups.items()},
             irradiance=(passes["DiffDir"] + passes["DiffInd"]) * exposure,
             albedo=passes["DiffCol"],
             normal=passes["Normal"],
             position=np.where(sky, _far_plane(camera, projection, size), passes["Position"]),
-            objects=passes["IndexOB"][..., 0].round().astype(np.int32).clip(0, len(self.objects)),
+            objects=self._index.resolve(indices, passes["Position"], depsgraph),
             materials=passes["IndexMA"][..., 0].round().astype(np.int32),
             camera=camera,
             projection=projection,
         )
+        if self.behind is None:
+            return frame
+        behind = resize(self.behind, shot.size)
+        if shot.window:
+            left, top, right, bottom = shot.window
+            behind = behind[top:bottom, left:right]
+        return replace(frame, color=frame.color + (1 - passes["Alpha"]) * behind)
 
     def reference(self, size: tuple[int, int], samples: int) -> Array:
         """The colours by the scene's own engine."""
         samples = min(self.scene.eevee.taa_render_samples, samples)
-        with Overrides() as overrides:
+        with self._framed(size), Overrides() as overrides:
             overrides.set(self.scene.render, engine=self.engine)
             overrides.set(self.scene.eevee, taa_render_samples=samples)
             overrides.set(self.layer, **{f"use_pass_{name}": False for name in PASSES[1:]})
-            return self._render(size)["Combined"] * self._exposure()
+            return self._render()["Combined"] * self._exposure()
 
     def _exposure(self) -> float:
-        return float(2**self.scene.view_settings.exposure)
+        return float(2**self._view_settings.exposure)
 
-    def _render(self, size: tuple[int, int]) -> dict[str, Array]:
+    @contextmanager
+    def _framed(self, size: tuple[int, int]) -> Iterator[None]:
+        """A size stays set for the next render, to save time. A crop does not: it changes the camera."""
+        if size != self._size:
+            self._unframe()
+            self._framing.enter_context(rna.overridden(framing.settings(self.scene, size, self.aspect)))
+            self._size = size
+        yield
+        if self._cropped:
+            self._unframe()
+
+    def _unframe(self) -> None:
+        self._framing.close()
+        self._size = None
+
+    def _render(self) -> dict[str, Array]:
         render = self.scene.render
-        if (render.resolution_x, render.resolution_y) != size:
-            render.resolution_x, render.resolution_y = size
-            # Whole pixels cannot give the target's aspect exactly; slightly oblong ones can.
-            stretch = self.aspect * size[1] / size[0]
-            render.pixel_aspect_x, render.pixel_aspect_y = max(1, stretch), max(1, 1 / stretch)
         bpy.ops.render.render(write_still=True, scene=self.scene.name)
         passes = read_passes(Path(render.filepath))
         passes = {SHORT_NAMES.get(name, name): image for name, image in passes.items()}
@@ -177,14 +220,6 @@ class Renderer:
             self.layer.update()
             imitate_reach(self.scene, passes, self.groups)
         return passes
-
-
-def _narrowed(projection: Array, size: tuple[int, int], window: Box) -> Array:
-    """The projection of a window, as an image of its own."""
-    start, end = np.reshape(window, (2, 2)) / size
-    crop = np.diag([*1 / (end - start), 1, 1])
-    crop[:2, 3] = (1 - start - end) / (end - start) * (1, -1)
-    return crop @ projection
 
 
 def _far_plane(camera: Array, projection: Array, size: tuple[int, int]) -> Array:
