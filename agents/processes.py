@@ -1,14 +1,16 @@
-"""Child processes, and what differs between systems in starting, measuring and killing them."""
+"""What differs between systems in starting, measuring and ending processes."""
 
 import contextlib
 import ctypes
 import errno
+import io
+import locale
 import os
 import signal
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 
 class Process(subprocess.Popen[bytes]):
@@ -22,9 +24,27 @@ class Process(subprocess.Popen[bytes]):
         return _cpu_seconds(self.pid)
 
 
+def use_utf8() -> None:
+    """For a process of our own. Windows would use a legacy code page, which cannot spell every path."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.platform == "win32":
+        # For C++ libraries. Without it, Blender 4.5's USD hangs on a .usdc file whose path is not ASCII.
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
+
+
+def exit_now(code: int) -> NoReturn:
+    """Blender's libraries can hang or crash as they shut down, and on Windows `os._exit` shuts them down."""
+    if sys.platform == "win32":
+        _kernel.TerminateProcess(_THIS_PROCESS, code)
+    os._exit(code)
+
+
 if sys.platform == "win32":
     _kernel, _ntdll = ctypes.WinDLL("kernel32"), ctypes.WinDLL("ntdll")
     _kernel.CreateJobObjectW.restype = ctypes.c_void_p
+    _THIS_PROCESS = ctypes.c_void_p(-1)
     _CREATE_SUSPENDED, _KILL_ON_JOB_CLOSE = 0x4, 0x2000
     _PROCESS_TABLE, _EXTENDED_LIMITS = 5, 9
     _PROCESS_TABLE_BYTES = 8 * 2**20  # Room for about 100,000 threads.

@@ -34,7 +34,7 @@ def _check(file: str, spec: Path | None) -> Generator[None, None, None]:
         redraw("UI")
 
     job = jobs.CheckJob(file=file, spec=Spec.read(spec) if spec else None, mirror=not file)
-    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None) as folder:
+    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None, ignore_cleanup_errors=True) as folder:
         worker = Worker("render", Path(folder), devices.chosen)
         try:
             worker.start()

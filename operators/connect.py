@@ -36,7 +36,7 @@ def _test() -> Iterator[None]:
     if attendance.connection.provider != "openai":
         board.link = Link(works=True, message=READY.get(attendance.connection.provider, ""))
         return
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         worker = Worker("agent", Path(folder), attendance.connection.model_dump)
         try:
             probe = yield from worker.run(jobs.ProbeJob(), jobs.Probe, seconds=PATIENCE_SECONDS)

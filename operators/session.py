@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,9 +45,17 @@ def base_folder(*, saved: bool = True) -> Path:
 def host() -> "Host":
     from ..pipeline.cli.main import Host
 
-    return Host(
-        "blender --command design_loop", preferences.values(), bpy.app.online_access, not bpy.app.background
-    )
+    return Host(_program(), preferences.values(), bpy.app.online_access, not bpy.app.background)
+
+
+def _program() -> str:
+    """With those of Blender's own options that a later command needs again."""
+    words = ["blender"]
+    if bpy.app.online_access_override:
+        words.append("--online-mode" if bpy.app.online_access else "--offline-mode")
+    if "--addons" in sys.argv:
+        words += ["--addons", preferences.ADDON]
+    return " ".join([*words, "--command", "design_loop"])
 
 
 def _bases() -> list[Path]:

@@ -207,6 +207,11 @@ def draw_limits(layout: Any, preferences: Any) -> None:
 
 def current() -> Any:
     preferences: Any = bpy.context.preferences
+    if ADDON not in preferences.addons:
+        # `--addons` and scripts enable an add-on without the entry that holds its settings.
+        was_dirty = preferences.is_dirty
+        preferences.addons.new().module = ADDON
+        preferences.is_dirty = was_dirty  # That alone is no reason to save it as enabled.
     return preferences.addons[ADDON].preferences
 
 

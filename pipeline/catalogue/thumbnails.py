@@ -49,7 +49,10 @@ class Thumbnails:
     def _from_source(self, source: Path) -> str | None:
         """As its run would read it: upright and in sRGB."""
         if time.monotonic() < self._deadline:
-            with contextlib.suppress(InputError), tempfile.TemporaryDirectory() as scratch:
+            with (
+                contextlib.suppress(InputError),
+                tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+            ):
                 images.import_image(source, Path(scratch, folder.TARGET))
                 return html.embedded(Path(scratch), folder.TARGET, SIDE)
         return None

@@ -10,6 +10,7 @@ from ...schemas.catalogue import FILES, CheckOrder, Item, Order, Problems, RunOr
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import State
+from ..catalogue.pools import GRACE_SECONDS
 from ..catalogue.shelf import Shelf
 from ..export.condition import condition
 from ..parts.templates import template
@@ -19,9 +20,6 @@ from ..scene import devices, files
 from ..workflows import launch, preflight
 from . import arguments, options, runs, starting
 from .main import Host
-
-GRACE_SECONDS = 120
-"""How long a call that is under way is waited for, once the batch has gone."""
 
 
 def serve(_kind: str) -> None:
@@ -44,7 +42,9 @@ class Runner:
         if isinstance(order, CheckOrder):
             return _check(order, shelf, host)
         # The process that had this item before may still be collecting a reply.
-        with shelf.lock(order.item):
+        with serving.waiting(GRACE_SECONDS):
+            held = shelf.lock(order.item).acquire(timeout=2 * GRACE_SECONDS)
+        with held:
             self.busy, self.driver = True, None
             try:
                 self._run(order, shelf, host)
@@ -58,7 +58,7 @@ class Runner:
         item, replaced = order.item, shelf.replaced(order.item)
 
         def started(driver: Driver) -> None:
-            self.driver = driver
+            self.driver, driver.beat = driver, serving.beat
             driver.run.reserve()  # It gives back what a killed process had reserved.
             shelf.remember(item, driver.run.folder, driver.run.state)
 
@@ -78,7 +78,7 @@ class Runner:
             runs.resume(args, host)
 
     def wind_down(self) -> None:
-        """Runs on the watchdog's thread. A reply that is on its way is kept, so that it is not paid twice."""
+        """Runs on the listener's thread. A reply that is on its way is kept, so that it is not paid twice."""
         deadline = time.monotonic() + GRACE_SECONDS
         while self.busy and time.monotonic() < deadline:
             if run := self.driver and self.driver.run:

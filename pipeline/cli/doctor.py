@@ -9,6 +9,7 @@ from pathlib import Path
 import bpy
 from PIL import Image
 
+from ...schemas.base import full_path
 from ...schemas.errors import LoopError
 from ..run import folder
 from ..run.context import Attendance
@@ -48,12 +49,12 @@ def _blender() -> str:
 
 def _writable(base: Path) -> str:
     folder.discard(folder.create(base, "doctor"))
-    return f"{base.resolve()} is writable"
+    return f"{full_path(base)} is writable"
 
 
 def _workers() -> str:
     """A real run, as far as its first mailbox request, needs both workers and a render."""
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         target, scene = Path(name, "target.png"), files.empty_scene()
         examples.build(scene, "still_life")
         Image.new("RGB", (32, 24), "gray").save(target)

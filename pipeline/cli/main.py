@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, TextIO
 
+from ...agents import processes
 from ...schemas.errors import InputError, LoopError, from_system
 from . import arguments
 
@@ -84,7 +85,7 @@ def log(line: str) -> None:
 def private_stdout() -> TextIO:
     """Takes over stdout for good, since Blender prints to it, also on its way out."""
     sys.stdout.flush()
-    # On Windows a pipe or a file would get a legacy code page, which cannot spell every path.
+    processes.use_utf8()
     out = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8", errors="replace")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     # A Windows console's stream would fail, now that no console is behind it.
@@ -94,7 +95,6 @@ def private_stdout() -> TextIO:
 
 def console() -> NoReturn:
     out = private_stdout()
-    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     code = main(sys.argv[1:], out, Host())
     out.flush()
-    os._exit(code)  # The bpy module can hang in its own shutdown.
+    processes.exit_now(code)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...schemas.assembly import Manifest
-from ...schemas.base import file_hash
+from ...schemas.base import file_hash, full_path
 from ...schemas.errors import InputError
 from ...schemas.state import Output
 
@@ -47,7 +47,7 @@ class Condition:
 
 def condition(folder: Path, output: Output) -> Condition:
     """Of the result that a run has written. Without a manifest, the result is named as a whole."""
-    out = (folder / output.path).resolve()
+    out = full_path(folder / output.path)
     found = fingerprint(out)
     if manifest := read_manifest(out):
         present = hashes(out, list(manifest.files))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...schemas.base import full_path
 from ...schemas.state import State
 from ..export.condition import condition
 
@@ -26,7 +27,7 @@ def has_delivered(state: State) -> bool:
 def delivery(folder: Path, state: State) -> Delivery | None:
     if not (state.output and has_delivered(state)):
         return None
-    path = (folder / state.output.path).resolve()
+    path = full_path(folder / state.output.path)
     if not path.exists():
         return Delivery(path, False, [f"The result {path} has been deleted or moved."])
     try:

@@ -12,7 +12,7 @@ from typing import Any, Final
 from ...agents.catalog import Catalog
 from ...agents.roles import MESHES, Role
 from ...agents.worker import OUTCOME
-from ...schemas.base import file_hash
+from ...schemas.base import file_hash, remove_file
 from ...schemas.calls import Call, Outcome, Picture, Request
 from ...schemas.errors import LoopError
 from ...schemas.jobs import AskJob
@@ -139,7 +139,7 @@ def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Ca
         )
     call.provider, call.model = catalog.provider(role), catalog.model(role)
     call.outcome = Outcome(status="submitting", cost_usd=ceiling)
-    (run.folder / call.folder / OUTCOME).unlink(missing_ok=True)
+    remove_file(run.folder / call.folder / OUTCOME)
     run.save()
     request = Request(step=step, role=role.name, model=call.model, reply_name=role.reply_name)
     request.pictures, request.image_size = [picture for _, picture in brief.pictures], brief.image_size

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from ...schemas.assembly import Manifest
-from ...schemas.base import write_atomic
+from ...schemas.base import remove_file, write_atomic
 from ...schemas.jobs import Published
 from ..export.condition import MANIFEST, hashes, read_manifest
 
@@ -38,7 +38,7 @@ def publish(staged: Path, out: Path, *, approved: bool) -> Published:
     # Until the last file is written, a crash may leave either version of each.
     Manifest(files=new.files, replacing=present).write(out / MANIFEST)
     for name in present.keys() - new.files.keys():
-        (out / name).unlink(missing_ok=True)
+        remove_file(out / name)
     for name in new.files:
         write_atomic(out / name, (staged / name).read_bytes())
     new.write(out / MANIFEST)

@@ -4,6 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
+from ...schemas.base import full_path
 from ...schemas.errors import InputError
 from ...schemas.state import Output, State
 from ..export.condition import fingerprint, is_known
@@ -19,13 +20,14 @@ def check_blend(out: Path, source: Path | None) -> None:
 
 
 def check_folder(out: Path) -> None:
-    nearest = next(path for path in (out.resolve(), *out.resolve().parents) if path.exists())
+    place = full_path(out)
+    nearest = next((path for path in (place, *place.parents) if path.exists()), Path(place.anchor))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write to {out}: {nearest} is not a writable folder.")
 
 
 def relative(folder: Path, file: Path) -> str:
-    path = str(file.resolve())
+    path = str(full_path(file))
     with contextlib.suppress(ValueError):  # There is no relative path to another drive.
         path = os.path.relpath(path, folder)
     return Path(path).as_posix()
@@ -44,7 +46,7 @@ def expect(state: State, staged: Path) -> None:
 def for_resuming(folder: Path, state: State, given: Path | None, *, standing: Path | None = None) -> Path:
     """The place that the user names now; else a standing setting's or the earlier one, if that is safe."""
     earlier = state.output or Output(path="result.blend" if state.job == "match" else "export")
-    out = given or (standing or folder / earlier.path).resolve()
+    out = given or full_path(standing or folder / earlier.path)
     if state.job == "match":
         for source in (state.scene_file, START):
             check_blend(out, folder / source if source else None)

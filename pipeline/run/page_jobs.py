@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...schemas import jobs
+from ...schemas.base import full_path
 from ..report import wording
 from ..report.page import write_report
 from . import folder
@@ -23,5 +24,5 @@ def handle(job: jobs.ReportJob | jobs.BlindJob, report: Callable[[jobs.Progress]
 def every_run(base: Path) -> list[Path]:
     """The latest first."""
     folder.find(base, None)  # It says so if there is none.
-    states = (base.resolve() / folder.ROOT).glob(f"*/*/{folder.STATE}")
+    states = (full_path(base) / folder.ROOT).glob(f"*/*/{folder.STATE}")
     return [path.parent for path in sorted(states, key=lambda path: -path.stat().st_mtime_ns)]

@@ -42,7 +42,7 @@ def rate(runs: list[Path], references: Path, port: int, say: Say, show: Say) -> 
             say(line)
         return problems + notes
 
-    with tempfile.TemporaryDirectory(prefix="design-loop-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="design-loop-", ignore_cleanup_errors=True) as scratch:
         deck = Deck(ours + _references(references, Path(scratch), aspect, least, notes), aspect, store)
     server = Server(deck, port)
     for note in notes:

@@ -5,13 +5,13 @@ import json
 import math
 import os
 import queue
-import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...agents import processes
 from ...schemas import jobs
 from ...schemas.base import Model
 from ...schemas.calls import Connection
@@ -27,8 +27,7 @@ def listening() -> tuple[queue.Queue[Any], list[Callable[[], None]]]:
     """What arrives on stdin, and a list for what must be done when it closes."""
     # An agent command must find its own packages, not ours.
     os.environ["PYTHONPATH"] = os.environ.pop("DESIGN_LOOP_PYTHONPATH", "")
-    for stream in (sys.stdout, sys.stderr):  # The log, which Windows would write in a legacy code page.
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    processes.use_utf8()
     # On Windows, a blocked read of stdin blocks every DLL that looks at stdin as it loads, such as NumPy's.
     pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -110,7 +109,7 @@ def _listen(pipe: int, lines: queue.Queue[Any], last_acts: list[Callable[[], Non
         for act in last_acts:
             act()
     finally:
-        os._exit(0)
+        processes.exit_now(0)
 
 
 def work(name: Path, handle: Handler, kinds: Any = jobs) -> None:
@@ -131,4 +130,4 @@ def work(name: Path, handle: Handler, kinds: Any = jobs) -> None:
     try:
         done.write(path.with_suffix(".done"))
     except OSError:
-        os._exit(1)  # The driver notices a death at once.
+        processes.exit_now(1)  # The driver notices a death at once.

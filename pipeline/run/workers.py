@@ -37,13 +37,6 @@ def _blender() -> str:
     return sys.modules["bpy"].app.binary_path if "bpy" in sys.modules else ""
 
 
-def _written_at(path: Path) -> int:
-    try:
-        return path.stat().st_mtime_ns
-    except OSError:  # It is not there yet, or Windows is replacing it.
-        return 0
-
-
 class WorkerLostError(LoopError):
     """The process died, hung or overran, and has been stopped. The next job starts another."""
 
@@ -139,18 +132,18 @@ class Worker:
         finished, progress = path.with_suffix(".done"), path.with_suffix(".progress")
         job.write(path)
         self._send(path.name)  # Short, since a pipe on Windows blocks its writer once it holds 4 KB.
-        clock, guard, seen = watchdog.AwakeClock(), watchdog.Watchdog(process, self.scratch), 0
+        guard = watchdog.Watchdog(process, [self.scratch / watchdog.HEARTBEAT, progress])
+        clock, seen = watchdog.AwakeClock(), 0
         while not finished.exists():
             if process.poll() is not None:
                 if finished.exists():
                     break
                 raise WorkerLostError(self._give_up(process, "stopped unexpectedly"))
-            if guard.is_hung():
-                silence = f"showed no sign of life for {watchdog.SILENCE_SECONDS:g} seconds, and was stopped"
-                raise WorkerLostError(self._give_up(process, silence))
+            if complaint := guard.complaint():
+                raise WorkerLostError(self._give_up(process, f"{complaint}, and was stopped"))
             if clock.read() > seconds:
                 raise WorkerOverranError(self._give_up(process, "took too long"))
-            if watch and (written := _written_at(progress)) not in (0, seen):
+            if watch and (written := watchdog.written_at(progress)) not in (0, seen):
                 seen = written
                 watch(Progress.read(progress))
             yield

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ...schemas.base import remove_file, replace_file
 from ...schemas.errors import LoopError
 from . import rna
 from .keys import MARK
@@ -71,11 +72,11 @@ def store(blocks: set[Any], path: Path) -> None:
     partial = path.with_name(f".{os.getpid()}.partial.blend")
     try:
         libraries.write(str(partial), blocks, path_remap="ABSOLUTE")
-        partial.replace(path)
+        replace_file(partial, path)
     except (RuntimeError, OSError):
         raise unwritable(path) from None
     finally:
-        partial.unlink(missing_ok=True)
+        remove_file(partial)
 
 
 def bring_back(path: Path) -> None:

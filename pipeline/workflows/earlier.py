@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ...schemas.base import full_path
 from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..run import folder, history
@@ -37,7 +38,7 @@ def runs(scene: Any, bases: list[Path], own: set[str]) -> list[Listed]:
     `own` has the ids of runs that surely are the scene's, whatever it or its file was called then.
     """
     own = own | {key.partition("/")[0] for key in scene.get(keys.LEDGER, ())}
-    roots = [base.resolve() / folder.ROOT for base in bases]
+    roots = [full_path(base) / folder.ROOT for base in bases]
     home = roots[0] / folder.safe_name(Path(bpy.data.filepath).stem) if bpy.data.filepath else None
     found = []
     for root in dict.fromkeys(roots):

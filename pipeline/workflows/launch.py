@@ -90,7 +90,7 @@ def _start(
     try:
         run.renderer.start()
         scene[keys.RUN] = keys.run_mark(path, state.id)
-        state.home = path.stat().st_ino
+        state.home = folder.identity(path)
         if image:
             incoming.keep(image, path)
         prepare(path)
@@ -138,7 +138,7 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
             state.provider = provider
         if folder.is_a_copy(path, state):  # Whoever agreed to its plan and limits may not be this user.
             state.decisions = [d for d in state.decisions if d.question != "plan"]
-            state.home = path.stat().st_ino
+            state.home = folder.identity(path)
         state.status, state.pause = "running", None
         state.exit_reason, state.message = None, ""
         state.result = state.result if state.finishing and state.job == "match" else None

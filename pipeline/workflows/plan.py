@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from ...agents import command_line
 from ...agents.catalog import Catalog
-from ...agents.providers.mailbox import arguments
 from ...agents.roles import MESHES, Role
 from ..run.context import Run
 
@@ -22,7 +22,7 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
             f"This run sends {sent} to {connection.host} ({models}). Expect about {price}."
         )
     elif connection.provider == "mailbox" and connection.agent_command:
-        program = Path(arguments(connection.agent_command)[0]).name
+        program = Path(command_line.split(connection.agent_command)[0]).name
         sentences[program] = f'This run sends {sent} to the program "{program}", whose costs are not counted.'
     if run.state.meshes == "fal" and connection.provider != "replay":
         sentences["fal"] = (

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...schemas import jobs
 from ...schemas.assembly import View
+from ...schemas.base import remove_file
 from ...schemas.parts import Part, Parts, Shape
 from ...schemas.photo import PhotoFit
 from ..parts.boxes import CORNERS, apply, box_corners
@@ -46,14 +47,16 @@ def fit(run: Run) -> Task[list[str]]:
         run.announce("Fitting the parts to the photo")
         found = yield from _fitted(run, Parts.read(waiting))
         if found.view:
-            (folder / PARTS).unlink()  # First, so that a crash cannot make the fit look like the user's edit.
+            remove_file(
+                folder / PARTS
+            )  # First, so that a crash cannot make the fit look like the user's edit.
             found.parts.write(folder / PROPOSAL)
             found.view.write(folder / PHOTO_VIEW)
             found.parts.write(folder / PARTS)
         findings = [_for_the_user(mark.part, mark.corner) for mark in found.rejected][:3]
         if not found.view:
             findings = ["The product was not found in the photo, so these sizes are not fitted."]
-    waiting.unlink(missing_ok=True)
+    remove_file(waiting)
     return findings
 
 

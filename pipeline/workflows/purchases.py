@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...agents import roles
 from ...agents.catalog import Catalog
+from ...schemas.base import replace_file
 from ...schemas.calls import Picture
 from ...schemas.errors import CommandError
 from ..run import asking, calls
@@ -70,5 +71,5 @@ def _buy(run: Run, purchase: Purchase, images: str, meshes: str) -> Task[str | N
         return None
     (run.folder / meshes).mkdir(exist_ok=True)
     shutil.copyfile(reply, partial := run.folder / f"{mesh}.partial")
-    partial.replace(run.folder / mesh)
+    replace_file(partial, run.folder / mesh)
     return mesh
