@@ -61,7 +61,7 @@ class _Running(Idle):
         with session.reporting(self):
             driver = self.launch(context, given)
             if bpy.app.background:
-                _complete(driver, context.scene, as_json=self.json)
+                _complete(driver, context.scene, given)
             else:
                 session.follow(driver)
             return {"FINISHED"}
@@ -71,13 +71,15 @@ class _Running(Idle):
         raise NotImplementedError
 
 
-def _complete(driver: "Driver", scene: Any, *, as_json: bool) -> None:
-    from ..pipeline.cli import main, reading
+def _complete(driver: "Driver", scene: Any, given: dict[str, Any]) -> None:
+    from ..pipeline.cli import arguments, main, reading
     from ..pipeline.workflows import headless
 
-    stdout = main.private_stdout() if as_json else None
+    stdout = main.private_stdout() if given.get("json") else None
+    host = session.host()
+    host.repeated = arguments.unstored(given)
     state = headless.complete(driver, scene)
-    result = reading.report(driver.run.folder, state, session.host())
+    result = reading.report(driver.run.folder, state, host)
     main.log(result.text)
     if stdout:
         print(json.dumps(result.data), file=stdout)

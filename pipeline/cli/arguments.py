@@ -2,14 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
 TEMPLATES = ("cabinet", "refrigerator", "dishwasher", "oven", "microwave", "washing_machine", "laptop", "box")
-UNSTORED = {
-    "base_url": "--base-url", "model": "--model", "agent_command": "--agent-command",
-    "replay_from": "--replay", "catalog": "--catalog",
-}  # fmt: skip
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
 
 
@@ -20,6 +16,19 @@ class UsageError(Exception):
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help).")
+
+
+def unstored(given: dict[str, Any]) -> list[str]:
+    """The options that a later command needs again: a run folder may be a stranger's, so it keeps none."""
+    words = []
+    for name in ("base_url", "model", "agent_command"):
+        if given.get(name):
+            words += [f"--{name.replace('_', '-')}", given[name]]
+    for name, flag in (("replay_from", "--replay"), ("catalog", "--catalog")):
+        if given.get(name):
+            words += [flag, str(Path(given[name]).absolute())]
+    switches = [name for name in ("yes", "export_anyway", "json") if given.get(name)]
+    return words + [f"--{name.replace('_', '-')}" for name in switches]
 
 
 def _common() -> Parser:

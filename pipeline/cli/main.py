@@ -48,8 +48,7 @@ def main(argv: list[str], out: TextIO, host: Host) -> int:
     try:
         with contextlib.redirect_stdout(out):
             args = arguments.parser(host.program).parse_args(argv)
-        for name, flag in arguments.UNSTORED.items():
-            host.repeated += [flag, getattr(args, name)] if getattr(args, name, None) else []
+        host.repeated = arguments.unstored(vars(args))
         module = importlib.import_module(f".{MODULES[args.command]}", __package__)
         result: Result = getattr(module, args.command)(args, host)
     except SystemExit:  # After --help.

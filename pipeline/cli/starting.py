@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ...schemas.base import full_path
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
@@ -26,7 +27,7 @@ def attendance(given: Options, host: Host) -> Attendance:
         online=host.online,
         log=log,
         purse=host.purse,
-        out=given["out"].resolve() if given.get("out") else None,
+        out=full_path(given["out"]) if given.get("out") else None,
         export_anyway=bool(given.get("export_anyway")),
     )
 

@@ -57,7 +57,9 @@ class Attendance:
 class Run:
     def __init__(self, folder: Path, state: State, attendance: Attendance) -> None:
         self.folder, self.state, self.attendance = folder, state, attendance
-        self.agents = Worker("agent", folder, attendance.connection.model_dump)
+        # Without the key, no order that a stranger's folder holds can make the worker connect to fal.
+        withheld = set() if state.meshes == "fal" else {"fal_key"}
+        self.agents = Worker("agent", folder, lambda: attendance.connection.model_dump(exclude=withheld))
         self.renderer = Worker("render", folder, devices.chosen)
         self.stage, self.fraction = "Starting", 0.0
         self.paying = 0

@@ -47,9 +47,8 @@ def fit(run: Run) -> Task[list[str]]:
         run.announce("Fitting the parts to the photo")
         found = yield from _fitted(run, Parts.read(waiting))
         if found.view:
-            remove_file(
-                folder / PARTS
-            )  # First, so that a crash cannot make the fit look like the user's edit.
+            # First, so that a crash cannot make the fit look like the user's edit.
+            remove_file(folder / PARTS)
             found.parts.write(folder / PROPOSAL)
             found.view.write(folder / PHOTO_VIEW)
             found.parts.write(folder / PARTS)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...schemas.base import remove_file
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import SIZES
@@ -38,7 +39,7 @@ def apply_height(run: Run) -> None:
         scaled = {file: scaled_to_height(Parts.read(file), options.height) for file in files if file.exists()}
         for file, parts in scaled.items():
             parts.write(file)
-    pending.unlink()
+    remove_file(pending)
 
 
 def change_height(state: State, height: float) -> None:

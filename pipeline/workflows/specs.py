@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable
 
+from ...schemas.base import remove_file
 from ...schemas.checks import Check
 from ...schemas.jobs import Terms
 from ...schemas.spec import Assertion, Spec
@@ -131,6 +132,6 @@ def _rule_on_doubts(run: Run, seal: Seal, rounds: list[Round], largest: float) -
 def _reseal(run: Run, seal: Seal, spec: Spec, rulings: list[Ruling]) -> None:
     seal.spec, seal.sha256, seal.version = spec, _hash(spec), seal.version + 1
     seal.rulings += rulings
-    (run.folder / SPEC).unlink()  # First, so that a crash cannot leave a file that differs from the seal.
+    remove_file(run.folder / SPEC)  # First, so that a crash cannot leave a file that differs from the seal.
     run.save()
     spec.write(run.folder / SPEC)
