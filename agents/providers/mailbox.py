@@ -12,11 +12,6 @@ TIMEOUT_SECONDS = 1_800
 _running: set[ProcessTree] = set()
 
 
-def arguments(command: str) -> list[str]:
-    """The command's words. No shell runs it, so nothing in a folder's name is ever interpreted."""
-    return command_line.split(command)
-
-
 def answer(job: AskJob, connection: Connection) -> Outcome:
     folder = Path(job.folder)
     if not connection.agent_command:

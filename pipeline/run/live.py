@@ -12,6 +12,7 @@ from typing import Any
 
 import bpy
 
+from ...schemas.base import remove_file
 from ...schemas.commands import Import
 from ...schemas.errors import CommandError, LoopError
 from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
@@ -235,7 +236,7 @@ class Live:
 
     def close(self) -> None:
         for path in (MIRROR, Path(MIRROR).with_suffix(".npz")):
-            (self.run.folder / path).unlink(missing_ok=True)
+            remove_file(self.run.folder / path)
         shutil.rmtree(simulations.cache_folder(self.run.folder / MIRROR), ignore_errors=True)
 
     def drop_leftovers(self) -> None:

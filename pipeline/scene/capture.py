@@ -93,7 +93,7 @@ def film_is_transparent(scene: Any, *, transparent: bool) -> bool:
 
 def _rendered(scene: Any, size: tuple[int, int], mode: str, *, transparent: bool) -> Image.Image:
     aspect = size[0] / size[1]
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as stack:
         stack.enter_context(rna.overridden([(scene, {"camera": space.camera_of(scene)})]))
         pixels = size
         if needs_full_size(scene, aspect, transparent=transparent):

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...schemas.base import full_path, remove_file, replace_file
 from ...schemas.errors import InputError, LoopError
 from . import archive, revisions, simulations
 
@@ -16,7 +17,7 @@ def open_blend(path: Path) -> Any:
     if not path.is_file():
         raise InputError(f"The scene {path} does not exist.")
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True, use_scripts=False)
+        bpy.ops.wm.open_mainfile(filepath=str(full_path(path)), load_ui=True, use_scripts=False)
     except RuntimeError:
         raise InputError(f"{path} is not a .blend file that this version of Blender can read.") from None
     if bpy.context.object and bpy.context.object.mode != "OBJECT":
@@ -34,22 +35,22 @@ def empty_scene() -> Any:
 
 def save_copy(scene: Any, path: Path, *, compress: bool = False, final: Path | None = None) -> None:
     """`final` is the name that the file will be given, if it is another: point caches are found by it."""
-    path = path.resolve()
+    path = full_path(path)
     partial = path.with_name(f".{path.stem}.partial.blend")  # One left by a crash goes with the next write.
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.unlink(missing_ok=True)  # Or Blender would keep it as a backup.
-        simulations.copy_point_caches((final or path).resolve())
+        remove_file(partial)  # Or Blender would keep it as a backup.
+        simulations.copy_point_caches(full_path(final or path))
         # Blender also raises for a texture that it could not pack, so what counts is that the file is there.
         with revisions.own_edit(scene), simulations.with_absolute_paths(), suppress(RuntimeError):
             bpy.ops.wm.save_as_mainfile(
                 filepath=str(partial), copy=True, compress=compress, relative_remap=True
             )
-        partial.replace(path)
+        replace_file(partial, path)
     except OSError:
         raise archive.unwritable(path) from None
     finally:
-        partial.unlink(missing_ok=True)
+        remove_file(partial)
 
 
 def save_mirror(scene: Any, path: Path) -> None:
@@ -64,7 +65,7 @@ def save_mirror(scene: Any, path: Path) -> None:
             image.pixels.foreach_get(pixels.ravel())
             painted[f"{index}-name"] = np.array(image.name)
     save_copy(scene, path)
-    path.with_suffix(".npz").unlink(missing_ok=True)
+    remove_file(path.with_suffix(".npz"))
     if painted:
         np.savez(path.with_suffix(".npz"), **painted)  # type: ignore[arg-type]
 

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...schemas.base import remove_file
 from . import rna, visibility
 
 # Modifiers by which an object acts on a simulation.
@@ -143,7 +144,7 @@ def copy_point_caches(blend: Path) -> None:
     for file in source.glob("*.bphys"):
         copy = cache_folder(blend) / file.name
         copy.parent.mkdir(exist_ok=True)
-        copy.unlink(missing_ok=True)
+        remove_file(copy)
         # A link takes no time or space. It is safe because Blender deletes a frame before it writes it anew.
         try:
             os.link(file, copy)

@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+from ...schemas.base import replace_file
 from ...schemas.state import State
 from ..report.page import write_report
 from ..run import outputs
@@ -22,7 +23,7 @@ def complete(driver: Driver, scene: Any) -> State:
             files.save_copy(scene, staged := out.with_name(f".{state.id}.blend"), final=out)
             outputs.expect(state, staged)
             state.write(folder / STATE)
-            staged.replace(out)
+            replace_file(staged, out)
             state.output = outputs.record(folder, out)
     with contextlib.suppress(OSError):  # The run's own ending says if the disk is full.
         write_report(folder, state)

@@ -1,11 +1,10 @@
 """Refusing what cannot work, before anything is changed."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
+from ...agents import command_line
 from ...agents.catalog import Catalog
-from ...agents.providers.mailbox import arguments
 from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..run import images
@@ -78,8 +77,8 @@ def connection(state: State | None, attendance: Attendance) -> None:
         raise InputError("The replay provider needs the folder of an earlier run that has calls (--replay).")
     elif given.provider == "mailbox" and given.agent_command:
         try:
-            program = arguments(given.agent_command)[0]
+            program = command_line.split(given.agent_command)[0]
         except (ValueError, IndexError):
             raise InputError("The agent command is blank or has an unclosed quote.") from None
-        if not shutil.which(program):
+        if not command_line.find_program(program):
             raise InputError(f'The agent command\'s program "{program}" was not found.')

@@ -53,7 +53,7 @@ def _render(scene: Any, samples: int, seed: int) -> np.ndarray:
     exposure = output.view_settings(scene).exposure
     file = {"media_type": "IMAGE"} if hasattr(scene.render.image_settings, "media_type") else {}
     with (
-        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         rna.overridden([(scene.render, {"engine": "CYCLES"}), (scene, {"camera": space.camera_of(scene)})]),
         rna.overridden(framing.settings(scene, size, width / height)),
         capture.quick_settings(scene, size),

@@ -53,7 +53,7 @@ class Mirror:
         self, scene: Any, aspect: float, options: FitOptions, backdrop: Image | None, overrides: Overrides
     ) -> None:
         overrides.set(scene, camera=space.camera_of(scene))
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             self.view, graded = bake_view(scene, Path(folder))
         guard = Guard(scene, options.scope, options.owner)
         knobs = [*editable(scene, options.scope, options.owner), *_counts(scene, guard)]

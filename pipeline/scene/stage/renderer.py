@@ -41,7 +41,11 @@ class Renderer:
         self.scene, self.aspect, self.engine = scene, aspect, scene.render.engine
         self.objects, self._pencils = visibility.rendered(scene), output.pencils(scene)
         self.layer = overrides.enter_context(visibility.as_rendered(scene))
-        self.folder = Path(overrides.enter_context(tempfile.TemporaryDirectory(prefix="design-loop-")))
+        self.folder = Path(
+            overrides.enter_context(
+                tempfile.TemporaryDirectory(prefix="design-loop-", ignore_cleanup_errors=True)
+            )
+        )
         self.object_ids = {obj.name: number for number, obj in enumerate(self.objects, 1)}
         self._index = ObjectIndex(self.depsgraph(), {obj: n for n, obj in enumerate(self.objects, 1)})
         self.material_ids: dict[str, int] = {}
