@@ -135,7 +135,7 @@ def draw_joint(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> No
         return
     row.operator("design_loop.flip_joint", text="", icon="ARROW_LEFTRIGHT")
     if kind == "revolute" and not (part.joint and (part.joint.axis or part.joint.pivot)):
-        form.add("Hinge", "hinge")
+        form.add("Edge", "hinge")
     if part.role == "pedal" or part.opens_lid:
         form.add("Opens the Lid", "opens_lid")
     measure = "angle" if kind in ("revolute", "continuous") else "travel"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,17 +28,25 @@ _HEAVY = 20_000  # triangles
 _MOST_TRIANGLES = 2_000_000
 
 
+class Excuse(NamedTuple):
+    """Why an object needs no support."""
+
+    reason: str
+    by_name: bool = False
+    """Then it holds up nothing larger than itself: a fish does not excuse its bowl."""
+
+
 def check_support(
     items: list[Item],
-    airborne: Mapping[str, str],
+    airborne: Mapping[str, Excuse],
     camera: np.ndarray | None = None,
     gated: Collection[str] | None = None,
 ) -> list[Check]:
     """What stands at the lowest level or at zero holds itself, as do flat sheets, such as walls.
 
     What is buried in another object is held by it, unless the camera is in there too. Large meshes
-    that are not gated are taken to touch whatever their boxes do. `airborne` gives, by name, the reason
-    why an object needs no support; each that has none is reported as excused.
+    that are not gated are taken to touch whatever their boxes do. Each object that is held only by
+    an excuse in `airborne` is reported.
     """
     parts = {item.name for item in items if item.joint_type}
     items = [item for item in items if item.solid]
@@ -76,12 +85,13 @@ def check_support(
             inside and encloses(ours, theirs[0, 0]) and (camera is None or not encloses(ours, camera))
         )
 
-    def grow(reached: list[int]) -> list[int]:
+    def grow(reached: list[int], weak: Collection[int] = ()) -> list[int]:
         for host in reached:
             if held.all():
                 break
             for guest in np.flatnonzero(touching(boxes[[host]], boxes, -gaps)[0] & ~held).tolist():
-                if holds(host, guest, gaps[guest]):
+                too_large = host in weak and sides[guest].prod() > sides[host].prod()
+                if not too_large and holds(host, guest, gaps[guest]):
                     held[guest] = True
                     reached.append(guest)
         return reached
@@ -90,9 +100,9 @@ def check_support(
     checks = [result(4, "supported", items[index].name, 0, None) for index in grounded]
     excused = [index for index, item in enumerate(items) if item.name in airborne and not held[index]]
     held[excused] = True
-    for index in grow(excused):
+    for index in grow(excused, {index for index in excused if airborne[items[index].name].by_name}):
         name = items[index].name
-        reason = airborne.get(name, "it touches something that may")
+        reason = airborne[name].reason if name in airborne else "it touches something that may"
         checks.append(assumption(4, "airborne", name, f'"{name}" may hang in the air: {reason}.'))
     measured = 0
     for lowest in np.argsort(boxes[:, 0, 2], kind="stable").tolist():

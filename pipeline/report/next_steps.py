@@ -15,6 +15,7 @@ WAYS_ON: dict[Question, list[str]] = {
     "reply": ["resume"],
     "parts": ["approve", "reject"],
     "layout": ["approve", 'reject --note "..."'],
+    "size": ["reject", "approve", "resume --height METRES"],
     "edited_export": ["approve", "resume --out DIR", "reject"],
     "spec": ['approve --note "REASON"', "reject"],
 }
@@ -43,6 +44,8 @@ def _ways_on(state: State, result: Delivery | None) -> list[str]:
         return ["resume --max-minutes N" if state.exit_reason == "time_limit" else "resume"]
     if state.status == "checks_fail" and state.pause:
         return ["resume  (after editing parts.json)", "approve --export-anyway"]
+    if state.pause and state.pause.question == "size" and state.rounds:  # The critic's size, not a height.
+        return ["reject", "approve"]
     if state.pause:
         return WAYS_ON.get(state.pause.question, AT_A_ROUND)
     if result and not result.complete:

@@ -45,6 +45,16 @@ def test_the_property_outranks_the_name_and_children_follow_their_parent():
     assert "custom property" in reasons["Geist"] and 'parent "Kite"' in reasons["Tail"]
 
 
+def test_a_name_excuses_what_hangs_on_a_balloon_but_not_what_a_bird_sits_on():
+    scene = studio()
+    small = {"size": [0.1] * 3}
+    done(scene, [hovering("Balloon", 2), hovering("Basket", 2) | small | {"location": [2, 0, 0.55]}])
+    done(scene, [hovering("Shelf", 3), hovering("Bird", 3) | small | {"location": [3, 0, 1.05]}])
+    checks = [one.model_dump() for one in check_scene(scene)]
+    assert [one["subject"] for one in checks if not one["pass"]] == ["Shelf"]
+    assert set(excused(checks)) == {"Balloon", "Basket", "Bird"}
+
+
 def test_a_match_says_what_a_builders_names_excused(project, service, online):
     service.script += [verdict(4, "gap"), build(hovering("Balloon", 2)) | {"fit": False}, verdict(9)]
     result = project.match("--tier", "pro", "--yes", "--note", "plain", *online)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ....schemas.naming import airborne_kind
-from ...checks.support import AIRBORNE
+from ...checks.support import AIRBORNE, Excuse
 from .. import rna
 from .reading import Reading
 
@@ -11,8 +11,8 @@ PROPERTY = "airborne"
 """A custom property of an object. True or false, it outranks all else, for the object and its children."""
 
 
-def airborne(reading: Reading) -> dict[str, str]:
-    """By name, the reason. Lamps are among them, since a scene seldom gives them a cord."""
+def airborne(reading: Reading) -> dict[str, Excuse]:
+    """By name. Lamps are among them, since a scene seldom gives them a cord."""
     collections = {collection for obj in reading.objects.values() for collection in obj.users_collection}
     collected = {
         obj: collection.name
@@ -25,29 +25,31 @@ def airborne(reading: Reading) -> dict[str, str]:
         for material in {one for materials in reading.materials.values() for one in materials}
         if material and rna.uses_nodes(material) and any(map(_glows, material.node_tree.nodes))
     }
-    reasons = {}
+    excuses = {}
     for item in reading.items:
         if obj := reading.objects.get(item.name):
             glows = any(glowing & {*reading.materials[mesh]} for mesh, _ in item.shown)
-            if reason := _reason(obj, collected, glows=glows):
-                reasons[item.name] = reason
-    return reasons
+            if excuse := _excuse(obj, collected, glows=glows):
+                excuses[item.name] = excuse
+    return excuses
 
 
-def _reason(obj: Any, collected: dict[Any, str], *, glows: bool) -> str | None:
+def _excuse(obj: Any, collected: dict[Any, str], *, glows: bool) -> Excuse | None:
     lineage = [obj]
     while lineage[-1].parent:
         lineage.append(lineage[-1].parent)
     for one in lineage:
         if PROPERTY in one:
-            return f'the custom property "{PROPERTY}" of "{one.name}" is on' if one[PROPERTY] else None
+            return (
+                Excuse(f'the custom property "{PROPERTY}" of "{one.name}" is on') if one[PROPERTY] else None
+            )
     for one in lineage:
         subject = "it" if one == obj else f'its parent "{one.name}"'
         if one in collected:
-            return f'{subject} is in the collection "{collected[one]}"'
+            return Excuse(f'{subject} is in the collection "{collected[one]}"')
         if kind := airborne_kind(one.name):
-            return f"{subject} is named as {kind}"
-    return "it glows, as a lamp does" if glows else None
+            return Excuse(f"{subject} is named as {kind}", by_name=not glows)
+    return Excuse("it glows, as a lamp does") if glows else None
 
 
 def _glows(node: Any) -> bool:
