@@ -12,6 +12,7 @@ Service = Literal[Provider, "fal"]
 CallStatus = Literal["not_sent", "submitting", "accepted", "rejected", "unknown"]
 
 KEY_VARIABLES = {"api_key": "OPENAI_API_KEY", "fal_key": "FAL_KEY"}
+CUT_OFF = "The reply was cut off at the length limit; it must be shorter."
 ORDER = "order.json"
 """In the folder of a call that orders a mesh from fal."""
 
@@ -70,6 +71,8 @@ class Request(Model):
     pictures: list[Picture] = []
     image_size: list[int] | None = None
     """For a reply that is an image."""
+    max_tokens: int | None = None
+    """For a reply that is text, if not the role's usual limit."""
     reply_name: Literal["reply.json", "reply.png", "reply.glb"] = "reply.json"
 
 

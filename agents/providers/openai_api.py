@@ -12,7 +12,7 @@ import httpx2
 import openai
 
 from ...schemas.base import write_atomic
-from ...schemas.calls import Connection, Outcome
+from ...schemas.calls import CUT_OFF, Connection, Outcome
 from ...schemas.jobs import AskJob, Probe
 from .. import reply_format
 from ..catalog import Catalog
@@ -143,7 +143,7 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, Usage |
         model=job.request.model,
         messages=[{"role": "user", "content": parts}],
         response_format={"type": "json_schema", "json_schema": schema},
-        max_completion_tokens=role.max_tokens,
+        max_completion_tokens=job.request.max_tokens or role.max_tokens,
         store=False,
     )
     choice = completion.choices[0]
@@ -151,7 +151,7 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, Usage |
     if choice.message.refusal:
         return "", usage, f"The model declined: {choice.message.refusal[:300]}"
     if choice.finish_reason == "length":
-        return "", usage, "The reply was cut off at the length limit; it must be shorter."
+        return "", usage, CUT_OFF
     if choice.finish_reason == "content_filter":
         return "", usage, "The service's content filter withheld the reply."
     # Servers that take the schema as a hint put thoughts, prose or a code fence around the object.

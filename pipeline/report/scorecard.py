@@ -1,6 +1,7 @@
 """A run's scorecard, from its state and its blind ratings."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
@@ -104,8 +105,10 @@ def _fixed(state: State, shown: Round | None, faults_of: Callable[[Round], Fault
     while number:  # Round 0 is the user's scene, whose faults are not the run's.
         found |= faults_of(state.rounds[number]) or set()
         number = state.rounds[number].parent
+    # A new fault of the same kind may be an old one under another name.
+    new = Counter(kind for _, kind in left - found)
     delivered = {act.round for act in state.interventions if act.delivered}
     for round_ in state.rounds:
         if round_.rejected or round_.number in delivered:
             found -= faults_of(round_) or set()
-    return len(found - left)
+    return (Counter(kind for _, kind in found - left) - new).total()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.roles import R, Role, prompt
+from ...schemas.calls import CUT_OFF
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import ImportImageJob
 from ...schemas.state import Target
@@ -15,6 +16,8 @@ from .context import Run
 from .tasks import Task, ready
 
 TRIES = 3
+REASONING_TOKENS = 25_000
+"""The room that OpenAI advises for a model's reasoning, which counts towards the length limit."""
 
 
 class InvalidReplyError(Exception):
@@ -71,6 +74,8 @@ def _exchange(
         except InvalidReplyError as error:
             problem = str(error).replace(str(path), path.name)  # The user's folders are no one's business.
         refused.append(call)
+        if problem == CUT_OFF:  # At the same limit, the next try would be paid for and cut off as well.
+            role = replace(role, max_tokens=role.max_tokens + REASONING_TOKENS)
         run.attendance.log(f"The reply in {call.folder} was refused: {problem}")
         if role.reply:
             earlier = path.read_bytes()[:60_000].decode(errors="replace") if path.exists() else "(nothing)"

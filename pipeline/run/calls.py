@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from ...agents.catalog import Catalog
-from ...agents.roles import MESHES, Role
+from ...agents.roles import MESHES, ROLES, Role
 from ...agents.worker import OUTCOME
 from ...schemas.base import file_hash, remove_file
 from ...schemas.calls import Call, Outcome, Picture, Request
@@ -143,6 +143,8 @@ def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Ca
     run.save()
     request = Request(step=step, role=role.name, model=call.model, reply_name=role.reply_name)
     request.pictures, request.image_size = [picture for _, picture in brief.pictures], brief.image_size
+    if role.max_tokens != ROLES[role.name].max_tokens:
+        request.max_tokens = role.max_tokens
     job = AskJob(
         folder=str(run.folder / call.folder),
         provider=call.provider,

@@ -16,7 +16,7 @@ from ...agents.processes import Process
 from ...schemas.calls import ORDER, Connection, Outcome, Request
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import AskJob
-from .workers import PACKAGES, PYTHON
+from .workers import PACKAGES, python_command
 
 WAITS_SECONDS = (5, 15, 60, 240, 600, 1_200, 1_200)
 """Before each try. They span most of the hour for which fal remembers a job."""
@@ -29,7 +29,7 @@ def start(run: Path, connection: Connection) -> None:
     quiet = subprocess.DEVNULL
     environment = os.environ | {"PYTHONPATH": PACKAGES}
     process = Process(
-        [*PYTHON, "collector"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=environment
+        python_command("collector"), stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env=environment
     )
     assert process.stdin
     with process.stdin as pipe:

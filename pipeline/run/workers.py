@@ -26,10 +26,13 @@ M = TypeVar("M", bound=Model)
 
 WITH_BLENDER = ("render", "item")
 BOOT = str(Path(__file__).with_name("boot.py"))
-PYTHON = (sys.executable, "-s", "-P", BOOT)
 PACKAGES = str(Path(pydantic.__file__).parents[1])
 # The SDK would also read these, and they could override the key or write it to the log.
 SECRETS = (*KEY_VARIABLES.values(), "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_LOG")
+
+
+def python_command(kind: str) -> list[str]:
+    return [sys.executable, "-s", "-P", BOOT, kind]
 
 
 def _blender() -> str:
@@ -82,7 +85,7 @@ class Worker:
                 "--",
                 self.kind,
             ]
-        return [*PYTHON, self.kind]
+        return python_command(self.kind)
 
     def _environment(self) -> dict[str, str]:
         environment = {name: value for name, value in os.environ.items() if name not in SECRETS}

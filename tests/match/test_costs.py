@@ -38,6 +38,12 @@ def test_the_estimate_and_the_ceiling_allow_for_cache_writes(tmp_path):
     assert dearer.typical(roles.JUDGE) == pytest.approx((7_000 * 4 + 1_500 * 10) / 1e6)
 
 
+def test_a_cut_off_reply_is_asked_for_again_with_more_room(project, service, online):
+    service.script += [completion('{"reas', "length"), verdict(9)]
+    assert project.match("--tier", "pro", "--yes", *online)["exit_reason"] == "score"
+    assert [json.loads(body)["max_completion_tokens"] for _, _, body in service.requests] == [8_000, 33_000]
+
+
 def test_a_mesh_costs_the_surcharges_of_the_arguments_sent():
     catalog = Catalog(Connection(provider="openai"))
     assert catalog.ceiling(roles.MESHES["part"], 0, 1) == pytest.approx(0.525)

@@ -66,6 +66,7 @@ def test_self_correction_counts_the_runs_own_faults_that_never_reached_the_user(
         return found["by_checks"], found["by_looking"]
 
     assert fixed("seen", rounds[-1]) == (1, 2)  # The lid; the vase and the wall.
+    assert fixed("renamed", rounds[-1] | gaps("mug", "the tall vase")) == (1, 1)
     assert fixed("unseen", {}) == (0, 0)
 
 
