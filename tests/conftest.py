@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import pytest
+from design_loop.agents.processes import exit_now
 from support.service import Service
 
 # Before anything imports bpy: tests never see, or damage, the developer's Blender profile.
@@ -49,7 +50,7 @@ def pytest_sessionfinish(session, exitstatus):
     def leave():
         _profile.cleanup()
         sys.stdout.flush()
-        os._exit(int(exitstatus))
+        exit_now(int(exitstatus))
 
     # The bpy module can hang while it shuts down, once an add-on such as the glTF importer has run.
     atexit.register(leave)

@@ -2,6 +2,7 @@
 
 python tools/dev.py demo [--out DIR]       solve the example
 python tools/dev.py test [PYTEST ARGS]     the tests, on Blender 4.5 and 5.2
+python tools/dev.py windows [PYTEST ARGS]  the tests of Windows, under Wine
 python tools/dev.py lint                   ruff and mypy
 python tools/dev.py schemas                regenerate schemas/json and docs/formats.md
 python tools/dev.py run ARGS               any design-loop command
@@ -19,6 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Blender builds its module for one Python version each.
 PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
+WINDOWS_PYTHON = "DESIGN_LOOP_WINDOWS_PYTHON"
 # Slow tests of things that do not depend on the module's version.
 RUN_ONCE = (
     "blender", "catalogue", "faults", "report", "stored/test_replays.py", "match/test_providers.py",
@@ -89,6 +91,15 @@ def test(arguments: list[str]) -> None:
             cwd=ROOT,
             OPENBLAS_NUM_THREADS="1",
         )
+    if os.environ.get(WINDOWS_PYTHON) and not arguments:
+        windows([])
+
+
+def windows(arguments: list[str]) -> None:
+    if not (python := os.environ.get(WINDOWS_PYTHON)):
+        sys.exit(f"Name a launcher of Windows's Python in {WINDOWS_PYTHON}; docs/windows.md describes it.")
+    call(python, "--install", ROOT, "psutil", "pytest")
+    call(python, "-m", "pytest", "tests/windows", *arguments, cwd=ROOT)
 
 
 def lint() -> None:
@@ -120,6 +131,8 @@ def main(task: str = "", *arguments: str) -> None:
         call(program(with_blender(), "design-loop"), *[task] * (task == "demo"), *arguments)
     elif task == "test":
         test(list(arguments))
+    elif task == "windows":
+        windows(list(arguments))
     elif task == "lint":
         lint()
     elif task == "schemas":

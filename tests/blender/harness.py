@@ -27,11 +27,11 @@ class Blender:
             command, env=self.environment, cwd=ROOT, capture_output=True, text=True, timeout=seconds
         )
 
-    def install(self):
+    def install(self, enable=True):
         (self.folder / "profile").mkdir()
         build = [sys.executable, ROOT / "tools/build_extension.py", "--platform", "linux-x64"]
         built = subprocess.run([*build, "--out", self.folder], check=True, capture_output=True, text=True)
-        for words in (["validate"], ["install-file", "-r", "user_default", "-e"]):
+        for words in (["validate"], ["install-file", "-r", "user_default", *["-e"] * enable]):
             assert self("--command", "extension", *words, built.stdout.split()[-1]).returncode == 0
         return self
 
@@ -43,10 +43,11 @@ class Blender:
         assert done.returncode == 0, done.stderr
         return self.folder
 
-    def play(self, scene, story, folder, stories=HERE / "stories.py", online=True, seconds=400):
+    def play(self, scene, story, folder, stories=HERE / "stories.py", online=True, seconds=400, options=()):
         """Run a story in a window: a generator function of that file, written with `window.py`."""
         words = [
             *["--online-mode"] * online,
+            *options,
             "--enable-event-simulate",
             "--window-geometry",
             0,

@@ -151,6 +151,15 @@ def traces():
     }
 
 
+def unsaved_preferences():
+    """Blender was started with `--addons`, so the saved preferences know nothing of the add-on."""
+    yield from photograph("sidebar")
+    yield from click("design_loop.run")
+    yield from until(lambda: board.state and board.state.target)
+    assert preferences.current().max_rounds == board.state.limits.max_rounds
+    bpy.ops.design_loop.cancel()
+
+
 def leaving():
     """One run outlives loading a file, disabling the add-on and quitting. The test then finishes it."""
     assert not children()

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from blender.harness import Blender
 
 HERE = Path(__file__).parent
 
@@ -66,6 +67,16 @@ def test_the_operator(blender, folder):
 @pytest.mark.parametrize("story", ["fit", "checkpoint", "selection", "viewport"])
 def test_in_a_window(blender, folder, story):
     blender.play(folder / "scene.blend", story, folder)
+
+
+def test_enabled_by_the_addons_option_alone(blender, folder):
+    fresh = Blender(blender.program, folder).install(enable=False)
+    addons = ["--addons", "bl_ext.user_default.design_loop"]
+    fresh.play(folder / "scene.blend", "unsaved_preferences", folder, options=addons)
+    words = ["--online-mode", *addons, "--command", "design_loop"]
+    done = fresh(*words, "asset", "--template", "box", "--dir", folder, "--out", folder / "box")
+    assert done.returncode == 3 and f"Next: blender {' '.join(words)} approve" in done.stdout, done.stderr
+    assert not list(folder.glob("profile/config/userpref.blend"))
 
 
 def test_the_first_minutes(blender, folder):
