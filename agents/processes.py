@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import errno
 import io
 import locale
 import os
@@ -49,7 +48,6 @@ if sys.platform == "win32":
     _PROCESS_TABLE, _EXTENDED_LIMITS = 5, 9
     _PROCESS_TABLE_BYTES = 8 * 2**20  # Room for about 100,000 threads.
     _TICKS_PER_SECOND = 10**7
-    _LONGEST_WORKING_FOLDER = 258  # Characters, even where long paths are enabled.
 
     class _Limits(ctypes.Structure):
         """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, on 64 bits."""
@@ -72,9 +70,9 @@ if sys.platform == "win32":
     class ProcessTree(Process):
         """With all that it starts, in a job object, which Windows also ends when this process does."""
 
-        def __init__(self, command: list[str] | str, *, cwd: Path, **options: Any) -> None:
+        def __init__(self, command: list[str] | str, *, **options: Any) -> None:
             # Suspended, so that it cannot start a child before it is in the job.
-            super().__init__(command, cwd=_shortened(cwd), creationflags=_CREATE_SUSPENDED, **options)
+            super().__init__(command, creationflags=_CREATE_SUSPENDED, **options)
             handle, limits = ctypes.c_void_p(self._handle), _Limits(flags=_KILL_ON_JOB_CLOSE)
             self._job = job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
             _kernel.SetInformationJobObject(
@@ -85,15 +83,6 @@ if sys.platform == "win32":
 
         def kill_all(self) -> None:
             _kernel.TerminateJobObject(self._job, 1)
-
-    def _shortened(folder: Path) -> str:
-        """The folder by its 8.3 names, if it is too long to start a program in."""
-        if len(str(folder)) <= _LONGEST_WORKING_FOLDER:
-            return str(folder)
-        short = ctypes.create_unicode_buffer(_LONGEST_WORKING_FOLDER + 1)
-        if not 0 < _kernel.GetShortPathNameW(str(folder), short, len(short)) < len(short):
-            raise OSError(errno.ENAMETOOLONG, "the folder's path is too long for Windows to start it there")
-        return short.value
 
     def _cpu_seconds(pid: int) -> float:
         """With its children's, since a virtual environment's python.exe only launches the real one."""

@@ -1,9 +1,12 @@
 """The base of all models, and how they are read from and written to files."""
 
+import ctypes
+import errno
 import hashlib
 import json
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +21,8 @@ T = TypeVar("T")
 MAX_FILE_BYTES = 64 * 2**20
 JUNCTION_TAG = 0xA0000003
 """IO_REPARSE_TAG_MOUNT_POINT, which `stat` names on Windows only."""
+ROOMY_FOLDER_LENGTH, LONGEST_FOLDER_LENGTH = 180, 235
+"""Characters that leave room within Windows's 259 for any file of an export, and for its USD layers."""
 BUSY_FILE_SECONDS = 5
 """How long a file that another program has open is waited for."""
 
@@ -135,6 +140,16 @@ def full_path(path: Path) -> Path:
     can start, or for the long path that the letter was meant to shorten.
     """
     return Path(os.path.abspath(path)) if os.name == "nt" else path.resolve()  # noqa: PTH100
+
+
+def short_folder(folder: Path) -> Path:
+    """By its 8.3 names if it is long, for what keeps Windows's limit even where long paths are enabled."""
+    if sys.platform == "win32" and len(str(folder := full_path(folder))) > ROOMY_FOLDER_LENGTH:
+        short = ctypes.create_unicode_buffer(LONGEST_FOLDER_LENGTH + 1)
+        if not 0 < ctypes.windll.kernel32.GetShortPathNameW(str(folder), short, len(short)) < len(short):
+            raise OSError(errno.ENAMETOOLONG, "its path is too long; move it to a shorter one", str(folder))
+        return Path(short.value)
+    return folder
 
 
 def is_link(path: Path) -> bool:

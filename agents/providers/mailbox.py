@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+from ...schemas.base import short_folder
 from ...schemas.calls import Connection, Outcome
 from ...schemas.jobs import AskJob
 from .. import command_line
@@ -21,7 +22,9 @@ def answer(job: AskJob, connection: Connection) -> Outcome:
     command, environment = command_line.for_launching(words)
     with (folder / "prompt.md").open("rb") as prompt, (folder / "agent.log").open("wb") as log:
         try:
-            agent = ProcessTree(command, cwd=folder, env=environment, stdin=prompt, stdout=log, stderr=log)
+            agent = ProcessTree(
+                command, cwd=short_folder(folder), env=environment, stdin=prompt, stdout=log, stderr=log
+            )
         except OSError as error:
             return Outcome(problem=f'The agent command "{words[0]}" did not start: {error.strerror}.')
     _running.add(agent)

@@ -12,7 +12,7 @@ import numpy as np
 from pxr import Gf, Tf, Usd, UsdGeom, UsdPhysics, UsdUtils
 
 from ...schemas.assembly import Assembly
-from ...schemas.base import read_json
+from ...schemas.base import read_json, short_folder
 from ...schemas.checks import Check
 from ...schemas.errors import InputError
 from ...schemas.naming import Category
@@ -45,6 +45,7 @@ _UNSWEPT = "The joints were not swept"
 
 class UsdFile:
     def __init__(self, path: Path) -> None:
+        path = short_folder(path.parent) / path.name
         try:
             self.stage = Usd.Stage.Open(str(path))
         except Tf.ErrorException:

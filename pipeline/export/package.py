@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from ...schemas.assembly import Assembly, PlacedPart
-from ...schemas.base import write_atomic
+from ...schemas.base import short_folder, write_atomic
 from ...schemas.parts import Physics
 from ..parts.boxes import listed
 from ..parts.materials import with_png
@@ -31,7 +31,7 @@ def export_asset(asset: Asset, folder: Path, options: ExportOptions | None = Non
     if has_usd():
         from .usd import write_usd
 
-        write_usd(asset, folder / "robot.usda", options)
+        write_usd(asset, short_folder(folder) / "robot.usda", options)
     write_urdf(asset, folder / "robot.urdf", options)
     write_mjcf(asset, folder / "robot.xml", options)
     write_atomic(folder / "robot_prim_map.json", json.dumps(asset.prim_paths, indent=1).encode())
