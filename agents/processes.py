@@ -70,7 +70,7 @@ if sys.platform == "win32":
     class ProcessTree(Process):
         """With all that it starts, in a job object, which Windows also ends when this process does."""
 
-        def __init__(self, command: list[str] | str, *, **options: Any) -> None:
+        def __init__(self, command: list[str] | str, **options: Any) -> None:
             # Suspended, so that it cannot start a child before it is in the job.
             super().__init__(command, creationflags=_CREATE_SUSPENDED, **options)
             handle, limits = ctypes.c_void_p(self._handle), _Limits(flags=_KILL_ON_JOB_CLOSE)
