@@ -211,6 +211,7 @@ class Objective:
         if self.stage.post_processed:
             image = self.stage.picture(values, size_of(self.image))
             self._anchor = x, CAREFUL, Picture.of(image, self.stage.view)
+            self._frames.clear()  # The stage may have learnt from the picture what its frames lack.
         else:
             self._anchor = (
                 x,

@@ -4,15 +4,16 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
 from ...schemas.state import Target
+from ..fit.profiles import in_srgb
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PSD", "TGA")
 MAX_PIXELS = 175_000_000
@@ -97,11 +98,7 @@ def _plain(image: Image.Image, backdrop: Backdrop | None) -> Image.Image:
         steps = np.asarray(image, np.float32) * np.float32(255 if image.mode == "F" else 255 / 65_535)
         image = Image.fromarray(np.nan_to_num(steps, copy=False).clip(0, 255).round().astype(np.uint8))
     image = _in_mode(image, {"L": "L", "LA": "L", "1": "L", "CMYK": "CMYK"}.get(image.mode, "RGB"))
-    # A profile can be damaged, or left over from before the image was made grey; viewers then ignore it.
-    with suppress(ImageCms.PyCMSError):
-        if profile:
-            srgb = ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+    image = in_srgb(image, profile, "RGB")
     opaque = Image.new("RGB", image.size, "white")
     if alpha and backdrop and alpha.getextrema() != (255, 255):
         opaque = backdrop(ImageOps.contain(opaque, (LONGER_SIDE, LONGER_SIDE)).size).resize(image.size)

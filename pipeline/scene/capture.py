@@ -15,6 +15,7 @@ from ...schemas.base import file_hash, inside, write_atomic
 from ...schemas.errors import CommandError
 from ...schemas.receipts import Receipt
 from ...schemas.transactions import Screenshot
+from ..fit.profiles import in_srgb
 from . import compositor, framing, output, rna, space, viewport, visibility
 
 DENOISED_SAMPLES = 16
@@ -115,7 +116,8 @@ def _rendered(scene: Any, size: tuple[int, int], mode: str, *, transparent: bool
         except RuntimeError as error:
             raise CommandError("capture_failed", f"The render failed: {str(error).strip()}") from None
         with Image.open(path) as image:
-            return image.convert(mode).resize(size, Image.Resampling.LANCZOS)
+            shown = in_srgb(image.convert(mode), image.info.get("icc_profile"), mode)
+            return shown.resize(size, Image.Resampling.LANCZOS)
 
 
 def save_last_render(scene: Any, path: Path) -> None:

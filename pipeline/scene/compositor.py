@@ -106,12 +106,9 @@ def uses_alpha(scene: Any) -> bool:
 
 
 def without_file_outputs() -> AbstractContextManager[None]:
-    """File Output nodes write wherever the file says. A keyframe can unmute one, but not its links."""
+    """File Output nodes write wherever the file says."""
     scenes: Any = bpy.data.scenes
     groups: Any = bpy.data.node_groups
     trees = [tree for tree in (*groups, *map(tree_of, scenes)) if tree and tree.type == "COMPOSITING"]
     nodes = [node for tree in trees for node in tree.nodes if node.type == "OUTPUT_FILE"]
-    links = [link for node in nodes for socket in node.inputs for link in socket.links]
-    return rna.overridden(
-        [*((node, {"mute": True}) for node in nodes), *((link, {"is_muted": True}) for link in links)]
-    )
+    return rna.overridden([(node, {"mute": True}) for node in nodes])

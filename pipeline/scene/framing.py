@@ -62,6 +62,15 @@ def has_margin(scene: Any, aspect: float) -> bool:
     return region(scene) is not None and not scene.render.use_crop_to_border and is_output(scene, aspect)
 
 
+def margin(scene: Any) -> np.ndarray:
+    """Which pixels of the whole frame lie outside the render region, with the top row first."""
+    width, height = full_size(scene)
+    left, bottom, right, top = region(scene) or (0, 0, width, height)
+    outside = np.ones((height, width), bool)
+    outside[bottom:top, left:right] = False
+    return outside[::-1]
+
+
 def _pixel_ratio(scene: Any) -> float:
     return float(scene.render.pixel_aspect_x / scene.render.pixel_aspect_y)
 

@@ -22,6 +22,12 @@ def view_settings(scene: Any) -> Any:
     return (scene.render.image_settings if color_management(scene) == "OVERRIDE" else scene).view_settings
 
 
+def embeds_wide_profile(scene: Any) -> bool:
+    """Whether saved renders say that they are not in sRGB, as they do from Blender 5 on."""
+    holder = scene.render.image_settings if color_management(scene) == "OVERRIDE" else scene
+    return bool(bpy.app.version >= (5, 0) and holder.display_settings.display_device != "sRGB")
+
+
 def draws_lines(scene: Any) -> bool:
     return bool(scene.render.use_freestyle and any(layer.use_freestyle for layer in visibility.layers(scene)))
 

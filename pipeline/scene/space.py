@@ -44,14 +44,20 @@ def triangles(obj: Any, depsgraph: Any, without: Any = None) -> tuple[np.ndarray
     members = {member for member in family(obj) if member == obj or not member.hide_render}
     members.difference_update(family(without) if without else ())
     pieces = [
-        _mesh(m.evaluated_get(depsgraph), m.evaluated_get(depsgraph).matrix_world)
+        world_mesh(m.evaluated_get(depsgraph), m.evaluated_get(depsgraph).matrix_world)
         for m in members
         if m.type in SURFACES
     ]
     if any(member.instance_collection or member.modifiers for member in members):
         copies = (i for i in depsgraph.object_instances if i.is_instance and i.parent.original in members)
-        pieces += [_mesh(copy.object, copy.matrix_world) for copy in copies if copy.object.type == "MESH"]
+        pieces += [
+            world_mesh(copy.object, copy.matrix_world) for copy in copies if copy.object.type == "MESH"
+        ]
     pieces.sort(key=lambda piece: piece[0][:1].tolist())  # The same in every process, for seeded scatters.
+    return joined(pieces)
+
+
+def joined(pieces: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
     points, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
     for vertices, corners in pieces:
         points.append(vertices)
@@ -60,7 +66,7 @@ def triangles(obj: Any, depsgraph: Any, without: Any = None) -> tuple[np.ndarray
     return np.vstack(points), np.vstack(faces)
 
 
-def _mesh(evaluated: Any, matrix: Any) -> tuple[np.ndarray, np.ndarray]:
+def world_mesh(evaluated: Any, matrix: Any) -> tuple[np.ndarray, np.ndarray]:
     mesh = evaluated.to_mesh()
     vertices = rna.array(mesh.vertices, "co", np.float32, 3) if mesh else np.empty((0, 3))
     corners = rna.array(mesh.loop_triangles, "vertices", np.int32, 3) if mesh else np.empty((0, 3), np.int32)

@@ -49,10 +49,15 @@ def _all_layers(scene: Any) -> list[Any]:
     return found
 
 
-def rendered(scene: Any) -> list[Any]:
-    """The objects that a render shows, but for those that it shows only as instances."""
+def _enabled(scene: Any) -> list[Any]:
     groups = (branch.collection for layer in _all_layers(scene) for branch in _branches(layer))
     return list(dict.fromkeys(obj for group in groups for obj in group.objects if not obj.hide_render))
+
+
+def rendered(scene: Any) -> list[Any]:
+    """The objects that a render shows, but for those that it shows only as instances."""
+    copied = ("VERTS", "FACES")
+    return [obj for obj in _enabled(scene) if not (obj.parent and obj.parent.instance_type in copied)]
 
 
 def instanced_collections(objects: Iterable[Any]) -> list[Any]:
@@ -149,7 +154,7 @@ def _united(scene: Any, parts: list[Any]) -> Iterator[Any]:
 @contextmanager
 def as_rendered(scene: Any) -> Iterator[Any]:
     """A view layer whose dependency graph has what a render has. A render's own graph is out of reach."""
-    objects, shown = rendered(scene), layers(scene)
+    objects, shown = _enabled(scene), layers(scene)
     camera = space.camera_of(scene)
     branches = [branch for layer in _all_layers(scene) for branch in _branches(layer)]
     instanced = instanced_collections(objects)

@@ -126,11 +126,12 @@ def grade(scene):
 def lens_effects(scene):
     chain = grade(scene)
     chain.then("CompositorNodeGlare", Threshold=0.2)
-    chain.then("CompositorNodeLensdist", Distortion=0.15)
+    chain.then("CompositorNodeLensdist", Distortion=0.05)
     mask, blur = (chain.tree.nodes.new(f"CompositorNode{kind}") for kind in ("EllipseMask", "Blur"))
     mask.inputs["Size"].default_value[:2], blur.inputs["Size"].default_value[:2] = (0.95, 0.7), (25, 25)
     chain.tree.links.new(mask.outputs[0], blur.inputs[0])
     chain.times(blur.outputs[0])
+    return chain
 
 
 def blur(scene):
@@ -292,6 +293,7 @@ def render_only_geometry(scene):
     named("Floor").modifiers.new("Draft", "SOLIDIFY").show_render = False
     tree, start, end = geometry_nodes(named("Box"))
     test, switch, fine = (tree.nodes.new(f"GeometryNode{kind}") for kind in ("IsViewport", "Switch", "SubdivideMesh"))  # fmt: skip
+    switch.input_type = "GEOMETRY"
     for output, socket in (
         (test.outputs[0], switch.inputs["Switch"]),
         (start, switch.inputs["True"]),

@@ -1,5 +1,6 @@
 """Which objects stand on, touch or pass through which."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +12,13 @@ from mathutils.bvhtree import BVHTree
 from ...fit.protocol import Array
 from ...parts.boxes import SIGNS
 from ...parts.convex import BOX_TRIANGLES
-from .. import rna
-from ..space import SURFACES, transformed
+from ..space import SURFACES, joined, transformed, world_mesh
 
 # Gaps and overlaps under this share of an object's radius count as touching.
 SLACK = 0.05
 MAX_TRIANGLES = 20_000
+# An instanced collection with more objects counts as a scatter.
+MAX_MEMBERS = 200
 DOWN = np.array([0.0, 0, -1])
 SIDES = np.array([[0.0, 1, 0], [0, -1, 0], [1, 0, 0], [-1, 0, 0], [0, 0, 1]])
 
@@ -32,21 +34,21 @@ class Hold:
 
 
 class Solid:
-    """One object's surface in world space. Instances stand in as their common box."""
+    """One object's surface in world space. A scatter of instances stands in as their common box."""
 
-    def __init__(self, obj: Any, corners: Array) -> None:
-        self._obj = obj
+    def __init__(self, obj: Any, corners: Array, members: list[tuple[Any, Array]]) -> None:
+        """`members` are the objects of a collection that it instances, each with its matrix."""
+        few = 0 < len(members) <= MAX_MEMBERS
+        self._pieces = members if few else [(obj, np.array(obj.matrix_world))]
         self.low, self.high = corners.min(axis=0), corners.max(axis=0)
 
     @cached_property
     def mesh(self) -> tuple[Array, Array]:
-        mesh = self._obj.to_mesh() if self._obj.type in SURFACES else None
-        if not mesh or not mesh.loop_triangles:
+        pieces = [world_mesh(obj, matrix) for obj, matrix in self._pieces if obj.type in SURFACES]
+        points, triangles = joined(pieces)
+        if not len(triangles):
             return np.where(SIGNS > 0, self.high, self.low), BOX_TRIANGLES
-        points = rna.array(mesh.vertices, "co", np.float32, 3)
-        triangles = rna.array(mesh.loop_triangles, "vertices", np.int32, 3)
-        self._obj.to_mesh_clear()
-        return transformed(self._obj.matrix_world, points), triangles
+        return points, triangles
 
     @cached_property
     def tree(self) -> Any:
@@ -61,6 +63,7 @@ class Contacts:
         wanted = set(names)
         corners: dict[str, list[Array]] = {}
         owners = {}
+        members: dict[str, list[tuple[Any, Array]]] = defaultdict(list)
         for instance in depsgraph.object_instances:
             obj = instance.object
             owner = instance.parent if instance.is_instance else obj
@@ -69,8 +72,11 @@ class Contacts:
                     transformed(instance.matrix_world, np.array(obj.bound_box))
                 )
                 owners[owner.name] = owner.original
+                if owner.instance_type == "COLLECTION":
+                    member = obj.original.evaluated_get(depsgraph)
+                    members[owner.name].append((member, np.array(instance.matrix_world)))
         self.solids = {
-            name: Solid(owners[name].evaluated_get(depsgraph), np.vstack(found))
+            name: Solid(owners[name].evaluated_get(depsgraph), np.vstack(found), members[name])
             for name, found in corners.items()
         }
         self._names = list(self.solids)

@@ -16,21 +16,23 @@ from ....schemas.commands import Property, Set
 from ....schemas.errors import CommandError
 from ....schemas.fit import FitOptions
 from ....schemas.journal import Block
-from ...fit.imaging import sized
+from ...fit.imaging import resize, size_of, sized
 from ...fit.protocol import Array, Footing, Frame, Key, Setting, Shot, Thing, Values
-from .. import capture, output, rna, simulations, space
+from .. import capture, framing, output, rna, simulations, space
 from ..guard import Guard
 from ..knob import Knob
 from ..properties import TRANSFORMS, editable, modifier_settings, resolve
 from .contacts import Contacts
 from .files import bake_view
+from .overlays import Overlay, covered
 from .overrides import Overrides
 from .physics import Physics
 from .renderer import Renderer
 
 ROUNDING = 1e-5
-# Widths in pixels: of what shows through transparent film, and of a finished picture that may have any size.
+# Widths in pixels: of a backdrop, of Grease Pencil, and of a finished picture that may have any size.
 BEHIND_WIDTH = 128
+DRAWING_WIDTH = 224
 PICTURE_WIDTH = 384
 TRACKING = {"TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "COPY_TRANSFORMS"}
 
@@ -55,21 +57,32 @@ class Mirror:
         overrides.set(scene, camera=space.camera_of(scene))
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             self.view, graded = bake_view(scene, Path(folder))
+        self._backdrop = backdrop
+        transparent = capture.film_is_transparent(scene, transparent=backdrop is not None)
+        # Frames hold a grade, a backdrop and a drawing at the exposure that they were found with.
+        exposes = not (graded or transparent or backdrop or output.pencils(scene))
+        exposes &= output.view_settings(scene) == scene.view_settings
         guard = Guard(scene, options.scope, options.owner)
         knobs = [*editable(scene, options.scope, options.owner), *_counts(scene, guard)]
-        self._knobs = _effective(scene, {key_of(knob.property): knob for knob in knobs}, graded=graded)
+        self._knobs = _effective(scene, {key_of(knob.property): knob for knob in knobs}, exposes=exposes)
         self._stored = {key: rna.read(knob.holder, knob.attr) for key, knob in self._knobs.items()}
         self._applied: Values = {}
         overrides.callback(self._apply, {})
         self._separate_materials(guard, overrides)
-        self._backdrop = backdrop
         self._full_size = capture.needs_full_size(scene, aspect, transparent=backdrop is not None)
-        transparent = capture.film_is_transparent(scene, transparent=backdrop is not None)
-        self.post_processed = self._full_size or transparent or backdrop is not None or _has_no_pass(scene)
-        behind = capture.empty_view(scene, sized(aspect, BEHIND_WIDTH), backdrop) if transparent else None
+        self.post_processed = (
+            self._full_size or transparent or backdrop is not None or _frames_fall_short(scene)
+        )
+        behind = capture.empty_view(scene, sized(aspect, BEHIND_WIDTH), backdrop) if transparent else backdrop
+        margin = framing.margin(scene) if backdrop and framing.has_margin(scene, aspect) else None
         self._renderer = Renderer(scene, aspect, overrides, transparent=transparent)
+        self._overlays: dict[str, Overlay] = {}
         if behind:
-            self._renderer.behind = self.view.invert(np.asarray(behind))[0]
+            linear = self.view.invert(np.asarray(behind.resize(sized(aspect, BEHIND_WIDTH))))[0]
+            self._renderer.behind = linear
+            if margin is not None:
+                self._overlays["margin"] = Overlay(linear, resize(margin[..., None], size_of(linear)))
+        self._draw_pencils()
         self._objects = {obj.name: obj for obj in (*self._renderer.objects, scene.camera)}
         self.exact = self._renderer.engine == "CYCLES" and not self.post_processed
         self.material_ids = self._renderer.material_ids
@@ -165,7 +178,22 @@ class Mirror:
 
     def render(self, values: Values, shot: Shot) -> Frame:
         self._apply(values)
-        return self._renderer.frame(shot)
+        if self._viewpoint() != self._drawn_from:
+            self._draw_pencils()
+        frame = self._renderer.frame(shot)
+        for overlay in self._overlays.values():
+            frame = covered(frame, shot, overlay)
+        return frame
+
+    def _viewpoint(self) -> dict[Key, bytes]:
+        camera = self._renderer.scene.camera.name
+        return {key: value.tobytes() for key, value in self._applied.items() if key[:2] == ("object", camera)}
+
+    def _draw_pencils(self) -> None:
+        """Frames keep this drawing until the camera moves, or until the next `picture`."""
+        self._drawn_from = self._viewpoint()
+        if self._renderer.pencils:
+            self._overlays["pencil"] = self._renderer.drawing(sized(self._renderer.aspect, DRAWING_WIDTH))
 
     def reference(self, values: Values, size: tuple[int, int], samples: int) -> Array:
         self._apply(values)
@@ -173,6 +201,7 @@ class Mirror:
 
     def picture(self, values: Values, size: tuple[int, int]) -> Array:
         self._apply(values)
+        self._draw_pencils()
         if not self._full_size:
             size = min(size, sized(self._renderer.aspect, PICTURE_WIDTH))
         with self._renderer.paused():
@@ -214,11 +243,9 @@ class Mirror:
         return physics.offenders(self._contacts(), changed)
 
 
-def _effective(scene: Any, knobs: dict[Key, Knob], *, graded: bool) -> dict[Key, Knob]:
+def _effective(scene: Any, knobs: dict[Key, Knob], *, exposes: bool) -> dict[Key, Knob]:
     """Without the values that a render ignores, or that frames cannot follow."""
     settled = simulations.settled(scene)
-    # Exposure comes after a grade, and both are in the view's table as they were found.
-    exposes = not graded and output.view_settings(scene) == scene.view_settings
     return {
         key: knob
         for key, knob in knobs.items()
@@ -226,14 +253,16 @@ def _effective(scene: Any, knobs: dict[Key, Knob], *, graded: bool) -> dict[Key,
     }
 
 
-def _has_no_pass(scene: Any) -> bool:
-    """Whether something shows that frames lack: Grease Pencil, or shading by the indices that they change."""
+def _frames_fall_short(scene: Any) -> bool:
+    """Whether frames lack something: Grease Pencil, a colour profile, or shading by the scene's indices."""
+    if output.pencils(scene) or output.embeds_wide_profile(scene):
+        return True
     materials: Any = bpy.data.materials
     groups: Any = bpy.data.node_groups
     trees = [*groups, *(material.node_tree for material in materials if material.users)]
     nodes = (node for tree in trees if tree and tree.type == "SHADER" for node in tree.nodes)
     outputs = (socket for node in nodes if node.type == "OBJECT_INFO" for socket in node.outputs)
-    return bool(output.pencils(scene)) or any(one.is_linked and one.name.endswith("Index") for one in outputs)
+    return any(one.is_linked and one.name.endswith("Index") for one in outputs)
 
 
 def _counts(scene: Any, guard: Guard) -> Iterator[Knob]:

@@ -10,13 +10,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...fit.imaging import resize, size_of
+from ...fit.imaging import size_of
 from ...fit.protocol import SAMPLES, Array, Frame, Shot
 from .. import framing, output, rna, visibility
 from ..capture import border
 from .eevee import imitate_light_paths, imitate_reach
 from .files import read_passes
 from .instances import ObjectIndex
+from .overlays import Overlay, sampled
 from .overrides import Overrides
 
 # Each group is another image to fill and read on every render.
@@ -39,7 +40,7 @@ class Renderer:
     def __init__(self, scene: Any, aspect: float, overrides: Overrides, *, transparent: bool = False) -> None:
         """With `transparent`, frames are black where the scene's film is transparent."""
         self.scene, self.aspect, self.engine = scene, aspect, scene.render.engine
-        self.objects, self._pencils = visibility.rendered(scene), output.pencils(scene)
+        self.objects, self.pencils = visibility.rendered(scene), output.pencils(scene)
         self.layer = overrides.enter_context(visibility.as_rendered(scene))
         self.folder = Path(
             overrides.enter_context(
@@ -52,7 +53,7 @@ class Renderer:
         self.groups: dict[str, str] = {}
         self._view_settings, self._transparent = output.view_settings(scene), transparent
         self.behind: Array | None = None
-        """The linear image that shows through transparent film, instead of black."""
+        """The linear image that shows where a render is transparent, instead of black."""
         self._settings = overrides.enter_context(Overrides())
         self._set_up(self._settings)
         self._cropped = framing.is_cropped(scene, aspect)
@@ -90,7 +91,7 @@ class Renderer:
         for layer in self.scene.view_layers:
             overrides.set(layer, use=layer == self.layer)
         overrides.set(self.layer, samples=0, **{f"use_pass_{name}": True for name in PASSES})
-        for pencil in self._pencils:
+        for pencil in self.pencils:
             overrides.set(pencil, hide_render=True)  # They are in no pass, and slow to draw.
 
     def _set_cycles(self, overrides: Overrides) -> None:
@@ -182,11 +183,18 @@ class Renderer:
         )
         if self.behind is None:
             return frame
-        behind = resize(self.behind, shot.size)
-        if shot.window:
-            left, top, right, bottom = shot.window
-            behind = behind[top:bottom, left:right]
-        return replace(frame, color=frame.color + (1 - passes["Alpha"]) * behind)
+        return replace(frame, color=frame.color + (1 - passes["Alpha"]) * sampled(self.behind, shot))
+
+    def drawing(self, size: tuple[int, int]) -> Overlay:
+        """Where Grease Pencil shows, and in what colours."""
+        with self._framed(size), Overrides() as overrides:
+            overrides.set(self.layer, use_pass_z=True)  # By which strokes go behind surfaces.
+            bare = self._render()["Combined"]
+            for pencil in self.pencils:
+                overrides.set(pencil, hide_render=False)
+            drawn = self._render()["Combined"]
+        differs = ~np.isclose(drawn, bare, rtol=0.02, atol=1e-3).all(axis=-1, keepdims=True)
+        return Overlay(drawn * self._exposure(), np.asarray(differs, np.float32))
 
     def reference(self, size: tuple[int, int], samples: int) -> Array:
         """The colours by the scene's own engine."""
