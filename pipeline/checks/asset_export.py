@@ -159,7 +159,11 @@ def _read_urdf(path: Path) -> dict[str, _Body]:
 
 def _read_mjcf(path: Path) -> dict[str, _Body]:
     bodies = {}
-    pending = [(body, np.zeros(3)) for body in _parsed(path, "file").iterfind("worldbody/body")]
+    model = _parsed(path, "file")
+    for reference in ("asset/model", "include"):
+        if (element := model.find(reference)) is not None:
+            model = _parsed(path.parent / element.get("file"), "file")
+    pending = [(body, np.zeros(3)) for body in model.iterfind("worldbody/body")]
     for body, above in pending:
         origin = above + _values(body, ".", "pos")
         colliders = sum(geom.get("contype") != "0" for geom in body.iterfind("geom"))

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from ...schemas.base import write_atomic
 from ..parts.boxes import Array
 from ..parts.convex import Convex
-from ..parts.materials import JPEG, Material, to_srgb
+from ..parts.materials import JPEG, Material, flattened, to_srgb
 from ..parts.model import Asset, Link, Visual
 
 _VERTEX = "v %.6f %.6f %.6f"
+_NEARLY_OPAQUE = 0.99  # MuJoCo heeds a texture's alpha only if the material is not opaque.
 
 
 def numbers(values: ArrayLike) -> str:
@@ -21,7 +22,14 @@ def numbers(values: ArrayLike) -> str:
 
 def rgba(material: Material) -> str:
     """URDF and MJCF viewers show colours as they are, so these are sRGB."""
-    return numbers(np.round([*to_srgb(material.color), material.opacity], 4))
+    return numbers(np.round([*to_srgb(flattened(material).color), material.opacity], 4))
+
+
+def tint(material: Material) -> str:
+    """The colour for a viewer that multiplies the texture by it."""
+    if not flattened(material).texture:
+        return rgba(material)
+    return numbers([1, 1, 1, _NEARLY_OPAQUE if material.alpha else material.opacity])
 
 
 def visual_file(link: Link, index: int | None = None) -> str:
@@ -37,8 +45,16 @@ def collider_file(link: Link, index: int | None = None) -> str:
     return f"meshes/{link.id}__collision{'' if index is None else index}.obj"
 
 
-def texture_file(material: Material, name: str) -> str:
-    return f"textures/{name}.{'jpg' if material.texture and material.texture.startswith(JPEG) else 'png'}"
+def texture_file(name: str, content: bytes, kind: str = "") -> str:
+    """The base colour's file, or that of another kind of map."""
+    stem = f"{name}__{kind}" if kind else name
+    return f"textures/{stem}.{'jpg' if content.startswith(JPEG) else 'png'}"
+
+
+def flat_texture_file(material: Material, name: str) -> str | None:
+    """The one texture of OBJ, URDF and MJCF."""
+    texture = flattened(material).texture
+    return texture_file(name, texture, "flat" if any(material.emission) else "") if texture else None
 
 
 def indexed(values: Array) -> tuple[Array, Array]:
@@ -57,14 +73,18 @@ def write_meshes(asset: Asset, folder: Path) -> None:
     materials, library = asset.materials, []
     (folder / "textures").mkdir(parents=True, exist_ok=True)
     for material, name in materials.items():
-        library += [
-            f"newmtl {name}",
-            f"Kd {numbers(to_srgb(material.color).round(4))}",
-            f"d {material.opacity:g}",
-        ]
-        if material.texture:
-            write_atomic(folder / texture_file(material, name), material.texture)
-            library.append(f"map_Kd ../{texture_file(material, name)}")
+        *color, opacity = tint(material).split()
+        library += [f"newmtl {name}", f"Kd {' '.join(color)}", f"d {opacity}"]
+        images = {"": material.texture, **material.maps}
+        if any(material.emission):
+            images["flat"] = flattened(material).texture
+        for kind, content in images.items():
+            if content:
+                write_atomic(folder / texture_file(name, content, kind), content)
+        if texture := flat_texture_file(material, name):
+            library.append(f"map_Kd ../{texture}")
+        if material.alpha:
+            library.append(f"map_d ../{texture}")
     _write(folder / "meshes/materials.mtl", library)
     for link in asset.links.values():
         _write(folder / visual_file(link), _visual_lines(link.visuals, link.origin, materials))

@@ -1,30 +1,59 @@
-"""MJCF, MuJoCo's own format. It has no floor, so that it can be included in a scene."""
+"""MJCF, MuJoCo's own format, written so that a scene can include it and stay as it was."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Comment, Element
 
+from ...schemas.base import file_hash
 from ..parts.boxes import aim, quaternion
 from ..parts.model import Asset, Link
-from .meshes import collider_file, rgba, texture_file, visual_file
+from .contacts import parent_child_pairs
+from .meshes import collider_file, flat_texture_file, tint, visual_file
 from .options import ExportOptions
 from .xml_tree import add, write_xml
 
+MODEL_FILE = "model.xml"
 # MuJoCo's joint friction is soft, and with its default impedance a light arm creeps down.
 FIRM_FRICTION = [0.9999, 0.9999, 0.001, 0.5, 2]
 STIFF = [0.005, 1]  # as stiff as the default time step allows
 
 
 def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
+    """Write the model, and at `path` a file that attaches it. The meshes and textures must be there.
+
+    An included file shares its host's angle unit, defaults and names; an attached model keeps its own.
+    """
+    folder, model = path.parent, _model(asset, options)
+    write_xml(model, folder / MODEL_FILE, options.warning)
+    files = [MODEL_FILE, *(element.attrib["file"] for element in model.iterfind("asset/*[@file]"))]
+    digest = hashlib.sha256("".join(file_hash(folder / name) for name in files).encode()).hexdigest()
+    unique = f"{asset.id}_{digest[:6]}"
+
+    # MuJoCo looks for a file beside the host first, where it could find another export's model.
+    alias = Element("mujoco", model=unique)
+    add(alias, "include", file=MODEL_FILE)
+    write_xml(alias, folder / f"{unique}.xml", None)
+
+    guest = Element("mujoco", model=asset.id)
+    guest.append(Comment(f" The bodies and joints are in {MODEL_FILE}. Here their names get a prefix. "))
+    add(add(guest, "asset"), "model", name=unique, file=f"{unique}.xml")
+    add(add(guest, "worldbody"), "attach", model=unique, prefix=f"{unique}_")
+    write_xml(guest, path, options.warning)
+
+
+def _model(asset: Asset, options: ExportOptions) -> Element:
+    """It has no floor and no options, which are the scene's."""
     model = Element("mujoco", model=asset.id)
     add(model, "compiler", angle="radian", autolimits="true")
-    add(add(model, "option", integrator="implicitfast", noslip_iterations=50), "flag", filterparent="disable")
     files, world = add(model, "asset"), add(model, "worldbody")
     for material, name in asset.materials.items():
-        look = add(files, "material", name=name, rgba=rgba(material), shininess=1 - material.roughness)
-        if material.texture:
-            add(files, "texture", name=name, type="2d", file=texture_file(material, name))
-            look.attrib |= {"texture": name, "rgba": f"1 1 1 {material.opacity:g}"}
+        look = add(files, "material", name=name, rgba=tint(material), shininess=1 - material.roughness)
+        if texture := flat_texture_file(material, name):
+            channels = 4 if material.alpha else 3
+            # Like colours, textures are shown as they are, whatever a PNG says of its colour space.
+            add(files, "texture", name=name, type="2d", file=texture, nchannel=channels, colorspace="linear")
+            look.set("texture", name)
     bodies: dict[str, Element] = {}
     for name, link in asset.links.items():
         # MuJoCo allows a free joint only directly under the world.
@@ -41,7 +70,12 @@ def write_mjcf(asset: Asset, path: Path, options: ExportOptions) -> None:
     for lid, (pedal, ratio) in asset.linkages.items():
         joints = {"joint1": lid.joint_id, "joint2": pedal.joint_id}
         add(add(model, "equality"), "joint", **joints, polycoef=[0, ratio, 0, 0, 0], solref=STIFF)
-    write_xml(model, path, options.warning)
+    contact = add(model, "contact")
+    for pair in parent_child_pairs(asset):
+        first, second = (f"{link.id}__collision{number}" for link, number in pair)
+        sliding = max(link.dynamics.contact_friction for link, _ in pair)
+        add(contact, "pair", geom1=first, geom2=second, friction=[sliding, sliding])
+    return model
 
 
 def _add_joint(body: Element, link: Link) -> None:
@@ -51,6 +85,7 @@ def _add_joint(body: Element, link: Link) -> None:
         "stiffness": dynamics.stiffness,
         "frictionloss": dynamics.friction,
         "solimpfriction": FIRM_FRICTION,
+        "solreffriction": STIFF,
         "actuatorfrcrange": [-dynamics.effort, dynamics.effort],
     }
     stops: dict[str, Any] = {"range": motion.si_limits, "solreflimit": STIFF}

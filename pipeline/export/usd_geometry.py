@@ -15,6 +15,14 @@ from .meshes import indexed, texture_file
 GEOMETRY_FILE = "meshes/geometry.usdc"
 
 _Types = Sdf.ValueTypeNames
+# For the base colour and each map: the surface's input, its type, the channels and the colour space.
+_IMAGES = {
+    "": ("diffuseColor", _Types.Color3f, "rgb", "sRGB"),
+    "emission": ("emissiveColor", _Types.Color3f, "rgb", "sRGB"),
+    "roughness": ("roughness", _Types.Float, "r", "raw"),
+    "metallic": ("metallic", _Types.Float, "r", "raw"),
+    "normal": ("normal", _Types.Normal3f, "rgb", "raw"),
+}
 
 
 def quat(matrix: Array) -> Any:
@@ -56,6 +64,8 @@ def add_geometry(body: Any, geometry: Any, link: Link, looks: dict[Material | fl
         _add_primvar(stored, "normals", visual.normals)
         _add_primvar(stored, "st", visual.uvs)
         stored.CreateDisplayColorPrimvar(UsdGeom.Tokens.constant).Set([Gf.Vec3f(*visual.material.color)])
+        if visual.material.double_sided:
+            stored.CreateDoubleSidedAttr(True)
         UsdShade.MaterialBindingAPI.Apply(prim).Bind(looks[visual.material])
     for index, solid in enumerate(link.colliders):
         name = f"collider_{index}"
@@ -130,14 +140,34 @@ def _add_shader(look: Any, material: Material, name: str) -> None:
     look.CreateSurfaceOutput().ConnectToSource(surface.CreateOutput("surface", _Types.Token))
     for key in ("roughness", "metallic", "opacity"):
         surface.CreateInput(key, _Types.Float).Set(float(getattr(material, key)))
-    color = surface.CreateInput("diffuseColor", _Types.Color3f)
-    if not material.texture:
-        color.Set(Gf.Vec3f(*material.color))
-        return
-    reader, image = node("UVs", "UsdPrimvarReader_float2"), node("BaseColor", "UsdUVTexture")
-    reader.CreateInput("varname", _Types.String).Set("st")
-    image.CreateInput("st", _Types.Float2).ConnectToSource(reader.CreateOutput("result", _Types.Float2))
-    image.CreateInput("file", _Types.Asset).Set(f"./{texture_file(material, name)}")
-    for key, value in (("sourceColorSpace", "sRGB"), ("wrapS", "repeat"), ("wrapT", "repeat")):
-        image.CreateInput(key, _Types.Token).Set(value)
-    color.ConnectToSource(image.CreateOutput("rgb", _Types.Float3))
+    surface.CreateInput("diffuseColor", _Types.Color3f).Set(Gf.Vec3f(*material.color))
+    strength = material.emission_strength
+    if any(material.emission):
+        surface.CreateInput("emissiveColor", _Types.Color3f).Set(Gf.Vec3f(*material.emission) * strength)
+
+    def image(kind: str, content: bytes) -> Any:
+        key, input_type, channels, color_space = _IMAGES[kind]
+        reader = node("UVs", "UsdPrimvarReader_float2")
+        reader.CreateInput("varname", _Types.String).Set("st")
+        shader = node(kind.capitalize() or "BaseColor", "UsdUVTexture")
+        shader.CreateInput("st", _Types.Float2).ConnectToSource(reader.CreateOutput("result", _Types.Float2))
+        shader.CreateInput("file", _Types.Asset).Set(f"./{texture_file(name, content, kind)}")
+        for setting, value in (("sourceColorSpace", color_space), ("wrapS", "repeat"), ("wrapT", "repeat")):
+            shader.CreateInput(setting, _Types.Token).Set(value)
+        output = shader.CreateOutput(channels, _Types.Float3 if channels == "rgb" else _Types.Float)
+        surface.CreateInput(key, input_type).ConnectToSource(output)
+        return shader
+
+    if material.texture:
+        base = image("", material.texture)
+        if material.alpha:
+            surface.GetInput("opacity").ConnectToSource(base.CreateOutput("a", _Types.Float))
+        if material.alpha == "mask":
+            surface.CreateInput("opacityThreshold", _Types.Float).Set(0.5)
+    for kind, content in material.maps.items():
+        shader = image(kind, content)
+        if kind == "emission":
+            shader.CreateInput("scale", _Types.Float4).Set(Gf.Vec4f(strength, strength, strength, 1))
+        elif kind == "normal":  # From the file's 0 to 1, to -1 to 1.
+            shader.CreateInput("scale", _Types.Float4).Set(Gf.Vec4f(2, 2, 2, 1))
+            shader.CreateInput("bias", _Types.Float4).Set(Gf.Vec4f(-1, -1, -1, 0))

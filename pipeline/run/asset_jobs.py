@@ -27,7 +27,7 @@ from ..photo.solve import fit_photo
 from ..scene import files
 from ..scene.asset import reading, selection, views
 from . import exports, images
-from .folder import DIGEST, LAYOUT, PHOTO, PHOTO_VIEW, START, iteration
+from .folder import DIGEST, LAYOUT, PHOTO, PHOTO_VIEW, START, iteration, read_state
 
 PHOTO_VIEW_SIDE = 640
 
@@ -67,12 +67,14 @@ def _selected_meshes(folder: Path, layout: Layout) -> dict[str, ForeignMesh]:
 
 
 def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ForeignMesh], list[str]]:
-    """The parts' meshes, and a sentence for each that cannot be used."""
+    """The parts' meshes, and a sentence for each generated one that cannot be used."""
     meshes, warnings = _selected_meshes(folder, layout) if layout.selection else {}, []
     for name, relative in layout.meshes.items():
         try:
             meshes[name] = _glb(path := inside(folder, relative), path.stat().st_mtime_ns)
         except InputError as error:
+            if read_state(folder).meshes != "fal":
+                raise
             warnings.append(f'"{name}" has a procedural shape instead of its mesh. {error}')
     return meshes, warnings
 

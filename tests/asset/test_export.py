@@ -106,7 +106,7 @@ def test_the_trial_fails_an_inward_door_and_a_drawer_without_a_floor(mujoco, tmp
     assert trial(tmp_path / "drawer", file)["parcels_lost"] == ["left_drawer"]
 
 
-@pytest.mark.parametrize("file", XML_FILES)
+@pytest.mark.parametrize("file", ["robot.urdf", "model.xml"])
 def test_a_free_base_stands_on_a_floor(mujoco, tmp_path, file):
     asset = built("template/oven")
     export_asset(asset, tmp_path, ExportOptions(base="free"))
@@ -166,14 +166,14 @@ def test_odd_names_and_joints_load(mujoco, tmp_path, file):
         ("robot.usda", "PhysicsCollisionAPI", "ShadowAPI", "wrong colliders"),
         ("robot.usda", "#usda", "usda", "cannot be read"),
         ("robot.urdf", '<axis xyz="-1 0 0"', '<axis xyz="1 0 0"', '"lid" has the wrong axis'),
-        ("robot.xml", "meshes/lid", "meshes/lost", "is missing"),
+        ("model.xml", "meshes/lid", "meshes/lost", "is missing"),
     ],
 )
 def test_a_damaged_export_fails(exported, tmp_path, file, old, new, said):
     folder = shutil.copytree(exported("template/box"), tmp_path / "box")
     (folder / file).write_text((folder / file).read_text().replace(old, new))
     (failed,) = (check for check in check_export(built("template/box"), folder) if not check.passed)
-    assert failed.subject == file
+    assert failed.subject == file.replace("model", "robot")
     assert said in failed.detail
 
 
@@ -191,7 +191,7 @@ def test_a_rebuild_from_the_assembly_gives_the_same_meshes(tmp_path, key):
 
 
 def test_a_pedal_lifts_its_lid_which_falls_shut_again(mujoco, exported):
-    model = mujoco.MjModel.from_xml_path(str(exported("guess/tapered_bin") / "robot.xml"))
+    model = mujoco.MjModel.from_xml_path(str(exported("guess/tapered_bin") / "model.xml"))
     data = mujoco.MjData(model)
     for torque, lid in ((20, 90), (0, 0)):
         data.joint("pedal_joint").qfrc_applied = torque

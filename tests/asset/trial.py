@@ -73,12 +73,19 @@ class MuJoCo:
 
         self.mujoco, self.export = mujoco, export
         spec = mujoco.MjSpec.from_file(str(export.folder / file))
+        attach = ElementTree.parse(export.folder / file).find("worldbody/attach")
+        self.prefix = "" if attach is None else attach.get("prefix")
+        if driven:  # Stiff motors need it, and an export leaves the options to its scene.
+            spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         for key in export.movers if driven else []:
-            motor = spec.add_actuator(name=key, target=f"{key}_joint", trntype=mujoco.mjtTrn.mjTRN_JOINT)
+            joint = f"{self.prefix}{key}_joint"
+            motor = spec.add_actuator(name=key, target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
             stiffness, damping = GAINS[export.slides(key)]
             motor.set_to_position(kp=stiffness, kv=damping)
         for key in export.drawers if driven else []:
-            parcel = spec.worldbody.add_body(name=f"{key}__parcel", pos=export.parts[key]["world_center"])
+            parcel = spec.worldbody.add_body(
+                name=f"{self.prefix}{key}__parcel", pos=export.parts[key]["world_center"]
+            )
             parcel.add_freejoint()
             parcel.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=[PARCEL / 2] * 3)
         self.model = spec.compile()
@@ -91,10 +98,11 @@ class MuJoCo:
         self.mujoco.mj_kinematics(self.model, self.data)
 
     def value(self, key):
-        return float(self.data.joint(f"{key}_joint").qpos[0])
+        return float(self.data.joint(f"{self.prefix}{key}_joint").qpos[0])
 
     def pose(self, key):
-        return self.data.body(key).xmat.reshape(3, 3).copy(), self.data.body(key).xpos.copy()
+        body = self.data.body(self.prefix + key)
+        return body.xmat.reshape(3, 3).copy(), body.xpos.copy()
 
 
 class Newton:

@@ -66,7 +66,7 @@ def test_with_no_model_both_reviews_wait_and_an_edit_is_built_again(project, mak
     assert {path.stem for path in (made / "renders").iterdir()} >= {"front", "top", "left", "isometric"}
 
     (project.root / "export/robot.urdf").write_text("tuned by hand")
-    assert "has changed since" in project.cli("resume")["message"]
+    assert ending(project.cli("resume")) == (3, "edited_export")
 
 
 def test_failing_checks_export_only_on_request_and_the_files_say_so(project, make, parts):

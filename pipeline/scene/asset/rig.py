@@ -20,6 +20,7 @@ from ...parts.meshing import joined
 from ...parts.model import Asset, Link, Visual
 from ...parts.roles import TURNING
 from ..units import metres_per_unit
+from .shaders import PRINCIPLED_INPUTS
 
 
 @dataclass(frozen=True)
@@ -141,11 +142,24 @@ def _new_material(material: Material, name: str) -> Any:
     settings = {"Roughness": material.roughness, "Metallic": material.metallic, "Alpha": material.opacity}
     for key, value in settings.items():
         inputs[key].default_value = value
-    if material.texture:
-        image: Any = bpy.data.images.new(name, 1, 1)
-        image.pack(data=material.texture, data_len=len(material.texture))
+    inputs["Emission Color"].default_value = (*material.emission, 1)
+    inputs["Emission Strength"].default_value = material.emission_strength if any(material.emission) else 0
+    images = {"color": material.texture} if material.texture else {}
+    for row, (kind, content) in enumerate((images | material.maps).items()):
+        image: Any = bpy.data.images.new(name if kind == "color" else f"{name}_{kind}", 1, 1)
+        image.pack(data=content, data_len=len(content))
         image.source = "FILE"
+        if kind not in ("color", "emission"):
+            image.colorspace_settings.is_data = True
         node = tree.nodes.new("ShaderNodeTexImage")
-        node.image, node.location = image, (surface.location.x - 320, surface.location.y)
-        tree.links.new(node.outputs[0], inputs["Base Color"])
+        node.image, node.location = image, (surface.location.x - 520, surface.location.y - 300 * row)
+        output = node.outputs["Color"]
+        if kind == "normal":
+            decoder = tree.nodes.new("ShaderNodeNormalMap")
+            decoder.location = surface.location.x - 220, node.location.y
+            tree.links.new(output, decoder.inputs["Color"])
+            output = decoder.outputs["Normal"]
+        tree.links.new(output, inputs[PRINCIPLED_INPUTS[kind]])
+        if kind == "color" and material.alpha:
+            tree.links.new(node.outputs["Alpha"], inputs["Alpha"])
     return result

@@ -24,8 +24,8 @@ def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, Foreign
 
     Parenting is kept. A joint comes from a Limit Rotation or Limit Location constraint, or from the name.
     """
-    drawn = {one: visuals_of(one) for one in objects if one.type in ("MESH", "CURVE", "SURFACE", "FONT")}
-    drawn = {one: visuals for one, visuals in sorted(drawn.items(), key=lambda item: item[0].name) if visuals}
+    shown = visuals_of(sorted(objects, key=lambda one: one.name))
+    drawn = {one: visuals for one, visuals in shown.items() if visuals}
     if not drawn:
         raise InputError("Select the mesh objects that are the parts of the asset.")
     parents = {one: _ancestor(one, drawn) for one in drawn}

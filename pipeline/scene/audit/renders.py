@@ -11,7 +11,7 @@ from PIL.Image import Image
 from ....schemas.checks import Check
 from ...checks.pictures import check_render
 from .. import capture, framing, output, rna, space
-from ..asset.reading import pixel_rows
+from ..asset.textures import pixel_rows
 
 SIDE = 160
 SAMPLES = 32

@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ....schemas import commands as c
 from ....schemas.base import inside
 from ....schemas.errors import CommandError, LoopError
-from .. import archive, glb, journal, space
+from .. import archive, glb, space
 from ..edit import Edit
 from ..keys import IMPORTED
 from .objects import new_object
@@ -66,12 +66,9 @@ def _appended(edit: Edit, path: Path) -> list[Any]:
 
 def _convert(path: Path, blend: Path) -> None:
     with glb.imported(path) as objects:
-        if not any(obj.type == "MESH" for obj in objects):
+        if not any(obj.type == "MESH" and obj.data.polygons for obj in objects):
             raise CommandError("bad_value", f"{path.name} holds no mesh.")
-        # A prop brings no lights, cameras or animation into the user's scene.
-        kept = {obj for obj in objects if obj.type not in ("LIGHT", "CAMERA")}
         for obj in objects:
-            obj.animation_data_clear()
             obj.select_set(False)
-        journal.remove([obj for obj in objects if obj not in kept], bpy.context.scene)
-        archive.store(kept, blend)
+        # An instance is hidden by scaling it to nothing, and would still count towards the prop's size.
+        archive.store({obj for obj in objects if any(obj.scale) or obj.children}, blend)
