@@ -111,6 +111,8 @@ def _described(parts: Parts) -> str:
 
 
 def propose(folder: Path, parts: Parts, height: float | None) -> None:
+    for part in parts.parts:  # So that renaming it does not buy its mesh again.
+        part.description = components.description_of(parts, part)
     if height:
         sizes.expect_height(folder)
     parts.write(folder / PARTS)

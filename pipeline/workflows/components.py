@@ -46,10 +46,12 @@ def copy_meshes(meshes: list[Path], run_folder: Path) -> None:
         shutil.copyfile(path, run_folder / MESHES / f"{path.stem}.glb")
 
 
+def description_of(parts: Parts, part: Part) -> str:
+    return part.description or f"the {part.name.replace('_', ' ')} of this {parts.object}"
+
+
 def _purchase(parts: Parts, part: Part) -> purchases.Purchase:
-    return purchases.Purchase(
-        part.description or f"the {part.name.replace('_', ' ')} of this {parts.object}", "part"
-    )
+    return purchases.Purchase(description_of(parts, part), "part")
 
 
 def price_of_going_on(run: Run, parts: Parts) -> str:
