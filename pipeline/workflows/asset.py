@@ -210,7 +210,10 @@ def _export(run: Run, live: Live) -> Task[Stop]:
             "checks_fail",
             f"Exported to {out.name} with {len(failed)} failing checks. {failed[0].detail}",
         )
-    return Stop("done", state.asset.ended_by, f"Exported to {out.name}: {tally(chosen.checks)}.")
+    message = f"Exported to {out.name}: {tally(chosen.checks)}."
+    if state.target:
+        message += " The checks do not judge likeness to the photo."
+    return Stop("done", state.asset.ended_by, message)
 
 
 def _publish(run: Run, staged: Path, out: Path) -> Task[None]:
