@@ -13,7 +13,7 @@ import bpy
 
 from ...schemas.errors import CommandError
 from . import archive
-from .gltf_scene import VISIBILITY, shown_scene
+from .gltf_scene import VISIBILITY, give_vertex_colors_a_material, shown_scene
 from .weight import MAX_FACES
 
 MAX_BYTES = 256 * 2**20
@@ -84,9 +84,11 @@ def _write_shown_scene(path: Path, copy: Path) -> None:
     size = path.stat().st_size
     with path.open("rb") as original, copy.open("wb") as file:
         try:
-            text = json.dumps(shown_scene(_document(original, size))).encode()
+            document = shown_scene(_document(original, size))
+            give_vertex_colors_a_material(document)
         except _MALFORMED:
             raise CommandError("bad_value", f"{path.name} is not a whole GLB file.") from None
+        text = json.dumps(document).encode()
         text += b" " * (-len(text) % 4)
         length = 20 + len(text) + size - original.tell()
         file.write(struct.pack("<4sIII4s", b"glTF", 2, length, len(text), b"JSON") + text)

@@ -48,6 +48,17 @@ def shown_scene(document: Json) -> Json:
     }
 
 
+def give_vertex_colors_a_material(document: Json) -> None:
+    """Blender 4.3's importer shows no vertex colours on a primitive that has no material."""
+    materials = document.setdefault("materials", [])
+    plain = len(materials)
+    materials.append({"name": "Vertex Colors", "pbrMetallicRoughness": {"metallicFactor": 0}})
+    for mesh in document.get("meshes", ()):
+        for primitive in mesh["primitives"]:
+            if "COLOR_0" in primitive["attributes"]:
+                primitive.setdefault("material", plain)
+
+
 def _visible(nodes: list[Json], roots: list[int]) -> set[int]:
     visible, seen = set(), set()
     pending = [(index, False) for index in roots]

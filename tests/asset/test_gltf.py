@@ -232,6 +232,14 @@ def test_a_selected_objects_procedural_mix_of_shaders_is_baked():
     assert len(group.nodes) == 2 and len(one.data.uv_layers) == 1
 
 
+def test_an_emission_colour_above_one_keeps_its_hue():
+    one, _, surface = modelled()
+    surface.inputs["Base Color"].default_value = (0, 0, 0, 1)
+    surface.inputs["Emission Color"].default_value = (4, 2, 0, 1)
+    surface.inputs["Emission Strength"].default_value = 0.25
+    assert seen(visuals_of([one])[one], 0.5) == pytest.approx([255, HALF, 0, 255], abs=1)
+
+
 def test_a_selected_objects_missing_image_is_named():
     one, tree, surface = modelled()
     node = tree.nodes.new("ShaderNodeTexImage")

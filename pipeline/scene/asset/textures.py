@@ -26,7 +26,7 @@ class Map(NamedTuple):
 
 
 Channels = dict[str, Array | Map]
-"""Each a linear RGB constant or a map. Emission is at most 1, with the rest in its strength."""
+"""Each a linear RGB constant or a map."""
 
 
 def pixel_rows(image: Any) -> Array:
@@ -75,6 +75,7 @@ def material_of(name: str, channels: Channels, *, double_sided: bool) -> Materia
         values["transmission"] = np.asarray(maps["transmission"].image).mean((0, 1)) / 255
     clarity = 1 - (1 - GLASS_OPACITY) * values["transmission"][0].clip(0, 1)
     glows = values["emission"].any() and values["strength"].any()
+    peak = max(values["emission"].max(), 1)
     material = Material(
         name,
         tuple(values["color"].clip(0, 1).tolist()),
@@ -82,8 +83,8 @@ def material_of(name: str, channels: Channels, *, double_sided: bool) -> Materia
         metallic=float(values["metallic"][0].clip(0, 1)),
         opacity=float(values["alpha"][0].clip(0, 1) * clarity),
         texture=_file(maps.get("color")),
-        emission=tuple(values["emission"].clip(0, 1).tolist()) if glows else (0, 0, 0),
-        emission_strength=float(values["strength"][0]) if glows else 1.0,
+        emission=tuple((values["emission"] / peak).clip(0).tolist()) if glows else (0, 0, 0),
+        emission_strength=float(values["strength"][0] * peak) if glows else 1.0,
         emission_map=_file(maps.get("emission")) if glows else None,
         roughness_map=_grey_file(maps.get("roughness")),
         metallic_map=_grey_file(maps.get("metallic")),
