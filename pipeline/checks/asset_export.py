@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ...schemas.base import short_folder
 from ...schemas.checks import Check
 from ..export.package import NO_USD, has_usd
 from ..parts.boxes import Array, Z, apply
@@ -69,7 +70,7 @@ def _read_usd(path: Path) -> dict[str, _Body]:
     from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdPhysics
 
     try:
-        stage = Usd.Stage.Open(str(path))
+        stage = Usd.Stage.Open(str(short_folder(path.parent) / path.name))
     except Tf.ErrorException:
         raise ValueError("it is not a USD file") from None
     if UsdGeom.GetStageUpAxis(stage) != "Z" or UsdGeom.GetStageMetersPerUnit(stage) != 1:

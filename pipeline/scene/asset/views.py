@@ -126,7 +126,7 @@ def _window(scene: Any, rig: Rig) -> list[int]:
 
 
 def _rendered(scene: Any) -> Array:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         save_last_render(scene, file := Path(folder, "render.png"))
         with Image.open(file) as image:
             rows = np.asarray(image) / 255

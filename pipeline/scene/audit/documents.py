@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....schemas.base import full_path
 from ....schemas.checks import Check
 from ....schemas.errors import InputError
 from ....schemas.parts import Part
@@ -108,7 +109,7 @@ def _opened(path: Path) -> Any:
             check_glb(path)
             bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50, disable_bone_shape=True)
         else:
-            getattr(bpy.ops.wm, _IMPORTERS[suffix])(filepath=str(path.resolve()))
+            getattr(bpy.ops.wm, _IMPORTERS[suffix])(filepath=str(full_path(path)))
     except RuntimeError as error:
         raise InputError(
             f"Cannot read {path.name}: {str(error).strip().splitlines()[-1].rstrip('.')}."

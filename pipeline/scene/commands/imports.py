@@ -46,7 +46,7 @@ def _appended(edit: Edit, path: Path) -> list[Any]:
     status = path.stat()
     facts = path.name, status.st_size, status.st_mtime_ns, bpy.app.version
     name = f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:16]}.blend"
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         blend = (
             edit.workspace.folder / "converted" / name
             if edit.workspace.keeps_history
