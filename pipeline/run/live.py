@@ -19,7 +19,7 @@ from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
 from ...schemas.receipts import Receipt
 from ...schemas.scope import Scope
 from ...schemas.transactions import Reply, Screenshot, Transaction
-from ..scene import capture, files, framing, gestures, revisions, simulations, transactions, viewport
+from ..scene import caches, capture, files, framing, gestures, revisions, transactions, viewport
 from ..scene.asset import delivery
 from ..scene.edit import Workspace
 from ..scene.guard import Guard, pin_scope
@@ -237,7 +237,7 @@ class Live:
     def close(self) -> None:
         for path in (MIRROR, Path(MIRROR).with_suffix(".npz")):
             remove_file(self.run.folder / path)
-        shutil.rmtree(simulations.cache_folder(self.run.folder / MIRROR), ignore_errors=True)
+        shutil.rmtree(caches.cache_folder(self.run.folder / MIRROR), ignore_errors=True)
 
     def drop_leftovers(self) -> None:
         """Materials that the builder made and later replaced. Until the run stops it may use them again."""

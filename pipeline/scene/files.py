@@ -10,7 +10,7 @@ import numpy as np
 
 from ...schemas.base import full_path, remove_file, replace_file
 from ...schemas.errors import InputError, LoopError
-from . import archive, revisions, simulations
+from . import archive, caches, revisions
 
 
 def open_blend(path: Path) -> Any:
@@ -40,9 +40,9 @@ def save_copy(scene: Any, path: Path, *, compress: bool = False, final: Path | N
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         remove_file(partial)  # Or Blender would keep it as a backup.
-        simulations.copy_point_caches(full_path(final or path))
+        caches.copy_point_caches(full_path(final or path))
         # Blender also raises for a texture that it could not pack, so what counts is that the file is there.
-        with revisions.own_edit(scene), simulations.with_absolute_paths(), suppress(RuntimeError):
+        with revisions.own_edit(scene), caches.with_absolute_paths(), suppress(RuntimeError):
             bpy.ops.wm.save_as_mainfile(
                 filepath=str(partial), copy=True, compress=compress, relative_remap=True
             )

@@ -42,7 +42,10 @@ def _settings(scene: Any) -> tuple[Any, ...]:
     for layer in layers:
         layers += [child for child in layer.children if not child.exclude]
     look = view.view_transform, view.look, view.exposure, view.gamma
-    return (*names, scene.frame_current, scene.render.engine, *look, [layer.name for layer in layers])
+    render = scene.render
+    frame = render.resolution_x, render.resolution_y, render.use_border, render.use_crop_to_border
+    finish = render.engine, render.film_transparent, render.use_compositing
+    return (*names, scene.frame_current, *frame, *finish, *look, [layer.name for layer in layers])
 
 
 def _history(scene: Any) -> _History:

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from . import compositor, revisions, rna, space
+from . import caches, compositor, revisions, rna, space
 
 # For each viewport setting, the one that a render uses instead.
 MODIFIER_TWINS = {
@@ -162,9 +162,10 @@ def as_rendered(scene: Any) -> Iterator[Any]:
     visible = [*branches, *(branch.collection for branch in branches), *objects, *filter(None, [camera])]
     settings = [(one, {"hide_viewport": False}) for one in visible]
     settings += [(one, {"hide_viewport": one.hide_render}) for one in members if one != camera]
-    with ExitStack() as stack:
+    geometry = _render_geometry(scene)
+    with caches.held(scene), ExitStack() as stack:
         stack.enter_context(rna.overridden(_differing([*settings, (scene, {"camera": camera})])))
-        stack.enter_context(rna.overridden(_render_geometry(scene)))
+        stack.enter_context(rna.overridden(geometry))
         for node in _viewport_tests():
             stack.enter_context(_answered_no(node))
         layer = shown[0] if len(shown) == 1 else stack.enter_context(_united(scene, shown))

@@ -344,6 +344,14 @@ def unbaked_cloth(scene):
     played(scene, 20)
 
 
+def unbaked_particles(scene):
+    named("Ball").modifiers.new("Spray", "PARTICLE_SYSTEM")
+    spray = named("Ball").particle_systems[0].settings
+    spray.count, spray.frame_end, spray.normal_factor, spray.particle_size = 20, 8, 3, 1
+    spray.render_type, spray.instance_object = "OBJECT", named("Hat")
+    played(scene)
+
+
 def cloth_on_disk(scene):
     """The file must have been saved, as for all that follow."""
     cloth(scene).use_disk_cache = True
