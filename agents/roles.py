@@ -32,6 +32,8 @@ class Role(Generic[R]):
     schema_tokens: int = 1_000
     """The reply schema is billed as input."""
     reply_name: Any = "reply.json"
+    reviews: bool = False
+    """Whether it judges a round. It does so even past the time limit, or the round would be wasted."""
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -45,10 +47,10 @@ class Role(Generic[R]):
 
 DREAM: Role[Model] = Role("dream", None, 8_000, (1_500, 2_000), 0, "reply.png")
 BUILDER = Role("builder", Build, 32_000, (20_000, 6_000), 16_000)
-INSPECTOR = Role("inspector", Inspection, 6_000, (6_000, 1_000))
-JUDGE = Role("judge", Verdict, 8_000, (7_000, 1_500))
+INSPECTOR = Role("inspector", Inspection, 6_000, (6_000, 1_000), reviews=True)
+JUDGE = Role("judge", Verdict, 8_000, (7_000, 1_500), reviews=True)
 ANALYZE = Role("analyze", Analysis, 24_000, (9_000, 5_000), 6_000)
-CRITIC = Role("critic", Critique, 12_000, (11_000, 2_500), 6_000)
+CRITIC = Role("critic", Critique, 12_000, (11_000, 2_500), 6_000, reviews=True)
 ISOLATE: Role[Model] = Role("isolate", None, 3_000, (1_500, 1_200), 0, "reply.png")
 # One for each mesh service of the catalog.
 MESHES: dict[str, Role[Model]] = {

@@ -1,5 +1,7 @@
 """What the fit is asked, and what it finds."""
 
+from typing import Literal
+
 from .base import Model
 from .calls import Picture
 from .commands import Property, Set
@@ -12,8 +14,18 @@ class FitOptions(Model):
     """The run's id, by which its own objects are told from the user's."""
     requested: list[Property] = []
     """Properties that the builder asked to have solved, besides those the fit picks itself."""
+    built: bool = False
+    """Whether a builder made the scene for this target, so that it is never taken to show something else."""
     seconds: float | None = None
     """Return the best so far after this long."""
+
+
+class MatchQuality(Model):
+    """How like the target a fit left the scene."""
+
+    level: Literal["good", "partial", "unrelated"]
+    explanation: str = ""
+    """How much is left, where, and what would help."""
 
 
 class FitResult(Model):
@@ -23,6 +35,9 @@ class FitResult(Model):
     error_after: float
     converged: bool
     """Whether fitting again would gain nothing."""
+    quality: MatchQuality | None = None
+    """Missing if the time ran out."""
+    warnings: list[str] = []
     findings: list[str] = []
     """What was wrong, in short sentences."""
 

@@ -9,6 +9,7 @@ from .base import Model
 from .calls import Call, Provider
 from .checks import Check
 from .critique import PASS_SCORE, Critique
+from .fit import MatchQuality
 from .parts import MAX_SIZE
 from .receipts import Receipt, Source
 from .scope import Scope
@@ -111,6 +112,8 @@ class Round(Model):
     error: float | None = None
     """Mean squared difference from the target, of display values from 0 to 1."""
     converged: bool = False
+    """Whether fitting again would gain nothing."""
+    quality: MatchQuality | None = None
     checks: list[Check] = []
     spec: int = 0
     """The version of the spec that it was checked against."""

@@ -77,6 +77,8 @@ class Footing:
     foot: Array
     resting: bool
     carries: bool
+    attached: bool
+    """Whether it passes through a solid other than its support, as the loose pieces of one object do."""
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import numpy as np
 
 from .descent import Descent, misfit, price
-from .imaging import blur, resize
+from .imaging import blur, nearest, resize, size_of
 from .jumps import Jumps
-from .objective import MEDIUM, Look, Objective
-from .protocol import Array
+from .objective import COARSE, MEDIUM, Look, Objective
+from .protocol import Array, Stage
+from .recognition import Recognizer
 from .suspects import Suspects
-from .unknowns import TONE_ROLES, Term, without
+from .unknowns import SOLID_ROLES, TONE_ROLES, Term, without
 from .viewpoints import with_lens_undone
 
 # A material that covers this share of the image is where it should be, more or less.
@@ -35,10 +36,19 @@ SLIDE_PROOF = 4
 # Differences in display values.
 ILL_FITTING = 0.03
 DISTINCT = 0.05
+# No real paint is darker. A photo's shadows and crushed blacks are, and would drive colours to 0.
+DARKEST = 0.02
+# The share of the image that a solid must cover for its outline to be judged.
+JUDGED_SHARE = 0.002
 
 
 def _footprint(one: Look, other: Look) -> Array:
     return ((one.display - other.display) ** 2).sum(axis=-1)
+
+
+def is_piece(stage: Stage, ids: tuple[int, ...]) -> bool:
+    """Whether these objects are children within a larger thing."""
+    return any(set(ids) < set(thing.ids) for thing in stage.things.values() if len(thing.ids) > len(ids))
 
 
 def pruned(objective: Objective, look: Look, terms: list[Term]) -> Array:
@@ -116,6 +126,12 @@ class Review:
                     look = trial
         return look.x
 
+    def proven_camera(self, x: Array) -> Array:
+        """Keep a new camera only if the edges match better through it."""
+        terms = [term for term in self._unknowns.having("camera") if not term.requested]
+        unmoved, recognizer = without(x, terms), Recognizer(self._objective)
+        return x if recognizer.sighting(x).edge_match > recognizer.sighting(unmoved).edge_match else unmoved
+
     def proven_lens(self, x: Array) -> Array:
         """Keep a new lens only if stepping back or forward cannot nearly replace it.
 
@@ -131,7 +147,57 @@ class Review:
         trial = Descent(objective, [term for term in terms if term is not lens]).run(trial, 4)
         return trial.x if trial.cost < (1 + LENS_PROOF) * look.cost else x
 
-    def true_colors(self, look: Look) -> Array:
+    def unfounded(self, look: Look) -> list[Term]:
+        """The terms that could only disguise a solid that differs from the target's.
+
+        These are its shape, its pieces' places and its materials, but for a colour whose outline agrees.
+        """
+        frame, things = look.frame, self._stage.things
+        areas = np.bincount(frame.objects.ravel())
+        errors = np.bincount(frame.objects.ravel(), nearest(look.squares, size_of(frame.objects)).ravel())
+        shown = np.flatnonzero(areas)
+        differing = shown[errors[shown] > ILL_FITTING**2 * areas[shown]]
+        if len(differing) > len(shown) / 2:  # The rest agree by chance.
+            differing = shown
+        mask, numbers = np.isin(frame.objects, differing), set(differing.tolist())
+        materials, founded = set(np.unique(frame.materials[mask]).tolist()), self.founded_colors(look)
+
+        def disguises(term: Term) -> bool:
+            if term.role in ("albedo", "material"):
+                return self._stage.material_ids[term.subject] in materials and term not in founded
+            if term.role not in SOLID_ROLES or term.subject not in things:
+                return False
+            ids = things[term.subject].ids
+            return not numbers.isdisjoint(ids) and (term.role == "shape" or is_piece(self._stage, ids))
+
+        return [term for term in self._unknowns.terms if not term.requested and disguises(term)]
+
+    def founded_colors(self, look: Look) -> list[Term]:
+        """The colours that cover much of the image, or whose solids' outlines are in the target."""
+        frame, drawing = self._jumps.survey(look.x)
+        shares = np.bincount(frame.materials.ravel()) / frame.materials.size
+        groups = {}
+        for name, number in self._stage.material_ids.items():
+            if number < len(shares) and shares[number] > JUDGED_SHARE:
+                groups[name] = tuple(np.unique(frame.objects[frame.materials == number]).tolist())
+        seats = self._jumps.outlines.seats(drawing, groups)
+        return [
+            term
+            for name in groups
+            if seats.get(name, 0) > SEATED or shares[self._stage.material_ids[name]] > LARGE_SHARE
+            for term in self._unknowns.having("albedo", subject=name)
+        ]
+
+    def recolored(self, look: Look, tones: list[Term]) -> Array:
+        """Solve these tones for a target with other geometry."""
+        objective = self._objective
+        self._unknowns.keep_colors_above(DARKEST)
+        # The coarse loss lets no region be given up for the sake of the others.
+        look = objective.look(np.maximum(look.x, self._unknowns.low), COARSE)
+        look = Descent(objective, tones).run(look, 5)
+        return self._true_colors(objective.look(look.x, MEDIUM), tones)
+
+    def _true_colors(self, look: Look, tones: list[Term]) -> Array:
         """Colour each ill-fitting solid by the part of it that covers something in the target.
 
         The rest covers background, and matching that too would only fade the solid.
@@ -155,7 +221,7 @@ class Review:
                 ((look.target.display[inside][:, None] - around) ** 2).mean(axis=-1), 0.4, axis=1
             )
             distinct = distance**2 / (distance**2 + DISTINCT**4)
-            colors = self._suspects.colors_of(look, name)
+            colors = [term for term in self._suspects.colors_of(look, name) if term in tones]
             if distinct.mean() > 0.15:
                 attention[cover > 0.01] = 0
                 attention[inside] = distinct

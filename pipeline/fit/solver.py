@@ -1,7 +1,6 @@
 """The order of the fit: tones first, then geometry by search, then everything together, coarse to fine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,9 +9,9 @@ from .descent import LEAST_PRICE, Descent
 from .jacobian import Jacobian
 from .jumps import Jumps
 from .objective import CAREFUL, COARSE, FINAL, FINE, MEDIUM, ROUGH, Interrupted, Look, Objective, Picture
-from .paper import within_reach
 from .protocol import Array, Stage, Values
 from .review import Review
+from .solution import Solution
 from .suspects import Suspects
 from .unknowns import SOLID_ROLES, TONE_ROLES, Term, without
 
@@ -30,23 +29,13 @@ NEGLIGIBLE_SHARE = 4e-4
 CAMERA_MARGIN = 0.05
 # An error that stays this many times above the noise means different geometry.
 MISMATCH = 2
-# No real paint is darker. A photo's shadows and crushed blacks are, and would drive colours to 0.
-DARKEST = 0.02
-
-
-@dataclass(frozen=True)
-class Outcome:
-    values: Values
-    error_before: float
-    error_after: float
-    converged: bool
 
 
 class Solver:
     def __init__(
         self,
         stage: Stage,
-        image: Array,
+        picture: Picture,
         *,
         stop: Callable[[], bool],
         progress: Callable[[float, str], None],
@@ -54,7 +43,6 @@ class Solver:
     ) -> None:
         self._stop, self._progress, self._improved = stop, progress, improved
         # The starting error is measured even if the time is already up.
-        picture = Picture.of(within_reach(image, stage), stage.view)
         self._objective = objective = Objective(stage, picture, lambda: False)
         self._unknowns = objective.unknowns
         self._suspects = Suspects(objective)
@@ -67,7 +55,7 @@ class Solver:
         """The best plausible state that has been announced."""
         self._latest = self._origin
 
-    def solve(self) -> Outcome:
+    def solve(self) -> Solution:
         objective = self._objective
         objective.stop = self._stop
         try:
@@ -79,10 +67,10 @@ class Solver:
         except Interrupted:
             objective.stop = lambda: False
             last = objective.look(self._review.plausible(self._latest), MEDIUM)
-            before, after, converged = self._start, min(self._best, last, key=lambda look: look.error), False
-        if not _clear_gain(before, after):
-            return Outcome({}, before.error, before.error, converged)
-        return Outcome(self._unknowns.values(after.x), before.error, after.error, converged)
+            best = min(self._best, last, key=lambda look: look.error)
+            after = objective.look(without(best.x, self._review.unfounded(best)), MEDIUM)
+            return Solution(objective, self._start, _if_clear(self._start, after), False, interrupted=True)
+        return Solution(objective, before, _if_clear(before, after), converged)
 
     def _judged(self, x: Array) -> Look:
         self._objective.calibrate(x, CAREFUL)
@@ -129,12 +117,7 @@ class Solver:
             return x
         if self._excess(look) > MISMATCH * objective.noise(look).mean():
             # The target shows what this scene cannot, so more samples would add nothing.
-            # The coarse loss lets no region be given up for the sake of the others.
-            self._unknowns.keep_colors_above(DARKEST)
-            x = self._review.proven_places(np.maximum(x, self._unknowns.low))
-            look = objective.look(self._review.proven_lens(x), COARSE)
-            look = Descent(objective, self._suspects.tones(look)).run(look, 5)
-            return self._review.true_colors(objective.look(look.x, MEDIUM))
+            return self._restrained(x)
         changed = self._unknowns.active(look.x)
         details = close_ups(objective, look, changed) if objective.stage.exact else []
         if not set(self._unknowns.active(x)) <= {term for _, terms in details for term in terms}:
@@ -148,6 +131,14 @@ class Solver:
         for box, terms in details:
             self._latest = x = refined(objective, x, box, terms)
         return x
+
+    def _restrained(self, x: Array) -> Array:
+        """Take back what only disguises the solids that differ from the target's."""
+        objective, review = self._objective, self._review
+        x = review.proven_camera(review.proven_lens(review.proven_places(x)))
+        barred = review.unfounded(objective.look(x, MEDIUM))
+        look = objective.look(review.plausible(without(x, barred)), COARSE)
+        return review.recolored(look, [term for term in self._suspects.tones(look) if term not in barred])
 
     def _pass(self, look: Look, number: int) -> Look:
         suspects, jumps = self._suspects, self._jumps
@@ -250,3 +241,7 @@ class Solver:
 
 def _clear_gain(before: Look, after: Look) -> bool:
     return before.error - after.error > CLEAR_SHARE * before.error + CLEAR_AMOUNT
+
+
+def _if_clear(before: Look, after: Look) -> Look:
+    return after if _clear_gain(before, after) else before

@@ -8,7 +8,6 @@ from ...schemas.state import Round, State
 from ...schemas.verdicts import PASS_MARK
 
 Tone = Literal["good", "neutral", "warn", "bad"]
-_BY_ENDING: dict[str | None, Likeness] = {"converged": "good_match", "partial_match": "partial_match"}
 
 
 def shown_round(state: State) -> Round | None:
@@ -25,9 +24,9 @@ def likeness(state: State) -> Likeness:
     if shown.rejected:
         return "gaps_left"
     if state.provider == "none" and state.job == "match":
-        # The ending describes the best round, and the user may have gone back to another.
-        better = any((other.error or 0) < (shown.error or 0) for other in state.rounds[shown.number :])
-        return "not_judged" if better else _BY_ENDING.get(state.exit_reason, "not_judged")
+        if shown.quality is None:
+            return "not_judged"
+        return "good_match" if shown.quality.level == "good" else "partial_match"
     if shown.score:
         return "judged_alike" if shown.total >= (PASS_SCORE if shown.critique else PASS_MARK) else "gaps_left"
     if shown.gaps is None:

@@ -67,7 +67,8 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
         and (run.folder / call.folder / "request.json").exists()
     )
     if call is None or (call.outcome.status != "accepted" and not posted):
-        run.check_time()
+        if not role.reviews:
+            run.check_time()
         _settle_earlier_tries(run, role, step)
         call = yield from _send(run, role, step, key, (yield from compose()), call)
     if _is_uncollected(run, call):

@@ -14,8 +14,8 @@ from ...schemas.fit import FitOptions, FitResult, Measurements, Picture
 from ..fit.differences import Differences
 from ..fit.findings import describe
 from ..fit.imaging import sized
+from ..fit.matching import fit_target
 from ..fit.protocol import Shot
-from ..fit.solver import Solver
 from ..scene.capture import backdrop_in
 from ..scene.stage.mirror import staged
 from ..scene.stage.overrides import Overrides
@@ -37,18 +37,21 @@ def fit_scene(
     deadline = time.monotonic() + (np.inf if options.seconds is None else options.seconds)
     image = _open(scene, target)
     with staged(scene, image.width / image.height, options, backdrop_in(target.parent)) as mirror:
-        outcome = Solver(
+        outcome = fit_target(
             mirror,
             np.asarray(image),
+            built=options.built,
             stop=lambda: cancelled() or time.monotonic() >= deadline,
             progress=progress,
             improved=lambda values: improved(mirror.commands(values)),
-        ).solve()
+        )
         return FitResult(
             commands=mirror.commands(outcome.values),
             error_before=outcome.error_before,
             error_after=outcome.error_after,
             converged=outcome.converged,
+            quality=outcome.quality,
+            warnings=outcome.warnings,
             findings=describe(outcome.values, mirror.settings),
         )
 

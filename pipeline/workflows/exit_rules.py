@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
-from ...schemas.state import Mode, Question, Round, State
+from ...schemas.scope import Scope
+from ...schemas.state import Mode, Question, Round, State, Status
 from ...schemas.verdicts import PASS_MARK
 
 CHECKPOINT_EVERY = 3
 MAX_REPAIRS = 2
+# A later fit is kept although its pixel error is higher by this share: contrast that a photo has, but not
+# in exactly the same places, raises that error.
+ERROR_SLACK = 0.15
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Ask:
 class End:
     reason: str
     message: str
+    status: Status = "done"
 
 
 def after_round(state: State) -> Next | Ask | End:
@@ -42,10 +47,24 @@ def after_round(state: State) -> Next | Ask | End:
 
 def _by_tier(state: State, last: Round) -> Next | Ask | End:
     if state.provider == "none":
-        return End("converged", "The fit has converged.") if last.converged else Next("fit")
+        return after_fitting(state, last) if last.converged and last.quality else Next("fit")
     if last.receipt is None:
         return Next("build")
     return _pro(state, last) if state.match.tier == "pro" else _plus(last)
+
+
+def after_fitting(state: State, last: Round) -> End:
+    """How a run with no model ends, once the fit has nothing more to gain on this round."""
+    if last.quality and last.quality.level == "unrelated" and not state.chain(last.number):
+        return End("target_differs", last.quality.explanation, "unmatched")
+    kept = best(state)
+    if kept.quality is None:
+        why = "fail a check" if not last.passes else "bring the picture no nearer"
+        return End("partial_match", f"The fit's last changes {why}, so round {kept.number} is kept.")
+    if kept.quality.level == "good":
+        return End("converged", "The fit has converged.")
+    wider = " Some things were not allowed to change." if state.match.scope != Scope() else ""
+    return End("partial_match", kept.quality.explanation + wider)
 
 
 def _plus(last: Round) -> Next | Ask | End:
@@ -110,6 +129,11 @@ def best(state: State) -> Round:
     rounds = [round_ for round_ in state.rounds if not round_.rejected] or state.rounds
     if state.provider != "none" and state.match.tier == "plus":
         return state.rounds[state.current] if not state.rounds[state.current].rejected else rounds[-1]
+
+    if state.provider == "none":
+        sound = [round_ for round_ in rounds if round_.passes] or rounds
+        lowest = min(round_.error or 0 for round_ in sound)
+        return [round_ for round_ in sound if (round_.error or 0) <= (1 + ERROR_SLACK) * lowest][-1]
 
     def merit(round_: Round) -> tuple[bool, bool, float, float, float]:
         # Between equal scores a frame rate counts up to the user's target, so that an optimised round wins.

@@ -47,12 +47,14 @@ def _loop(run: Run, live: Live) -> Task[Stop]:
         yield from rounds.uphold_spec(run, live)
         step = exit_rules.after_round(state)
         if isinstance(step, exit_rules.End):
-            return Stop("done", step.reason, step.message)
+            return Stop(step.status, step.reason, step.message)
         if isinstance(step, exit_rules.Ask):
             return Stop.waiting(step.question, state.rounds[-1].number, step.message)
         run.check_time()
         if not (yield from rounds.play(run, live, step.mode)):
-            return Stop("done", "converged", "The fit finds nothing more to gain.")
+            run.check_time()
+            end = exit_rules.after_fitting(state, state.rounds[state.current])
+            return Stop(end.status, end.reason, end.message)
 
 
 def _dream(run: Run, live: Live) -> Task[Target]:

@@ -36,8 +36,8 @@ def play(run: Run, live: Live, mode: Mode) -> Task[bool]:
     state = run.state
     base = state.chain(state.current)
     made: list[str] = []
-    summary, converged = [], False
-    options = FitOptions(scope=state.match.scope.model_copy(deep=True), owner=state.id)
+    summary, fit = [], None
+    options = FitOptions(scope=state.match.scope.model_copy(deep=True), owner=state.id, built=mode != "fit")
     # A repair or an optimisation is meant to leave the picture as it is.
     fitting = mode not in ("repair", "optimize")
     if mode != "fit":
@@ -52,10 +52,14 @@ def play(run: Run, live: Live, mode: Mode) -> Task[bool]:
         fitting &= build.fit or not state.notes
     if fitting:
         fit, fitted = yield from _fit(run, live, base + made, options)
-        made, summary, converged = made + fitted, summary + fit.findings, fit.converged
+        made, summary = made + fitted, summary + fit.findings
+        for warning in fit.warnings:
+            run.warn(warning)
     if made:
         live.mark(f"Round {len(state.rounds)}")
-        yield from record(run, live, mode, made, summary=" ".join(summary), converged=converged)
+        yield from record(run, live, mode, made, summary=" ".join(summary), fit=fit)
+    elif fit:
+        state.rounds[state.current].quality = fit.quality
     return bool(made)
 
 
@@ -187,15 +191,15 @@ def rebuild(run: Run, live: Live, round_: Round) -> Task[None]:
 
 
 def record(
-    run: Run, live: Live, mode: Mode, made: list[str], *, summary: str = "", converged: bool = False
+    run: Run, live: Live, mode: Mode, made: list[str], *, summary: str = "", fit: FitResult | None = None
 ) -> Task[None]:
     """Look at the scene, and make it a finished round."""
     state, number = run.state, len(run.state.rounds)
     parent = state.current if number else None
     chain = state.chain(parent) + made
-    new = Round(
-        number=number, mode=mode, parent=parent, transactions=made, summary=summary, converged=converged
-    )
+    new = Round(number=number, mode=mode, parent=parent, transactions=made, summary=summary)
+    if fit:
+        new.converged, new.quality = fit.converged, fit.quality
     new.revision = live.revision
     if live.scene.camera:
         run.announce(f"Round {number}: rendering")
@@ -217,6 +221,8 @@ def criticise(run: Run, live: Live) -> Task[None]:
     state, last = run.state, run.state.rounds[-1]
     if state.provider == "none" or last.receipt is None or last.gaps is not None:
         return
+    if last.mode == "start":  # Its critique serves only the builder, for whom there may be no time.
+        run.check_time()
     pro = state.match.tier == "pro"
     run.announce(f"Round {last.number}: {'judging' if pro else 'inspecting'}")
 

@@ -92,7 +92,7 @@ def _record(state: State, decision: Decision) -> None:
 
 
 def _open_question(state: State) -> Pause:
-    if state.status in ("done", "checks_fail") and state.rounds:
+    if state.status in ("done", "checks_fail", "unmatched") and state.rounds:
         return Pause(
             question="result" if state.job == "match" else "layout",
             about=str(state.rounds[-1].number),

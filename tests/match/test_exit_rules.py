@@ -96,7 +96,26 @@ def test_plus(case):
 
 def test_without_a_model_the_fit_runs_until_it_converges():
     assert brief(after_round(state_of([{}, {}], provider="none"))) == "fit"
-    assert brief(after_round(state_of([{}, {"converged": True}], provider="none"))) == "end converged"
+    assert brief(after_round(state_of([{}, fitted("good")], provider="none"))) == "end converged"
+
+
+def fitted(level, **more):
+    return {"converged": True, "quality": {"level": level, "explanation": "Some is left."}} | more
+
+
+@pytest.mark.parametrize(
+    ("rounds", "reason", "kept"),
+    [
+        ([{"error": 1}, fitted("partial", error=0.9)], "partial_match", 1),
+        ([{"error": 1}, fitted("partial", error=1.05)], "partial_match", 1),
+        ([{"error": 1}, fitted("good", error=2)], "partial_match", 0),
+        ([{"error": 1}, fitted("good", error=0.1, checks=FAILED)], "partial_match", 0),
+        ([fitted("unrelated", error=1)], "target_differs", 0),
+    ],
+)
+def test_only_a_good_match_that_is_kept_has_converged(rounds, reason, kept):
+    state = state_of(rounds, provider="none")
+    assert (after_round(state).reason, best(state).number) == (reason, kept)
 
 
 def test_the_round_limit_ends_a_run_but_a_pass_outranks_it():

@@ -4,10 +4,12 @@ import json
 
 import bpy
 import pytest
+from design_loop.pipeline.run.context import Run
 from design_loop.pipeline.scene import files
 from design_loop.pipeline.workflows import launch
 from design_loop.schemas import published
 from design_loop.schemas.base import file_hash
+from support.pictures import clutter
 from support.project import Project
 from support.scenes import STUDIO
 from support.service import GAP, build, http_error, lift, picture, verdict
@@ -115,6 +117,26 @@ def test_the_starting_scene_can_win_at_the_round_limit(project, service, online)
 def test_the_time_limit_ends_a_run(project):
     assert ending(project.match("--max-minutes", 0.001)) == (0, "done", "time_limit")
     assert project.out.exists()
+
+
+def test_a_round_whose_fit_meets_the_time_limit_is_still_judged(project, service, online, monkeypatch):
+    def seconds_left(run):
+        return 0 if any(call.step == "round-1/builder" for call in run.state.calls) else 60
+
+    monkeypatch.setattr(Run, "seconds_left", property(seconds_left))
+    service.script += [verdict(4), lift(0.48), verdict(7)]
+    result = project.match(*PRO, *online)
+    assert (ending(result), result["result_round"]) == ((0, "done", "time_limit"), 1)
+    assert [r["score"] for r in result["rounds"]] == [4, 7]
+
+
+def test_a_target_of_something_else_ends_the_run_with_nothing_changed(project):
+    clutter().save(project.target)
+    result = project.match()
+    assert ending(result) == (4, "unmatched", "target_differs")
+    assert "choose a model" in project.state.message
+    assert project.state.chain(result["result_round"]) == []
+    assert ending(project.cli("resume")) == (4, "unmatched", "target_differs")
 
 
 def test_the_cost_cap_waits_before_a_call_could_pass_it(project, service, online):

@@ -126,7 +126,7 @@ def run_case(name: str, row: str, seed: int, out: Path) -> dict[str, Any]:
         "scene": name, "row": row, "seed": seed, "before": before, "after": after,
         "off_before": off_before, "off_after": distances(cast, truth), "wall_s": wall, "cpu_s": cpu,
         "first_s": improvements[0] if improvements else None, "findings": result.findings,
-        "commands": len(result.commands),
+        "commands": len(result.commands), "match": result.quality.level if result.quality else None,
     }  # fmt: skip
 
 

@@ -1,0 +1,16 @@
+"""What a solver ends with."""
+
+from dataclasses import dataclass
+
+from .objective import Look, Objective
+
+
+@dataclass(frozen=True)
+class Solution:
+    objective: Objective
+    before: Look
+    after: Look
+    """The same as `before` if there is no clear gain."""
+    converged: bool
+    """Whether solving again would gain nothing."""
+    interrupted: bool = False
