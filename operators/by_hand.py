@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 
 from ..panels.redraw import redraw, windows
-from ..pipeline.scene import gestures
-from ..pipeline.scene.handles import tags
+from ..pipeline.blender import gestures
+from ..pipeline.blender.parts_editor import tags
 from . import corners, parts
 
 CLASSES = corners.CLASSES
@@ -19,9 +19,9 @@ def follow_edits() -> float | None:
     for scene, window in shown.items():
         active = window.view_layer.objects.active
         if not active or active.mode == "OBJECT":
-            from ..pipeline.scene.handles import standins
+            from ..pipeline.blender.parts_editor import proxies
 
-            standins.sync(scene)
+            proxies.sync(scene)
             redraw("UI")
     return None
 

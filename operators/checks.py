@@ -23,8 +23,9 @@ _tasks: list[Generator[None, None, None]] = []
 
 def _check(file: str, spec: Path | None) -> Generator[None, None, None]:
     """Without a file, the open scene."""
-    from ..pipeline.run.workers import Worker
-    from ..pipeline.scene import devices, files
+    from ..pipeline.blender import files
+    from ..pipeline.blender.render import devices
+    from ..pipeline.runtime.workers import Worker
     from ..schemas import jobs
     from ..schemas.checks import Checks
     from ..schemas.spec import Spec

@@ -9,8 +9,8 @@ import bpy
 from bpy.props import BoolProperty
 
 from ..panels import preferences
-from ..panels.board import Link, board
 from ..panels.redraw import redraw
+from ..panels.ui_state import Link, board
 from ..schemas.errors import LoopError
 from . import session
 from .run import Idle
@@ -27,17 +27,17 @@ _tests: list[Any] = []
 
 def _test() -> Iterator[None]:
     from ..pipeline.cli import starting
-    from ..pipeline.run.workers import Worker
+    from ..pipeline.runtime.workers import Worker
     from ..pipeline.workflows import preflight
     from ..schemas import jobs
 
-    attendance = starting.attendance({}, session.host())
-    preflight.connection(None, attendance)
-    if attendance.connection.provider != "openai":
-        board.link = Link(works=True, message=READY.get(attendance.connection.provider, ""))
+    run_options = starting.run_options({}, session.host())
+    preflight.connection(None, run_options)
+    if run_options.connection.provider != "openai":
+        board.link = Link(works=True, message=READY.get(run_options.connection.provider, ""))
         return
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        worker = Worker("agent", Path(folder), attendance.connection.model_dump)
+        worker = Worker("agent", Path(folder), run_options.connection.model_dump)
         try:
             probe = yield from worker.run(jobs.ProbeJob(), jobs.Probe, seconds=PATIENCE_SECONDS)
         finally:

@@ -6,10 +6,10 @@ import bpy
 from bpy.props import EnumProperty
 
 from ..panels import canvas
-from ..panels.board import board
 from ..panels.part_rows import awaited, under_review
 from ..panels.redraw import redraw, windows
-from ..pipeline.scene.handles import tags
+from ..panels.ui_state import board
+from ..pipeline.blender.parts_editor import tags
 from . import parts, resuming, session
 from .run import Idle
 
@@ -55,8 +55,8 @@ def _step(operator: Any, context: Any, step: str) -> None:
 
 
 def _fit(context: Any, marked: Any) -> None:
-    from ..pipeline.scene.handles import standins
-    from ..pipeline.workflows import preview
+    from ..pipeline.asset.review import preview
+    from ..pipeline.blender.parts_editor import proxies
 
     def take_landmarks(edited: Any, _: Any) -> None:
         clicked = {part.name: part.landmarks for part in marked.parts}
@@ -65,7 +65,7 @@ def _fit(context: Any, marked: Any) -> None:
 
     assert board.folder and board.state
     folder, owner = board.folder, board.state.id
-    standins.sync(context.scene, standins.current(context.scene)[0].root.name, take_landmarks)
+    proxies.sync(context.scene, proxies.current(context.scene)[0].root.name, take_landmarks)
     stop()
     parts.keep(context)
     preview.ask_again(folder)
@@ -91,7 +91,7 @@ class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
         return bool(settings.height)
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import preview
+        from ..pipeline.asset.review import preview
 
         ops: Any = bpy.ops
         try:
@@ -140,14 +140,14 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
         )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        from ..pipeline.run.folder import TARGET
-        from ..pipeline.scene.handles import standins
-        from ..pipeline.workflows import corners, preview
+        from ..pipeline.asset.review import corners, preview
+        from ..pipeline.blender.parts_editor import proxies
+        from ..pipeline.runtime.folder import TARGET
 
         assert board.folder
         with session.reporting(self):
-            standins.sync(context.scene)
-            picking = corners.Picking(standins.current(context.scene)[0], preview.photo_size(board.folder))
+            proxies.sync(context.scene)
+            picking = corners.Picking(proxies.current(context.scene)[0], preview.photo_size(board.folder))
             self._sheet = canvas.open_sheet(context.scene[tags.REVIEW], board.folder / TARGET, picking)
             self._held: Any = None
             """The corner that is being dragged, or "photo" while that is."""

@@ -8,8 +8,8 @@ import bpy
 from bpy.props import IntVectorProperty, StringProperty
 
 from ..panels import inputs
-from ..panels.board import board
 from ..panels.tab import CATEGORY
+from ..panels.ui_state import board
 from . import session
 from .run import Idle
 
@@ -99,7 +99,7 @@ class DESIGN_LOOP_OT_use_image(Idle, bpy.types.Operator):
     image: StringProperty(name="Image", description="An open image, instead of a file", options={"SKIP_SAVE"})
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.run import images
+        from ..pipeline.runtime import images
         from ..pipeline.workflows import open_images
 
         settings, path = context.scene.design_loop, self.filepath

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..panels.board import board
+from ..panels.ui_state import board
 from ..schemas.errors import InputError, LoopError
 from . import session
 
 if TYPE_CHECKING:
-    from ..pipeline.run.tasks import Task
-    from ..pipeline.run.workers import Worker
+    from ..pipeline.runtime.tasks import Task
+    from ..pipeline.runtime.workers import Worker
 
 TICK_SECONDS = 0.1
 
@@ -36,7 +36,7 @@ def _browse(address: str) -> None:
 
 
 def _start(name: str, work: "Callable[[Worker], Task[None]]") -> None:
-    from ..pipeline.run.workers import Worker
+    from ..pipeline.runtime.workers import Worker
 
     _stop(name)
     worker = Worker("pages", Path(tempfile.mkdtemp(dir=bpy.app.tempdir or None)), dict)
@@ -136,7 +136,7 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
         layout.label(text="They stay on this computer.")
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.run import folder
+        from ..pipeline.runtime import folder
         from ..schemas import jobs
 
         def show(progress: jobs.Progress) -> None:

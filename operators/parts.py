@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty
 
-from ..panels.board import board
 from ..panels.part_rows import active_part, awaited, under_review
 from ..panels.redraw import windows
-from ..pipeline.scene import gestures
-from ..pipeline.scene.handles import tags
+from ..panels.ui_state import board
+from ..pipeline.blender import gestures
+from ..pipeline.blender.parts_editor import tags
 from . import session
 
 POSES = (
@@ -49,8 +49,8 @@ def forget() -> None:
 
 def show(context: Any) -> bool:
     """Put the waiting run's parts in the viewport. Returns whether the dialog should open too."""
-    from ..pipeline.scene.handles import room
-    from ..pipeline.workflows import parts_review
+    from ..pipeline.asset.review import parts_review
+    from ..pipeline.blender.parts_editor import review_scene
 
     assert board.folder and board.state
     ops: Any = bpy.ops
@@ -59,7 +59,7 @@ def show(context: Any) -> bool:
         parts_review.opened(context.scene, board.folder, board.state.id),
     )
     if context.window.scene != scene:
-        room.enter(context.window, scene)
+        review_scene.enter(context.window, scene)
         ops.ed.undo_push(message="Review Parts")
     if instead == "corners":
         ops.design_loop.click_corners("INVOKE_DEFAULT")
@@ -68,7 +68,7 @@ def show(context: Any) -> bool:
 
 def keep(context: Any) -> None:
     """End the review with its edits in `parts.json`. The context's scene is the user's again afterwards."""
-    from ..pipeline.workflows import parts_review
+    from ..pipeline.asset.review import parts_review
 
     assert board.folder and board.state
     if tags.review_of(board.state.id):
@@ -128,7 +128,7 @@ class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
         return bool(tags.reviewing(context.scene) or (board.state and tags.review_of(board.state.id)))
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.scene.handles import room
+        from ..pipeline.blender.parts_editor import review_scene
 
         session.refresh()
         with session.reporting(self):
@@ -137,7 +137,7 @@ class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
                 keep(context)
             else:
                 _leave_edit_mode(context)
-                room.close(owner)
+                review_scene.close(owner)
                 bpy.ops.ed.undo_push(message="End Parts Review")
         return {"FINISHED"}
 
@@ -151,10 +151,10 @@ class _Editing:
         return bool(context.mode == "OBJECT" and active_part(context))
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.scene.handles import editing, standins
+        from ..pipeline.blender.parts_editor import editing, proxies
 
         name = active_part(context).name
-        chosen = standins.sync(context.scene, name, lambda parts, part: self.edit(editing, parts, part))
+        chosen = proxies.sync(context.scene, name, lambda parts, part: self.edit(editing, parts, part))
         tags.activate(context.scene, chosen or name)
         return {"FINISHED"}
 
@@ -220,9 +220,9 @@ class DESIGN_LOOP_OT_pose_parts(_Reviewing, bpy.types.Operator):
         return f"{how}. This changes nothing in the asset"
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.scene.handles import standins
+        from ..pipeline.blender.parts_editor import proxies
 
-        standins.pose(context.scene, self.pose)
+        proxies.pose(context.scene, self.pose)
         return {"FINISHED"}
 
 
@@ -234,9 +234,9 @@ class DESIGN_LOOP_OT_frame_parts(_Reviewing, bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.scene.handles import room
+        from ..pipeline.blender.parts_editor import review_scene
 
-        room.frame(context.area, context.scene)
+        review_scene.frame(context.area, context.scene)
         return {"FINISHED"}
 
 

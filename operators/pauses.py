@@ -6,8 +6,8 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 
 from ..panels import part_rows
-from ..panels.board import board
 from ..panels.text import paragraph
+from ..panels.ui_state import board
 from ..schemas.errors import InputError
 from . import parts, resuming, session
 
@@ -153,7 +153,8 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
             layout.prop(self, "note", placeholder="Warmer, and leave the sofa")
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import sizes, steering
+        from ..pipeline.asset import size_questions
+        from ..pipeline.workflows import steering
 
         session.refresh()
         question, answer = _question(), self.answer
@@ -166,7 +167,7 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
                 if (question, answer) == ("cost_cap", "approve"):
                     state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
                 if (question, answer) == ("size", "edit"):
-                    sizes.change_height(state, round(self.height, 6))
+                    size_questions.change_height(state, round(self.height, 6))
                     answer = None
                 go_on = steering.answer(state, answer, self.note, export_anyway=question == "failing")
             context.window_manager.design_loop.note = ""

@@ -12,11 +12,11 @@ from ..schemas.errors import InputError
 from . import session
 
 if TYPE_CHECKING:
-    from ..pipeline.run.driver import Driver
+    from ..pipeline.runtime.driver import Driver
 
 
 def check_blend_output(out: Path) -> None:
-    from ..pipeline.run import outputs
+    from ..pipeline.runtime import outputs
 
     if not bpy.app.background:
         raise InputError(
@@ -27,7 +27,7 @@ def check_blend_output(out: Path) -> None:
 
 def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
     from ..pipeline.cli import options, starting
-    from ..pipeline.run import folder, outputs
+    from ..pipeline.runtime import folder, outputs
 
     state, out = folder.read_state(path), given.get("out")
     provider = options.resumed_provider(given, preferences.values(), state)

@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty
 
-from ..panels.board import board
 from ..panels.redraw import redraw
-from ..pipeline.scene import keys
+from ..panels.ui_state import board
+from ..pipeline.blender import keys
 from ..schemas.errors import InputError
 from . import session
 from .run import Idle
@@ -86,7 +86,7 @@ class DESIGN_LOOP_OT_revert_change(_InObjectMode, bpy.types.Operator):
         return f"{verb} only this change. {change.values() if change else ''}".rstrip(". ")
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import changes
+        from ..pipeline.match import changes
 
         with session.reporting(self):
             if board.folder is None or self.index >= len(board.changes):

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ..panels.board import board, reviewing
 from ..panels.inputs import path_of
+from ..panels.ui_state import board, reviewing
+from ..pipeline.blender.units import metres_per_unit
 from ..pipeline.cli.arguments import FAMILIES
-from ..pipeline.scene.units import metres_per_unit
 from ..schemas.errors import InputError, LoopError
 from . import resuming, session
 
 if TYPE_CHECKING:
-    from ..pipeline.run.driver import Driver
+    from ..pipeline.runtime.driver import Driver
 
 # Whatever a caller leaves out comes from the sidebar and the preferences, never from the last call.
 ONCE: Any = {"options": {"SKIP_SAVE", "HIDDEN"}}
@@ -194,7 +194,7 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
 
     def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
         from ..pipeline.cli import options
-        from ..pipeline.run import folder
+        from ..pipeline.runtime import folder
         from ..pipeline.workflows import steering
 
         session.refresh()

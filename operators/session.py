@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..panels import layers, preferences, previews, rounds
-from ..panels.board import board, signature
 from ..panels.redraw import redraw, redraw_status_bar, windows
+from ..panels.ui_state import board, signature
+from ..pipeline.blender import gestures, keys
+from ..pipeline.blender.transactions import revisions
 from ..pipeline.cli.arguments import FAMILIES
-from ..pipeline.scene import gestures, keys, revisions
 from ..schemas.errors import LoopError
 from . import warm_up
 
 if TYPE_CHECKING:
     from ..pipeline.cli.main import Host
-    from ..pipeline.run.driver import Driver
+    from ..pipeline.runtime.driver import Driver
     from ..pipeline.workflows.earlier import Listed
     from ..schemas.state import State
 
@@ -163,7 +164,7 @@ def refresh() -> None:
         return
     board.made_for, board.folder, board.state, board.runs = signature(scene), None, None, []
     if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
-        from ..pipeline.run import folder
+        from ..pipeline.runtime import folder
         from ..pipeline.workflows import earlier, launch
 
         try:
@@ -216,7 +217,7 @@ def _show(folder: Path, state: "State") -> None:
 
 
 def list_changes() -> None:
-    from ..pipeline.workflows import changes
+    from ..pipeline.match import changes
 
     context: Any = bpy.context
     board.changes, board.changes_for = [], rounds.changes_signature(context)

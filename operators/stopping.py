@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..panels.board import board
+from ..panels.ui_state import board
 from . import session
 
 WARNING_SECONDS = 4

@@ -10,9 +10,10 @@ LIBRARIES = (
 )  # fmt: skip
 MODULES = (
     "schemas.base", "schemas.commands", "schemas.parts", "schemas.state", "schemas.jobs",
-    "pipeline.parts.templates", "pipeline.scene.transactions", "pipeline.run.live",
-    "pipeline.workflows.asset", "pipeline.workflows.match", "pipeline.cli.starting",
-    "pipeline.workflows.earlier", "pipeline.workflows.changes",
+    "pipeline.asset.parts.templates", "pipeline.blender.transactions.execution",
+    "pipeline.runtime.live_scene",
+    "pipeline.asset.workflow", "pipeline.match.workflow", "pipeline.cli.starting",
+    "pipeline.workflows.earlier", "pipeline.match.changes",
 )  # fmt: skip
 # Their validators are built when they are first used.
 MODELS = ("schemas.state", "schemas.transactions", "schemas.jobs", "schemas.replies")

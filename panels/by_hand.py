@@ -5,12 +5,12 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty, PointerProperty
 
-from ..pipeline.scene.handles import tags
+from ..pipeline.blender.parts_editor import tags
 from . import canvas, part_fields, part_rows
-from .board import board
 from .part_rows import active_box, active_part, awaited, under_review
 from .tab import Tab
 from .text import paragraph
+from .ui_state import board
 
 
 class _UnderRun(Tab):

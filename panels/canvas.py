@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import blf
 import bpy
 
-from ..pipeline.scene.handles import tags
+from ..pipeline.blender.parts_editor import tags
 from . import layers
 from .layers import gpu
 
 if TYPE_CHECKING:
-    from ..pipeline.workflows.corners import Corner, Picking
+    from ..pipeline.asset.review.corners import Corner, Picking
 
 Point = tuple[float, float]
 Color = tuple[float, float, float, float]
@@ -221,7 +221,7 @@ def _draw() -> None:
 
 
 def _draw_sketch(layout: Layout) -> None:
-    from ..pipeline.scene.handles.looks import FACES
+    from ..pipeline.blender.parts_editor.drawing import FACES
 
     picking, scale, boxes = layout.sheet.picking, layout.scale, layout.boxes()
     _fill(_rectangle(*layout.sketch), (0.19, 0.19, 0.19, 1))

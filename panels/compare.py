@@ -9,9 +9,9 @@ from mathutils import Vector
 
 from ..schemas.errors import InputError
 from . import inputs, layers, rounds
-from .board import board, reviewing
 from .tab import Section
 from .text import paragraph
+from .ui_state import board, reviewing
 
 _handlers: list[Any] = []
 

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from . import preferences, previews
-from .board import board
 from .text import paragraph
+from .ui_state import board
 
 
 def image_field(settings: Any) -> str:

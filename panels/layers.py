@@ -80,7 +80,7 @@ def _read(path: Path) -> Picture:
     import numpy as np
     from PIL import ImageOps
 
-    from ..pipeline.run import images
+    from ..pipeline.runtime import images
 
     with images.opened(path) as image:
         image.thumbnail((images.LONGER_SIDE, images.LONGER_SIDE))

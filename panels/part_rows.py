@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from ..pipeline.scene.handles import tags
+from ..pipeline.blender.parts_editor import tags
 from . import part_fields
-from .board import board
 from .text import paragraph
+from .ui_state import board
 
 DEEPEST_INDENT = 4
 _VECTORS = ("size", "center", "rotation", "axis", "pivot")
@@ -35,9 +35,9 @@ def active_part(context: Any) -> Any:
 
 def _outline(scene: Any) -> dict[str, int]:
     """Each part's depth in the tree, in the list's order."""
-    from ..pipeline.scene.handles import standins
+    from ..pipeline.blender.parts_editor import proxies
 
-    return standins.depths(scene)
+    return proxies.depths(scene)
 
 
 class DESIGN_LOOP_UL_parts(bpy.types.UIList):

@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from .board import Link, board
 from .text import paragraph
+from .ui_state import Link, board
 
 ADDON = (__package__ or "").rpartition(".")[0]
 PROVIDERS = (

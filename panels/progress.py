@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .board import board
 from .text import fits, paragraph
+from .ui_state import board
 
 
 def draw(layout: Any, context: Any) -> None:

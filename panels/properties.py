@@ -16,8 +16,8 @@ from bpy.props import (
 
 from ..pipeline.cli.arguments import TEMPLATES
 from . import layers
-from .board import board
 from .redraw import redraw
+from .ui_state import board
 
 JOBS = (
     ("match", "Match", "Build or refine the scene until it matches an image"),

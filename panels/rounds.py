@@ -5,11 +5,11 @@ from typing import Any
 
 import bpy
 
-from ..pipeline.scene import keys
-from .board import board, signature
+from ..pipeline.blender import keys
 from .sidebar import status_icon
 from .tab import Section
 from .text import paragraph
+from .ui_state import board, signature
 
 TILES = 5
 

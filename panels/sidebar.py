@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from ..pipeline.blender import keys
 from ..pipeline.cli.arguments import FAMILIES
-from ..pipeline.scene import keys
 from . import inputs, preferences, progress
-from .board import board, reviewing, signature
 from .tab import Section, Tab
 from .text import paragraph
+from .ui_state import board, reviewing, signature
 
 STATUS_ICONS = {"waiting": "QUESTION", "cancelled": "PAUSE", "running": "PAUSE"}
 TONE_ICONS = {"good": "CHECKMARK", "neutral": "INFO", "warn": "INFO", "bad": "ERROR"}

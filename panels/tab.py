@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .board import board, reviewing
+from .ui_state import board, reviewing
 
 CATEGORY = "Design Loop"
 

@@ -52,7 +52,7 @@ def example() -> Iterator[float]:
 
 
 def main(program: str, folder: Path) -> None:
-    sys.path.insert(0, str(ROOT / "tests/blender"))
+    sys.path.insert(0, str(ROOT / "tests/extension"))
     from harness import Blender
 
     blender = Blender(program, folder, SCREEN).install()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...schemas.checks import Check
 from ...schemas.spec import SIZES, Assertion, Spec
-from ..parts.boxes import extent, span
+from ..geometry.transforms import extent, span
 from .distances import straying, twinned
 from .distortion import uv_distortion
 from .mesh import Item

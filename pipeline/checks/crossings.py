@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from .search import Tree, among, boxes_of, groups, spread
+from .search import BVH, among, boxes_of, groups, spread
 
 EXHAUSTIVE = 20_000
 """So many triangles, of the smallest shells, are tested with no short cut."""
@@ -96,7 +96,7 @@ def _in_doubt(
     leaning[filled] = np.bitwise_and.reduceat(leanings.take(chosen), starts)
     box = np.minimum.reduceat(boxes.take(chosen, 0), starts)
     doubted, first = leaning == 0, np.searchsorted(links, np.arange(count + 1) * count)
-    tree = Tree(box[:, :3], -box[:, 3:], shell.take(filled))
+    tree = BVH(box[:, :3], -box[:, 3:], shell.take(filled))
     slabs = cache(lambda: _Slabs(surface, chosen, starts, box))
     for i, j in tree.pairs(tree):
         a, b = filled.take(i).astype(np.int64), filled.take(j)
@@ -168,7 +168,7 @@ def _one_by_one(
             surface.shell.take(chosen),
             surface.triangles[chosen],
         )
-        tree, hits = Tree(*boxes_of(corners), shell), np.zeros(len(chosen), bool)
+        tree, hits = BVH(*boxes_of(corners), shell), np.zeros(len(chosen), bool)
         for i, j in tree.pairs(tree):
             if not neighbours:
                 ours, theirs = vertices.take(i, 0).T, vertices.take(j, 0).T

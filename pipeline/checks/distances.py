@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..parts.boxes import unit
+from ..geometry.transforms import unit
 from .crossings import cross, dot
-from .search import Tree, among, boxes_of, cells
+from .search import BVH, among, boxes_of, cells
 
 _PROBES = 24
 
@@ -57,7 +57,7 @@ def straying(points: np.ndarray, corners: np.ndarray, tolerance: float) -> tuple
         return 0, 0.0
     origin = points.mean(0)  # The trees are in single precision.
     points, corners, distances = points - origin, corners - origin, np.full(len(points), np.inf)
-    for i, j in Tree(points, points).pairs(Tree(*boxes_of(corners)), tolerance):
+    for i, j in BVH(points, points).pairs(BVH(*boxes_of(corners)), tolerance):
         i, j = i[open_ := distances[i] > tolerance], j[open_]
         np.minimum.at(distances, i, to_triangles(points[i], corners[j]))
     far = points[distances > tolerance]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...schemas.checks import Check
-from ..parts.boxes import apply
+from ..geometry.transforms import apply
 from .crossings import cross, dot
 from .mesh import Mesh
 from .results import marked, result

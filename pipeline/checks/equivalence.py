@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from ...schemas.checks import Check, Digest, MeshDigest
-from ..parts.boxes import apply, extent, span
+from ..geometry.transforms import apply, extent, span
 from .distances import straying, twinned
 from .mesh import Item, Mesh
 from .results import folded, result

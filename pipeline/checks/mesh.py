@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..parts.boxes import apply, span
+from ..geometry.transforms import apply, span
 from .search import cells, groups
 
 

@@ -61,7 +61,7 @@ def boxes_of(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
-class Tree:
+class BVH:
     """Boxes, paired off level by level along a space-filling curve. Boxes of different groups never meet."""
 
     def __init__(self, low: np.ndarray, high: np.ndarray, group: np.ndarray | None = None) -> None:
@@ -74,7 +74,7 @@ class Tree:
         while len(level) > 1:
             self.levels.append(level := np.minimum(level[::2], level[1::2]))
 
-    def pairs(self, other: "Tree", gap: float = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def pairs(self, other: "BVH", gap: float = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """In portions, the boxes of the two trees that come within `gap`. A tree meets itself once a pair."""
         facing: dict[int, np.ndarray] = {}
         reach = np.array([gap, gap, gap, 0] * 2, np.float32)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.checks import Check
-from ..parts.boxes import extent, meets
-from ..parts.convex import cuboid, touching
+from ..geometry.convex import cuboid, touching
+from ..geometry.transforms import extent, meets
 from .distances import encloses, outermost, to_surface, within
 from .mesh import Item
 from .results import MOST_FAILURES, assumption, result
-from .search import Tree, boxes_of
+from .search import BVH, boxes_of
 
 AIRBORNE = "Airborne"
 """The collection of what hangs in the air on purpose."""
@@ -63,9 +63,9 @@ def check_support(
     rough = [gated is not None and item.name not in gated for item in items]
 
     @cache
-    def surface(index: int) -> tuple[np.ndarray, Tree]:
+    def surface(index: int) -> tuple[np.ndarray, BVH]:
         corners = items[index].corners() if exact[index] else _as_box(boxes[index])
-        return corners, Tree(*boxes_of(corners))
+        return corners, BVH(*boxes_of(corners))
 
     def holds(host: int, guest: int, gap: float) -> bool:
         heavy = items[host].triangles + items[guest].triangles > _HEAVY

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from pxr import Usd, UsdGeom
 
+from ..asset.shapes.materials import Material
+from ..asset.shapes.meshing import shaded
+from ..asset.shapes.voxels import decompose
+from ..geometry.convex import Convex, cuboid, hull
 from ..geometry.surfaces import lathe
-from ..parts.boxes import Array, apply, around, rigid, unit
-from ..parts.convex import Convex, cuboid, hull
-from ..parts.materials import Material
-from ..parts.meshing import shaded
-from ..parts.voxels import decompose
+from ..geometry.transforms import Array, apply, around, rigid, unit
 
 _HULLED = ("convexHull", "boundingCube", "boundingSphere")
 

@@ -17,7 +17,10 @@ from ...schemas.checks import Check
 from ...schemas.errors import InputError
 from ...schemas.naming import Category
 from ...schemas.parts import MAX_PARTS, MIN_SIZE, Joint, Part, Parts
-from ..parts.boxes import (
+from ..asset.checks.joints import Body, check_mechanism
+from ..asset.mechanics.kinematics import motions
+from ..geometry.convex import Convex, spans
+from ..geometry.transforms import (
     Array,
     X,
     apply,
@@ -32,9 +35,6 @@ from ..parts.boxes import (
     turn,
     unit,
 )
-from ..parts.convex import Convex, spans
-from ..parts.kinematics import motions
-from .joints import Body, check_mechanism
 from .results import assumption, result
 from .usd_colliders import colliders_of
 

@@ -13,7 +13,7 @@ from ...schemas.checks import Check, Domain
 from .crossings import Surface, dot, self_crossing
 from .mesh import Mesh
 from .results import marked, result
-from .search import Tree, cells, mixed, repeated
+from .search import BVH, cells, mixed, repeated
 
 MERGE_DISTANCE = 1e-5
 """Of a mesh's size, but never over Blender's own 0.1 mm. Shallower crossings do not count either."""
@@ -183,7 +183,7 @@ def _inside_out(surface: Surface, closed: np.ndarray, owner: np.ndarray, eyes: n
     low, high = (bound.reduceat(surface.points[order], starts) for bound in (np.minimum, np.maximum))
     wrong = inverted & ~((low < eyes[owner]) & (eyes[owner] < high)).all(1)
     inner, outer = np.flatnonzero(inverted), np.flatnonzero(~inverted)
-    hollows, solids = (Tree(low[some], high[some], owner[some]) for some in (inner, outer))
+    hollows, solids = (BVH(low[some], high[some], owner[some]) for some in (inner, outer))
     for i, j in hollows.pairs(solids):
         around = ((low[outer[j]] < low[inner[i]]) & (high[inner[i]] < high[outer[j]])).all(1)
         wrong[inner[i[around]]] = False

@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from ...schemas.transactions import Transaction
-from ..run import outputs
-from ..scene import files, transactions
-from ..scene.edit import Workspace
+from ..blender import files
+from ..blender.transactions import execution
+from ..blender.transactions.edit import Workspace
+from ..runtime import outputs
 from . import options
 from .main import Host, Result
 
@@ -17,7 +18,7 @@ def apply(args: Namespace, host: Host) -> Result:
     workspace = Workspace(
         "apply", args.dir or args.transaction.parent, options.scope(vars(args)), keeps_history=False
     )
-    reply = transactions.apply(scene, transaction, workspace)
+    reply = execution.apply(scene, transaction, workspace)
     data = reply.model_dump(mode="json")
     if reply.error:
         return Result(

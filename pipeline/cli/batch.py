@@ -19,12 +19,12 @@ from ...schemas.base import full_path
 from ...schemas.catalogue import Batch, Item, Settings
 from ...schemas.errors import InputError, LoopError
 from ...schemas.state import ASSUMED_BY_YES, EXIT_CODES, Status
-from ..catalogue import items, names, pools
-from ..catalogue.campaign import Campaign, abridged, describe
-from ..catalogue.shelf import Shelf
-from ..catalogue.summary import SHEET, TABLE, Summary
+from ..batch import folder_names, items, pools
+from ..batch.runner import Campaign, abridged, describe
+from ..batch.storage import Shelf
+from ..batch.summary import SHEET, TABLE, Summary
 from ..report import wording
-from ..run import interrupts, outputs
+from ..runtime import interrupts, outputs
 from .main import Host, Result, log
 
 OWN = ("command", "source", "out", "dir", "json", "jobs", "scheduler")
@@ -51,7 +51,7 @@ def batch(args: Namespace, host: Host) -> Result:
         stored.settings = _settings(stored, outputs.relative(shelf.out, args.source), listed, given, host)
         listed = items.completed(listed, stored.settings, log)
         stored.places = [place for place in stored.places if shelf.is_used(place)]
-        for sentence in names.assign(listed, stored.places, shelf.out, shelf.has_paid):
+        for sentence in folder_names.assign(listed, stored.places, shelf.out, shelf.has_paid):
             log(sentence)
         campaign = Campaign(shelf, listed, given | stored.settings.model_dump(), log, online=host.online)
         interrupted = False
@@ -88,7 +88,7 @@ def _is_renamed(stored: Batch, listed: list[Item]) -> bool:
     """Whether a new source is the last one under another name: with its options, it has some of its items."""
     again = items.completed([item.model_copy() for item in listed], stored.settings, lambda _: None)
     known = {(place.label, place.digest) for place in stored.places}
-    return any((names.label_of(item), item.digest) in known for item in again)
+    return any((folder_names.label_of(item), item.digest) in known for item in again)
 
 
 @contextlib.contextmanager
@@ -135,7 +135,7 @@ def _pool(args: Namespace, host: Host, shelf: Shelf) -> Iterator[pools.Local | p
 def _devices() -> dict[str, Any]:
     if "bpy" not in sys.modules:
         return {}
-    from ..scene import devices
+    from ..blender.render import devices
 
     return devices.chosen()
 

@@ -10,13 +10,14 @@ from ...schemas.catalogue import FILES, CheckOrder, Item, Order, Problems, RunOr
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import State
-from ..catalogue.pools import GRACE_SECONDS
-from ..catalogue.shelf import Shelf
-from ..export.condition import condition
-from ..parts.templates import template
-from ..run import outputs, serving
-from ..run.driver import Driver
-from ..scene import devices, files
+from ..asset.parts.templates import template
+from ..batch.pools import GRACE_SECONDS
+from ..batch.storage import Shelf
+from ..blender import files
+from ..blender.render import devices
+from ..report.condition import condition
+from ..runtime import outputs, serving
+from ..runtime.driver import Driver
 from ..workflows import launch, preflight
 from . import arguments, options, runs, starting
 from .main import Host
@@ -111,7 +112,7 @@ def _spare_edits(run: Path, state: State, place: Path) -> None:
 
 def _check(order: CheckOrder, shelf: Shelf, host: Host) -> Problems:
     """What is wrong with the options is an error; what is wrong with one item is only its own problem."""
-    present, problems = starting.attendance(order.options, host), Problems()
+    present, problems = starting.run_options(order.options, host), Problems()
     state = launch.new_state(present, options.limits(order.options, {}), meshes=order.options["meshes"])
     preflight.connection(state, present)
     if order.options["template"]:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ...schemas.checks import Check, tally
 from ...schemas.spec import Spec
-from ..scene.audit.documents import check_file
+from ..blender.audit.documents import check_file
 from .main import Host, Result
 
 _MARKS = {"gate": "FAIL", "question": "ASK", "listed": "note", "warning": "warn"}

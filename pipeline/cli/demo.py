@@ -9,10 +9,11 @@ from PIL import Image, ImageDraw
 from ...schemas.assembly import View
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
-from ..parts.build import build_asset
-from ..run import outputs
-from ..scene import capture, files
-from ..scene.asset import rig, views
+from ..asset.parts.build import build_asset
+from ..blender import files
+from ..blender.asset import rig, views
+from ..blender.render import capture
+from ..runtime import outputs
 from ..workflows import examples, headless
 from ..workflows.examples import SIZE
 from . import starting

@@ -11,9 +11,9 @@ from PIL import Image
 
 from ...schemas.base import full_path
 from ...schemas.errors import LoopError
-from ..run import folder
-from ..run.context import Attendance
-from ..scene import files
+from ..blender import files
+from ..runtime import folder
+from ..runtime.context import RunOptions
 from ..workflows import examples, headless, preflight
 from . import starting
 from .main import Host, Result
@@ -22,7 +22,7 @@ LIBRARIES = ("pydantic", "openai", "fal-client", "pillow", "jsonschema", "filelo
 
 
 def doctor(args: Namespace, host: Host) -> Result:
-    present = starting.attendance(vars(args), host)
+    present = starting.run_options(vars(args), host)
     trials: dict[str, Callable[[], str]] = {
         "Blender": _blender,
         "Libraries": lambda: ", ".join(f"{name} {importlib.metadata.version(name)}" for name in LIBRARIES),
@@ -67,7 +67,7 @@ def _workers() -> str:
     return f"both started, and a test render came back, in {state.seconds:.1f} s"
 
 
-def _provider(present: Attendance) -> str:
+def _provider(present: RunOptions) -> str:
     preflight.connection(None, present)
     connection = present.connection
     key = "set" if connection.api_key else "not set"

@@ -32,7 +32,7 @@ class Host:
     repeated: list[str] = field(default_factory=list)
     """The options that a later command needs again, since no run folder keeps them."""
     purse: Any = None
-    """In a batch, the `Purse` that its runs share."""
+    """In a batch, the `Budget` that its runs share."""
     started: Any = None
     """In a batch, what to call with the driver before its first step."""
 

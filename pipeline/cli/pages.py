@@ -10,8 +10,8 @@ from ..report.calibration import calibration, comparison
 from ..report.delivery import delivery
 from ..report.page import write_report
 from ..report.scorecard import scorecard
-from ..run import folder
-from ..run.page_jobs import every_run
+from ..runtime import folder
+from ..runtime.page_jobs import every_run
 from .main import Host, Result, log
 from .reading import current_state, opening, summary
 
@@ -52,7 +52,7 @@ def _compare(base: Path) -> Result:
 
 
 def blind(args: Namespace, host: Host) -> Result:
-    from ..run.rating import rate  # Only this needs NumPy.
+    from ..runtime.rating import rate  # Only this needs NumPy.
 
     def show(address: str) -> None:
         log(f"Rate at {address} (Ctrl+C stops)")

@@ -11,7 +11,7 @@ from ..report import wording
 from ..report.delivery import Delivery, delivery
 from ..report.likeness import likeness
 from ..report.next_steps import next_steps
-from ..run import folder
+from ..runtime import folder
 from .main import Host, Result
 
 
@@ -75,9 +75,9 @@ def _tree(path: Path) -> list[str]:
 
 
 def _is_in_a_batch(path: Path, state: State) -> bool:
-    from ..catalogue import purse  # Only now, to keep `status` quick.
+    from ..batch import budget  # Only now, to keep `status` quick.
 
-    return purse.holding(path, state.id) is not None
+    return budget.holding(path, state.id) is not None
 
 
 def opening(path: Path, state: State, result: Delivery | None) -> list[str]:

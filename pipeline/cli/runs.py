@@ -7,11 +7,12 @@ from typing import Any
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Answer
+from ..asset import size_questions
+from ..blender import files
 from ..report.page import write_report
-from ..run import folder, outputs
-from ..run.driver import Driver
-from ..scene import files
-from ..workflows import headless, sizes, steering
+from ..runtime import folder, outputs
+from ..runtime.driver import Driver
+from ..workflows import headless, steering
 from . import options, starting
 from .main import Host, Result
 from .reading import report
@@ -56,7 +57,7 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
         if answer is None and question == "unknown_call" and args.resend:
             answer = "approve"
         if answer is None and args.new_height is not None:
-            sizes.change_height(state, args.new_height)
+            size_questions.change_height(state, args.new_height)
         if (question, answer) == ("parts", "approve"):
             Parts.read(path / folder.PARTS)
         if not steering.answer(state, answer, args.note, export_anyway=args.export_anyway):

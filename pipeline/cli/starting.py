@@ -8,10 +8,10 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import State
-from ..catalogue import purse
-from ..parts.templates import template
-from ..run.context import Attendance
-from ..run.driver import Driver
+from ..asset.parts.templates import template
+from ..batch import budget
+from ..runtime.context import RunOptions
+from ..runtime.driver import Driver
 from ..workflows import launch
 from . import options
 from .main import Host, log
@@ -19,8 +19,8 @@ from .main import Host, log
 Options = dict[str, Any]
 
 
-def attendance(given: Options, host: Host) -> Attendance:
-    return Attendance(
+def run_options(given: Options, host: Host) -> RunOptions:
+    return RunOptions(
         options.connection(given, host.preferences),
         yes=bool(given.get("yes")),
         window=host.window,
@@ -35,26 +35,26 @@ def attendance(given: Options, host: Host) -> Attendance:
 def resume(
     scene: Any, path: Path, state: State, given: Options, host: Host, *, from_start: bool = False
 ) -> Driver:
-    present = attendance(given, host)
-    present.purse = present.purse or purse.holding(path, state.id)  # A batch's cap binds its runs anywhere.
+    present = run_options(given, host)
+    present.purse = present.purse or budget.holding(path, state.id)  # A batch's cap binds its runs anywhere.
     return launch.resume(scene, path, present, from_start=from_start)
 
 
-def _state(present: Attendance, given: Options, host: Host, **fields: Any) -> State:
+def _state(present: RunOptions, given: Options, host: Host, **fields: Any) -> State:
     spec = Spec.read(Path(given["spec"])) if given.get("spec") else None
     limits = options.limits(given, host.preferences)
     return launch.new_state(present, limits, given.get("note", ""), own_spec=spec, **fields)
 
 
 def match(scene: Any, base: Path, name: str, given: Options, host: Host) -> Driver:
-    present = attendance(given, host)
+    present = run_options(given, host)
     job = {"scope": options.scope(given), **{key: given.get(key) for key in ("tier", "prompt", "target_fps")}}
     state = _state(present, given, host, match=job, meshes=given.get("meshes"))
     return launch.start_match(scene, base, name, given.get("target"), state, present)
 
 
 def asset(scene: Any, base: Path, given: Options, host: Host) -> Driver:
-    present = attendance(given, host)
+    present = run_options(given, host)
     source = given.get("meshes") or "procedural"
     own = None if source in ("procedural", "fal") else Path(source)
     job = {key: given.get(key) for key in ("height", "base", "selection")}

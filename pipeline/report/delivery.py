@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...schemas.base import full_path
 from ...schemas.state import State
-from ..export.condition import condition
+from .condition import condition
 
 MOST_FILES_NAMED = 4
 

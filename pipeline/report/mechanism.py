@@ -9,9 +9,9 @@ import numpy as np
 
 from ...schemas.assembly import Assembly, PlacedPart
 from ...schemas.errors import InputError
-from ..parts.boxes import Array, around, box_frame, span
-from ..parts.convex import cuboid
-from ..parts.kinematics import motions
+from ..asset.mechanics.kinematics import motions
+from ..geometry.convex import cuboid
+from ..geometry.transforms import Array, around, box_frame, span
 from .html import stored_file
 
 # Of OBJ text: about 40,000 triangles, which the page draws smoothly. Beyond it, parts show their colliders.

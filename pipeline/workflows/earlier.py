@@ -11,9 +11,10 @@ import bpy
 from ...schemas.base import full_path
 from ...schemas.errors import InputError
 from ...schemas.state import State
-from ..run import folder, history
-from ..scene import keys, transactions
-from ..scene.edit import Workspace
+from ..blender import keys
+from ..blender.transactions import execution
+from ..blender.transactions.edit import Workspace
+from ..runtime import folder, history
 
 MOST = 40
 
@@ -56,7 +57,7 @@ def covering(scene: Any, listed: list[Listed], path: Path) -> list[Listed]:
     """The later matches whose changes lie on top of this one's in the scene, the newest first."""
     order = [run.path for run in listed if run.state.job == "match"]
     later = order[: order.index(path)] if path in order else []
-    return [run for run in listed if run.path in later and transactions.held(scene, run.state.id)]
+    return [run for run in listed if run.path in later and execution.held(scene, run.state.id)]
 
 
 def uncover(scene: Any, later: list[Listed]) -> list[str]:

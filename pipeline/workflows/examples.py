@@ -9,8 +9,8 @@ import bpy
 
 from ...schemas.errors import LoopError
 from ...schemas.transactions import Transaction
-from ..scene import journal, transactions
-from ..scene.edit import Workspace
+from ..blender.transactions import execution, journal
+from ..blender.transactions.edit import Workspace
 
 FOLDER = Path(__file__).parents[2] / "examples"
 TARGET, PHOTO = FOLDER / "still_life.jpg", FOLDER / "cabinet.jpg"
@@ -27,7 +27,7 @@ def build(scene: Any, *examples: str) -> None:
         texts = [text.replace(f'"{name}"', f'"{free}"') for text in texts]
     scene.render.resolution_x, scene.render.resolution_y = SIZE
     for text in texts:
-        reply = transactions.apply(scene, Transaction.model_validate_json(text), Workspace("example", FOLDER))
+        reply = execution.apply(scene, Transaction.model_validate_json(text), Workspace("example", FOLDER))
         if reply.error:
             raise LoopError(reply.error.sentence())
 

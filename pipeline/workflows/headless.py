@@ -5,16 +5,16 @@ from typing import Any
 
 from ...schemas.base import replace_file
 from ...schemas.state import State
+from ..blender import files
 from ..report.page import write_report
-from ..run import outputs
-from ..run.driver import Driver
-from ..run.folder import STATE
-from ..scene import files
+from ..runtime import outputs
+from ..runtime.driver import Driver
+from ..runtime.folder import STATE
 from .steering import amended
 
 
 def complete(driver: Driver, scene: Any) -> State:
-    folder, state, out = driver.run.folder, driver.run.state, driver.run.attendance.out
+    folder, state, out = driver.run.folder, driver.run.state, driver.run.options.out
     driver.finish()
     if driver.error and not folder.exists():  # It never got going.
         raise driver.error

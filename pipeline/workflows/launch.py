@@ -13,26 +13,29 @@ from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Limits, State
-from ..run import calls, folder, history, incoming, outputs
-from ..run.context import Attendance, Run, Stop
-from ..run.driver import Driver
-from ..run.live import Live
-from ..run.tasks import Task
-from ..scene import files, keys, transactions, viewport
-from ..scene.asset import delivery
-from ..scene.edit import Workspace
-from . import asset, components, preflight
-from .match import match
+from ..asset import components, workflow
+from ..blender import files, keys
+from ..blender.asset import delivery
+from ..blender.render import viewport
+from ..blender.transactions import execution
+from ..blender.transactions.edit import Workspace
+from ..match.workflow import match
+from ..runtime import calls, folder, history, incoming, outputs
+from ..runtime.context import Run, RunOptions, Stop
+from ..runtime.driver import Driver
+from ..runtime.live_scene import LiveScene
+from ..runtime.tasks import Task
+from . import preflight
 from .steering import amended
 
-WORKFLOWS = {"match": match, "asset": asset.asset}
+WORKFLOWS = {"match": match, "asset": workflow.asset}
 
 
-def new_state(attendance: Attendance, limits: Limits, note: str = "", **fields: Any) -> State:
+def new_state(run_options: RunOptions, limits: Limits, note: str = "", **fields: Any) -> State:
     notes = [note.strip()] if note.strip() else []
     common = {
         "id": uuid.uuid4().hex[:12],
-        "provider": attendance.connection.provider,
+        "provider": run_options.connection.provider,
         "limits": limits,
         "notes": notes,
     }
@@ -40,14 +43,14 @@ def new_state(attendance: Attendance, limits: Limits, note: str = "", **fields: 
 
 
 def start_match(
-    scene: Any, base: Path, name: str, image: Path | None, state: State, attendance: Attendance
+    scene: Any, base: Path, name: str, image: Path | None, state: State, run_options: RunOptions
 ) -> Driver:
-    preflight.match(scene, image, state, attendance)
-    state.source = "viewport" if attendance.window and viewport.preferred(scene) else "render"
+    preflight.match(scene, image, state, run_options)
+    state.source = "viewport" if run_options.window and viewport.preferred(scene) else "render"
     path, state.scene = folder.create(base, name), scene.name
     state.scene_file = outputs.relative(path, Path(bpy.data.filepath)) if bpy.data.filepath else None
     return _start(
-        scene, path, image, state, attendance, lambda path: files.save_mirror(scene, path / folder.START)
+        scene, path, image, state, run_options, lambda path: files.save_mirror(scene, path / folder.START)
     )
 
 
@@ -56,26 +59,26 @@ def start_asset(
     base: Path,
     photo: Path | None,
     state: State,
-    attendance: Attendance,
+    run_options: RunOptions,
     *,
     parts: Parts | None = None,
     meshes: Path | None = None,
     name: str | None = None,
 ) -> Driver:
-    assert attendance.out
-    outputs.check_folder(attendance.out)
-    preflight.asset(photo, state, attendance, has_parts=bool(parts or state.asset.selection))
+    assert run_options.out
+    outputs.check_folder(run_options.out)
+    preflight.asset(photo, state, run_options, has_parts=bool(parts or state.asset.selection))
     own = components.own_meshes(meshes) if meshes else []
 
     def prepare(path: Path) -> None:
         components.copy_meshes(own, path)
         if parts:
-            asset.propose(path, parts, state.asset.height)
+            workflow.propose(path, parts, state.asset.height)
         elif state.asset.selection:
             files.save_mirror(scene, path / folder.START)
 
     name = name or (photo.stem if photo else parts.object if parts else state.asset.selection[0])
-    return _start(scene, folder.create(base, name), photo, state, attendance, prepare)
+    return _start(scene, folder.create(base, name), photo, state, run_options, prepare)
 
 
 def _start(
@@ -83,10 +86,10 @@ def _start(
     path: Path,
     image: Path | None,
     state: State,
-    attendance: Attendance,
+    run_options: RunOptions,
     prepare: Callable[[Path], None],
 ) -> Driver:
-    earlier, lock, run = scene.get(keys.RUN), folder.Lock(path), Run(path, state, attendance)
+    earlier, lock, run = scene.get(keys.RUN), folder.Lock(path), Run(path, state, run_options)
     try:
         run.renderer.start()
         scene[keys.RUN] = keys.run_mark(path, state.id)
@@ -101,7 +104,7 @@ def _start(
         lock.release()
         _forget(path, scene, earlier)
         raise
-    live = Live(run, scene, snapshot=folder.START)
+    live = LiveScene(run, scene, snapshot=folder.START)
 
     def after() -> None:
         _wind_up(live)
@@ -119,7 +122,7 @@ def _forget(path: Path, scene: Any, earlier: str | None) -> None:
         scene[keys.RUN] = earlier
 
 
-def _wind_up(live: Live) -> None:
+def _wind_up(live: LiveScene) -> None:
     live.close()
     with contextlib.suppress(Stop):
         if not live.busy():
@@ -128,13 +131,13 @@ def _wind_up(live: Live) -> None:
             live.mark("Unfinished Round")
 
 
-def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool = False) -> Driver:
+def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool = False) -> Driver:
     """`from_start` says that the scene was just opened from the run's own copy of it."""
     lock = folder.Lock(path)
     try:
-        state, provider = folder.read_state(path), attendance.connection.provider
+        state, provider = folder.read_state(path), run_options.connection.provider
         if not state.finishing:
-            _check_provider(state, attendance)
+            _check_provider(state, run_options)
             state.provider = provider
         if folder.is_a_copy(path, state):  # Whoever agreed to its plan and limits may not be this user.
             state.decisions = [d for d in state.decisions if d.question != "plan"]
@@ -142,28 +145,28 @@ def resume(scene: Any, path: Path, attendance: Attendance, *, from_start: bool =
         state.status, state.pause = "running", None
         state.exit_reason, state.message = None, ""
         state.result = state.result if state.finishing and state.job == "match" else None
-        run = Run(path, state, attendance)
+        run = Run(path, state, run_options)
         run.note_output()
         run.save()
     except BaseException:
         lock.release()
         raise
     scene[keys.RUN] = keys.run_mark(path, state.id)
-    live = Live(run, scene, snapshot=folder.START if from_start else None)
+    live = LiveScene(run, scene, snapshot=folder.START if from_start else None)
     return Driver(run, _resumed(run, live), lock, lambda: _wind_up(live))
 
 
-def _resumed(run: Run, live: Live) -> Task[Stop]:
+def _resumed(run: Run, live: LiveScene) -> Task[Stop]:
     yield from calls.collect_ordered_meshes(run)
     return (yield from WORKFLOWS[run.state.job](run, live))
 
 
-def _check_provider(state: State, attendance: Attendance) -> None:
-    if state.provider == "none" and attendance.connection.provider != "none":
+def _check_provider(state: State, run_options: RunOptions) -> None:
+    if state.provider == "none" and run_options.connection.provider != "none":
         raise InputError("This run was started with no model: start a new run to use one.")
-    if state.provider != "none" and attendance.connection.provider == "none":
+    if state.provider != "none" and run_options.connection.provider == "none":
         raise InputError("This run was started with a model: choose a provider.")
-    preflight.connection(state, attendance)
+    preflight.connection(state, run_options)
 
 
 def restore(scene: Any, path: Path, number: int) -> list[str]:
@@ -223,6 +226,6 @@ def round_held(scene: Any, state: State) -> int:
     """The latest round whose changes are all in the scene."""
     if state.job == "asset":
         return delivery.shown(scene, state.id)
-    held = transactions.held(scene, state.id)
+    held = execution.held(scene, state.id)
     whole = (r.number for r in state.rounds if held[: len(chain := state.chain(r.number))] == chain)
     return max(whole, default=0)

@@ -9,8 +9,8 @@ from PIL import Image
 
 from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
-from ..run.folder import safe_name
-from ..scene import capture
+from ..blender.render import capture
+from ..runtime.folder import safe_name
 
 
 def as_file(image: Any, scene: Any, folder: Path) -> str:

@@ -6,12 +6,12 @@ from typing import Any
 from ...agents import command_line
 from ...agents.catalog import Catalog
 from ...agents.roles import MESHES, Role
-from ..run.context import Run
+from ..runtime.context import Run
 
 
 def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]]) -> None:
     """Show the plan once for each set of destinations, and again if the model changes."""
-    connection, limits = run.attendance.connection, run.state.limits
+    connection, limits = run.options.connection, run.state.limits
     sentences = {}
     if connection.provider == "openai":
         catalog = Catalog(connection)
@@ -37,6 +37,6 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
 
 def _mesh_prices(run: Run) -> str:
     """An asset buys parts, and a match buys props."""
-    catalog, asset = Catalog(run.attendance.connection), run.state.job == "asset"
+    catalog, asset = Catalog(run.options.connection), run.state.job == "asset"
     costs = [catalog.typical(role) for name, role in MESHES.items() if (name == "part") == asset]
     return f"up to {max(costs):.2f} USD"

@@ -7,15 +7,16 @@ from ...agents import command_line
 from ...agents.catalog import Catalog
 from ...schemas.errors import InputError
 from ...schemas.state import State
-from ..run import images
-from ..run.context import Attendance
-from ..scene import output, space, viewport
+from ..blender import space
+from ..blender.render import output, viewport
+from ..runtime import images
+from ..runtime.context import RunOptions
 
 CHOICES = "choose the provider openai (also for local servers) or mailbox"
 OFFLINE = "Online access is off: allow it in Preferences > System, or pass --online-mode."
 
 
-def match(scene: Any, image: Path | None, state: State, attendance: Attendance) -> None:
+def match(scene: Any, image: Path | None, state: State, run_options: RunOptions) -> None:
     modelless, options = state.provider == "none", state.match
     if image:
         images.check(image)
@@ -36,34 +37,34 @@ def match(scene: Any, image: Path | None, state: State, attendance: Attendance) 
     for name in [*(options.scope.objects or ()), *options.scope.locked]:
         if name not in scene.objects:
             raise InputError(f'The scene has no object named "{name}".')
-    if options.target_fps and not (attendance.window and viewport.available(scene)):
+    if options.target_fps and not (run_options.window and viewport.available(scene)):
         raise InputError("A target frame rate needs a window with a 3D Viewport, and EEVEE or Workbench.")
-    connection(state, attendance)
+    connection(state, run_options)
 
 
-def asset(photo: Path | None, state: State, attendance: Attendance, *, has_parts: bool) -> None:
+def asset(photo: Path | None, state: State, run_options: RunOptions, *, has_parts: bool) -> None:
     if photo:
         images.check(photo)
     elif not has_parts or state.meshes == "fal":
         raise InputError("Give a photo of the product.")
     if not has_parts and state.provider == "none":
         raise InputError(f"Finding the parts needs a model: {CHOICES}, or give a parts file or a template.")
-    connection(state, attendance)
+    connection(state, run_options)
 
 
-def connection(state: State | None, attendance: Attendance) -> None:
-    given = attendance.connection
+def connection(state: State | None, run_options: RunOptions) -> None:
+    given = run_options.connection
     Catalog(given)
     if not all(key.isascii() and key.isprintable() for key in (given.api_key, given.fal_key)):
         raise InputError("An API key has characters that no key has: copy it again.")
     if state and state.meshes == "fal" and given.provider != "replay":
         if given.provider == "none":
             raise InputError(f"Generated meshes start from generated images, which need a model: {CHOICES}.")
-        if not attendance.online or not given.fal_key:
+        if not run_options.online or not given.fal_key:
             no_key = "There is no fal key: set FAL_KEY, or paste one in the add-on's preferences."
-            raise InputError(no_key if attendance.online else OFFLINE)
+            raise InputError(no_key if run_options.online else OFFLINE)
     if given.provider == "openai":
-        if not attendance.online:
+        if not run_options.online:
             raise InputError(OFFLINE)
         if not given.base_url.startswith(("http://", "https://")) or not given.host:
             raise InputError(

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...schemas.errors import InputError
 from ...schemas.state import Answer, Decision, Pause, State
-from ..run import folder
-from .exit_rules import CHECKPOINT_EVERY
+from ..match.exit_rules import CHECKPOINT_EVERY
+from ..runtime import folder
 from .specs import DOUBT
 
 ABOUT_A_ROUND = ("result", "checkpoint", "stalled", "slow")

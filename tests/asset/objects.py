@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 from asset.gadgets import GADGETS
-from design_loop.pipeline.checks.joints import check_joints
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.templates import TEMPLATES, template
+from design_loop.pipeline.asset.checks.joints import check_joints
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
 from design_loop.schemas.parts import Parts
 
 BENCHMARK_FOLDER = Path(__file__).resolve().parents[3] / "shared" / "objects"

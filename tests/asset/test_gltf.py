@@ -5,10 +5,11 @@ import io
 import bpy
 import numpy as np
 import pytest
-from design_loop.pipeline.parts.materials import flattened, to_srgb
-from design_loop.pipeline.scene import archive, files, glb, rna, space
-from design_loop.pipeline.scene.asset import reading
-from design_loop.pipeline.scene.asset.reading import read_glb, visuals_of
+from design_loop.pipeline.asset.shapes.materials import flattened, to_srgb
+from design_loop.pipeline.blender import files, glb, rna, space
+from design_loop.pipeline.blender.asset import reading
+from design_loop.pipeline.blender.asset.reading import read_glb, visuals_of
+from design_loop.pipeline.blender.transactions import archive
 from design_loop.schemas.errors import InputError
 from PIL import Image
 from support.gltf_builder import (

@@ -15,12 +15,12 @@ from asset.objects import (
     parts_of,
     piece,
 )
-from design_loop.pipeline.checks.joints import check_joints
-from design_loop.pipeline.parts.boxes import around, box_corners, rigid, rotation
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.convex import cuboid, depth, hull, moments, split
-from design_loop.pipeline.parts.edits import scaled_to_height
-from design_loop.pipeline.parts.templates import template
+from design_loop.pipeline.asset.checks.joints import check_joints
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.edits import scaled_to_height
+from design_loop.pipeline.asset.parts.templates import template
+from design_loop.pipeline.geometry.convex import cuboid, depth, hull, moments, split
+from design_loop.pipeline.geometry.transforms import around, box_corners, rigid, rotation
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.parts import Physics
 

@@ -7,18 +7,18 @@ import bpy
 import numpy as np
 import pytest
 from asset.objects import built, failures
-from design_loop.pipeline.export.package import export_asset
-from design_loop.pipeline.parts.boxes import Z, around, rigid, rotation, span, turn
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.convex import cuboid, depth
-from design_loop.pipeline.parts.meshing import split_fans
-from design_loop.pipeline.parts.model import ForeignMesh
-from design_loop.pipeline.parts.templates import template
-from design_loop.pipeline.photo.raster import Sight
-from design_loop.pipeline.scene.asset.reading import read_glb
-from design_loop.pipeline.scene.asset.rig import build_rig
-from design_loop.pipeline.scene.asset.selection import parts_from_objects
-from design_loop.pipeline.scene.asset.views import render_views, review
+from design_loop.pipeline.asset.export.package import export_asset
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.model import ForeignMesh
+from design_loop.pipeline.asset.parts.templates import template
+from design_loop.pipeline.asset.photo_fit.raster import IdBuffer
+from design_loop.pipeline.asset.shapes.meshing import split_fans
+from design_loop.pipeline.blender.asset.reading import read_glb
+from design_loop.pipeline.blender.asset.rig import build_rig
+from design_loop.pipeline.blender.asset.selection import parts_from_objects
+from design_loop.pipeline.blender.asset.views import render_views, review
+from design_loop.pipeline.geometry.convex import cuboid, depth
+from design_loop.pipeline.geometry.transforms import Z, around, rigid, rotation, span, turn
 from design_loop.schemas.assembly import RenderViews, View
 from design_loop.schemas.errors import InputError
 from mathutils import Matrix
@@ -163,7 +163,7 @@ def test_a_shifted_or_cropping_camera_shows_the_asset_where_it_projects(tmp_path
     view = View(name="photo", width=size[0], height=size[1], **place)
     render_views(build_rig(asset, as_in_photo=True), [(view, tmp_path / "view.png")], samples=2)
     rendered = np.argwhere(np.asarray(Image.open(tmp_path / "view.png").convert("L")) < 245)
-    projected = np.argwhere(Sight(asset, view, size).visual >= 0)
+    projected = np.argwhere(IdBuffer(asset, view, size).visual >= 0)
     for end in (np.min, np.max):
         assert np.abs(end(rendered, axis=0) - end(projected, axis=0)).max() <= 1
 

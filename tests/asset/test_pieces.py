@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from asset.objects import part, piece, tree
-from design_loop.pipeline.checks.assets import check_asset
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.corrections import corrected
+from design_loop.pipeline.asset.checks.gates import check_asset
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.corrections import corrected
 from design_loop.schemas.critique import Critique
 
 FINE = {"size_ok": True, "position_ok": True, "orientation_ok": True}

@@ -4,7 +4,12 @@ import bpy
 import numpy as np
 import pytest
 from asset.objects import built, part, tree
-from design_loop.pipeline.parts.boxes import (
+from design_loop.pipeline.asset.mechanics.kinematics import forward
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.model import ForeignMesh
+from design_loop.pipeline.blender.asset.rig import build_rig
+from design_loop.pipeline.blender.files import save_copy
+from design_loop.pipeline.geometry.transforms import (
     apply,
     around,
     box_frame,
@@ -14,11 +19,6 @@ from design_loop.pipeline.parts.boxes import (
     rotation,
     span,
 )
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.kinematics import forward
-from design_loop.pipeline.parts.model import ForeignMesh
-from design_loop.pipeline.scene.asset.rig import build_rig
-from design_loop.pipeline.scene.files import save_copy
 from mathutils import Euler
 
 KINDS = ["box", "cylinder", "sphere", "panel", "drawer", "rack", "drum", "knob", "handle", "shade", "body"]

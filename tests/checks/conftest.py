@@ -1,5 +1,5 @@
 import pytest
-from design_loop.pipeline.scene import files
+from design_loop.pipeline.blender import files
 
 
 @pytest.fixture

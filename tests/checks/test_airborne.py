@@ -1,7 +1,7 @@
 """What may hang in the air is inferred when a scene is read, and every excuse is reported."""
 
-from design_loop.pipeline.scene import files
-from design_loop.pipeline.scene.audit.scenes import check_scene
+from design_loop.pipeline.blender import files
+from design_loop.pipeline.blender.audit.scenes import check_scene
 from support.scenes import done, studio
 from support.service import build, verdict
 

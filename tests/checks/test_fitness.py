@@ -3,10 +3,11 @@
 import bpy
 import numpy as np
 import pytest
+from design_loop.pipeline.blender import rna
+from design_loop.pipeline.blender.audit.renders import check_screenshot, check_view
+from design_loop.pipeline.blender.audit.scenes import check_scene
+from design_loop.pipeline.blender.render import capture
 from design_loop.pipeline.checks.pictures import check_render
-from design_loop.pipeline.scene import capture, rna
-from design_loop.pipeline.scene.audit.renders import check_screenshot, check_view
-from design_loop.pipeline.scene.audit.scenes import check_scene
 from support.planted import add, failing
 from support.scenes import changes, done, fingerprint, studio
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import bpy
 import pytest
-from design_loop.pipeline.scene.audit.scenes import check_scene, items_of
+from design_loop.pipeline.blender.audit.scenes import check_scene, items_of
 from design_loop.schemas.spec import Spec
 from support import production
 from support.production import named, production_studio

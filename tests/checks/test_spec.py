@@ -3,12 +3,12 @@
 import bmesh
 import numpy as np
 import pytest
-from design_loop.pipeline.checks.assets import asset_digest, asset_spec, check_asset
+from design_loop.pipeline.asset.checks.gates import asset_digest, asset_spec, check_asset
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.edits import scaled_to_height
+from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
+from design_loop.pipeline.blender.audit.scenes import check_scene, items_of, scene_digest
 from design_loop.pipeline.checks.equivalence import check_rebuild, check_reference
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.edits import scaled_to_height
-from design_loop.pipeline.parts.templates import TEMPLATES, template
-from design_loop.pipeline.scene.audit.scenes import check_scene, items_of, scene_digest
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.spec import Spec
 from support.planted import add, editing, failing

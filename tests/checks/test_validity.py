@@ -7,11 +7,11 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
+from design_loop.pipeline.blender import meshes, rna
+from design_loop.pipeline.blender.audit.scenes import check_scene
+from design_loop.pipeline.blender.transactions.guard import Guard
 from design_loop.pipeline.checks import crossings
-from design_loop.pipeline.checks.search import Tree, groups
-from design_loop.pipeline.scene import meshes, rna
-from design_loop.pipeline.scene.audit.scenes import check_scene
-from design_loop.pipeline.scene.guard import Guard
+from design_loop.pipeline.checks.search import BVH, groups
 from design_loop.schemas.checks import MAX_ELEMENTS
 from design_loop.schemas.scope import Scope
 from design_loop.schemas.spec import match_spec
@@ -234,7 +234,7 @@ def test_the_searches_agree_with_brute_force(count):
     low, group = random.uniform(-1, 1, (count, 3)), random.integers(0, 3, count)
     high = low + random.exponential(0.2, (count, 3))
     meet = (low[:, None] <= high).all(2) & (low <= high[:, None]).all(2) & (group[:, None] == group)
-    tree = Tree(low, high, group)
+    tree = BVH(low, high, group)
     pairs = [sorted(pair) for i, j in tree.pairs(tree) for pair in zip(i.tolist(), j.tolist(), strict=True)]
     assert sorted(pairs) == np.argwhere(np.triu(meet, 1)).tolist()
     labels = groups(count, *np.nonzero(meet))

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
-from design_loop.pipeline.run import folder
-from design_loop.pipeline.scene import files
-from design_loop.pipeline.scene.asset import delivery
+from design_loop.pipeline.blender import files
+from design_loop.pipeline.blender.asset import delivery
+from design_loop.pipeline.runtime import folder
 from design_loop.pipeline.workflows import steering
 from support.service import drop, verdict
 
@@ -69,10 +69,10 @@ def test_someone_elses_run_neither_spends_nor_writes_unasked(job, project, tmp_p
 
 @pytest.mark.parametrize("job", ["match"], indirect=True)
 def test_a_paid_reply_that_is_damaged_is_not_bought_again_unasked(job, project, monkeypatch):
-    from design_loop.pipeline.run.live import Live
+    from design_loop.pipeline.runtime.live_scene import LiveScene
 
     with monkeypatch.context() as patch:
-        patch.setattr(Live, "commit", lambda *_: 1 / 0)
+        patch.setattr(LiveScene, "commit", lambda *_: 1 / 0)
         assert project.cli(*job.start(project.root))["code"] == 1
     (reply := project.run / "calls/002-builder/reply.json").write_text("{")
     ending = project.cli("resume", *job.online)

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from design_loop.agents.processes import Process
-from design_loop.pipeline.catalogue import pools
-from design_loop.pipeline.run import serving, watchdog
-from design_loop.pipeline.run.workers import Worker, WorkerLostError
+from design_loop.pipeline.batch import pools
+from design_loop.pipeline.runtime import serving, watchdog
+from design_loop.pipeline.runtime.workers import Worker, WorkerLostError
 from design_loop.schemas import jobs
 from design_loop.schemas.catalogue import CheckOrder
 from design_loop.schemas.state import Target

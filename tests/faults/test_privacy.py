@@ -76,7 +76,7 @@ def test_a_connection_needs_a_provider_and_online_access(
     project, service, monkeypatch, tmp_path, provider, online, connects
 ):
     """Every worker starts through a script that logs its sockets; the last case shows that the log works."""
-    from design_loop.pipeline.run import workers
+    from design_loop.pipeline.runtime import workers
 
     log, boot = tmp_path / "sockets.log", tmp_path / "boot.py"
     boot.write_text(

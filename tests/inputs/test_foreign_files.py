@@ -6,9 +6,11 @@ import struct
 
 import bpy
 import pytest
-from design_loop.pipeline.scene import archive, capture, files, glb, transactions
-from design_loop.pipeline.scene.asset import delivery
-from design_loop.pipeline.scene.edit import Workspace
+from design_loop.pipeline.blender import files, glb
+from design_loop.pipeline.blender.asset import delivery
+from design_loop.pipeline.blender.render import capture
+from design_loop.pipeline.blender.transactions import archive, execution
+from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.schemas.errors import InputError, LoopError
 from design_loop.schemas.parts import Parts
 from design_loop.schemas.transactions import Transaction
@@ -100,7 +102,7 @@ def test_an_odd_name_is_only_a_name(scene, tmp_path, name):
     width = {"op": "set", "name": "Box", "property": f"modifier.{name}.width", "value": 0.2}
     done(scene, [width, {"op": "delete", "object": name}], folder, requestId="2")
     assert {path.parent for path in tmp_path.rglob("*.*")} == {folder / "journals", folder / "removed"}
-    assert transactions.rewind(scene, 0, Workspace("run", folder)) == []
+    assert execution.rewind(scene, 0, Workspace("run", folder)) == []
     assert changes(before) == {}
 
 

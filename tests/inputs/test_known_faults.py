@@ -8,15 +8,16 @@ import bpy
 import numpy as np
 import pytest
 from asset.objects import built
-from design_loop.pipeline.checks.asset_export import check_export
-from design_loop.pipeline.export.package import export_asset
-from design_loop.pipeline.parts.boxes import span
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.meshing import joined
-from design_loop.pipeline.run.workers import Worker
-from design_loop.pipeline.scene import capture, files, viewport
-from design_loop.pipeline.scene.asset.rig import build_rig
-from design_loop.pipeline.scene.asset.selection import parts_from_objects
+from design_loop.pipeline.asset.checks.exported import check_export
+from design_loop.pipeline.asset.export.package import export_asset
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.shapes.meshing import joined
+from design_loop.pipeline.blender import files
+from design_loop.pipeline.blender.asset.rig import build_rig
+from design_loop.pipeline.blender.asset.selection import parts_from_objects
+from design_loop.pipeline.blender.render import capture, viewport
+from design_loop.pipeline.geometry.transforms import span
+from design_loop.pipeline.runtime.workers import Worker
 from design_loop.schemas import base, jobs
 from design_loop.schemas.errors import CommandError
 from design_loop.schemas.state import Target
@@ -61,7 +62,7 @@ def test_a_file_is_never_seen_half_written(tmp_path, monkeypatch):
 
 
 def test_an_all_black_viewport_is_an_error(tmp_path, monkeypatch):
-    # There is no window here; tests/blender draws real frames.
+    # There is no window here; tests/extension draws real frames.
     monkeypatch.setattr(viewport, "available", lambda scene: True)
     monkeypatch.setattr(viewport, "_drawn", lambda *_: (np.uint8([[[0, 0, 0, 255]] * 4] * 4), 0))
     with pytest.raises(CommandError, match="all black"):

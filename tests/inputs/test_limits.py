@@ -8,7 +8,7 @@ import sys
 import zlib
 
 import pytest
-from design_loop.pipeline.scene import files
+from design_loop.pipeline.blender import files
 from support.glb import TRIANGLE, write_glb
 from support.scenes import done, studio
 

@@ -1,8 +1,8 @@
 """Each row is a history of rounds and what must follow it."""
 
 import pytest
+from design_loop.pipeline.match.exit_rules import Ask, End, Next, after_round, best
 from design_loop.pipeline.workflows import steering
-from design_loop.pipeline.workflows.exit_rules import Ask, End, Next, after_round, best
 from design_loop.schemas.state import Pause, State
 from support.service import GAP, verdict
 

@@ -4,7 +4,7 @@ import json
 
 import bpy
 import pytest
-from design_loop.pipeline.scene import files
+from design_loop.pipeline.blender import files
 from PIL import Image
 
 

@@ -5,10 +5,13 @@ import time
 import bpy  # isort: skip  # It provides bmesh.
 import bmesh
 import pytest
-from design_loop.pipeline.run.context import Attendance
-from design_loop.pipeline.run.tasks import ready
-from design_loop.pipeline.scene import files, glb, revisions, viewport
-from design_loop.pipeline.workflows import launch, props
+from design_loop.pipeline.blender import files, glb
+from design_loop.pipeline.blender.render import viewport
+from design_loop.pipeline.blender.transactions import revisions
+from design_loop.pipeline.match import props
+from design_loop.pipeline.runtime.context import RunOptions
+from design_loop.pipeline.runtime.tasks import ready
+from design_loop.pipeline.workflows import launch
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.commands import Import
 from design_loop.schemas.state import Limits, MatchOptions
@@ -22,7 +25,7 @@ CUBE = {"op": "primitive", "shape": "cube", "name": "New"}
 @pytest.fixture
 def start(project, service):
     def start(max_rounds=12, window=False, **options):
-        present = Attendance(Connection(provider="openai", base_url=service.url), yes=True)
+        present = RunOptions(Connection(provider="openai", base_url=service.url), yes=True)
         present.window = window
         job = MatchOptions(tier="pro", scope=options.pop("scope", {}))
         state = launch.new_state(present, Limits(max_rounds=max_rounds), "plain", match=job)
@@ -93,7 +96,7 @@ def test_cancel_collects_a_paid_reply_first(project, service, start):
     driver.cancel()
     driver.finish()
     assert (project.state.status, project.state.calls[0].outcome.status) == ("cancelled", "accepted")
-    launch.resume(bpy.context.scene, project.run, driver.run.attendance).finish()
+    launch.resume(bpy.context.scene, project.run, driver.run.options).finish()
     assert (project.state.exit_reason, len(service.requests)) == ("score", 1)
 
 
@@ -108,7 +111,7 @@ def test_a_crashed_render_worker_is_replaced(service, start):
 
 @pytest.mark.parametrize(("score", "reason", "height"), [(9, "score", 1), (8, "slow", 0.5)])
 def test_an_optimisation_is_kept_only_if_the_score_holds(service, start, monkeypatch, score, reason, height):
-    # There is no window to time here; tests/blender times real frames.
+    # There is no window to time here; tests/extension times real frames.
     monkeypatch.setattr(viewport, "available", lambda scene: True)
     monkeypatch.setattr(
         viewport, "frame_seconds", lambda *_: 0.01 if bpy.data.objects["Ball"].location.z == 1 else 0.1
@@ -127,7 +130,7 @@ def test_a_reply_from_before_a_cancel_does_not_overwrite_a_later_edit(project, s
     driver.cancel()
     driver.finish()
     bpy.data.objects["Ball"].location.z = 3
-    launch.resume(bpy.context.scene, project.run, driver.run.attendance).finish()
+    launch.resume(bpy.context.scene, project.run, driver.run.options).finish()
     assert (project.state.exit_reason, bpy.data.objects["Ball"].location.z) == ("score", 3)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from design_loop.agents import command_line
 from design_loop.pipeline.cli import arguments
 from design_loop.pipeline.cli.main import Host, main
-from design_loop.pipeline.run.context import Attendance, Run
+from design_loop.pipeline.runtime.context import Run, RunOptions
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.state import State
 from support.jobs import CUPBOARD
@@ -46,7 +46,7 @@ def test_every_option_of_resume_is_either_stored_or_printed_again(tmp_path, monk
 def test_a_run_without_generated_meshes_cannot_reach_fal():
     def key(meshes):
         state = State(id="0" * 12, provider="mailbox", meshes=meshes)
-        run = Run(Path(), state, Attendance(Connection(fal_key="secret")))
+        run = Run(Path(), state, RunOptions(Connection(fal_key="secret")))
         return Connection(**run.agents.settings()).fal_key
 
     assert (key("procedural"), key("fal")) == ("", "secret")

@@ -5,7 +5,8 @@ import shutil
 import bpy
 import numpy as np
 import pytest
-from design_loop.pipeline.scene import files, output, simulations
+from design_loop.pipeline.blender import files
+from design_loop.pipeline.blender.render import output, simulations
 from support import production
 from support.production import f12, named, production_studio
 from support.project import Project

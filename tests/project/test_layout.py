@@ -16,16 +16,29 @@ SOURCES = [
     for top in ("agents", "operators", "panels", "pipeline", "schemas")
     for path in (ROOT / top).rglob("*.py")
 ]
-# Each layer may import itself and those after it.
+# A package may import those in its own row and in later rows.
 LAYERS = [
-    "operators", "panels", "pipeline.cli", "pipeline.catalogue", "pipeline.workflows", "pipeline.run", "pipeline.scene",
-    "pipeline.checks", "pipeline.report", "pipeline.export", "pipeline.photo", "pipeline.fit", "pipeline.parts", "pipeline.geometry", "agents", "schemas",
-]  # fmt: skip
-WITHOUT_BPY = LAYERS[LAYERS.index("pipeline.checks") :]
+    ["operators"],
+    ["panels"],
+    ["pipeline.cli"],
+    ["pipeline.batch"],
+    ["pipeline.workflows", "pipeline.match", "pipeline.asset", "pipeline.runtime"],
+    ["pipeline.blender"],
+    ["pipeline.checks", "pipeline.asset.checks"],
+    ["pipeline.report"],
+    ["pipeline.asset.export", "pipeline.asset.photo_fit", "pipeline.match.fit"],
+    ["pipeline.asset.parts", "pipeline.asset.shapes", "pipeline.asset.mechanics"],
+    ["pipeline.vision"],
+    ["pipeline.geometry"],
+    ["agents"],
+    ["schemas"],
+]
+ROWS = {name: number for number, row in enumerate(LAYERS) for name in row}
+WITHOUT_BPY = [name for name in ROWS if ROWS[name] > ROWS["pipeline.blender"]]
 
 
 def layer(module):
-    return next((name for name in LAYERS if f"{module}.".startswith(f"{name}.")), None)
+    return max((name for name in ROWS if f"{module}.".startswith(f"{name}.")), key=len, default=None)
 
 
 def imports():
@@ -46,7 +59,7 @@ def imports():
 def test_imports_run_one_way():
     ours = [(file, own, layer(name)) for file, own, name, relative in imports() if relative]
     assert len(ours) > 100
-    assert [row for row in ours if LAYERS.index(row[2]) < LAYERS.index(row[1])] == []
+    assert [row for row in ours if ROWS[row[2]] < ROWS[row[1]]] == []
 
 
 def test_imports_are_relative_and_the_lower_layers_are_free_of_bpy():

@@ -4,7 +4,7 @@ import bpy
 import design_loop
 import pytest
 from design_loop.operators import pages, session
-from design_loop.panels.board import board
+from design_loop.panels.ui_state import board
 from support.rater import Rater
 from support.runs import stored_run
 

@@ -10,11 +10,12 @@ import sys
 
 import numpy as np
 import pytest
+from design_loop.pipeline.asset import export_folder
 from design_loop.pipeline.cli.main import Host, main
 from design_loop.pipeline.report import mechanism
 from design_loop.pipeline.report.page import write_report
-from design_loop.pipeline.run import exports, outputs
-from design_loop.pipeline.run.folder import read_state
+from design_loop.pipeline.runtime import outputs
+from design_loop.pipeline.runtime.folder import read_state
 from design_loop.schemas.parts import Parts
 from design_loop.schemas.spec import match_spec
 from PIL import Image
@@ -105,7 +106,9 @@ def test_a_part_shows_its_mesh_or_else_its_colliders_or_else_its_box(tmp_path, m
 
 
 def test_the_commands_do_not_load_blender():
-    code = "import sys, design_loop.pipeline.cli.pages, design_loop.pipeline.run.rating; print(*sys.modules)"
+    code = (
+        "import sys, design_loop.pipeline.cli.pages, design_loop.pipeline.runtime.rating; print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "jinja2" in loaded and "bpy" not in loaded
 
@@ -168,7 +171,7 @@ def test_an_export_is_linked_and_flagged_once_it_is_damaged_or_gone(tmp_path, cl
     out.mkdir()
     for name in ("robot.xml", "robot.urdf"):
         (out / name).write_text(name)
-    exports.write_manifest(out)
+    export_folder.write_manifest(out)
     deliver(folder, out)
     assert (cli("status")["warnings"], cli("report")["out"]) == ([], str(out))
     page.goto((folder / "report.html").as_uri())

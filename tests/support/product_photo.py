@@ -4,13 +4,13 @@ import json
 
 import bpy
 import numpy as np
-from design_loop.pipeline.parts.boxes import CORNERS, unit
-from design_loop.pipeline.parts.build import build_asset
-from design_loop.pipeline.parts.kinematics import photo_values, posed_corners
-from design_loop.pipeline.parts.templates import template
-from design_loop.pipeline.photo.camera import Pinhole
-from design_loop.pipeline.scene.asset.rig import build_rig
-from design_loop.pipeline.scene.asset.views import render_views
+from design_loop.pipeline.asset.mechanics.kinematics import photo_values, posed_corners
+from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.templates import template
+from design_loop.pipeline.asset.photo_fit.camera import Pinhole
+from design_loop.pipeline.blender.asset.rig import build_rig
+from design_loop.pipeline.blender.asset.views import render_views
+from design_loop.pipeline.geometry.transforms import CORNERS, unit
 from design_loop.schemas.assembly import View
 from PIL import ExifTags, Image
 

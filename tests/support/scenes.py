@@ -4,8 +4,9 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from design_loop.pipeline.scene import files, rna, transactions
-from design_loop.pipeline.scene.edit import Workspace
+from design_loop.pipeline.blender import files, rna
+from design_loop.pipeline.blender.transactions import execution
+from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.schemas.scope import Scope
 from design_loop.schemas.transactions import Transaction
 
@@ -24,7 +25,7 @@ STUDIO = [
 
 def send(scene, commands, folder=Path("unused"), *, owner="run", scope=None, frame=None, **fields):
     transaction = Transaction.model_validate({"commands": commands, **fields})
-    return transactions.apply(scene, transaction, Workspace(owner, folder, Scope(**scope or {}), frame))
+    return execution.apply(scene, transaction, Workspace(owner, folder, Scope(**scope or {}), frame))
 
 
 def done(scene, commands, *args, **kwargs):

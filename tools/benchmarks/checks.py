@@ -11,9 +11,9 @@ from typing import Any
 
 import bpy
 import numpy as np
-from design_loop.pipeline.scene import files, rna
-from design_loop.pipeline.scene.audit.reading import Reading, evaluated
-from design_loop.pipeline.scene.audit.scenes import check_validity
+from design_loop.pipeline.blender import files, rna
+from design_loop.pipeline.blender.audit.reading import Reading, evaluated
+from design_loop.pipeline.blender.audit.scenes import check_validity
 
 ops: Any = bpy.ops
 context: Any = bpy.context

@@ -18,8 +18,8 @@ from typing import Any
 
 import bpy
 import numpy as np
-from design_loop.pipeline.run.fitting import fit_scene
-from design_loop.pipeline.scene.properties import editable
+from design_loop.pipeline.blender.transactions.properties import editable
+from design_loop.pipeline.match.fitting import fit_scene
 from design_loop.schemas.fit import FitOptions
 from fit_rows import ROWS
 from fit_scenes import SCENES, Cast, aim

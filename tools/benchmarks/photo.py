@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from design_loop.pipeline.parts.boxes import Array, box_corners, extent, listed, span
-from design_loop.pipeline.parts.edits import shift
-from design_loop.pipeline.photo.solve import fit_photo
+from design_loop.pipeline.asset.parts.edits import shift
+from design_loop.pipeline.asset.photo_fit.solve import fit_photo
+from design_loop.pipeline.geometry.transforms import Array, box_corners, extent, listed, span
 from design_loop.schemas.parts import Parts
 
 # The tests and the benchmark share their makers of photos and guesses.
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "photo"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests" / "asset" / "photo_fit"))
 from guesses import resized, stretched
 
 # Seeds below 100 are for development. These are never used for tuning.

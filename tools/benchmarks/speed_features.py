@@ -9,7 +9,8 @@ from pathlib import Path
 
 import bpy
 import speed_meshes
-from design_loop.pipeline.scene import capture, files
+from design_loop.pipeline.blender import files
+from design_loop.pipeline.blender.render import capture
 from design_loop.pipeline.workflows import examples
 from PIL import Image
 from speed_targets import cubes

@@ -6,7 +6,7 @@ from unittest import mock
 
 import bpy
 import psutil
-from design_loop.pipeline.scene import files, rna
+from design_loop.pipeline.blender import files, rna
 from speed_targets import serving
 from support.project import Project
 from support.service import GAP, build
@@ -41,7 +41,7 @@ def fifty_rounds(folder: Path) -> Rows:
 
     with (
         serving() as (service, online),
-        mock.patch("design_loop.pipeline.workflows.exit_rules.CHECKPOINT_EVERY", 99),
+        mock.patch("design_loop.pipeline.match.exit_rules.CHECKPOINT_EVERY", 99),
     ):
         service.respond = respond
         project.match("--note", "plain", "--max-rounds", ROUNDS, *online)

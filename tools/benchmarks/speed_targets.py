@@ -10,9 +10,10 @@ from unittest import mock
 
 import bpy
 import speed_meshes
-from design_loop.pipeline.run.workers import Worker
-from design_loop.pipeline.scene import files
-from design_loop.pipeline.workflows import examples, purchases
+from design_loop.pipeline.blender import files
+from design_loop.pipeline.runtime import mesh_generation
+from design_loop.pipeline.runtime.workers import Worker
+from design_loop.pipeline.workflows import examples
 from design_loop.schemas.parts import Parts
 from support.fal import Fal
 from support.project import Project
@@ -145,13 +146,13 @@ def generated_parts(folder: Path) -> Rows:
 
     speed_meshes.block(mesh := folder / "meshes" / "mesh.glb", 2)
     seconds = []
-    for together in (one_by_one, purchases.together):
+    for together in (one_by_one, mesh_generation.together):
         with Fal(folder) as fal, serving() as (service, online), jobs_timed() as spans:
             fal.mesh_for, fal.latency = lambda _: mesh.read_bytes(), MESH_SECONDS
             service.script += [draw] * 8
             with (
                 mock.patch.dict(os.environ, fal.environment),
-                mock.patch.object(purchases, "together", together),
+                mock.patch.object(mesh_generation, "together", together),
             ):
                 here(
                     folder,
@@ -184,7 +185,7 @@ def overhead(folder: Path) -> Rows:
         service.respond = lambda role, _: (
             lift(0.4 + len(service.requests) / 1000) if role == "builder" else {"gaps": [GAP]}
         )
-        with mock.patch("design_loop.pipeline.workflows.exit_rules.CHECKPOINT_EVERY", 1_000):
+        with mock.patch("design_loop.pipeline.match.exit_rules.CHECKPOINT_EVERY", 1_000):
             project.match("--note", "plain", "--max-rounds", rounds, *online)
     marks = [start for kind, start, _ in spans if kind == "InspectJob"]
     assert len(marks) == rounds

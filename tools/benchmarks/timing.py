@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from design_loop.pipeline.blender.transactions import execution
+from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.pipeline.cli.main import Host, main
-from design_loop.pipeline.scene import transactions
-from design_loop.pipeline.scene.edit import Workspace
 from design_loop.schemas.transactions import Transaction
 
 Rows = Iterator[list[str]]
@@ -31,9 +31,7 @@ def timed(act: Callable[[], object], times: int = 1) -> float:
 
 
 def apply(commands: list[dict[str, Any]], folder: Path, *, fails: bool = False) -> None:
-    reply = transactions.apply(
-        bpy.context.scene, Transaction(commands=commands), Workspace("benchmark", folder)
-    )
+    reply = execution.apply(bpy.context.scene, Transaction(commands=commands), Workspace("benchmark", folder))
     assert bool(reply.error) == fails, reply.error
 
 

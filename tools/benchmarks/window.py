@@ -128,7 +128,7 @@ def _longest(samples: list[Sample]) -> str:
 
 
 def main(program: str, folder: Path, stories: list[str]) -> None:
-    sys.path.insert(0, str(ROOT / "tests/blender"))
+    sys.path.insert(0, str(ROOT / "tests/extension"))
     from harness import Blender
 
     blender = Blender(program, folder).install()

@@ -1,0 +1,1 @@
+"""Joints, clearances, limits and physical properties."""

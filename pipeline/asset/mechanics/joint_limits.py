@@ -1,0 +1,136 @@
+"""Setting each joint's limits to the range in which it is free."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....schemas.parts import Part, Parts
+from ...geometry.transforms import apply, listed, rotation
+from ..shapes.extents import rest_bounds
+from .collisions import Clash, CollisionChecker, Pose
+from .kinematics import DRAWER_TRAVEL, Motion, forward, opening_sign
+from .roles import is_door, kind_of, outward
+
+DOOR_OPENING = 80.0  # degrees that a door must open
+DRAWER_OPENING = 0.5  # of its depth
+_TOUCH = 0.0003
+_MARGIN = 1.02  # settle a little past what the checks ask for
+
+
+def required_opening(parts: Parts, part: Part, joint: Motion) -> float:
+    """How far a door, drawer or rack must open, signed in the direction that is outward. 0 for the rest."""
+    own = rotation(part.euler_deg)
+    normal = own @ outward(parts, part)
+    if is_door(parts, part):
+        return DOOR_OPENING * opening_sign(part, normal, joint.axis, joint.pivot)
+    if (
+        joint.type == "prismatic"
+        and kind_of(parts, part) in ("drawer", "rack")
+        and abs(normal @ joint.axis) > 0.5
+    ):
+        return float(DRAWER_OPENING * np.abs(own.T @ normal) @ part.world_size * np.sign(normal @ joint.axis))
+    return 0.0
+
+
+def settle_ranges(clashes: CollisionChecker) -> list[str]:
+    """Updates the joints and the parts in `clashes`. Returns a sentence for each change."""
+    parts, joints = clashes.parts, clashes.joints
+    before = dict(joints)
+    loose = [
+        n for n, j in joints.items() if j.type in ("revolute", "prismatic") and not parts.named(n).locked
+    ]
+    needed = {name: _MARGIN * required_opening(parts, parts.named(name), joints[name]) for name in loose}
+    # A rack's range is found with its door open, so the door's must be known first.
+    for name in sorted(loose, key=lambda name: len(clashes.blockers[name])):
+        joints[name] = _outward(joints[name], needed[name])
+        low, high = (_free(clashes, name, end, needed[name]) for end in joints[name].limits)
+        if not needed[name] and high - low < 0.1 * abs(joints[name].opened) and 0 in joints[name].limits:
+            # It opens one way and is blocked at once, so its axis may point the wrong way.
+            end = _free(clashes, name, -joints[name].opened, 0)
+            if abs(end) > 0.5 * abs(joints[name].opened):
+                joints[name] = replace(joints[name], value_in_photo=-joints[name].value_in_photo)
+                low, high = sorted((0.0, end))
+        if low < high:  # a joint that is stuck keeps its limits, so that the checks say what it hits
+            joints[name] = replace(joints[name], limits=(low, high))
+    _make_room(clashes, needed)
+    notes = []
+    for name in loose:
+        joint, stored = joints[name], parts.named(name).joint
+        limits = listed(np.round(joint.limits, 5))
+        value = float(np.clip(joint.value_in_photo, limits[0], limits[1]))
+        joints[name] = replace(joint, limits=(limits[0], limits[1]), value_in_photo=value)
+        assert stored
+        stored.limits, stored.value_in_photo = limits, value
+        if not np.allclose(limits, before[name].limits, atol=1e-4):
+            old, new = (f"{low:.3g} to {high:.3g}" for low, high in (before[name].limits, limits))
+            notes.append(f"{name}: limits changed from {old} into {new} {joint.unit}.")
+    return notes
+
+
+def _outward(joint: Motion, needed: float) -> Motion:
+    """A door or drawer opens outward only, far enough to be of use, and a drawer does not fall out."""
+    if not needed:
+        return joint
+    reach = max(abs(joint.opened), abs(joint.value_in_photo))
+    if reach < abs(needed) / _MARGIN:
+        reach = (
+            abs(needed)
+            * (DRAWER_TRAVEL / DRAWER_OPENING if joint.type == "prismatic" else 90 / DOOR_OPENING)
+            / _MARGIN
+        )
+    reach = min(reach, 0.92 * abs(needed) / DRAWER_OPENING if joint.type == "prismatic" else 270)
+    end, value = np.copysign([reach, joint.value_in_photo], needed).tolist()
+    return replace(joint, limits=(min(end, 0.0), max(end, 0.0)), value_in_photo=value)
+
+
+def _free(clashes: CollisionChecker, name: str, end: float, needed: float) -> float:
+    """How far a joint gets towards `end` before it touches something, or digs into the floor."""
+    pose, joint, points = clashes.unblocked(name), clashes.joints[name], clashes.points(name)
+    floor = min(rest_bounds(clashes.parts)[0, 2], points[:, 2].min()) - _TOUCH
+    at_rest = clashes.deepest(pose, name).depth
+    if needed and joint.type == "revolute" and any(name in doors for doors in clashes.blockers.values()):
+        needed = 90  # a rack cannot pass a door that the floor has stopped short
+    reached = clear = 0.0
+    for value in clashes.steps(name, end):
+        grounded = abs(reached) >= abs(needed) and apply(joint.at(value), points)[:, 2].min() < floor
+        deeper = clashes.deepest(pose | {name: value}, name).depth - at_rest
+        if grounded or deeper > _TOUCH:
+            break
+        reached, clear = float(value), float(value) if deeper < 1e-6 else clear
+    # A graze is let pass on the way, but one at the very end would keep a drive short of the limit.
+    return clear if abs(clear) >= max(0.9 * abs(reached), abs(needed)) else reached
+
+
+def _make_room(clashes: CollisionChecker, needed: dict[str, float]) -> None:
+    """Shorten ranges that are free one at a time but meet when used together."""
+    joints, original = clashes.joints, dict(clashes.joints)
+    if sum(joint.moves for joint in joints.values()) < 2:
+        return
+    floor, root = rest_bounds(clashes.parts)[0, 2], clashes.parts.root.name
+    chained = [name for name in needed if not needed[name] and joints[name].parent != root]
+    arms = {name: np.vstack([solid.points for solid in clashes.colliders[name]]) for name in chained}
+
+    def worst(pose: Pose) -> Clash:
+        """A chain of arms can reach the floor although no one of its joints takes it there."""
+        moved = forward(joints, pose)
+        dug = (Clash(floor - apply(moved[name], arms[name])[:, 2].min(), name, root) for name in arms)
+        return max([clashes.deepest(pose), *dug])
+
+    allowed = worst({}).depth + 3 * _TOUCH
+    for _ in range(60):
+        found = ((pose, worst(pose)) for pose in clashes.mixed(128))
+        pose, clash = next((hit for hit in found if hit[1].depth > allowed), ({}, None))
+        if clash is None:
+            return
+        shortened = False
+        for name in needed:
+            carried, value = clashes.carried_by(name), pose.get(name, 0)
+            if not value or (clash.a in carried) == (clash.b in carried):
+                continue
+            limits, side = list(joints[name].limits), int(value > 0)
+            least = abs(needed[name] or 0.25 * original[name].limits[side])
+            if abs(limits[side]) > least:
+                limits[side] = float(np.copysign(max(0.94 * abs(limits[side]), least), value))
+                joints[name], shortened = replace(joints[name], limits=(limits[0], limits[1])), True
+        if not shortened:
+            return

@@ -1,0 +1,191 @@
+"""Where a body is hollow: the spaces behind its doors, around its drawers and for what it holds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ....schemas.parts import Part, Parts
+from ...geometry.transforms import (
+    Array,
+    apply,
+    around,
+    bounds_in,
+    box_corners,
+    box_frame,
+    common,
+    extent,
+    facing,
+    grown,
+    meets,
+    nearest_axis,
+    rigid,
+    rotation,
+    span,
+    spliced,
+)
+from .kinematics import motion_of, opening_sign
+from .roles import is_door, is_round, is_slider, kind_of, outward, share_inside
+
+GAP = 0.001  # between faces that are shut on each other, so that they do not rub in a simulator
+CLEARANCE = 0.003  # around what slides or spins
+PORTHOLE = 0.66  # a round door's opening, as a share of its width
+APPLIANCES = ("oven", "microwave", "dishwasher", "washing_machine")
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Spans are in `frame`: the body's, turned so that the part opens towards -Y."""
+
+    part: Part
+    role: Literal["door", "drawer", "inside"]
+    frame: Array
+    bounds: Array
+    cavity: Array
+    recess: Array | None = None
+    """What a flush door or drawer front takes out of the body."""
+
+    def seen_from(self, frame: Array, box: Array) -> Array:
+        return span(apply(np.linalg.inv(frame) @ self.frame, box))
+
+
+def wall_of(parts: Parts, body: Part) -> float:
+    if body.shape and body.shape.wall:
+        return min(body.shape.wall, 0.3 * min(body.world_size))
+    if is_round(body):
+        return min(0.004, 0.07 * min(body.world_size))
+    usual = 0.04 if parts.category in ("refrigerator", "safe") else 0.018
+    return min(usual, 0.07 * min(body.world_size))
+
+
+def base_height(parts: Parts, body: Part) -> float:
+    """The height of a body's plinth or feet: they end below its lowest door or drawer."""
+    base, height = body.shape.base if body.shape else None, body.world_size[2]
+    if base not in ("feet", "plinth"):
+        return 0.0
+    below = free_height(parts, body)[0]
+    if base == "plinth":
+        return float(np.clip(below, 0.02 * height, 0.15 * height))
+    legs = body.shape.legs if body.shape and body.shape.legs is not None else parts.category not in APPLIANCES
+    tall = legs and 0.08 * height < below < 0.5 * height
+    return below if tall else min(0.02, 0.03 * height)
+
+
+def free_height(parts: Parts, body: Part) -> tuple[float, float]:
+    """The room below the lowest and above the highest door or drawer."""
+    fronts = [bounds_in(box_frame(body), p) for p in parts.children(body.name) if closes(parts, p)]
+    half = body.world_size[2] / 2
+    return (float(span(fronts)[0, 2] + half), float(half - span(fronts)[1, 2])) if fronts else (0.0, 0.0)
+
+
+def closes(parts: Parts, part: Part) -> bool:
+    drawer = part.joint_type == "prismatic" and kind_of(parts, part) == "drawer"
+    return drawer or is_door(parts, part) or is_slider(parts, part)
+
+
+def side_frame(parts: Parts, part: Part) -> Array:
+    """The parent's frame, turned so that the part faces -Y."""
+    host = box_frame(parts.named(str(part.parent)))
+    return host @ rigid(
+        facing(nearest_axis(host[:3, :3].T @ rotation(part.euler_deg) @ outward(parts, part)))
+    )
+
+
+def interior(parts: Parts, body: Part, frame: Array) -> Array:
+    """All that could be hollow."""
+    box = grown(around(body.world_size), -wall_of(parts, body))
+    box[0, 2] += base_height(parts, body)
+    return span(apply(np.linalg.inv(frame) @ box_frame(body), box))
+
+
+def doors_over(parts: Parts, part: Part) -> list[Part]:
+    """The doors that must be open before this part can be reached."""
+    if part.parent is None:
+        return []
+    body, found = parts.named(part.parent), []
+    if share_inside(part, body) < 0.6:
+        return []
+    for door in parts.children(body.name):
+        if door is part or not (is_door(parts, door) or is_slider(parts, door)):
+            continue
+        frame = side_frame(parts, door)
+        front, own = bounds_in(frame, door), bounds_in(frame, part)
+        shared = (extent(common(front, own)) / np.minimum(extent(own), extent(front)))[[0, 2]]
+        sideways = closes(parts, part) and not np.allclose(side_frame(parts, part), frame)
+        behind = shared.min() > 0.3 and own[0, 1] > front[0, 1] + 0.4 * extent(front)[1]
+        pokes_through = shared.min() > 0.8 and extent(own)[1] > 3 * extent(front)[1]
+        if (behind or pokes_through) and not sideways:
+            found.append(door)
+    # Sliding doors pass each other in their tracks.
+    return [] if is_slider(parts, part) else found
+
+
+def opening_of(parts: Parts, part: Part) -> Opening | None:
+    body = parts.named(str(part.parent))
+    over = doors_over(parts, part)
+    if not over and not closes(parts, part) and kind_of(parts, part) not in ("rack", "drum"):
+        return None
+    frame = side_frame(parts, over[0] if over else part)
+    own, outer, inner = bounds_in(frame, part), bounds_in(frame, body), interior(parts, body, frame)
+    wall, front = wall_of(parts, body), outer[0, 1] - 1
+    if over or not closes(parts, part):
+        cavity = common(grown(own, CLEARANCE), spliced(inner, 1, front, inner[1, 1]))
+        if part.joint_type == "prismatic":
+            cavity[0, 1] = front
+        return Opening(part, "inside", frame, own, cavity) if share_inside(part, body) > 0.5 else None
+    drawer = kind_of(parts, part) == "drawer"
+    cavity = common(grown(own, -min(wall / 2, 0.1 * extent(own)[[0, 2]].min())), inner)
+    if is_round(part) and not is_round(body) and not drawer:
+        cavity = common(grown(own, -extent(own) * (1 - PORTHOLE) / 2), inner)
+    cavity = spliced(cavity, 1, front, min(own[1, 1] + CLEARANCE, inner[1, 1]) if drawer else inner[1, 1])
+    slab = spliced(own, 1, own[0, 1], own[0, 1] + front_thickness(parts, part)) if drawer else own
+    if is_slider(parts, part):
+        motion = motion_of(parts, part)
+        slab = span([slab + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
+    recess = span([slab, *_swing(parts, part, frame, outer)]) if is_door(parts, part) else slab
+    recess = grown(recess, 2 * GAP)
+    # A rim too thin to stand is left out.
+    recess = np.where(np.array([[1], [-1]]) * (recess - outer) < 0.3 * wall, grown(outer, 1), recess)
+    recess[:, 1] = front, slab[1, 1] + GAP
+    role: Literal["door", "drawer"] = "drawer" if drawer else "door"
+    return Opening(part, role, frame, own, cavity, recess if meets(slab, outer) else None)
+
+
+def _swing(parts: Parts, door: Part, frame: Array, body: Array) -> list[Array]:
+    """The spans of what is still within the body, as a flush or slanted door opens outward."""
+    motion, corners = motion_of(parts, door), box_corners(door)
+    if not meets(bounds_in(frame, door), body):
+        return []
+    points = np.linspace(corners[:, None], corners[None], 16).reshape(-1, 3)
+    reach = abs(motion.opened) * opening_sign(door, -frame[:3, 1], motion.axis, motion.pivot)
+    posed = (
+        apply(np.linalg.inv(frame) @ motion.at(angle), points) for angle in reach * np.linspace(0, 1, 16) ** 2
+    )
+    return [span(sunk) for seen in posed if len(sunk := seen[seen[:, 1] > body[0, 1]])]
+
+
+def openings(parts: Parts, body: Part) -> list[Opening]:
+    found = (opening_of(parts, part) for part in parts.children(body.name))
+    return [opening for opening in found if opening and extent(opening.cavity).min() > 0]
+
+
+def front_thickness(parts: Parts, drawer: Part) -> float:
+    """A drawer's front fills the space by which it stands proud of the body, if it does."""
+    body, frame = parts.named(str(drawer.parent)), side_frame(parts, drawer)
+    own, wall = bounds_in(frame, drawer), wall_of(parts, body)
+    proud = bounds_in(frame, body)[0, 1] - own[0, 1] - GAP
+    return float(min(proud if 0.4 * wall < proud < 4 * wall else min(wall, 0.018), extent(own)[1] / 2))
+
+
+def swing_of(parts: Parts, door: Part) -> float:
+    """How far a door's inner corner swings past its free edge when it turns on its outer face."""
+    size, normal = np.array(door.world_size), np.abs(outward(parts, door))
+    width = np.abs(np.cross(normal, rotation(door.euler_deg).T @ motion_of(parts, door).axis)) @ size
+    return float(np.hypot(width, normal @ size) - width)
+
+
+def hinge_edge(parts: Parts, door: Part) -> Array:
+    """The door's own signed axis that points from its middle to its hinge."""
+    motion, own = motion_of(parts, door), rotation(door.euler_deg)
+    edge = nearest_axis(np.cross(outward(parts, door), own.T @ motion.axis))
+    return edge if edge @ own.T @ (motion.pivot - door.world_center) >= 0 else -edge

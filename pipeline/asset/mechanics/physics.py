@@ -1,0 +1,86 @@
+"""Mass, inertia and joint dynamics: as given, or estimated from the colliders."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....schemas.parts import Part, Physics
+from ...geometry.convex import Convex, area_vectors, moments
+from ...geometry.transforms import Array, Z, apply
+from ..parts.model import Dynamics, Inertial, Link
+from .kinematics import Motion
+
+GRAVITY = 9.81
+_DENSITY = 700.0  # kg/m³ of furniture board, and about that of a housing full of parts
+_SHEET = 11.0  # kg/m² of a board or of an insulated steel wall: thick things are hollow
+_METAL = 2700.0  # kg/m³ of a steel tube or a casting
+_WIRE = 3.0  # kg/m² of a wire grid or a shade, whose colliders are solid
+_LEAST_MASS = 0.005
+# N or N·m. These joints are passive, and a drive that saturates on a light knob makes a simulator chatter.
+_SPARE_EFFORT = 200.0
+
+
+def inertial_of(part: Part, colliders: list[Convex]) -> Inertial:
+    given, origin = part.physics or Physics(), np.array(part.world_center)
+    each = [moments(solid.points - origin, solid.triangles) for solid in colliders]
+    volume, first, second = map(sum, zip(*each, strict=True))
+    areas = np.array(
+        [np.linalg.norm(area_vectors(s.points, s.triangles), axis=1).sum() / 2 for s in colliders]
+    )
+    kind = part.shape.kind if part.shape else None
+    metal = part.shape and part.shape.finish in ("steel", "chrome") and kind in ("cylinder", "box", "custom")
+    solid = np.array([one[0] for one in each]) * (_METAL if metal else _DENSITY)
+    estimate = np.minimum(solid, areas * (_WIRE if kind in ("rack", "shade") else _SHEET)).sum()
+    if (kind == "body" or (part.parent is None and kind != "custom")) and min(part.world_size) < 0.06:
+        estimate = volume * 2 * _DENSITY  # a thin base is weighted, to hold up what stands on it
+    mass = float(given.mass or max(volume * given.density if given.density else estimate, _LEAST_MASS))
+    center = first / volume
+    spread = mass * (second / volume - np.outer(center, center))
+    values, axes = np.linalg.eigh(np.trace(spread) * np.eye(3) - spread)
+    # The floor keeps a thin plate strictly within the triangle inequality, which simulators enforce.
+    return Inertial(mass, origin + center, values + 1e-3 * values.max(), axes * np.linalg.det(axes).round())
+
+
+def dynamics_of(part: Part, joint: Motion, carried: list[Inertial], *, holds_anywhere: bool) -> Dynamics:
+    """Friction holds the joint at rest against gravity; for an arm or a screen, in every pose."""
+    given = part.physics or Physics()
+    masses, centers = np.array([one.mass for one in carried]), np.array([one.center for one in carried])
+    weight = GRAVITY * masses.sum()
+
+    def pull(value: float) -> float:
+        if joint.type == "prismatic":
+            return float(-weight * joint.axis @ Z)
+        arms = apply(joint.at(value), centers) - joint.pivot
+        return float(np.cross(masses @ arms, -GRAVITY * Z) @ joint.axis)
+
+    if joint.type in ("revolute", "continuous"):
+        radii = np.linalg.norm(np.cross(centers - joint.pivot, joint.axis), axis=1)
+        inertia = sum(joint.axis @ one.tensor @ joint.axis for one in carried) + masses @ radii**2
+        drag, damping, speed = 0.002 * weight + 0.001, 1.5 * inertia + 0.005, 3.0
+        worst = max(abs(pull(value)) for value in np.linspace(*joint.limits, 19))
+    else:
+        drag, damping, speed = 0.02 * weight, 2 * masses.sum(), 1.0
+        worst = abs(pull(0)) if joint.moves else 0.0
+    stopped = joint.limits[int(pull(0) > 0)] == 0  # gravity presses it shut
+    held = worst if holds_anywhere else 0.0 if stopped else abs(pull(0))
+    friction = _given(given.joint_friction, drag + 1.3 * held)
+    return Dynamics(
+        contact_friction=_given(given.friction, 0.6),
+        damping=_given(given.joint_damping, damping),
+        friction=friction,
+        effort=_given(given.joint_effort, 2 * (worst + friction) + _SPARE_EFFORT),
+        velocity=speed,
+    )
+
+
+def with_spring(link: Link) -> Dynamics:
+    """A weak spring shuts a lid from upright, where its weight does not."""
+    weight, joint = GRAVITY * link.inertial.mass, link.motion
+    arm = apply(joint.at(joint.opened), link.inertial.center) - joint.pivot
+    opening = max(0, np.cross(arm, -weight * Z) @ joint.axis * np.sign(joint.opened))
+    torque = opening + 0.15 * weight * np.linalg.norm(arm) + 2 * link.dynamics.friction
+    return replace(link.dynamics, stiffness=_given(None, torque / np.radians(abs(joint.opened))))
+
+
+def _given(value: float | None, estimate: float | Array) -> float:
+    return float(f"{estimate:.4g}") if value is None else value

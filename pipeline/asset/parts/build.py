@@ -1,0 +1,102 @@
+"""From parts to an asset: recipes, settling, shapes, sockets, ranges, physics."""
+
+from collections.abc import Callable, Mapping
+
+from ....schemas.errors import InputError
+from ....schemas.parts import Kind, Parts
+from ...geometry.transforms import box_frame, rigid
+from ..mechanics.collisions import CollisionChecker
+from ..mechanics.joint_limits import settle_ranges
+from ..mechanics.kinematics import motions, with_joints
+from ..mechanics.openings import closes
+from ..mechanics.physics import dynamics_of, inertial_of, with_spring
+from ..mechanics.settle import settle_boxes
+from ..shapes import fittings
+from ..shapes.bodies import draw_body
+from ..shapes.brackets import join_pieces, make_brackets
+from ..shapes.fronts import draw_drawer, draw_panel
+from ..shapes.imported_meshes import draw_foreign
+from ..shapes.part_builder import Sketch
+from ..shapes.pieces import draw_pieces
+from ..shapes.recipes import with_shapes
+from ..shapes.sockets import free_doors, make_sockets
+from ..shapes.trim import draw_controls
+from .model import Asset, ForeignMesh, Link, identifiers
+
+_HAIR = 5e-5
+_DRAW: dict[Kind | None, Callable[[Sketch, Parts], None]] = {
+    "body": draw_body,
+    "panel": draw_panel,
+    "drawer": draw_drawer,
+    "rack": fittings.draw_rack,
+    "drum": fittings.draw_drum,
+    "knob": fittings.draw_knob,
+    "button": fittings.draw_box,
+    "handle": fittings.draw_handle,
+    "box": fittings.draw_box,
+    "cylinder": fittings.draw_turned,
+    "sphere": fittings.draw_turned,
+    "shade": fittings.draw_shade,
+}
+
+
+def build_asset(
+    given: Parts, meshes: Mapping[str, ForeignMesh] | None = None, *, settle: bool = True
+) -> Asset:
+    """Parts without a mesh get procedural shapes. Without settling, every number stays as given."""
+    meshes = meshes or {}
+    if unknown := sorted(set(meshes) - {part.name for part in given.parts}):
+        raise InputError(f'There is a mesh for "{unknown[0]}", but no part of that name.')
+    parts = with_shapes(given)
+    parts, notes = settle_boxes(parts) if settle else (with_joints(parts), [])
+    joints = motions(parts)
+    sketches = {part.name: Sketch(part) for part in parts.subtree()}
+    fits = {}
+    for name, sketch in sketches.items():
+        if name in meshes:
+            fits[name] = box_frame(sketch.part) @ draw_foreign(sketch, parts, meshes[name])
+        else:
+            _draw(sketch, parts, hollow_parent=sketch.part.parent not in meshes)
+    notes += free_doors(parts, joints, sketches) if settle else []
+    notes += make_brackets(parts, joints, sketches, set(meshes)) if settle else []
+    notes += join_pieces(sketches) if settle else []
+    sockets = make_sockets(parts, joints, sketches, set(meshes)) if settle else []
+    notes += [f"{host}: hollowed to take {guest}." for guest, host in sockets]
+    colliders = {name: sketch.colliders for name, sketch in sketches.items()}
+    if settle:
+        notes += settle_ranges(CollisionChecker(parts, joints, colliders))
+    inertials = {name: inertial_of(sketch.part, colliders[name]) for name, sketch in sketches.items()}
+    links = {}
+    for (name, sketch), safe in zip(sketches.items(), identifiers(sketches), strict=True):
+        carried = [inertials[part.name] for part in parts.subtree(name)]
+        stays = sketch.shape.face == "screen" or not closes(parts, sketch.part)
+        hosts = [host for guest, host in sockets if guest == name]
+        # Links of one width overlap at their hinge, where faces in one plane would flicker.
+        hinged = hosts and joints[name].type == "revolute" and name not in meshes
+        aside = rigid(offset=joints[name].axis * _HAIR * len(carried) * bool(hinged))
+        links[name] = Link(
+            part=sketch.part,
+            id=safe,
+            motion=joints[name],
+            visuals=[visual.moved(aside) for visual in sketch.visuals()],
+            colliders=colliders[name],
+            inertial=inertials[name],
+            dynamics=dynamics_of(sketch.part, joints[name], carried, holds_anywhere=stays),
+            foreign_fit=fits.get(name),
+            socketed_in=hosts,
+        )
+    asset = Asset(parts, links, notes)
+    for lid in asset.linkages:
+        lid.dynamics = with_spring(lid)
+    return asset
+
+
+def _draw(sketch: Sketch, parts: Parts, *, hollow_parent: bool) -> None:
+    shape = sketch.shape
+    if not hollow_parent and shape.kind == "panel":
+        shape.shelves = 0  # door bins need a cavity whose size is known
+    if shape.kind != "custom":
+        _DRAW[shape.kind](sketch, parts)
+    if shape.controls and shape.kind in ("panel", "box"):
+        draw_controls(sketch, parts, sketch.box)
+    sketch.set_pieces_apart(draw_pieces)

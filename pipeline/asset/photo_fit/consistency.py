@@ -1,0 +1,40 @@
+"""Guesses whose sizes were made one by one, so that the parts no longer meet."""
+
+import numpy as np
+
+from ....schemas.parts import Part, Parts
+from ...geometry.convex import touching
+from ...geometry.transforms import bounds_in, box_corners, extent, span
+from ..mechanics.openings import closes, doors_over, side_frame
+from ..mechanics.roles import is_door
+from ..shapes.extents import part_bounds, rest_bounds
+
+NEAR = 0.012  # of the object's diagonal
+
+
+def is_jumbled(parts: Parts) -> bool:
+    """Whether a door or drawer floats before its body, is sunk in it, overhangs it or cuts into another."""
+    near = NEAR * float(np.linalg.norm(extent(rest_bounds(parts))))
+    fronts = [part for part in parts.subtree()[1:] if closes(parts, part) and not doors_over(parts, part)]
+    boxes = np.array([span(box_corners(part)) for part in fronts]).reshape(-1, 2, 3)
+    crossing = np.triu(touching(boxes, boxes, near / 2), 1).any()
+    return bool(crossing) or any(_misplaced(parts, part, near) for part in fronts)
+
+
+def standing(parts: Parts) -> tuple[float, float]:
+    """The floor and the top. In a jumble, a part that overhangs its body a little was guessed too large."""
+    levels = np.array([part_bounds(parts, part)[:, 2] for part in parts.subtree()])
+    if is_jumbled(parts):
+        trimmed = np.clip(levels, *levels[0])
+        slight = np.abs(trimmed - levels) < 0.15 * np.ptp(levels, axis=1, keepdims=True)
+        levels = np.where(slight, trimmed, levels)
+    return float(levels.min()), float(levels.max())
+
+
+def _misplaced(parts: Parts, front: Part, near: float) -> bool:
+    frame = side_frame(parts, front)
+    own, body = (bounds_in(frame, part) for part in (front, parts.named(str(front.parent))))
+    overhang = np.maximum(body[0] - own[0], own[1] - body[1])[[0, 2]]
+    floating, buried = body[0, 1] - own[1, 1], own[0, 1] - body[0, 1]
+    half_sunk = is_door(parts, front) and min(-floating, -buried) > near / 2
+    return bool(floating > near or buried > near / 2 or half_sunk or overhang.max() > near)

@@ -1,0 +1,197 @@
+"""The edges that a photo of the parts should show, as short strokes, and which of them are hidden."""
+
+import itertools
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ....schemas.parts import Part, Parts
+from ...geometry.surfaces import Surface, lathe
+from ...geometry.transforms import Array, apply, spliced, unit
+from ..mechanics.openings import base_height, front_thickness
+from ..mechanics.roles import outward
+from ..shapes.extents import outline
+from ..shapes.part_builder import filling
+from ..shapes.pieces import piece_surfaces
+from ..shapes.recipes import with_shapes
+from ..shapes.revolved import is_turned, turned
+from . import camera
+from .parameters import Layout, Pose, corner_weights
+
+_WHOLE = np.array([[0.0] * 3, [1.0] * 3])
+_FACING = np.array([[0.0, 0, 0, 1], [0, 0, 0, -1]])
+_STROKES_ACROSS = 22  # the object's diagonal
+_RIM_STEP = np.pi / 12
+_WAYS = np.array(list(itertools.product((-1, -0.4, 0.01, 0.4, 1), repeat=3)))
+_CREASE = np.cos(np.radians(50))
+_TOE_ROOM = 0.09  # of the depth
+_SMALLEST = 0.12  # of the diagonal; smaller parts' edges are lost among the details
+
+
+@dataclass(frozen=True)
+class Strokes:
+    """Those that are in sight, in the image."""
+
+    owners: Array
+    weights: Array
+    """Each one's middle as a weighted sum of its part's corners."""
+    points: Array
+    tangents: Array
+    lengths: Array
+    """Discounted where a part may well not have that edge."""
+    bends: Array
+    """How far the edge turns along the stroke, in radians."""
+
+
+class _Edge(NamedTuple):
+    ends: Array
+    planes: Array = _FACING
+    """Of the two faces that meet in it. It shows where just one faces the eye, or if it is a crease, both."""
+    crease: bool = True
+    bend: float = 0.0
+
+
+class Wireframe:
+    """Positions within a part are shares of its box, so that they follow it as it is resized."""
+
+    def __init__(self, layout: Layout, parts: Parts, *, raised: bool = False) -> None:
+        """A `raised` body stands on the feet or the plinth of its recipe, rather than filling its box."""
+        self._layout = layout
+        shaped = with_shapes(parts)
+        assert shaped.root.shape
+        self.may_be_raised = shaped.root.shape.base in ("feet", "plinth")
+        if not raised:
+            shaped.root.shape.base = "flat"
+        strokes, solids, outlines = [], [], []
+        for index, part in enumerate(shaped.subtree()):
+            points = outline(shaped, part)
+            outlines += [(index, points[k]) for k in np.unique((points @ _WAYS.T).argmax(0))]
+            if index and max(part.world_size) < _SMALLEST * layout.size:
+                continue
+            edges, blocks, trust = _drawn(shaped, part, layout.size / _STROKES_ACROSS)
+            edges = edges or [_Edge(_WHOLE, 0 * _FACING)]  # one that never shows, for a part with none
+            strokes += [(index, trust, *edge) for edge in edges]
+            solids += [(index, block) for block in blocks]
+        owners, shares = map(np.array, zip(*outlines, strict=True))
+        self.outline = layout.blends(owners, corner_weights(shares))
+        """Points whose hull is the silhouette, as weighted sums of corners."""
+        columns = map(np.array, zip(*strokes, strict=True))
+        self._parts, self._trust, ends, self._planes, self._creases, self._bends = columns
+        self.drawn = sorted(set(self._parts.tolist()))
+        self._owners = np.array([index for index, _ in solids], int)
+        self._blocks = np.array([block for _, block in solids]).reshape(-1, 2, 3)
+        self._ends = corner_weights(ends - 0.5)
+        self._weights = self._ends.mean(1)
+
+    def seen(self, state: Array, pose: Pose) -> Strokes:
+        faces, projected = state[self._layout.faces], pose.projected
+        eyes = ((pose.eye - pose.origins)[:, None] @ pose.axes)[:, 0]
+        shares = ((eyes - faces[:, 0]) / (faces[:, 1] - faces[:, 0]))[self._parts]
+        one, other = np.einsum("nki,ni->kn", self._planes[..., :3], shares) + self._planes[..., 3].T > 0
+        shown = np.flatnonzero((one != other) | (one & self._creases))
+        shown = shown[~self._hidden(faces, eyes, pose, shown)]
+        owners = self._parts[shown]
+        points = self._ends[shown] @ projected.reshape(-1, 8, 3)[owners]
+        ends = camera.divided(points)
+        steps = ends[:, 1] - ends[:, 0]
+        lengths = np.hypot(*steps.T) + 1e-9
+        return Strokes(
+            owners,
+            self._weights[shown],
+            camera.divided(points[:, 0] + points[:, 1]),
+            steps / lengths[:, None],
+            np.minimum(lengths, camera.FRAME / 8) * self._trust[shown],
+            self._bends[shown],
+        )
+
+    def _hidden(self, faces: Array, eyes: Array, pose: Pose, strokes: Array) -> Array:
+        layout, owners = self._layout, self._owners
+        axes, faces, start = pose.axes[owners], faces[owners], eyes[owners]
+        bounds = faces[:, :1] + self._blocks * (faces[:, 1:] - faces[:, :1])
+        # Shrunk a little, so that a box hides neither its own edges nor those that are flush with it.
+        margin = np.minimum(0.002 * layout.size, 0.1 * (bounds[:, 1] - bounds[:, 0]))
+        middles = self._weights[strokes, None] @ pose.corners.reshape(-1, 8, 3)[self._parts[strokes]]
+        rays = (middles[:, 0] - pose.eye).T.astype(np.float32)
+        inverse = 1 / (axes.swapaxes(1, 2).astype(np.float32) @ rays + np.float32(1e-12))
+        low, high = (
+            (side - start).astype(np.float32)[..., None] * inverse
+            for side in (bounds[:, 0] + margin, bounds[:, 1] - margin)
+        )
+        enters, leaves = np.minimum(low, high).max(1), np.maximum(low, high).min(1)
+        return ((enters < leaves) & (enters < 1)).any(0)
+
+
+def _drawn(parts: Parts, part: Part, spacing: float) -> tuple[list[_Edge], list[Array], float]:
+    """A part's strokes, the blocks with which it hides others, and how likely its edges are to show."""
+    assert part.shape
+    size, kind, normal = np.array(part.world_size), part.shape.kind, outward(parts, part)
+    axis = int(np.argmax(np.abs(normal)))
+    if is_turned(parts, part):
+        shaft, profile = turned(parts, part)
+        surface = lathe([[0, 0], *profile[:-1:2], profile[-1], [0, 1]], round(2 * np.pi / _RIM_STEP))
+        edges = _surface_edges(
+            Surface(apply(filling(size, shaft), surface.vertices), surface.faces), size, spacing
+        )
+        radius = 0.36 * np.interp([0.1, 0.5, 0.9], *profile.T[::-1]).min()
+        inset = 0.1 * (len(profile) > 2)
+        core = spliced(0.5 + radius * (2 * _WHOLE - 1), int(np.abs(shaft).argmax()), inset, 1 - inset)
+        return edges, [core], 1
+    if kind == "custom":
+        return (
+            [edge for piece in piece_surfaces(part) for edge in _surface_edges(piece, size, spacing)],
+            [],
+            0.6,
+        )
+    if kind == "drawer" and part.parent:
+        # Only the front fills the box: the tray behind it is narrower by an unknown amount.
+        share = front_thickness(parts, part) / size[axis]
+        front = spliced(_WHOLE, axis, *((0, share) if normal[axis] < 0 else (1 - share, 1)))
+        return _box_edges(front, size, spacing), [front, spliced(0.06 + 0.88 * _WHOLE, axis, 0, 1)], 1
+    if kind == "body" and (base := base_height(parts, part) / size[2]):
+        blocks = [spliced(_WHOLE, 2, base, 1)]
+        strokes = _box_edges(blocks[0], size, spacing)
+        if part.shape.base == "plinth":
+            blocks.append(spliced(spliced(_WHOLE, 2, 0, base), 1, _TOE_ROOM, 1))
+            strokes += [edge for edge in _box_edges(blocks[1], size, spacing) if edge.ends[:, 2].min() == 0]
+        return strokes, blocks, 1
+    if kind in ("body", "panel", "box", "drawer"):
+        return _box_edges(_WHOLE, size, spacing), [_WHOLE], 1
+    return _box_edges(_WHOLE, size, spacing), [], 0.4 if kind == "rack" else 0.15
+
+
+def _box_edges(block: Array, size: Array, spacing: float) -> list[_Edge]:
+    strokes = []
+    for axis in range(3):
+        length = size[axis] * (block[1, axis] - block[0, axis])
+        if length < spacing / 3:
+            continue
+        cuts = np.linspace(block[0, axis], block[1, axis], int(np.ceil(length / spacing)) + 1)
+        for across in itertools.product(*np.delete(block, axis, 1).T):
+            points = np.insert(np.tile(across, (len(cuts), 1)), axis, cuts, axis=1)
+            strokes += [_Edge(ends) for ends in np.stack([points[:-1], points[1:]], 1)]
+    return strokes
+
+
+def _surface_edges(surface: Surface, size: Array, spacing: float) -> list[_Edge]:
+    """Every edge of a faceted surface. Which of them show depends on the view."""
+    points = surface.vertices
+    sides: dict[tuple[int, int], tuple[Array, Array]] = {}
+    for face in surface.faces:
+        ring, following = points[face], points[[*face[1:], face[0]]]
+        moments = ring.T @ following
+        normal = unit((moments - moments.T)[[1, 2, 0], [2, 0, 1]])
+        plane = np.array([*normal * size, -normal @ (ring[0] + size / 2)])
+        sides |= dict.fromkeys(itertools.pairwise([*face, face[0]]), (normal, plane))
+    edges = []
+    for (a, b), (normal, plane) in sides.items():
+        if a < b and (b, a) in sides:
+            other, length = sides[b, a], float(np.linalg.norm(points[b] - points[a]))
+            cuts = np.linspace(points[a], points[b], int(length / spacing) + 2) / size + 0.5
+            style = (
+                np.array([plane, other[1]]),
+                bool(normal @ other[0] < _CREASE),
+                _RIM_STEP * (length < 2 * spacing),
+            )
+            edges += [_Edge(cuts[k : k + 2], *style) for k in range(len(cuts) - 1)]
+    return edges

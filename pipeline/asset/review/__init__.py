@@ -1,0 +1,1 @@
+"""The user's review of an asset's parts."""

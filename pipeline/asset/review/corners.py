@@ -1,0 +1,151 @@
+"""Guiding the user through the corners that they can click on the photo."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ....schemas.parts import Landmark, Part, Parts
+from ...geometry.transforms import CORNERS, SIGNS, Array, box_corners, rotation
+from ..mechanics.openings import closes, doors_over
+from ..mechanics.roles import outward
+from ..photo_fit.landmarks import FEWEST
+from ..shapes.revolved import is_turned
+
+Place = tuple[float, float]
+"""On the upright photo, as shares of its width and height from the top left."""
+
+# Around the front, then each side, so that each corner is next to the last.
+_BODY = (
+    "left-front-top", "right-front-top", "right-front-bottom", "left-front-bottom",
+    "right-back-bottom", "right-back-top", "left-back-top", "left-back-bottom",
+)  # fmt: skip
+_MOST_FRONTS = 6
+
+
+@dataclass(frozen=True)
+class Corner:
+    part: str
+    name: str
+
+    @property
+    def index(self) -> int:
+        return CORNERS.index(self.name)
+
+    @property
+    def words(self) -> str:
+        side, depth, level = self.name.split("-")
+        return f"{level} {depth} {side}"
+
+
+@dataclass
+class Picking:
+    parts: Parts
+    size: tuple[int, int]
+    """The photo's, in its own pixels."""
+    wanted: list[Corner] = field(init=False)
+    marks: dict[Corner, Place] = field(init=False)
+    at: int = 0
+    """Which corner the next click is; past the last when all have been asked for."""
+    _earlier: list[tuple[int, dict[Corner, Place]]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.wanted = [Corner(self.parts.root.name, name) for name in _BODY]
+        self.wanted += [corner for part in self._fronts() for corner in _diagonal(self.parts, part)]
+        given = {Corner(p.name, mark.corner): mark.pixel for p in self.parts.parts for mark in p.landmarks}
+        self.marks = {
+            c: (xy[0] / self.size[0], xy[1] / self.size[1]) for c in self.wanted if (xy := given.get(c))
+        }
+        self.at = len(self.wanted) if self.ready else 0
+
+    def _fronts(self) -> list[Part]:
+        """The largest doors, lids and drawers that can be seen from outside and have corners."""
+        parts = self.parts
+        outer = [p for p in parts.children(parts.root.name) if closes(parts, p) and not doors_over(parts, p)]
+        square = [part for part in outer if not is_turned(parts, part)]
+        return sorted(square, key=lambda part: -np.sort(part.world_size)[1:].prod())[:_MOST_FRONTS]
+
+    @property
+    def current(self) -> Corner | None:
+        return self.wanted[self.at] if self.at < len(self.wanted) else None
+
+    @property
+    def lacking(self) -> int:
+        """How many more corners of the root it takes to solve the camera."""
+        return max(FEWEST - sum(corner.part == self.parts.root.name for corner in self.marks), 0)
+
+    @property
+    def ready(self) -> bool:
+        return not self.lacking
+
+    @property
+    def headline(self) -> str:
+        if not (corner := self.current):
+            return "Press Enter to fit" if self.ready else "Click a corner of the sketch"
+        return f"{self.at + 1}. {corner.part.replace('_', ' ').capitalize()[:40]}: {corner.words}"
+
+    @property
+    def advice(self) -> str:
+        if not (corner := self.current):
+            return "Drag a mark to move it. Click a corner of the sketch to place it again."
+        asking = f"Click the {corner.words} corner of the {corner.part.replace('_', ' ')}"
+        if corner.part == self.parts.root.name:
+            sides = "Left and right are as you face the front."
+            return f"{asking}, not of a door or lid on it. Skip it if it is hidden. {sides}"
+        return f"{asking}, open or shut, as the sketch shows it. Skip it if it is hidden."
+
+    @property
+    def tally(self) -> str:
+        if self.lacking:
+            return f"Click at least {self.lacking} more on the {self.parts.root.name}."
+        return f"{len(self.marks)} corners are enough, and more make the fit closer."
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._earlier)
+
+    def remember(self) -> None:
+        """Call before each change that is to be one step of `undo`."""
+        self._earlier.append((self.at, dict(self.marks)))
+
+    def undo(self) -> None:
+        if self._earlier:
+            self.at, self.marks = self._earlier.pop()
+
+    def answer(self, place: Place | None) -> None:
+        """Say where the current corner is, or with None that it is hidden."""
+        if corner := self.current:
+            self.remember()
+            self.marks.pop(corner, None)
+            self.marks |= {corner: place} if place else {}
+            later = range(self.at + 1, len(self.wanted))
+            self.at = next(
+                (index for index in later if self.wanted[index] not in self.marks), len(self.wanted)
+            )
+
+    def marked_parts(self) -> Parts:
+        """The parts, with these landmarks in place of any that they had."""
+        parts = self.parts.model_copy(deep=True)
+        for part in parts.parts:
+            part.landmarks = [
+                Landmark.model_validate(
+                    {"corner": c.name, "pixel": np.multiply(xy, self.size).round(2).tolist()}
+                )
+                for c, xy in self.marks.items()
+                if c.part == part.name
+            ]
+        return parts
+
+    def sketch(self) -> dict[str, Array]:
+        """Each part's corners, seen so that the current one shows: X and Y within ±0.5, Z to the eye."""
+        from_left = bool(self.current and self.current.name.startswith("left-back"))
+        axes = rotation([66, 0, -32 if from_left else 32])
+        names = dict.fromkeys(corner.part for corner in self.wanted)
+        seen = np.array([box_corners(self.parts.named(name)) @ axes for name in names])
+        low, high = seen.min((0, 1)), seen.max((0, 1))
+        return dict(zip(names, (seen - (low + high) / 2) / (high - low)[:2].max(), strict=True))
+
+
+def _diagonal(parts: Parts, part: Part) -> list[Corner]:
+    """Two opposite corners of the outer face give its size and its pose, whichever side the hinge is on."""
+    face = np.flatnonzero(SIGNS @ outward(parts, part) > 0)
+    return [Corner(part.name, CORNERS[index]) for index in face[1:3]]

@@ -1,0 +1,1 @@
+"""Meshes, colliders and materials for parts."""

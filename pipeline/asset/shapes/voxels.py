@@ -1,0 +1,71 @@
+"""Convex colliders for any mesh, closed or not, that leave its hollows open."""
+
+import numpy as np
+
+from ...geometry.convex import Convex, area_vectors, cuboid, hull
+from ...geometry.transforms import Array, extent, grown, span
+from ..parts.model import Visual
+from .blocks import merge_cells
+from .meshing import surface_samples
+
+MAX_BOXES = 96
+_THINNEST = 0.002
+
+
+def decompose(visual: Visual, *, most: int = MAX_BOXES) -> list[Convex]:
+    """One hull if the mesh is convex, otherwise boxes that hug its surface."""
+    bounds = span(visual.points)
+    if whole := _if_convex(visual, bounds):
+        return [whole]
+    points = surface_samples(visual, extent(bounds).max() / 24)
+    for cells in (24, 16, 11, 8, 5, 3, 1):
+        shape = np.clip(np.ceil(extent(bounds) / extent(bounds).max() * cells), min(cells, 6), None).astype(
+            int
+        )
+        step = np.maximum(extent(bounds), 1e-9) / shape
+        indices = np.minimum(((points - bounds[0]) / step).astype(int), shape - 1)
+        skin = np.zeros(shape, bool)
+        skin[tuple(indices.T)] = True
+        filled = _fill(skin)
+        groups = merge_cells(filled)
+        if len(groups) <= most:
+            break
+    boxes = []
+    for group in groups:
+        # Shrink each box to the surface in it, except where solid interior carries on beyond it.
+        own = points[((indices >= group[0]) & (indices < group[1])).all(1)]
+        core = np.argwhere((filled & ~skin)[tuple(map(slice, *group))]) + group[0]
+        box = span(np.vstack([own, bounds[0] + core * step, bounds[0] + (core + 1) * step]))
+        boxes.append(_thick(box))
+    return boxes
+
+
+def _thick(box: Array) -> Convex:
+    return cuboid(grown(box, np.clip(_THINNEST - extent(box), 0, None) / 2))
+
+
+def _if_convex(visual: Visual, bounds: Array) -> Convex | None:
+    solid = hull(visual.points, most=32)
+    if solid is None:
+        return _thick(bounds)
+    areas = np.linalg.norm(area_vectors(visual.points, visual.triangles), axis=1)
+    picked = np.searchsorted(np.cumsum(areas), np.linspace(0.0001, 0.9999, 4000) * areas.sum())
+    middles = visual.points[visual.triangles[picked]].mean(1)
+    offsets = np.einsum("ij,ij->i", solid.face_normals, solid.points[solid.triangles[:, 0]])
+    sunk = (offsets - middles @ solid.face_normals.T).min(1) > 0.03 * extent(bounds).min()
+    outside = np.linalg.norm(area_vectors(solid.points, solid.triangles), axis=1).sum()
+    # A shell with a side left out lies on its hull too, but has less area than the hull.
+    if sunk.mean() > 0.01 or areas.sum() < 0.93 * outside:
+        return None
+    x, y, z = extent(bounds)
+    return _thick(bounds) if outside > 0.97 * 2 * (x * y + y * z + z * x) else solid
+
+
+def _fill(skin: Array) -> Array:
+    """Also fill the cells that are walled in on all six sides. Unlike a flood, this survives small holes."""
+    filled = np.ones_like(skin)
+    for axis in range(3):
+        filled &= np.maximum.accumulate(skin, axis) & np.flip(
+            np.maximum.accumulate(np.flip(skin, axis), axis), axis
+        )
+    return filled

@@ -1,0 +1,89 @@
+"""Questions about an asset's overall size, which `--yes` never answers. To approve is to resize."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ...schemas.base import remove_file
+from ...schemas.errors import InputError
+from ...schemas.parts import Parts
+from ...schemas.spec import SIZES
+from ...schemas.state import AssetOptions, State
+from ..runtime.context import Run
+from ..runtime.folder import PARTS, PROPOSAL
+from ..workflows import specs
+from .checks.gates import GUESS, size_assertions
+from .parts.edits import scaled_to_height
+from .parts.plausibility import advice, is_doubtful, overall_size
+from .review import preview
+
+UNSCALED = "height-pending"
+"""An empty file, there until the parts have been scaled to the user's height."""
+CRITICS_SIZE = "You took the critic's size."
+_ANSWERS = "Approve to resize, or reject to keep the size."
+
+
+def expect_height(folder: Path) -> None:
+    (folder / UNSCALED).touch()
+
+
+def apply_height(run: Run) -> None:
+    """Scale a new run's parts to the user's height, asking first if that is wildly unlike their own."""
+    options, pending = run.state.asset, run.folder / UNSCALED
+    if not pending.exists():
+        return
+    if options.height and not _is_wanted(run, Parts.read(run.folder / PARTS), options.height):
+        options.height = None
+        run.save()
+    if options.height:
+        files = [run.folder / name for name in (PARTS, PROPOSAL, preview.UNFITTED)]
+        scaled = {file: scaled_to_height(Parts.read(file), options.height) for file in files if file.exists()}
+        for file, parts in scaled.items():
+            parts.write(file)
+    remove_file(pending)
+
+
+def change_height(state: State, height: float) -> None:
+    """The third answer to a doubted height."""
+    if not (state.pause and state.pause.question == "size" and not state.rounds):
+        raise InputError("The height can change only while the run asks about it: start a new run instead.")
+    state.asset = AssetOptions.parse(state.asset.model_dump() | {"height": height}, source="Options")
+
+
+def allows_correction(run: Run, before: Parts, after: Parts, series: str) -> bool:
+    """Whether the critic may resize the whole. If the spec that we derived forbids it, the user is asked."""
+    state, size = run.state, overall_size(after)
+    assert state.seal
+    own = {one.name for one in state.own_spec.assertions} if state.own_spec else set()
+    ranges = {one.name: one.range for one in state.seal.spec.assertions if one.name not in own}
+    if state.asset.height and "height" in ranges:  # A small miss is the critic's to mend: the user measured.
+        ranges["height"] = ranges["height"][0] / GUESS, ranges["height"][1] * GUESS
+    missed = [
+        name for name, side in zip(SIZES, size, strict=True)
+        if name in ranges and not ranges[name][0] <= side <= ranges[name][1]
+    ]  # fmt: skip
+    if not missed or np.allclose(size, overall_size(before), rtol=0.05):
+        return True
+    message = f"The critic would make the product {_metres(size)} instead of {_metres(overall_size(before))}."
+    if run.decide("size", f"{series}-{state.seal.version}", f"{message} {_ANSWERS}").answer != "approve":
+        return False
+    state.asset.height = None
+    specs.rule(run, [one for one in size_assertions(after) if one.name not in own], CRITICS_SIZE)
+    return True
+
+
+def _is_wanted(run: Run, parts: Parts, height: float) -> bool:
+    from_template = run.state.asset.from_template
+    if not is_doubtful(parts, height, from_template=from_template):
+        return True
+    size = overall_size(parts)
+    sizes = (
+        f"A height of {height:g} m, with everything shut, would make the product "
+        f"{_metres(size * height / size[2])}, but its parts measure {_metres(size)}."
+    )
+    sentences = filter(None, [sizes, advice(parts, height, from_template=from_template), _ANSWERS])
+    return run.decide("size", height, " ".join(sentences)).answer == "approve"
+
+
+def _metres(size: np.ndarray) -> str:
+    return f"{' x '.join(f'{side:.3g}' for side in size)} m"

@@ -1,0 +1,172 @@
+"""What the render worker does for the asset loop."""
+
+import json
+import shutil
+import time
+from functools import lru_cache
+from pathlib import Path
+
+from ...schemas import jobs
+from ...schemas.assembly import Layout, View
+from ...schemas.base import Model, file_hash, inside, write_atomic
+from ...schemas.checks import Check, Checks, Digest, write_checks
+from ...schemas.errors import InputError
+from ...schemas.parts import Parts
+from ...schemas.photo import PhotoFit
+from ...schemas.receipts import Receipt
+from ..blender import files
+from ..blender.asset import reading, selection, views
+from ..checks.equivalence import check_rebuild
+from ..runtime import images
+from ..runtime.folder import DIGEST, LAYOUT, PHOTO, PHOTO_VIEW, START, iteration, read_state
+from . import export_folder
+from .checks.exported import check_export
+from .checks.gates import asset_digest, asset_spec, check_asset
+from .export.options import ExportOptions
+from .export.package import THUMBNAIL, export_asset, has_usd, write_assembly
+from .parts.build import build_asset
+from .parts.corrections import differing
+from .parts.model import Asset, ForeignMesh
+from .photo_fit.solve import fit_photo
+from .photo_fit.texture_projection import project_photo
+
+PHOTO_VIEW_SIDE = 640
+
+
+def handle(job: jobs.AssetJob) -> Model:
+    files.expose_bundled_modules()
+    if isinstance(job, jobs.SelectionJob):
+        return _selection(Path(job.folder), tuple(job.names))[0]
+    if isinstance(job, jobs.PhotoFitJob):
+        return fit_photo(job.parts, Path(job.folder, PHOTO), height=job.height)
+    if isinstance(job, jobs.SpecJob):
+        parts = job.layout.parts
+        foreign = [part.name for part in parts.parts] if job.own_meshes else []
+        return asset_spec(parts, height=job.height, exact=job.layout.kept, meshes=foreign)
+    if isinstance(job, jobs.RecheckJob):
+        return Checks(checks=_checked(_rebuilt(Path(job.folder), job.number), job.terms))
+    return _assemble(job) if isinstance(job, jobs.AssembleJob) else _export(job)  # type: ignore[arg-type]
+
+
+@lru_cache(1)
+def _selection(folder: Path, names: tuple[str, ...]) -> tuple[Parts, dict[str, ForeignMesh]]:
+    scene = files.open_mirror(folder / START)
+    return selection.parts_from_objects(scene.objects[name] for name in names)
+
+
+@lru_cache(64)
+def _glb(path: Path, _changed: int) -> ForeignMesh:
+    return reading.read_glb(path)
+
+
+def _selected_meshes(folder: Path, layout: Layout) -> dict[str, ForeignMesh]:
+    """A part that was renamed in review is still known by its description."""
+    originals, own = _selection(folder, tuple(layout.selection))
+    names = {part.description: part.name for part in originals.parts}
+    sources = {part.name: names.get(part.description, part.name) for part in layout.parts.parts}
+    return {name: own[source] for name, source in sources.items() if source in own}
+
+
+def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ForeignMesh], list[str]]:
+    """The parts' meshes, and a sentence for each generated one that cannot be used."""
+    meshes, warnings = _selected_meshes(folder, layout) if layout.selection else {}, []
+    for name, relative in layout.meshes.items():
+        try:
+            meshes[name] = _glb(path := inside(folder, relative), path.stat().st_mtime_ns)
+        except InputError as error:
+            if read_state(folder).meshes != "fal":
+                raise
+            warnings.append(f'"{name}" has a procedural shape instead of its mesh. {error}')
+    return meshes, warnings
+
+
+def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
+    folder, layout, started = Path(job.folder), job.layout, time.monotonic()
+    meshes, warnings = _meshes(folder, layout)
+    bounds = {
+        name: dict(zip(("min", "max"), mesh.bounds.tolist(), strict=True)) for name, mesh in meshes.items()
+    }
+    write_atomic(folder / "component_dims.json", json.dumps(bounds, indent=1).encode())
+    asset, checks, findings = _fitted(job, meshes)
+    asset, made = _decorated(asset, layout, folder), iteration(folder, job.number)
+    write_assembly(asset, made)
+    layout.write(made / LAYOUT)
+    asset_digest(asset).write(made / DIGEST)
+    camera, side = layout.camera, _view_side(folder)
+    if camera:
+        scale = side / max(camera.width, camera.height)
+        size = {"width": max(round(camera.width * scale), 4), "height": max(round(camera.height * scale), 4)}
+        camera = camera.model_copy(update={"name": "photo", **size})
+    shown = views.review(asset, made, camera, size=side * 3 // 5)["photo" if camera else "isometric"]
+    with images.opened(shown) as image:
+        size = {"width": image.width, "height": image.height}
+    path, seconds = shown.relative_to(folder).as_posix(), round(time.monotonic() - started, 2)
+    receipt = Receipt(path=path, sha256=file_hash(shown), source="render", seconds=seconds, **size)
+    return jobs.Assembled(checks=checks, receipt=receipt, notes=findings + asset.notes, warnings=warnings)
+
+
+def _view_side(folder: Path) -> int:
+    """A view that is far sharper than the photo shows nothing more to compare."""
+    if not (folder / PHOTO).exists():
+        return PHOTO_VIEW_SIDE
+    with images.opened(folder / PHOTO) as photo:
+        return min(PHOTO_VIEW_SIDE, 2 * max(photo.size))
+
+
+def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asset, list[Check], list[str]]:
+    """Fit the job's layout to the photo, unless that breaks a mechanism which worked."""
+    layout, photo = job.layout, Path(job.folder, PHOTO)
+    if not photo.exists():
+        asset = build_asset(layout.parts, meshes)
+        return asset, _checked(asset, job.terms), []
+    given, reviewed = layout.parts, Path(job.folder, PHOTO_VIEW)
+    everything = [part.name for part in given.parts]
+    known = layout.camera or (View.read(reviewed) if reviewed.exists() else None)
+    tries: list[tuple[int, Asset, list[Check], PhotoFit]] = []
+    # The user's own models are exact already.
+    for keep in [everything] if layout.selection else [job.unfitted, everything]:
+        # A second try differs too little from the first to search again.
+        fit = fit_photo(given, photo, height=job.height, keep=keep, known=known, sure=bool(tries))
+        asset = build_asset(fit.parts, meshes)
+        checks = _checked(asset, job.terms)
+        tries.append((sum(check.blocks for check in checks), asset, checks, fit))
+        if not (tries[-1][0] and differing(given, fit.parts)):
+            break
+        known = fit.view or known
+    _, asset, checks, fit = min(tries, key=lambda attempt: attempt[0])
+    layout.parts, layout.camera = fit.parts, fit.view or layout.camera
+    return asset, checks, fit.findings
+
+
+def _decorated(asset: Asset, layout: Layout, folder: Path) -> Asset:
+    return project_photo(asset, layout.camera, folder / PHOTO) if layout.camera else asset
+
+
+def _checked(asset: Asset, terms: jobs.Terms) -> list[Check]:
+    return check_asset(asset, terms.spec, ruled=terms.ruled)
+
+
+def _rebuilt(folder: Path, number: int) -> Asset:
+    layout = Layout.read(iteration(folder, number) / LAYOUT)
+    return _decorated(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
+
+
+def _export(job: jobs.ExportJob) -> jobs.Exported:
+    folder, out = Path(job.folder), Path(job.out)
+    asset, reviewed = _rebuilt(folder, job.number), Digest.read(iteration(folder, job.number) / DIGEST)
+    checks = _checked(asset, job.terms) + check_rebuild(reviewed, asset_digest(asset))
+
+    def write(known: list[Check]) -> list[str]:
+        shutil.rmtree(out, ignore_errors=True)
+        failed = tuple(f"{check.check}: {check.subject}" for check in known if check.blocks)
+        return export_asset(asset, out, ExportOptions(base=job.base, failed_checks=failed))
+
+    notes = write(checks)
+    checks += (reopened := check_export(asset, out))
+    if any(check.blocks for check in reopened):
+        write(checks)  # So that the files say this too.
+    views.render_thumbnail(asset, out / THUMBNAIL)
+    write_checks(checks, out)
+    export_folder.write_manifest(out)
+    sound = not any(check.blocks and (has_usd() or check.subject != "robot.usda") for check in checks)
+    return jobs.Exported(sound=sound, checks=checks, notes=notes)

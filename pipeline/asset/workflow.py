@@ -1,0 +1,236 @@
+"""The asset loop: parts, their review, components, then place, render and criticise, and export."""
+
+from pathlib import Path
+
+from ...agents import roles
+from ...schemas import jobs
+from ...schemas.assembly import Layout
+from ...schemas.base import file_hash, read_json
+from ...schemas.checks import tally, write_checks
+from ...schemas.errors import InputError
+from ...schemas.parts import Parts
+from ...schemas.spec import Spec
+from ...schemas.state import Round, Target
+from ..runtime import asking, calls, incoming, outputs
+from ..runtime.context import Run, Stop
+from ..runtime.folder import PARTS, PHOTO, PROPOSAL, STAGED, START, TARGET
+from ..runtime.live_scene import LiveScene
+from ..runtime.tasks import Task, ready
+from ..workflows import plan, specs
+from . import briefs, components, exit_rules, migrations, rounds, size_questions
+from .parts.corrections import differing
+from .review import preview
+
+
+def asset(run: Run, live: LiveScene) -> Task[Stop]:
+    state, options = run.state, run.state.asset
+    if photo := incoming.waiting(run):
+        run.announce("Reading the photo")
+        job = jobs.ImportImageJob(
+            source=str(photo), destination=str(run.folder / TARGET), whole=str(run.folder / PHOTO)
+        )
+        incoming.done(run, (yield from run.renderer.run(job, Target)))
+    incoming.verify(run)
+    migrations.migrate(run)
+    proposed = (run.folder / PROPOSAL).exists() or options.selection
+    if state.target:
+        plan.agree(
+            run,
+            "the photo, renders, the parts and your notes",
+            [roles.ANALYZE] * (not proposed),
+            [roles.CRITIC],
+        )
+    parts, typed = yield from _reviewed_parts(run)
+    start = Layout(parts=parts, selection=options.selection, kept=typed)
+    own_meshes = state.meshes != "procedural" or bool(options.selection)
+    deriving = jobs.SpecJob(
+        folder=str(run.folder), layout=start, height=options.height, own_meshes=own_meshes
+    )
+    spec = yield from run.renderer.run(deriving, Spec)
+    yield from rounds.uphold_spec(run, spec, "")
+    start.meshes = yield from components.gather(run, parts)
+    series = _series(run.folder, start)
+    yield from rounds.uphold_spec(run, spec, series)
+    if not _is_approved(run, series):
+        reason, message = yield from _improve(run, start, spec, series)
+        yield from _review_layout(run, live, reason, message)
+    return (yield from _export(run, live))
+
+
+def _series(folder: Path, start: Layout) -> str:
+    """A hash of the approved parts and their meshes."""
+    parts = migrations.hashed_text(folder, start.parts)
+    layout = start.model_dump_json().replace(start.parts.model_dump_json(), parts)
+    return calls.digest([layout, [file_hash(folder / path) for path in start.meshes.values()]])
+
+
+def _is_approved(run: Run, series: str) -> bool:
+    state = run.state
+    decision = state.decision("layout", len(state.rounds) - 1)
+    if not (decision and decision.answer == "approve" and state.rounds[-1].inputs == series):
+        return False
+    return state.rounds[state.current].passes or _anyway(run)
+
+
+def _anyway(run: Run) -> bool:
+    decision = run.state.decision("layout", len(run.state.rounds) - 1)
+    return run.options.export_anyway or bool(decision and decision.anyway)
+
+
+def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
+    """The parts as the user left them, and the names of those whose numbers they typed."""
+    if not (run.folder / PROPOSAL).exists():
+        propose(run.folder, (yield from _found_parts(run)), run.state.asset.height)
+    if not (run.folder / PARTS).exists():
+        Parts.read(run.folder / PROPOSAL).write(run.folder / PARTS)
+    size_questions.apply_height(run)
+    findings = yield from preview.fit(run)
+    parts = _with_roles_saved(run.folder / PARTS)
+    message = [_described(parts), components.price_of_going_on(run, parts), *findings]
+    run.decide("parts", "parts", " ".join(message))
+    proposal = Parts.read(run.folder / PROPOSAL)
+    version = calls.digest(migrations.hashed_text(run.folder, parts))[:6]
+    edit = f"{', '.join(differing(proposal, parts)) or PARTS} ({version})"
+    if parts != proposal and all(act.text != edit for act in run.state.interventions):
+        run.state.intervene("parts_edit", edit)
+    return parts, differing(proposal, parts)
+
+
+def _with_roles_saved(path: Path) -> Parts:
+    """What is inferred for a part that the user added is written down, so that it is inferred only once."""
+    parts, written = Parts.read(path), read_json(path)
+    if not (written.get("category") and all(part.get("role") for part in written["parts"])):
+        parts.write(path)
+    return parts
+
+
+def _described(parts: Parts) -> str:
+    moving = sum(part.joint_type != "fixed" for part in parts.parts)
+    sentences = [f"{parts.object}: {len(parts.parts)} parts, {moving} of them moving."]
+    sentences.append(f"Its category is {parts.category}.")
+    sentences += [f'"{part.name}" opens the lid.' for part in parts.parts if part.opens_lid]
+    return " ".join(sentences)
+
+
+def propose(folder: Path, parts: Parts, height: float | None) -> None:
+    for part in parts.parts:  # So that renaming it does not buy its mesh again.
+        part.description = components.description_of(parts, part)
+    if height:
+        size_questions.expect_height(folder)
+    parts.write(folder / PARTS)
+    parts.write(folder / PROPOSAL)
+
+
+def _found_parts(run: Run) -> Task[Parts]:
+    state = run.state
+    if state.asset.selection:
+        run.announce("Reading the selection")
+        return (
+            yield from run.renderer.run(
+                jobs.SelectionJob(folder=str(run.folder), names=state.asset.selection), Parts
+            )
+        )
+    if state.target is None:
+        raise InputError(f"The run has neither a photo nor a {START}.")
+    run.announce("Analyzing the photo")
+    analysis = yield from asking.ask(
+        run, roles.ANALYZE, "analyze", [], lambda: ready(briefs.analyze(run.folder, state))
+    )
+    state.forecast = analysis.forecast
+    parts = Parts(object=analysis.object, category=analysis.category, parts=analysis.parts)
+    run.save()
+    for part in parts.parts:
+        part.locked = False  # Only the user's own numbers are beyond question.
+        for landmark in part.landmarks:  # The model saw a reduced copy.
+            landmark.pixel = [round(value * state.target.reduction, 1) for value in landmark.pixel]
+    return parts
+
+
+def _improve(run: Run, start: Layout, spec: Spec, series: str) -> Task[tuple[str, str]]:
+    """Iterate until a rule or a limit ends it. Returns the reason, and a sentence."""
+    state = run.state
+    state.rounds = state.rounds or [Round(number=0, mode="start")]
+    if state.rounds[-1].inputs != series:
+        yield from rounds.assemble(run, start, series, parent=0)
+    while not state.finishing:
+        try:
+            yield from rounds.criticise(run)
+            yield from rounds.uphold_spec(run, spec, series)
+            if ending := exit_rules.ending(state):
+                return ending
+            run.check_time()
+        except Stop as stop:
+            if stop.reason == "time_limit":
+                return stop.reason, stop.message
+            raise
+        if not (yield from rounds.correct(run)):
+            return "no_change", "The critic has no new correction."
+    return "accepted", "You chose to finish here."
+
+
+def _review_layout(run: Run, live: LiveScene, reason: str, message: str) -> Task[None]:
+    state = run.state
+    best = exit_rules.best(state)
+    state.current = state.result = best.number
+    state.asset.ended_by = reason
+    write_checks(best.all_checks(), run.folder)
+    yield from live.show_rig(best.number)
+    if not best.passes and not run.options.export_anyway:
+        raise _withheld(run, f"{message} {len(best.failures)} of its checks fail, so nothing is exported.")
+    run.decide("layout", len(state.rounds) - 1, f"{message} Export round {best.number}?", asked_again=True)
+
+
+def _withheld(run: Run, message: str) -> Stop:
+    stop = Stop.waiting("layout", len(run.state.rounds) - 1, message)
+    stop.status, stop.reason = "checks_fail", "checks_fail"
+    return stop
+
+
+def _export(run: Run, live: LiveScene) -> Task[Stop]:
+    state = run.state
+    chosen, out = state.rounds[state.current], run.options.out
+    assert out
+    state.result = chosen.number
+    yield from live.show_rig(chosen.number)
+    run.announce("Exporting")
+    staged, terms = run.folder / STAGED, specs.terms(state)
+    job = jobs.ExportJob(
+        folder=str(run.folder), number=chosen.number, terms=terms, out=str(staged), base=state.asset.base
+    )
+    run.renderer.stop()  # So that the export is also a rebuild from the files, in a fresh process.
+    exported = yield from run.renderer.run(job, jobs.Exported)
+    chosen.checks = exported.checks
+    write_checks(chosen.all_checks(), run.folder)
+    if not (exported.sound or _anyway(run)):
+        return _withheld(run, f"Nothing is exported. {chosen.failures[0].detail}")
+    yield from _publish(run, staged, out)
+    for note in exported.notes:
+        run.warn(note)
+    if failed := chosen.failures:
+        return Stop(
+            "checks_fail",
+            "checks_fail",
+            f"Exported to {out.name} with {len(failed)} failing checks. {failed[0].detail}",
+        )
+    message = f"Exported to {out.name}: {tally(chosen.checks)}."
+    if state.target:
+        message += " The checks do not judge likeness to the photo."
+    return Stop("done", state.asset.ended_by, message)
+
+
+def _publish(run: Run, staged: Path, out: Path) -> Task[None]:
+    outputs.expect(run.state, staged)
+    run.save()
+    job = jobs.PublishJob(source=str(staged), out=str(out))
+    published = yield from run.renderer.run(job, jobs.Published)
+    if published.edited:
+        names = ", ".join(published.edited)
+        message = (
+            f"Exporting would replace your work in {out}: {names}. Go on, and keep what is there now "
+            "in a subfolder? You can also export to another folder."
+        )
+        run.decide("edited_export", calls.digest([str(out), published.edited]), message)
+        published = yield from run.renderer.run(job.model_copy(update={"approved": True}), jobs.Published)
+    if published.backup:
+        run.warn(f"The earlier export, with any edits, is kept in {out / published.backup}.")
+    run.note_output()

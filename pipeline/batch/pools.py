@@ -1,0 +1,164 @@
+"""Where items run: in processes of this machine, or in those that a Dask cluster's workers start."""
+
+import contextlib
+import itertools
+import os
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ...agents.processes import Process
+from ...schemas.calls import KEY_VARIABLES
+from ...schemas.catalogue import Order, Problems
+from ...schemas.errors import InputError, LoopError
+from ..runtime.tasks import Task
+from ..runtime.watchdog import AwakeClock
+from ..runtime.workers import Worker, WorkerLostError
+
+POLL_SECONDS = 0.02
+GRACE_SECONDS = 120
+"""How long an item waits for a call that is under way, once the batch has gone."""
+EXIT_SECONDS = 10
+"""How much longer its process may take to end."""
+SCRATCH = ".item-"
+Ending = tuple[Any, Problems | LoopError]
+"""An order, and what came of it."""
+
+
+class ItemWorker(Worker):
+    """A Blender that runs one item after another, and stays loaded between them."""
+
+    def __init__(self, home: Path, preferences: dict[str, Any], devices: dict[str, Any]) -> None:
+        keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
+        chosen = keys | {name: value for name, value in preferences.items() if value not in (None, "")}
+        super().__init__("item", home, lambda: {"preferences": chosen, "devices": devices})
+        self.scratch = home / f"{SCRATCH}{uuid.uuid4().hex[:8]}"
+
+    def attempt(self, order: Order) -> Task[Problems | LoopError]:
+        try:
+            with contextlib.suppress(WorkerLostError):  # The next process resumes the run.
+                return (yield from self.run(order, Problems))
+            return (yield from self.run(order, Problems))
+        except LoopError as error:
+            return error
+
+    def dismiss(self) -> Process | None:
+        """It ends by itself once its stdin is closed, as soon as no reply would be lost."""
+        if self._process and self._process.stdin:
+            with contextlib.suppress(OSError):
+                self._process.stdin.close()
+        return self._process
+
+
+def _close(workers: list[ItemWorker]) -> None:
+    try:
+        clock = AwakeClock()
+        for process in filter(None, [worker.dismiss() for worker in workers]):
+            # On Windows, Ctrl+C would not interrupt `wait`.
+            while process.poll() is None and clock.read() < GRACE_SECONDS + EXIT_SECONDS:
+                time.sleep(POLL_SECONDS)
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+class Local:
+    def __init__(self, home: Path, jobs: int, preferences: dict[str, Any], devices: dict[str, Any]) -> None:
+        self._workers = [ItemWorker(home, preferences, devices) for _ in range(jobs)]
+
+    def run(self, orders: list[Order]) -> Iterator[Ending]:
+        waiting = deque(orders)
+        busy: dict[ItemWorker, tuple[Order, Task[Problems | LoopError]]] = {}
+        while waiting or busy:
+            for worker in self._workers:
+                if waiting and worker not in busy:
+                    busy[worker] = waiting[0], worker.attempt(waiting.popleft())
+            for worker, (order, task) in [*busy.items()]:
+                try:
+                    next(task)
+                except StopIteration as end:
+                    del busy[worker]
+                    yield order, end.value
+            time.sleep(POLL_SECONDS)
+
+    def close(self) -> None:
+        _close(self._workers)
+
+
+class Cluster:
+    """Dask places the items, and hands those of a lost worker to another, which resumes their runs."""
+
+    def __init__(self, home: Path, jobs: int | None, address: str, log: Callable[[str], None]) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError('--scheduler needs the pip package\'s extra: "design-loop[cluster]".') from None
+        try:
+            self._client = distributed.Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+        if not self._client.nthreads():
+            log("The cluster has no workers yet; waiting for one.")
+        self._home, self._jobs, self._completed = home, jobs, distributed.as_completed
+        self._sent: dict[Any, Order] = {}
+
+    def run(self, orders: list[Order]) -> Iterator[Ending]:
+        waiting = enumerate(orders)
+        futures = self._completed(loop=self._client.loop)
+
+        def submit(count: int | None) -> None:
+            for number, order in itertools.islice(waiting, count):
+                future = self._client.submit(_perform, str(self._home), order, pure=False, priority=-number)
+                self._sent[future] = order
+                futures.add(future)
+
+        submit(self._jobs)
+        for future in futures:
+            submit(1)
+            try:
+                ending = future.result()
+            except Exception as error:  # Whatever the cluster has to report, such as a missing package.
+                ending = LoopError(f"The cluster reports {type(error).__name__}: {error}")
+            yield self._sent.pop(future), ending
+
+    def close(self) -> None:
+        with contextlib.closing(self._client):
+            if self._client.status == "running":
+                self._client.cancel([*self._sent])
+                self._client.run(_release, str(self._home), on_error="ignore")
+
+
+_idle: dict[str, list[ItemWorker]] = {}
+"""In a cluster's worker: by batch, the processes that wait for another item."""
+
+
+def _perform(home: str, order: Order) -> Problems | LoopError:
+    """A task on the cluster. Blender needs a main thread, so here too the item runs in a child process."""
+    if not Path(home).is_dir():
+        return InputError(f"A worker of the cluster cannot see {order.base}: share it under the same path.")
+    idle = _idle.setdefault(home, [])
+    try:
+        worker = idle.pop()
+    except IndexError:
+        worker = ItemWorker(Path(home), {}, {})
+    task = worker.attempt(order)
+    try:
+        while True:
+            next(task)
+            time.sleep(POLL_SECONDS)
+            if _idle.get(home) is not idle:  # The batch was stopped.
+                return LoopError("Cancelled.")
+    except StopIteration as end:
+        return end.value
+    finally:
+        if _idle.get(home) is idle:
+            idle.append(worker)
+        else:
+            _close([worker])
+
+
+def _release(home: str) -> None:
+    _close(_idle.pop(home, []))

@@ -1,0 +1,127 @@
+"""Node trees from declared graphs."""
+
+import math
+import re
+from typing import Any
+
+import bpy
+
+from ....schemas import commands as c
+from ....schemas.errors import CommandError
+from ..transactions.graph_size import sizes_output
+from ..transactions.guard import Guard
+
+# Nodes that run code, touch files, or loop or fill voxels without a bound.
+BARRED = re.compile(
+    "Script|IES|Import|Bake|Simulation|Repeat|Foreach|Closure|Solver|Group$|Tool|Gizmo|Viewer|AOV"
+    "|GeometryNode(?!MeshGrid).*(Volume|Grid)"
+)
+CEILINGS = {"Level": 5, "Subdivisions": 7, "Count": 10_000, "Amount": 10_000, "Density": 10_000}
+
+
+def build(guard: Guard, tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
+    """Add the graph's nodes and links to a new tree that already holds the `given` nodes."""
+    nodes = dict(given)
+    for column, node in enumerate(reversed(given.values())):
+        node.location = (-300 * column, 0)
+    for index, declared in enumerate(graph.nodes):
+        if declared.id not in nodes:
+            nodes[declared.id] = _new_node(tree, declared.type)
+            nodes[declared.id].location = (
+                -600 - 220 * ((len(graph.nodes) - 1 - index) // 2),
+                -320 * (index % 2),
+            )
+        elif declared.id not in given or declared.type != given[declared.id].bl_idname:
+            raise CommandError("name_taken", f'There is already a node "{declared.id}".')
+        for setting in declared.settings:
+            _configure(guard, nodes[declared.id], setting)
+        if declared.ramp:
+            _ramp(nodes[declared.id], declared.ramp)
+    for name, node in nodes.items():
+        node.name = name
+    for link in graph.links:
+        source, to = _end(nodes, link.source, "outputs"), _end(nodes, link.to, "inputs")
+        if sizes_output(to) and source.node.type != "GROUP_INPUT":
+            reason = "sets how much geometry is made, so give it a number or one of `inputs`"
+            raise CommandError("bad_value", f'"{link.to}" {reason}.')
+        tree.links.new(source, to)
+
+
+def _new_node(tree: Any, kind: str) -> Any:
+    if not kind.startswith(("ShaderNode", "GeometryNode", "FunctionNode")) or BARRED.search(kind):
+        raise CommandError("bad_value", f"{kind} nodes are not allowed.")
+    try:
+        node = tree.nodes.new(kind)
+    except RuntimeError:
+        raise CommandError("bad_value", f"This Blender has no {kind} node for this kind of graph.") from None
+    if "filepath" in node.bl_rna.properties or any("FilePath" in s.bl_idname for s in node.inputs):
+        raise CommandError("bad_value", f"{kind} nodes are not allowed.")
+    return node
+
+
+def _socket(node: Any, side: str, key: str) -> Any:
+    sockets = getattr(node, side)
+    live = [socket for socket in sockets if socket.enabled]
+    if key.isdigit() and int(key) < len(sockets):
+        return sockets[int(key)]
+    # Blender 5 renamed Fac to Factor; commands may use either.
+    keys = ("Fac", "Factor") if key in ("Fac", "Factor") else (key,)
+    for socket in live:
+        if socket.name in keys or socket.identifier in keys:
+            return socket
+    names = ", ".join(socket.name for socket in live)
+    raise CommandError("bad_property", f'{node.bl_idname} has no "{key}" (its {side}: {names}).')
+
+
+def _end(nodes: dict[str, Any], text: str, side: str) -> Any:
+    name, _, key = text.rpartition(".")
+    if name not in nodes:
+        raise CommandError("not_found", f'The link end "{text}" names no node; write <node id>.<socket>.')
+    return _socket(nodes[name], side, key)
+
+
+def _configure(guard: Guard, node: Any, setting: c.Setting) -> None:
+    value: Any = setting.value
+    if str(value).upper() == "LENGTH" and node.bl_idname.endswith(("ResampleCurve", "CurveToPoints")):
+        raise CommandError("bad_value", f"Give {node.bl_idname} a count instead of a length.")
+    holder = node.color_ramp if setting.name == "interpolation" and hasattr(node, "color_ramp") else node
+    about = holder.bl_rna.properties.get(setting.name)
+    if (
+        about
+        and about.type in ("BOOLEAN", "INT", "FLOAT", "ENUM")
+        and setting.name not in bpy.types.Node.bl_rna.properties
+    ):
+        setattr(holder, setting.name, _converted(about, value, 1_000))
+        return
+    socket = _socket(node, "outputs" if node.type in ("RGB", "VALUE") else "inputs", setting.name)
+    if socket.type in ("MATERIAL", "OBJECT"):
+        socket.default_value = (guard.material if socket.type == "MATERIAL" else guard.object)(str(value))
+    elif socket.type in ("VALUE", "INT", "BOOLEAN", "VECTOR", "RGBA", "ROTATION", "MENU"):
+        ceiling = CEILINGS.get(socket.name, 1_000 if socket.type == "INT" else math.inf)
+        socket.default_value = _converted(socket.bl_rna.properties["default_value"], value, ceiling)
+    else:
+        raise CommandError("bad_property", f'"{setting.name}" takes a link, not a value.')
+
+
+def _converted(about: Any, value: Any, ceiling: float) -> Any:
+    if about.type == "ENUM" or isinstance(value, str):
+        return value
+    size = about.array_length
+    numbers = value if isinstance(value, list) else [value] * max(min(size, 3), 1)
+    if max(numbers, default=0) > ceiling:
+        raise CommandError("too_large", f"{max(numbers):g} is over this input's limit of {ceiling:g}.")
+    convert: Any = {"BOOLEAN": bool, "INT": round}.get(
+        about.type, math.radians if about.unit == "ROTATION" else float
+    )
+    numbers = [convert(number) for number in numbers] + [1.0] * (size == 4 and len(numbers) == 3)
+    return numbers[0] if not size and len(numbers) == 1 else numbers
+
+
+def _ramp(node: Any, stops: list[c.Stop]) -> None:
+    if node.type != "VALTORGB":
+        raise CommandError("bad_value", "Only a ShaderNodeValToRGB has a ramp.")
+    elements = node.color_ramp.elements
+    elements.remove(elements[1])
+    elements[0].position, elements[0].color = stops[0].position, (*stops[0].color, 1)
+    for stop in stops[1:]:
+        elements.new(stop.position).color = (*stop.color, 1)

@@ -1,0 +1,185 @@
+"""Making, parenting, grouping and deleting objects."""
+
+import math
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+
+from ....schemas import commands as c
+from ....schemas.errors import CommandError
+from ...geometry.shapes import fitted, surface_of
+from ...geometry.surfaces import Surface
+from .. import space
+from ..transactions import geometry_limits
+from ..transactions.edit import Edit
+from ..transactions.guard import existence_family
+from ..units import metres_per_unit
+from .placing import aim
+
+SHARP = math.radians(35)
+
+
+def new_object(edit: Edit, command: c.NewObject, data: Any) -> Any:
+    edit.check_name(command.name, bpy.data.objects)
+    above = edit.guard.object(command.parent) if command.parent else None
+    obj = edit.link(bpy.data.objects.new(command.name, data))
+    edit.guard.allow(existence_family(obj))
+    obj.location = command.location
+    obj.rotation_euler = [math.radians(angle) for angle in command.rotation]
+    if above:
+        obj.parent, obj.matrix_parent_inverse = above, space.world_matrix(above).inverted_safe()
+    return obj
+
+
+def shape(edit: Edit, command: c.Primitive | c.Mesh | c.Lathe | c.Extrude | c.Sweep) -> None:
+    if isinstance(command, c.Primitive) and command.shape == "empty":
+        new_object(edit, command, None).empty_display_size = 0.1
+        return
+    builtin = isinstance(command, c.Primitive) and command.shape in ("monkey", "icosphere")
+    surface = _builtin(command) if builtin else surface_of(command)
+    if not (np.abs(surface.vertices) < 1e12).all():
+        raise CommandError("bad_value", f'"{command.name}" has no shape: its points may coincide.')
+    edit.spend(len(surface.faces), command.name)
+    mesh = edit.journal.create(bpy.data.meshes.new(command.name))
+    mesh.from_pydata(surface.vertices.tolist(), [], surface.faces, shade_flat=not command.smooth)
+    if isinstance(command, c.Mesh):
+        mesh.validate()
+    if command.smooth:
+        mesh.set_sharp_from_angle(angle=SHARP)
+    obj = _dressed(edit, command, mesh)
+    if command.bevel:
+        bevel = obj.modifiers.new("Bevel", "BEVEL")
+        bevel.width, bevel.angle_limit = command.bevel, SHARP
+        bevel.segments, bevel.harden_normals = (3, True) if command.smooth else (1, False)
+
+
+def _builtin(command: Any) -> Surface:
+    mesh = bmesh.new()
+    if command.shape == "monkey":
+        bmesh.ops.create_monkey(mesh)
+    else:
+        bmesh.ops.create_icosphere(mesh, subdivisions=max(1, int(math.log2(command.segments)) - 1), radius=1)
+    mesh.verts.index_update()
+    faces = [[vertex.index for vertex in face.verts] for face in mesh.faces]
+    surface = Surface(np.array([vertex.co for vertex in mesh.verts]), faces)
+    mesh.free()
+    return fitted(surface, command.size)
+
+
+def _dressed(edit: Edit, command: c.NewShape, data: Any) -> Any:
+    if command.material:
+        data.materials.append(edit.guard.material(command.material))
+    return new_object(edit, command, data)
+
+
+def text(edit: Edit, command: c.Text) -> None:
+    curve = edit.journal.create(bpy.data.curves.new(command.name, "FONT"))
+    curve.body, curve.size, curve.extrude = command.body, command.height, command.depth / 2
+    curve.bevel_depth, curve.align_x, curve.align_y = command.bevel, "CENTER", "CENTER"
+    edit.spend(geometry_limits.estimate(_dressed(edit, command, curve)), command.name)
+
+
+def light(edit: Edit, command: c.Light) -> None:
+    edit.journal.create(data := bpy.data.lights.new(command.name, command.type))
+    obj = new_object(edit, command, data)
+    obj.data.energy, obj.data.color = command.energy, command.color
+    if command.size is not None:
+        edit.set(obj, "light.size", command.size)
+    if command.type == "SPOT":
+        obj.data.spot_size = math.radians(command.spot_angle)
+    if command.look_at:
+        aim(edit, obj, command.look_at)
+
+
+def camera(edit: Edit, command: c.Camera) -> None:
+    scene = edit.scene
+    if scene.camera:
+        edit.guard.allow("camera", scene.camera)
+    if any(marker.camera for marker in scene.timeline_markers):
+        raise CommandError("protected", "Markers on the timeline choose the camera: change that one instead.")
+    data, metres = edit.journal.create(bpy.data.cameras.new(command.name)), metres_per_unit(scene)
+    data.lens, data.clip_start, data.clip_end = command.lens, 0.01 / metres, 1_000 / metres
+    if command.ortho_scale:
+        data.type, data.ortho_scale = "ORTHO", command.ortho_scale
+    obj = new_object(edit, command, data)
+    if command.look_at:
+        aim(edit, obj, command.look_at)
+    edit.note("scene", "camera", scene.camera and scene.camera.name, obj.name)
+    edit.journal.set(scene, scene, "camera", obj)
+
+
+def parent(edit: Edit, command: c.Parent) -> None:
+    obj = edit.guard.object(command.object)
+    above = edit.guard.object(command.to) if command.to else None
+    if above in space.family(obj):
+        raise CommandError("bad_value", f'"{obj.name}" cannot be parented to itself or to its own child.')
+    _reparent(edit, obj, above)
+
+
+def _reparent(edit: Edit, obj: Any, above: Any) -> None:
+    edit.guard.allow_move(obj)
+    for attr in ("location", "rotation_euler", "rotation_quaternion", "scale"):
+        edit.guard.allow_value(obj, attr, f'The {attr} of "{obj.name}"')
+    if obj.parent and obj.parent_type != "OBJECT":
+        raise CommandError("protected", f'"{obj.name}" is attached to a bone or to vertices.')
+    before = space.parent_space(obj)
+    edit.note(obj.name, "parent", obj.parent and obj.parent.name, above and above.name)
+    # Setting the parent resets the inverse, so the journal needs that first.
+    edit.journal.set(obj, obj, "matrix_parent_inverse", np.eye(4).tolist())
+    edit.journal.set(obj, obj, "parent", above)
+    if above:
+        inverse = space.world_matrix(above).inverted_safe() @ before
+        edit.journal.set(obj, obj, "matrix_parent_inverse", np.array(inverse).tolist())
+    else:
+        basis = before @ obj.matrix_basis
+        location, turn, scale = basis.decompose()
+        edit.set(obj, "location", list(location))
+        edit.set(obj, "rotation", [math.degrees(angle) for angle in space.euler_of(obj, turn.to_matrix())])
+        edit.set(obj, "scale", list(scale))
+        if not np.allclose(obj.matrix_basis, basis, atol=1e-4 * np.abs(basis).max()):
+            raise CommandError(
+                "bad_value", f'"{obj.name}" would change its shape or place without its parent.'
+            )
+
+
+def delete(edit: Edit, command: c.Delete) -> None:
+    root = edit.guard.object(command.object)
+    members = space.family(root)
+    if not edit.guard.made(root):
+        for member in members:
+            edit.set(member, "visible", False)
+        return
+    doomed = [obj for obj in members if edit.guard.made(obj)]
+    for obj in members:
+        if obj not in doomed and obj.parent in doomed:
+            _reparent(edit, obj, None)
+    for user in edit.guard.objects.values():
+        for modifier in user.modifiers:
+            if getattr(modifier, "object", None) in doomed:
+                edit.journal.set(user, modifier, "object", None)
+    for obj in doomed:
+        edit.guard.allow("shapes", obj)
+        if edit.scene.camera == obj:
+            edit.journal.set(edit.scene, edit.scene, "camera", None)
+        edit.diff.deleted.append(obj.name)
+        del edit.guard.objects[obj.name]
+        edit.journal.destroy(obj)
+    edit.guard.forget_users()
+
+
+def collection(edit: Edit, command: c.Collection) -> None:
+    group = bpy.data.collections.get(command.name)
+    if group is None:
+        edit.check_name(command.name, ())
+        home = edit.home
+        group = edit.journal.create(bpy.data.collections.new(command.name))
+        home.children.link(group)
+    elif not edit.guard.made(group):
+        raise CommandError("name_taken", f'The collection "{command.name}" is the user\'s.')
+    for name in command.objects:
+        obj = edit.guard.object(name)
+        if not edit.guard.made(obj):
+            raise CommandError("protected", f'"{name}" is the user\'s, and stays in their collections.')
+        edit.journal.move(obj, [group])

@@ -1,0 +1,158 @@
+"""Materials and the world. The user's own are set aside or copied, never overwritten."""
+
+from typing import Any
+
+import bpy
+
+from ....schemas import commands as c
+from ....schemas.errors import CommandError
+from .. import rna
+from ..keys import COPY_OF
+from ..transactions import properties
+from ..transactions.edit import Edit
+from ..transactions.marks import is_linked
+from . import graphs
+
+WORLD = "Design Loop World"
+
+
+def stand_in(edit: Edit, original: Any) -> Any:
+    """The material that has taken an original's place on everything in scope, or else the original."""
+    if edit.guard.material_users(original)[0]:
+        return original
+    copies = (
+        m for m in bpy.data.materials if m.get(COPY_OF) == original.name and m.users and edit.guard.made(m)
+    )
+    return next(copies, original)
+
+
+def own_material(edit: Edit, original: Any) -> Any:
+    """A material that can change without changing anything out of scope."""
+    allowed, barred = edit.guard.material_users(original)
+    if not barred:
+        return original
+    copy = edit.journal.create(original.copy())
+    copy[COPY_OF] = original.name
+    _swap(edit, allowed, original, copy)
+    return copy
+
+
+def own_world(edit: Edit) -> Any:
+    scene = edit.scene
+    if any(other != scene and other.world == scene.world for other in bpy.data.scenes):
+        edit.journal.set(scene, scene, "world", edit.journal.create(scene.world.copy()))
+    return scene.world
+
+
+def _swap(edit: Edit, objects: list[Any], old: Any, new: Any) -> None:
+    for obj in objects:
+        for slot in obj.material_slots:
+            if slot.material == old:
+                _fill(edit, obj, slot, new)
+
+
+def _fill(edit: Edit, obj: Any, slot: Any, material: Any) -> None:
+    old = slot.material
+    if slot.link == "DATA" and (obj.data.users > 1 or is_linked(obj.data)):
+        # On the object, so that whoever shares the mesh keeps their material.
+        edit.journal.set(obj, slot, "link", "OBJECT")
+    edit.journal.set(obj, slot, "material", material)
+    edit.guard.forget_users()
+    _keep(edit, old)
+
+
+def _keep(edit: Edit, data: Any) -> None:
+    """Blender drops what nothing uses when the file is saved."""
+    if (
+        data
+        and not data.users
+        and not data.library
+        and not edit.guard.made(data)
+        and not data.name.startswith(".")
+    ):
+        edit.journal.set(data, data, "use_fake_user", True)
+
+
+def material(edit: Edit, command: c.Material) -> None:
+    edit.check_name(command.name, ())
+    old = edit.guard.material(command.name, required=False)
+    original = old.name if old else command.name
+    allowed: list[Any] = []
+    if old:
+        old = stand_in(edit, old)
+        properties.allow_material(old, edit.guard)
+        edit.guard.allow_replacing(old)
+        allowed, barred = edit.guard.material_users(old)
+    name = old.name if old else command.name
+    replaced = old and edit.guard.made(old) and not barred
+    if replaced:
+        edit.journal.destroy(old)
+    new = edit.journal.create(bpy.data.materials.new(name))
+    if new.name != original:
+        new[COPY_OF] = original
+    _principled(edit, new, command)
+    edit.diff.created.append(new.name)
+    _swap(edit, allowed, old, new)
+    if replaced:
+        _repoint_nodes(edit, old, new)
+
+
+def _repoint_nodes(edit: Edit, old: Any, new: Any) -> None:
+    socket: Any
+    for tree in filter(edit.guard.made, bpy.data.node_groups):
+        for socket in (socket for node in tree.nodes for socket in node.inputs if socket.type == "MATERIAL"):
+            if socket.default_value == old:
+                edit.journal.set(tree, socket, "default_value", new)
+
+
+def _principled(edit: Edit, new: Any, command: c.Material) -> None:
+    tree = rna.empty_tree(new)
+    surface, output = (
+        tree.nodes.new(kind) for kind in ("ShaderNodeBsdfPrincipled", "ShaderNodeOutputMaterial")
+    )
+    tree.links.new(surface.outputs[0], output.inputs[0])
+    sockets = {socket.identifier: socket for socket in surface.inputs}
+    for name, identifier in properties.PRINCIPLED.items():
+        if (value := getattr(command, name, None)) is not None:
+            sockets[identifier].default_value = (*value, 1) if isinstance(value, list) else value
+    new.diffuse_color = (*command.base_color, command.alpha)
+    new.use_raytrace_refraction = command.transmission > 0
+    graphs.build(edit.guard, tree, command, {"surface": surface, "output": output})
+
+
+def assign(edit: Edit, command: c.Assign) -> None:
+    new = stand_in(edit, edit.guard.material(command.material))
+    for obj in map(edit.guard.object, command.objects):
+        edit.guard.allow("materials", obj)
+        if not hasattr(obj.data, "materials"):
+            raise CommandError("bad_value", f'"{obj.name}" has no surface to take a material.')
+        if not obj.material_slots:
+            if is_linked(obj.data):
+                raise CommandError("protected", f'The data of "{obj.name}" is linked from another file.')
+            obj.data.materials.append(None)
+            edit.journal.added(obj, "slot")
+        if (command.slot or 0) >= len(obj.material_slots):
+            raise CommandError(
+                "bad_value", f'"{obj.name}" has only {len(obj.material_slots)} material slots.'
+            )
+        for slot in obj.material_slots if command.slot is None else [obj.material_slots[command.slot]]:
+            edit.note(obj.name, "material", slot.material and slot.material.name, new.name)
+            _fill(edit, obj, slot, new)
+
+
+def world(edit: Edit, command: c.World) -> None:
+    edit.guard.allow("lights")
+    if old := edit.scene.world:
+        edit.guard.allow_replacing(old)
+    edit.note("scene", "world", old and old.name, WORLD)
+    if old and edit.guard.made(old) and old.users == 1:
+        edit.journal.destroy(old)
+    new = edit.journal.create(bpy.data.worlds.new(WORLD))
+    tree = rna.empty_tree(new)
+    background, output = (tree.nodes.new(kind) for kind in ("ShaderNodeBackground", "ShaderNodeOutputWorld"))
+    tree.links.new(background.outputs[0], output.inputs[0])
+    background.inputs[0].default_value = (*command.color, 1)
+    background.inputs[1].default_value = command.strength
+    graphs.build(edit.guard, tree, command, {"background": background, "output": output})
+    edit.journal.set(edit.scene, edit.scene, "world", new)
+    _keep(edit, old)

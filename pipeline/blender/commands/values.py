@@ -1,0 +1,31 @@
+"""`set` and `fit`: commands about single properties."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from ....schemas import commands as c
+from ..transactions import properties
+from ..transactions.edit import Edit
+from . import shading
+
+
+def _subject(edit: Edit, prop: c.Property) -> Any:
+    subject = properties.subject_of(prop, edit.guard)
+    return shading.stand_in(edit, subject) if prop.kind == "material" else subject
+
+
+def set_property(edit: Edit, command: c.Set) -> None:
+    subject = _subject(edit, command)
+    knob = properties.resolve(command, subject, edit.guard)
+    if command.kind in ("material", "world"):
+        own = shading.own_material(edit, subject) if command.kind == "material" else shading.own_world(edit)
+        if own != subject:
+            knob = properties.resolve(command, own, edit.guard)
+    with edit.weighing(subject) if command.property.startswith("modifier.") else nullcontext():
+        edit.turn(knob, command.value, command.mode)
+
+
+def fit(edit: Edit, command: c.Fit) -> None:
+    """Only checks the request; the workflow passes it on to the fit."""
+    for prop in command.properties:
+        properties.resolve(prop, _subject(edit, prop), edit.guard)

@@ -1,0 +1,37 @@
+"""What a picture shows in place of the scene's surfaces: a backdrop, a blank margin, or Grease Pencil."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...match.fit.protocol import Array, Frame, Shot
+from ...vision.imaging import resize
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """A linear image of the whole frame, of any size, and how much of each pixel it covers."""
+
+    color: Array
+    cover: Array
+
+
+def sampled(image: Array, shot: Shot) -> Array:
+    left, top, right, bottom = shot.window or (0, 0, *shot.size)
+    return resize(image, shot.size)[top:bottom, left:right]
+
+
+def covered(frame: Frame, shot: Shot, overlay: Overlay) -> Frame:
+    """Lights and materials explain nothing under an overlay, so it is taken out of the passes too."""
+    clear = 1 - sampled(overlay.cover, shot)
+    drawn, hidden = sampled(overlay.color * overlay.cover, shot), clear[..., 0] < 0.5
+    return replace(
+        frame,
+        color=frame.color * clear + drawn,
+        lamps={name: share * clear for name, share in frame.lamps.items()},
+        irradiance=frame.irradiance * clear,
+        albedo=frame.albedo * clear + np.minimum(drawn, 1),
+        normal=frame.normal * clear,
+        objects=np.where(hidden, 0, frame.objects),
+        materials=np.where(hidden, 0, frame.materials),
+    )

@@ -1,0 +1,1 @@
+"""Rendering a scene as F12 would."""

@@ -1,0 +1,140 @@
+"""`scene.inspect`: the scene as text for a model, the most visible things first."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from . import space
+from .transactions import properties
+from .transactions.guard import Guard, placement_family
+from .transactions.property_ref import PropertyRef
+from .units import metres_per_unit
+
+CHARACTERS_PER_TOKEN = 2.5  # Numbers tokenise poorly.
+# Values that say nothing while they are at these defaults.
+QUIET: dict[str, Any] = {
+    "rotation": [0, 0, 0], "scale": [1, 1, 1], "metallic": 0, "transmission": 0, "coat": 0, "alpha": 1,
+    "ior": 1.5, "specular": 0.5, "emission_color": [1, 1, 1], "emission_strength": 0,
+    "camera.shift_x": 0, "camera.shift_y": 0,
+}  # fmt: skip
+
+
+def describe(guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int) -> str:
+    scene = guard.scene
+    view = space.View(scene, depsgraph, frame) if scene.camera and scene.camera.type == "CAMERA" else None
+    corners, layer = _corners(depsgraph), set(depsgraph.view_layer.objects)
+    placed = [(obj, *_extent(corners.get(obj), view)) for obj in guard.objects.values() if obj in layer]
+    placed.sort(
+        key=lambda item: (item[0].hide_render, item[0].type not in ("CAMERA", "LIGHT"), -_area(item[2]))
+    )
+    lines: list[str] = []
+    room = tokens * CHARACTERS_PER_TOKEN - 80
+    for line in _lines(guard, frame, placed):
+        room -= len(line) + 1
+        if room < 0:
+            left = len(placed) - sum(line.startswith("object ") for line in lines)
+            lines.append(f"({left} smaller or hidden objects are not listed.)")
+            break
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _lines(guard: Guard, frame: tuple[int, int], placed: list[Any]) -> Iterator[str]:
+    scene = guard.scene
+    yield (
+        f"scene: {len(placed)} objects, {scene.render.engine}, "
+        f"view_transform={scene.view_settings.view_transform}, exposure={scene.view_settings.exposure:g}, "
+        f"pixels refer to {frame[0]}x{frame[1]}"
+    )
+    if (metres := metres_per_unit(scene)) != 1:
+        yield f"units: every length here and in commands is in scene units of {metres:g} m, not in metres"
+    if barred := [name for name, allowed in guard.scope if allowed is False]:
+        yield f"out of scope: {', '.join(barred)}"
+    yield f"world: {_values('world', scene.world, guard) if scene.world else 'none'}"
+    listed = set()
+    for obj, bounds, box in placed:
+        yield _object_line(guard, obj, bounds, box)
+        for material in (slot.material for slot in obj.material_slots):
+            if material and material not in listed and not obj.hide_render:
+                listed.add(material)
+                yield f"material {_text(material.name)}: {_values('material', material, guard)}"
+
+
+def _object_line(guard: Guard, obj: Any, bounds: Any, box: Any) -> str:
+    words = [obj.data.type.lower() + " light" if obj.type == "LIGHT" else obj.type.lower()]
+    words += ["active"] * (obj == guard.scene.camera) + ["hidden"] * obj.hide_render
+    if refusal := guard.refusal(obj, placement_family(obj)):
+        words.append(f"{refusal.code} at {_text(list(obj.matrix_world.translation))}")
+    elif not guard.made(obj):
+        words.append("the user's")
+    facts = [f"parent={_text(obj.parent.name)}"] if obj.parent else []
+    if bounds is not None:
+        facts.append(f"world_min={_text(bounds[0].tolist())} world_max={_text(bounds[1].tolist())}")
+        facts.append(f"pixel_box={_text(box)}" if _area(box) else "off-screen")
+    if names := [slot.material.name for slot in obj.material_slots if slot.material]:
+        facts.append(f"materials={_text(names)}")
+    if obj.modifiers:
+        facts.append(f"modifiers={_text([modifier.name for modifier in obj.modifiers])}")
+    values = " ".join([_values("object", obj, guard), *facts]).strip()
+    return f"object {_text(obj.name)} ({', '.join(words)}): {values}"
+
+
+def _corners(depsgraph: Any) -> dict[Any, list[np.ndarray]]:
+    """For each object in the view layer, the corners of its box and of all that it instances."""
+    corners: dict[Any, list[np.ndarray]] = {}
+    for shown in depsgraph.object_instances:
+        boxes = corners.setdefault((shown.parent if shown.is_instance else shown.object).original, [])
+        if shown.object.type in space.SURFACES:
+            boxes.append(space.transformed(shown.matrix_world, np.array(shown.object.bound_box)))
+    return corners
+
+
+def _extent(boxes: list[np.ndarray] | None, view: space.View | None) -> tuple[Any, list[int] | None]:
+    if not boxes:
+        return None, None
+    corners = np.vstack(boxes)
+    box = view.box(corners) if view else None
+    clipped = (
+        np.clip(box, 0, np.tile(view.size, 2)).round().astype(int).tolist()
+        if view and box is not None
+        else None
+    )
+    return (corners.min(axis=0), corners.max(axis=0)), clipped
+
+
+def _area(box: list[int] | None) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1]) if box else 0
+
+
+def _values(kind: str, subject: Any, guard: Guard) -> str:
+    return " ".join(_value(knob) for knob in properties.knobs_of(kind, subject, guard) if _telling(knob))
+
+
+def _telling(knob: PropertyRef) -> bool:
+    name = knob.property.property
+    if name in QUIET:
+        return not np.allclose(knob.get(), QUIET[name], atol=1e-4)
+    if name.startswith("modifier.") and knob.attr in knob.holder.bl_rna.properties and knob.attr != "value":
+        return knob.attr in ("width", "thickness", "strength", "factor", "angle", "ratio")
+    return (
+        not name.startswith("node.")
+        or getattr(getattr(knob.holder, "node", None), "type", "") != "BSDF_PRINCIPLED"
+    )
+
+
+def _value(knob: PropertyRef) -> str:
+    ranged = (
+        math.isfinite(knob.low) and knob.high < 1e3 and knob.property.property not in properties.PRINCIPLED
+    )
+    return f"{knob.property.property}={_text(knob.get())}" + (
+        f"({knob.low:g}..{knob.high:g})" if ranged else ""
+    )
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_text, value))}]"
+    return f"{round(value, 3) + 0:g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)

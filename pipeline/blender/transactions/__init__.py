@@ -1,0 +1,1 @@
+"""Changing a scene so that every change is allowed, recorded and reversible."""

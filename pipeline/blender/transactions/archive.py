@@ -1,0 +1,99 @@
+"""Small .blend files in the run folder: what a transaction deleted, converted props and assembled rigs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....schemas.base import remove_file, replace_file
+from ....schemas.errors import LoopError
+from .. import rna
+from ..keys import MARK
+from .marks import Marks
+
+KINDS = [kind for kind in rna.COLLECTIONS.values() if kind not in ("scenes", "shape_keys")]
+_ALL = [about.identifier for about in bpy.types.BlendData.bl_rna.properties if about.type == "COLLECTION"]
+# What a deleted object can use.
+_USED = sorted(
+    set(_ALL) - {"all_ids", "libraries", "scenes", "screens", "shape_keys", "window_managers", "workspaces"}
+)
+
+
+def everything() -> set[Any]:
+    return {data for kind in _ALL for data in getattr(bpy.data, kind)}
+
+
+def append(path: Path) -> dict[tuple[str, str], Any]:
+    """Append a file's data. Returns each block by its kind and its name in that file.
+
+    The run folder may be a stranger's while the open file is trusted, so nothing that can run, or that
+    names a file, comes along.
+    """
+    before = everything()
+    loaded = _load(path, KINDS)
+    new = everything() - before
+    for holder in (*new, *(getattr(data, "node_tree", None) for data in new)):
+        if holder and getattr(holder, "animation_data", None):
+            holder.animation_data_clear()
+    barred = {data for data in new if data.id_type in ("TEXT", "SCENE") or _names_a_file(data)}
+    loaded = {key: data for key, data in loaded.items() if data not in barred}
+    bpy.data.batch_remove(barred)
+    return loaded
+
+
+def _names_a_file(data: Any) -> bool:
+    return getattr(data, "filepath", "") not in ("", "<builtin>") and not getattr(data, "packed_file", None)
+
+
+def _load(path: Path, kinds: list[str]) -> dict[tuple[str, str], Any]:
+    libraries: Any = bpy.data.libraries
+    known = set(libraries)
+    try:
+        with libraries.load(str(path)) as (source, wanted):
+            names = {kind: list(getattr(source, kind)) for kind in kinds}
+            for kind in kinds:
+                setattr(wanted, kind, list(names[kind]))
+    except OSError:
+        raise LoopError(f"{path} is missing or damaged.") from None
+    pairs = ((kind, zip(names[kind], getattr(wanted, kind), strict=True)) for kind in kinds)
+    loaded = {(kind, name): data for kind, found in pairs for name, data in found if data}
+    bpy.data.batch_remove([library for library in libraries if library not in known])
+    return loaded
+
+
+def unwritable(path: Path) -> LoopError:
+    return LoopError(f"Cannot write {path}: check that the disk has space and the folder is writable.")
+
+
+def store(blocks: set[Any], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    libraries: Any = bpy.data.libraries
+    partial = path.with_name(f".{os.getpid()}.partial.blend")
+    try:
+        libraries.write(str(partial), blocks, path_remap="ABSOLUTE")
+        replace_file(partial, path)
+    except (RuntimeError, OSError):
+        raise unwritable(path) from None
+    finally:
+        remove_file(partial)
+
+
+def bring_back(path: Path) -> None:
+    """The file also holds all that the deleted data used, for which the scene's own is taken."""
+    existing = {
+        (kind, data.name): data for kind in _USED for data in getattr(bpy.data, kind) if not data.library
+    }
+    marks = Marks()
+    marked = {kind: marks.holders(kind) for kind in _USED}
+    twins, missing = {}, {}
+    for (kind, name), data in _load(path, _USED).items():
+        if own := marked[kind].get(data.get(MARK)) or existing.get((kind, name)):
+            twins[data] = own
+        else:
+            missing[data] = name
+    for twin, own in twins.items():
+        twin.user_remap(own)
+    bpy.data.batch_remove(list(twins))
+    for data, name in missing.items():
+        data.name, data.use_fake_user = name, False

@@ -1,0 +1,115 @@
+"""What a command works with: the scene, the guard, the journal and the growing diff."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....schemas.commands import Property
+from ....schemas.errors import CommandError
+from ....schemas.scope import Scope
+from ....schemas.transactions import Change, Diff
+from . import geometry_limits, properties, revisions
+from .guard import Guard
+from .journal import Journal
+from .property_ref import PropertyRef
+
+HOME = "Design Loop"
+MAX_NEW_OBJECTS = 10_000
+
+
+@dataclass
+class Workspace:
+    """On whose behalf commands run."""
+
+    owner: str
+    folder: Path
+    """The only place that commands read from or write to."""
+    scope: Scope = field(default_factory=Scope)
+    frame: tuple[int, int] | None = None
+    """The size that pixels refer to; the scene's resolution if not given."""
+    keeps_history: bool = True
+    """A run can take its transactions back, and what it made earlier is still its own to change."""
+
+
+class Edit:
+    def __init__(self, scene: Any, workspace: Workspace) -> None:
+        self.scene, self.workspace = scene, workspace
+        self.guard = Guard(scene, workspace.scope, workspace.owner, trusts_earlier=workspace.keeps_history)
+        self.journal = Journal(self.guard)
+        self.diff = Diff()
+        self._faces = 0.0
+        self.frame = workspace.frame or (scene.render.resolution_x, scene.render.resolution_y)
+
+    def evaluated(self) -> Any:
+        layer = revisions.view_layer(self.scene)
+        layer.update()
+        return layer.depsgraph
+
+    @cached_property
+    def home(self) -> Any:
+        """The collection for new things."""
+        for collection in self.scene.collection.children:
+            if collection.name.startswith(HOME) and self.guard.made(collection):
+                return collection
+        collection = self.journal.create(bpy.data.collections.new(HOME))
+        self.scene.collection.children.link(collection)
+        return collection
+
+    def check_name(self, name: str, among: Any) -> None:
+        if name in among:
+            raise CommandError("name_taken", f'The name "{name}" is already in use.')
+        if len(name.encode()) > 63 or not name.isprintable():
+            raise CommandError("bad_value", "A name must be printable and at most 63 bytes long.")
+
+    def link(self, obj: Any) -> Any:
+        """Put a new object into the scene."""
+        self.home.objects.link(self.journal.create(obj))
+        self.guard.objects[obj.name] = obj
+        self.guard.forget_users()
+        self.diff.created.append(obj.name)
+        self.check_room(0)
+        return obj
+
+    def check_room(self, objects: int) -> None:
+        if len(self.diff.created) + objects > MAX_NEW_OBJECTS:
+            raise CommandError("too_large", f"A transaction may create at most {MAX_NEW_OBJECTS:,} objects.")
+
+    def spend(self, faces: float, subject: str) -> None:
+        """Count geometry against the transaction's limit, before Blender evaluates it."""
+        self._faces += faces
+        if self._faces > geometry_limits.MAX_FACES:
+            total = f"about {self._faces:,.0f} faces; the limit is {geometry_limits.MAX_FACES:,}"
+            raise CommandError("too_large", f'With "{subject}", these commands would add {total}.')
+
+    @contextmanager
+    def weighing(self, obj: Any) -> Iterator[None]:
+        before = geometry_limits.estimate(obj)
+        yield
+        self.spend(geometry_limits.estimate(obj) - before, obj.name)
+
+    def set(self, obj: Any, name: str, value: Any) -> None:
+        """Set one of an object's properties as the `set` command would."""
+        self.turn(properties.resolve(Property(name=obj.name, property=name), obj, self.guard), value)
+
+    def turn(self, knob: PropertyRef, value: Any, mode: str = "to") -> None:
+        before = knob.get()
+        self.journal.set(knob.block, knob.holder, knob.attr, knob.raw(knob.checked(value, mode)))
+        if knob.attr == "hide_render":
+            self.journal.set(knob.block, knob.holder, "hide_viewport", knob.holder.hide_render)
+        self.note(knob.property.name or knob.property.kind, knob.property.property, before, knob.get())
+
+    def note(self, subject: str, name: str, before: Any, after: Any) -> None:
+        if before != after:
+            change = Change(subject=subject, property=name, before=_rounded(before), after=_rounded(after))
+            self.diff.changed.append(change)
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return float(f"{value:.6g}") if isinstance(value, float) else value

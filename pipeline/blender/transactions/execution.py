@@ -1,0 +1,167 @@
+"""Applying transactions whole or not at all, and taking committed ones back.
+
+A hidden property of the scene lists the transactions that it holds, so the list follows it through undo,
+saves and copies. Each one's record, with its journal, is a file in the run folder named by its hash.
+"""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....schemas.base import file_hash, write_atomic
+from ....schemas.errors import CommandError, LoopError
+from ....schemas.transactions import Applied, Failure, Inspect, Reply, Screenshot, Transaction
+from .. import summary
+from ..commands import HANDLERS
+from ..keys import LEDGER
+from ..render import capture
+from . import archive, journal, revisions
+from .edit import Edit, Workspace
+from .guard import Guard
+from .marks import Known, Marks
+
+HASH_DIGITS = 16
+
+
+@dataclass
+class Replay:
+    """For a transaction that was applied before. The user may since have changed what it names."""
+
+    meant: Known | None = None
+    skipped: list[Failure] = field(default_factory=list)
+    """Commands that were refused before they changed anything."""
+
+
+def apply(scene: Any, transaction: Transaction, workspace: Workspace, replay: Replay | None = None) -> Reply:
+    key = transaction.request_id and _key(workspace.owner, transaction.request_id)
+    if key and key in scene.get(LEDGER, ()):
+        return _recall(scene, key, workspace).reply
+    with revisions.own_edit(scene):
+        reply = Reply(revision=revisions.current(scene))
+        if transaction.expected_revision not in (None, reply.revision):
+            message = f"The scene is at revision {reply.revision}, not {transaction.expected_revision}."
+            reply.error = Failure(code="stale_revision", message=message)
+            return reply
+        edit = Edit(scene, workspace)
+        edit.guard.meant = replay.meant if replay else None
+        try:
+            if failure := _run(edit, transaction, reply, replay):
+                journal.undo(edit.journal.entries, edit.guard, force=True)
+                return Reply(revision=reply.revision, error=failure)
+            reply.diff, reply.revision = edit.diff, reply.revision + bool(edit.journal.entries)
+            record = _record(edit, reply) if key else None
+        except BaseException:
+            journal.undo(edit.journal.entries, edit.guard, force=True)
+            raise
+        edit.journal.commit()
+        if edit.journal.entries:
+            revisions.advance(scene)
+        if key:
+            if LEDGER not in scene:
+                scene[LEDGER] = {}
+            scene[LEDGER][key] = record
+    return reply
+
+
+def _run(edit: Edit, transaction: Transaction, reply: Reply, replay: Replay | None) -> Failure | None:
+    # Looking comes last, so that a failed edit leaves no file behind.
+    ordered = sorted(enumerate(transaction.commands), key=lambda item: item[1].op not in HANDLERS)
+    for index, command in ordered:
+        steps = len(edit.journal.entries)
+        try:
+            if isinstance(command, Inspect):
+                reply.summaries.append(
+                    summary.describe(edit.guard, edit.evaluated(), edit.frame, command.tokens)
+                )
+            elif isinstance(command, Screenshot):
+                reply.receipts.append(capture.screenshot(edit.scene, command, edit.workspace.folder))
+            else:
+                HANDLERS[command.op](edit, command)
+        except CommandError as error:
+            failure = Failure(code=error.code, index=index, message=str(error))
+            if replay is None or len(edit.journal.entries) > steps:
+                return failure
+            replay.skipped.append(failure)
+        except (TypeError, ValueError, RuntimeError) as error:
+            # Blender's own refusals, such as an unknown enum item, which list the valid choices.
+            message = " ".join(str(error).removeprefix("bpy_struct: item.attr = val: ").split()).rstrip(".")
+            return Failure(code="blender_error", index=index, message=f"Blender refused this: {message}.")
+    return None
+
+
+def _key(owner: str, request_id: str) -> str:
+    key = f"{owner}/{request_id}"
+    return key if len(key.encode()) < 64 else f"{owner}/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+
+
+def _record(edit: Edit, reply: Reply) -> str:
+    """What the scene keeps. With no history there is no run folder, and nothing to keep but the reply."""
+    record, folder = Applied(scene=edit.scene.name, reply=reply, journal=[]), edit.workspace.folder
+    if not edit.workspace.keeps_history:
+        return record.model_dump_json()
+    record.known, record.journal = edit.journal.seal(), edit.journal.entries
+    if edit.journal.doomed:
+        archive.store(set(edit.journal.doomed), written := folder / "removed" / f".{os.getpid()}.blend")
+        record.removed = file_hash(written)[:HASH_DIGITS]
+        written.replace(written.with_stem(record.removed))
+    content = record.model_dump_json(exclude_none=True).encode()
+    digest = hashlib.sha256(content).hexdigest()[:HASH_DIGITS]
+    write_atomic(folder / "journals" / f"{digest}.json", content)
+    return digest
+
+
+def _intact(path: Path) -> Path:
+    if not path.is_file() or file_hash(path)[:HASH_DIGITS] != path.stem:
+        raise LoopError(f"{path} is missing or damaged, so its changes cannot be taken back.")
+    return path
+
+
+def _recall(scene: Any, key: str, workspace: Workspace) -> Applied:
+    kept = scene[LEDGER][key]
+    if not workspace.keeps_history:
+        return Applied.model_validate_json(kept)
+    return Applied.read(_intact(workspace.folder / "journals" / f"{Path(kept).name}.json"))
+
+
+def record_of(scene: Any, request_id: str, workspace: Workspace) -> Applied:
+    return _recall(scene, _key(workspace.owner, request_id), workspace)
+
+
+def records(scene: Any, workspace: Workspace, first: int = 0) -> dict[str, Applied]:
+    """By request id, oldest first, with the names that the user has since given to things."""
+    found = {name: record_of(scene, name, workspace) for name in held(scene, workspace.owner)[first:]}
+    marks = Marks()
+    for record in found.values():
+        journal.follow_renames(record.journal, record.known, marks)
+    return found
+
+
+def held(scene: Any, owner: str) -> list[str]:
+    """The request ids of an owner's transactions that are in the scene, oldest first."""
+    prefix = f"{owner}/"
+    return [key.removeprefix(prefix) for key in scene.get(LEDGER, ()) if key.startswith(prefix)]
+
+
+def rewind(scene: Any, keep: int, workspace: Workspace) -> list[str]:
+    """Take back all but the owner's first `keep` transactions. Returns a sentence on anything that stays."""
+    taken = records(scene, workspace, keep)
+    if other := next((r.scene for r in taken.values() if bpy.data.scenes.get(r.scene, scene) != scene), None):
+        raise LoopError(f'These changes were made to the scene "{other}", of which this is a copy.')
+    removed = workspace.folder / "removed"
+    archives = {r.removed: _intact(removed / f"{r.removed}.blend") for r in taken.values() if r.removed}
+    left: dict[str, None] = {}
+    for request_id, record in reversed(taken.items()):
+        with revisions.own_edit(scene):
+            if record.removed:
+                archive.bring_back(archives[record.removed])
+            guard = Guard(scene, workspace.scope, workspace.owner)
+            left |= dict.fromkeys(journal.revert(record.journal, guard))
+            del scene[LEDGER][f"{workspace.owner}/{request_id}"]
+            if not scene[LEDGER]:
+                del scene[LEDGER]
+            revisions.advance(scene)
+    return list(left)

@@ -1,0 +1,70 @@
+"""Refuses geometry heavy enough to hang Blender: by estimate before it is evaluated, and by count after."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ....schemas.errors import CommandError
+from .. import rna
+from . import graph_size
+
+MAX_FACES = 8_000_000
+_FIXED = {"SOLIDIFY": 2, "WIREFRAME": 8}
+
+
+def estimate(obj: Any) -> float:
+    """About how many faces Blender has to hold for an object, with its modifiers."""
+    faces: float = 1_000
+    if obj.type == "MESH":
+        faces = len(obj.data.polygons) or len(obj.data.vertices)
+    elif obj.type == "FONT":
+        faces = len(obj.data.body) * (1_000 if obj.data.bevel_depth else 200)
+    peak = faces
+    for modifier in obj.modifiers:
+        if not (modifier.show_viewport or modifier.show_render):
+            continue
+        if modifier.type == "NODES" and modifier.node_group:
+            faces = graph_size.estimate(obj, modifier, faces)
+        else:
+            faces *= _growth(obj, modifier)
+        peak = max(peak, faces)
+    return min(peak, 1e18)
+
+
+def _growth(obj: Any, modifier: Any) -> float:
+    if modifier.type == "SUBSURF":
+        return float(4 ** max(modifier.levels, modifier.render_levels))
+    if modifier.type == "ARRAY":
+        return modifier.count if modifier.fit_type != "FIT_LENGTH" else _fitting(obj, modifier)
+    if modifier.type == "BEVEL":
+        return float((1 + modifier.segments) ** (2 if modifier.limit_method == "NONE" else 1))
+    if modifier.type == "MIRROR":
+        return float(2 ** sum(modifier.use_axis))
+    if modifier.type == "SCREW":
+        return float(2 * max(modifier.steps, modifier.render_steps) * modifier.iterations)
+    return _FIXED.get(modifier.type, 1)
+
+
+def _fitting(obj: Any, array: Any) -> float:
+    """How many copies fill an array's length."""
+    points = rna.array(obj.data.vertices, "co", np.float32, 3) if obj.type == "MESH" else np.eye(3)
+    step = np.array(array.constant_offset_displace) * array.use_constant_offset
+    if array.use_relative_offset and len(points):
+        step += np.array(array.relative_offset_displace) * np.ptp(points, axis=0)
+    return float(1 + array.fit_length / max(math.hypot(*step), 1e-6))
+
+
+def scene_faces(depsgraph: Any) -> int:
+    """Faces that Blender has to hold; an instance counts as a few."""
+    meshes, instances = {}, 0
+    for instance in depsgraph.object_instances:
+        instances += 1
+        if instance.object.type == "MESH":
+            meshes[instance.object.data.as_pointer()] = len(instance.object.data.polygons)
+    return sum(meshes.values()) + graph_size.INSTANCE * instances
+
+
+def check_growth(before: int, depsgraph: Any) -> None:
+    if (added := scene_faces(depsgraph) - before) > MAX_FACES:
+        raise CommandError("too_large", f"These commands add {added:,} faces; the limit is {MAX_FACES:,}.")

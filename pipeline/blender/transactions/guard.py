@@ -1,0 +1,277 @@
+"""Decides what a run may touch: scope, locks, and linked, animated or shared data."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+from unicodedata import normalize
+
+import bpy
+
+from ....schemas.errors import CommandError
+from ....schemas.scope import Family, Scope
+from ..keys import LOCK, MADE, SCOPE
+from ..render.visibility import instanced_collections
+from .marks import Known, Marks, is_linked
+
+# The channels that a constraint overrides, so that a new value would stay unseen until it is removed.
+OVERRIDDEN = {
+    "COPY_TRANSFORMS": ("location", "rotation", "scale"), "COPY_LOCATION": ("location",),
+    "COPY_ROTATION": ("rotation",), "COPY_SCALE": ("scale",), "TRACK_TO": ("rotation",),
+    "DAMPED_TRACK": ("rotation",), "LOCKED_TRACK": ("rotation",), "STRETCH_TO": ("rotation",),
+}  # fmt: skip
+
+
+def placement_family(obj: Any) -> Family:
+    return "camera" if obj.type == "CAMERA" else "lights" if obj.type == "LIGHT" else "placement"
+
+
+def existence_family(obj: Any) -> Family:
+    """What the scope must include for such an object to be added or hidden."""
+    return "shapes" if placement_family(obj) == "placement" else placement_family(obj)
+
+
+def is_animated(holder: Any, attr: str) -> bool:
+    animation = getattr(holder.id_data, "animation_data", None)
+    if animation is None:
+        return False
+    path = holder.path_from_id() + attr if attr.startswith("[") else holder.path_from_id(attr)
+    strips = [strip for track in animation.nla_tracks for strip in track.strips]
+    curves = list(animation.drivers)
+    for user in (animation, *strips):
+        curves += _curves(user)
+    return any(curve.data_path == path for curve in curves)
+
+
+def _curves(user: Any) -> list[Any]:
+    action = user.action
+    if action is None:
+        return []
+    if bpy.app.version < (4, 4):
+        return list(action.fcurves)
+    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
+    return [curve for bag in bags if bag.slot == user.action_slot for curve in bag.fcurves]
+
+
+def _constraints(obj: Any) -> list[Any]:
+    return [c for c in obj.constraints if not c.mute and c.influence and getattr(c, "target", None)]
+
+
+def _leaders(obj: Any) -> list[Any]:
+    """The objects that this one moves with."""
+    leaders = [obj.parent, *(constraint.target for constraint in _constraints(obj))]
+    for curve in obj.animation_data.drivers if obj.animation_data else ():
+        leaders += [target.id for variable in curve.driver.variables for target in variable.targets]
+    return [leader for leader in leaders if leader and leader != obj and leader.id_type == "OBJECT"]
+
+
+def _node_materials(tree: Any) -> Iterator[Any]:
+    for node in tree.nodes:
+        if node.type == "GROUP" and node.node_tree:
+            yield from _node_materials(node.node_tree)
+        yield getattr(node, "material", None)
+        yield from (socket.default_value for socket in node.inputs if socket.type == "MATERIAL")
+
+
+def pin_scope(scene: Any, scope: Scope, owner: str) -> None:
+    """Tie the scope's names to their objects, so that a rename neither frees nor shuts out any."""
+    names = sorted({*(scope.objects or ()), *scope.locked})
+    pinned = json.loads(scene.get(SCOPE, "{}"))
+    if not names:
+        scene.pop(SCOPE, None)
+    elif (pinned.get("owner"), pinned.get("names")) != (owner, names):
+        marks, objects = Marks(), {obj.name: obj for obj in scene.objects}
+        known = {f"objects/{name}": marks.give("objects", objects[name]) for name in names if name in objects}
+        scene[SCOPE] = json.dumps({"owner": owner, "names": names, "known": known})
+
+
+class Guard:
+    """Good for one transaction or one listing: it caches who uses what."""
+
+    def __init__(self, scene: Any, scope: Scope, owner: str, *, trusts_earlier: bool = True) -> None:
+        """With `trusts_earlier`, the scope does not bind what the owner made in earlier transactions."""
+        self.scene, self.scope, self.owner = scene, scope, owner
+        self._trusts_earlier = trusts_earlier
+        self._claimed: set[Any] = set()
+        self._sorted_users: dict[Any, tuple[list[Any], list[Any]]] = {}
+        self.marks = Marks()
+        self.meant: Known | None = None
+        """For a replay: what the commands' names meant the first time."""
+        self.named: dict[tuple[str, str], Any] = {}
+        """All that commands have looked up."""
+        self._scoped = None if scope.objects is None else self._renamed(scope.objects)
+        self._locked = {*scope.locked, *self._renamed(scope.locked)}
+
+    def _renamed(self, names: Iterable[str]) -> set[str]:
+        pinned = json.loads(self.scene.get(SCOPE, "{}"))
+        known = pinned["known"] if pinned.get("owner") == self.owner else {}
+        return {getattr(self.marks.find("objects", name, known), "name", name) for name in names}
+
+    def claim(self, data: Any) -> None:
+        # The name is part of the mark, so that what the user duplicates or renames becomes theirs.
+        data[MADE] = f"{self.owner}:{data.name}"
+        self._claimed.add(data)
+
+    def made(self, data: Any) -> bool:
+        return bool(data.get(MADE) == f"{self.owner}:{data.name}")
+
+    @cached_property
+    def objects(self) -> dict[str, Any]:
+        """The scene's objects by name. Commands keep it current. A linked one can share a local's name."""
+        objects: dict[str, Any] = {}
+        for obj in self.scene.objects:
+            if objects.setdefault(obj.name, obj) is not obj and not obj.library:
+                objects[obj.name] = obj
+        return objects
+
+    def object(self, name: str | None) -> Any:
+        obj = self._look_up("objects", name or "", self.objects)
+        if obj is None or obj.name not in self.objects:
+            raise CommandError("not_found", f'The scene has no object named "{name}".')
+        return obj
+
+    def material(self, name: str | None, *, required: bool = True) -> Any:
+        material = self._look_up("materials", name or "", bpy.data.materials)
+        if material is None and required:
+            raise CommandError("not_found", f'There is no material named "{name}".')
+        return material
+
+    def _look_up(self, kind: str, name: str, among: Any) -> Any:
+        # Names taken from files on a Mac have their accents apart, which nobody can see or type.
+        found = among.get(name) or among.get(normalize("NFD", name)) or among.get(normalize("NFC", name))
+        if self.meant is not None and not (found and self.made(found)):
+            # If it meant something that the run made, whatever has the name now is the user's.
+            theirs = f"{kind}/{name}" in self.meant
+            found = (self.marks.find(kind, name, self.meant) or found) if theirs else None
+        if found:
+            self.named[kind, name] = found
+        return found
+
+    def is_locked(self, obj: Any) -> bool:
+        return bool(obj.get(LOCK)) or obj.name in self._locked
+
+    def refusal(self, obj: Any, family: Family) -> CommandError | None:
+        if self.is_locked(obj):
+            return CommandError("locked", f'"{obj.name}" is locked.')
+        if obj in self._shown_by_locked:
+            return CommandError("locked", f'"{obj.name}" is part of a locked instance.')
+        if self.made(obj) and (self._trusts_earlier or obj in self._claimed):
+            return None
+        if is_linked(obj):
+            return CommandError("protected", f'"{obj.name}" is linked from another file.')
+        if family == "materials" and self.objects.get(obj.name) != obj and obj in self._instancers:
+            return next(filter(None, (self.refusal(one, family) for one in self._instancers[obj])), None)
+        if self.objects.get(obj.name) != obj or (self._scoped is not None and obj.name not in self._scoped):
+            return CommandError("out_of_scope", f'"{obj.name}" is outside the scope.')
+        return self._family_refusal(family)
+
+    def _family_refusal(self, family: Family) -> CommandError | None:
+        if getattr(self.scope, family):
+            return None
+        return CommandError("out_of_scope", f"The scope does not include {family}.")
+
+    def allow(self, family: Family, obj: Any = None) -> None:
+        if error := self._family_refusal(family) if obj is None else self.refusal(obj, family):
+            raise error
+
+    def allow_move(self, obj: Any) -> None:
+        self.allow(placement_family(obj), obj)
+        if obj in self._anchors:
+            raise CommandError("locked", f'"{obj.name}" carries "{self._anchors[obj]}", which must not move.')
+
+    def allow_channel(self, obj: Any, channel: str) -> None:
+        self.allow_move(obj)
+        for constraint in _constraints(obj):
+            if channel in OVERRIDDEN.get(constraint.type, ()):
+                reason = f'is set by its constraint "{constraint.name}", from "{constraint.target.name}"'
+                raise CommandError("protected", f'The {channel} of "{obj.name}" {reason}.')
+
+    def allow_data(self, obj: Any, family: Family) -> None:
+        """For changes to an object's mesh, light or camera, which other objects may share."""
+        self.allow(family, obj)
+        if is_linked(obj.data):
+            raise CommandError("protected", f'The data of "{obj.name}" is linked from another file.')
+        if obj.data.users > 1:
+            for other in self._data_users[obj.data]:
+                if self.refusal(other, family):
+                    raise CommandError("protected", f'"{obj.name}" shares its data with "{other.name}".')
+
+    def allow_value(self, holder: Any, attr: str, label: str) -> None:
+        if is_animated(holder, attr):
+            raise CommandError("protected", f"{label} is animated or driven.")
+
+    def allow_replacing(self, data: Any) -> None:
+        """For a material or world, whose animation would be set aside with it."""
+        for holder in filter(None, (data, data.node_tree)):
+            animation = holder.animation_data
+            if animation and (animation.action or animation.drivers or animation.nla_tracks):
+                raise CommandError("protected", f'"{data.name}" is animated or driven: set its other values.')
+
+    def material_users(self, material: Any) -> tuple[list[Any], list[Any]]:
+        """The objects that show a material: those that may change, and those that may not."""
+        if material not in self._sorted_users:
+            users = self._material_users[material]
+            allowed = [obj for obj in users if not self.refusal(obj, "materials")]
+            self._sorted_users[material] = allowed, list(set(users).difference(allowed))
+        return self._sorted_users[material]
+
+    def materials_in_scene(self) -> list[Any]:
+        """Also those that only instances or Geometry Nodes show."""
+        present = {*self.objects.values(), *self._instancers}
+        users = self._material_users
+        return [material for material in users if material and not present.isdisjoint(users[material])]
+
+    def forget_users(self) -> None:
+        self._sorted_users.clear()
+        for name in ("_material_users", "_data_users"):
+            self.__dict__.pop(name, None)
+
+    @cached_property
+    def _instancers(self) -> dict[Any, list[Any]]:
+        """For each member of an instanced collection, the scene's objects that show it."""
+        instancers = defaultdict(list)
+        for obj in self.objects.values():
+            for group in instanced_collections([obj]) if obj.instance_collection else ():
+                for member in group.objects:
+                    instancers[member].append(obj)
+        return instancers
+
+    @cached_property
+    def _shown_by_locked(self) -> set[Any]:
+        locked = (obj for obj in self.objects.values() if obj.instance_collection and self.is_locked(obj))
+        return {source for obj in locked for source in obj.instance_collection.all_objects}
+
+    @cached_property
+    def _anchors(self) -> dict[Any, str]:
+        anchors: dict[Any, str] = {}
+        for obj in self.objects.values():
+            follows = obj.parent or obj.constraints or obj.animation_data
+            leaders = _leaders(obj) if follows and self.refusal(obj, placement_family(obj)) else []
+            for leader in leaders:
+                if leader not in anchors:
+                    anchors[leader] = obj.name
+                    leaders += _leaders(leader)
+        return anchors
+
+    @cached_property
+    def _data_users(self) -> dict[Any, list[Any]]:
+        users = defaultdict(list)
+        for obj in bpy.data.objects:
+            if obj.users:
+                users[obj.data].append(obj)
+        return users
+
+    @cached_property
+    def _material_users(self) -> dict[Any, list[Any]]:
+        users = defaultdict(list)
+        trees = [tree for tree in bpy.data.node_groups if tree.type == "GEOMETRY" and not self.made(tree)]
+        in_nodes: dict[Any, set[Any]] = {tree: set(_node_materials(tree)) for tree in trees}
+        for obj in bpy.data.objects:
+            if obj.users:
+                materials = {slot.material for slot in obj.material_slots}
+                for modifier in obj.modifiers if in_nodes else ():
+                    materials.update(in_nodes.get(getattr(modifier, "node_group", None), ()))
+                for material in materials:
+                    users[material].append(obj)
+        return users

@@ -1,0 +1,235 @@
+"""Makes changes so that they can be taken back, and takes them back.
+
+The same entries serve a rollback moments later and a revert after a restart.
+"""
+
+import uuid
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....schemas.journal import Added, Block, Changed, Created, Destroyed, Entry, Moved
+from .. import rna
+from ..keys import IMPORTED, MADE, MARK
+from .guard import Guard, is_animated
+from .marks import Known, Marks
+
+
+class Journal:
+    def __init__(self, guard: Guard) -> None:
+        self.guard = guard
+        self.entries: list[Entry] = []
+        self.doomed: list[Any] = []
+        self._fresh: dict[Any, Created] = {}
+
+    def create(self, data: Any) -> Any:
+        self.guard.claim(data)
+        data.pop(MARK, None)  # A copy has its original's.
+        self._fresh[data] = Created(block=rna.block_of(data))
+        self.entries.append(self._fresh[data])
+        return data
+
+    def set(self, block: Any, holder: Any, attr: str, value: Any) -> None:
+        before = rna.read(holder, attr)
+        rna.write(holder, attr, value)
+        if block not in self._fresh or attr == "name":
+            path, after = rna.path_to(block, holder), rna.read(holder, attr)
+            self.entries.append(
+                Changed(block=rna.block_of(block), path=path, attr=attr, before=before, after=after)
+            )
+
+    def added(self, obj: Any, part: Any, name: str = "") -> None:
+        self.entries.append(Added(block=rna.block_of(obj), part=part, name=name))
+
+    def move(self, obj: Any, collections: list[Any]) -> None:
+        before = [
+            c for c in obj.users_collection if not c.is_embedded_data or c == self.guard.scene.collection
+        ]
+        names = [None if c.is_embedded_data else c.name for c in before]
+        self.entries.append(Moved(block=rna.block_of(obj), before=names))
+        _relink(obj, before, collections)
+
+    def destroy(self, data: Any) -> None:
+        """Frees the name now and the data at the commit, so that a rollback loses nothing."""
+        self.set(data, data, "name", f".{uuid.uuid4().hex}")
+        if data.id_type == "OBJECT":
+            self.move(data, [])
+        self.entries.append(Destroyed(block=rna.block_of(data)))
+        self.doomed.append(data)
+
+    def seal(self) -> Known:
+        """Make the entries fit to be taken back later, after the user has had their turn."""
+        guard, meshes = self.guard, dict[Any, int]()
+        for data, entry in self._fresh.items():
+            entry.stamp = stamp(data, guard, meshes)
+        changed = {(block.kind, block.name): block for block in _blocks(self.entries) if not block.library}
+        used = {
+            key: rna.find(block) for key, block in changed.items() if key not in guard.named
+        } | guard.named
+        return {
+            f"{kind}/{name}": guard.marks.give(kind, data)
+            for (kind, name), data in used.items()
+            if data and data not in self._fresh and data not in self.doomed and not guard.made(data)
+        }
+
+    def commit(self) -> None:
+        if not self.doomed:
+            return
+        parts = {obj.data for obj in self.doomed if obj.id_type == "OBJECT" and obj.data}
+        modifiers = [modifier for obj in self.doomed for modifier in getattr(obj, "modifiers", ())]
+        parts |= {
+            data for m in modifiers for attr in ("node_group", "texture") if (data := getattr(m, attr, None))
+        }
+        if any(IMPORTED in part for part in parts):
+            parts |= {
+                data for data in (*bpy.data.materials, *bpy.data.images) if IMPORTED in data and data.users
+            }
+        parts.difference_update(self.doomed)
+        bpy.data.batch_remove(self.doomed)
+        _remove_unused([part for part in parts if self.guard.made(part)])
+
+
+def _blocks(entries: list[Entry]) -> Iterator[Block]:
+    """Those that the entries change or point at."""
+    for entry in entries:
+        if isinstance(entry, Changed):
+            yield from (value for value in (entry.before, entry.after) if isinstance(value, Block))
+        if not isinstance(entry, Created):
+            yield entry.block
+
+
+def follow_renames(entries: list[Entry], known: Known, marks: Marks) -> None:
+    for block in _blocks(entries):
+        if not block.library and known.get(f"{block.kind}/{block.name}"):
+            data = marks.find(block.kind, block.name, known)
+            block.name, block.gone = data.name if data else block.name, data is None
+
+
+def stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
+    """Changes when somebody models, unwraps, paints, rigs, animates or wires it; a new value is no work."""
+    if data.id_type == "OBJECT":
+        facts = [len(data.modifiers), len(data.constraints), len(data.vertex_groups)]
+        if data.type == "MESH" and guard.made(mesh := data.data):
+            if mesh not in meshes:
+                meshes[mesh] = zlib.crc32(rna.array(mesh.vertices, "co", np.float32, 3).tobytes())
+            facts += [meshes[mesh], len(mesh.polygons), len(mesh.uv_layers), len(mesh.color_attributes)]
+    elif data.id_type in ("MATERIAL", "WORLD", "NODETREE") and (data := getattr(data, "node_tree", data)):
+        facts = [len(data.nodes), len(data.links)]
+    else:
+        return None
+    return zlib.crc32(repr([*facts, bool(data.animation_data)]).encode())
+
+
+def revert(entries: list[Entry], guard: Guard) -> list[str]:
+    """Undo the scene's latest transaction. What it made and the user has worked on stays, as theirs."""
+    meshes, theirs = dict[Any, int](), []
+    for entry in entries:
+        if isinstance(entry, Created) and entry.stamp is not None:
+            data = rna.find(entry.block)
+            if data and guard.made(data) and stamp(data, guard, meshes) != entry.stamp:
+                del data[MADE]
+                data.use_fake_user = data.id_type != "OBJECT"
+                theirs.append(entry.block)
+    left = [f'"{block.name}" stays, because you have worked on it.' for block in theirs]
+    return left + undo([entry for entry in entries if entry.block not in theirs], guard, force=False)
+
+
+def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
+    """Take the entries back, and return a sentence on each thing that stays as it is.
+
+    Unless forced, what the user has changed since is left as they have it.
+    """
+    created: dict[Any, None] = {}
+    left = []
+    for entry in reversed(entries):
+        data = guard.scene if entry.block.kind == "scenes" else rna.find(entry.block)
+        if data is None:
+            if isinstance(entry, Changed) and not entry.block.name.startswith("."):
+                left.append(f'"{entry.block.name}" has been deleted or made your own, so it stays as it is.')
+            continue
+        if isinstance(entry, Created):
+            if guard.made(data):
+                created[data] = None
+        elif isinstance(entry, Changed):
+            if entry.attr == "name":
+                _free_name(data, entry.before, created)
+            try:
+                _put_back(entry, data, guard, force=force)
+            except (ValueError, AttributeError):
+                left.append(
+                    f'In "{data.name}", {entry.path} has been renamed or removed, so it stays as it is.'
+                )
+        elif isinstance(entry, Moved):
+            homes = [
+                bpy.data.collections.get(name) if name else guard.scene.collection for name in entry.before
+            ]
+            mine = [c for c in data.users_collection if not c.is_embedded_data or c == guard.scene.collection]
+            _relink(data, mine, [home or guard.scene.collection for home in homes])
+        elif isinstance(entry, Added):
+            _take_away(entry, data)
+    remove(list(created), guard.scene)
+    return left
+
+
+def _free_name(data: Any, name: Any, created: dict[Any, None]) -> None:
+    squatter = rna.find(Block(kind=rna.block_of(data).kind, name=name))
+    if squatter in created:
+        squatter.name = f".{uuid.uuid4().hex}"
+
+
+def _put_back(entry: Changed, data: Any, guard: Guard, *, force: bool) -> None:
+    holder = data.path_resolve(entry.path) if entry.path else data
+    now = rna.read(holder, entry.attr)
+    if isinstance(entry.before, Block) and rna.find(entry.before) is None:
+        return  # It is gone; an earlier entry may have the value from before it was made.
+    ours = isinstance(entry.after, Block) and (now is None or guard.made(rna.find(now)))
+    # A key or driver that the user has since put on the value makes it theirs.
+    if force or ours or (now == entry.after and not is_animated(holder, entry.attr)):
+        rna.write(holder, entry.attr, entry.before)
+
+
+def _take_away(entry: Added, obj: Any) -> None:
+    if entry.part == "modifier" and entry.name in obj.modifiers:
+        obj.modifiers.remove(obj.modifiers[entry.name])
+    elif entry.part == "slot" and len(obj.material_slots) == 1 and not obj.material_slots[0].material:
+        obj.data.materials.clear()
+    elif entry.part == "shape_key" and obj.data.shape_keys:
+        keys = obj.data.shape_keys.key_blocks
+        # The basis goes only if the user has built no key of their own on it.
+        if entry.name in keys and (len(keys) == 1 or keys[0].name != entry.name):
+            obj.shape_key_remove(keys[entry.name])
+
+
+def _relink(obj: Any, before: list[Any], after: list[Any]) -> None:
+    for collection in after:
+        if collection not in before and obj.name not in collection.objects:
+            collection.objects.link(obj)
+    for collection in before:
+        if collection not in after:
+            collection.objects.unlink(obj)
+
+
+def remove(created: list[Any], scene: Any) -> None:
+    if not created:
+        return
+    objects = {data for data in created if data.id_type == "OBJECT"}
+    others = [data for data in created if data not in objects]
+    for child in scene.objects:
+        if child.parent in objects and child not in objects:
+            child.parent, child.matrix_world = None, child.matrix_world.copy()
+    bpy.data.batch_remove(objects)
+    _remove_unused(others)
+
+
+def _remove_unused(candidates: list[Any]) -> None:
+    """Anything that the user has since put to use stays."""
+
+    def unused(data: Any) -> bool:
+        return not (data.objects or data.children) if data.id_type == "COLLECTION" else data.users == 0
+
+    while doomed := set(filter(unused, candidates)):
+        candidates = [data for data in candidates if data not in doomed]
+        bpy.data.batch_remove(doomed)

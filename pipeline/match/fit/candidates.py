@@ -1,0 +1,72 @@
+"""Picks the objects and materials worth the renders that testing them takes."""
+
+from collections import Counter
+
+import numpy as np
+
+from ...vision.imaging import blur, nearest, size_of
+from .descent import LEAST_PRICE
+from .objective import Look, Objective
+from .protocol import Array
+from .unknowns import Term
+
+
+class Suspects:
+    def __init__(self, objective: Objective) -> None:
+        self._objective, self._stage, self._unknowns = objective, objective.stage, objective.unknowns
+        self._visits: Counter[tuple[str, str]] = Counter()
+
+    def _ranked(
+        self, look: Look, labels: Array, ids: dict[str, tuple[int, ...]], most: int, purpose: str
+    ) -> list[str]:
+        """By the error above noise on and near each one. Those already tried make way for others."""
+        excess = np.maximum(blur(look.costs, 1.0) - 1.5 * self._objective.noise(look), 0)
+        count = max([labels.max(), *(max(numbers, default=0) for numbers in ids.values())]) + 1
+        errors = np.bincount(labels.ravel(), nearest(excess, size_of(labels)).ravel(), count) / labels.size
+        areas = np.bincount(labels.ravel(), minlength=count) + 1e-9
+        scores = {
+            name: error / areas[list(numbers)].sum() ** 0.7 * 0.4 ** self._visits[purpose, name]
+            for name, numbers in ids.items()
+            if (error := errors[list(numbers)].sum()) > LEAST_PRICE
+        }
+        chosen = sorted(scores, key=lambda name: -scores[name])[:most]
+        if purpose:
+            self._visits.update((purpose, name) for name in chosen)
+        return chosen
+
+    def spotted(self, look: Look) -> bool:
+        """Whether some place is far above its own noise. One small prop hardly moves the image's mean."""
+        return np.maximum(blur(look.costs, 1.0) - 5 * self._objective.noise(look), 0).mean() > 2 * LEAST_PRICE
+
+    def solids(self, look: Look, most: int, purpose: str) -> list[str]:
+        changeable = dict.fromkeys(term.subject for term in self._unknowns.having("placement", "shape"))
+        ids = {name: self._stage.things[name].ids for name in changeable if name in self._stage.things}
+        return self._ranked(look, look.frame.objects, ids, most, purpose)
+
+    def materials(self, look: Look, most: int, purpose: str = "") -> list[str]:
+        ids = {
+            t.subject: (self._stage.material_ids[t.subject],)
+            for t in self._unknowns.having("albedo", "material")
+        }
+        return self._ranked(look, look.frame.materials, dict(ids), most, purpose)
+
+    def lights(self, look: Look, most: int) -> list[str]:
+        """The brightest."""
+        shares = {name: float(np.minimum(image, 4).mean()) for name, image in look.frame.lamps.items()}
+        names = dict.fromkeys(term.subject for term in self._unknowns.having("light"))
+        return sorted(names, key=lambda name: -shares.get(name, 0))[:most]
+
+    def tones(self, look: Look) -> list[Term]:
+        """The terms that need no renders: all lamps, and the colours that are suspect or already changed."""
+        names = set(self.materials(look, 20))
+        colors = [t for t in self._unknowns.having("albedo") if t.subject in names or look.x[t.index].any()]
+        return self._unknowns.having("lamp", "exposure") + colors
+
+    def colors_of(self, look: Look, name: str) -> list[Term]:
+        """The colours of the materials that show mostly on one solid."""
+        materials = look.frame.materials
+        own = materials[np.isin(look.frame.objects, self._stage.things[name].ids)]
+        numbers = {
+            number for number in np.unique(own) if 2 * (own == number).sum() > (materials == number).sum()
+        }
+        return [t for t in self._unknowns.having("albedo") if self._stage.material_ids[t.subject] in numbers]

@@ -1,0 +1,100 @@
+"""Looks closely at single objects and materials. A small prop's turn or gloss is lost in the whole image."""
+
+import numpy as np
+
+from ...vision.imaging import size_of, surroundings
+from .change_review import pruned
+from .descent import Descent
+from .objective import Level, Look, Objective
+from .parameters import ring
+from .protocol import Array, Box, Frame, Shot
+from .unknowns import SOLID_ROLES, Term, Unknowns
+
+MOST_CLOSE_UPS = 10
+# A close-up has about this many pixels, unless the target has fewer there.
+PIXELS = 2600
+# Larger shares of the image are seen better in the whole, with their shadows.
+LARGEST_SHARE = 0.045
+# An error this many times the noise may be a false minimum.
+STUCK = 2
+# By the number of a term's coordinates.
+LEAPS = {1: np.array([[-0.6], [-0.3], [0.3], [0.6]]), 2: ring(8, 0.5)}
+
+
+class CloseUp(Objective):
+    """The comparison within a box, given as shares of the image."""
+
+    def __init__(self, whole: Objective, box: Array) -> None:
+        full = np.array(size_of(whole.image))
+        shrink = min(1, np.sqrt(PIXELS / np.prod((box[2:] - box[:2]) * full)))
+        self._whole, self._size = whole, np.ceil(full * shrink).astype(int)
+        corners = box.reshape(2, 2) * self._size
+        self._box = np.concatenate([np.floor(corners[0]), np.ceil(corners[1])]).astype(int)
+        super().__init__(whole.stage, whole.picture.part(tuple(self._size), tuple(self._box)), whole.stop)
+        self.unknowns = whole.unknowns
+        width = round(np.sqrt(np.prod(self._box[2:] - self._box[:2]) / 0.75))
+        self.levels = (
+            Level(width, 2 / width, width // 2, 0.35, width),
+            Level(2 * width, 1 / width, width, 0.15, width),
+        )
+
+    def render(self, x: Array, shot: Shot) -> Frame:
+        """At a whole magnification, so that the box stays on whole pixels."""
+        zoom = max(1, round(shot.size[0] / self.image.shape[1]))
+        size, window = (tuple((zoom * numbers).tolist()) for numbers in (self._size, self._box))
+        return self._whole.render(x, shot._replace(size=size, window=window))
+
+    def colors(self, x: Array, shot: Shot, window: Box) -> Array:
+        return self.render(x, shot).color
+
+
+def close_ups(objective: Objective, look: Look, changed: list[Term]) -> list[tuple[Array, list[Term]]]:
+    """A box and the terms to solve in it, for each small solid and material with a changed term."""
+    stage, unknowns, frame = objective.stage, objective.unknowns, look.frame
+    found = []
+    for solid, name in dict.fromkeys(
+        (term.role in SOLID_ROLES, term.subject)
+        for term in changed
+        if term.role in (*SOLID_ROLES, "albedo", "material")
+    ):
+        if solid:
+            mask = np.isin(frame.objects, stage.things[name].ids if name in stage.things else ())
+            terms = unknowns.having(*SOLID_ROLES, subject=name)
+        else:
+            mask = frame.materials == stage.material_ids[name]
+            terms = unknowns.having("albedo", "material", subject=name)
+        box = surroundings(mask, 0.35 if solid else 0.05, 0.01)
+        if np.prod(box[2:] - box[:2]) < LARGEST_SHARE:
+            found.append((box, [term for term in terms if term.penalty_weight <= 2 or term in changed][:12]))
+    return found[:MOST_CLOSE_UPS]
+
+
+def refined(objective: Objective, x: Array, box: Array, terms: list[Term]) -> Array:
+    view = CloseUp(objective, box)
+    near, nearest = view.levels
+
+    def settled(start: Array) -> Look:
+        look = Descent(view, terms).run(view.look(start, near), 5)
+        return Descent(view, terms).run(view.look(look.x, nearest), 4)
+
+    look = settled(x)
+    for _ in range(2):
+        noise, starts = view.noise(look).mean(), _leaps(view.unknowns, look.x, terms)
+        if look.cost < STUCK * noise or not starts:
+            break
+        other = settled(min(starts, key=lambda start: view.look(start, near).cost))
+        if other.cost - noise > 0.6 * (look.cost - noise):
+            break
+        look = other
+    return pruned(view, look, [term for term in terms if not x[term.index].any()])
+
+
+def _leaps(unknowns: Unknowns, x: Array, terms: list[Term]) -> list[Array]:
+    """States of a solid just beyond the reach of derivatives."""
+    states = []
+    for term in terms:
+        if term.role in SOLID_ROLES and len(term.index) <= 2 and not term.whole:
+            for move in LEAPS[len(term.index)]:
+                states.append(x.copy())
+                states[-1][term.index] += move
+    return [state.clip(unknowns.low, unknowns.high) for state in states]

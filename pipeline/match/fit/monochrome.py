@@ -1,0 +1,67 @@
+"""Black-and-white and toned targets, which show brightness but say nothing about colour."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...vision.imaging import blur, resize, sized
+from ...vision.view_transform import View, lattice
+from .protocol import Array, Key, Setting, Shot, Stage
+from .restricted_stage import restricted_stage
+
+WIDTH = 96
+# Root mean squares of chroma, in display values. JPEG leaves a grey image with less than the first.
+COLORLESS, COLORFUL = 0.005, 0.02
+# The degree of the polynomial that gives a toned picture's colour from its brightness.
+TONE_CURVE_DEGREE = 4
+REC_601 = np.array([0.299, 0.587, 0.114], np.float32)
+REC_709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
+GAMMA = 2.2
+# How programs turn display colours into grey.
+CONVERSIONS: list[Callable[[Array], Array]] = [
+    lambda color: color @ REC_601,
+    lambda color: color @ REC_709,
+    lambda color: (color**GAMMA @ REC_709) ** (1 / GAMMA),
+    lambda color: color.mean(axis=-1),
+    lambda color: (color.max(axis=-1) + color.min(axis=-1)) / 2,
+]
+
+
+def in_grey(stage: Stage, image: Array) -> tuple[Stage, Array] | None:
+    """The stage and the 8-bit target in grey, if the target lacks colours that the scene has."""
+    size = sized(image.shape[1] / image.shape[0], WIDTH)
+    target = resize(image / np.float32(255), size)
+    if _hue_variety(target) > COLORLESS:
+        return None
+    render = stage.view(blur(stage.render({}, Shot(size)).color, 0.5))
+    # One hue throughout may also be a white scene under tinted light, and then the tint is to be fitted.
+    if (_rms(_chroma(render)) if _rms(_chroma(target)) < COLORLESS else _hue_variety(render)) < COLORFUL:
+        return None
+    wanted = (target @ REC_601).ravel()
+    convert = min(CONVERSIONS, key=lambda convert: _rms(_beyond_curve(wanted, convert(render).ravel())))
+    view = View(np.repeat(convert(stage.view(lattice()))[..., None], 3, axis=-1))
+    grey = np.repeat((image @ REC_601).round().astype(np.uint8)[..., None], 3, axis=-1)
+    return restricted_stage(stage, _shows_in_grey, view), grey
+
+
+def _shows_in_grey(key: Key, setting: Setting) -> bool:
+    """Materials stay whole: how bright a colour is in grey depends on the filter or the film."""
+    return key.kind != "material" and not setting.color
+
+
+def _chroma(image: Array) -> Array:
+    return image - image.mean(axis=-1, keepdims=True)
+
+
+def _hue_variety(image: Array) -> float:
+    """The chroma that brightness does not predict."""
+    return _rms(_beyond_curve(_chroma(image).reshape(-1, 3), image.mean(axis=-1).ravel()))
+
+
+def _beyond_curve(values: Array, brightness: Array) -> Array:
+    powers = np.vander(brightness, TONE_CURVE_DEGREE + 1)
+    return values - powers @ np.linalg.lstsq(powers, values, rcond=None)[0]
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))

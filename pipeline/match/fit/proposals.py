@@ -1,0 +1,252 @@
+"""Proposals beyond the reach of derivatives: for the camera, for solids, for lights and for single values."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...geometry.transforms import unit
+from ...vision.imaging import blur, nearest, resize, sized
+from .camera_search import viewpoints
+from .candidates import Suspects
+from .descent import Descent, misfit
+from .edge_matching import Drawing, Outlines, search
+from .objective import Look, Objective
+from .parameters import SHIFT, TURN, ScalarParameter, orbit, ring, turn_between
+from .protocol import Array, Frame, Shot
+from .unknowns import REQUESTED_RELUCTANCE, Term, restricted, without
+
+SURVEY_WIDTH = 192
+EXITS = (0.8, 1.6, 2.4)
+UNSEEN_PIXELS = 4
+MOST_COUNTS = 4
+MOST_STRIDES = 12
+TURN_SCAN = np.array([-0.25, 0.25, -0.5, 0.5, -1, 1, -1.57, 1.57, 3.14])
+VALUE_SCAN = np.array([-0.7, -0.35, 0.35, 0.7])
+LIGHT_ORBITS = np.array(
+    [(0.35, 0), (-0.35, 0), (0.8, 0), (-0.8, 0), (0, 0.3), (0, -0.3), (1.5, 0), (-1.5, 0)]
+)
+
+
+class Jumps:
+    def __init__(self, objective: Objective, suspects: Suspects) -> None:
+        self._objective, self._unknowns, self._suspects = objective, objective.unknowns, suspects
+        self.outlines = Outlines(objective.image, sized(objective.aspect, SURVEY_WIDTH))
+
+    def survey(self, x: Array) -> tuple[Frame, Drawing]:
+        frame = self._objective.render(x, Shot(self.outlines.size))
+        return frame, Drawing(frame, self._objective.stage.view(blur(frame.color, 1.0)))
+
+    def cameras(self, x: Array) -> list[tuple[float, Array]]:
+        """States with other cameras, each with how much better its outlines match."""
+        if not self._unknowns.having("camera"):
+            return []
+        return viewpoints(self._unknowns, x, *self.survey(x), self.outlines)
+
+    def solids(self, look: Look, names: list[str]) -> Look:
+        """Move each solid to where its outline is in the target, if a render agrees."""
+        unknowns, suspects = self._unknowns, self._suspects
+        names = [name for name in names if name not in unknowns.backdrops and self._slides(name)]
+        colors = {name: suspects.colors_of(look, name) for name in names}
+        # A misplaced solid may have taken its background's colour, or shrunk to hide.
+        disguise = {
+            n: colors[n] + [t for t in unknowns.having("placement", subject=n) if t not in self._slides(n)]
+            for n in names
+        }
+        found = []
+        if names:
+            plain = without(look.x, [term for name in names for term in disguise[name]])
+            frame, drawing = self.survey(plain)
+            found = [(name, self._places(look, plain, name, frame, drawing)) for name in names]
+        for name in self._unseen(look):
+            colors[name] = disguise[name] = []
+            summoned = self._summon(look, name)
+            found.append((name, self._places(look, summoned, name, *self.survey(summoned))))
+        for name, places in sorted(found, key=lambda pair: -max((score for score, _ in pair[1]), default=0)):
+            start, span = without(look.x, disguise[name]), unknowns.poses[name][1]
+            states = []
+            for _, coordinates in places:
+                states.append(start.copy())
+                states[-1][span] = coordinates
+            better = self.best(look, states, colors[name], name)
+            if not better.x[span].any() or self._welcome(look, better, name):
+                look = better
+        return look
+
+    def put_back(self, look: Look) -> Look:
+        """A solid of the wrong colour may have slid out of sight. Try it where it was, freely recoloured."""
+        for name, thing in self._objective.stage.things.items():
+            slides = [term for term in self._slides(name) if look.x[term.index].any()]
+            if slides and np.isin(look.frame.objects, thing.ids).sum() < UNSEEN_PIXELS:
+                home = self._objective.look(without(look.x, slides), look.level)
+                colors = self._suspects.colors_of(home, name)
+                free = [replace(term, penalty_weight=REQUESTED_RELUCTANCE) for term in colors]
+                look = min(look, Descent(self._objective, free).run(home, 6), key=lambda one: one.cost)
+        return look
+
+    def _welcome(self, before: Look, after: Look, name: str) -> bool:
+        """Whether the place that a solid went to is the better for it. Leaving a wrong one is not enough."""
+        ids = self._objective.stage.things[name].ids
+        arrival = np.isin(after.frame.objects, ids) & ~np.isin(before.frame.objects, ids)
+        return (resize(arrival, after.target.grid) * (after.costs - before.costs)).sum() <= 0
+
+    def counts(self, look: Look) -> Look:
+        """Step the whole numbers that are nearest to the worst error, for as long as each step gains."""
+        unknowns, things, spot = self._unknowns, self._objective.stage.things, self._worst_spot(look)
+        terms = [term for term in unknowns.having("shape") if term.whole and term.subject in things]
+        terms.sort(key=lambda term: (not term.requested, np.linalg.norm(things[term.subject].center - spot)))
+        for term in terms[:MOST_COUNTS]:
+            # Never a leap in the dark: one more level of subdivision is already four times the work.
+            strides = [-1, 1]
+            for _ in range(MOST_STRIDES):
+                moves = np.outer(strides, np.arange(unknowns.size) == term.index[0])
+                states = (look.x + moves).clip(unknowns.low, unknowns.high)
+                better = self.best(look, [x for x in states if (x != look.x).any()], [], term.subject)
+                if better is not look:
+                    stride = (better.x - look.x)[term.index[0]]
+                    look, strides = better, [stride + np.sign(stride)]
+                elif len(strides) == 1:
+                    strides = [-1, 1]
+                else:
+                    break
+        return look
+
+    def _slides(self, name: str) -> list[Term]:
+        terms = self._unknowns.having("placement", subject=name)
+        return [term for term in terms if term.aspect in ("position", "turn", "height")]
+
+    def _places(
+        self, look: Look, x: Array, name: str, frame: Frame, drawing: Drawing
+    ) -> list[tuple[float, Array]]:
+        pose, span = self._unknowns.poses[name]
+        template = drawing.template(pose.thing.ids, 120)
+        if template is None:
+            return []
+        index = np.concatenate([term.index for term in self._slides(name)]) - span.start
+        reach = self._reach(name)
+        spread = np.array([reach, reach, 0.3 * reach, 0, 0, 0.4])[index]
+        to_clip = frame.projection @ np.linalg.inv(frame.camera)
+        back = np.linalg.inv(pose.motion(x[span]))
+        # Places that something else already explains are less likely.
+        unexplained = resize(look.squares / (look.squares + 0.05**2), self.outlines.size)
+        unexplained[np.isin(drawing.objects, pose.thing.ids)] = 0.7
+
+        def coordinates(moves: Array) -> Array:
+            moved = np.tile(x[span], (len(moves), 1))
+            moved[:, index] += moves
+            return moved
+
+        def score(moves: Array, stage: int) -> Array:
+            matrices = to_clip @ pose.motion(coordinates(moves)) @ back
+            colors = self.outlines.color_score(template, matrices, stage, 0.8 * unexplained)
+            return self.outlines.edge_score(template, matrices, stage) + 0.6 * colors
+
+        peaks = search(score, spread, np.array([1, 1, 1, 1, 1, 2])[index], 1500, 4)
+        places = [(value, coordinates(move[None])[0]) for value, move in peaks if value > 0.55 * peaks[0][0]]
+        # Only a better outline is a reason to move. Pixel error alone would reward hiding.
+        staying = self.outlines.edge_score(template, to_clip)
+        places = [
+            (value, place)
+            for value, place in places
+            if self.outlines.edge_score(template, to_clip @ pose.motion(place) @ back) > staying + 0.05
+        ]
+        if np.array_equal(x[span], look.x[span]):
+            # A short move is left to derivatives, where it competes with a change of shape.
+            short = 1.5 * self._slides(name)[0].step
+            places = [(value, place) for value, place in places if np.abs(place - x[span]).max() > short]
+        if drawing.cuts(pose.thing.ids):
+            # What belongs just outside the frame has no outline to be found by.
+            exits = np.vstack([ring(12, radii) for radii in EXITS]) @ np.eye(2, 6)[:, index]
+            exits = coordinates(exits)
+            gone = self.outlines.outside(template, to_clip @ pose.motion(exits) @ back)
+            places += [(0, place) for place in exits[gone][:1]]
+        return [*places, (0, np.zeros_like(x[span]))] if look.x[span].any() else places
+
+    def _unseen(self, look: Look) -> list[str]:
+        """The few solids, hidden or out of frame, that are nearest to the worst error."""
+        things, spot = self._objective.stage.things, self._worst_spot(look)
+        areas = np.bincount(
+            look.frame.objects.ravel(), minlength=max(max(t.ids, default=0) for t in things.values()) + 1
+        )
+        distances = {
+            name: float(np.linalg.norm(pose.thing.center - spot)) / self._unknowns.distance(pose.thing)
+            for name, (pose, _) in self._unknowns.poses.items()
+            if pose.thing.ids and areas[list(pose.thing.ids)].sum() < UNSEEN_PIXELS and self._slides(name)
+        }
+        return sorted((name for name in distances if distances[name] < 0.3), key=distances.__getitem__)[:2]
+
+    @staticmethod
+    def _worst_spot(look: Look) -> Array:
+        costs = blur(look.costs, 1.5)
+        return nearest(look.frame.position, look.target.grid).reshape(-1, 3)[costs.argmax()]
+
+    def _summon(self, look: Look, name: str) -> Array:
+        """Put a solid over the worst error, where at least it can be seen."""
+        pose, span = self._unknowns.poses[name]
+        eye, normal = look.frame.camera[:3, 3], pose.axes[2]
+        ray = self._worst_spot(look) - eye
+        along = (pose.thing.center - eye) @ normal / (ray @ normal + 1e-9)
+        proposal = look.x.copy()
+        proposal[span][SHIFT] = (
+            (eye + ray * np.clip(along, 0.5, 1) - pose.thing.center) @ pose.axes.T / pose.length
+        )
+        return restricted(look.x, proposal[None], self._slides(name))[0]
+
+    def lights(self, x: Array, name: str) -> list[Array]:
+        """A light swung around the subject, still aimed at it."""
+        terms = [
+            t
+            for t in self._unknowns.having("light", subject=name)
+            if not isinstance(t.chart, ScalarParameter)
+        ]
+        if not terms:
+            return []
+        pose, span = self._unknowns.poses[name]
+        motion, back = pose.motion(x[span]), unit(pose.thing.matrix[:3, 2])
+        offset = motion[:3, :3] @ pose.pivot + motion[:3, 3] - self._unknowns.focus
+        swing = orbit(motion[:3, :3] @ back if pose.thing.light_type == "SUN" else offset, *LIGHT_ORBITS.T)
+        aim = swing @ motion[:3, :3] @ back
+        turn = turn_between(back, aim)
+        proposals = np.tile(x, (len(swing), 1))
+        proposals[:, span] = pose.coordinates(self._unknowns.focus + swing @ offset, turn)
+        if pose.gaze:
+            proposals[:, span][:, TURN] = x[span][TURN]
+        return list(restricted(x, proposals, terms))
+
+    def scan(self, x: Array, term: Term) -> list[Array]:
+        """A single value across its range."""
+        index = term.index[0]
+        moves = TURN_SCAN if term.aspect == "turn" else VALUE_SCAN
+        values = np.unique(np.clip(x[index] + moves, self._unknowns.low[index], self._unknowns.high[index]))
+        return [
+            np.where(np.arange(len(x)) == index, value, x) for value in values if abs(value - x[index]) > 0.1
+        ]
+
+    def best(self, look: Look, states: list[Array], tones: list[Term], solid: str = "") -> Look:
+        """Judge states as they would look once `tones` had been solved again."""
+        objective = self._objective
+        if not states:
+            return look
+        descent = Descent(objective, tones)
+        bar = descent.promise(look)
+        trials = [objective.look(state, look.level) for state in states]
+        promises = [descent.promise(trial) for trial in trials]
+        if min(promises) > bar - 5 * objective.noise(look).mean() * look.target.correlation - 0.002 * bar:
+            return look
+        winner = Descent(objective, tones).run(trials[int(np.argmin(promises))], 3)
+        gain = Descent(objective, tones).run(look, 3).cost - winner.cost
+        return winner if gain > (self._doubt(winner, solid, tones) if solid else 0) else look
+
+    def _doubt(self, look: Look, name: str, colors: list[Term]) -> float:
+        """What a jump must gain. A far, recoloured and still poor match is probably something else."""
+        place = resize(np.isin(look.frame.objects, self._objective.stage.things[name].ids), look.target.grid)
+        boldness = 0.2 + 0.6 * max((np.abs(look.x[term.index]).max() for term in colors), default=0)
+        if name in self._unknowns.poses:
+            span = self._unknowns.poses[name][1]
+            distance = np.linalg.norm(look.x[span][SHIFT]) / self._reach(name)
+            boldness += 0.2 * distance**2 + np.linalg.norm(look.x[span][TURN])
+        return float(boldness * misfit(self._objective, look, np.minimum(3 * blur(place, 1.0), 1)))
+
+    def _reach(self, name: str) -> float:
+        """How far a solid is usually misplaced, in its radii."""
+        thing = self._objective.stage.things[name]
+        return max(1.2, 0.09 * self._unknowns.distance(thing) / thing.radius)

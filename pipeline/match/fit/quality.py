@@ -1,0 +1,63 @@
+"""Says how like the target a fitted scene is, where it differs most, and what would help."""
+
+import numpy as np
+
+from ....schemas.fit import MatchQuality
+from ...vision.imaging import blur, nearest, resize
+from .objective import FINE, Look, Objective
+from .protocol import Array, Stage
+
+# The differences, in display values and beyond render noise, that a good match may have: over the whole
+# image, and in its worst spot.
+GOOD_OVERALL, GOOD_SPOT = 0.012, 0.08
+# The blur, in pixels of the comparison, that defines a spot; and how far its noise may pass the usual.
+SPOT_SIGMA, NOISE_PEAK = 1.5, 3
+# A backdrop that was dimmed by less than this, in display values, still looks white.
+VISIBLE_DIMMING = 0.03
+# An object's error is divided by its area to this power: between its sum, by which a floor would always be
+# worst, and its mean, by which a speck would.
+AREA_POWER = 0.7
+
+UNRELATED = MatchQuality(
+    level="unrelated",
+    explanation="The target shows something other than this scene, so nothing was changed. "
+    "To build what it shows, choose a model. "
+    "If it does show this scene, aim the camera roughly as in the target and run again.",
+)
+OTHER_SHAPES = (
+    "The target has shapes or surfaces that this scene lacks, and no setting supplies them: "
+    "choose a model to build them, or model them and run again."
+)
+STUCK = "Correct that place roughly by hand and run again, or choose a model."
+NOT_WHITE = "This view transform cannot show the target's pure white backdrop: Standard can."
+
+
+def assess(objective: Objective, x: Array, original: Array, *, same_geometry: bool) -> MatchQuality:
+    """`original` is the 8-bit target before its backdrop was dimmed."""
+    look = objective.look(x, FINE)
+    objective.forget_noise()
+    noise = objective.noise(look)
+    dimming = resize(original / np.float32(255) - objective.image, look.target.grid)
+    spots = blur(look.squares, SPOT_SIGMA) - NOISE_PEAK * noise
+    close = look.error - noise.mean() < GOOD_OVERALL**2 and spots.max() < GOOD_SPOT**2
+    advice = [] if close else [STUCK if same_geometry else OTHER_SHAPES]
+    if dimming.max() > VISIBLE_DIMMING:
+        advice.append(NOT_WHITE)
+    if not advice:
+        return MatchQuality(level="good")
+    difference = np.abs(look.residual + dimming).mean()
+    where = "" if close else f", and most {_worst_place(objective.stage, look)}"
+    left = f"This is not yet a good match: colors differ by {difference:.1%} on average{where}."
+    return MatchQuality(level="partial", explanation=" ".join([left, *advice]))
+
+
+def _worst_place(stage: Stage, look: Look) -> str:
+    objects = nearest(look.frame.objects, look.target.grid)
+    errors, areas = np.bincount(objects.ravel(), look.squares.ravel()), np.bincount(objects.ravel())
+    number = int((errors / np.maximum(areas, 1) ** AREA_POWER).argmax())
+    row, column = np.unravel_index((look.squares * (objects == number)).argmax(), objects.shape)
+    vertical = ("top", "middle", "bottom")[3 * row // objects.shape[0]]
+    horizontal = ("left", "center", "right")[3 * column // objects.shape[1]]
+    owners = [thing for thing in stage.things.values() if number in thing.ids]
+    name = f'"{max(owners, key=lambda thing: len(thing.ids)).name}"' if owners else "the background"
+    return f"on {name} ({vertical} {horizontal})"

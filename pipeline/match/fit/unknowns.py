@@ -1,0 +1,302 @@
+"""Everything that the fit may solve for, as one vector cut into terms that switch on and off whole."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ...geometry.transforms import aim, unit
+from .parameters import COLOR_FLOOR, Pose, ScalarParameter
+from .protocol import Array, Frame, Key, Setting, Stage, Thing, Values
+
+Role = Literal["camera", "lamp", "exposure", "light", "albedo", "material", "placement", "shape"]
+# The roles whose derivatives can be read from the passes of one render.
+TONE_ROLES = ("lamp", "exposure", "albedo")
+SOLID_ROLES: tuple[Role, ...] = ("placement", "shape")
+
+# How much more evidence a change needs than an ordinary one.
+MATERIAL_RELUCTANCE = {
+    "roughness": 1,
+    "base_color": 1,
+    "metallic": 3,
+    "specular": 4,
+    "coat": 6,
+    "transmission": 6,
+}
+MINOR_INPUTS = (
+    "Subsurface",
+    "Sheen",
+    "Coat",
+    "Thin Film",
+    "Anisotropic",
+    "Specular Tint",
+    "Diffuse Roughness",
+    "Weight",
+)
+REQUESTED_RELUCTANCE = 0.3
+# Floors and walls, which are told from props by looking larger than this angle, in radians.
+BACKDROP_ANGLE = 0.4
+
+
+@dataclass(eq=False)
+class Term:
+    role: Role
+    subject: str
+    aspect: str
+    chart: ScalarParameter | Pose
+    span: slice
+    """The chart's coordinates in the vector."""
+    index: Array
+    """Those that belong to this term."""
+    penalty_weight: float
+    step: float
+    """A change that the coarsest comparison just resolves."""
+
+    @property
+    def requested(self) -> bool:
+        return self.penalty_weight == REQUESTED_RELUCTANCE
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.chart, ScalarParameter) and self.chart.setting.whole
+
+
+class Unknowns:
+    def __init__(self, stage: Stage, frame: Frame) -> None:
+        self.stage = stage
+        self.terms: list[Term] = []
+        self.poses: dict[str, tuple[Pose, slice]] = {}
+        self.backdrops: set[str] = set()
+        self._charts: list[tuple[ScalarParameter | Pose, slice]] = []
+        self._eye, self.focus = frame.camera[:3, 3], focus_of(frame)
+        self._frame = frame
+        self.size = 0
+        movable = {key.name for key in stage.settings if key.kind == "object" and "." not in key.prop}
+        dials = [key for key in stage.settings if key.kind != "object" or "." in key.prop]
+        lenses = [key for key in dials if key.prop.startswith("camera.")]
+        for thing in sorted(stage.things.values(), key=lambda thing: thing.kind != "camera"):
+            if thing.kind == "solid" and thing.radius > BACKDROP_ANGLE * self.distance(thing):
+                self.backdrops.add(thing.name)
+            if thing.name in movable:
+                (self._add_solid if thing.kind == "solid" else self._add_aimed)(thing)
+            for key in lenses if thing.kind == "camera" else ():
+                self._add_dial(key, stage.settings[key])
+        for key in dials:
+            if key not in lenses:
+                self._add_dial(key, stage.settings[key])
+        self._lookup: dict[tuple[Role, str | None], list[Term]] = {}
+        for term in self.terms:
+            for subject in (None, term.subject):
+                self._lookup.setdefault((term.role, subject), []).append(term)
+        self.low = np.concatenate([[], *(chart.low for chart, _ in self._charts)])
+        self.high = np.concatenate([[], *(chart.high for chart, _ in self._charts)])
+
+    def distance(self, thing: Thing) -> float:
+        return max(float(np.linalg.norm(thing.center - self._eye)), 1e-6)
+
+    def values(self, x: Array) -> Values:
+        values: Values = {}
+        for index in np.unique(
+            np.searchsorted([span.stop for _, span in self._charts], np.flatnonzero(x), "right")
+        ):
+            chart, span = self._charts[index]
+            values |= chart.values(x[span])
+        for key, color in list(values.items()):
+            # A lamp's colour keeps its brightest channel, and its energy takes up the rest.
+            power = key._replace(prop={"light.color": "light.energy", "color": "strength"}.get(key.prop, ""))
+            if (
+                power in self.stage.settings
+                and color.max() > 0
+                and self.stage.settings[key].value.max() > 0.5
+            ):
+                share = color.max() / self.stage.settings[key].value.max()
+                values[key], values[power] = (
+                    color / share,
+                    values.get(power, self.stage.settings[power].value) * share,
+                )
+        return values
+
+    def having(self, *roles: Role, subject: str | None = None) -> list[Term]:
+        return [term for role in dict.fromkeys(roles) for term in self._lookup.get((role, subject), ())]
+
+    def active(self, x: Array) -> list[Term]:
+        changed = set(np.flatnonzero(x).tolist())
+        return [term for term in self.terms if not changed.isdisjoint(term.index.tolist())]
+
+    def keep_colors_above(self, darkest: float) -> None:
+        """From here on, no channel of a base colour falls below this, or further if it began below."""
+        for term in self.having("albedo"):
+            assert isinstance(term.chart, ScalarParameter)
+            self.low[term.index] = term.chart.coordinates(np.minimum(term.chart.setting.value, darkest))
+
+    def _place(self, chart: ScalarParameter | Pose) -> slice:
+        span = slice(self.size, self.size + len(chart.low))
+        self._charts.append((chart, span))
+        self.size = span.stop
+        return span
+
+    def _add_pose(
+        self, pose: Pose, role: Role, step: float, aspects: dict[str, tuple[list[int], float]]
+    ) -> None:
+        name, span = pose.thing.name, self._place(pose)
+        self.poses[name] = pose, span
+        own = [
+            self.stage.settings.get(Key("object", name, prop)) for prop in ("location", "rotation", "scale")
+        ]
+        unbound = all(setting and not setting.frozen for setting in own)
+        for aspect, (coordinates, penalty_weight) in aspects.items():
+            prop = "location" if coordinates[0] < 3 else "rotation" if coordinates[0] < 6 else "scale"
+            setting = self.stage.settings.get(Key("object", name, prop))
+            if setting and (free := [c for c in coordinates if unbound or pose.allows(c)]):
+                penalty_weight = REQUESTED_RELUCTANCE if setting.requested else penalty_weight
+                self.terms.append(
+                    Term(role, name, aspect, pose, span, span.start + np.array(free), penalty_weight, step)
+                )
+
+    def _add_aimed(self, thing: Thing) -> None:
+        reach = max(float(np.linalg.norm(thing.center - self.focus)), 1e-3)
+        own = unit(thing.matrix[:3, :3].T)
+        aspects = {
+            "position": ([0, 1, 2], 1.0),
+            "aim": ([3, 4, 5] if thing.kind == "camera" else [3, 4], 1.0),
+        }
+        aspects.pop({"SUN": "position", "POINT": "aim"}.get(thing.light_type, ""), None)
+        locked = any(self._frozen(thing.name, prop) for prop in ("location", "rotation"))
+        pose = Pose(thing, self.stage, thing.center, np.eye(3) if locked else own, 0.2 * reach, 0.2)
+        if (
+            thing.light_type == "SPOT"
+            and not locked
+            and Key("object", thing.name, "rotation") in self.stage.settings
+        ):
+            # Otherwise every shift would sweep the cone over the scene, and need a turn to undo that.
+            pose.gaze = reach
+        self._add_pose(
+            pose,
+            "camera" if thing.kind == "camera" else "light",
+            0.1 if thing.kind == "camera" else 0.45,
+            aspects,
+        )
+
+    def _frozen(self, name: str, prop: str) -> bool:
+        setting = self.stage.settings.get(Key("object", name, prop))
+        return bool(setting and setting.frozen)
+
+    def _add_solid(self, thing: Thing) -> None:
+        footing = self.stage.footing(thing.name)
+        origin = thing.matrix[:3, 3]
+        # Turning about the origin changes one property only; growing from the foot keeps the contact.
+        pivot = origin if np.linalg.norm(origin - thing.center) < 1.5 * thing.radius else thing.center
+        pivot = pivot - footing.normal * ((pivot - footing.foot) @ footing.normal)
+        aspects = {"position": ([0, 1], 1.0)}
+        aspects |= {"turn": ([5], 1.5)} if abs(footing.normal[2]) > 0.7 else {"twist": ([5], 4.0)}
+        if not footing.carries:
+            aspects |= {"size": ([6], 4.0), "proportions": ([7, 8, 9], 6.0)}
+            if not footing.resting:
+                aspects |= {"height": ([2], 2.0), "tilt": ([3, 4], 4.0)}
+        if thing.name in self.backdrops:
+            aspects = {aspect: (coordinates, 5 * r) for aspect, (coordinates, r) in aspects.items()}
+        projection = self._frame.projection
+        depth = 1 if projection[3, 3] else self.distance(thing)
+        step = min(0.6, 0.04 * depth / min(projection[0, 0], projection[1, 1]) / thing.radius)
+        pose = Pose(thing, self.stage, pivot, aim(footing.normal).T, thing.radius, 1)
+        self._add_pose(pose, "placement", step, aspects)
+
+    def _add_dial(self, key: Key, setting: Setting) -> None:
+        role, penalty_weight = self._classify(key, setting)
+        if setting.requested:
+            penalty_weight = REQUESTED_RELUCTANCE
+        if not penalty_weight or setting.low >= setting.high:
+            return
+        size = float(np.abs(setting.value).max())
+        if setting.color:
+            # Brightness belongs to a lamp's energy, so its colour is the dearer way to change it.
+            dial = ScalarParameter(
+                key,
+                setting,
+                0.2 if role == "lamp" else 1,
+                COLOR_FLOOR * (min(1, size) if role == "lamp" else 1),
+            )
+        elif setting.whole:
+            dial = ScalarParameter(key, setting, 1)
+        elif role == "exposure":
+            dial = ScalarParameter(key, setting, 0.3)
+        elif setting.high - setting.low <= 2:
+            dial = ScalarParameter(key, setting, setting.high - setting.low)
+        elif setting.low >= 0 and setting.value.min() > 0:
+            dial = ScalarParameter(key, setting, {"camera": 0.2, "light": 1.5}.get(role, 1), 0)
+        else:
+            dial = ScalarParameter(key, setting, 60 if setting.angle else max(size, 0.5))
+        span = self._place(dial)
+        step = 0.1 if key.prop == "light.spot_angle" or role == "camera" else 0.25
+        self.terms.append(
+            Term(role, key.name, key.prop, dial, span, np.arange(span.start, span.stop), penalty_weight, step)
+        )
+
+    def _classify(self, key: Key, setting: Setting) -> tuple[Role, float]:
+        """A property's role and penalty weight, which is 0 for those that change only on request."""
+        prop, lit = key.prop.removeprefix("light."), setting.value.min() > 0.002
+        if key.kind == "scene":
+            return "exposure", 1.5
+        if key.kind == "material":
+            return (
+                "albedo" if prop == "base_color" and setting.value.max() > 0.01 else "material",
+                self._material(key),
+            )
+        if key.kind == "world" or prop != key.prop:
+            if prop in ("energy", "strength", "color"):
+                grouped = key.name in self.stage.lamps and (
+                    lit or (prop == "color" and setting.value.max() > 0.002)
+                )
+                return "lamp" if grouped else "light", 1
+            return "light", 2
+        if prop.startswith("camera."):
+            return "camera", 0 if "shift" in prop else 1
+        if prop.startswith("shape_key."):
+            return "shape", 1
+        # Geometry Nodes inputs have labels. Other settings have identifiers, and many are unused at 0.
+        labelled = not prop.rsplit(".", 1)[1].islower()
+        return "shape", 1 if labelled else 1.5 if setting.value.any() else 3
+
+    def _material(self, key: Key) -> float:
+        def found(prop: str, default: float) -> float:
+            setting = self.stage.settings.get(key._replace(prop=prop))
+            return float(setting.value[0]) if setting else default
+
+        in_use = {
+            "emission_color": found("emission_strength", 1) > 0,
+            "emission_strength": found("emission_strength", 0) > 0,
+            "alpha": found("alpha", 1) < 1,
+            "ior": found("transmission", 0) > 0,
+        }
+        if key.prop in in_use:
+            return 1.5 * in_use[key.prop]
+        if key.prop.startswith("node."):
+            return 0 if key.prop.rsplit(".", 1)[1].startswith(MINOR_INPUTS) else 2
+        return MATERIAL_RELUCTANCE.get(key.prop, 0)
+
+
+def focus_of(frame: Frame) -> Array:
+    """The point that the camera looks at."""
+    height, width = frame.objects.shape
+    middle = np.s_[height // 4 : -(height // 4), width // 4 : -(width // 4)]
+    eye, forward = frame.camera[:3, 3], -frame.camera[:3, 2]
+    points = frame.position[middle][frame.objects[middle] > 0]
+    if not len(points):
+        points = frame.position[frame.objects > 0]
+    return eye + forward * (np.median((points - eye) @ forward) if len(points) else 10)
+
+
+def without(x: Array, terms: Iterable[Term]) -> Array:
+    x = x.copy()
+    for term in terms:
+        x[term.index] = 0
+    return x
+
+
+def restricted(x: Array, proposals: Array, terms: list[Term]) -> Array:
+    """Take from proposals only what these terms may change."""
+    index = np.concatenate([term.index for term in terms])
+    states = np.tile(x, (len(proposals), 1))
+    states[:, index] = proposals[:, index]
+    return states

@@ -1,0 +1,253 @@
+"""One round of the match loop: build, fit, screenshot, critique."""
+
+import itertools
+import time
+from pathlib import Path
+
+from ...agents import roles
+from ...schemas import jobs
+from ...schemas.checks import Check, Checks, write_checks
+from ...schemas.commands import Fit
+from ...schemas.errors import LoopError
+from ...schemas.fit import FitOptions, FitResult
+from ...schemas.receipts import Receipt
+from ...schemas.replies import Build, Order
+from ...schemas.spec import match_spec
+from ...schemas.state import Mode, Round
+from ...schemas.transactions import Reply
+from ...schemas.verdicts import PASS_MARK
+from ..runtime import asking, calls, history
+from ..runtime.context import Run
+from ..runtime.folder import DIGEST
+from ..runtime.live_scene import LiveScene
+from ..runtime.tasks import Task, ready
+from ..runtime.workers import WorkerLostError
+from ..workflows import specs
+from . import briefs, exit_rules, props
+
+TRIAL_SECONDS = 120
+PREVIEW_SECONDS = 1
+MAX_LOOKS = 3
+OVERTAKEN = -1
+KEPT_CHANGING = "You kept changing what the run was working on; resume it when you are done."
+
+
+def play(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
+    """Make the next round. False if there was only the fit, and it changed nothing."""
+    state = run.state
+    base = state.chain(state.current)
+    made: list[str] = []
+    summary, fit = [], None
+    options = FitOptions(scope=state.match.scope.model_copy(deep=True), owner=state.id, built=mode != "fit")
+    # A repair or an optimisation is meant to leave the picture as it is.
+    fitting = mode not in ("repair", "optimize")
+    if mode != "fit":
+        build, made = yield from _build(run, live, mode, base)
+        summary.append(build.plan)
+        if all(round_.mode == "start" for round_ in state.rounds):
+            state.forecast = build.forecast
+        options.requested = [
+            p for command in build.commands if isinstance(command, Fit) for p in command.properties
+        ]
+        options.scope.locked += build.leave
+        fitting &= build.fit or not state.notes
+    if fitting:
+        fit, fitted = yield from _fit(run, live, base + made, options)
+        made, summary = made + fitted, summary + fit.findings
+        for warning in fit.warnings:
+            run.warn(warning)
+    if made:
+        live.mark(f"Round {len(state.rounds)}")
+        yield from record(run, live, mode, made, summary=" ".join(summary), fit=fit)
+    elif fit:
+        state.rounds[state.current].quality = fit.quality
+    return bool(made)
+
+
+def _folder(run: Run) -> Path:
+    return run.folder / "rounds" / str(len(run.state.rounds))
+
+
+def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple[Build, list[str]]]:
+    state, number = run.state, len(run.state.rounds)
+    parent = state.rounds[state.current]
+
+    def compose() -> Task[calls.Brief]:
+        yield from live.hold(base)
+        state.looks[key] = live.revision
+        receipt, measured = parent.receipt, run.folder / "rounds" / str(parent.number)
+        if live.scene.camera and live.edited_since(parent.revision):
+            measured = _folder(run) / "before"
+            receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
+            yield from _assess(live, base, receipt, measured)
+        scene = yield from live.mirrored(base, lambda mirror: jobs.InspectJob(mirror=mirror), jobs.Text)
+        return briefs.builder(
+            run.folder, state, mode, scene.text, receipt.path if receipt else None, measured
+        )
+
+    def try_out(build: Build) -> Task[None]:
+        if state.meshes != "fal" and any(isinstance(command, Order) for command in build.commands):
+            raise asking.InvalidReplyError(
+                "Generated meshes cannot be ordered in this run: model the object."
+            )
+        trial = history.draft(number, "build", props.with_boxes(build))
+        try:
+            reply = yield from live.mirrored(
+                base,
+                lambda mirror: jobs.TrialJob(mirror=mirror, transaction=trial),
+                Reply,
+                seconds=TRIAL_SECONDS,
+            )
+        except WorkerLostError:
+            raise asking.InvalidReplyError(
+                "These commands hang or crash Blender: use less geometry."
+            ) from None
+        if reply.error:
+            raise asking.InvalidReplyError(reply.error.sentence())
+
+    tries = 0
+    for look in itertools.count():
+        inputs = [base, mode, state.notes, parent.rejected, look]
+        key = calls.digest(inputs)
+        if state.looks.get(key) == OVERTAKEN:
+            continue
+        if (tries := tries + 1) > MAX_LOOKS:
+            break
+        run.announce(f"Round {number}: building")
+        build = yield from asking.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
+        transaction = history.draft(number, "build", (yield from props.delivered(run, build)))
+        seen = state.looks.get(key, parent.revision)
+        reply = yield from live.commit(base, transaction, seen)
+        if reply and not reply.error:
+            reply.write(_folder(run) / "build-reply.json")
+            return build, [str(transaction.request_id)]
+        state.looks[key] = OVERTAKEN
+        if reply and reply.error and not live.edited_since(seen):
+            run.warn(f"Round {number} was built again. {reply.error.sentence()}")
+    raise LoopError(KEPT_CHANGING)
+
+
+def _fit(
+    run: Run, live: LiveScene, base: list[str], options: FitOptions
+) -> Task[tuple[FitResult, list[str]]]:
+    number, shown = len(run.state.rounds), 0.0
+
+    def watch(progress: jobs.Progress) -> None:
+        nonlocal shown
+        run.fraction = progress.fraction
+        if progress.commands and time.monotonic() - shown > PREVIEW_SECONDS:
+            shown = time.monotonic()
+            live.preview(base, history.draft(number, "fit", progress.commands), seen)
+
+    for _ in range(MAX_LOOKS):
+        run.announce(f"Round {number}: fitting")
+        yield from live.hold(base)
+        seen, options.seconds = live.revision, run.seconds_left
+        result = yield from live.mirrored(
+            base, lambda m: jobs.FitJob(mirror=m, options=options), FitResult, watch=watch
+        )
+        result.write(_folder(run) / "fit.json")
+        if not result.commands:
+            yield from live.hold(base)
+            return result, []
+        transaction = history.draft(number, "fit", result.commands)
+        reply = yield from live.commit(base, transaction, seen)
+        if reply and not reply.error:
+            reply.write(_folder(run) / "fit-reply.json")
+            return result, [str(transaction.request_id)]
+        if reply and reply.error and not live.edited_since(seen):
+            raise LoopError(f"The fit's result was refused: {reply.error.message}")
+    raise LoopError(KEPT_CHANGING)
+
+
+def _assess(
+    live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | None
+) -> Task[jobs.Assessment]:
+    into, terms = str(folder) if folder else None, specs.terms(live.run.state)
+    return live.mirrored(
+        chain,
+        lambda m: jobs.AssessJob(mirror=m, terms=terms, receipt=receipt, measure_into=into),
+        jobs.Assessment,
+    )
+
+
+def uphold_spec(run: Run, live: LiveScene) -> Task[None]:
+    def check(round_: Round) -> Task[list[Check]]:
+        assert round_.receipt
+        return (yield from _assess(live, run.state.chain(round_.number), round_.receipt, None)).checks
+
+    return specs.uphold(run, match_spec(), run.state.rounds, check)
+
+
+def rebuild(run: Run, live: LiveScene, round_: Round) -> Task[None]:
+    """Check that a fresh process makes the same meshes from the run's files alone."""
+    chain, file = run.state.chain(round_.number), str(run.folder / "rounds" / str(round_.number) / DIGEST)
+    if not chain or any(check.layer == 3 for check in round_.checks):
+        return
+    run.announce(f"Round {round_.number}: rebuilding")
+    yield from live.mirrored(chain, lambda m: jobs.DigestJob(mirror=m, file=file), jobs.Text)
+    run.renderer.stop()
+    rebuilt = yield from live.mirrored(chain, lambda m: jobs.RebuildJob(mirror=m, file=file), Checks)
+    # The user's own edits are in none of the run's files, so what differs after them is only listed.
+    edited = any(act.kind in ("scene_edit", "revert") for act in run.state.interventions)
+    for check in rebuilt.checks:
+        check.effect = "listed" if edited and not check.passed else "gate"
+    round_.checks += rebuilt.checks
+
+
+def record(
+    run: Run, live: LiveScene, mode: Mode, made: list[str], *, summary: str = "", fit: FitResult | None = None
+) -> Task[None]:
+    """Look at the scene, and make it a finished round."""
+    state, number = run.state, len(run.state.rounds)
+    parent = state.current if number else None
+    chain = state.chain(parent) + made
+    new = Round(number=number, mode=mode, parent=parent, transactions=made, summary=summary)
+    if fit:
+        new.converged, new.quality = fit.converged, fit.quality
+    new.revision = live.revision
+    if live.scene.camera:
+        run.announce(f"Round {number}: rendering")
+        new.receipt = yield from live.screenshot(chain, f"round-{number}.png")
+        assessment = yield from _assess(
+            live, chain, new.receipt, None if state.provider == "none" else _folder(run)
+        )
+        new.error, new.checks, new.spec = assessment.error, assessment.checks, specs.terms(state).version
+    state.rounds.append(new)
+    state.current, state.result = number, None
+    write_checks(new.all_checks(), run.folder)
+    run.save()
+    if state.provider == "none":
+        run.options.log(new.headline())
+
+
+def criticise(run: Run, live: LiveScene) -> Task[None]:
+    """Give the latest round its gaps, if it has none yet."""
+    state, last = run.state, run.state.rounds[-1]
+    if state.provider == "none" or last.receipt is None or last.gaps is not None:
+        return
+    if last.mode == "start":  # Its critique serves only the builder, for whom there may be no time.
+        run.check_time()
+    pro = state.match.tier == "pro"
+    run.announce(f"Round {last.number}: {'judging' if pro else 'inspecting'}")
+
+    def compose() -> Task[calls.Brief]:
+        return ready(briefs.critic(run.folder, state, last))
+
+    step, inputs = f"round-{last.number}/critic", [last.receipt.sha256]
+    if pro:
+        last.verdict = verdict = yield from asking.ask(run, roles.JUDGE, step, inputs, compose)
+        verdict.write(run.folder / "rounds" / str(last.number) / "verdict.json")
+        if state.match.target_fps and verdict.total >= PASS_MARK:
+            run.announce(f"Round {last.number}: timing the viewport")
+            yield from live.hold(state.chain(last.number))
+            last.fps = yield from live.fps()
+        last.gaps = verdict.gaps
+    else:
+        inspection = yield from asking.ask(run, roles.INSPECTOR, step, inputs, compose)
+        inspection.write(run.folder / "rounds" / str(last.number) / "verdict.json")
+        last.gaps = inspection.gaps
+    if last.mode == "optimize" and not exit_rules.holds_up(state, last):
+        state.current = last.parent or 0
+    run.save()
+    run.options.log(last.headline())

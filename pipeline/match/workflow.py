@@ -1,0 +1,104 @@
+"""The match loop: fix a target, then build, fit, look and criticise until a rule ends it."""
+
+import itertools
+
+from ...agents import roles
+from ...schemas.checks import write_checks
+from ...schemas.jobs import ImportTargetJob
+from ...schemas.state import Target
+from ..runtime import asking, calls, incoming
+from ..runtime.context import Run, Stop
+from ..runtime.folder import TARGET
+from ..runtime.live_scene import LiveScene
+from ..runtime.tasks import Task
+from ..workflows import plan
+from . import briefs, exit_rules, rounds
+
+
+def match(run: Run, live: LiveScene) -> Task[Stop]:
+    try:
+        stop = yield from _loop(run, live)
+    except Stop as early:
+        if early.reason not in ("cost_cap", "time_limit"):
+            raise
+        stop = early
+    return (yield from _stop_on_best(run, live, stop))
+
+
+def _loop(run: Run, live: LiveScene) -> Task[Stop]:
+    state = run.state
+    if image := incoming.waiting(run):
+        run.announce("Reading the target")
+        reading = live.mirrored([], lambda m: ImportTargetJob(mirror=m, source=str(image)), Target)
+        incoming.done(run, (yield from reading))
+    if state.finishing:
+        return Stop("done", "accepted", "You chose to finish here.")
+    critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
+    sent = "the target, screenshots, your notes and a summary of the scene"
+    plan.agree(run, sent, [roles.DREAM] * (state.target is None), [roles.BUILDER, critic])
+    if state.target is None:
+        state.target = yield from _dream(run, live)
+        run.save()
+    incoming.verify(run)
+    yield from rounds.uphold_spec(run, live)
+    if not state.rounds:
+        yield from rounds.record(run, live, "start", [])
+    while True:
+        yield from rounds.criticise(run, live)
+        yield from rounds.uphold_spec(run, live)
+        step = exit_rules.after_round(state)
+        if isinstance(step, exit_rules.End):
+            return Stop(step.status, step.reason, step.message)
+        if isinstance(step, exit_rules.Ask):
+            return Stop.waiting(step.question, state.rounds[-1].number, step.message)
+        run.check_time()
+        if not (yield from rounds.play(run, live, step.mode)):
+            run.check_time()
+            end = exit_rules.after_fitting(state, state.rounds[state.current])
+            return Stop(end.status, end.reason, end.message)
+
+
+def _dream(run: Run, live: LiveScene) -> Task[Target]:
+    def compose() -> Task[calls.Brief]:
+        screenshot = None
+        if live.scene.camera:
+            screenshot = run.folder / (yield from live.screenshot([], "before-dream.png")).path
+        return briefs.dream(run.state, live.frame, screenshot)
+
+    for roll in itertools.count(1):
+        earlier = run.state.decision("target", roll)
+        if earlier and earlier.answer == "reject":
+            continue
+        run.announce("Dreaming a target")
+        target = yield from asking.ask_for_image(
+            run, roles.DREAM, f"dream-{roll}", compose, run.folder / TARGET
+        )
+        if (
+            run.decide("target", roll, f"Match the scene to the dreamed {TARGET}?", target.sha256).answer
+            == "approve"
+        ):
+            break
+    return target
+
+
+def _stop_on_best(run: Run, live: LiveScene, stop: Stop) -> Task[Stop]:
+    state = run.state
+    if not state.rounds:
+        return stop
+    best = exit_rules.best(state) if state.result is None else state.rounds[state.result]
+    if best.number != state.current and live.edited_since(best.revision):
+        stop.message += (
+            f" Round {best.number} is best, but the scene stays as it is because you have edited it."
+        )
+        best = state.rounds[state.current]
+    else:
+        yield from live.hold(state.chain(best.number))
+        live.mark(f"Round {best.number}")
+    state.result = best.number
+    if state.rounds[-1].gaps is not None or state.provider == "none":
+        state.current = best.number  # A round that still awaits its critique stays the one to go on from.
+    yield from rounds.rebuild(run, live, best)
+    write_checks(best.all_checks(), run.folder)
+    if stop.status == "done" and (stop.reason == "checks_fail" or not best.passes):
+        stop.status = "checks_fail"
+    return stop

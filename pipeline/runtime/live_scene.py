@@ -1,0 +1,261 @@
+"""The user's scene during a run, and the render worker's mirror of it.
+
+Nothing here keeps a reference to Blender data across a yield: undo and file loads free it.
+"""
+
+import shutil
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...schemas.base import remove_file
+from ...schemas.commands import Import
+from ...schemas.errors import CommandError, LoopError
+from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
+from ...schemas.receipts import Receipt
+from ...schemas.scope import Scope
+from ...schemas.transactions import Reply, Screenshot, Transaction
+from ..blender import files, gestures
+from ..blender.asset import delivery
+from ..blender.render import caches, capture, framing, viewport
+from ..blender.transactions import execution, revisions
+from ..blender.transactions.edit import Workspace
+from ..blender.transactions.guard import Guard, pin_scope
+from . import history
+from .context import Run, Stop
+from .folder import iteration
+from .tasks import Task
+from .workers import M
+
+MIRROR = "mirror.blend"
+TIMED_FRAMES = 6
+IMPORT_SECONDS = 300
+GLANCE_SECONDS, COMPILE_SECONDS = 0.7, 120
+
+
+class LiveScene:
+    def __init__(self, run: Run, scene: Any, *, snapshot: str | None = None) -> None:
+        """`snapshot` names a file in the run folder that the scene was just saved to or opened from."""
+        self.run, self._uid = run, scene.session_uid
+        self._snapshot, self._snapshot_revision = snapshot, revisions.current(scene)
+        self._held = execution.held(scene, run.state.id)
+        self._marked = self._held
+        state = run.state
+        self._noticed = state.rounds[-1].revision if state.rounds else self._snapshot_revision
+        if state.job == "match":
+            pin_scope(scene, state.match.scope, state.id)
+
+    @property
+    def scene(self) -> Any:
+        scene = next((scene for scene in bpy.data.scenes if scene.session_uid == self._uid), None)
+        if scene is None:
+            raise Stop("cancelled", "scene_gone", "The run's scene is no longer open.")
+        return scene
+
+    @property
+    def frame(self) -> tuple[int, int]:
+        if target := self.run.state.target:
+            return target.width, target.height
+        width, height = framing.output_size(self.scene)
+        scale = 1024 / max(width, height)
+        return max(round(width * scale), 16), max(round(height * scale), 16)
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.run.state.id, self.run.folder, self.run.state.match.scope, self.frame)
+
+    @property
+    def revision(self) -> int:
+        return revisions.current(self.scene)
+
+    def edited_since(self, revision: int) -> set[str]:
+        return revisions.edited_since(self.scene, revision)
+
+    def busy(self) -> str | None:
+        """Why the scene must not be changed just now."""
+        scene = self.scene
+        if execution.held(scene, self.run.state.id) != self._held:
+            self._held = self._marked = execution.held(scene, self.run.state.id)
+            self._notice_edits()
+            raise Stop("cancelled", "undone", "Stopped, because you undid one of the run's changes.")
+        if not self.run.options.window:
+            return None
+        context: Any = bpy.context
+        if context.scene != scene:
+            return f'Waiting for the scene "{scene.name}"'
+        if context.mode != "OBJECT":
+            return "Waiting for Object Mode"
+        if gestures.under_way():
+            return "Waiting for your edit to end"
+        app: Any = bpy.app
+        return "Waiting for your render" if app.is_job_running("RENDER") else None
+
+    def _when_free(self) -> Task[None]:
+        stage = self.run.stage
+        while reason := self.busy():
+            self.run.announce(reason)
+            yield
+        self.run.announce(stage, self.run.fraction)
+        self._notice_edits()
+
+    def _notice_edits(self) -> None:
+        state = self.run.state
+        if state.job == "match" and self.edited_since(self._noticed):
+            self._noticed, latest = self.revision, max(len(state.rounds) - 1, 0)
+            if not any((act.kind, act.round) == ("scene_edit", latest) for act in state.interventions):
+                state.intervene("scene_edit")
+
+    def hold(self, wanted: list[str]) -> Task[None]:
+        yield from self._when_free()
+        self._hold(wanted)
+
+    def _hold(self, wanted: list[str]) -> None:
+        try:
+            for reason in history.hold(self.scene, wanted, self.workspace):
+                self.run.warn(reason)
+        finally:
+            self._held = execution.held(self.scene, self.run.state.id)
+
+    def commit(self, base: list[str], transaction: Transaction, seen: int) -> Task[Reply | None]:
+        """Apply on top of `base`. None if the user has since changed something that it names."""
+        if any(isinstance(command, Import) for command in transaction.commands):
+            # The worker leaves each GLB converted, and the user's Blender has only to append it.
+            trial = yield from self.mirrored(
+                base, lambda m: TrialJob(mirror=m, transaction=transaction), Reply, seconds=IMPORT_SECONDS
+            )
+            if trial.error:
+                return trial
+        yield from self._when_free()
+        reply = self._commit(base, transaction, seen)
+        if reply and not reply.error:
+            history.store(self.scene, transaction, self.workspace)
+        return reply
+
+    def preview(self, base: list[str], transaction: Transaction, seen: int) -> None:
+        """Show work in progress, if that disturbs nobody. The next commit replaces it."""
+        if not self.busy():
+            self._commit(base, transaction, seen)
+
+    def _commit(self, base: list[str], transaction: Transaction, seen: int) -> Reply | None:
+        if self._held[: len(base) + 1] != [*base, transaction.request_id]:
+            if self.edited_since(seen) & _names(transaction):
+                return None
+            self._hold(base)
+        fresh = transaction.model_copy(update={"expected_revision": self.revision})
+        reply = execution.apply(self.scene, fresh, self.workspace)
+        self._held = execution.held(self.scene, self.run.state.id)
+        return reply
+
+    def mark(self, name: str) -> None:
+        """Make one undo step of all that has changed since the last."""
+        if self.run.options.window and self._held != self._marked:
+            self._marked = self._held
+            self._push_undo(name)
+
+    def _push_undo(self, name: str) -> None:
+        with revisions.own_edit(self.scene):
+            bpy.ops.ed.undo_push(message=f"Design Loop: {name}")
+
+    def show_rig(self, number: int) -> Task[None]:
+        owner = self.run.state.id
+        if self.run.options.window and delivery.shown(self.scene, owner) != number:
+            yield from self._when_free()
+            blend = iteration(self.run.folder, number) / "assembled.blend"
+            for sentence in delivery.show(self.scene, blend, owner, number):
+                self.run.warn(sentence)
+            self._push_undo(f"Round {number}")
+
+    def mirrored(
+        self,
+        wanted: list[str],
+        make: Callable[[Mirror], Job],
+        result: type[M],
+        *,
+        watch: Callable[[Progress], None] | None = None,
+        seconds: float | None = None,
+    ) -> Task[M]:
+        """Run a job on the mirror, brought to these transactions."""
+        if self._snapshot is None or self.edited_since(self._snapshot_revision):
+            self.run.renderer.start()
+            yield from self._when_free()
+            files.save_mirror(self.scene, self.run.folder / MIRROR)
+            self._snapshot, self._snapshot_revision = MIRROR, self.revision
+        workspace = self.workspace
+        mirror = Mirror(
+            snapshot=str(self.run.folder / self._snapshot),
+            version=self._snapshot_revision,
+            folder=str(self.run.folder),
+            owner=workspace.owner,
+            scope=workspace.scope,
+            frame=self.frame,
+            transactions=wanted,
+        )
+        return (yield from self.run.renderer.run(make(mirror), result, watch=watch, seconds=seconds or 1e9))
+
+    def screenshot(self, wanted: list[str], path: str) -> Task[Receipt]:
+        state, (width, height) = self.run.state, self.frame
+        # Whatever is at the path has no receipt, so it is left over from a crash.
+        command = Screenshot(path=path, width=width, height=height, overwrite=True)
+        yield from self.hold(wanted)
+        kept_margin = (self.run.folder / capture.BACKDROP).exists()
+        if state.target and (note := framing.difference(self.scene, self.frame, kept_margin=kept_margin)):
+            self.run.warn(note)
+        if state.source == "viewport":
+            try:
+                yield from self.shaders_ready()
+                return capture.screenshot(
+                    self.scene, command.model_copy(update={"source": "viewport"}), self.run.folder
+                )
+            except CommandError as error:
+                self.run.options.log(f"{error} The run renders from now on.")
+                state.source = "render"
+        return (yield from self.mirrored(wanted, lambda m: ScreenshotJob(mirror=m, command=command), Receipt))
+
+    def shaders_ready(self) -> Task[None]:
+        """Wait until nothing compiles and two glances, a moment apart, agree."""
+        earlier, deadline = b"", time.monotonic() + COMPILE_SECONDS
+        while earlier != (earlier := viewport.glance(self.scene)) or viewport.is_compiling():
+            again = time.monotonic() + GLANCE_SECONDS
+            while time.monotonic() < again or viewport.is_compiling():
+                yield
+                if time.monotonic() > deadline:
+                    raise CommandError("capture_failed", "The viewport's picture does not settle.")
+            yield from self._when_free()
+
+    def fps(self) -> Task[float]:
+        seconds = []
+        for _ in range(TIMED_FRAMES):
+            yield
+            yield from self._when_free()
+            if not viewport.available(self.scene):
+                raise LoopError("Timing the frame rate needs an open 3D Viewport, and EEVEE or Workbench.")
+            seconds.append(viewport.frame_seconds(self.scene, self.frame))
+        return round(1 / statistics.median(seconds), 1)
+
+    def close(self) -> None:
+        for path in (MIRROR, Path(MIRROR).with_suffix(".npz")):
+            remove_file(self.run.folder / path)
+        shutil.rmtree(caches.cache_folder(self.run.folder / MIRROR), ignore_errors=True)
+
+    def drop_leftovers(self) -> None:
+        """Materials that the builder made and later replaced. Until the run stops it may use them again."""
+        guard = Guard(self.scene, Scope(), self.run.state.id)
+        materials: Any = bpy.data.materials
+        if unused := [material for material in materials if not material.users and guard.made(material)]:
+            with revisions.own_edit(self.scene):
+                bpy.data.batch_remove(unused)
+
+
+def _names(transaction: Transaction) -> set[str]:
+    """What the commands may be about: every text in them."""
+    names = {revisions.EVERYTHING}
+    for command in transaction.commands:
+        for _, value in command:
+            names.update(
+                item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
+            )
+    return names

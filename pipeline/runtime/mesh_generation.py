@@ -1,0 +1,75 @@
+"""Generated meshes, for an asset's parts and a scene's props: an isolated image, then image-to-3D."""
+
+import shutil
+from dataclasses import dataclass
+
+from ...agents import roles
+from ...agents.catalog import Catalog
+from ...schemas.base import replace_file
+from ...schemas.calls import Picture
+from ...schemas.errors import CommandError
+from ..blender.glb import check_glb
+from . import asking, calls
+from .context import Run
+from .folder import TARGET
+from .tasks import Task, ready, together
+
+IMAGE_SIZE = [1024, 1024]
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """It depends on the run's image and on this alone, so nothing else that changes buys it again."""
+
+    description: str
+    service: str
+
+    @property
+    def key(self) -> str:
+        return calls.digest([self.description, self.service])[:10]
+
+
+def price(run: Run, purchases: list[Purchase], *, at_most: bool) -> float:
+    """Of what has not been paid for yet."""
+    catalog, total = Catalog(run.options.connection), 0.0
+    for purchase in set(purchases):
+        if not calls.is_paid_for(run, f"mesh-{purchase.key}"):
+            total += catalog.typical(roles.MESHES[purchase.service])
+        if not calls.is_paid_for(run, f"image-{purchase.key}"):
+            most = catalog.ceiling(roles.ISOLATE, len(purchase.description) + 500, 1)
+            total += most if at_most else catalog.typical(roles.ISOLATE)
+    return total
+
+
+def buy(run: Run, purchases: list[Purchase], images: str, meshes: str) -> Task[dict[Purchase, str]]:
+    """Each mesh's path in the run folder. One that failed is left out, and logged; it is not bought again."""
+    distinct = list(dict.fromkeys(purchases))
+    run.check_cost(price(run, distinct, at_most=True))
+    run.announce(f"Generating {len(distinct)} mesh{'es' * (len(distinct) > 1)}")
+    paths = yield from together([_buy(run, purchase, images, meshes) for purchase in distinct])
+    return {purchase: path for purchase, path in zip(distinct, paths, strict=True) if path}
+
+
+def _buy(run: Run, purchase: Purchase, images: str, meshes: str) -> Task[str | None]:
+    image, mesh = run.folder / images / f"{purchase.key}.png", f"{meshes}/{purchase.key}.glb"
+    if (run.folder / mesh).exists():
+        return mesh
+    reference = [(run.folder / TARGET, Picture(file="reference.png", caption="The reference."))]
+    drawing = calls.Brief(roles.prompt("isolate", description=purchase.description), reference, IMAGE_SIZE)
+    yield from asking.ask_for_image(
+        run, roles.ISOLATE, f"image-{purchase.key}", lambda: ready(drawing), image
+    )
+    role = roles.MESHES[purchase.service]
+    order = calls.Brief(purchase.description, [(image, Picture(file="image.png", caption="The object."))])
+    call = yield from calls.answered(run, role, f"mesh-{purchase.key}", [], lambda: ready(order))
+    try:
+        if call.outcome.problem:
+            raise CommandError("not_found", call.outcome.problem)
+        check_glb(reply := calls.reply_path(run, call, role))
+    except CommandError as error:
+        run.warn(f'There is no generated mesh for "{purchase.description[:60]}": {error}')
+        return None
+    (run.folder / meshes).mkdir(exist_ok=True)
+    shutil.copyfile(reply, partial := run.folder / f"{mesh}.partial")
+    replace_file(partial, run.folder / mesh)
+    return mesh

@@ -1,0 +1,1 @@
+"""Images and cameras: filters, lines, projection and similarity."""

@@ -1,0 +1,38 @@
+"""A distance between pictures whose details do not line up. Unlike pixel error, it is not lowered by fading.
+
+As in SSIM, brightness, contrast and structure are compared apart: the colour of each region, how strongly it
+varies at each scale, and the pattern of that variation once its strength is divided out.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..geometry.transforms import Array
+from .imaging import blur, size_of
+
+# In pixels of an image about 128 wide: the blurs between which the bands lie, and the size of a region.
+BAND_SIGMAS = (1.5, 5.0, 14.0)
+REGION_SIGMA = 5.0
+# Regions are sampled at every so many pixels.
+REGION_STRIDE = 4
+# Against 1 for a region's colour. Light that is too flat is noticed far sooner than light that is too dim.
+CONTRAST_WEIGHT = 8.0
+# The display values that one standard deviation of a band's pattern counts as.
+STRUCTURE_WEIGHT = 0.03
+# In display values. The pattern of a flatter region is noise.
+FLAT = 0.01
+
+
+def features(display: Array) -> Array:
+    """A vector whose squared distance from another picture's measures how unlike the two look."""
+    width, height = size_of(display)
+    regions = max(1, width // REGION_STRIDE), max(1, height // REGION_STRIDE)
+    parts = [(1.0, blur(display, REGION_SIGMA, regions))]
+    grey = display.mean(axis=-1)
+    for finer, coarser in pairwise([grey, *(blur(grey, sigma) for sigma in BAND_SIGMAS)]):
+        band = finer - coarser
+        contrast = np.sqrt(blur(band**2, REGION_SIGMA) + FLAT**2)
+        parts.append((CONTRAST_WEIGHT, contrast[::REGION_STRIDE, ::REGION_STRIDE]))
+        parts.append((STRUCTURE_WEIGHT, band / contrast))
+    return np.concatenate([weight / part.size**0.5 * part.ravel() for weight, part in parts])

@@ -1,0 +1,106 @@
+"""What stands behind the sidebar's lists, without a window."""
+
+import bpy
+import pytest
+from design_loop.pipeline.blender.transactions import execution
+from design_loop.pipeline.blender.transactions.edit import Workspace
+from design_loop.pipeline.match import changes
+from design_loop.pipeline.runtime import folder, history
+from design_loop.pipeline.runtime.context import RunOptions
+from design_loop.pipeline.workflows import earlier, examples, launch
+from design_loop.schemas.errors import InputError
+from design_loop.schemas.state import Limits, Round, Target
+from design_loop.schemas.transactions import Transaction
+from support import scenes
+from support.service import lift
+
+
+def setting(name, what, value, **more):
+    return {"op": "set", "name": name, "property": what, "value": value, **more}
+
+
+def played(root, *rounds):
+    """A run whose rounds are these commands, stored and applied as the loop does it."""
+    scene, path = bpy.context.scene, folder.create(root, "scene")
+    state = launch.new_state(RunOptions(), Limits(), scene=scene.name, status="done")
+    state.target, state.rounds = Target(sha256="0", width=32, height=24), [Round(number=0, mode="start")]
+    workspace = Workspace(state.id, path)
+    for number, commands in enumerate(rounds, 1):
+        draft = history.draft(number, "build", Transaction.model_validate({"commands": commands}).commands)
+        assert execution.apply(scene, draft, workspace).error is None
+        history.store(scene, draft, workspace)
+        state.rounds.append(
+            Round(number=number, mode="build", parent=number - 1, transactions=[draft.request_id])
+        )
+    state.write(path / folder.STATE)
+    return path, state
+
+
+def listed(path, state, only=None):
+    found = changes.listing(bpy.context.scene, path, state, only)
+    return {f"{change.main.block.name}: {change.what()}": change for change in found}
+
+
+def test_each_change_is_reverted_on_its_own_until_none_is_left(tmp_path):
+    scene = scenes.studio()
+    first = [
+        setting("Key", "light.energy", 500),
+        setting("Hat", "visible", False),
+        setting("Ball", "rotation", [0, 0, 90]),
+        setting("Stone", "base_color", [0, 0, 1], kind="material"),
+        {"op": "assign", "objects": ["Box"], "material": "Stone"},
+        {"op": "primitive", "shape": "cube", "name": "New"},
+    ]
+    path, state = played(tmp_path, first, [setting("Key", "light.energy", 800), setting("New", "scale", 2)])
+    found = listed(path, state)
+    assert {name: change.values() for name, change in found.items() if not change.colors()} == {
+        "New: Added": "",
+        "Key: Power": "300 → 800",
+        "Hat: Hidden": "No → Yes",
+        "Ball: Rotation": "(0°, 0°, 0°) → (0°, 0°, 90°)",
+        "Box: Material": "Clay → Stone",
+    }
+    assert found["Stone: Base Color"].colors()[1] == [0, 0, 1, 1]
+    assert list(listed(path, state, state.rounds[2])) == ["Key: Power", "New: Scale"]
+    with pytest.raises(InputError, match="changed since"):
+        changes.toggle(scene, path, listed(path, state, state.rounds[1])["Key: Power"])
+
+    for count, change in enumerate(found.values(), 1):
+        changes.toggle(scene, path, change)
+        assert sum(other.standing() == "applied" for other in found.values()) == len(found) - count
+    objects = bpy.data.objects
+    assert "New" not in objects and objects["Key"].data.energy == 300 and objects["Hat"].visible_get()
+    assert [act.text for act in folder.read_state(path).interventions] == list(found)
+    changes.toggle(scene, path, found["Hat: Hidden"])
+    assert objects["Hat"].hide_render and not objects["Hat"].visible_get()
+    objects["Hat"].name = "Cap"
+    assert "Cap: Hidden" in listed(path, state)
+
+
+def test_reverting_an_earlier_run_loses_none_of_the_users_values(tmp_path):
+    scene = scenes.studio()
+    before = scenes.fingerprint()
+    (old, _), (new, _) = (played(tmp_path, lift(height)["commands"]) for height in (1, 2))
+    (folder.create(tmp_path, "scene") / folder.STATE).write_text("{")
+    strangers = folder.create(tmp_path, "other")
+    launch.new_state(RunOptions(), Limits(), scene=scene.name).write(strangers / folder.STATE)
+    runs = earlier.runs(scene, [tmp_path], set())
+    assert [run.path for run in runs] == [new, old] and earlier.covering(scene, runs, new) == []
+    assert earlier.uncover(scene, earlier.covering(scene, runs, old)) == []
+    launch.restore(scene, old, 0)
+    assert scenes.changes(before) == {}
+    launch.restore(scene, new, 1)
+    assert bpy.data.objects["Ball"].location.z == 2
+
+
+def test_an_example_comes_and_goes_beside_things_of_the_same_names():
+    scenes.studio()
+    bpy.data.objects["Ball"].name, bpy.data.materials["Clay"].name = "Pear", "Plaster"
+    before = scenes.fingerprint()
+    example = bpy.data.scenes.new("Example")
+    examples.build(example, "still_life", "still_life_spoiled")
+    assert (
+        example.objects["Pear.001"].location.x == pytest.approx(-0.3) and example.camera.name == "Camera.001"
+    )
+    examples.remove(example)
+    assert scenes.changes(before) == {}
