@@ -27,12 +27,12 @@ _tests: list[Any] = []
 
 def _test() -> Iterator[None]:
     from ..pipeline.cli import starting
+    from ..pipeline.runtime import preflight
     from ..pipeline.runtime.workers import Worker
-    from ..pipeline.workflows import preflight
     from ..schemas import jobs
 
     run_options = starting.run_options({}, session.host())
-    preflight.connection(None, run_options)
+    preflight.check_connection(None, run_options)
     if run_options.connection.provider != "openai":
         board.link = Link(works=True, message=READY.get(run_options.connection.provider, ""))
         return

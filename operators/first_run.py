@@ -22,7 +22,7 @@ class DESIGN_LOOP_OT_example(Idle, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import examples
+        from ..pipeline import examples
 
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
@@ -76,7 +76,7 @@ class DESIGN_LOOP_OT_close_example(Idle, bpy.types.Operator):
         return set(context.window_manager.invoke_confirm(self, event, message=message, confirm_text="Delete"))
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import examples
+        from ..pipeline import examples
 
         example = context.scene
         if not example.design_loop.is_example:
@@ -99,8 +99,7 @@ class DESIGN_LOOP_OT_use_image(Idle, bpy.types.Operator):
     image: StringProperty(name="Image", description="An open image, instead of a file", options={"SKIP_SAVE"})
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.runtime import images
-        from ..pipeline.workflows import open_images
+        from ..pipeline.runtime import images, open_images
 
         settings, path = context.scene.design_loop, self.filepath
         with session.reporting(self):

@@ -88,7 +88,7 @@ class DESIGN_LOOP_OT_open_report(bpy.types.Operator):
         from ..schemas import jobs
 
         def write(worker: "Worker") -> "Task[None]":
-            written = yield from worker.run(job, jobs.Text)
+            written = yield from worker.run(job, jobs.TextResult)
             _browse(Path(written.text).as_uri())
 
         session.refresh()
@@ -144,7 +144,7 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
             _browse(progress.stage)
 
         def serve(worker: "Worker") -> "Task[None]":
-            yield from worker.run(job, jobs.Text, watch=show)
+            yield from worker.run(job, jobs.TextResult, watch=show)
 
         session.refresh()
         with session.reporting(self):

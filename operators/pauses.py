@@ -154,14 +154,14 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[Any]:
         from ..pipeline.asset import size_questions
-        from ..pipeline.workflows import steering
+        from ..pipeline.runtime import steering
 
         session.refresh()
         question, answer = _question(), self.answer
         with session.reporting(self):
             if board.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
-            with steering.amended(board.folder) as state:
+            with steering.editing_state(board.folder) as state:
                 if question == "parts":
                     parts.keep(context)
                 if (question, answer) == ("cost_cap", "approve"):

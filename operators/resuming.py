@@ -51,9 +51,9 @@ def resumed(scene: Any, path: Path, given: dict[str, Any]) -> "Driver":
 
 def _take_changed_settings(scene: Any, path: Path) -> None:
     """A limit or a scope switch that the user changed while the run was stopped now binds it."""
-    from ..pipeline.workflows import steering
+    from ..pipeline.runtime import steering
 
-    with steering.amended(path) as state:
+    with steering.editing_state(path) as state:
         now = session.advanced_settings(scene)
         for name, value in now.items():
             if state.sidebar.get(name, value) != value:

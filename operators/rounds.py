@@ -36,7 +36,7 @@ class DESIGN_LOOP_OT_restore(_InObjectMode, bpy.types.Operator):
         return "Take back all of the run's changes. Values that you have edited since stay"
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.workflows import launch, steering
+        from ..pipeline.runtime import launch, steering
 
         session.refresh()
         with session.reporting(self):
@@ -46,7 +46,7 @@ class DESIGN_LOOP_OT_restore(_InObjectMode, bpy.types.Operator):
             for reason in reasons + launch.restore(context.scene, board.folder, self.round):
                 self.report({"WARNING"}, reason)
             if self.round < board.held:
-                with steering.amended(board.folder) as state:
+                with steering.editing_state(board.folder) as state:
                     state.intervene(
                         "revert", f"Back to round {self.round}" if self.round else "The whole run"
                     )

@@ -73,7 +73,7 @@ class _Running(Idle):
 
 def _complete(driver: "Driver", scene: Any, given: dict[str, Any]) -> None:
     from ..pipeline.cli import arguments, main, reading
-    from ..pipeline.workflows import headless
+    from ..pipeline.runtime import headless
 
     stdout = main.private_stdout() if given.get("json") else None
     host = session.host()
@@ -194,8 +194,7 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
 
     def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
         from ..pipeline.cli import options
-        from ..pipeline.runtime import folder
-        from ..pipeline.workflows import steering
+        from ..pipeline.runtime import folder, steering
 
         session.refresh()
         path, name = board.folder, folder.safe_name(Path(bpy.data.filepath).stem)
@@ -204,7 +203,7 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
         if path is None:
             raise InputError("This scene has no run to resume.")
         display = context.window_manager.design_loop
-        with steering.amended(path) as state:
+        with steering.editing_state(path) as state:
             state.limits = options.limits(given, state.limits.model_dump())
             steering.answer(state, None, self.note or display.note)
         display.note = ""

@@ -21,7 +21,7 @@ from . import warm_up
 if TYPE_CHECKING:
     from ..pipeline.cli.main import Host
     from ..pipeline.runtime.driver import Driver
-    from ..pipeline.workflows.earlier import Listed
+    from ..pipeline.runtime.scene_runs import ListedRun
     from ..schemas.state import State
 
 TICK_SECONDS = 0.02
@@ -63,17 +63,18 @@ def _bases() -> list[Path]:
     return [base_folder(), base_folder(saved=False)]
 
 
-def _runs(scene: Any) -> "list[Listed]":
-    from ..pipeline.workflows import earlier
+def _runs(scene: Any) -> "list[ListedRun]":
+    from ..pipeline.runtime import scene_runs
 
-    return earlier.runs(scene, _bases(), set(scene.design_loop.runs.split()))
+    return scene_runs.list_runs(scene, _bases(), set(scene.design_loop.runs.split()))
 
 
 def uncover(scene: Any, path: Path) -> list[str]:
     """Take back the later runs that lie on top of this one. Returns a sentence on anything left out."""
-    from ..pipeline.workflows import earlier
 
-    return earlier.uncover(scene, earlier.covering(scene, _runs(scene), path))
+    from ..pipeline.runtime import scene_runs
+
+    return scene_runs.revert_runs(scene, scene_runs.later_runs(scene, _runs(scene), path))
 
 
 def choose(scene: Any, path: Path, state: "State") -> None:
@@ -164,14 +165,13 @@ def refresh() -> None:
         return
     board.made_for, board.folder, board.state, board.runs = signature(scene), None, None, []
     if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
-        from ..pipeline.runtime import folder
-        from ..pipeline.workflows import earlier, launch
+        from ..pipeline.runtime import folder, launch, scene_runs
 
         try:
             board.runs = _runs(scene)
             path = _chosen.get(scene.get(keys.RUN, ""))
             if path := path if path and path.is_dir() else launch.folder_of(scene, _bases()):
-                board.covered = bool(earlier.covering(scene, board.runs, path))
+                board.covered = bool(scene_runs.later_runs(scene, board.runs, path))
                 _show(path, folder.read_state(path))
         except (LoopError, OSError) as error:
             board.problem = str(error)
@@ -200,10 +200,10 @@ def _give_rows(name: str, count: int) -> None:
 
 
 def _show(folder: Path, state: "State") -> None:
-    from ..pipeline.workflows import launch
+    from ..pipeline.runtime import launch
 
     context: Any = bpy.context
-    board.folder, board.state, board.held = folder, state, launch.round_held(context.scene, state)
+    board.folder, board.state, board.held = folder, state, launch.round_in_scene(context.scene, state)
     images = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
     images |= {"target.png": state.target.sha256} if state.target else {}
     if state.pause and state.pause.image:

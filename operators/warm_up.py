@@ -13,7 +13,7 @@ MODULES = (
     "pipeline.asset.parts.templates", "pipeline.blender.transactions.execution",
     "pipeline.runtime.live_scene",
     "pipeline.asset.workflow", "pipeline.match.workflow", "pipeline.cli.starting",
-    "pipeline.workflows.earlier", "pipeline.match.changes",
+    "pipeline.runtime.scene_runs", "pipeline.match.changes",
 )  # fmt: skip
 # Their validators are built when they are first used.
 MODELS = ("schemas.state", "schemas.transactions", "schemas.jobs", "schemas.replies")

@@ -9,8 +9,8 @@ from ..pipeline.blender import keys
 from ..pipeline.blender.parts_editor import tags
 
 if TYPE_CHECKING:
-    from ..pipeline.match.changes import Change
-    from ..pipeline.workflows.earlier import Listed
+    from ..pipeline.match.changes import SceneChange
+    from ..pipeline.runtime.scene_runs import ListedRun
     from ..schemas.state import State
 
 
@@ -44,10 +44,10 @@ class Board:
     link: Link = field(default_factory=Link)
     picked: bool = False
     """Whether the user has chosen another image since the shown run's."""
-    runs: "list[Listed]" = field(default_factory=list)
+    runs: "list[ListedRun]" = field(default_factory=list)
     covered: bool = False
     """Whether the scene holds a later run on top of the shown one."""
-    changes: "list[Change]" = field(default_factory=list)
+    changes: "list[SceneChange]" = field(default_factory=list)
     changes_for: tuple[Any, ...] = ()
     ask_for_changes: Callable[[], None] = lambda: None
 

@@ -32,7 +32,7 @@ class Progress(Model):
     """The fit's best so far."""
 
 
-class Text(Model):
+class TextResult(Model):
     text: str
 
 

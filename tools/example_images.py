@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
+from design_loop.pipeline import examples
 from design_loop.pipeline.cli import demo
-from design_loop.pipeline.workflows import examples
 from PIL import Image
 
 if __name__ == "__main__":

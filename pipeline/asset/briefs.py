@@ -9,8 +9,9 @@ from ...schemas.parts import Parts
 from ...schemas.state import Round, State
 from ..match.briefs import bullets
 from ..runtime.calls import Brief
-from ..runtime.folder import TARGET, iteration
+from ..runtime.folder import TARGET
 from . import exit_rules
+from .run_files import iteration
 
 CAPTIONS = {
     "photo": "The model through the photo's own camera.",

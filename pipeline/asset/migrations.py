@@ -12,8 +12,8 @@ from ...schemas.base import read_json, write_atomic
 from ...schemas.naming import ROLE_NOUNS, Category, words
 from ...schemas.parts import Parts
 from ..runtime.context import Run
-from ..runtime.folder import LAYOUT, PARTS, PROPOSAL, iteration
 from .mechanics.openings import APPLIANCES
+from .run_files import LAYOUT, PARTS, PROPOSAL, iteration
 
 BEFORE_MIGRATION = "parts-before-roles.json"
 """The parts, in the very text from which the run's hashes were made."""

@@ -9,13 +9,12 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round
-from ..runtime import asking
+from ..runtime import asking, specs
 from ..runtime.context import Run
-from ..runtime.folder import LAYOUT, iteration
 from ..runtime.tasks import Task, ready
-from ..workflows import specs
 from . import briefs, exit_rules, size_questions
 from .parts.corrections import corrected, only_shapes
+from .run_files import LAYOUT, iteration
 
 LARGEST_METRES = 10
 

@@ -9,13 +9,13 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import SIZES
 from ...schemas.state import AssetOptions, State
+from ..runtime import specs
 from ..runtime.context import Run
-from ..runtime.folder import PARTS, PROPOSAL
-from ..workflows import specs
 from .checks.gates import GUESS, size_assertions
 from .parts.edits import scaled_to_height
 from .parts.plausibility import advice, is_doubtful, overall_size
 from .review import preview
+from .run_files import PARTS, PROPOSAL
 
 UNSCALED = "height-pending"
 """An empty file, there until the parts have been scaled to the user's height."""

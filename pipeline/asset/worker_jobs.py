@@ -18,7 +18,7 @@ from ..blender import files
 from ..blender.asset import reading, selection, views
 from ..checks.equivalence import check_rebuild
 from ..runtime import images
-from ..runtime.folder import DIGEST, LAYOUT, PHOTO, PHOTO_VIEW, START, iteration, read_state
+from ..runtime.folder import DIGEST, START, read_state
 from . import export_folder
 from .checks.exported import check_export
 from .checks.gates import asset_digest, asset_spec, check_asset
@@ -29,6 +29,7 @@ from .parts.corrections import differing
 from .parts.model import Asset, ForeignMesh
 from .photo_fit.solve import fit_photo
 from .photo_fit.texture_projection import project_photo
+from .run_files import LAYOUT, PHOTO, PHOTO_VIEW, iteration
 
 PHOTO_VIEW_SIDE = 640
 

@@ -11,18 +11,18 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round, Target
-from ..runtime import asking, calls, incoming, outputs
-from ..runtime.context import Run, Stop
-from ..runtime.folder import PARTS, PHOTO, PROPOSAL, STAGED, START, TARGET
+from ..runtime import asking, calls, incoming, outputs, plan, specs
+from ..runtime.context import Run, StopRun
+from ..runtime.folder import START, TARGET
 from ..runtime.live_scene import LiveScene
 from ..runtime.tasks import Task, ready
-from ..workflows import plan, specs
 from . import briefs, components, exit_rules, migrations, rounds, size_questions
 from .parts.corrections import differing
 from .review import preview
+from .run_files import PARTS, PHOTO, PROPOSAL, STAGED
 
 
-def asset(run: Run, live: LiveScene) -> Task[Stop]:
+def asset(run: Run, live: LiveScene) -> Task[StopRun]:
     state, options = run.state, run.state.asset
     if photo := incoming.waiting(run):
         run.announce("Reading the photo")
@@ -159,7 +159,7 @@ def _improve(run: Run, start: Layout, spec: Spec, series: str) -> Task[tuple[str
             if ending := exit_rules.ending(state):
                 return ending
             run.check_time()
-        except Stop as stop:
+        except StopRun as stop:
             if stop.reason == "time_limit":
                 return stop.reason, stop.message
             raise
@@ -180,13 +180,13 @@ def _review_layout(run: Run, live: LiveScene, reason: str, message: str) -> Task
     run.decide("layout", len(state.rounds) - 1, f"{message} Export round {best.number}?", asked_again=True)
 
 
-def _withheld(run: Run, message: str) -> Stop:
-    stop = Stop.waiting("layout", len(run.state.rounds) - 1, message)
+def _withheld(run: Run, message: str) -> StopRun:
+    stop = StopRun.waiting("layout", len(run.state.rounds) - 1, message)
     stop.status, stop.reason = "checks_fail", "checks_fail"
     return stop
 
 
-def _export(run: Run, live: LiveScene) -> Task[Stop]:
+def _export(run: Run, live: LiveScene) -> Task[StopRun]:
     state = run.state
     chosen, out = state.rounds[state.current], run.options.out
     assert out
@@ -207,7 +207,7 @@ def _export(run: Run, live: LiveScene) -> Task[Stop]:
     for note in exported.notes:
         run.warn(note)
     if failed := chosen.failures:
-        return Stop(
+        return StopRun(
             "checks_fail",
             "checks_fail",
             f"Exported to {out.name} with {len(failed)} failing checks. {failed[0].detail}",
@@ -215,7 +215,7 @@ def _export(run: Run, live: LiveScene) -> Task[Stop]:
     message = f"Exported to {out.name}: {tally(chosen.checks)}."
     if state.target:
         message += " The checks do not judge likeness to the photo."
-    return Stop("done", state.asset.ended_by, message)
+    return StopRun("done", state.asset.ended_by, message)
 
 
 def _publish(run: Run, staged: Path, out: Path) -> Task[None]:

@@ -14,13 +14,14 @@ from ...schemas.errors import InputError, LoopError
 from ...schemas.parts import Parts
 from ...schemas.scorecard import Likeness
 from ...schemas.state import State
+from ..asset.run_files import PARTS
 from ..asset.shapes.extents import rest_bounds
 from ..geometry.transforms import extent
 from ..report import html, wording
 from ..report.delivery import delivery
 from ..report.likeness import Tone, likeness, tone
 from ..report.page import REPORT
-from ..runtime import folder, outputs
+from ..runtime import outputs
 from .storage import Shelf
 from .thumbnails import Thumbnails
 
@@ -151,7 +152,7 @@ class Summary:
 def _size(run: Path) -> str:
     """It shows a wrong height or unit at a glance."""
     try:
-        size = extent(rest_bounds(Parts.read(run / folder.PARTS)))
+        size = extent(rest_bounds(Parts.read(run / PARTS)))
     except InputError:  # There are none yet, or the user is editing them.
         return ""
     return " x ".join(f"{side:.3g}" for side in size)

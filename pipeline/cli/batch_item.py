@@ -11,14 +11,15 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import State
 from ..asset.parts.templates import template
+from ..asset.start import check_asset_inputs
 from ..batch.pools import GRACE_SECONDS
 from ..batch.storage import Shelf
 from ..blender import files
 from ..blender.render import devices
+from ..match.start import check_match_inputs
 from ..report.condition import condition
-from ..runtime import outputs, serving
+from ..runtime import launch, outputs, preflight, serving
 from ..runtime.driver import Driver
-from ..workflows import launch, preflight
 from . import arguments, options, runs, starting
 from .main import Host
 
@@ -114,7 +115,7 @@ def _check(order: CheckOrder, shelf: Shelf, host: Host) -> Problems:
     """What is wrong with the options is an error; what is wrong with one item is only its own problem."""
     present, problems = starting.run_options(order.options, host), Problems()
     state = launch.new_state(present, options.limits(order.options, {}), meshes=order.options["meshes"])
-    preflight.connection(state, present)
+    preflight.check_connection(state, present)
     if order.options["template"]:
         template(order.options["template"])
     for item in order.items:
@@ -125,13 +126,13 @@ def _check(order: CheckOrder, shelf: Shelf, host: Host) -> Problems:
         try:
             if item.target:
                 scene = files.open_blend(Path(item.scene)) if item.scene else files.empty_scene()
-                preflight.match(scene, Path(item.target), state, present)
+                check_match_inputs(scene, Path(item.target), state, present)
                 outputs.check_blend(shelf.result(item), Path(item.scene) if item.scene else None)
             else:
                 parts = (
                     Parts.read(Path(item.parts)) if item.parts else item.template and template(item.template)
                 )
-                preflight.asset(
+                check_asset_inputs(
                     Path(item.photo) if item.photo else None, state, present, has_parts=bool(parts)
                 )
         except InputError as error:

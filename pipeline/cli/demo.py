@@ -9,13 +9,13 @@ from PIL import Image, ImageDraw
 from ...schemas.assembly import View
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
+from .. import examples
 from ..asset.parts.build import build_asset
 from ..blender import files
 from ..blender.asset import rig, views
 from ..blender.render import capture
-from ..runtime import outputs
-from ..workflows import examples, headless
-from ..workflows.examples import SIZE
+from ..examples import SIZE
+from ..runtime import headless, outputs
 from . import starting
 from .main import Host, Result, log
 from .reading import report

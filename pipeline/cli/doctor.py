@@ -11,10 +11,10 @@ from PIL import Image
 
 from ...schemas.base import full_path
 from ...schemas.errors import LoopError
+from .. import examples
 from ..blender import files
-from ..runtime import folder
+from ..runtime import folder, headless, preflight
 from ..runtime.context import RunOptions
-from ..workflows import examples, headless, preflight
 from . import starting
 from .main import Host, Result
 
@@ -68,7 +68,7 @@ def _workers() -> str:
 
 
 def _provider(present: RunOptions) -> str:
-    preflight.connection(None, present)
+    preflight.check_connection(None, present)
     connection = present.connection
     key = "set" if connection.api_key else "not set"
     return (

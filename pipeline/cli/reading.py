@@ -7,6 +7,7 @@ from typing import Any
 from ...schemas.errors import LoopError
 from ...schemas.parts import Parts
 from ...schemas.state import EXIT_CODES, State
+from ..asset.run_files import PARTS
 from ..report import wording
 from ..report.delivery import Delivery, delivery
 from ..report.likeness import likeness
@@ -68,7 +69,7 @@ def summary(path: Path, state: State, result: Delivery | None) -> dict[str, Any]
 
 def _tree(path: Path) -> list[str]:
     lines = []
-    for part, depth in Parts.read(path / folder.PARTS).outline():
+    for part, depth in Parts.read(path / PARTS).outline():
         size = " x ".join(f"{side:.3g}" for side in part.world_size)
         lines.append(f"{'  ' * (depth + 1)}{part.name} ({part.purpose}): {part.joint_type}, {size} m")
     return lines
@@ -101,7 +102,7 @@ def report(path: Path, state: State, host: Host) -> Result:
             lines += wording.plain([wording.likeness_line(data["likeness"])])
             lines.append(f"  Compare {path / 'target.png'} with {path / shown.receipt.path}")
     if state.pause and state.pause.question == "parts":
-        lines += [*_tree(path), f"  To change them, edit {path / folder.PARTS} first."]
+        lines += [*_tree(path), f"  To change them, edit {path / PARTS} first."]
     lines += [f"  Note: {warning}" for warning in state.warnings]
     lines += [f"  Result: {data['out']}"] * bool(data["out"])
     lines.append(f"  {state.seconds:.0f} s, {state.model_calls} model calls, {state.cost:.2f} USD")

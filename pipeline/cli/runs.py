@@ -8,11 +8,11 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import Answer
 from ..asset import size_questions
+from ..asset.run_files import PARTS
 from ..blender import files
 from ..report.page import write_report
-from ..runtime import folder, outputs
+from ..runtime import folder, headless, outputs, steering
 from ..runtime.driver import Driver
-from ..workflows import headless, steering
 from . import options, starting
 from .main import Host, Result
 from .reading import report
@@ -48,7 +48,7 @@ def reject(args: Namespace, host: Host) -> Result:
 
 def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
     path = folder.find(args.dir or Path(), args.run)
-    with steering.amended(path) as state:
+    with steering.editing_state(path) as state:
         if state.job == "match" and args.tier not in (None, state.match.tier):
             raise InputError(f"A run keeps its tier, and this one is {state.match.tier}.")
         out = outputs.for_resuming(path, state, args.out)
@@ -59,7 +59,7 @@ def _go_on(args: Namespace, host: Host, answer: Answer | None) -> Result:
         if answer is None and args.new_height is not None:
             size_questions.change_height(state, args.new_height)
         if (question, answer) == ("parts", "approve"):
-            Parts.read(path / folder.PARTS)
+            Parts.read(path / PARTS)
         if not steering.answer(state, answer, args.note, export_anyway=args.export_anyway):
             write_report(path, state)
             return report(path, state, host)

@@ -9,10 +9,12 @@ from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import State
 from ..asset.parts.templates import template
+from ..asset.start import start_asset
 from ..batch import budget
+from ..match.start import start_match
+from ..runtime import launch
 from ..runtime.context import RunOptions
 from ..runtime.driver import Driver
-from ..workflows import launch
 from . import options
 from .main import Host, log
 
@@ -26,7 +28,7 @@ def run_options(given: Options, host: Host) -> RunOptions:
         window=host.window,
         online=host.online,
         log=log,
-        purse=host.purse,
+        budget=host.purse,
         out=full_path(given["out"]) if given.get("out") else None,
         export_anyway=bool(given.get("export_anyway")),
     )
@@ -36,7 +38,8 @@ def resume(
     scene: Any, path: Path, state: State, given: Options, host: Host, *, from_start: bool = False
 ) -> Driver:
     present = run_options(given, host)
-    present.purse = present.purse or budget.holding(path, state.id)  # A batch's cap binds its runs anywhere.
+    # A batch's cap binds its runs anywhere.
+    present.budget = present.budget or budget.holding(path, state.id)
     return launch.resume(scene, path, present, from_start=from_start)
 
 
@@ -50,7 +53,7 @@ def match(scene: Any, base: Path, name: str, given: Options, host: Host) -> Driv
     present = run_options(given, host)
     job = {"scope": options.scope(given), **{key: given.get(key) for key in ("tier", "prompt", "target_fps")}}
     state = _state(present, given, host, match=job, meshes=given.get("meshes"))
-    return launch.start_match(scene, base, name, given.get("target"), state, present)
+    return start_match(scene, base, name, given.get("target"), state, present)
 
 
 def asset(scene: Any, base: Path, given: Options, host: Host) -> Driver:
@@ -69,6 +72,6 @@ def asset(scene: Any, base: Path, given: Options, host: Host) -> Driver:
         if given.get("template")
         else None
     )
-    return launch.start_asset(
+    return start_asset(
         scene, base, given.get("photo"), state, present, parts=parts, meshes=own, name=given.get("name")
     )

@@ -16,7 +16,7 @@ from ..blender import rna
 from ..blender.transactions import execution, journal
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard
-from ..workflows.steering import amended
+from ..runtime.steering import editing_state
 
 Standing = Literal["applied", "reverted", "edited", "gone"]
 # Settings that change only along with another, and are listed under it.
@@ -30,7 +30,7 @@ ICONS = {
 
 
 @dataclass
-class Change:
+class SceneChange:
     """It names its data rather than holding it, so it outlives an undo."""
 
     main: Changed | Created | Added
@@ -105,7 +105,7 @@ def _worded(value: Any, unit: str) -> str:
     return value.name if isinstance(value, Block) else str(value)
 
 
-def listing(scene: Any, path: Path, state: State, only: Round | None = None) -> list[Change]:
+def listing(scene: Any, path: Path, state: State, only: Round | None = None) -> list[SceneChange]:
     """The net effect of what the scene holds of a run, or of one round. A new object is one item."""
     held = execution.records(scene, Workspace(state.id, path))
     records = [record for request, record in held.items() if only is None or request in only.transactions]
@@ -115,18 +115,18 @@ def listing(scene: Any, path: Path, state: State, only: Round | None = None) -> 
     changes = []
     for entry in entries:
         if isinstance(entry, Created):
-            changes += [Change(entry)] * (entry.block.kind == "objects")
+            changes += [SceneChange(entry)] * (entry.block.kind == "objects")
         elif _name(entry) in new:
             continue
         elif isinstance(entry, Added) and entry.part == "modifier":
-            changes.append(Change(entry))
+            changes.append(SceneChange(entry))
         elif isinstance(entry, Changed) and entry.attr not in UNLISTED:
             key = _name(entry), entry.path, entry.attr
             settings[key] = entry.model_copy(update={"before": settings.get(key, entry).before})
     for (name, place, attr), entry in settings.items():
         if entry.before != entry.after and attr not in COMPANIONS:
             along = (settings.get((name, place, other)) for other, main in COMPANIONS.items() if main == attr)
-            changes.append(Change(entry, [companion for companion in along if companion]))
+            changes.append(SceneChange(entry, [companion for companion in along if companion]))
     return [change for change in changes if change.standing() != "gone"]
 
 
@@ -134,7 +134,7 @@ def _name(entry: Entry) -> tuple[str, str]:
     return entry.block.kind, entry.block.name
 
 
-def toggle(scene: Any, path: Path, change: Change) -> None:
+def toggle(scene: Any, path: Path, change: SceneChange) -> None:
     """Revert a change, or bring a reverted one back."""
     label, standing = f"{change.main.block.name}: {change.what()}", change.standing()
     if standing not in ("applied", "reverted"):
@@ -143,7 +143,7 @@ def toggle(scene: Any, path: Path, change: Change) -> None:
     if standing == "reverted":
         settings = [entry for entry in reversed(entries) if isinstance(entry, Changed)]
         entries = [e.model_copy(update={"before": e.after, "after": e.before}) for e in settings]
-    with amended(path) as state:
+    with editing_state(path) as state:
         journal.undo(entries, Guard(scene, Scope(), state.id), force=False)
         if change.standing() == standing:
             raise InputError(f"{label} cannot be put back on its own: restore an earlier round.")

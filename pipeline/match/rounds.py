@@ -16,13 +16,12 @@ from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
 from ...schemas.transactions import Reply
 from ...schemas.verdicts import PASS_MARK
-from ..runtime import asking, calls, history
+from ..runtime import asking, calls, history, specs
 from ..runtime.context import Run
 from ..runtime.folder import DIGEST
 from ..runtime.live_scene import LiveScene
 from ..runtime.tasks import Task, ready
 from ..runtime.workers import WorkerLostError
-from ..workflows import specs
 from . import briefs, exit_rules, props
 
 TRIAL_SECONDS = 120
@@ -80,7 +79,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
             measured = _folder(run) / "before"
             receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
             yield from _assess(live, base, receipt, measured)
-        scene = yield from live.mirrored(base, lambda mirror: jobs.InspectJob(mirror=mirror), jobs.Text)
+        scene = yield from live.mirrored(base, lambda mirror: jobs.InspectJob(mirror=mirror), jobs.TextResult)
         return briefs.builder(
             run.folder, state, mode, scene.text, receipt.path if receipt else None, measured
         )
@@ -185,7 +184,7 @@ def rebuild(run: Run, live: LiveScene, round_: Round) -> Task[None]:
     if not chain or any(check.layer == 3 for check in round_.checks):
         return
     run.announce(f"Round {round_.number}: rebuilding")
-    yield from live.mirrored(chain, lambda m: jobs.DigestJob(mirror=m, file=file), jobs.Text)
+    yield from live.mirrored(chain, lambda m: jobs.DigestJob(mirror=m, file=file), jobs.TextResult)
     run.renderer.stop()
     rebuilt = yield from live.mirrored(chain, lambda m: jobs.RebuildJob(mirror=m, file=file), Checks)
     # The user's own edits are in none of the run's files, so what differs after them is only listed.

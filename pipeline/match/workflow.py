@@ -6,33 +6,32 @@ from ...agents import roles
 from ...schemas.checks import write_checks
 from ...schemas.jobs import ImportTargetJob
 from ...schemas.state import Target
-from ..runtime import asking, calls, incoming
-from ..runtime.context import Run, Stop
+from ..runtime import asking, calls, incoming, plan
+from ..runtime.context import Run, StopRun
 from ..runtime.folder import TARGET
 from ..runtime.live_scene import LiveScene
 from ..runtime.tasks import Task
-from ..workflows import plan
 from . import briefs, exit_rules, rounds
 
 
-def match(run: Run, live: LiveScene) -> Task[Stop]:
+def match(run: Run, live: LiveScene) -> Task[StopRun]:
     try:
         stop = yield from _loop(run, live)
-    except Stop as early:
+    except StopRun as early:
         if early.reason not in ("cost_cap", "time_limit"):
             raise
         stop = early
     return (yield from _stop_on_best(run, live, stop))
 
 
-def _loop(run: Run, live: LiveScene) -> Task[Stop]:
+def _loop(run: Run, live: LiveScene) -> Task[StopRun]:
     state = run.state
     if image := incoming.waiting(run):
         run.announce("Reading the target")
         reading = live.mirrored([], lambda m: ImportTargetJob(mirror=m, source=str(image)), Target)
         incoming.done(run, (yield from reading))
     if state.finishing:
-        return Stop("done", "accepted", "You chose to finish here.")
+        return StopRun("done", "accepted", "You chose to finish here.")
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
     sent = "the target, screenshots, your notes and a summary of the scene"
     plan.agree(run, sent, [roles.DREAM] * (state.target is None), [roles.BUILDER, critic])
@@ -48,14 +47,14 @@ def _loop(run: Run, live: LiveScene) -> Task[Stop]:
         yield from rounds.uphold_spec(run, live)
         step = exit_rules.after_round(state)
         if isinstance(step, exit_rules.End):
-            return Stop(step.status, step.reason, step.message)
+            return StopRun(step.status, step.reason, step.message)
         if isinstance(step, exit_rules.Ask):
-            return Stop.waiting(step.question, state.rounds[-1].number, step.message)
+            return StopRun.waiting(step.question, state.rounds[-1].number, step.message)
         run.check_time()
         if not (yield from rounds.play(run, live, step.mode)):
             run.check_time()
             end = exit_rules.after_fitting(state, state.rounds[state.current])
-            return Stop(end.status, end.reason, end.message)
+            return StopRun(end.status, end.reason, end.message)
 
 
 def _dream(run: Run, live: LiveScene) -> Task[Target]:
@@ -81,7 +80,7 @@ def _dream(run: Run, live: LiveScene) -> Task[Target]:
     return target
 
 
-def _stop_on_best(run: Run, live: LiveScene, stop: Stop) -> Task[Stop]:
+def _stop_on_best(run: Run, live: LiveScene, stop: StopRun) -> Task[StopRun]:
     state = run.state
     if not state.rounds:
         return stop

@@ -7,7 +7,7 @@ from ...schemas.scorecard import Likeness, Scorecard
 from ...schemas.state import Ruling
 
 
-class Line(NamedTuple):
+class ScoreLine(NamedTuple):
     title: str
     figure: str
     detail: str
@@ -24,8 +24,8 @@ LIKENESS: dict[Likeness, tuple[str, str]] = {
 }
 
 
-def likeness_line(likeness: Likeness) -> Line:
-    return Line("Likeness", *LIKENESS[likeness])
+def likeness_line(likeness: Likeness) -> ScoreLine:
+    return ScoreLine("Likeness", *LIKENESS[likeness])
 
 
 def count(number: int, noun: str) -> str:
@@ -46,7 +46,7 @@ def money(usd: float) -> str:
     return f"{usd:.{3 if 0 < usd < 0.1 else 2}f} USD"
 
 
-def scorecard_lines(card: Scorecard) -> list[Line]:
+def scorecard_lines(card: Scorecard) -> list[ScoreLine]:
     checks, autonomy, fixes, cost = card.correctness, card.autonomy, card.self_correction, card.cost
     passed = f"{checks.passed:,} of {checks.total:,} pass" if checks.total else "none applied"
     changed = {ruling.assertion for ruling in checks.rulings if ruling.before != ruling.after}
@@ -58,19 +58,19 @@ def scorecard_lines(card: Scorecard) -> list[Line]:
     )
     return [
         likeness_line(card.likeness),
-        Line("Checks", passed, "of soundness and the spec, not of looks" + rulings),
-        Line(
+        ScoreLine("Checks", passed, "of soundness and the spec, not of looks" + rulings),
+        ScoreLine(
             "Autonomy",
             count(autonomy.interventions, "intervention"),
             f"besides {count(autonomy.approvals, 'approval')}{automatic}",
         ),
-        Line(
+        ScoreLine(
             "Self-correction",
             f"{fixes.by_checks + fixes.by_looking} fixed",
             f"{fixes.by_checks} by checks, {fixes.by_looking} by looking; "
             f"{fixes.reported_after} reported by you after delivery",
         ),
-        Line(
+        ScoreLine(
             "Cost",
             money(cost.usd),
             f"{count(cost.rounds, 'round')} in {duration(cost.seconds)}, "
@@ -80,18 +80,18 @@ def scorecard_lines(card: Scorecard) -> list[Line]:
     ]
 
 
-def _quality(card: Scorecard) -> Line:
+def _quality(card: Scorecard) -> ScoreLine:
     if card.quality is None:
-        return Line("Quality", "not rated", "only a blind rating counts")
+        return ScoreLine("Quality", "not rated", "only a blind rating counts")
     studio = sum(rating.sitting.studio_quality for rating in card.ratings) / len(card.ratings)
-    return Line(
+    return ScoreLine(
         "Quality",
         f"{card.quality:.3g}/5",
         f"{count(len(card.ratings), 'blind rating')}; your references got {studio:.1f}/5",
     )
 
 
-def prediction_lines(card: Scorecard) -> list[Line]:
+def prediction_lines(card: Scorecard) -> list[ScoreLine]:
     """What the models said of their own work, beside the rating if there is one."""
 
     def against(predicted: float) -> str:
@@ -100,11 +100,11 @@ def prediction_lines(card: Scorecard) -> list[Line]:
     lines = []
     if own := card.self_score:
         detail = f"{own.on_rating_scale:.1f} on the scale of 1 to 5{against(own.on_rating_scale)}"
-        lines.append(Line("Self score", f"{own.total:g}/{own.out_of}", detail))
+        lines.append(ScoreLine("Self score", f"{own.total:g}/{own.out_of}", detail))
     if forecast := card.forecast:
         lines += [
-            Line("Predicted difficulty", f"{forecast.difficulty}/5", "before building"),
-            Line(
+            ScoreLine("Predicted difficulty", f"{forecast.difficulty}/5", "before building"),
+            ScoreLine(
                 "Predicted readiness",
                 f"{forecast.readiness}/5",
                 f"before building{against(forecast.readiness)}",
@@ -113,27 +113,29 @@ def prediction_lines(card: Scorecard) -> list[Line]:
     return lines
 
 
-def ruling_line(ruling: Ruling) -> Line:
+def ruling_line(ruling: Ruling) -> ScoreLine:
     kept = ruling.before == ruling.after
     change = f"kept at {ruling.after}" if kept else f"changed from {ruling.before} to {ruling.after}"
-    return Line(ruling.assertion, change, ruling.reason)
+    return ScoreLine(ruling.assertion, change, ruling.reason)
 
 
-def sitting_lines(sitting: Sitting) -> list[Line]:
-    images, gap = sitting.agent_images + sitting.studio_images, sitting.self_gap
+def sitting_lines(sitting: Sitting) -> list[ScoreLine]:
+    images = sitting.agent_images + sitting.studio_images
+    if sitting.self_gap is None:
+        gap = "none", "no run has a self score"
+    else:
+        gap = f"{sitting.self_gap:+.1f}", "the self score less your rating, on the scale of 1 to 5"
     return [
-        Line("Agent quality", f"{sitting.agent_quality:.1f}/5", count(sitting.agent_images, "image")),
-        Line("Studio quality", f"{sitting.studio_quality:.1f}/5", count(sitting.studio_images, "image")),
-        Line(
+        ScoreLine("Agent quality", f"{sitting.agent_quality:.1f}/5", count(sitting.agent_images, "image")),
+        ScoreLine("Studio quality", f"{sitting.studio_quality:.1f}/5", count(sitting.studio_images, "image")),
+        ScoreLine(
             "Guess accuracy",
             f"{sitting.guess_accuracy:.0%}",
             f"{sitting.right_guesses} of {images} right; each source weighs half, so 50% is chance",
         ),
-        Line("Self score gap", "none", "no run has a self score")
-        if gap is None
-        else Line("Self score gap", f"{gap:+.1f}", "the self score less your rating, on the scale of 1 to 5"),
+        ScoreLine("Self score gap", *gap),
     ]
 
 
-def plain(lines: list[Line]) -> list[str]:
+def plain(lines: list[ScoreLine]) -> list[str]:
     return [f"  {line.title}: {line.figure} ({line.detail})" for line in lines]

@@ -16,7 +16,7 @@ from ...schemas.base import file_hash, remove_file
 from ...schemas.calls import Call, Outcome, Picture, Request
 from ...schemas.errors import LoopError
 from ...schemas.jobs import AskJob
-from .context import Run, Stop
+from .context import Run, StopRun
 from .tasks import Task, together
 from .workers import WorkerLostError
 
@@ -127,9 +127,9 @@ def _settle_earlier_tries(run: Run, role: Role[Any], step: str) -> None:
 
 
 def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Call | None) -> Task[Call]:
-    state, catalog, purse = run.state, Catalog(run.options.connection), run.options.purse
+    state, catalog, budget = run.state, Catalog(run.options.connection), run.options.budget
     ceiling = catalog.ceiling(role, len(brief.prompt) + len(role.format_text()), len(brief.pictures))
-    turn = time.monotonic() + (purse.turn() if purse and catalog.provider(role) in ("openai", "fal") else 0)
+    turn = time.monotonic() + (budget.turn() if budget and catalog.provider(role) in ("openai", "fal") else 0)
     while run.cancelling or time.monotonic() < turn:
         yield  # On a cancel, only calls that are already under way are waited for.
     run.check_cost(ceiling)
@@ -207,7 +207,7 @@ def _doubt(run: Run, call: Call, role: Role[Any]) -> None:
 def _await_mail(run: Run, call: Call, role: Role[Any]) -> Task[None]:
     path = reply_path(run, call, role)
     if not run.options.window:
-        raise Stop.waiting(
+        raise StopRun.waiting(
             "reply", call.folder, f"Answer the request in {path.parent} with a {path.name}, then resume."
         )
     with run.clock_stopped():

@@ -15,7 +15,7 @@ from .folder import STATE
 from .workers import Worker
 
 
-class Stop(Exception):
+class StopRun(Exception):
     """Ends the workflow from any depth, for good or until the user answers."""
 
     def __init__(self, status: Status, reason: str, message: str, pause: Pause | None = None) -> None:
@@ -23,12 +23,12 @@ class Stop(Exception):
         self.status, self.reason, self.message, self.pause = status, reason, message, pause
 
     @classmethod
-    def waiting(cls, question: Question, about: object, message: str, image: str | None = None) -> "Stop":
+    def waiting(cls, question: Question, about: object, message: str, image: str | None = None) -> "StopRun":
         pause = Pause(question=question, about=str(about), message=message, image=image)
         return cls("waiting", question, message, pause)
 
 
-class Budget(Protocol):
+class SharedBudget(Protocol):
     """A cost cap and a rate limit that several runs share."""
 
     def reserve(self, run_id: str, total: float) -> bool:
@@ -51,7 +51,7 @@ class RunOptions:
     out: Path | None = None
     """Where the result goes: a .blend for a match, a folder for an asset."""
     export_anyway: bool = False
-    purse: Budget | None = None
+    budget: SharedBudget | None = None
 
 
 class Run:
@@ -110,24 +110,24 @@ class Run:
         if (left := self.seconds_left) is not None and left <= 0:
             message = f"The limit of {self.state.limits.max_minutes:g} minutes is reached."
             if not self.state.rounds:
-                raise Stop(
+                raise StopRun(
                     "cancelled", "time_limit", f"{message} Nothing is built yet: raise it, and resume."
                 )
-            raise Stop("done", "time_limit", message)
+            raise StopRun("done", "time_limit", message)
 
     def check_cost(self, ceiling: float) -> None:
         """Call with the most that everything about to be sent can cost."""
         spent, cap = self.state.cost, self.state.limits.max_cost
         if ceiling and spent + ceiling > cap:
             message = f"{spent:.2f} of {cap:.2f} USD is spent, and the next call could cost {ceiling:.2f}."
-            raise Stop.waiting("cost_cap", len(self.state.calls), message)
+            raise StopRun.waiting("cost_cap", len(self.state.calls), message)
         if ceiling and not self.reserve(ceiling):
             message = f"The batch's cost cap leaves too little for a call that could cost {ceiling:.2f} USD."
-            raise Stop.waiting("cost_cap", len(self.state.calls), message)
+            raise StopRun.waiting("cost_cap", len(self.state.calls), message)
 
     def reserve(self, more: float = 0) -> bool:
-        purse = self.options.purse
-        return purse is None or purse.reserve(self.state.id, self.state.cost + more)
+        budget = self.options.budget
+        return budget is None or budget.reserve(self.state.id, self.state.cost + more)
 
     def decide(
         self,
@@ -146,7 +146,7 @@ class Run:
         if decision and not asked_again:
             return decision
         if not (self.options.yes and question in ASSUMED_BY_YES):
-            raise Stop.waiting(question, about, message, image)
+            raise StopRun.waiting(question, about, message, image)
         self.options.log(message)
         self.state.decisions.append(
             Decision(question=question, about=str(about), answer="approve", automatic=True)

@@ -7,9 +7,9 @@ import traceback
 from collections.abc import Callable
 
 from ...schemas.errors import InputError, LoopError, from_system
-from ...schemas.jobs import ReportJob, Text
+from ...schemas.jobs import ReportJob, TextResult
 from . import folder, interrupts, watchdog
-from .context import Run, Stop
+from .context import Run, StopRun
 from .tasks import Task
 
 POLL_SECONDS = 0.004
@@ -19,14 +19,16 @@ PAUSED = "paused", "Paused."
 
 
 class Driver:
-    def __init__(self, run: Run, workflow: Task[Stop], lock: folder.Lock, after: Callable[[], None]) -> None:
+    def __init__(
+        self, run: Run, workflow: Task[StopRun], lock: folder.Lock, after: Callable[[], None]
+    ) -> None:
         self.run, self._workflow, self._lock, self._after = run, workflow, lock, after
         self.finished = False
         self.error: LoopError | None = None
         self.beat: Callable[[], None] = lambda: None
         """Called every few seconds while `finish` gets on with its steps."""
         self._wish = CANCELLED
-        self._ending: Stop | None = None
+        self._ending: StopRun | None = None
 
     def step(self) -> None:
         if self.finished:
@@ -38,7 +40,7 @@ class Driver:
                 next(self._workflow)
         except StopIteration as end:
             self._conclude(end.value)
-        except Stop as stop:
+        except StopRun as stop:
             self._conclude(stop)
         except LoopError as error:
             self._fail(error)
@@ -89,7 +91,7 @@ class Driver:
 
     def abort(self, message: str = "") -> None:
         if not self.finished:
-            self._end(Stop("cancelled", self._wish[0], message or self._wish[1]))
+            self._end(StopRun("cancelled", self._wish[0], message or self._wish[1]))
 
     def _fail(self, error: LoopError) -> None:
         with contextlib.suppress(OSError):  # A full disk shows as all kinds of other failures.
@@ -98,9 +100,9 @@ class Driver:
                     f"The disk that holds {self.run.folder} is full: free some space, then resume."
                 )
         self.error = error
-        self._end(Stop("failed", "bad_input" if isinstance(error, InputError) else "error", str(error)))
+        self._end(StopRun("failed", "bad_input" if isinstance(error, InputError) else "error", str(error)))
 
-    def _conclude(self, stop: Stop) -> None:
+    def _conclude(self, stop: StopRun) -> None:
         """In a window the report is left to a worker. Batch mode writes it once the result is saved."""
         if self._ending or not self.run.options.window:
             self._end(stop)
@@ -108,18 +110,18 @@ class Driver:
             self._record(stop)
             self._ending, self._workflow = stop, self._report(stop)
 
-    def _report(self, stop: Stop) -> Task[Stop]:
+    def _report(self, stop: StopRun) -> Task[StopRun]:
         self.run.save()
         self.run.announce("Writing the report")
-        yield from self.run.renderer.run(ReportJob(folder=str(self.run.folder)), Text)
+        yield from self.run.renderer.run(ReportJob(folder=str(self.run.folder)), TextResult)
         return stop
 
-    def _record(self, stop: Stop) -> None:
+    def _record(self, stop: StopRun) -> None:
         state = self.run.state
         state.status, state.exit_reason, state.message = stop.status, stop.reason, stop.message
         state.pause, state.finishing = stop.pause, False
 
-    def _end(self, stop: Stop) -> None:
+    def _end(self, stop: StopRun) -> None:
         run, self.finished = self.run, True
         self._record(self._ending or stop)
         # Each of these must happen even if another cannot, as on a full disk.

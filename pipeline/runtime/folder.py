@@ -19,22 +19,9 @@ TARGET = "target.png"
 SPEC = "spec.json"
 START = "start.blend"
 MEASUREMENTS = "measurements.json"
-PHOTO = "source.png"
-PARTS = "parts.json"
-PROPOSAL = "parts-proposed.json"
-"""The parts before the user's review, from which their edits are told."""
-PHOTO_VIEW = "photo_view.json"
-"""The photo's camera, for the parts review."""
-STAGED = ".export"
-"""An export that is not yet in the user's folder."""
 DIGEST = "digest.json"
-LAYOUT = "layout.json"
 INNER_PATH_LENGTH = 70
 """Characters that a run's own files add to its folder's path, unless a part has a very long name."""
-
-
-def iteration(folder: Path, number: int) -> Path:
-    return folder / "iterations" / f"{number:03}"
 
 
 def safe_name(text: str) -> str:

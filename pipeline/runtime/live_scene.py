@@ -19,6 +19,7 @@ from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
 from ...schemas.receipts import Receipt
 from ...schemas.scope import Scope
 from ...schemas.transactions import Reply, Screenshot, Transaction
+from ..asset.run_files import iteration
 from ..blender import files, gestures
 from ..blender.asset import delivery
 from ..blender.render import caches, capture, framing, viewport
@@ -26,8 +27,7 @@ from ..blender.transactions import execution, revisions
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard, pin_scope
 from . import history
-from .context import Run, Stop
-from .folder import iteration
+from .context import Run, StopRun
 from .tasks import Task
 from .workers import M
 
@@ -53,7 +53,7 @@ class LiveScene:
     def scene(self) -> Any:
         scene = next((scene for scene in bpy.data.scenes if scene.session_uid == self._uid), None)
         if scene is None:
-            raise Stop("cancelled", "scene_gone", "The run's scene is no longer open.")
+            raise StopRun("cancelled", "scene_gone", "The run's scene is no longer open.")
         return scene
 
     @property
@@ -81,7 +81,7 @@ class LiveScene:
         if execution.held(scene, self.run.state.id) != self._held:
             self._held = self._marked = execution.held(scene, self.run.state.id)
             self._notice_edits()
-            raise Stop("cancelled", "undone", "Stopped, because you undid one of the run's changes.")
+            raise StopRun("cancelled", "undone", "Stopped, because you undid one of the run's changes.")
         if not self.run.options.window:
             return None
         context: Any = bpy.context

@@ -10,15 +10,15 @@ from ..report.page import write_report
 from . import folder
 
 
-def handle(job: jobs.ReportJob | jobs.BlindJob, report: Callable[[jobs.Progress], None]) -> jobs.Text:
+def handle(job: jobs.ReportJob | jobs.BlindJob, report: Callable[[jobs.Progress], None]) -> jobs.TextResult:
     """A blind rating reports its page's address as its stage."""
     if isinstance(job, jobs.ReportJob):
-        return jobs.Text(text=str(write_report(Path(job.folder), folder.read_state(Path(job.folder)))))
+        return jobs.TextResult(text=str(write_report(Path(job.folder), folder.read_state(Path(job.folder)))))
     from .rating import rate
 
     runs = every_run(Path(job.base))
     sitting = rate(runs, Path(job.references), 0, print, lambda address: report(jobs.Progress(stage=address)))
-    return jobs.Text(text="\n".join(wording.plain(wording.sitting_lines(sitting))))
+    return jobs.TextResult(text="\n".join(wording.plain(wording.sitting_lines(sitting))))
 
 
 def every_run(base: Path) -> list[Path]:

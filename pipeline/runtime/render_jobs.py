@@ -58,7 +58,7 @@ class RenderJobs:
         if isinstance(job, jobs.ImportTargetJob):
             return targets.import_target(edit.scene, Path(job.source), edit.workspace.folder)
         if isinstance(job, jobs.InspectJob):
-            return jobs.Text(
+            return jobs.TextResult(
                 text=summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
             )
         if isinstance(job, jobs.TrialJob):
@@ -69,7 +69,7 @@ class RenderJobs:
             return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
         if isinstance(job, jobs.DigestJob):
             scene_digest(edit.scene).write(Path(job.file))
-            return jobs.Text(text=job.file)
+            return jobs.TextResult(text=job.file)
         if isinstance(job, jobs.RebuildJob):
             return Checks(checks=check_rebuild(Digest.read(Path(job.file)), scene_digest(edit.scene)))
         return _assess(job, edit)

@@ -7,8 +7,7 @@ import subprocess
 import pytest
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.blender.asset import delivery
-from design_loop.pipeline.runtime import folder
-from design_loop.pipeline.workflows import steering
+from design_loop.pipeline.runtime import folder, steering
 from support.service import drop, verdict
 
 
@@ -146,7 +145,7 @@ def test_an_export_that_was_worked_on_or_does_not_rebuild_is_not_replaced(job, p
     digest = project.run / "iterations/001/digest.json"
     digest.write_text(digest.read_text().replace('"faces": ', '"faces": 1', 1))
     assert (project.cli("resume", "--out", out)["code"], mesh.read_bytes()) == (4, b"my work")
-    with steering.amended(project.run) as state:  # As the dialog does: the option is not given again.
+    with steering.editing_state(project.run) as state:  # As the dialog does: the option is not given again.
         steering.answer(state, "approve", export_anyway=True)
     assert project.cli("resume", "--out", out)["exit_reason"] == "edited_export"
     assert (project.cli("approve")["code"], mesh.read_bytes()) == (4, made)

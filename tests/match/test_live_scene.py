@@ -9,9 +9,10 @@ from design_loop.pipeline.blender import files, glb
 from design_loop.pipeline.blender.render import viewport
 from design_loop.pipeline.blender.transactions import revisions
 from design_loop.pipeline.match import props
+from design_loop.pipeline.match.start import start_match
+from design_loop.pipeline.runtime import launch
 from design_loop.pipeline.runtime.context import RunOptions
 from design_loop.pipeline.runtime.tasks import ready
-from design_loop.pipeline.workflows import launch
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.commands import Import
 from design_loop.schemas.state import Limits, MatchOptions
@@ -29,7 +30,7 @@ def start(project, service):
         present.window = window
         job = MatchOptions(tier="pro", scope=options.pop("scope", {}))
         state = launch.new_state(present, Limits(max_rounds=max_rounds), "plain", match=job)
-        driver = launch.start_match(bpy.context.scene, project.root, "scene", project.target, state, present)
+        driver = start_match(bpy.context.scene, project.root, "scene", project.target, state, present)
         driver.run.state.match = job.model_copy(update=options)
         return driver
 
@@ -57,7 +58,10 @@ def test_any_round_is_restored_after_a_restart(project, service, start):
     scene = files.open_blend(project.out)
     for number, y in ((1, 0), (2, 2)):
         assert launch.restore(scene, project.run, number) == []
-        assert (bpy.data.objects["New"].location.y, launch.round_held(scene, project.state)) == (y, number)
+        assert (bpy.data.objects["New"].location.y, launch.round_in_scene(scene, project.state)) == (
+            y,
+            number,
+        )
     launch.restore(scene, project.run, 0)
     assert (changes(before), project.state.rounds[-1].number) == ({}, 2)
     assert "scene_edit" not in [act.kind for act in project.state.interventions]

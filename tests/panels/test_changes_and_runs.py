@@ -2,12 +2,12 @@
 
 import bpy
 import pytest
+from design_loop.pipeline import examples
 from design_loop.pipeline.blender.transactions import execution
 from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.pipeline.match import changes
-from design_loop.pipeline.runtime import folder, history
+from design_loop.pipeline.runtime import folder, history, launch, scene_runs
 from design_loop.pipeline.runtime.context import RunOptions
-from design_loop.pipeline.workflows import earlier, examples, launch
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.state import Limits, Round, Target
 from design_loop.schemas.transactions import Transaction
@@ -84,9 +84,9 @@ def test_reverting_an_earlier_run_loses_none_of_the_users_values(tmp_path):
     (folder.create(tmp_path, "scene") / folder.STATE).write_text("{")
     strangers = folder.create(tmp_path, "other")
     launch.new_state(RunOptions(), Limits(), scene=scene.name).write(strangers / folder.STATE)
-    runs = earlier.runs(scene, [tmp_path], set())
-    assert [run.path for run in runs] == [new, old] and earlier.covering(scene, runs, new) == []
-    assert earlier.uncover(scene, earlier.covering(scene, runs, old)) == []
+    runs = scene_runs.list_runs(scene, [tmp_path], set())
+    assert [run.path for run in runs] == [new, old] and scene_runs.later_runs(scene, runs, new) == []
+    assert scene_runs.revert_runs(scene, scene_runs.later_runs(scene, runs, old)) == []
     launch.restore(scene, old, 0)
     assert scenes.changes(before) == {}
     launch.restore(scene, new, 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from design_loop.panels.text import wrapped
 from design_loop.pipeline.blender.render import capture
-from design_loop.pipeline.workflows.open_images import as_file
+from design_loop.pipeline.runtime.open_images import as_file
 from design_loop.schemas.errors import InputError
 from PIL import Image
 from support import scenes

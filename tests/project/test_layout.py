@@ -22,12 +22,12 @@ LAYERS = [
     ["panels"],
     ["pipeline.cli"],
     ["pipeline.batch"],
-    ["pipeline.workflows", "pipeline.match", "pipeline.asset", "pipeline.runtime"],
+    ["pipeline.examples", "pipeline.match", "pipeline.asset", "pipeline.runtime"],
     ["pipeline.blender"],
     ["pipeline.checks", "pipeline.asset.checks"],
     ["pipeline.report"],
     ["pipeline.asset.export", "pipeline.asset.photo_fit", "pipeline.match.fit"],
-    ["pipeline.asset.parts", "pipeline.asset.shapes", "pipeline.asset.mechanics"],
+    ["pipeline.asset.run_files", "pipeline.asset.parts", "pipeline.asset.shapes", "pipeline.asset.mechanics"],
     ["pipeline.vision"],
     ["pipeline.geometry"],
     ["agents"],
@@ -52,7 +52,8 @@ def imports():
             else:
                 names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             yield from (
-                (path.name, layer(".".join(package)), name, bool(getattr(node, "level", 0))) for name in names
+                (path.name, layer(".".join([*package, path.stem])), name, bool(getattr(node, "level", 0)))
+                for name in names
             )
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import bpy
 import speed_meshes
+from design_loop.pipeline import examples
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.blender.render import capture
-from design_loop.pipeline.workflows import examples
 from PIL import Image
 from speed_targets import cubes
 from timing import Rows, apply, command, script, timed

@@ -10,10 +10,10 @@ from unittest import mock
 
 import bpy
 import speed_meshes
+from design_loop.pipeline import examples
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.runtime import mesh_generation
 from design_loop.pipeline.runtime.workers import Worker
-from design_loop.pipeline.workflows import examples
 from design_loop.schemas.parts import Parts
 from support.fal import Fal
 from support.project import Project

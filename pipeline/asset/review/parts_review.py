@@ -7,7 +7,8 @@ from ....schemas.assembly import View
 from ....schemas.parts import Parts
 from ...blender import keys
 from ...blender.parts_editor import editing, proxies, review_scene, tags
-from ...runtime.folder import PARTS, PHOTO_VIEW, TARGET
+from ...runtime.folder import TARGET
+from ..run_files import PARTS, PHOTO_VIEW
 
 _written: dict[str, Parts] = {}
 """By run, what its last review wrote. If an undo brings that review back, this is no edit of the file."""

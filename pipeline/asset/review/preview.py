@@ -13,11 +13,11 @@ from ...blender.parts_editor import editing
 from ...geometry.transforms import CORNERS, apply, box_corners
 from ...runtime import images
 from ...runtime.context import Run
-from ...runtime.folder import PARTS, PHOTO, PHOTO_VIEW, PROPOSAL
 from ...runtime.tasks import Task
 from ..mechanics.kinematics import motion_of
 from ..parts.corrections import differing
 from ..photo_fit.camera import Pinhole
+from ..run_files import PARTS, PHOTO, PHOTO_VIEW, PROPOSAL
 from ..shapes.recipes import with_shapes
 
 UNFITTED = "parts-unfitted.json"

@@ -5,9 +5,10 @@ import time
 
 import pytest
 from design_loop.agents.providers import fal as provider
+from design_loop.pipeline.asset.start import start_asset
 from design_loop.pipeline.blender import files
+from design_loop.pipeline.runtime import launch
 from design_loop.pipeline.runtime.context import RunOptions
-from design_loop.pipeline.workflows import launch
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.parts import Parts
 from design_loop.schemas.state import Limits
@@ -26,9 +27,7 @@ def order(project, parts, service, fal):
     connection = Connection(provider="openai", base_url=service.url, fal_key=fal.environment["FAL_KEY"])
     present = RunOptions(connection, yes=True, out=project.root / "export")
     state = launch.new_state(present, Limits(max_cost=5), job="asset", meshes="fal")
-    driver = launch.start_asset(
-        files.empty_scene(), project.root, photo, state, present, parts=Parts(**parts)
-    )
+    driver = start_asset(files.empty_scene(), project.root, photo, state, present, parts=Parts(**parts))
     step_until(driver, lambda: sum(bool(call.outcome.request_id) for call in state.calls) == 2)
     yield driver
     driver.abort()

@@ -9,7 +9,7 @@ from design_loop.pipeline.blender import files
 from design_loop.pipeline.cli import starting
 from design_loop.pipeline.cli.arguments import TEMPLATES
 from design_loop.pipeline.cli.main import Host
-from design_loop.pipeline.workflows import headless
+from design_loop.pipeline.runtime import headless
 from design_loop.schemas import published
 from design_loop.schemas.assembly import Layout
 

@@ -14,26 +14,26 @@ from ...schemas.state import State
 from ..blender import keys
 from ..blender.transactions import execution
 from ..blender.transactions.edit import Workspace
-from ..runtime import folder, history
+from . import folder, history
 
 MOST = 40
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedRun:
     path: Path
     state: State
     started: float
 
 
 @functools.lru_cache(4 * MOST)
-def _read(path: Path, saved: int) -> Listed:
+def _read(path: Path, saved: int) -> ListedRun:
     """`saved` only tells the cache that the file has changed."""
     first = [file.stat().st_mtime for name in (folder.START, folder.TARGET) if (file := path / name).exists()]
-    return Listed(path, folder.read_state(path), min(first, default=saved / 1e9))
+    return ListedRun(path, folder.read_state(path), min(first, default=saved / 1e9))
 
 
-def runs(scene: Any, bases: list[Path], own: set[str]) -> list[Listed]:
+def list_runs(scene: Any, bases: list[Path], own: set[str]) -> list[ListedRun]:
     """The newest first: the matches of this scene, and the assets in the first of these folders.
 
     `own` has the ids of runs that surely are the scene's, whatever it or its file was called then.
@@ -53,14 +53,14 @@ def runs(scene: Any, bases: list[Path], own: set[str]) -> list[Listed]:
     return sorted(found, key=lambda run: -run.started)
 
 
-def covering(scene: Any, listed: list[Listed], path: Path) -> list[Listed]:
+def later_runs(scene: Any, listed: list[ListedRun], path: Path) -> list[ListedRun]:
     """The later matches whose changes lie on top of this one's in the scene, the newest first."""
     order = [run.path for run in listed if run.state.job == "match"]
     later = order[: order.index(path)] if path in order else []
     return [run for run in listed if run.path in later and execution.held(scene, run.state.id)]
 
 
-def uncover(scene: Any, later: list[Listed]) -> list[str]:
+def revert_runs(scene: Any, later: list[ListedRun]) -> list[str]:
     """Take later runs back, since each remembers the earlier one's values as the user's own.
 
     Their rounds stay in their folders. Returns a sentence on anything left out.

@@ -7,10 +7,10 @@ from ...schemas.base import replace_file
 from ...schemas.state import State
 from ..blender import files
 from ..report.page import write_report
-from ..runtime import outputs
-from ..runtime.driver import Driver
-from ..runtime.folder import STATE
-from .steering import amended
+from . import outputs
+from .driver import Driver
+from .folder import STATE
+from .steering import editing_state
 
 
 def complete(driver: Driver, scene: Any) -> State:
@@ -19,7 +19,7 @@ def complete(driver: Driver, scene: Any) -> State:
     if driver.error and not folder.exists():  # It never got going.
         raise driver.error
     if out and state.job == "match" and state.result is not None and state.status != "failed":
-        with amended(folder) as state:
+        with editing_state(folder) as state:
             files.save_copy(scene, staged := out.with_name(f".{state.id}.blend"), final=out)
             outputs.expect(state, staged)
             state.write(folder / STATE)

@@ -7,14 +7,14 @@ from pathlib import Path
 from ...schemas.errors import InputError
 from ...schemas.state import Answer, Decision, Pause, State
 from ..match.exit_rules import CHECKPOINT_EVERY
-from ..runtime import folder
+from . import folder
 from .specs import DOUBT
 
 ABOUT_A_ROUND = ("result", "checkpoint", "stalled", "slow")
 
 
 @contextlib.contextmanager
-def amended(path: Path) -> Iterator[State]:
+def editing_state(path: Path) -> Iterator[State]:
     """The state of a run that is not running, to change and save."""
     lock = folder.Lock(path)
     try:

@@ -11,22 +11,20 @@ import bpy
 from ...schemas.base import inside
 from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
-from ...schemas.parts import Parts
 from ...schemas.state import Limits, State
-from ..asset import components, workflow
-from ..blender import files, keys
+from ..asset import workflow
+from ..asset.run_files import iteration
+from ..blender import keys
 from ..blender.asset import delivery
-from ..blender.render import viewport
 from ..blender.transactions import execution
 from ..blender.transactions.edit import Workspace
 from ..match.workflow import match
-from ..runtime import calls, folder, history, incoming, outputs
-from ..runtime.context import Run, RunOptions, Stop
-from ..runtime.driver import Driver
-from ..runtime.live_scene import LiveScene
-from ..runtime.tasks import Task
-from . import preflight
-from .steering import amended
+from . import calls, folder, history, incoming, preflight
+from .context import Run, RunOptions, StopRun
+from .driver import Driver
+from .live_scene import LiveScene
+from .steering import editing_state
+from .tasks import Task
 
 WORKFLOWS = {"match": match, "asset": workflow.asset}
 
@@ -42,46 +40,7 @@ def new_state(run_options: RunOptions, limits: Limits, note: str = "", **fields:
     return State.parse(common | fields, source="Options")
 
 
-def start_match(
-    scene: Any, base: Path, name: str, image: Path | None, state: State, run_options: RunOptions
-) -> Driver:
-    preflight.match(scene, image, state, run_options)
-    state.source = "viewport" if run_options.window and viewport.preferred(scene) else "render"
-    path, state.scene = folder.create(base, name), scene.name
-    state.scene_file = outputs.relative(path, Path(bpy.data.filepath)) if bpy.data.filepath else None
-    return _start(
-        scene, path, image, state, run_options, lambda path: files.save_mirror(scene, path / folder.START)
-    )
-
-
-def start_asset(
-    scene: Any,
-    base: Path,
-    photo: Path | None,
-    state: State,
-    run_options: RunOptions,
-    *,
-    parts: Parts | None = None,
-    meshes: Path | None = None,
-    name: str | None = None,
-) -> Driver:
-    assert run_options.out
-    outputs.check_folder(run_options.out)
-    preflight.asset(photo, state, run_options, has_parts=bool(parts or state.asset.selection))
-    own = components.own_meshes(meshes) if meshes else []
-
-    def prepare(path: Path) -> None:
-        components.copy_meshes(own, path)
-        if parts:
-            workflow.propose(path, parts, state.asset.height)
-        elif state.asset.selection:
-            files.save_mirror(scene, path / folder.START)
-
-    name = name or (photo.stem if photo else parts.object if parts else state.asset.selection[0])
-    return _start(scene, folder.create(base, name), photo, state, run_options, prepare)
-
-
-def _start(
+def start(
     scene: Any,
     path: Path,
     image: Path | None,
@@ -109,7 +68,7 @@ def _start(
     def after() -> None:
         _wind_up(live)
         if image and state.target is None:  # The image was unreadable, or there was no time to read it.
-            with contextlib.suppress(Stop):
+            with contextlib.suppress(StopRun):
                 _forget(path, live.scene, earlier)
 
     return Driver(run, WORKFLOWS[state.job](run, live), lock, after)
@@ -124,7 +83,7 @@ def _forget(path: Path, scene: Any, earlier: str | None) -> None:
 
 def _wind_up(live: LiveScene) -> None:
     live.close()
-    with contextlib.suppress(Stop):
+    with contextlib.suppress(StopRun):
         if not live.busy():
             if live.run.state.status == "done":
                 live.drop_leftovers()
@@ -156,7 +115,7 @@ def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool 
     return Driver(run, _resumed(run, live), lock, lambda: _wind_up(live))
 
 
-def _resumed(run: Run, live: LiveScene) -> Task[Stop]:
+def _resumed(run: Run, live: LiveScene) -> Task[StopRun]:
     yield from calls.collect_ordered_meshes(run)
     return (yield from WORKFLOWS[run.state.job](run, live))
 
@@ -166,16 +125,16 @@ def _check_provider(state: State, run_options: RunOptions) -> None:
         raise InputError("This run was started with no model: start a new run to use one.")
     if state.provider != "none" and run_options.connection.provider == "none":
         raise InputError("This run was started with a model: choose a provider.")
-    preflight.connection(state, run_options)
+    preflight.check_connection(state, run_options)
 
 
 def restore(scene: Any, path: Path, number: int) -> list[str]:
     """Bring the scene to a round; round 0 reverts the run. Returns a sentence on anything left out."""
-    with amended(path) as state:
+    with editing_state(path) as state:
         if not 0 <= number < len(state.rounds):
             raise InputError(f"The run has no round {number}.")
         if state.job == "asset":
-            blend = folder.iteration(path, number) / "assembled.blend" if number else None
+            blend = iteration(path, number) / "assembled.blend" if number else None
             skipped, number = delivery.show(scene, blend, state.id, number), number or state.current
         else:
             assert state.target
@@ -222,7 +181,7 @@ def folder_of(scene: Any, bases: list[Path]) -> Path | None:
     return own
 
 
-def round_held(scene: Any, state: State) -> int:
+def round_in_scene(scene: Any, state: State) -> int:
     """The latest round whose changes are all in the scene."""
     if state.job == "asset":
         return delivery.shown(scene, state.id)

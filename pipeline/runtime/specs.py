@@ -9,9 +9,9 @@ from ...schemas.checks import Check
 from ...schemas.jobs import Terms
 from ...schemas.spec import Assertion, Spec
 from ...schemas.state import Round, Ruling, Seal, State
-from ..runtime.context import Run
-from ..runtime.folder import SPEC
-from ..runtime.tasks import Task
+from .context import Run
+from .folder import SPEC
+from .tasks import Task
 
 Checker = Callable[[Round], Task[list[Check]]]
 DOUBT = "doubt"

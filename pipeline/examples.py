@@ -7,12 +7,12 @@ from typing import Any
 
 import bpy
 
-from ...schemas.errors import LoopError
-from ...schemas.transactions import Transaction
-from ..blender.transactions import execution, journal
-from ..blender.transactions.edit import Workspace
+from ..schemas.errors import LoopError
+from ..schemas.transactions import Transaction
+from .blender.transactions import execution, journal
+from .blender.transactions.edit import Workspace
 
-FOLDER = Path(__file__).parents[2] / "examples"
+FOLDER = Path(__file__).parents[1] / "examples"
 TARGET, PHOTO = FOLDER / "still_life.jpg", FOLDER / "cabinet.jpg"
 SIZE = (640, 480)
 CABINET_HEIGHT = 0.9

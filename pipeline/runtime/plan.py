@@ -6,7 +6,7 @@ from typing import Any
 from ...agents import command_line
 from ...agents.catalog import Catalog
 from ...agents.roles import MESHES, Role
-from ..runtime.context import Run
+from .context import Run
 
 
 def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]]) -> None:

@@ -10,7 +10,7 @@ from PIL import Image
 from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
 from ..blender.render import capture
-from ..runtime.folder import safe_name
+from .folder import safe_name
 
 
 def as_file(image: Any, scene: Any, folder: Path) -> str:

@@ -1,0 +1,52 @@
+"""Starting an asset: what its inputs must satisfy, and its new run folder."""
+
+from pathlib import Path
+from typing import Any
+
+from ...schemas.errors import InputError
+from ...schemas.parts import Parts
+from ...schemas.state import State
+from ..blender import files
+from ..runtime import folder, images, launch, outputs, preflight
+from ..runtime.context import RunOptions
+from ..runtime.driver import Driver
+from . import components, workflow
+
+
+def start_asset(
+    scene: Any,
+    base: Path,
+    photo: Path | None,
+    state: State,
+    run_options: RunOptions,
+    *,
+    parts: Parts | None = None,
+    meshes: Path | None = None,
+    name: str | None = None,
+) -> Driver:
+    assert run_options.out
+    outputs.check_folder(run_options.out)
+    check_asset_inputs(photo, state, run_options, has_parts=bool(parts or state.asset.selection))
+    own = components.own_meshes(meshes) if meshes else []
+
+    def prepare(path: Path) -> None:
+        components.copy_meshes(own, path)
+        if parts:
+            workflow.propose(path, parts, state.asset.height)
+        elif state.asset.selection:
+            files.save_mirror(scene, path / folder.START)
+
+    name = name or (photo.stem if photo else parts.object if parts else state.asset.selection[0])
+    return launch.start(scene, folder.create(base, name), photo, state, run_options, prepare)
+
+
+def check_asset_inputs(photo: Path | None, state: State, run_options: RunOptions, *, has_parts: bool) -> None:
+    if photo:
+        images.check(photo)
+    elif not has_parts or state.meshes == "fal":
+        raise InputError("Give a photo of the product.")
+    if not has_parts and state.provider == "none":
+        raise InputError(
+            f"Finding the parts needs a model: {preflight.CHOICES}, or give a parts file or a template."
+        )
+    preflight.check_connection(state, run_options)

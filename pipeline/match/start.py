@@ -1,0 +1,52 @@
+"""Starting a match: what its inputs must satisfy, and its new run folder."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...schemas.errors import InputError
+from ...schemas.state import State
+from ..blender import files, space
+from ..blender.render import output, viewport
+from ..runtime import folder, images, launch, outputs, preflight
+from ..runtime.context import RunOptions
+from ..runtime.driver import Driver
+
+
+def start_match(
+    scene: Any, base: Path, name: str, image: Path | None, state: State, run_options: RunOptions
+) -> Driver:
+    check_match_inputs(scene, image, state, run_options)
+    state.source = "viewport" if run_options.window and viewport.preferred(scene) else "render"
+    path, state.scene = folder.create(base, name), scene.name
+    state.scene_file = outputs.relative(path, Path(bpy.data.filepath)) if bpy.data.filepath else None
+    return launch.start(
+        scene, path, image, state, run_options, lambda path: files.save_mirror(scene, path / folder.START)
+    )
+
+
+def check_match_inputs(scene: Any, image: Path | None, state: State, run_options: RunOptions) -> None:
+    modelless, options = state.provider == "none", state.match
+    if image:
+        images.check(image)
+    elif not options.prompt.strip():
+        raise InputError("Give a target image, or a prompt to dream one from.")
+    elif modelless:
+        raise InputError(f"Dreaming a target needs a model: {preflight.CHOICES}, or give a target image.")
+    if any(obj.type not in ("CAMERA", "LIGHT") for obj in scene.objects):
+        space.require_camera(scene)
+    elif modelless:
+        raise InputError(f"The scene is empty, and building one needs a model: {preflight.CHOICES}.")
+    if scene.library:
+        raise InputError("The scene is linked from another file, so it cannot be changed.")
+    if not (scene.render.engine == "CYCLES" or scene.render.engine.startswith("BLENDER_")):
+        raise InputError("The render engine must be Cycles, EEVEE or Workbench.")
+    if obstacle := output.obstacle(scene):
+        raise InputError(obstacle)
+    for name in [*(options.scope.objects or ()), *options.scope.locked]:
+        if name not in scene.objects:
+            raise InputError(f'The scene has no object named "{name}".')
+    if options.target_fps and not (run_options.window and viewport.available(scene)):
+        raise InputError("A target frame rate needs a window with a 3D Viewport, and EEVEE or Workbench.")
+    preflight.check_connection(state, run_options)

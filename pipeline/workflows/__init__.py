@@ -1,1 +1,0 @@
-"""The jobs, as sequential code over a run's steps."""
