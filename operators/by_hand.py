@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 
 from ..panels.redraw import redraw, windows
+from ..pipeline.asset.review import tags
 from ..pipeline.blender import gestures
-from ..pipeline.blender.parts_editor import tags
 from . import corners, parts
 
 CLASSES = corners.CLASSES
@@ -19,7 +19,7 @@ def follow_edits() -> float | None:
     for scene, window in shown.items():
         active = window.view_layer.objects.active
         if not active or active.mode == "OBJECT":
-            from ..pipeline.blender.parts_editor import proxies
+            from ..pipeline.asset.review import proxies
 
             proxies.sync(scene)
             redraw("UI")

@@ -9,7 +9,7 @@ from ..panels import canvas
 from ..panels.part_rows import awaited, under_review
 from ..panels.redraw import redraw, windows
 from ..panels.ui_state import board
-from ..pipeline.blender.parts_editor import tags
+from ..pipeline.asset.review import tags
 from . import parts, resuming, session
 from .run import Idle
 
@@ -43,20 +43,19 @@ def _step(operator: Any, context: Any, step: str) -> None:
     if not (sheet := canvas.shown(context.scene)):
         return
     if step == "skip":
-        sheet.picking.answer(None)
+        sheet.picker.answer(None)
     elif step == "undo":
-        sheet.picking.undo()
+        sheet.picker.undo()
     elif step == "cancel":
         stop()
-    elif sheet.picking.ready:
+    elif sheet.picker.ready:
         with session.reporting(operator):
-            _fit(context, sheet.picking.marked_parts())
+            _fit(context, sheet.picker.marked_parts())
     redraw("WINDOW", "UI")
 
 
 def _fit(context: Any, marked: Any) -> None:
-    from ..pipeline.asset.review import preview
-    from ..pipeline.blender.parts_editor import proxies
+    from ..pipeline.asset.review import proxies, refit
 
     def take_landmarks(edited: Any, _: Any) -> None:
         clicked = {part.name: part.landmarks for part in marked.parts}
@@ -68,7 +67,7 @@ def _fit(context: Any, marked: Any) -> None:
     proxies.sync(context.scene, proxies.current(context.scene)[0].root.name, take_landmarks)
     stop()
     parts.keep(context)
-    preview.ask_again(folder)
+    refit.ask_again(folder)
     session.follow(resuming.resumed(context.scene, folder, {}))
     parts.open_next(owner, "viewport")
 
@@ -91,7 +90,6 @@ class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
         return bool(settings.height)
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.asset.review import preview
 
         ops: Any = bpy.ops
         try:
@@ -100,7 +98,9 @@ class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
             self.report({"ERROR"}, board.problem)
             return {"CANCELLED"}
         if board.running and board.folder and board.state:
-            preview.postpone(board.folder)
+            from ..pipeline.asset.review import refit
+
+            refit.postpone(board.folder)
             parts.open_next(board.state.id, "corners")
         return {"FINISHED"}
 
@@ -140,15 +140,14 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
         )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        from ..pipeline.asset.review import corners, preview
-        from ..pipeline.blender.parts_editor import proxies
+        from ..pipeline.asset.review import corners, proxies, refit
         from ..pipeline.runtime.folder import TARGET
 
         assert board.folder
         with session.reporting(self):
             proxies.sync(context.scene)
-            picking = corners.Picking(proxies.current(context.scene)[0], preview.photo_size(board.folder))
-            self._sheet = canvas.open_sheet(context.scene[tags.REVIEW], board.folder / TARGET, picking)
+            picker = corners.CornerPicker(proxies.current(context.scene)[0], refit.photo_size(board.folder))
+            self._sheet = canvas.open_sheet(context.scene[tags.REVIEW], board.folder / TARGET, picker)
             self._held: Any = None
             """The corner that is being dragged, or "photo" while that is."""
             context.workspace.status_text_set(HINTS)
@@ -184,7 +183,7 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def _point(self, sheet: Any, layout: Any, event: Any) -> None:
-        pointer, picking = layout.local(event.mouse_x, event.mouse_y), sheet.picking
+        pointer, picker = layout.local(event.mouse_x, event.mouse_y), sheet.picker
         travel, pressed = (
             (event.mouse_x - event.mouse_prev_x, event.mouse_y - event.mouse_prev_y),
             event.value == "PRESS",
@@ -202,19 +201,19 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
         elif event.type == "LEFTMOUSE" and pressed:
             if layout.on_sketch(pointer):
                 if chosen := layout.nearest(layout.sketched(), pointer):
-                    picking.remember()
-                    picking.at = picking.wanted.index(chosen)
+                    picker.push_undo()
+                    picker.cursor = picker.wanted.index(chosen)
             # While a corner is wanted, a click must be able to put it close to another.
-            elif grabbed := layout.nearest(layout.marked(), pointer, reach=4 if picking.current else 14):
-                picking.remember()
+            elif grabbed := layout.nearest(layout.marked(), pointer, reach=4 if picker.current else 14):
+                picker.push_undo()
                 self._held = grabbed
             elif place := layout.on_photo(pointer):
-                self._held = picking.current
-                picking.answer(place)
+                self._held = picker.current
+                picker.answer(place)
         elif event.type == "MOUSEMOVE" and self._held == "photo":
             layout.pan((pointer[0] - self._pointer[0], pointer[1] - self._pointer[1]))
         elif event.type == "MOUSEMOVE" and self._held and (place := layout.on_photo(pointer)):
-            picking.marks[self._held] = place
+            picker.marks[self._held] = place
         else:
             return
         self._pointer: tuple[float, float] = pointer

@@ -8,8 +8,8 @@ from bpy.props import EnumProperty
 from ..panels.part_rows import active_part, awaited, under_review
 from ..panels.redraw import windows
 from ..panels.ui_state import board
+from ..pipeline.asset.review import tags
 from ..pipeline.blender import gestures
-from ..pipeline.blender.parts_editor import tags
 from . import session
 
 POSES = (
@@ -49,14 +49,13 @@ def forget() -> None:
 
 def show(context: Any) -> bool:
     """Put the waiting run's parts in the viewport. Returns whether the dialog should open too."""
-    from ..pipeline.asset.review import parts_review
-    from ..pipeline.blender.parts_editor import review_scene
+    from ..pipeline.asset.review import parts_file, review_scene
 
     assert board.folder and board.state
     ops: Any = bpy.ops
     instead, scene = (
         _next.pop(board.state.id, None),
-        parts_review.opened(context.scene, board.folder, board.state.id),
+        parts_file.open_review(context.scene, board.folder, board.state.id),
     )
     if context.window.scene != scene:
         review_scene.enter(context.window, scene)
@@ -68,12 +67,12 @@ def show(context: Any) -> bool:
 
 def keep(context: Any) -> None:
     """End the review with its edits in `parts.json`. The context's scene is the user's again afterwards."""
-    from ..pipeline.asset.review import parts_review
+    from ..pipeline.asset.review import parts_file
 
     assert board.folder and board.state
     if tags.review_of(board.state.id):
         _leave_edit_mode(context)
-        parts_review.keep(board.folder, board.state.id)
+        parts_file.save_and_close(board.folder, board.state.id)
         context.view_layer.update()  # Later, the change of scene would pass for an edit by the user.
         bpy.ops.ed.undo_push(message="End Parts Review")
 
@@ -128,7 +127,7 @@ class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
         return bool(tags.reviewing(context.scene) or (board.state and tags.review_of(board.state.id)))
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.blender.parts_editor import review_scene
+        from ..pipeline.asset.review import review_scene
 
         session.refresh()
         with session.reporting(self):
@@ -151,7 +150,7 @@ class _Editing:
         return bool(context.mode == "OBJECT" and active_part(context))
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.blender.parts_editor import editing, proxies
+        from ..pipeline.asset.review import editing, proxies
 
         name = active_part(context).name
         chosen = proxies.sync(context.scene, name, lambda parts, part: self.edit(editing, parts, part))
@@ -220,7 +219,7 @@ class DESIGN_LOOP_OT_pose_parts(_Reviewing, bpy.types.Operator):
         return f"{how}. This changes nothing in the asset"
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.blender.parts_editor import proxies
+        from ..pipeline.asset.review import proxies
 
         proxies.pose(context.scene, self.pose)
         return {"FINISHED"}
@@ -234,7 +233,7 @@ class DESIGN_LOOP_OT_frame_parts(_Reviewing, bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.blender.parts_editor import review_scene
+        from ..pipeline.asset.review import review_scene
 
         review_scene.frame(context.area, context.scene)
         return {"FINISHED"}

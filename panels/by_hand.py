@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty, PointerProperty
 
-from ..pipeline.blender.parts_editor import tags
+from ..pipeline.asset.review import tags
 from . import canvas, part_fields, part_rows
 from .part_rows import active_box, active_part, awaited, under_review
 from .tab import Tab
@@ -101,7 +101,7 @@ class DESIGN_LOOP_PT_corners(_UnderRun):
     def draw(self, context: Any) -> None:
         sheet, layout = canvas.shown(context.scene), self.layout
         assert sheet
-        picking = sheet.picking
+        picker = sheet.picker
 
         def button(row: Any, step: str, text: str, icon: str, enabled: bool = True) -> None:
             cell = row.row(align=True)
@@ -109,14 +109,14 @@ class DESIGN_LOOP_PT_corners(_UnderRun):
             cell.operator("design_loop.corner_step", text=text, icon=icon).step = step
 
         row = layout.row(align=True)
-        button(row, "undo", "Undo", "LOOP_BACK", picking.can_undo)
-        button(row, "skip", "Skip", "FORWARD", picking.current is not None)
+        button(row, "undo", "Undo", "LOOP_BACK", picker.can_undo)
+        button(row, "skip", "Skip", "FORWARD", picker.current is not None)
         row = layout.row()
         row.scale_y = 1.6
-        button(row, "fit", "Fit to Corners", "PLAY", picking.ready)
+        button(row, "fit", "Fit to Corners", "PLAY", picker.ready)
         button(layout, "cancel", "Cancel", "X")
-        paragraph(layout.box(), context, picking.advice, icon="TRACKER")
-        paragraph(layout, context, picking.tally, icon="CHECKMARK" if picking.ready else "INFO")
+        paragraph(layout.box(), context, picker.advice, icon="TRACKER")
+        paragraph(layout, context, picker.tally, icon="CHECKMARK" if picker.ready else "INFO")
 
 
 def _active_row(scene: Any) -> int:

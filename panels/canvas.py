@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import blf
 import bpy
 
-from ..pipeline.blender.parts_editor import tags
+from ..pipeline.asset.review import tags
 from . import layers
 from .layers import gpu
 
 if TYPE_CHECKING:
-    from ..pipeline.asset.review.corners import Corner, Picking
+    from ..pipeline.asset.review.corners import BoxCorner, CornerPicker
 
 Point = tuple[float, float]
 Color = tuple[float, float, float, float]
@@ -32,7 +32,7 @@ class Sheet:
 
     owner: str
     photo: Path
-    picking: "Picking"
+    picker: "CornerPicker"
     zoom: float = 1
     middle: Point = (0.5, 0.5)
     """The place on the photo that is in the middle of the view."""
@@ -41,9 +41,9 @@ class Sheet:
 _open: list[tuple[Sheet, Any]] = []
 
 
-def open_sheet(owner: str, photo: Path, picking: "Picking") -> Sheet:
+def open_sheet(owner: str, photo: Path, picker: "CornerPicker") -> Sheet:
     close()
-    sheet = Sheet(owner, photo, picking)
+    sheet = Sheet(owner, photo, picker)
     _open.append((sheet, bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL")))
     return sheet
 
@@ -91,7 +91,7 @@ class Layout:
         top = min([main.height, *bars]) - margin
         self.side = min(SKETCH * self.scale, (right - left) / 3)
         self.sketch = (left, top - self.side, left + self.side, top)
-        width, height = sheet.picking.size
+        width, height = sheet.picker.size
         # The photo goes beside the sketch or below it, wherever it comes out larger.
         beside = (left + self.side + margin, margin, right, top - CAPTION * self.scale)
         below = (left, margin, right, top - self.side - margin)
@@ -131,20 +131,20 @@ class Layout:
         self.pan(((about[0] - self.center[0]) * share, (about[1] - self.center[1]) * share))
         sheet.zoom, sheet.middle = zoom, sheet.middle if zoom > 1 else (0.5, 0.5)
 
-    def marked(self) -> dict["Corner", Point]:
-        return {corner: self.at(place) for corner, place in self.sheet.picking.marks.items()}
+    def marked(self) -> dict["BoxCorner", Point]:
+        return {corner: self.at(place) for corner, place in self.sheet.picker.marks.items()}
 
     def boxes(self) -> dict[str, Any]:
         """Each sketched part's corners in pixels, with their nearness."""
         x0, y0, x1, y1 = self.sketch
         middle = ((x0 + x1) / 2, (y0 + y1) / 2, 0)
-        return {name: box * 0.8 * self.side + middle for name, box in self.sheet.picking.sketch().items()}
+        return {name: box * 0.8 * self.side + middle for name, box in self.sheet.picker.sketch().items()}
 
-    def sketched(self) -> dict["Corner", Point]:
+    def sketched(self) -> dict["BoxCorner", Point]:
         boxes = self.boxes()
-        return {c: tuple(boxes[c.part][c.index, :2]) for c in self.sheet.picking.wanted}
+        return {c: tuple(boxes[c.part][c.index, :2]) for c in self.sheet.picker.wanted}
 
-    def nearest(self, points: dict["Corner", Point], to: Point, reach: float = 14) -> "Corner | None":
+    def nearest(self, points: dict["BoxCorner", Point], to: Point, reach: float = 14) -> "BoxCorner | None":
         corner = min(points, key=lambda corner: math.dist(points[corner], to), default=None)
         return corner if corner and math.dist(points[corner], to) <= reach * self.scale else None
 
@@ -203,7 +203,7 @@ def _draw() -> None:
     context: Any = bpy.context
     if not (sheet := shown(context.scene)):
         return
-    layout, picking = Layout(context.area, sheet), sheet.picking
+    layout, picker = Layout(context.area, sheet), sheet.picker
     scale, marked = layout.scale, layout.marked()
     _fill(_rectangle(0, 0, *layout.whole), GROUND)
     if isinstance(picture := layers.loaded(sheet.photo), layers.Picture):
@@ -213,20 +213,20 @@ def _draw() -> None:
             _stroke([marked[a], marked[b]], (*PLACED[:3], 0.6), 1.2 * scale)
     for corner, point in marked.items():
         _stroke(_circle(point, 6 * scale), BLACK, 3.5 * scale)
-        _stroke(_circle(point, 6 * scale), WANTED if corner == picking.current else PLACED, 1.5 * scale)
-        _label(str(picking.wanted.index(corner) + 1), point[0] + 13 * scale, point[1] + 9 * scale, 11 * scale)
+        _stroke(_circle(point, 6 * scale), WANTED if corner == picker.current else PLACED, 1.5 * scale)
+        _label(str(picker.wanted.index(corner) + 1), point[0] + 13 * scale, point[1] + 9 * scale, 11 * scale)
     _draw_sketch(layout)
     x, y = layout.sketch[2] + 1.5 * MARGIN * scale, layout.sketch[3] - 18 * scale
-    _label(picking.headline, x, y, 15 * scale, WANTED if picking.current else WHITE)
+    _label(picker.headline, x, y, 15 * scale, WANTED if picker.current else WHITE)
 
 
 def _draw_sketch(layout: Layout) -> None:
-    from ..pipeline.blender.parts_editor.drawing import FACES
+    from ..pipeline.asset.review.proxy_shapes import FACES
 
-    picking, scale, boxes = layout.sheet.picking, layout.scale, layout.boxes()
+    picker, scale, boxes = layout.sheet.picker, layout.scale, layout.boxes()
     _fill(_rectangle(*layout.sketch), (0.19, 0.19, 0.19, 1))
     for index, (name, box) in enumerate(boxes.items()):
-        asked = name == picking.current.part if picking.current else index == 0
+        asked = name == picker.current.part if picker.current else index == 0
         for number, face in enumerate(FACES):
             if box[list(face), 2].mean() > box[:, 2].mean():
                 outline, grey = [tuple(box[k, :2]) for k in face], (0.36, 0.46, 0.56)[number // 2]
@@ -237,8 +237,8 @@ def _draw_sketch(layout: Layout) -> None:
     sketched = layout.sketched()
     for corner, point in sketched.items():
         hidden = corner.index == boxes[corner.part][:, 2].argmin()
-        color = PLACED if corner in picking.marks else WHITE
+        color = PLACED if corner in picker.marks else WHITE
         _fill(_circle(point, 3 * scale), (*color[:3], 0.12 if hidden else 1))
-    if picking.current:
-        _fill(_circle(sketched[picking.current], 5 * scale), WANTED)
-        _stroke(_circle(sketched[picking.current], 10 * scale), WANTED, 2 * scale)
+    if picker.current:
+        _fill(_circle(sketched[picker.current], 5 * scale), WANTED)
+        _stroke(_circle(sketched[picker.current], 10 * scale), WANTED, 2 * scale)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 
-from ..pipeline.blender.parts_editor import tags
+from ..pipeline.asset.review import tags
 from ..schemas.naming import Category, Hinge, Role
 
 JOINTS = (
@@ -27,7 +27,7 @@ def shown(box: Any) -> tuple[Any, Any, Any] | None:
     """The parts, and this box's part and joint."""
     if not (scene := tags.review_of(box.get(tags.REVIEW))):
         return None
-    from ..pipeline.blender.parts_editor import proxies
+    from ..pipeline.asset.review import proxies
 
     parts, joints = proxies.current(scene)
     return (parts, parts.named(name), joints[name]) if (name := tags.part_of(box)) in joints else None
@@ -40,7 +40,7 @@ def _field(read: Callable[..., Any], write: Callable[..., Any], blank: Any) -> d
         return read(*found) if (found := shown(self.id_data)) else blank
 
     def setter(self: Any, value: Any) -> None:
-        from ..pipeline.blender.parts_editor import editing, proxies
+        from ..pipeline.asset.review import editing, proxies
 
         if scene := tags.review_of(self.id_data.get(tags.REVIEW)):
             proxies.sync(scene, tags.part_of(self.id_data), lambda *part: write(editing, *part, value))

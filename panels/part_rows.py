@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..pipeline.blender.parts_editor import tags
+from ..pipeline.asset.review import tags
 from . import part_fields
 from .text import paragraph
 from .ui_state import board
@@ -35,7 +35,7 @@ def active_part(context: Any) -> Any:
 
 def _outline(scene: Any) -> dict[str, int]:
     """Each part's depth in the tree, in the list's order."""
-    from ..pipeline.blender.parts_editor import proxies
+    from ..pipeline.asset.review import proxies
 
     return proxies.depths(scene)
 

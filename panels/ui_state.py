@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..pipeline.asset.review import tags
 from ..pipeline.blender import keys
-from ..pipeline.blender.parts_editor import tags
 
 if TYPE_CHECKING:
     from ..pipeline.match.changes import SceneChange

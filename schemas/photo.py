@@ -22,3 +22,12 @@ class PhotoFit(Model):
     """The share of the boxes' visible edges that lie on an edge in the photo."""
     rejected: list[RejectedLandmark] = []
     findings: list[str] = []
+
+
+class ReviewFit(Model):
+    """`parts-review.json`: the photo fit that precedes a parts review in the sidebar."""
+
+    start: Parts
+    """What the fit starts from. A second fit starts here too, since the first may have gone wrong."""
+    pending_for: str | None = None
+    """While a fit is still to be made: the SHA-256 of `parts.json` when it was asked for."""

@@ -19,7 +19,7 @@ STATES = ("welcome", "needs", "running")
 
 def example() -> Iterator[float]:
     import bpy
-    from bl_ext.user_default.design_loop.panels.board import board
+    from bl_ext.user_default.design_loop.panels.ui_state import board
     from window import click, folder, move, photograph, sidebar, until, view, window
 
     def shoot(name: str, part: Any) -> Iterator[float]:

@@ -14,7 +14,7 @@ from ..runtime.context import Run
 from .checks.gates import GUESS, size_assertions
 from .parts.edits import scaled_to_height
 from .parts.plausibility import advice, is_doubtful, overall_size
-from .review import preview
+from .review import refit
 from .run_files import PARTS, PROPOSAL
 
 UNSCALED = "height-pending"
@@ -36,8 +36,9 @@ def apply_height(run: Run) -> None:
         options.height = None
         run.save()
     if options.height:
-        files = [run.folder / name for name in (PARTS, PROPOSAL, preview.UNFITTED)]
+        files = [run.folder / name for name in (PARTS, PROPOSAL)]
         scaled = {file: scaled_to_height(Parts.read(file), options.height) for file in files if file.exists()}
+        refit.rescale(run.folder, options.height)
         for file, parts in scaled.items():
             parts.write(file)
     remove_file(pending)

@@ -18,7 +18,7 @@ from ..runtime.live_scene import LiveScene
 from ..runtime.tasks import Task, ready
 from . import briefs, components, exit_rules, migrations, rounds, size_questions
 from .parts.corrections import differing
-from .review import preview
+from .review import refit
 from .run_files import PARTS, PHOTO, PROPOSAL, STAGED
 
 
@@ -84,7 +84,7 @@ def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
     if not (run.folder / PARTS).exists():
         Parts.read(run.folder / PROPOSAL).write(run.folder / PARTS)
     size_questions.apply_height(run)
-    findings = yield from preview.fit(run)
+    findings = yield from refit.fit(run)
     parts = _with_roles_saved(run.folder / PARTS)
     message = [_described(parts), components.price_of_going_on(run, parts), *findings]
     run.decide("parts", "parts", " ".join(message))

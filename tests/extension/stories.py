@@ -9,7 +9,7 @@ import sys
 import bpy
 import numpy as np
 from bl_ext.user_default.design_loop.panels import compare, preferences
-from bl_ext.user_default.design_loop.panels.board import board
+from bl_ext.user_default.design_loop.panels.ui_state import board
 from PIL import Image
 from window import children, click, folder, photograph, press, scroll, until, view, window, write
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bl_ext.user_default.design_loop.panels import preferences
-from bl_ext.user_default.design_loop.panels.board import board
+from bl_ext.user_default.design_loop.panels.ui_state import board
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 from window import children, click, find, folder, photograph, press, sidebar, until, view, window

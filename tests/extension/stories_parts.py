@@ -5,7 +5,7 @@ import json
 import bpy
 import numpy as np
 from bl_ext.user_default.design_loop.panels import canvas, preferences
-from bl_ext.user_default.design_loop.panels.board import board
+from bl_ext.user_default.design_loop.panels.ui_state import board
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from window import click, find, folder, move, photograph, press, until, view, window
 
@@ -73,17 +73,17 @@ def select(name, where=(0, 0, 0)):
 def clicked_corners(truth):
     yield from click("design_loop.asset_from_corners")
     yield from until(lambda: canvas.shown(window().scene), 90)
-    picking = canvas.shown(window().scene).picking
+    picker = canvas.shown(window().scene).picker
     yield from photograph("corners-first")
     yield from press("LEFTMOUSE", *on_screen((200, 200), truth["size"]))
     yield from press("RET")
-    assert len(picking.marks) == 1 and not board.running, "one corner was taken for enough"
+    assert len(picker.marks) == 1 and not board.running, "one corner was taken for enough"
     yield from press("Z", ctrl=True)
-    assert not picking.marks and picking.at == 0
-    while corner := picking.current:
+    assert not picker.marks and picker.cursor == 0
+    while corner := picker.current:
         if not (pixel := truth["pixels"].get(f"{corner.part} {corner.name}")):
             yield from (click("step='skip'", across=0.7) if corner.part == "body" else press("SPACE"))
-        elif picking.at == 1:
+        elif picker.cursor == 1:
             for _ in range(3):
                 yield from press("WHEELUPMOUSE", *on_screen(pixel, truth["size"]))
             assert canvas.shown(window().scene).zoom > 2
@@ -92,8 +92,8 @@ def clicked_corners(truth):
             yield from press("HOME")
         else:
             yield from press("LEFTMOUSE", *on_screen(pixel, truth["size"]))
-        assert picking.current != corner
-        if picking.at == 5:
+        assert picker.current != corner
+        if picker.cursor == 5:
             yield from photograph("parts-corners")
     yield from photograph("corners-all")
     yield from click("step='fit'")

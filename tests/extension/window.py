@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.design_loop.panels.board import board
+from bl_ext.user_default.design_loop.panels.ui_state import board
 from PIL import Image
 
 folder = Path(sys.argv[-1])

@@ -54,7 +54,7 @@ def measured_run(*, attend: Callable[[], Story] | None = None) -> Story:
     import window
     from bl_ext.user_default.design_loop.operators import run, session
     from bl_ext.user_default.design_loop.panels import layers
-    from bl_ext.user_default.design_loop.panels.board import board
+    from bl_ext.user_default.design_loop.panels.ui_state import board
 
     samples: dict[str, list[Sample]] = {"loading": [], "click": [], "ticks": []}
     clock(session.warm_up, "step", samples["loading"], lambda: f"piece {len(samples['loading'])}")

@@ -11,7 +11,7 @@ from ..mechanics.roles import outward
 from ..photo_fit.landmarks import FEWEST
 from ..shapes.revolved import is_turned
 
-Place = tuple[float, float]
+PhotoPoint = tuple[float, float]
 """On the upright photo, as shares of its width and height from the top left."""
 
 # Around the front, then each side, so that each corner is next to the last.
@@ -19,11 +19,15 @@ _BODY = (
     "left-front-top", "right-front-top", "right-front-bottom", "left-front-bottom",
     "right-back-bottom", "right-back-top", "left-back-top", "left-back-bottom",
 )  # fmt: skip
-_MOST_FRONTS = 6
+_MAX_FRONTS = 6
+_SKETCH_TILT_DEG, _SKETCH_TURN_DEG = 66, 32
+"""The sketch is a three-quarter view from above."""
 
 
 @dataclass(frozen=True)
-class Corner:
+class BoxCorner:
+    """A corner of a part's box, named as in `CORNERS`."""
+
     part: str
     name: str
 
@@ -38,35 +42,37 @@ class Corner:
 
 
 @dataclass
-class Picking:
+class CornerPicker:
+    """Asks for one corner after another, and collects where each is on the photo, with undo."""
+
     parts: Parts
     size: tuple[int, int]
     """The photo's, in its own pixels."""
-    wanted: list[Corner] = field(init=False)
-    marks: dict[Corner, Place] = field(init=False)
-    at: int = 0
-    """Which corner the next click is; past the last when all have been asked for."""
-    _earlier: list[tuple[int, dict[Corner, Place]]] = field(default_factory=list)
+    wanted: list[BoxCorner] = field(init=False)
+    marks: dict[BoxCorner, PhotoPoint] = field(init=False)
+    cursor: int = 0
+    """The index in `wanted` of the corner that the next click places; past the end once all are asked for."""
+    _undo_stack: list[tuple[int, dict[BoxCorner, PhotoPoint]]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.wanted = [Corner(self.parts.root.name, name) for name in _BODY]
+        self.wanted = [BoxCorner(self.parts.root.name, name) for name in _BODY]
         self.wanted += [corner for part in self._fronts() for corner in _diagonal(self.parts, part)]
-        given = {Corner(p.name, mark.corner): mark.pixel for p in self.parts.parts for mark in p.landmarks}
+        given = {BoxCorner(p.name, mark.corner): mark.pixel for p in self.parts.parts for mark in p.landmarks}
         self.marks = {
             c: (xy[0] / self.size[0], xy[1] / self.size[1]) for c in self.wanted if (xy := given.get(c))
         }
-        self.at = len(self.wanted) if self.ready else 0
+        self.cursor = len(self.wanted) if self.ready else 0
 
     def _fronts(self) -> list[Part]:
         """The largest doors, lids and drawers that can be seen from outside and have corners."""
         parts = self.parts
         outer = [p for p in parts.children(parts.root.name) if closes(parts, p) and not doors_over(parts, p)]
         square = [part for part in outer if not is_turned(parts, part)]
-        return sorted(square, key=lambda part: -np.sort(part.world_size)[1:].prod())[:_MOST_FRONTS]
+        return sorted(square, key=lambda part: -np.sort(part.world_size)[1:].prod())[:_MAX_FRONTS]
 
     @property
-    def current(self) -> Corner | None:
-        return self.wanted[self.at] if self.at < len(self.wanted) else None
+    def current(self) -> BoxCorner | None:
+        return self.wanted[self.cursor] if self.cursor < len(self.wanted) else None
 
     @property
     def lacking(self) -> int:
@@ -81,7 +87,7 @@ class Picking:
     def headline(self) -> str:
         if not (corner := self.current):
             return "Press Enter to fit" if self.ready else "Click a corner of the sketch"
-        return f"{self.at + 1}. {corner.part.replace('_', ' ').capitalize()[:40]}: {corner.words}"
+        return f"{self.cursor + 1}. {corner.part.replace('_', ' ').capitalize()[:40]}: {corner.words}"
 
     @property
     def advice(self) -> str:
@@ -101,24 +107,25 @@ class Picking:
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._earlier)
+        return bool(self._undo_stack)
 
-    def remember(self) -> None:
+    def push_undo(self) -> None:
         """Call before each change that is to be one step of `undo`."""
-        self._earlier.append((self.at, dict(self.marks)))
+        self._undo_stack.append((self.cursor, dict(self.marks)))
 
     def undo(self) -> None:
-        if self._earlier:
-            self.at, self.marks = self._earlier.pop()
+        if self._undo_stack:
+            self.cursor, self.marks = self._undo_stack.pop()
 
-    def answer(self, place: Place | None) -> None:
+    def answer(self, place: PhotoPoint | None) -> None:
         """Say where the current corner is, or with None that it is hidden."""
         if corner := self.current:
-            self.remember()
+            self.push_undo()
             self.marks.pop(corner, None)
-            self.marks |= {corner: place} if place else {}
-            later = range(self.at + 1, len(self.wanted))
-            self.at = next(
+            if place:
+                self.marks[corner] = place
+            later = range(self.cursor + 1, len(self.wanted))
+            self.cursor = next(
                 (index for index in later if self.wanted[index] not in self.marks), len(self.wanted)
             )
 
@@ -138,14 +145,14 @@ class Picking:
     def sketch(self) -> dict[str, Array]:
         """Each part's corners, seen so that the current one shows: X and Y within ±0.5, Z to the eye."""
         from_left = bool(self.current and self.current.name.startswith("left-back"))
-        axes = rotation([66, 0, -32 if from_left else 32])
+        axes = rotation([_SKETCH_TILT_DEG, 0, -_SKETCH_TURN_DEG if from_left else _SKETCH_TURN_DEG])
         names = dict.fromkeys(corner.part for corner in self.wanted)
         seen = np.array([box_corners(self.parts.named(name)) @ axes for name in names])
         low, high = seen.min((0, 1)), seen.max((0, 1))
         return dict(zip(names, (seen - (low + high) / 2) / (high - low)[:2].max(), strict=True))
 
 
-def _diagonal(parts: Parts, part: Part) -> list[Corner]:
+def _diagonal(parts: Parts, part: Part) -> list[BoxCorner]:
     """Two opposite corners of the outer face give its size and its pose, whichever side the hinge is on."""
     face = np.flatnonzero(SIGNS @ outward(parts, part) > 0)
-    return [Corner(part.name, CORNERS[index]) for index in face[1:3]]
+    return [BoxCorner(part.name, CORNERS[index]) for index in face[1:3]]

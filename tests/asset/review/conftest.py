@@ -3,8 +3,7 @@ import design_loop
 import pytest
 from design_loop.pipeline.asset.parts.corrections import differing
 from design_loop.pipeline.asset.parts.templates import template
-from design_loop.pipeline.asset.review import parts_review
-from design_loop.pipeline.blender.parts_editor import proxies, review_scene, tags
+from design_loop.pipeline.asset.review import parts_file, proxies, review_scene, tags
 from design_loop.schemas.assembly import View
 from design_loop.schemas.parts import Parts
 from PIL import Image
@@ -24,7 +23,7 @@ class Review:
         View(name="photo", location=[1, -2, 1], euler_deg=[70, 0, 30]).write(folder / "photo_view.json")
 
     def open(self):
-        review_scene.enter(bpy.context.window, parts_review.opened(bpy.context.scene, self.folder, OWNER))
+        review_scene.enter(bpy.context.window, parts_file.open_review(bpy.context.scene, self.folder, OWNER))
 
     @property
     def scene(self):
@@ -52,7 +51,7 @@ class Review:
         return proxies.current(self.scene)[0]
 
     def approved(self):
-        parts_review.keep(self.folder, OWNER)
+        parts_file.save_and_close(self.folder, OWNER)
         return Parts.read(self.folder / "parts.json")
 
     def typed(self):

@@ -6,14 +6,14 @@ import bpy
 import numpy as np
 import pytest
 from design_loop.pipeline.asset.mechanics.kinematics import motions, posed_corners
-from design_loop.pipeline.blender.parts_editor import drawing, tags
+from design_loop.pipeline.asset.review import proxy_shapes, tags
 from design_loop.pipeline.geometry.transforms import apply, box_corners
 from mathutils import Matrix, Vector
 
 
 def corners(box):
     bpy.context.view_layer.update()
-    return apply(np.array(box.matrix_world), drawing.CUBE)
+    return apply(np.array(box.matrix_world), proxy_shapes.CUBE)
 
 
 def close(a, b, within=3e-5):

@@ -2,7 +2,7 @@
 
 import bpy
 import pytest
-from design_loop.pipeline.blender.parts_editor import proxies
+from design_loop.pipeline.asset.review import proxies
 from design_loop.schemas.errors import InputError
 
 KINDS = ("scenes", "collections", "objects", "meshes", "curves", "cameras", "materials", "images", "worlds")

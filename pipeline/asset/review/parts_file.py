@@ -6,39 +6,39 @@ from typing import Any
 from ....schemas.assembly import View
 from ....schemas.parts import Parts
 from ...blender import keys
-from ...blender.parts_editor import editing, proxies, review_scene, tags
 from ...runtime.folder import TARGET
 from ..run_files import PARTS, PHOTO_VIEW
+from . import editing, proxies, review_scene, tags
 
 _written: dict[str, Parts] = {}
 """By run, what its last review wrote. If an undo brings that review back, this is no edit of the file."""
 
 
-def opened(home: Any, folder: Path, owner: str) -> Any:
+def open_review(home: Any, folder: Path, run_id: str) -> Any:
     """The run's review, which is made if there is none, and made afresh if the file has changed."""
-    scene, on_disk = tags.review_of(owner), Parts.read(folder / PARTS)
+    scene, on_disk = tags.review_of(run_id), Parts.read(folder / PARTS)
     if scene and scene[tags.OPENED] == on_disk.model_dump_json():
         return scene
     parts = _edited(scene, on_disk) if scene else on_disk
     home = review_scene.home_of(home) if tags.reviewing(home) else home
-    review_scene.close(owner)
+    review_scene.close(run_id)
     view = View.read(folder / PHOTO_VIEW) if (folder / PHOTO_VIEW).exists() else None
     scene = review_scene.build(
-        home, keys.run_mark(folder, owner), parts, (view, folder / TARGET) if view else None
+        home, keys.run_mark(folder, run_id), parts, (view, folder / TARGET) if view else None
     )
     scene[tags.OPENED] = on_disk.model_dump_json()
     return scene
 
 
-def keep(folder: Path, owner: str) -> None:
-    """Write what the user left to `parts.json`, if that differs, and take the stand-ins away."""
-    if scene := tags.review_of(owner):
+def save_and_close(folder: Path, run_id: str) -> None:
+    """Write what the user left to `parts.json`, if that differs, and take the proxies away."""
+    if scene := tags.review_of(run_id):
         on_disk = Parts.read(folder / PARTS)
         if (parts := _edited(scene, on_disk)) != on_disk:
             parts.write(folder / PARTS)
-            if scene[tags.OPENED] == on_disk.model_dump_json() or _written.get(owner) == on_disk:
-                _written[owner] = parts
-    review_scene.close(owner)
+            if scene[tags.OPENED] == on_disk.model_dump_json() or _written.get(run_id) == on_disk:
+                _written[run_id] = parts
+    review_scene.close(run_id)
 
 
 def _edited(scene: Any, on_disk: Parts) -> Parts:

@@ -1,4 +1,4 @@
-"""How the stand-ins of a parts review are recognised. Panels load this, so it imports nothing heavy."""
+"""How the proxies of a parts review are recognised. Panels load this, so it imports nothing heavy."""
 
 from typing import Any
 
@@ -24,10 +24,10 @@ def reviewing(scene: Any) -> bool:
     return PARTS in scene
 
 
-def review_of(owner: str | None) -> Any:
+def review_of(run_id: str | None) -> Any:
     """The scene in which a run's parts are reviewed, or None."""
     scenes = (bpy.context.scene, *bpy.data.scenes)
-    return next((s for s in scenes if s and reviewing(s) and s[REVIEW] == owner and not s.library), None)
+    return next((s for s in scenes if s and reviewing(s) and s[REVIEW] == run_id and not s.library), None)
 
 
 def part_of(obj: Any) -> str | None:

@@ -10,26 +10,26 @@ from numpy.typing import ArrayLike
 
 from ....schemas.errors import InputError
 from ....schemas.parts import MIN_SIZE, Joint, JointType, Part, Parts, Physics
-from ...asset.mechanics.kinematics import Motion, motion_of
-from ...asset.mechanics.roles import TURNING, outward
 from ...geometry.transforms import Array, apply, box_frame, euler, listed, rotation, unit
+from ..mechanics.kinematics import Motion, motion_of
+from ..mechanics.roles import TURNING, outward
 
-NOISE = 4e-6
-"""Of a number's size: what Blender's single precision can add to it."""
+FLOAT32_TOLERANCE = 4e-6
+"""Relative: the error that a round trip through Blender's single precision can add to a number."""
 DECIMALS = 5
+"""Of a metre, for a length that the user changed."""
 _NUMBERS = ("world_size", "world_center", "euler_deg", "joint")
 
 
-def typed(new: ArrayLike, old: ArrayLike) -> list[float]:
+def keep_unchanged(new: ArrayLike, old: ArrayLike) -> list[float]:
     """The old numbers, except where the new ones really differ."""
     new, old = np.asarray(new, float), np.asarray(old, float)
-    return (
-        np.where(np.abs(new - old) <= NOISE * max(1, *np.abs(old)), old, new.round(DECIMALS)) + 0
-    ).tolist()
+    unchanged = np.abs(new - old) <= FLOAT32_TOLERANCE * max(1, *np.abs(old))
+    return (np.where(unchanged, old, new.round(DECIMALS)) + 0).tolist()  # Adding 0 turns -0.0 into 0.0.
 
 
-def alike(a: Array, b: Array) -> bool:
-    return bool(np.abs(a - b).max() <= NOISE * max(1, np.abs(b).max()))
+def is_close(a: Array, b: Array) -> bool:
+    return bool(np.abs(a - b).max() <= FLOAT32_TOLERANCE * max(1, np.abs(b).max()))
 
 
 def cube_to_box(part: Part) -> Array:
@@ -37,13 +37,13 @@ def cube_to_box(part: Part) -> Array:
     return box_frame(part) @ np.diag([*part.world_size, 1])
 
 
-def axes_of(transform: Array) -> Array:
-    """The nearest turn, or mirrored turn."""
+def nearest_orthogonal(transform: Array) -> Array:
+    """The rotation or reflection that is nearest to a transform's axes, by polar decomposition."""
     left, _, right = np.linalg.svd(unit(transform[:3, :3].T).T)
     return left @ right
 
 
-def pinned(parts: Parts, part: Part) -> Joint:
+def pin_joint(parts: Parts, part: Part) -> Joint:
     """The part's joint, with what was inferred written down: what the user saw must not change by itself."""
     motion, given = motion_of(parts, part), part.joint or Joint()
     part.joint = Joint(
@@ -59,48 +59,48 @@ def has_axis(part: Part) -> bool:
     return part.parent is not None and part.joint_type not in ("fixed", "floating")
 
 
-def rebox(part: Part, motion: Motion, shown: Array, value: float = 0) -> None:
+def set_box_transform(part: Part, motion: Motion, shown: Array, value: float = 0) -> None:
     """Give a part the box that is `shown` with its joint at `value`. The joint keeps its place on the box."""
     before = motion.at(value) @ cube_to_box(part)
     if has_axis(part):
-        turn = axes_of(shown) @ axes_of(before).T
+        turn = nearest_orthogonal(shown) @ nearest_orthogonal(before).T
         handedness = np.sign(np.linalg.det(turn)) if motion.type in TURNING else 1
         on_box = apply(np.linalg.inv(before if motion.type in TURNING else cube_to_box(part)), motion.pivot)
         motion = replace(motion, axis=handedness * turn @ motion.axis, pivot=apply(shown, on_box))
     rest = np.linalg.inv(motion.at(value)) @ shown
-    axes, old = axes_of(rest), rotation(part.euler_deg)
+    axes, old = nearest_orthogonal(rest), rotation(part.euler_deg)
     if np.linalg.det(axes) < 0:  # A mirrored box is a box too: take the one that is turned least.
         axes[:, np.argmin(np.diag(old.T @ axes))] *= -1
-    if not alike(axes, old):
+    if not is_close(axes, old):
         part.euler_deg = listed(euler(axes).round(3))
-    part.world_size = typed(np.linalg.norm(rest[:3, :3], axis=0).clip(MIN_SIZE), part.world_size)
-    part.world_center = typed(rest[:3, 3], part.world_center)
+    part.world_size = keep_unchanged(np.linalg.norm(rest[:3, :3], axis=0).clip(MIN_SIZE), part.world_size)
+    part.world_center = keep_unchanged(rest[:3, 3], part.world_center)
     if has_axis(part):
         part.joint = part.joint or Joint()
         part.joint.limits = listed(motion.limits)
-        aim(part, motion.axis, motion.pivot if motion.type in TURNING else part.world_center)
+        set_axis(part, motion.axis, motion.pivot if motion.type in TURNING else part.world_center)
 
 
-def aim(part: Part, axis: ArrayLike, pivot: ArrayLike) -> None:
+def set_axis(part: Part, axis: ArrayLike, pivot: ArrayLike) -> None:
     joint = part.joint = part.joint or Joint()
-    if not (joint.axis and alike(unit(axis), unit(joint.axis))):
+    if not (joint.axis and is_close(unit(axis), unit(joint.axis))):
         joint.axis = listed(unit(axis).round(DECIMALS + 1))
-    joint.pivot = typed(pivot, joint.pivot or np.zeros(3))
+    joint.pivot = keep_unchanged(pivot, joint.pivot or np.zeros(3))
 
 
 def set_box(parts: Parts, part: Part, field: str, numbers: ArrayLike) -> None:
     """`field` is `world_size`, `world_center` or `euler_deg`."""
-    wanted = typed(numbers, getattr(part, field))
+    wanted = keep_unchanged(numbers, getattr(part, field))
     if wanted != getattr(part, field):
-        rebox(part, motion_of(parts, part), cube_to_box(part.model_copy(update={field: wanted})))
+        set_box_transform(part, motion_of(parts, part), cube_to_box(part.model_copy(update={field: wanted})))
         setattr(part, field, wanted)
 
 
 def set_joint(parts: Parts, part: Part, field: str, numbers: ArrayLike) -> None:
     """`field` is `axis`, `pivot` or `limits`."""
     shown = part.model_copy()
-    joint = pinned(parts, shown)
-    wanted = typed(numbers, getattr(joint, field))
+    joint = pin_joint(parts, shown)
+    wanted = keep_unchanged(numbers, getattr(joint, field))
     if wanted != getattr(joint, field):
         setattr(joint, field, wanted)
         if joint.value_in_photo and joint.limits and field == "limits":
@@ -120,16 +120,16 @@ def set_limit(parts: Parts, part: Part, end: int, value: float) -> None:
 
 def set_value_in_photo(parts: Parts, part: Part, value: float) -> None:
     limits = motion_of(parts, part).limits
-    pinned(parts, part).value_in_photo = round(float(np.clip(value, *limits)), DECIMALS - 1)
+    pin_joint(parts, part).value_in_photo = round(float(np.clip(value, *limits)), DECIMALS - 1)
 
 
 def set_type(parts: Parts, part: Part, kind: JointType) -> None:
     if kind == part.joint_type:
         return
-    turning = pinned(parts, part) if kind in TURNING and part.joint_type in TURNING else None
+    turning = pin_joint(parts, part) if kind in TURNING and part.joint_type in TURNING else None
     part.joint_type, part.joint = kind, turning and Joint(axis=turning.axis, pivot=turning.pivot)
     if has_axis(part):
-        pinned(parts, part)
+        pin_joint(parts, part)
 
 
 def set_mass(part: Part, kilograms: float) -> None:
@@ -139,14 +139,14 @@ def set_mass(part: Part, kilograms: float) -> None:
 
 def flip(parts: Parts, part: Part) -> None:
     """Hang a hinged part on its opposite edge, or make another move the other way."""
-    motion, joint = motion_of(parts, part), pinned(parts, part)
+    motion, joint = motion_of(parts, part), pin_joint(parts, part)
     joint.axis = listed(-motion.axis)
     if part.joint_type == "revolute":
         across = unit(np.cross(motion.axis, rotation(part.euler_deg) @ outward(parts, part)))
         joint.pivot = listed(motion.pivot - 2 * across * (across @ (motion.pivot - part.world_center)))
 
 
-def free_name(parts: Parts, wanted: str) -> str:
+def unique_name(parts: Parts, wanted: str) -> str:
     taken, stem = {part.name for part in parts.parts}, re.sub(r"_\d+$", "", wanted)
     numbered = (f"{stem}_{number}" for number in itertools.count(2))
     return next(name for name in itertools.chain([wanted], numbered) if name not in taken)
@@ -154,7 +154,7 @@ def free_name(parts: Parts, wanted: str) -> str:
 
 def rename(parts: Parts, part: Part, wanted: str) -> str:
     if (wanted := wanted.strip()[:200]) and wanted != part.name:
-        name = free_name(parts, wanted)
+        name = unique_name(parts, wanted)
         for child in parts.children(part.name):
             child.parent = name
         part.name = name
@@ -166,7 +166,7 @@ def add(parts: Parts, parent: Part) -> Part:
     width, depth, height = parent.world_size
     size = listed(np.maximum([width / 4, min(0.02, width / 8), height / 4], MIN_SIZE))
     center = listed(apply(box_frame(parent), [0, -(depth + size[1]) / 2, 0]))
-    name, turned = free_name(parts, "part"), list(parent.euler_deg)
+    name, turned = unique_name(parts, "part"), list(parent.euler_deg)
     parts.parts.append(
         Part(name=name, parent=parent.name, world_size=size, world_center=center, euler_deg=turned)
     )
@@ -174,7 +174,7 @@ def add(parts: Parts, parent: Part) -> Part:
 
 
 def duplicate(parts: Parts, part: Part) -> Part:
-    changes = {"name": free_name(parts, part.name), "parent": part.parent or part.name, "landmarks": []}
+    changes = {"name": unique_name(parts, part.name), "parent": part.parent or part.name, "landmarks": []}
     parts.parts.append(part.model_copy(deep=True, update=changes))
     return parts.parts[-1]
 
@@ -207,7 +207,7 @@ def without_round_trips(opened: Parts, edited: Parts) -> Parts:
 
 
 def merged(opened: Parts, edited: Parts, on_disk: Parts) -> Parts:
-    """The edits, together with whatever was done to the file meanwhile. On one field, the edit wins."""
+    """A three-way merge of the edits with changes to the file meanwhile. In a conflict, the edit wins."""
     base, mine, theirs = ({p.name: p.model_dump() for p in one.parts} for one in (opened, edited, on_disk))
     result: dict[str, dict[str, Any]] = {}
     for name in mine | theirs:

@@ -1,7 +1,7 @@
-"""Keeping a review's parts and their stand-ins in step.
+"""Keeping a review's parts and their proxies in step.
 
 The parts are JSON on the scene, so they follow it through undo and saves, and the dialog, the sidebar and
-the viewport all edit that one copy. A stand-in that is not where the parts put it was moved by the user.
+the viewport all edit that one copy. A proxy that is not where the parts put it was moved by the user.
 """
 
 import math
@@ -17,18 +17,20 @@ from mathutils import Matrix
 
 from ....schemas.errors import InputError
 from ....schemas.parts import Part, Parts
-from ...asset.mechanics.kinematics import Motion, forward, motion_of, motions
-from ...asset.mechanics.roles import TURNING
 from ...geometry.transforms import Array, apply, rigid, span
-from . import drawing, editing, tags
+from ..mechanics.kinematics import Motion, forward, motion_of, motions
+from ..mechanics.roles import TURNING
+from . import editing, proxy_shapes, tags
 
 Edit = Callable[[Parts, Part], Any]
 
 _NAMED = "_design_loop_named"
-"""On a stand-in: the name that we gave it, which a duplicate does not have."""
+"""On a proxy: the name that we gave it, which a duplicate does not have."""
 _POSED = "_design_loop_posed"
 """On the scene: the joint values that the boxes were last placed at, in degrees or metres."""
 _STAMP = "_design_loop_stamp"
+"""On the scene and each proxy: a random value, renewed at every update for the sake of undo."""
+_BOX_OPACITY = 0.16
 
 
 @lru_cache(4)
@@ -53,9 +55,11 @@ def depths(scene: Any) -> dict[str, int]:
 
 
 def fill(scene: Any, parts: Parts) -> None:
-    """Make the stand-ins in a new scene, posed as in the photo."""
+    """Make the proxies in a new scene, posed as in the photo."""
     scene[tags.PARTS] = parts.model_dump_json()
-    _place(scene, {}, {}, {name: motion.value_in_photo for name, motion in current(scene)[1].items()})
+    _update_proxies(
+        scene, {}, {}, {name: motion.value_in_photo for name, motion in current(scene)[1].items()}
+    )
 
 
 def sync(scene: Any, name: str | None = None, edit: Edit | None = None) -> Any:
@@ -63,38 +67,32 @@ def sync(scene: Any, name: str | None = None, edit: Edit | None = None) -> Any:
 
     Returns what the edit does. Whatever would make the parts invalid is taken back, with a notice.
     """
-    before, (boxes, copies), (axes, strays) = (
-        current(scene)[0],
-        _found(scene, tags.BOX),
-        _found(scene, tags.JOINT),
-    )
+    before = current(scene)[0]
+    boxes, copies = _find_proxies(scene, tags.BOX)
+    axes, strays = _find_proxies(scene, tags.JOINT)
     parts, notice, result = before.model_copy(deep=True), "", None
     boxed = {part.name: (part, boxes[part.name]) for part in parts.parts if part.name in boxes}
     pairs = list(boxed.values())
     try:
-        pairs += [
-            (editing.duplicate(parts, boxed[key][0]), box)
-            for box in copies
-            if (key := box[tags.BOX]) in boxed
-        ]
-        _take_moves(scene, parts, pairs, axes)
-        notice = _take_structure(parts, pairs)
+        for box in copies:
+            if box[tags.BOX] in boxed:
+                original = boxed[box[tags.BOX]][0]
+                pairs.append((editing.duplicate(parts, original), box))
+        _read_transforms(scene, parts, pairs, axes)
+        notice = _read_hierarchy(parts, pairs)
         if edit and name in boxed and any(part is boxed[name][0] for part in parts.parts):
             part, box = boxed[name]
-            posing = _posing(part)
+            posing = _pose_key(part)
             result = edit(parts, part)
-            if _posing(part) != posing:
-                _slide(box, *_posing(part))
+            if _pose_key(part) != posing:
+                _set_slider(box, *_pose_key(part))
         if parts != before:
             scene[tags.PARTS] = Parts.parse(
                 parts.model_dump(), source="That was taken back"
             ).model_dump_json()
     except InputError as error:
-        notice, result, pairs = (
-            str(error),
-            None,
-            [(before.named(key), box) for key, (_, box) in boxed.items()],
-        )
+        notice, result = str(error), None
+        pairs = [(before.named(key), box) for key, (_, box) in boxed.items()]
     if notice or parts != before:
         scene[tags.NOTICE] = notice
     joints = current(scene)[1]
@@ -103,10 +101,10 @@ def sync(scene: Any, name: str | None = None, edit: Edit | None = None) -> Any:
         key: axes[box[tags.BOX]] for key, box in kept.items() if box not in copies and box[tags.BOX] in axes
     }
     unwanted = {*boxes.values(), *copies, *axes.values(), *strays} - {*kept.values(), *kept_axes.values()}
-    values = {key: _slider(box, joints[key]) for key, box in kept.items()}
+    values = {key: _slider_value(box, joints[key]) for key, box in kept.items()}
     if unwanted:
         bpy.data.batch_remove(unwanted)
-    _place(scene, kept, kept_axes, values)
+    _update_proxies(scene, kept, kept_axes, values)
     return result
 
 
@@ -114,17 +112,19 @@ def pose(scene: Any, how: str) -> None:
     """Set every slider: "shut", "open" or as in the "photo"."""
     for name, motion in current(scene)[1].items():
         if box := tags.box_of(scene, name):
-            _slide(box, motion.type, {"shut": 0, "open": motion.opened, "photo": motion.value_in_photo}[how])
+            _set_slider(
+                box, motion.type, {"shut": 0, "open": motion.opened, "photo": motion.value_in_photo}[how]
+            )
     sync(scene)
 
 
-def _posing(part: Part) -> tuple[str, float]:
+def _pose_key(part: Part) -> tuple[str, float]:
     """When this changes, so does the slider."""
     return part.joint_type, (part.joint and part.joint.value_in_photo) or 0
 
 
-def _found(scene: Any, tag: str) -> tuple[dict[str, Any], list[Any]]:
-    """Each part's stand-in of this kind, and the duplicates."""
+def _find_proxies(scene: Any, tag: str) -> tuple[dict[str, Any], list[Any]]:
+    """Each part's proxy of this kind, and the duplicates."""
     ours = [obj for obj in scene.objects if tag in obj and obj.get(tags.REVIEW) == scene[tags.REVIEW]]
     first: dict[str, Any] = {}
     for obj in sorted(ours, key=lambda obj: obj.name != obj[_NAMED]):
@@ -132,29 +132,29 @@ def _found(scene: Any, tag: str) -> tuple[dict[str, Any], list[Any]]:
     return first, [obj for obj in ours if obj != first[obj[tag]]]
 
 
-def _world(obj: Any) -> Array:
+def _world_matrix(obj: Any) -> Array:
     """Unlike `matrix_world`, this is current in a scene that is not shown."""
     own = np.array(obj.matrix_basis, float)
-    return _world(obj.parent) @ np.array(obj.matrix_parent_inverse) @ own if obj.parent else own
+    return _world_matrix(obj.parent) @ np.array(obj.matrix_parent_inverse) @ own if obj.parent else own
 
 
-def _reshaped(box: Any) -> Array | None:
+def _mesh_transform(box: Any) -> Array | None:
     """From the unit cube to the box around the mesh, if Edit Mode or Apply has changed that."""
     if box.type != "MESH" or not box.data.vertices:
         return np.eye(4)
     points = np.empty((len(box.data.vertices), 3), np.float32)
     box.data.vertices.foreach_get("co", points.ravel())
     if len(points) == 8:
-        if np.array_equal(points, drawing.CUBE):
+        if np.array_equal(points, proxy_shapes.CUBE):
             return None
-        affine = rigid(points.T @ drawing.CUBE / 2, points.mean(0))
-        if np.allclose(apply(affine, drawing.CUBE), points, atol=1e-5):
+        affine = rigid(points.T @ proxy_shapes.CUBE / 2, points.mean(0))
+        if np.allclose(apply(affine, proxy_shapes.CUBE), points, atol=1e-5):
             return affine
     low, high = span(points)
     return rigid(np.diag(high - low), (low + high) / 2)
 
 
-def _take_moves(scene: Any, parts: Parts, pairs: list[tuple[Part, Any]], axes: dict[str, Any]) -> None:
+def _read_transforms(scene: Any, parts: Parts, pairs: list[tuple[Part, Any]], axes: dict[str, Any]) -> None:
     """A box stays where the user put it, whatever its pose: the rest pose is worked out backwards."""
     before, joints = current(scene)
     boxes = {part.name: box for part, box in pairs}
@@ -168,27 +168,31 @@ def _take_moves(scene: Any, parts: Parts, pairs: list[tuple[Part, Any]], axes: d
         if box is None:
             moved[part.name] = above @ motion.at(value)
             continue
-        expected, world, mesh = placed[key] @ editing.cube_to_box(old), _world(box), _reshaped(box)
+        expected, world, mesh = (
+            placed[key] @ editing.cube_to_box(old),
+            _world_matrix(box),
+            _mesh_transform(box),
+        )
         shown = world if mesh is None else world @ mesh
         if not np.isfinite(shown).all():
             raise InputError(f'"{part.name}" was too large or too far away, so it is back where it was.')
-        if not editing.alike(shown, expected):
-            editing.rebox(part, motion, np.linalg.inv(above) @ shown, value)
+        if not editing.is_close(shown, expected):
+            editing.set_box_transform(part, motion, np.linalg.inv(above) @ shown, value)
         if key == part.name and (axis := axes.get(key)) and editing.has_axis(part):
-            frame = placed[str(motion.parent)] @ drawing.joint_frame(old, motion)
-            actual = _world(axis)
-            if not editing.alike(np.array(axis.matrix_basis), frame):
-                rest, joint = np.linalg.inv(above) @ actual, editing.pinned(parts, part.model_copy())
+            frame = placed[str(motion.parent)] @ proxy_shapes.joint_frame(old, motion)
+            actual = _world_matrix(axis)
+            if not editing.is_close(np.array(axis.matrix_basis), frame):
+                rest, joint = np.linalg.inv(above) @ actual, editing.pin_joint(parts, part.model_copy())
                 pivot = rest[:3, 3] if motion.type in TURNING else np.array(joint.pivot)
-                if not editing.alike(
-                    np.r_[editing.axes_of(rest)[:, 2], pivot], np.r_[motion.axis, motion.pivot]
+                if not editing.is_close(
+                    np.r_[editing.nearest_orthogonal(rest)[:, 2], pivot], np.r_[motion.axis, motion.pivot]
                 ):
                     part.joint = joint
-                    editing.aim(part, editing.axes_of(rest)[:, 2], pivot)
+                    editing.set_axis(part, editing.nearest_orthogonal(rest)[:, 2], pivot)
         moved[part.name] = above @ (motion if part == old else motion_of(parts, part)).at(value)
 
 
-def _take_structure(parts: Parts, pairs: list[tuple[Part, Any]]) -> str:
+def _read_hierarchy(parts: Parts, pairs: list[tuple[Part, Any]]) -> str:
     """Renaming, parenting and deleting, by Blender's own commands. Returns a notice, if any."""
     notice, part_of = "", {box: part for part, box in pairs}
     for part, box in pairs:
@@ -208,30 +212,32 @@ def _take_structure(parts: Parts, pairs: list[tuple[Part, Any]]) -> str:
     return notice
 
 
-def _slider(box: Any, motion: Motion) -> float:
+def _slider_value(box: Any, motion: Motion) -> float:
     value = float(box.get(tags.POSE, 0)) if motion.moves else 0
     return min(
         max(math.degrees(value) if motion.type in TURNING else value, motion.limits[0]), motion.limits[1]
     )
 
 
-def _slide(box: Any, kind: str, value: float) -> None:
+def _set_slider(box: Any, kind: str, value: float) -> None:
     box[tags.POSE] = math.radians(value) if kind in TURNING else float(value)
 
 
-def _place(scene: Any, boxes: dict[str, Any], axes: dict[str, Any], values: dict[str, float]) -> None:
-    (parts, joints), owner, stamp = current(scene), scene[tags.REVIEW], uuid.uuid4().hex
+def _update_proxies(
+    scene: Any, boxes: dict[str, Any], axes: dict[str, Any], values: dict[str, float]
+) -> None:
+    (parts, joints), run_id, stamp = current(scene), scene[tags.REVIEW], uuid.uuid4().hex
     moved = forward(joints, values)
     for part in parts.parts:
         name, motion, value = part.name, joints[part.name], float(values.get(part.name, 0))
-        box = _stand_in(scene, boxes.get(name), tags.BOX, name, "part", lambda: drawing.cube(owner))
-        if _reshaped(box) is not None and box.type == "MESH":
-            box.data = drawing.cube(owner)
+        box = _proxy(scene, boxes.get(name), tags.BOX, name, "part", lambda: proxy_shapes.cube(run_id))
+        if _mesh_transform(box) is not None and box.type == "MESH":
+            box.data = proxy_shapes.cube(run_id)
         matrix = moved[name] @ editing.cube_to_box(part)
-        _put(box, None, matrix)
-        drawing.paint(box, motion, 0.16)
+        _set_transform(box, None, matrix)
+        proxy_shapes.paint(box, motion, _BOX_OPACITY)
         box[_STAMP] = stamp
-        _slide(box, motion.type, value)
+        _set_slider(box, motion.type, value)
         low, high = motion.si_limits.tolist()
         box.id_properties_ui(tags.POSE).update(
             min=low, max=high, soft_min=low, soft_max=high,
@@ -240,10 +246,12 @@ def _place(scene: Any, boxes: dict[str, Any], axes: dict[str, Any], values: dict
             description="Try the joint's motion. This changes nothing in the asset",
         )  # fmt: skip
         if editing.has_axis(part):
-            axis = _stand_in(scene, axes.get(name), tags.JOINT, name, "joint", lambda: _curve(owner))
-            _put(axis, box, moved[str(part.parent)] @ drawing.joint_frame(part, motion), matrix)
-            drawing.draw_joint(axis.data, part, motion, max(parts.root.world_size))
-            drawing.paint(axis, motion, 1)
+            axis = _proxy(scene, axes.get(name), tags.JOINT, name, "joint", lambda: _curve(run_id))
+            _set_transform(
+                axis, box, moved[str(part.parent)] @ proxy_shapes.joint_frame(part, motion), matrix
+            )
+            proxy_shapes.draw_joint(axis.data, part, motion, max(parts.root.world_size))
+            proxy_shapes.paint(axis, motion, 1)
             axis[_STAMP] = stamp
             if axis.lock_location[0] == (motion.type in TURNING):
                 axis.lock_location = [motion.type not in TURNING] * 3
@@ -254,13 +262,13 @@ def _place(scene: Any, boxes: dict[str, Any], axes: dict[str, Any], values: dict
     scene[_POSED], scene[_STAMP] = [float(values.get(name, 0)) for name in joints], stamp
 
 
-def _curve(owner: str) -> Any:
-    return drawing.tagged(bpy.data.curves.new("Joint", "CURVE"), owner)
+def _curve(run_id: str) -> Any:
+    return proxy_shapes.tagged(bpy.data.curves.new("Joint", "CURVE"), run_id)
 
 
-def _stand_in(scene: Any, obj: Any, tag: str, name: str, noun: str, make: Callable[[], Any]) -> Any:
+def _proxy(scene: Any, obj: Any, tag: str, name: str, noun: str, make: Callable[[], Any]) -> Any:
     if obj is None:
-        obj = drawing.tagged(bpy.data.objects.new(noun, make()), scene[tags.REVIEW])
+        obj = proxy_shapes.tagged(bpy.data.objects.new(noun, make()), scene[tags.REVIEW])
         scene.collection.objects.link(obj)
         obj.hide_render, obj.show_wire, obj.show_in_front = True, tag == tags.BOX, tag == tags.JOINT
         obj.lock_scale = [tag == tags.JOINT] * 3
@@ -272,13 +280,13 @@ def _stand_in(scene: Any, obj: Any, tag: str, name: str, noun: str, make: Callab
     return obj
 
 
-def _put(obj: Any, parent: Any, matrix: Array, parent_matrix: Array | None = None) -> None:
+def _set_transform(obj: Any, parent: Any, matrix: Array, parent_matrix: Array | None = None) -> None:
     """Writes only what differs, since every write brings another sync."""
     if obj.parent != parent:
         obj.parent = parent
     if parent_matrix is not None:
         inverse = np.linalg.inv(parent_matrix)
-        if not editing.alike(np.array(obj.matrix_parent_inverse), inverse):
+        if not editing.is_close(np.array(obj.matrix_parent_inverse), inverse):
             obj.matrix_parent_inverse = Matrix(inverse.tolist())
-    if not editing.alike(np.array(obj.matrix_basis), matrix):
+    if not editing.is_close(np.array(obj.matrix_basis), matrix):
         obj.matrix_basis = Matrix(matrix.tolist())

@@ -1,4 +1,4 @@
-"""What the stand-ins look like: see-through boxes, and each joint's arrow and path."""
+"""What the proxies look like: see-through boxes, and each joint's arrow and path."""
 
 import itertools
 from typing import Any
@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 
 from ....schemas.parts import Part
-from ...asset.mechanics.kinematics import Motion
-from ...asset.mechanics.roles import TURNING
 from ...geometry.transforms import SIGNS, Array, Z, aim, apply, box_corners, rigid, unit
+from ..mechanics.kinematics import Motion
+from ..mechanics.roles import TURNING
 from . import tags
 
 CUBE = SIGNS / 2
@@ -17,15 +17,16 @@ FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (
 _COLORS = {"Fixed": (1.5, 1.5, 1.5), "Turning": (0.1, 1.1, 2.6), "Sliding": (0.15, 2.0, 0.45)}
 """Above 1, so that they are bright under the viewport's studio light."""
 _DRAWN = "_design_loop_drawn"
+"""On a material or curve: what it was made for, so that it is not made again."""
 
 
-def tagged(data: Any, owner: str) -> Any:
-    data[tags.REVIEW] = owner
+def tagged(data: Any, run_id: str) -> Any:
+    data[tags.REVIEW] = run_id
     return data
 
 
-def cube(owner: str) -> Any:
-    mesh = tagged(bpy.data.meshes.new("Part"), owner)
+def cube(run_id: str) -> Any:
+    mesh = tagged(bpy.data.meshes.new("Part"), run_id)
     mesh.from_pydata(CUBE.tolist(), [], FACES)
     return mesh
 
@@ -33,11 +34,15 @@ def cube(owner: str) -> Any:
 def paint(obj: Any, motion: Motion, opacity: float) -> None:
     """The material's viewport colour is what Solid shading shows by default."""
     kind = "Turning" if motion.type in TURNING else "Fixed" if motion.type == "fixed" else "Sliding"
-    look, owner, slots = f"{kind} {'Joint' if opacity == 1 else 'Part'}", obj[tags.REVIEW], obj.data.materials
+    look, run_id, slots = (
+        f"{kind} {'Joint' if opacity == 1 else 'Part'}",
+        obj[tags.REVIEW],
+        obj.data.materials,
+    )
     if slots and slots[0] and slots[0].get(_DRAWN) == look:
         return
-    made = (m for m in bpy.data.materials if (m.get(tags.REVIEW), m.get(_DRAWN)) == (owner, look))
-    material: Any = next(made, None) or tagged(bpy.data.materials.new(look), owner)
+    made = (m for m in bpy.data.materials if (m.get(tags.REVIEW), m.get(_DRAWN)) == (run_id, look))
+    material: Any = next(made, None) or tagged(bpy.data.materials.new(look), run_id)
     material[_DRAWN] = look
     obj.color = material.diffuse_color = (*_COLORS[kind], opacity)
     material.roughness = 1
@@ -53,14 +58,16 @@ def joint_frame(part: Part, motion: Motion) -> Array:
     return rigid(np.column_stack([np.cross(unit(arm), motion.axis), unit(arm), motion.axis]), motion.pivot)
 
 
-def draw_joint(curve: Any, part: Part, motion: Motion, whole: float) -> None:
-    """`whole` is the size of the product, which sets the lines' thickness."""
-    signature = repr((part.world_size, part.world_center, part.euler_deg, motion.type, motion.limits, whole))
+def draw_joint(curve: Any, part: Part, motion: Motion, product_size: float) -> None:
+    """Model a joint's arrow and path as tubes, whose thickness follows the product's size."""
+    signature = repr(
+        (part.world_size, part.world_center, part.euler_deg, motion.type, motion.limits, product_size)
+    )
     signature += repr((motion.axis.tolist(), motion.pivot.tolist()))
     if curve.get(_DRAWN) == signature:
         return
     corners = apply(np.linalg.inv(joint_frame(part, motion)), box_corners(part))
-    thickness = min(whole / 190, max(part.world_size) / 30)
+    thickness = min(product_size / 190, max(part.world_size) / 30)
     curve[_DRAWN], curve.dimensions, curve.use_fill_caps = signature, "3D", True
     curve.bevel_depth, curve.bevel_resolution = thickness, 1
     curve.splines.clear()

@@ -1,1 +1,0 @@
-"""Stand-ins for parts that the user can move in the viewport."""
