@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from pydantic import Field, NonNegativeFloat
 
 from ..schemas.base import Model
-from ..schemas.calls import Connection, Service
+from ..schemas.calls import Connection
+from .providers import registry
 from .roles import MESHES, Role
 
 TOKENS_PER_PICTURE = 3_000
@@ -66,40 +67,40 @@ class Catalog:
     def mesh_service(self, name: str) -> MeshService:
         return (self.data.meshes | self.own.meshes)[name]
 
-    def provider(self, role: Role) -> Service:
+    def provider(self, role: Role) -> registry.Provider:
         chosen = self.connection.provider
-        return "fal" if role.name in MESHES and chosen != "replay" else chosen
+        return registry.for_meshes(chosen) if role.name in MESHES else registry.lookup(chosen)
 
     def model(self, role: Role) -> str:
         if role.name in MESHES:
             return role.name
-        if self.connection.provider != "openai":
+        if "model" not in self.provider(role).settings:
             return ""
         chosen = self.connection.models.get(role.name) or (self.connection.model if role.reply else "")
         return chosen or (self.data.roles | self.own.roles)[role.name]
 
     def price(self, role: Role) -> Price:
-        connection = self.connection
-        if connection.provider != "openai":
+        connection, provider = self.connection, self.provider(role)
+        if provider.billing != "per_token":
             return Price(input=0, output=0)
         if known := (self.data.prices | self.own.prices).get(self.model(role)):
             return known
         # So that the cap still holds, an unknown model counts as the dearest. Only a server on this machine
         # that is given no key is surely free: one with a key may be a gateway to a paid service.
         guess = max(self.data.prices.values(), key=lambda price: price.output)
-        if connection.local and not connection.api_key:
+        if "base_url" in provider.settings and connection.local and not connection.api_key:
             guess = Price(input=0, output=0)
         given = {"input": connection.price_in, "output": connection.price_out}
         return guess.model_copy(update={side: usd for side, usd in given.items() if usd is not None})
 
     def ceiling(self, role: Role, characters: int, pictures: int) -> float:
         """The most that one call can cost."""
-        if self.provider(role) == "fal":
+        if self.provider(role).billing == "per_mesh":
             return self.typical(role)
         tokens = characters / CHARACTERS_PER_TOKEN + pictures * TOKENS_PER_PICTURE + role.schema_tokens
         return self.price(role).expected(tokens, role.max_tokens)
 
     def typical(self, role: Role) -> float:
-        if self.provider(role) == "fal":
+        if self.provider(role).billing == "per_mesh":
             return self.mesh_service(role.name).cost
         return self.price(role).expected(*role.typical_tokens)

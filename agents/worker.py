@@ -1,19 +1,42 @@
 """The agent worker's one job: lay out a request's folder, and have the provider answer it."""
 
+import importlib
 import json
 import shutil
 from pathlib import Path
+from typing import Protocol, cast
 
 from PIL import Image
 
 from ..schemas.base import write_atomic
-from ..schemas.calls import Connection, Outcome
+from ..schemas.calls import PROMPT, Connection, Outcome
 from ..schemas.errors import LoopError
 from ..schemas.jobs import AskJob, Probe
-from .providers import mailbox, replay
+from .providers import registry
 from .roles import ROLES, prompt
 
 OUTCOME = "outcome.json"
+
+
+class Backend(Protocol):
+    """A module of `providers`, which an entry of the registry names."""
+
+    def answer(self, job: AskJob, connection: Connection) -> Outcome:
+        """Send the request that is in the job's folder, and leave the reply there."""
+
+
+class ServerBackend(Backend, Protocol):
+    """That of a remote provider which the user can choose."""
+
+    def probe(self, connection: Connection) -> Probe:
+        """Try the address and the key, at no cost."""
+
+
+class QueueBackend(Backend, Protocol):
+    """One whose `answer` only places an order, and returns its `request_id`."""
+
+    def collect(self, job: AskJob, bought: Outcome, connection: Connection) -> Outcome:
+        """Wait for what was ordered, and download it."""
 
 
 def ask(job: AskJob, connection: Connection) -> Outcome:
@@ -24,27 +47,29 @@ def ask(job: AskJob, connection: Connection) -> Outcome:
 
 
 def probe(connection: Connection) -> Probe:
-    from .providers import openai_api
+    return cast(ServerBackend, _backend(registry.lookup(connection.provider))).probe(connection)
 
-    return openai_api.probe(connection)
+
+def _backend(provider: registry.Provider) -> Backend:
+    """Imported on first use, since an SDK takes half a second to load."""
+    if provider.backend is None:
+        raise LoopError(f'The provider "{provider.name}" cannot answer requests, so nothing was sent.')
+    return cast(Backend, importlib.import_module(f".providers.{provider.backend}", __package__))
 
 
 def _answer(job: AskJob, folder: Path, connection: Connection) -> Outcome:
-    if job.provider == "fal":
-        from .providers import fal  # The SDKs take half a second to import.
-
-        if job.bought:
-            return fal.collect(job, job.bought, connection)
-    text = _lay_out(job, folder)
-    if job.provider in ("mailbox", "replay"):
-        return (mailbox if job.provider == "mailbox" else replay).answer(job, connection)
-    if job.provider == "openai":
-        from .providers import openai_api
-    Outcome(status="submitting", cost_usd=job.ceiling).write(folder / OUTCOME, durable=True)
-    return fal.submit(job, connection) if job.provider == "fal" else openai_api.answer(job, text, connection)
+    provider = registry.lookup(job.provider)
+    backend = _backend(provider)
+    if job.bought:
+        return cast(QueueBackend, backend).collect(job, job.bought, connection)
+    _write_request(job, folder)
+    if provider.remote or provider.metered:
+        # After a crash, this tells a call that may have been charged from one that was never sent.
+        Outcome(status="submitting", cost_usd=job.ceiling).write(folder / OUTCOME, durable=True)
+    return backend.answer(job, connection)
 
 
-def _lay_out(job: AskJob, folder: Path) -> str:
+def _write_request(job: AskJob, folder: Path) -> None:
     request, role = job.request, ROLES[job.request.role]
     folder.mkdir(parents=True, exist_ok=True)
     for picture, source in zip(request.pictures, job.sources, strict=True):
@@ -55,15 +80,13 @@ def _lay_out(job: AskJob, folder: Path) -> str:
         listing = "\n".join(f"- `{picture.file}`: {picture.caption}" for picture in request.pictures)
         sections += [f"## Images, in order\n\n{listing}", role.format_text()]
         write_atomic(folder / "reply.schema.json", json.dumps(role.schema, indent=1).encode())
-    if job.provider == "mailbox":
+    if registry.lookup(job.provider).uses_mailbox:
         note = (
             "`reply.schema.json` is its exact schema." if role.reply else f"Its size: {request.image_size}."
         )
         sections.append(prompt("mailbox", reply_name=request.reply_name, schema_note=note))
-    text = "\n\n".join(sections) + "\n"
-    write_atomic(folder / "prompt.md", text.encode())
+    write_atomic(folder / PROMPT, ("\n\n".join(sections) + "\n").encode())
     request.write(folder / "request.json")  # Last, so that whoever watches for it finds the rest.
-    return text
 
 
 def _check_picture(path: str) -> None:

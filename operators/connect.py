@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty
 
+from ..agents.providers import registry
 from ..panels import preferences
 from ..panels.redraw import redraw
 from ..panels.ui_state import Link, board
@@ -17,10 +18,6 @@ from .run import Idle
 
 WIDTH = 440
 PATIENCE_SECONDS = 60
-READY = {
-    "mailbox": "Ready: each request will be left in the run's folder.",
-    "replay": "Ready to replay that run.",
-}
 
 _tests: list[Any] = []
 
@@ -33,8 +30,9 @@ def _test() -> Iterator[None]:
 
     run_options = starting.run_options({}, session.host())
     preflight.check_connection(None, run_options)
-    if run_options.connection.provider != "openai":
-        board.link = Link(works=True, message=READY.get(run_options.connection.provider, ""))
+    provider = registry.lookup(run_options.connection.provider)
+    if not provider.remote:
+        board.link = Link(works=True, message=provider.ready_message)
         return
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         worker = Worker("agent", Path(folder), run_options.connection.model_dump)
@@ -88,9 +86,9 @@ class DESIGN_LOOP_OT_connect(Idle, bpy.types.Operator):
         if not self.ask:
             return self.execute(context)
         chosen = preferences.current()
-        self.was_none = chosen.provider == "none"
+        self.was_none = not preferences.provider().has_model
         if self.was_none:
-            chosen.provider = "openai"
+            chosen.provider = registry.SUGGESTED.name
         return set(context.window_manager.invoke_props_dialog(self, width=WIDTH, confirm_text="Connect"))
 
     def draw(self, context: Any) -> None:
@@ -100,7 +98,7 @@ class DESIGN_LOOP_OT_connect(Idle, bpy.types.Operator):
 
     def cancel(self, context: Any) -> None:
         if self.was_none:
-            preferences.current().provider = "none"
+            preferences.current().provider = registry.NONE.name
             redraw("UI")
 
     def execute(self, context: Any) -> set[Any]:

@@ -149,7 +149,7 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
             layout.prop(self, "height")
         if _question() == "spec":
             layout.prop(self, "note", text="Reason", placeholder="Needed for a change; the report shows it")
-        elif state.provider != "none":
+        elif state.has_model:
             layout.prop(self, "note", placeholder="Warmer, and leave the sofa")
 
     def execute(self, context: Any) -> set[Any]:

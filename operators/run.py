@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
+from ..agents.providers import registry
 from ..panels.inputs import path_of
 from ..panels.ui_state import board, reviewing
 from ..pipeline.blender.units import metres_per_unit
@@ -35,7 +36,7 @@ class _Running(Idle):
 
     out: StringProperty(name="Result", description="A .blend for a match, or a folder for an asset", **ONCE)
     dir: StringProperty(name="Folder", description="Keep .blender-loop in this folder", **ONCE)
-    provider: StringProperty(name="Provider", description="none, openai, mailbox or replay", **ONCE)
+    provider: StringProperty(name="Provider", description=", ".join(registry.CHOICES), **ONCE)
     base_url: StringProperty(name="Base URL", **ONCE)
     model: StringProperty(name="Model", **ONCE)
     agent_command: StringProperty(name="Agent Command", **ONCE)
@@ -109,7 +110,7 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        free = properties.provider == "none"
+        free = properties.provider == registry.NONE.name
         return "Tune the scene to the target by measurement alone, with no model call" if free else ""
 
     def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
@@ -122,7 +123,7 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
             shown |= {"target": path_of(settings.target), "prompt": settings.prompt}
         if settings.only_selected:
             shown["only"] = _selected(context)
-        if host.window and given.get("provider", host.preferences["provider"]) != "none":
+        if host.window and registry.lookup(given.get("provider", host.preferences["provider"])).has_model:
             shown["meshes"] = "fal" if settings.generate_props else None
             shown["target_fps"] = settings.target_fps or None if settings.tier == "pro" else None
         if given.get("out"):

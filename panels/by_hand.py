@@ -44,7 +44,7 @@ def _draw_review(layout: Any, context: Any, state: Any) -> None:
     row = layout.row(align=True)
     row.scale_y = 1.6
     row.operator("design_loop.approve_parts", icon="CHECKMARK")
-    if state.provider != "none":
+    if state.has_model:
         layout.prop(
             context.window_manager.design_loop, "note", text="", placeholder="Note to the agents", icon="TEXT"
         )

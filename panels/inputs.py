@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..agents.providers import registry
 from . import preferences, previews
 from .text import paragraph
 from .ui_state import board
@@ -39,7 +40,7 @@ def draw(form: Any, context: Any, settings: Any, chosen: Any) -> None:
     form.separator(factor=0.5)
     if settings.job == "asset":
         _asset(form, settings)
-    elif chosen.provider != "none" and not settings.target:
+    elif registry.lookup(chosen.provider).has_model and not settings.target:
         form.prop(settings, "prompt", placeholder="Or describe it")
     _model(form, settings, chosen)
 
@@ -62,7 +63,7 @@ def _asset(form: Any, settings: Any) -> None:
 
 
 def _model(form: Any, settings: Any, chosen: Any) -> None:
-    if chosen.provider == "none":
+    if not registry.lookup(chosen.provider).has_model:
         form.operator("design_loop.connect", text="Connect a Model (Optional)…", icon="LINKED")
         return
     row = form.row(align=True)
@@ -80,7 +81,7 @@ def draw_needs(layout: Any, context: Any, settings: Any, chosen: Any) -> None:
     empty = all(obj.type in ("CAMERA", "LIGHT") for obj in scene.objects)
     if matching and not empty and not (scene.camera and scene.camera.type == "CAMERA"):
         _need(layout, context, "The scene has no camera.").operator("design_loop.camera_from_view")
-    if chosen.provider == "none":
+    if not registry.lookup(chosen.provider).has_model:
         if matching and empty and settings.target:
             box = _need(layout, context, "The scene is empty, and building one needs a model.")
         elif not matching and settings.parts_from == "model":
@@ -89,11 +90,12 @@ def draw_needs(layout: Any, context: Any, settings: Any, chosen: Any) -> None:
             return
         box.operator("design_loop.connect", text="Connect a Model…")
         return
-    link, remote = board.link, chosen.provider == "openai"
-    has_server = chosen.base_url or os.environ.get("OPENAI_BASE_URL")
-    if remote and bpy.app.online_access and not (preferences.has_key("api_key") or has_server):
-        box = _need(layout, context, "OpenAI needs a key.")
-        box.prop(chosen, "api_key", text="", placeholder="Paste it here; it is never saved")
+    provider = registry.lookup(chosen.provider)
+    link, remote, key = board.link, provider.remote, provider.key
+    has_server = "base_url" in provider.settings and (chosen.base_url or os.environ.get("OPENAI_BASE_URL"))
+    if key and bpy.app.online_access and not (preferences.has_key(key.field) or has_server):
+        box = _need(layout, context, f"{provider.label} needs a key.")
+        box.prop(chosen, key.field, text="", placeholder="Paste it here; it is never saved")
     elif (remote and not bpy.app.online_access) or link.testing or (link.message and not link.works):
         box = layout.box().column()
         preferences.draw_link(box, context)

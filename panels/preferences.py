@@ -6,16 +6,13 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
+from ..agents.providers import registry
+from ..agents.providers.registry import KEY_VARIABLES
 from .text import paragraph
 from .ui_state import Link, board
 
 ADDON = (__package__ or "").rpartition(".")[0]
-PROVIDERS = (
-    ("none", "None", "Fit the scene by measurement alone, with no account and no network"),
-    ("openai", "OpenAI", "Use OpenAI, or a compatible server such as Ollama or LM Studio"),
-    ("mailbox", "Mailbox", "Leave each request in a folder, for a coding agent or a person to answer"),
-    ("replay", "Replay", "Reuse the replies of an earlier run"),
-)
+PROVIDERS = tuple((one.name, one.label, one.description) for one in registry.CHOICES.values())
 LOCAL_SERVERS = {"Ollama": "http://localhost:11434/v1", "LM Studio": "http://localhost:1234/v1"}
 ROLES = {
     "builder": "builds a match's scene",
@@ -26,7 +23,6 @@ ROLES = {
     "critic": "corrects an asset",
     "isolate": "paints one part, for a generated mesh",
 }
-KEYS = {"api_key": "OPENAI_API_KEY", "fal_key": "FAL_KEY"}
 MASK = "*" * 12
 # Outside Blender's data, which is saved, and never shown again, not even in a tooltip.
 _pasted: dict[str, str] = {}
@@ -37,7 +33,7 @@ def forget_keys() -> None:
 
 
 def has_key(name: str) -> bool:
-    return bool(_pasted.get(name) or os.environ.get(KEYS[name]))
+    return bool(_pasted.get(name) or os.environ.get(KEY_VARIABLES[name]))
 
 
 def _untested(chosen: Any, context: Any) -> None:
@@ -72,9 +68,10 @@ def _key_property(name: str, label: str) -> Any:
         if value != MASK:
             _pasted[name] = value.strip()
 
+    variable = KEY_VARIABLES[name]
     return StringProperty(
         name=label,
-        description=f"Paste a key to use until Blender closes, instead of {KEYS[name]}. It is never saved",
+        description=f"Paste a key to use until Blender closes, instead of {variable}. It is never saved",
         subtype="PASSWORD",
         get=lambda _: MASK * bool(_pasted.get(name)),
         set=paste,
@@ -132,15 +129,15 @@ class Preferences(bpy.types.AddonPreferences):
         layout: Any = self.layout
         layout.use_property_split = True
         draw_connection(layout, context, self)
-        if self.provider != "none":
+        if provider().has_model:
             layout.operator("design_loop.connect", text="Test Connection", icon="LINKED").ask = False
             draw_link(layout, context)
-        if self.provider == "openai" and (body := _section(layout, "Models by Role")):
+        if "model" in provider().settings and (body := _section(layout, "Models by Role")):
             for role in ROLES:
                 body.prop(self, role, placeholder="Default")
-        if self.provider == "openai" and (body := _section(layout, "Prices")):
+        if provider().billing == "per_token" and (body := _section(layout, "Prices")):
             _draw_prices(body, context, self)
-        if self.provider != "none" and (body := _section(layout, "Generated Meshes")):
+        if provider().has_model and (body := _section(layout, "Generated Meshes")):
             draw_key(body, self, "fal_key")
         if body := _section(layout, "Limits", closed=False):
             draw_limits(body, self)
@@ -153,22 +150,24 @@ def _section(layout: Any, title: str, *, closed: bool = True) -> Any:
 
 
 def draw_key(layout: Any, chosen: Any, name: str) -> None:
-    layout.prop(
-        chosen, name, placeholder=f"From {KEYS[name]}" if os.environ.get(KEYS[name]) else "Never saved"
-    )
+    variable = KEY_VARIABLES[name]
+    layout.prop(chosen, name, placeholder=f"From {variable}" if os.environ.get(variable) else "Never saved")
 
 
 def draw_connection(layout: Any, context: Any, chosen: Any, *, width: int = 0) -> None:
     layout.row().prop(chosen, "provider", expand=True)
-    advice = next(about for name, _, about in PROVIDERS if name == chosen.provider) + "."
-    if chosen.provider == "openai":
-        layout.prop(chosen, "base_url", placeholder=os.environ.get("OPENAI_BASE_URL") or "OpenAI")
-        draw_key(layout, chosen, "api_key")
+    shown = registry.lookup(chosen.provider)
+    advice = f"{shown.description}."
+    if "base_url" in shown.settings:
+        layout.prop(chosen, "base_url", placeholder=os.environ.get("OPENAI_BASE_URL") or shown.label)
+    if shown.key:
+        draw_key(layout, chosen, shown.key.field)
+        advice += f" A pasted key lasts until Blender closes; {shown.key.variable} is read if there is none."
+    if "model" in shown.settings:
         layout.prop(chosen, "model", placeholder="Default")
-        advice += " A pasted key lasts until Blender closes; OPENAI_API_KEY is read if there is none."
-    elif chosen.provider == "mailbox":
+    if "agent_command" in shown.settings:
         layout.prop(chosen, "agent_command", placeholder="None: answer by hand")
-    elif chosen.provider == "replay":
+    if "replay_from" in shown.settings:
         layout.prop(chosen, "replay_from")
     paragraph(layout, context, advice, width=width)
 
@@ -176,7 +175,7 @@ def draw_connection(layout: Any, context: Any, chosen: Any, *, width: int = 0) -
 def draw_link(layout: Any, context: Any) -> None:
     """What stands between the user and the model, with the button that removes it."""
     link = board.link
-    if current().provider == "openai" and not bpy.app.online_access:
+    if provider().remote and not bpy.app.online_access:
         paragraph(layout, context, "Blender is set to stay offline.", icon="INTERNET_OFFLINE")
         layout.operator("design_loop.allow_online")
     elif link.testing:
@@ -213,6 +212,10 @@ def current() -> Any:
         preferences.addons.new().module = ADDON
         preferences.is_dirty = was_dirty  # That alone is no reason to save it as enabled.
     return preferences.addons[ADDON].preferences
+
+
+def provider() -> registry.Provider:
+    return registry.lookup(current().provider)
 
 
 def values() -> dict[str, Any]:

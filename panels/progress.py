@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..agents.providers import registry
 from .text import fits, paragraph
 from .ui_state import board
 
@@ -34,10 +35,10 @@ def draw_spent(layout: Any, state: Any, seconds: int) -> None:
     row.label(text=_clock(seconds), icon="TIME")
     money = row.row()
     money.alignment = "RIGHT"
-    if state.provider == "openai" or state.cost:
+    if registry.lookup(state.provider).metered or state.cost:
         money.label(text=f"{state.cost:.2f} of {state.limits.max_cost:.2f} USD")
     else:
-        money.label(text="Free" if state.provider == "none" else f"{state.model_calls} model calls")
+        money.label(text=f"{state.model_calls} model calls" if state.has_model else "Free")
 
 
 def draw_status(header: Any, context: Any) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..agents.providers import registry
 from ..pipeline.blender import keys
 from ..pipeline.cli.arguments import FAMILIES
 from . import inputs, preferences, progress
@@ -53,7 +54,7 @@ def _start(layout: Any, settings: Any, chosen: Any) -> None:
     button, matching = layout.row(align=True), settings.job == "match"
     button.scale_y = 1.6
     button.operator("design_loop.run" if matching else "design_loop.asset", icon="PLAY")
-    if matching and chosen.provider != "none":
+    if matching and registry.lookup(chosen.provider).has_model:
         fit = button.row(align=True)
         fit.ui_units_x = 3
         fit.operator("design_loop.run", text="Fit").provider = "none"
@@ -85,7 +86,7 @@ def _outcome(box: Any, context: Any, state: Any) -> None:
             "design_loop.restore", text="Replay Missing Rounds", icon="LOOP_FORWARDS"
         ).round = state.current
     box.separator(factor=0.5)
-    if state.provider != "none":
+    if state.has_model:
         box.prop(
             context.window_manager.design_loop, "note", text="", placeholder="Note to the agents", icon="TEXT"
         )
@@ -114,7 +115,7 @@ def _next_step(box: Any, state: Any) -> None:
                 box.operator("wm.path_open", text="Open Export", icon="FILE_FOLDER").filepath = str(export)
             else:
                 box.label(text="The export is gone", icon="ERROR")
-    elif state.provider != "none":
+    elif state.has_model:
         box.operator("design_loop.answer", text="More Rounds…", icon="ADD")
 
 
@@ -151,7 +152,7 @@ def _match_extras(form: Any, settings: Any, chosen: Any) -> None:
     families = form.column(heading="Change", align=True)
     for name in (*FAMILIES, "only_selected"):
         families.prop(settings, name)
-    if chosen.provider != "none":
+    if registry.lookup(chosen.provider).has_model:
         form.prop(settings, "generate_props")
         if settings.tier == "pro":
             form.prop(settings, "target_fps")

@@ -1,18 +1,19 @@
 """Requests to agents, how they ended, and who answers them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
 from .base import Model
 
-Provider = Literal["none", "openai", "mailbox", "replay"]
-Service = Literal[Provider, "fal"]
+ProviderName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+"""`agents/providers/registry.py` says what a name means, and is strict with one that it does not know."""
 CallStatus = Literal["not_sent", "submitting", "accepted", "rejected", "unknown"]
 
-KEY_VARIABLES = {"api_key": "OPENAI_API_KEY", "fal_key": "FAL_KEY"}
 CUT_OFF = "The reply was cut off at the length limit; it must be shorter."
+PROMPT = "prompt.md"
+"""In a call's folder: the whole text of its request."""
 ORDER = "order.json"
 """In the folder of a call that orders a mesh from fal."""
 
@@ -20,7 +21,7 @@ ORDER = "order.json"
 class Connection(Model):
     """From preferences or the command line. Never stored in a run folder or a .blend, nor read from one."""
 
-    provider: Provider = "none"
+    provider: ProviderName = "none"
     base_url: str = "https://api.openai.com/v1"
     api_key: str = Field("", repr=False)
     fal_key: str = Field("", repr=False)
@@ -97,6 +98,6 @@ class Call(Model):
     inputs: str
     """A hash of what the request was made from. Empty once the call is given up."""
     folder: str = Field(pattern=r"^calls/[0-9]+-[a-z_]+$")
-    provider: Service
+    provider: ProviderName
     model: str = ""
     outcome: Outcome = Outcome()

@@ -4,7 +4,7 @@ from typing import Any
 
 from .assembly import Base, Layout
 from .base import Model
-from .calls import Outcome, Request, Service
+from .calls import Outcome, ProviderName, Request
 from .checks import Check
 from .commands import Set
 from .fit import FitOptions
@@ -38,7 +38,7 @@ class TextResult(Model):
 
 class AskJob(Job):
     folder: str
-    provider: Service
+    provider: ProviderName
     request: Request
     bought: Outcome | None = None
     """Set to collect what an earlier job ordered."""

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from .assembly import Base
 from .base import Model
-from .calls import Call, Provider
+from .calls import Call, ProviderName
 from .checks import Check
 from .critique import PASS_SCORE, Critique
 from .fit import MatchQuality
@@ -242,7 +242,7 @@ class State(Model):
     home: int = 0
     """The inode of the run's folder. A copy, which may come from anyone, has another."""
     job: Literal["match", "asset"] = "match"
-    provider: Provider
+    provider: ProviderName
     """A label only: it never makes a resumed run connect."""
     status: Status = "running"
     exit_reason: str | None = None
@@ -310,8 +310,12 @@ class State(Model):
         return sum(call.outcome.status in ("accepted", "submitting", "unknown") for call in self.calls)
 
     @property
+    def has_model(self) -> bool:
+        return self.provider != "none"
+
+    @property
     def has_critic(self) -> bool:
-        return self.provider != "none" and self.target is not None
+        return self.has_model and self.target is not None
 
     @property
     def replayed(self) -> bool:

@@ -56,7 +56,8 @@ class _ExpiredError(Exception):
     """fal no longer knows the job or its file."""
 
 
-def submit(job: AskJob, connection: Connection) -> Outcome:
+def answer(job: AskJob, connection: Connection) -> Outcome:
+    """Place the order. `collect` fetches the mesh."""
     service = Catalog(connection).mesh_service(job.request.model)
     # As a data URI, since an upload would get a public address.
     image = base64.b64encode(Path(job.folder, job.request.pictures[0].file).read_bytes()).decode()

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from ...schemas.base import short_folder
-from ...schemas.calls import Connection, Outcome
+from ...schemas.calls import PROMPT, Connection, Outcome
 from ...schemas.jobs import AskJob
 from .. import command_line
 from ..processes import ProcessTree
@@ -20,7 +20,7 @@ def answer(job: AskJob, connection: Connection) -> Outcome:
     words = [word.replace("{folder}", str(folder)) for word in command_line.split(connection.agent_command)]
     words[0] = str(command_line.find_program(words[0]) or words[0])  # It starts in another folder.
     command, environment = command_line.for_launching(words)
-    with (folder / "prompt.md").open("rb") as prompt, (folder / "agent.log").open("wb") as log:
+    with (folder / PROMPT).open("rb") as prompt, (folder / "agent.log").open("wb") as log:
         try:
             agent = ProcessTree(
                 command, cwd=short_folder(folder), env=environment, stdin=prompt, stdout=log, stderr=log

@@ -12,7 +12,7 @@ import httpx2
 import openai
 
 from ...schemas.base import write_atomic
-from ...schemas.calls import CUT_OFF, Connection, Outcome
+from ...schemas.calls import CUT_OFF, PROMPT, Connection, Outcome
 from ...schemas.jobs import AskJob, Probe
 from .. import reply_format
 from ..catalog import Catalog
@@ -72,7 +72,8 @@ def _client(connection: Connection, limit: int, seconds: float) -> openai.OpenAI
     )
 
 
-def answer(job: AskJob, prompt: str, connection: Connection) -> Outcome:
+def answer(job: AskJob, connection: Connection) -> Outcome:
+    prompt = Path(job.folder, PROMPT).read_bytes().decode()
     limit = MAX_IMAGE_BYTES if job.request.image_size else MAX_TEXT_BYTES
     with _client(connection, limit, TIMEOUT_SECONDS) as client:
         for attempt in range(1, TRIES + 1):

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ...agents.providers.readiness import CHOOSE_A_MODEL
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import State
@@ -45,8 +46,8 @@ def check_asset_inputs(photo: Path | None, state: State, run_options: RunOptions
         images.check(photo)
     elif not has_parts or state.meshes == "fal":
         raise InputError("Give a photo of the product.")
-    if not has_parts and state.provider == "none":
+    if not has_parts and not state.has_model:
         raise InputError(
-            f"Finding the parts needs a model: {preflight.CHOICES}, or give a parts file or a template."
+            f"Finding the parts needs a model: {CHOOSE_A_MODEL}, or give a parts file or a template."
         )
     preflight.check_connection(state, run_options)

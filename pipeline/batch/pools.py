@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.processes import Process
-from ...schemas.calls import KEY_VARIABLES
+from ...agents.providers.registry import KEY_VARIABLES
 from ...schemas.catalogue import Order, Problems
 from ...schemas.errors import InputError, LoopError
 from ..runtime.tasks import Task

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ...agents.providers import registry
+
 FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
 TEMPLATES = ("cabinet", "refrigerator", "dishwasher", "oven", "microwave", "washing_machine", "laptop", "box")
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
@@ -42,7 +44,7 @@ def _common() -> Parser:
 def _running() -> Parser:
     parser = Parser(add_help=False)
     add = parser.add_argument_group("models").add_argument
-    add("--provider", choices=("none", "openai", "mailbox", "replay"), help="who answers (default: none)")
+    add("--provider", choices=tuple(registry.CHOICES), help="who answers (default: none)")
     add("--base-url", metavar="URL", help="an OpenAI-compatible server")
     add("--model", help="one model for builder and critic, instead of the defaults")
     add(

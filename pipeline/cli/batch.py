@@ -15,6 +15,7 @@ from typing import Any
 import filelock
 
 from ...agents import command_line
+from ...agents.providers import registry
 from ...schemas.base import full_path
 from ...schemas.catalogue import Batch, Item, Settings
 from ...schemas.errors import InputError, LoopError
@@ -153,7 +154,7 @@ def _result(summary: Summary, args: Namespace, host: Host, *, interrupted: bool)
         text.append(f"  Likeness of those done: {', '.join(found)}")
     text.append(f"  {calls} model calls, {spent:.2f} of {shelf.purse.read().cap:.2f} USD")
     text.append(f"  Summary: {shelf.out / SHEET} and {TABLE}")
-    provider = ["--provider", args.provider] * (args.provider in ("openai", "replay"))
+    provider = registry.resume_option(args.provider) if args.provider else []
     place = command_line.join(["--dir", str(shelf.base)])
     single = f"{place} {command_line.join([*provider, *host.repeated])}".rstrip()
     ways: dict[str, Set[str | None]] = {

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from ...agents.providers import registry
 from ...schemas import catalogue
 from ...schemas.catalogue import FILES, CheckOrder, Item, Order, Problems, RunOrder
 from ...schemas.errors import InputError
@@ -75,7 +76,7 @@ class Runner:
             args = _arguments(order, None, shelf)
             args.run, args.tier = str(path), None
             args.out = shelf.result(item) if replaced else None
-            args.provider = "none" if state.provider == "none" else args.provider
+            args.provider = args.provider if state.has_model else registry.NONE.name
             args.note = "" if args.note.strip() in state.notes else args.note
             runs.resume(args, host)
 

@@ -3,13 +3,14 @@
 import os
 from typing import Any
 
-from ...schemas.calls import KEY_VARIABLES, Connection
+from ...agents.providers import registry
+from ...schemas.calls import Connection
 from ...schemas.errors import InputError
 from ...schemas.scope import Scope
 from ...schemas.state import Limits, State
 from .arguments import FAMILIES
 
-ENVIRONMENT = KEY_VARIABLES | {
+ENVIRONMENT = registry.KEY_VARIABLES | {
     "base_url": "OPENAI_BASE_URL",
     "agent_command": "DESIGN_LOOP_AGENT_COMMAND",
     "catalog": "DESIGN_LOOP_CATALOG",
@@ -34,11 +35,11 @@ def connection(options: dict[str, Any], preferences: dict[str, Any]) -> Connecti
 def resumed_provider(options: dict[str, Any], preferences: dict[str, Any], state: State) -> str | None:
     """A run folder's own provider is assumed only if the user prefers it anyway, or it cannot connect."""
     if state.finishing:
-        return "none"
-    had = state.provider
-    return options.get("provider") or (
-        had if had in ("none", "mailbox", preferences.get("provider")) else None
-    )
+        return registry.NONE.name
+    if options.get("provider"):
+        return str(options["provider"])
+    assumed = registry.lookup(state.provider).resumes_unasked or state.provider == preferences.get("provider")
+    return state.provider if assumed else None
 
 
 def limits(options: dict[str, Any], defaults: dict[str, Any]) -> Limits:

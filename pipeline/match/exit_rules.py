@@ -38,7 +38,7 @@ def after_round(state: State) -> Next | Ask | End:
         go_on = Next("optimize" if step.question == "slow" else "build")
         step = End("accepted", "You chose to finish here.") if decision.answer == "finish" else go_on
     if isinstance(step, End) and state.decision("result", last.number):
-        step = Next("fit" if state.provider == "none" else "build")
+        step = Next("build" if state.has_model else "fit")
     at_limit = last.number >= state.limits.max_rounds
     if at_limit and (isinstance(step, Next) or (isinstance(step, Ask) and step.question == "checkpoint")):
         return End("round_limit", f"The limit of {state.limits.max_rounds} rounds is reached.")
@@ -46,7 +46,7 @@ def after_round(state: State) -> Next | Ask | End:
 
 
 def _by_tier(state: State, last: Round) -> Next | Ask | End:
-    if state.provider == "none":
+    if not state.has_model:
         return after_fitting(state, last) if last.converged and last.quality else Next("fit")
     if last.receipt is None:
         return Next("build")
@@ -127,10 +127,10 @@ def holds_up(state: State, optimized: Round) -> bool:
 def best(state: State) -> Round:
     """The round to stop on."""
     rounds = [round_ for round_ in state.rounds if not round_.rejected] or state.rounds
-    if state.provider != "none" and state.match.tier == "plus":
+    if state.has_model and state.match.tier == "plus":
         return state.rounds[state.current] if not state.rounds[state.current].rejected else rounds[-1]
 
-    if state.provider == "none":
+    if not state.has_model:
         sound = [round_ for round_ in rounds if round_.passes] or rounds
         lowest = min(round_.error or 0 for round_ in sound)
         return [round_ for round_ in sound if (round_.error or 0) <= (1 + ERROR_SLACK) * lowest][-1]

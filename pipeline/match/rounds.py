@@ -208,22 +208,20 @@ def record(
     if live.scene.camera:
         run.announce(f"Round {number}: rendering")
         new.receipt = yield from live.screenshot(chain, f"round-{number}.png")
-        assessment = yield from _assess(
-            live, chain, new.receipt, None if state.provider == "none" else _folder(run)
-        )
+        assessment = yield from _assess(live, chain, new.receipt, _folder(run) if state.has_model else None)
         new.error, new.checks, new.spec = assessment.error, assessment.checks, specs.terms(state).version
     state.rounds.append(new)
     state.current, state.result = number, None
     write_checks(new.all_checks(), run.folder)
     run.save()
-    if state.provider == "none":
+    if not state.has_model:
         run.options.log(new.headline())
 
 
 def criticise(run: Run, live: LiveScene) -> Task[None]:
     """Give the latest round its gaps, if it has none yet."""
     state, last = run.state, run.state.rounds[-1]
-    if state.provider == "none" or last.receipt is None or last.gaps is not None:
+    if not state.has_model or last.receipt is None or last.gaps is not None:
         return
     if last.mode == "start":  # Its critique serves only the builder, for whom there may be no time.
         run.check_time()

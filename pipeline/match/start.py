@@ -5,6 +5,8 @@ from typing import Any
 
 import bpy
 
+from ...agents.providers import registry
+from ...agents.providers.readiness import CHOOSE_A_MODEL
 from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..blender import files, space
@@ -27,17 +29,17 @@ def start_match(
 
 
 def check_match_inputs(scene: Any, image: Path | None, state: State, run_options: RunOptions) -> None:
-    modelless, options = state.provider == "none", state.match
+    options = state.match
     if image:
         images.check(image)
     elif not options.prompt.strip():
         raise InputError("Give a target image, or a prompt to dream one from.")
-    elif modelless:
-        raise InputError(f"Dreaming a target needs a model: {preflight.CHOICES}, or give a target image.")
+    elif "image" not in registry.lookup(state.provider).abilities:
+        raise InputError(f"Dreaming a target needs a model: {CHOOSE_A_MODEL}, or give a target image.")
     if any(obj.type not in ("CAMERA", "LIGHT") for obj in scene.objects):
         space.require_camera(scene)
-    elif modelless:
-        raise InputError(f"The scene is empty, and building one needs a model: {preflight.CHOICES}.")
+    elif not state.has_model:
+        raise InputError(f"The scene is empty, and building one needs a model: {CHOOSE_A_MODEL}.")
     if scene.library:
         raise InputError("The scene is linked from another file, so it cannot be changed.")
     if not (scene.render.engine == "CYCLES" or scene.render.engine.startswith("BLENDER_")):

@@ -94,7 +94,7 @@ def _stop_on_best(run: Run, live: LiveScene, stop: StopRun) -> Task[StopRun]:
         yield from live.hold(state.chain(best.number))
         live.mark(f"Round {best.number}")
     state.result = best.number
-    if state.rounds[-1].gaps is not None or state.provider == "none":
+    if state.rounds[-1].gaps is not None or not state.has_model:
         state.current = best.number  # A round that still awaits its critique stays the one to go on from.
     yield from rounds.rebuild(run, live, best)
     write_checks(best.all_checks(), run.folder)

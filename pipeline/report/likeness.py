@@ -23,7 +23,7 @@ def likeness(state: State) -> Likeness:
         return "not_judged"
     if shown.rejected:
         return "gaps_left"
-    if state.provider == "none" and state.job == "match":
+    if not state.has_model and state.job == "match":
         if shown.quality is None:
             return "not_judged"
         return "good_match" if shown.quality.level == "good" else "partial_match"

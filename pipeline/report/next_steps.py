@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...agents import command_line
+from ...agents.providers import registry
 from ...schemas.state import Question, State
 from .delivery import Delivery
 
@@ -30,8 +31,7 @@ def next_steps(
     options: Sequence[str] = (),
 ) -> list[str]:
     """`options` are those that a later command needs again, since no run folder keeps them."""
-    provider = ["--provider", state.provider] if state.provider in ("openai", "replay") else []
-    run = command_line.join([str(folder), *provider, *options])
+    run = command_line.join([str(folder), *registry.resume_option(state.provider), *options])
     steps = []
     for way in _ways_on(state, result):
         verb, _, rest = way.partition(" ")
@@ -50,6 +50,6 @@ def _ways_on(state: State, result: Delivery | None) -> list[str]:
         return WAYS_ON.get(state.pause.question, AT_A_ROUND)
     if result and not result.complete:
         return ["resume"]
-    if state.status == "done" and state.provider != "none" and state.job == "match":
+    if state.status == "done" and state.has_model and state.job == "match":
         return ["approve  (for more rounds)", 'reject --note "..."']
     return []

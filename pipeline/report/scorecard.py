@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
+from ...agents.providers import registry
 from ...schemas.errors import InputError
 from ...schemas.rating import Rating
 from ...schemas.scorecard import Autonomy, Correctness, Cost, Scorecard, SelfCorrection, SelfScore
@@ -46,7 +47,7 @@ def scorecard(folder: Path, state: State) -> Scorecard:
             input_tokens=sum(call.outcome.input_tokens for call in state.calls),
             output_tokens=sum(call.outcome.output_tokens for call in state.calls),
             usd=state.cost,
-            unmetered_calls=sum(call.provider == "mailbox" for call in state.calls),
+            unmetered_calls=sum(registry.lookup(call.provider).billing == "external" for call in state.calls),
         ),
         quality=round(fmean(rating.quality for rating in ratings), 2) if ratings else None,
         ratings=ratings,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from ...agents.catalog import Catalog
+from ...agents.providers import registry
 from ...agents.roles import MESHES, ROLES, Role
 from ...agents.worker import OUTCOME
 from ...schemas.base import file_hash, remove_file
@@ -59,11 +60,11 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
         if call.outcome.status == "unknown" or _is_damaged(run, call, role):
             _doubt(run, call, role)
             call.inputs, call = "", None  # It stays counted as spent.
-    by_hand = Catalog(connection).provider(role) == "mailbox" and not connection.agent_command
+    by_hand = Catalog(connection).provider(role).uses_mailbox and not connection.agent_command
     posted = (
         call
         and by_hand
-        and call.provider == "mailbox"
+        and registry.lookup(call.provider).uses_mailbox
         and (run.folder / call.folder / "request.json").exists()
     )
     if call is None or (call.outcome.status != "accepted" and not posted):
@@ -88,7 +89,8 @@ def collect_ordered_meshes(run: Run) -> Task[None]:
     """They expire, so a resumed run fetches them before a question, a limit or an edit can pass them by."""
     if not (run.options.connection.fal_key and run.options.online):
         return
-    orders = [call for call in run.state.calls if call.provider == "fal" and call.model in MESHES]
+    service = registry.MESH_SERVICE.name
+    orders = [call for call in run.state.calls if call.provider == service and call.model in MESHES]
     for call in orders:
         _catch_up(run, call, MESHES[call.model])
     if waiting := [_collect(run, call) for call in orders if _is_uncollected(run, call)]:
@@ -107,7 +109,8 @@ def _is_uncollected(run: Run, call: Call) -> bool:
 
 def _collect(run: Run, call: Call) -> Task[None]:
     request = Request(step=call.step, role=call.model, model=call.model, reply_name=MESH_REPLY)
-    job = AskJob(folder=str(run.folder / call.folder), provider="fal", request=request, bought=call.outcome)
+    service = registry.MESH_SERVICE.name
+    job = AskJob(folder=str(run.folder / call.folder), provider=service, request=request, bought=call.outcome)
     run.paying += 1
     try:
         call.outcome = yield from run.agents.run(job, Outcome)
@@ -129,16 +132,15 @@ def _settle_earlier_tries(run: Run, role: Role[Any], step: str) -> None:
 def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Call | None) -> Task[Call]:
     state, catalog, budget = run.state, Catalog(run.options.connection), run.options.budget
     ceiling = catalog.ceiling(role, len(brief.prompt) + len(role.format_text()), len(brief.pictures))
-    turn = time.monotonic() + (budget.turn() if budget and catalog.provider(role) in ("openai", "fal") else 0)
+    provider = catalog.provider(role)
+    turn = time.monotonic() + (budget.turn() if budget and provider.metered else 0)
     while run.cancelling or time.monotonic() < turn:
         yield  # On a cancel, only calls that are already under way are waited for.
     run.check_cost(ceiling)
     if call is None:
         folder = f"calls/{len(state.calls) + 1:03}-{role.name}"
-        state.calls.append(
-            call := Call(step=step, inputs=key, folder=folder, provider=catalog.provider(role))
-        )
-    call.provider, call.model = catalog.provider(role), catalog.model(role)
+        state.calls.append(call := Call(step=step, inputs=key, folder=folder, provider=provider.name))
+    call.provider, call.model = provider.name, catalog.model(role)
     call.outcome = Outcome(status="submitting", cost_usd=ceiling)
     remove_file(run.folder / call.folder / OUTCOME)
     run.save()

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ...agents import worker
 from ...agents.processes import Process
+from ...agents.providers import registry
 from ...schemas.calls import ORDER, Connection, Outcome, Request
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import AskJob
@@ -54,5 +55,12 @@ def _uncollected(run: Path) -> list[AskJob]:
         with contextlib.suppress(InputError):
             outcome, request = Outcome.read(folder / worker.OUTCOME), Request.read(folder / "request.json")
             if outcome.request_id and not outcome.problem and not (folder / request.reply_name).exists():
-                jobs.append(AskJob(folder=str(folder), provider="fal", request=request, bought=outcome))
+                jobs.append(
+                    AskJob(
+                        folder=str(folder),
+                        provider=registry.MESH_SERVICE.name,
+                        request=request,
+                        bought=outcome,
+                    )
+                )
     return jobs

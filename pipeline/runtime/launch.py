@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ...agents.providers import registry
 from ...schemas.base import inside
 from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
@@ -121,9 +122,10 @@ def _resumed(run: Run, live: LiveScene) -> Task[StopRun]:
 
 
 def _check_provider(state: State, run_options: RunOptions) -> None:
-    if state.provider == "none" and run_options.connection.provider != "none":
+    has_model = registry.lookup(run_options.connection.provider).has_model
+    if has_model and not state.has_model:
         raise InputError("This run was started with no model: start a new run to use one.")
-    if state.provider != "none" and run_options.connection.provider == "none":
+    if state.has_model and not has_model:
         raise InputError("This run was started with a model: choose a provider.")
     preflight.check_connection(state, run_options)
 

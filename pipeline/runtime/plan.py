@@ -5,6 +5,7 @@ from typing import Any
 
 from ...agents import command_line
 from ...agents.catalog import Catalog
+from ...agents.providers import registry
 from ...agents.roles import MESHES, Role
 from .context import Run
 
@@ -12,21 +13,26 @@ from .context import Run
 def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]]) -> None:
     """Show the plan once for each set of destinations, and again if the model changes."""
     connection, limits = run.options.connection, run.state.limits
+    provider, mesh_provider = registry.lookup(connection.provider), registry.for_meshes(connection.provider)
     sentences = {}
-    if connection.provider == "openai":
+    if provider.remote:
+        host = connection.host if "base_url" in provider.settings else provider.host or provider.label
         catalog = Catalog(connection)
         models = ", ".join(f"{role.name} {catalog.model(role)}" for role in once + each_round)
         per_round, first = (sum(map(catalog.typical, roles)) for roles in (each_round, once))
-        price = f"{per_round:.2f} USD a round" + f", and {first:.2f} USD before the first" * bool(once)
-        sentences[f"{catalog.model(each_round[0])} at {connection.host}"] = (
-            f"This run sends {sent} to {connection.host} ({models}). Expect about {price}."
+        price = f"{per_round:.2f} USD a round"
+        if once:
+            price += f", and {first:.2f} USD before the first"
+        sentences[f"{catalog.model(each_round[0])} at {host}"] = (
+            f"This run sends {sent} to {host} ({models}). Expect about {price}."
         )
-    elif connection.provider == "mailbox" and connection.agent_command:
+    elif "agent_command" in provider.settings and connection.agent_command:
         program = Path(command_line.split(connection.agent_command)[0]).name
         sentences[program] = f'This run sends {sent} to the program "{program}", whose costs are not counted.'
-    if run.state.meshes == "fal" and connection.provider != "replay":
-        sentences["fal"] = (
-            f"For each generated mesh it sends an image of that object to fal, at {_mesh_prices(run)} each."
+    if run.state.meshes == "fal" and mesh_provider.remote:
+        sentences[mesh_provider.name] = (
+            f"For each generated mesh it sends an image of that object to {mesh_provider.label}, "
+            f"at {_mesh_prices(run)} each."
         )
     if sentences and not run.state.finishing:
         minutes = f", {limits.max_minutes:g} minutes" if limits.max_minutes else ""

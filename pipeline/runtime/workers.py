@@ -15,8 +15,8 @@ from typing import Any, Literal, TypeVar
 import pydantic
 
 from ...agents.processes import Process
+from ...agents.providers.registry import SECRET_VARIABLES
 from ...schemas.base import Model
-from ...schemas.calls import KEY_VARIABLES
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import Done, Job, Progress
 from . import watchdog
@@ -27,8 +27,6 @@ M = TypeVar("M", bound=Model)
 WITH_BLENDER = ("render", "item")
 BOOT = str(Path(__file__).with_name("boot.py"))
 PACKAGES = str(Path(pydantic.__file__).parents[1])
-# The SDK would also read these, and they could override the key or write it to the log.
-SECRETS = (*KEY_VARIABLES.values(), "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_LOG")
 
 
 def python_command(kind: str) -> list[str]:
@@ -88,7 +86,7 @@ class Worker:
         return python_command(self.kind)
 
     def _environment(self) -> dict[str, str]:
-        environment = {name: value for name, value in os.environ.items() if name not in SECRETS}
+        environment = {name: value for name, value in os.environ.items() if name not in SECRET_VARIABLES}
         environment["DESIGN_LOOP_PYTHONPATH"] = environment.get("PYTHONPATH", "")
         environment["PYTHONPATH"] = PACKAGES
         environment["DESIGN_LOOP_SCRATCH"] = str(self.scratch)
