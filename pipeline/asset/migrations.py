@@ -12,7 +12,7 @@ from ...schemas.base import read_json, write_atomic
 from ...schemas.naming import ROLE_NOUNS, Category, words
 from ...schemas.parts import Parts
 from ..runtime.context import Run
-from .mechanics.openings import APPLIANCES
+from .parts.openings import APPLIANCES
 from .run_files import LAYOUT, PARTS, PROPOSAL, iteration
 
 BEFORE_MIGRATION = "parts-before-roles.json"

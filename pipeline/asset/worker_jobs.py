@@ -20,16 +20,17 @@ from ..checks.equivalence import check_rebuild
 from ..runtime import images
 from ..runtime.folder import DIGEST, START, read_state
 from . import export_folder
+from .assembly.build import build_asset
+from .assembly.model import Asset
 from .checks.exported import check_export
 from .checks.gates import asset_digest, asset_spec, check_asset
 from .export.options import ExportOptions
 from .export.package import THUMBNAIL, export_asset, has_usd, write_assembly
-from .parts.build import build_asset
 from .parts.corrections import differing
-from .parts.model import Asset, ForeignMesh
 from .photo_fit.solve import fit_photo
 from .photo_fit.texture_projection import project_photo
 from .run_files import LAYOUT, PHOTO, PHOTO_VIEW, iteration
+from .shapes.imported_meshes import ImportedMesh
 
 PHOTO_VIEW_SIDE = 640
 
@@ -50,17 +51,17 @@ def handle(job: jobs.AssetJob) -> Model:
 
 
 @lru_cache(1)
-def _selection(folder: Path, names: tuple[str, ...]) -> tuple[Parts, dict[str, ForeignMesh]]:
+def _selection(folder: Path, names: tuple[str, ...]) -> tuple[Parts, dict[str, ImportedMesh]]:
     scene = files.open_mirror(folder / START)
     return selection.parts_from_objects(scene.objects[name] for name in names)
 
 
 @lru_cache(64)
-def _glb(path: Path, _changed: int) -> ForeignMesh:
+def _glb(path: Path, _changed: int) -> ImportedMesh:
     return reading.read_glb(path)
 
 
-def _selected_meshes(folder: Path, layout: Layout) -> dict[str, ForeignMesh]:
+def _selected_meshes(folder: Path, layout: Layout) -> dict[str, ImportedMesh]:
     """A part that was renamed in review is still known by its description."""
     originals, own = _selection(folder, tuple(layout.selection))
     names = {part.description: part.name for part in originals.parts}
@@ -68,7 +69,7 @@ def _selected_meshes(folder: Path, layout: Layout) -> dict[str, ForeignMesh]:
     return {name: own[source] for name, source in sources.items() if source in own}
 
 
-def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ForeignMesh], list[str]]:
+def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ImportedMesh], list[str]]:
     """The parts' meshes, and a sentence for each generated one that cannot be used."""
     meshes, warnings = _selected_meshes(folder, layout) if layout.selection else {}, []
     for name, relative in layout.meshes.items():
@@ -114,7 +115,7 @@ def _view_side(folder: Path) -> int:
         return min(PHOTO_VIEW_SIDE, 2 * max(photo.size))
 
 
-def _fitted(job: jobs.AssembleJob, meshes: dict[str, ForeignMesh]) -> tuple[Asset, list[Check], list[str]]:
+def _fitted(job: jobs.AssembleJob, meshes: dict[str, ImportedMesh]) -> tuple[Asset, list[Check], list[str]]:
     """Fit the job's layout to the photo, unless that breaks a mechanism which worked."""
     layout, photo = job.layout, Path(job.folder, PHOTO)
     if not photo.exists():

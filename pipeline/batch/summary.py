@@ -14,9 +14,9 @@ from ...schemas.errors import InputError, LoopError
 from ...schemas.parts import Parts
 from ...schemas.scorecard import Likeness
 from ...schemas.state import State
+from ..asset.parts.extents import rest_bounds
 from ..asset.run_files import PARTS
-from ..asset.shapes.extents import rest_bounds
-from ..geometry.transforms import extent
+from ..geometry.boxes import extent
 from ..report import html, wording
 from ..report.delivery import delivery
 from ..report.likeness import Tone, likeness, tone

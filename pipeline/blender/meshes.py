@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..checks.mesh import Mesh
+from ..checks.mesh import MeshArrays
 from . import rna
 from .transactions.guard import Guard
 
 
-def arrays(mesh: Any) -> Mesh:
+def arrays(mesh: Any) -> MeshArrays:
     def stored(name: str, key: str, kind: type, width: int = 1) -> np.ndarray:
         """Through its attributes a mesh is read many times as fast as through its elements."""
         found = mesh.attributes.get(name)
@@ -20,7 +20,7 @@ def arrays(mesh: Any) -> Mesh:
         )
 
     uvs = next((layer for layer in mesh.uv_layers if layer.active_render), None)
-    return Mesh(
+    return MeshArrays(
         vertices=stored("position", "vector", np.float32, 3),
         edges=stored(".edge_verts", "value", np.int32, 2),
         corner_vertices=stored(".corner_vert", "value", np.int32),

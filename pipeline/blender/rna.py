@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...schemas.journal import Block
+from ..geometry.arrays import Array
 
 COLLECTIONS = {
     "CAMERA": "cameras", "COLLECTION": "collections", "CURVE": "curves", "IMAGE": "images",
@@ -112,3 +113,10 @@ def overridden(settings: list[tuple[Any, dict[str, Any]]]) -> Iterator[None]:
         for holder, attr, value in saved:
             if getattr(holder, attr) != value:
                 setattr(holder, attr, value)
+
+
+def pixel_rows(image: Any) -> Array:
+    """Top row first."""
+    pixels = np.empty(len(image.pixels), np.float32)
+    image.pixels.foreach_get(pixels)
+    return pixels.reshape(image.size[1], image.size[0], -1)[::-1]

@@ -8,10 +8,14 @@ from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 
 from ...schemas.errors import CommandError
+from ..geometry.meshes import concatenated
+from ..geometry.transforms import apply
+from ..vision.cameras import project
 from . import rna
 from .render import framing
 
 SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+_MIN_DEPTH = 1e-4  # scene units: what is nearer to the camera, or behind it, is projected from here
 
 
 def world_matrix(obj: Any) -> Any:
@@ -55,16 +59,7 @@ def triangles(obj: Any, depsgraph: Any, without: Any = None) -> tuple[np.ndarray
             world_mesh(copy.object, copy.matrix_world) for copy in copies if copy.object.type == "MESH"
         ]
     pieces.sort(key=lambda piece: piece[0][:1].tolist())  # The same in every process, for seeded scatters.
-    return joined(pieces)
-
-
-def joined(pieces: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    points, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
-    for vertices, corners in pieces:
-        points.append(vertices)
-        faces.append(corners + count)
-        count += len(vertices)
-    return np.vstack(points), np.vstack(faces)
+    return concatenated(pieces)
 
 
 def world_mesh(evaluated: Any, matrix: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +67,7 @@ def world_mesh(evaluated: Any, matrix: Any) -> tuple[np.ndarray, np.ndarray]:
     vertices = rna.array(mesh.vertices, "co", np.float32, 3) if mesh else np.empty((0, 3))
     corners = rna.array(mesh.loop_triangles, "vertices", np.int32, 3) if mesh else np.empty((0, 3), np.int32)
     evaluated.to_mesh_clear()
-    return transformed(matrix, vertices), corners
+    return apply(np.array(matrix), vertices), corners
 
 
 def points_of(obj: Any, depsgraph: Any) -> np.ndarray:
@@ -84,11 +79,6 @@ def points_of(obj: Any, depsgraph: Any) -> np.ndarray:
 def floor_centre(points: np.ndarray) -> np.ndarray:
     low, high = points.min(axis=0), points.max(axis=0)
     return np.array([*(low[:2] + high[:2]) / 2, low[2]])
-
-
-def transformed(matrix: Any, points: np.ndarray) -> np.ndarray:
-    m = np.array(matrix)
-    return np.asarray(points @ m[:3, :3].T + m[:3, 3])
 
 
 def _along(cast: Callable[[Any, Any], Any], origin: Any, direction: Any) -> Iterator[Any]:
@@ -121,23 +111,22 @@ def hits(scene: Any, depsgraph: Any, origin: Any, direction: Any) -> Iterator[tu
     )
 
 
-class View:
+class SceneCamera:
     """The scene camera's projection onto an image of a given size."""
 
     def __init__(self, scene: Any, depsgraph: Any, size: tuple[int, int]) -> None:
         camera = require_camera(scene)
-        self.size = np.array(size)
+        self.size = size
         self.projection = Matrix(framing.projection(scene, camera, depsgraph, size).tolist())
         self.to_camera = camera.matrix_world.normalized().inverted_safe()
         self._matrix = np.array(self.projection) @ np.array(self.to_camera)
 
     def box(self, points: np.ndarray) -> np.ndarray | None:
         """Left, top, right and bottom in pixels, not clipped to the image; None if all is behind."""
-        clip = np.c_[points, np.ones(len(points))] @ self._matrix.T
-        if (clip[:, 3] <= 0).all():
+        if (points @ self._matrix[3, :3] + self._matrix[3, 3] <= 0).all():
             return None
-        pixels = (clip[:, :2] / np.maximum(clip[:, 3:], 1e-4) * [1, -1] + 1) / 2 * self.size
-        return np.asarray(np.r_[pixels.min(axis=0), pixels.max(axis=0)])
+        x, y = project(self._matrix, points, self.size, dtype=float, min_depth=_MIN_DEPTH)
+        return np.array([x.min(), y.min(), x.max(), y.max()])
 
     def ray(self, pixel: list[float]) -> tuple[np.ndarray, np.ndarray]:
         x, y = (np.array(pixel) / self.size * 2 - 1) * [1, -1]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry.transforms import apply
 from . import space
 from .transactions import properties
 from .transactions.guard import Guard, placement_family
@@ -24,7 +25,9 @@ QUIET: dict[str, Any] = {
 
 def describe(guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int) -> str:
     scene = guard.scene
-    view = space.View(scene, depsgraph, frame) if scene.camera and scene.camera.type == "CAMERA" else None
+    view = (
+        space.SceneCamera(scene, depsgraph, frame) if scene.camera and scene.camera.type == "CAMERA" else None
+    )
     corners, layer = _corners(depsgraph), set(depsgraph.view_layer.objects)
     placed = [(obj, *_extent(corners.get(obj), view)) for obj in guard.objects.values() if obj in layer]
     placed.sort(
@@ -88,11 +91,11 @@ def _corners(depsgraph: Any) -> dict[Any, list[np.ndarray]]:
     for shown in depsgraph.object_instances:
         boxes = corners.setdefault((shown.parent if shown.is_instance else shown.object).original, [])
         if shown.object.type in space.SURFACES:
-            boxes.append(space.transformed(shown.matrix_world, np.array(shown.object.bound_box)))
+            boxes.append(apply(np.array(shown.matrix_world), np.array(shown.object.bound_box)))
     return corners
 
 
-def _extent(boxes: list[np.ndarray] | None, view: space.View | None) -> tuple[Any, list[int] | None]:
+def _extent(boxes: list[np.ndarray] | None, view: space.SceneCamera | None) -> tuple[Any, list[int] | None]:
     if not boxes:
         return None, None
     corners = np.vstack(boxes)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...schemas.checks import Check
 from ...schemas.spec import SIZES, Assertion, Spec
-from ..geometry.transforms import extent, span
-from .distances import straying, twinned
+from ..geometry.boxes import aabb, extent
+from ..geometry.distances import straying, twinned
 from .distortion import uv_distortion
-from .mesh import Item
+from .mesh import CheckedObject
 from .results import result
 
 _DEFAULT_NAME = re.compile(
@@ -22,7 +22,11 @@ _SLIPS = {1000: "millimetres", 100: "centimetres", 1 / 0.0254: "inches"}
 
 
 def check_spec(
-    spec: Spec, items: list[Item], *, ruled: Collection[str] = (), gated: Collection[str] | None = None
+    spec: Spec,
+    items: list[CheckedObject],
+    *,
+    ruled: Collection[str] = (),
+    gated: Collection[str] | None = None,
 ) -> list[Check]:
     """A doubtful threshold is a question, unless it is in `ruled`.
 
@@ -52,7 +56,7 @@ def check_spec(
     return checks
 
 
-def _measured(assertion: Assertion, items: list[Item]) -> Iterator[tuple[str | None, float]]:
+def _measured(assertion: Assertion, items: list[CheckedObject]) -> Iterator[tuple[str | None, float]]:
     """A value for each item that it names, or one for all."""
     pattern = (assertion.of or "*").replace("[", "[[]")
     named = [item for item in items if item.name == assertion.of]
@@ -68,7 +72,7 @@ def _measured(assertion: Assertion, items: list[Item]) -> Iterator[tuple[str | N
     elif assertion.of is None:
         yield from _value(assertion, None, named)
     else:
-        children: dict[str | None, list[Item]] = {}
+        children: dict[str | None, list[CheckedObject]] = {}
         for item in items:
             children.setdefault(item.parent, []).append(item)
         for item in named:
@@ -78,16 +82,18 @@ def _measured(assertion: Assertion, items: list[Item]) -> Iterator[tuple[str | N
             yield from _value(assertion, item.name, family)
 
 
-def _unnamed(items: list[Item]) -> list[str]:
+def _unnamed(items: list[CheckedObject]) -> list[str]:
     return [item.name for item in items if _DEFAULT_NAME.fullmatch(item.name)]
 
 
-def _value(assertion: Assertion, name: str | None, items: list[Item]) -> Iterator[tuple[str | None, float]]:
+def _value(
+    assertion: Assertion, name: str | None, items: list[CheckedObject]
+) -> Iterator[tuple[str | None, float]]:
     measure, box = assertion.measure, items[0].size if name else None
     if not (items := [item for item in items if item.solid]):
         return
     if measure in SIZES:
-        yield name, (box or extent(span([item.bounds for item in items])))[SIZES.index(measure)]
+        yield name, (box or extent(aabb([item.bounds for item in items])))[SIZES.index(measure)]
     elif measure == "triangles":
         yield name, sum(item.triangles for item in items)
     elif measure == "uv_distortion":
@@ -98,14 +104,14 @@ def _value(assertion: Assertion, name: str | None, items: list[Item]) -> Iterato
         )
     else:
         points, axis = np.vstack([item.points() for item in items]), "xyz".index(measure[-1])
-        bounds, mirrored = span(points), points.copy()
+        bounds, mirrored = aabb(points), points.copy()
         mirrored[:, axis] = bounds[:, axis].sum() - points[:, axis]
         tolerance = float(np.clip(assertion.range[1], 1e-6, 0.01 * extent(bounds).max() + 1e-6))
         lonely = mirrored[~twinned(mirrored, points, tolerance)]
         yield name, straying(lonely, np.vstack([item.corners() for item in items]), tolerance)[1]
 
 
-def _fault(assertion: Assertion, subject: str | None, value: float, items: list[Item]) -> str:
+def _fault(assertion: Assertion, subject: str | None, value: float, items: list[CheckedObject]) -> str:
     measure, amount = assertion.measure, assertion.amount(value)
     it = f'"{subject}"' if subject else "The whole"
     if measure == "count":

@@ -10,7 +10,10 @@ from functools import cache
 
 import numpy as np
 
-from .search import BVH, among, boxes_of, groups, spread
+from ..geometry.arrays import concatenated_ranges, cross, dot, in_sorted
+from ..geometry.boxes import triangle_boxes
+from ..geometry.bvh import BVH
+from ..geometry.connectivity import connected_components
 
 EXHAUSTIVE = 20_000
 """So many triangles, of the smallest shells, are tested with no short cut."""
@@ -19,13 +22,13 @@ _ENOUGH = 5_000
 _DIRECTIONS = np.array(list(itertools.product((-1, 0, 1), repeat=3))[:13], np.float32)
 
 
-class Surface:
+class ShellMesh:
     """Triangles, and which connected shell each belongs to. Coordinates lie within 1 of the origin."""
 
     def __init__(self, points: np.ndarray, triangles: np.ndarray, edges: np.ndarray) -> None:
         """`edges` are those of the faces."""
         self.points, self.triangles, self.edges = points, triangles, np.ascontiguousarray(edges.T)
-        self.vertex_shell = groups(len(points), *self.edges)
+        self.vertex_shell = connected_components(len(points), *self.edges)
         self.shell = self.vertex_shell.take(triangles[:, 0])
         self.shells = int(self.vertex_shell.max(initial=-1)) + 1
         self.a, self.b, self.c = (points.take(triangles[:, k], 0) for k in range(3))
@@ -39,19 +42,7 @@ class Surface:
         return self.points.take(self.triangles.take(chosen, 0), 0)
 
 
-def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Several times as fast as NumPy's, on long lists."""
-    result = np.empty_like(a)
-    for k in range(3):
-        result[:, k] = a[:, k - 2] * b[:, k - 1] - a[:, k - 1] * b[:, k - 2]
-    return result
-
-
-def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", a, b)
-
-
-def self_crossing(surface: Surface, tolerance: np.ndarray) -> np.ndarray:
+def self_crossing(surface: ShellMesh, tolerance: np.ndarray) -> np.ndarray:
     """Triangles that cut through their own shell by more than its tolerance. If many, only some."""
     counts = surface.by_shell()
     order, small = np.argsort(counts, kind="stable"), np.zeros(len(counts), bool)
@@ -69,7 +60,7 @@ def self_crossing(surface: Surface, tolerance: np.ndarray) -> np.ndarray:
     return np.concatenate([*found, _one_by_one(surface, doubted, tolerance, neighbours=False)])
 
 
-def _leanings(surface: Surface) -> np.ndarray:
+def _leanings(surface: ShellMesh) -> np.ndarray:
     """For each triangle, a bit for each of 26 directions that it faces."""
     bits, least = np.zeros(len(surface.areas), np.int32), surface.areas * np.float32(0.02)
     normals = np.ascontiguousarray(surface.normals.T)
@@ -81,7 +72,7 @@ def _leanings(surface: Surface) -> np.ndarray:
 
 
 def _in_doubt(
-    surface: Surface, chosen: np.ndarray, widths: np.ndarray, boxes: np.ndarray, leanings: np.ndarray
+    surface: ShellMesh, chosen: np.ndarray, widths: np.ndarray, boxes: np.ndarray, leanings: np.ndarray
 ) -> np.ndarray:
     """Those of the chosen triangles whose patches may cross."""
     if not len(chosen):
@@ -101,10 +92,13 @@ def _in_doubt(
     for i, j in tree.pairs(tree):
         a, b = filled.take(i).astype(np.int64), filled.take(j)
         shared = leaning.take(a) & leaning.take(b)
-        apart = np.flatnonzero((shared != 0) & ~among(a * count + b, links))
+        apart = np.flatnonzero((shared != 0) & ~in_sorted(a * count + b, links))
         degrees = first[a[apart] + 1] - first[a[apart]]
-        pair, between = apart.repeat(degrees), links.take(spread(first[a[apart]], degrees)) % count
-        bridged = among(between * count + b.take(pair), links) & (
+        pair, between = (
+            apart.repeat(degrees),
+            links.take(concatenated_ranges(first[a[apart]], degrees)) % count,
+        )
+        bridged = in_sorted(between * count + b.take(pair), links) & (
             shared.take(pair) & leaning.take(between) != 0
         )
         clear = shared != 0
@@ -119,7 +113,7 @@ def _in_doubt(
 class _Slabs:
     """Each patch between two planes. That parts the two sides of a thin wall, whose boxes overlap."""
 
-    def __init__(self, surface: Surface, chosen: np.ndarray, starts: np.ndarray, box: np.ndarray) -> None:
+    def __init__(self, surface: ShellMesh, chosen: np.ndarray, starts: np.ndarray, box: np.ndarray) -> None:
         self.normals = np.add.reduceat(surface.normals.take(chosen, 0), starts)
         self.normals /= np.sqrt(dot(self.normals, self.normals))[:, None] + np.float32(1e-30)
         each = self.normals.repeat(np.diff(starts, append=len(chosen)), 0)
@@ -138,7 +132,7 @@ class _Slabs:
         return np.abs(apart) <= reach + 1e-6
 
 
-def _patches(surface: Surface, chosen: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, ...]:
+def _patches(surface: ShellMesh, chosen: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each vertex's patch, each patch's shell, and the sorted keys of the pairs of patches that adjoin."""
     used = np.zeros(len(surface.points), bool)
     used[surface.triangles.take(chosen, 0)] = True
@@ -148,7 +142,7 @@ def _patches(surface: Surface, chosen: np.ndarray, widths: np.ndarray) -> tuple[
     x, y, z = np.floor(surface.points.take(vertices, 0).T / widths.take(shell) + 0.38).astype(np.int32)
     cell = x + (y << 10) + (z << 20)
     within = cell.take(a) == cell.take(b)
-    patch = groups(len(vertices), a[within], b[within])
+    patch = connected_components(len(vertices), a[within], b[within])
     count = int(patch.max()) + 1
     shells = np.zeros(count, np.int32)
     shells[patch] = shell
@@ -158,7 +152,7 @@ def _patches(surface: Surface, chosen: np.ndarray, widths: np.ndarray) -> tuple[
 
 
 def _one_by_one(
-    surface: Surface, chosen: np.ndarray, tolerance: np.ndarray, *, neighbours: bool
+    surface: ShellMesh, chosen: np.ndarray, tolerance: np.ndarray, *, neighbours: bool
 ) -> np.ndarray:
     """Without `neighbours`, triangles that share a vertex are taken not to cross."""
     found = [np.zeros(0, np.intp)]
@@ -168,7 +162,7 @@ def _one_by_one(
             surface.shell.take(chosen),
             surface.triangles[chosen],
         )
-        tree, hits = BVH(*boxes_of(corners), shell), np.zeros(len(chosen), bool)
+        tree, hits = BVH(*triangle_boxes(corners), shell), np.zeros(len(chosen), bool)
         for i, j in tree.pairs(tree):
             if not neighbours:
                 ours, theirs = vertices.take(i, 0).T, vertices.take(j, 0).T

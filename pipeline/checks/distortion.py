@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...schemas.checks import Check
+from ..geometry.arrays import cross, dot
 from ..geometry.transforms import apply
-from .crossings import cross, dot
-from .mesh import Mesh
+from .mesh import MeshArrays
 from .results import marked, result
 
 MAX_UV_STRETCH = 3
@@ -20,7 +20,9 @@ _SAMPLE = 200_000  # triangles
 _NOTICEABLE = 0.05  # of the mesh's size: an eyelid's short edges may stretch as they like
 
 
-def uv_distortion(mesh: Mesh, transform: np.ndarray, aspect: float = 1) -> tuple[np.ndarray, np.ndarray]:
+def uv_distortion(
+    mesh: MeshArrays, transform: np.ndarray, aspect: float = 1
+) -> tuple[np.ndarray, np.ndarray]:
     """Each triangle's area, and whether its UVs are stretched or missing. `aspect` is the texture's."""
     corners = apply(transform, mesh.vertices).take(mesh.triangles, 0)
     p, q = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
@@ -36,7 +38,7 @@ def uv_distortion(mesh: Mesh, transform: np.ndarray, aspect: float = 1) -> tuple
 
 
 def check_uvs(
-    name: str, mesh: Mesh, transform: np.ndarray, textured: np.ndarray, aspect: float
+    name: str, mesh: MeshArrays, transform: np.ndarray, textured: np.ndarray, aspect: float
 ) -> list[Check]:
     """`textured` says which faces show an image through their UVs."""
     faces, step = mesh.faces, 1 + len(mesh.triangle_faces) // _SAMPLE

@@ -6,17 +6,18 @@ from functools import cache
 import numpy as np
 
 from ...schemas.checks import Check, Digest, MeshDigest
-from ..geometry.transforms import apply, extent, span
-from .distances import straying, twinned
-from .mesh import Item, Mesh
+from ..geometry.arrays import cell_hashes, hash64
+from ..geometry.boxes import aabb, extent
+from ..geometry.distances import straying, twinned
+from ..geometry.transforms import apply
+from .mesh import CheckedObject, MeshArrays
 from .results import folded, result
-from .search import cells, mixed
 
 TOLERANCE = 1e-4
 """Of the reference's diagonal."""
 
 
-def digest(items: list[Item]) -> Digest:
+def digest(items: list[CheckedObject]) -> Digest:
     shape = cache(_shape)
     return Digest(
         meshes=[
@@ -32,12 +33,12 @@ def digest(items: list[Item]) -> Digest:
     )
 
 
-def _shape(mesh: Mesh) -> int:
+def _shape(mesh: MeshArrays) -> int:
     """A sum over the faces' directed edges, so that winding counts and order does not."""
-    places = cells(mesh.vertices.astype(float), 1e-6)
+    places = cell_hashes(mesh.vertices.astype(float), 1e-6)
     start = mesh.corner_vertices
     end = mesh.edges.sum(1).take(mesh.corner_edges) - start
-    return int(mixed(places.take(start) + mixed(places).take(end)).sum())
+    return int(hash64(places.take(start) + hash64(places).take(end)).sum())
 
 
 def check_rebuild(ours: Digest, rebuilt: Digest) -> list[Check]:
@@ -58,13 +59,13 @@ def check_rebuild(ours: Digest, rebuilt: Digest) -> list[Check]:
     return folded(checks)
 
 
-def check_reference(items: list[Item], reference: list[Item], name: str) -> Check:
+def check_reference(items: list[CheckedObject], reference: list[CheckedObject], name: str) -> Check:
     """The two surfaces must lie on each other, in the world. Its value is in millimetres."""
     items, reference = ([item for item in side if item.solid] for side in (items, reference))
     if not items:
         return result(3, "equals_reference", name, 0, f"There is no mesh to compare with {name}.")
     tolerance = max(
-        TOLERANCE * float(np.linalg.norm(extent(span([item.bounds for item in reference])))), 1e-7
+        TOLERANCE * float(np.linalg.norm(extent(aabb([item.bounds for item in reference])))), 1e-7
     )
     (extra, out), (missing, short) = (
         _strays(items, reference, tolerance),
@@ -80,7 +81,7 @@ def check_reference(items: list[Item], reference: list[Item], name: str) -> Chec
     return result(3, "equals_reference", name, 1000 * max(out, short), fault)
 
 
-def _strays(ours: list[Item], theirs: list[Item], tolerance: float) -> tuple[int, float]:
+def _strays(ours: list[CheckedObject], theirs: list[CheckedObject], tolerance: float) -> tuple[int, float]:
     (points, stand_ins), (others, _) = (
         map(np.vstack, zip(*_samples(side), strict=True)) for side in (ours, theirs)
     )
@@ -90,7 +91,7 @@ def _strays(ours: list[Item], theirs: list[Item], tolerance: float) -> tuple[int
     )
 
 
-def _samples(items: list[Item]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _samples(items: list[CheckedObject]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Vertices and faces' centres. A bent face's centre is off its triangles, so a point on one stands in."""
     for mesh, transform in (shown for item in items for shown in item.solid):
         points = apply(transform, mesh.vertices)

@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.transforms import apply, span
-from .search import cells, groups
+from ..geometry.arrays import cell_hashes
+from ..geometry.boxes import aabb
+from ..geometry.connectivity import connected_components
+from ..geometry.transforms import apply
 
 
 @dataclass(eq=False)
-class Mesh:
+class MeshArrays:
     """Topology as Blender stores it."""
 
     vertices: np.ndarray
@@ -28,7 +30,9 @@ class Mesh:
     """Whether its vertices may be repeated along seams on purpose, as in a glTF file."""
 
     @classmethod
-    def of_triangles(cls, points: np.ndarray, triangles: np.ndarray, uvs: np.ndarray | None = None) -> "Mesh":
+    def of_triangles(
+        cls, points: np.ndarray, triangles: np.ndarray, uvs: np.ndarray | None = None
+    ) -> "MeshArrays":
         edges, corner_edges = _edges(np.column_stack([triangles.ravel(), np.roll(triangles, -1, 1).ravel()]))
         corners = np.arange(triangles.size).reshape(-1, 3)
         flat = None if uvs is None else uvs.reshape(-1, 2)
@@ -51,18 +55,18 @@ class Mesh:
         arrays = self.vertices, self.edges, self.corner_vertices, self.triangle_faces
         return self.split, *(zlib.crc32(array.tobytes()) for array in arrays)
 
-    def stitched(self) -> tuple["Mesh", np.ndarray, np.ndarray]:
+    def stitched(self) -> tuple["MeshArrays", np.ndarray, np.ndarray]:
         """With its seams closed; also, for each vertex and each edge left, its index before.
 
         Four borders in one place are two solids that touch, and stay apart.
         """
         ends = self.edges[np.bincount(self.corner_edges, minlength=len(self.edges)) == 1]
-        places = cells(self.vertices, 1e-7 * max(float(np.abs(self.vertices).max(initial=0)), 1e-20))
+        places = cell_hashes(self.vertices, 1e-7 * max(float(np.abs(self.vertices).max(initial=0)), 1e-20))
         ends = np.take_along_axis(ends, np.argsort(places[ends], axis=1), 1)
         keys = places[ends[:, 0]] * np.uint64(3) + places[ends[:, 1]]
         _, first, seam, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         sewn = ((counts == 2) | (counts % 2 == 1))[seam]
-        merged = groups(len(places), ends[sewn].ravel(), ends[first[seam[sewn]]].ravel())
+        merged = connected_components(len(places), ends[sewn].ravel(), ends[first[seam[sewn]]].ravel())
         edges, renumbered = _edges(merged[self.edges])
         vertices_before, edges_before = np.zeros(merged.max(initial=-1) + 1, int), np.zeros(len(edges), int)
         vertices_before[merged], edges_before[renumbered] = np.arange(len(merged)), np.arange(len(renumbered))
@@ -84,18 +88,18 @@ def _edges(ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @dataclass(eq=False)
-class Item:
+class CheckedObject:
     """An object or a part: each mesh that it shows, with its transform to the world in metres."""
 
     name: str
-    shown: list[tuple[Mesh, np.ndarray]] = field(default_factory=list)
+    shown: list[tuple[MeshArrays, np.ndarray]] = field(default_factory=list)
     parent: str | None = None
     joint_type: str | None = None
     size: list[float] | None = None
     """A part's own box, which stands in for its measured bounds."""
 
     @cached_property
-    def solid(self) -> list[tuple[Mesh, np.ndarray]]:
+    def solid(self) -> list[tuple[MeshArrays, np.ndarray]]:
         """Those of its meshes that can be measured."""
         return [(m, to) for m, to in self.shown if m.faces and m.finite and np.isfinite(to).all()]
 
@@ -106,7 +110,7 @@ class Item:
     @cached_property
     def bounds(self) -> np.ndarray:
         rows = (transform[:3, :3] @ mesh.vertices.T + transform[:3, 3:] for mesh, transform in self.solid)
-        return span([[row.min(1), row.max(1)] for row in rows])
+        return aabb([[row.min(1), row.max(1)] for row in rows])
 
     def corners(self) -> np.ndarray:
         """Its triangles in the world."""

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.checks import Check
-from ..geometry.convex import cuboid, touching
-from ..geometry.transforms import extent, meets
-from .distances import encloses, outermost, to_surface, within
-from .mesh import Item
+from ..geometry.boxes import contact_tolerance, extent, overlap_matrix, overlaps, triangle_boxes
+from ..geometry.bvh import BVH
+from ..geometry.convex import cuboid
+from ..geometry.distances import encloses, outermost, to_surface, within
+from .mesh import CheckedObject
 from .results import MOST_FAILURES, assumption, result
-from .search import BVH, boxes_of
 
 AIRBORNE = "Airborne"
 """The collection of what hangs in the air on purpose."""
@@ -37,7 +37,7 @@ class Excuse(NamedTuple):
 
 
 def check_support(
-    items: list[Item],
+    items: list[CheckedObject],
     airborne: Mapping[str, Excuse],
     camera: np.ndarray | None = None,
     gated: Collection[str] | None = None,
@@ -55,7 +55,7 @@ def check_support(
     boxes = np.array([item.bounds for item in items])
     sides = boxes[:, 1] - boxes[:, 0]
     least = [CLEARANCE if parts & {item.name, item.parent} else 0.002 for item in items]
-    gaps = np.maximum(GAP * np.median(sides, axis=1), least)
+    gaps = contact_tolerance(sides, share=GAP, least=least)
     held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps)
     held |= [_is_sheet(item) for item in items]
 
@@ -65,7 +65,7 @@ def check_support(
     @cache
     def surface(index: int) -> tuple[np.ndarray, BVH]:
         corners = items[index].corners() if exact[index] else _as_box(boxes[index])
-        return corners, BVH(*boxes_of(corners))
+        return corners, BVH(*triangle_boxes(corners))
 
     def holds(host: int, guest: int, gap: float) -> bool:
         heavy = items[host].triangles + items[guest].triangles > _HEAVY
@@ -76,7 +76,7 @@ def check_support(
             inside and sides[host].min() < 3 * sides[guest].max()
         ):  # A bulb in its globe, not a chair in a room.
             return True
-        if meets(boxes[host], boxes[guest]):
+        if overlaps(boxes[host], boxes[guest]):
             gap = max(gap, NESTLED * min(sides[guest].max(), sides[host].max()))
         (ours, tree), (theirs, other) = surface(host), surface(guest)
         if any(within(ours[i], theirs[j], gap) for i, j in tree.pairs(other, gap)):
@@ -89,7 +89,7 @@ def check_support(
         for host in reached:
             if held.all():
                 break
-            for guest in np.flatnonzero(touching(boxes[[host]], boxes, -gaps)[0] & ~held).tolist():
+            for guest in np.flatnonzero(overlap_matrix(boxes[[host]], boxes, -gaps)[0] & ~held).tolist():
                 too_large = host in weak and sides[guest].prod() > sides[host].prod()
                 if not too_large and holds(host, guest, gaps[guest]):
                     held[guest] = True
@@ -125,12 +125,12 @@ def _as_box(bounds: np.ndarray) -> np.ndarray:
     return box.points[box.triangles]
 
 
-def _is_sheet(item: Item) -> bool:
+def _is_sheet(item: CheckedObject) -> bool:
     (mesh, _), *others = item.solid
     return not others and bool(np.ptp(mesh.vertices, axis=0).min() < 1e-6 or extent(item.bounds).min() < 1e-6)
 
 
-def _floating(island: list[Item], nearest: Item, gap: float, box: np.ndarray) -> Check:
+def _floating(island: list[CheckedObject], nearest: CheckedObject, gap: float, box: np.ndarray) -> Check:
     name, near = island[0].name, gap < ALOFT * extent(box).max()
     company = f", with {len(island) - 1} more that it touches," * (len(island) > 1)
     fault = (

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...schemas.checks import Check, Domain
-from .crossings import Surface, dot, self_crossing
-from .mesh import Mesh
+from ..geometry.arrays import cell_hashes, dot, hash64, repeated
+from ..geometry.bvh import BVH
+from .crossings import ShellMesh, self_crossing
+from .mesh import MeshArrays
 from .results import marked, result
-from .search import BVH, cells, mixed, repeated
 
 MERGE_DISTANCE = 1e-5
 """Of a mesh's size, but never over Blender's own 0.1 mm. Shallower crossings do not count either."""
@@ -32,7 +33,7 @@ _ONE = {"vertices": "vertex", "edges": "edge", "faces": "face"}
 
 
 def check_meshes(
-    meshes: Mapping[str, Mesh], viewpoints: Mapping[str, np.ndarray] | None = None
+    meshes: Mapping[str, MeshArrays], viewpoints: Mapping[str, np.ndarray] | None = None
 ) -> list[Check]:
     """`viewpoints` has the camera's place in each mesh's space: a room or a sky around it may face inward."""
     checks, sound, before = [], {}, {}
@@ -58,7 +59,7 @@ def check_meshes(
     return checks
 
 
-def _finding(check: str, name: str, mesh: Mesh, wrong: np.ndarray) -> Check:
+def _finding(check: str, name: str, mesh: MeshArrays, wrong: np.ndarray) -> Check:
     if not len(wrong):
         return result(1, check, name, 0, None)
     domain, what = FAULTS[check]
@@ -76,7 +77,7 @@ def _finding(check: str, name: str, mesh: Mesh, wrong: np.ndarray) -> Check:
 class _Whole(NamedTuple):
     """Many meshes as one, each divided by its scale."""
 
-    mesh: Mesh
+    mesh: MeshArrays
     starts: dict[str, np.ndarray]
     scales: np.ndarray
     tolerances: np.ndarray
@@ -85,7 +86,7 @@ class _Whole(NamedTuple):
     """Of each vertex."""
 
     @classmethod
-    def of(cls, meshes: list[Mesh]) -> "_Whole":
+    def of(cls, meshes: list[MeshArrays]) -> "_Whole":
         counts = np.array([[len(m.vertices), len(m.edges), m.faces, len(m.corner_edges)] for m in meshes])
         vertex, edge, face, corner = np.vstack([[0] * 4, counts.cumsum(0)]).T.astype(np.int32)
 
@@ -99,7 +100,7 @@ class _Whole(NamedTuple):
         scales = 2 ** np.ceil(np.log2(np.maximum(np.maximum(-low, high).max(1), 1e-20)))
         points *= (1 / scales).astype(np.float32).repeat(counts[:, 0])[:, None]
         tolerances = np.minimum(MERGE_DISTANCE * np.linalg.norm(high - low, axis=1), 1e-4) / scales
-        mesh = Mesh(
+        mesh = MeshArrays(
             points,
             joined("edges", vertex),
             joined("corner_vertices", vertex),
@@ -123,7 +124,7 @@ def _faults(whole: _Whole, eyes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
     back, forth = np.bincount(2 * mesh.corner_edges + forward, minlength=2 * len(mesh.edges)).reshape(-1, 2).T
     uses, used = back + forth, np.zeros(len(mesh.vertices), bool)
     used[mesh.corner_vertices] = True
-    surface = Surface(mesh.vertices, mesh.triangles, mesh.edges.compress(uses > 0, 0))
+    surface = ShellMesh(mesh.vertices, mesh.triangles, mesh.edges.compress(uses > 0, 0))
     owner = np.zeros(surface.shells, int)
     owner[surface.vertex_shell] = whole.owner
     yield "manifold_edges", np.flatnonzero(uses > 2)
@@ -141,7 +142,7 @@ def _faults(whole: _Whole, eyes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
 def _doubled(whole: _Whole, borders: np.ndarray, used: np.ndarray) -> np.ndarray:
     """Vertices of a seam left open, of an edge with no length, or of a face that is there twice."""
     mesh, owner = whole.mesh, whole.owner
-    places = cells(mesh.vertices, whole.tolerances.take(owner)) + mixed(owner)
+    places = cell_hashes(mesh.vertices, whole.tolerances.take(owner)) + hash64(owner)
     twins = repeated(places)
     if not twins.any():
         return np.zeros(0, int)
@@ -157,11 +158,11 @@ def _doubled(whole: _Whole, borders: np.ndarray, used: np.ndarray) -> np.ndarray
     triangles = mesh.triangles[twins.take(mesh.triangles).all(1)]
     at = places[triangles]
     whole_faces = (at != np.roll(at, 1, 1)).all(1)
-    wrong[triangles[whole_faces & repeated(mixed(at + mixed(np.roll(at, 1, 1))).sum(1))]] = True
+    wrong[triangles[whole_faces & repeated(hash64(at + hash64(np.roll(at, 1, 1))).sum(1))]] = True
     return np.flatnonzero(wrong)
 
 
-def _without_area(mesh: Mesh, surface: Surface) -> np.ndarray:
+def _without_area(mesh: MeshArrays, surface: ShellMesh) -> np.ndarray:
     """Faces no wider than the rounding of their coordinates."""
     u, v = surface.b - surface.a, surface.c - surface.a
     wide = surface.areas > 4e-8 * np.sqrt(np.maximum(dot(u, u), dot(v, v)))
@@ -170,7 +171,7 @@ def _without_area(mesh: Mesh, surface: Surface) -> np.ndarray:
     return np.flatnonzero(~good)
 
 
-def _inside_out(surface: Surface, closed: np.ndarray, owner: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+def _inside_out(surface: ShellMesh, closed: np.ndarray, owner: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     """Which shells enclose a negative volume, and are neither a cavity nor around the camera."""
     anchor = np.zeros((surface.shells, 3), np.float32)
     anchor[surface.vertex_shell] = surface.points

@@ -10,7 +10,7 @@ from ...schemas.assembly import View
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from .. import examples
-from ..asset.parts.build import build_asset
+from ..asset.assembly.build import build_asset
 from ..blender import files
 from ..blender.asset import rig, views
 from ..blender.render import capture

@@ -1,1 +1,1 @@
-"""Mesh generators in NumPy, shared by scene commands and asset parts."""
+"""Transforms, boxes, meshes, hulls, spatial search and colour, in NumPy."""

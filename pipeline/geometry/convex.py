@@ -6,7 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .transforms import SIGNS, Array, apply, around, extent, rigid, span, unit
+from .arrays import Array
+from .boxes import CORNER_SIGNS, aabb, centered_box, extent, overlap_matrix
+from .meshes import area_vectors, compacted
+from .transforms import apply, rigid, unit
 
 MAX_VERTICES = 40  # PhysX simplifies hulls of over 64 on the GPU
 SLIVER = 2e-4  # what a cut leaves thinner than this is dropped
@@ -52,15 +55,10 @@ class Convex:
         return Convex(apply(transform, self.points), self.triangles, frame, self.size)
 
 
-def area_vectors(points: Array, triangles: Array) -> Array:
-    a, b, c = points.take(triangles.T, 0)
-    return np.cross(b - a, c - a) / 2
-
-
 def cuboid(bounds: Array, frame: Array | None = None) -> Convex:
     """The box with these bounds in this frame."""
     placed = (np.eye(4) if frame is None else frame) @ rigid(offset=bounds.mean(0))
-    return Convex(apply(placed, SIGNS * extent(bounds) / 2), BOX_TRIANGLES, placed, extent(bounds))
+    return Convex(apply(placed, CORNER_SIGNS * extent(bounds) / 2), BOX_TRIANGLES, placed, extent(bounds))
 
 
 def hull(points: Array, *, most: int = MAX_VERTICES) -> Convex | None:
@@ -88,8 +86,7 @@ def hull(points: Array, *, most: int = MAX_VERTICES) -> Convex | None:
         seen = heights[apex] > 1e-10
         rim = set(map(tuple, _edge_pairs(faces[seen]).tolist()))
         faces = np.vstack([faces[~seen], [(p, q, apex) for p, q in sorted(rim) if (q, p) not in rim]])
-    used, triangles = np.unique(faces, return_inverse=True)
-    return Convex(points[used], triangles.reshape(-1, 3))
+    return Convex(*compacted(points, faces))
 
 
 def clip(solid: Convex, normal: Array, offset: float) -> Convex | None:
@@ -102,7 +99,7 @@ def clip(solid: Convex, normal: Array, offset: float) -> Convex | None:
     if solid.frame is not None and solid.size is not None:
         local = normal @ solid.frame[:3, :3]
         if np.abs(local).max() > 1 - 1e-9:
-            axis, bounds = np.argmax(np.abs(local)), around(solid.size)
+            axis, bounds = np.argmax(np.abs(local)), centered_box(solid.size)
             bounds[int(local[axis] > 0), axis] -= local[axis] * heights.max()
             return cuboid(bounds, solid.frame)
     a, b = _edge_pairs(solid.triangles).T
@@ -116,7 +113,7 @@ def clip(solid: Convex, normal: Array, offset: float) -> Convex | None:
 
 def split(solid: Convex, bounds: Array, frame: Array) -> tuple[Convex | None, list[Convex]]:
     """The piece inside a box, and the pieces outside it."""
-    if depth(solid, cuboid(bounds, frame)) <= 1e-7:
+    if penetration_depth(solid, cuboid(bounds, frame)) <= 1e-7:
         return None, [solid]
     inside, outside = solid, []
     for axis in range(3):
@@ -131,7 +128,9 @@ def split(solid: Convex, bounds: Array, frame: Array) -> tuple[Convex | None, li
     return inside, outside
 
 
-def depth(a: Convex, b: Convex, transform: Array | None = None, *, above: float = -np.inf) -> float:
+def penetration_depth(
+    a: Convex, b: Convex, transform: Array | None = None, *, above: float = -np.inf
+) -> float:
     """How far `a`, moved by `transform`, must go to clear `b`; if they are apart, minus the gap.
 
     By separating axes, so a gap may be understated. A result under `above` is only known to be under it.
@@ -150,21 +149,8 @@ def depth(a: Convex, b: Convex, transform: Array | None = None, *, above: float 
     return min(found, least(unit(crossed[np.linalg.norm(crossed, axis=1) > 1e-6])))
 
 
-def spans(solids: list[Convex]) -> Array:
-    return np.array([span(solid.points) for solid in solids]).reshape(-1, 2, 3)
-
-
-def touching(a: Array, b: Array, above: float) -> Array:
-    """For two lists of spans, which pairs overlap by more than `above` on every axis."""
-    return np.minimum(a[:, None, 1] - b[None, :, 0], b[None, :, 1] - a[:, None, 0]).min(-1) > above
-
-
-def moments(points: Array, triangles: Array) -> tuple[float, Array, Array]:
-    """The integrals of 1, x and x·xᵀ over a closed mesh."""
-    corners = points[triangles]
-    volumes, sums = np.linalg.det(corners) / 6, corners.sum(1)
-    second = np.einsum("t,tci,tcj->ij", volumes, corners, corners) + (sums.T * volumes) @ sums
-    return float(volumes.sum()), volumes @ sums / 4, second / 20
+def aabbs(solids: list[Convex]) -> Array:
+    return np.array([aabb(solid.points) for solid in solids]).reshape(-1, 2, 3)
 
 
 def _edge_pairs(triangles: Array) -> Array:
@@ -178,6 +164,6 @@ def _directions(vectors: Array) -> Array:
 
 def overlapping(some: list[Convex], others: list[Convex], by: float) -> Iterator[tuple[int, int]]:
     """The pairs that overlap by more than this much, or if it is negative, are nearer than that."""
-    for i, j in np.argwhere(touching(spans(some), spans(others), by)):
-        if depth(some[i], others[j], above=by) > by:
+    for i, j in np.argwhere(overlap_matrix(aabbs(some), aabbs(others), by)):
+        if penetration_depth(some[i], others[j], above=by) > by:
             yield i, j

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...schemas.errors import CommandError
+from .arrays import Array
+from .transforms import unit
 
 _SHARPEST = np.radians(105)  # beyond this turn a mitre is a spike
 _BALL = np.radians([80, 55, 28])
@@ -14,11 +16,11 @@ _BALL = np.radians([80, 55, 28])
 
 @dataclass
 class Surface:
-    vertices: np.ndarray
+    vertices: Array
     faces: list[list[int]]
 
 
-def spline(points: ArrayLike, *, closed: bool, steps: int = 8) -> np.ndarray:
+def spline(points: ArrayLike, *, closed: bool, steps: int = 8) -> Array:
     """A smooth curve through the points, with tangents held short so that it hardly overshoots."""
     p = np.asarray(points, float)
     if len(p) < 3:
@@ -38,7 +40,7 @@ def spline(points: ArrayLike, *, closed: bool, steps: int = 8) -> np.ndarray:
     return curve if closed else np.vstack([curve, p[-1]])
 
 
-def _distinct(points: ArrayLike, *, closed: bool, least: int) -> np.ndarray:
+def _distinct(points: ArrayLike, *, closed: bool, least: int) -> Array:
     p = np.asarray(points, float)
     moved = np.linalg.norm(p - np.roll(p, 1, axis=0), axis=1) > 1e-9
     moved[0] |= not closed
@@ -47,12 +49,12 @@ def _distinct(points: ArrayLike, *, closed: bool, least: int) -> np.ndarray:
     return p[moved]
 
 
-def _signed_area(p: np.ndarray) -> float:
+def _signed_area(p: Array) -> float:
     following = np.roll(p, -1, axis=0)
     return float(np.sum(p[:, 0] * following[:, 1] - following[:, 0] * p[:, 1]) / 2)
 
 
-def _skin(rings: list[np.ndarray], *, closed: bool = False, caps: bool = False) -> Surface:
+def _skin(rings: list[Array], *, closed: bool = False, caps: bool = False) -> Surface:
     """Join rings of equal size; a ring of one point is a pole."""
     starts = np.cumsum([0, *map(len, rings)]).tolist()
     around = max(map(len, rings))
@@ -68,7 +70,7 @@ def _skin(rings: list[np.ndarray], *, closed: bool = False, caps: bool = False) 
     return Surface(np.vstack(rings), faces)
 
 
-def _circle(segments: int) -> tuple[np.ndarray, np.ndarray]:
+def _circle(segments: int) -> tuple[Array, Array]:
     angles = np.linspace(0, 2 * np.pi, segments, endpoint=False)
     return np.cos(angles), np.sin(angles)
 
@@ -114,7 +116,7 @@ def sweep(
     sizes = np.linspace(*radii, len(p))
     ahead = np.roll(p, -1, axis=0) - p
     lengths = np.linalg.norm(ahead, axis=1)
-    turns = np.arccos((_unit(ahead) * _unit(np.roll(ahead, 1, axis=0))).sum(1).clip(-1, 1))
+    turns = np.arccos((unit(ahead) * unit(np.roll(ahead, 1, axis=0))).sum(1).clip(-1, 1))
     sharp = (turns > _SHARPEST) | (
         sizes * np.tan(turns / 2) > 0.48 * np.minimum(lengths, np.roll(lengths, 1))
     )
@@ -129,7 +131,7 @@ def sweep(
         # Every other shell is a little thinner, or a path that doubles back would have its faces twice.
         rings = _rings(p[run], sizes[run] * (1 - 0.03 * (number % 2)), segments, closed=False)
         if sharp[start]:
-            back = -sizes[start] * _unit(ahead[start])
+            back = -sizes[start] * unit(ahead[start])
             rings[:0] = [p[start] + (rings[0] - p[start]) * np.cos(a) + back * np.sin(a) for a in _BALL]
         shell = _skin(rings, caps=True)
         tube.faces += [[index + len(tube.vertices) for index in face] for face in shell.faces]
@@ -137,15 +139,15 @@ def sweep(
     return tube
 
 
-def _rings(p: np.ndarray, sizes: np.ndarray, segments: int, *, closed: bool) -> list[np.ndarray]:
-    ahead = _unit(np.roll(p, -1, axis=0) - p)
+def _rings(p: Array, sizes: Array, segments: int, *, closed: bool) -> list[Array]:
+    ahead = unit(np.roll(p, -1, axis=0) - p)
     if not closed:
         ahead[-1] = ahead[-2]
     behind = np.roll(ahead, 1, axis=0) if closed else np.vstack([ahead[:1], ahead[:-1]])
-    mitres = _unit(ahead + behind)
+    mitres = unit(ahead + behind)
     # One normal is mirrored in each mitre's plane in turn, so that the tube does not twist.
     axis = np.eye(3)[np.argmin(np.abs(mitres[0]))]
-    normals = [_unit(axis - behind[0] * (axis @ behind[0]))]
+    normals = [unit(axis - behind[0] * (axis @ behind[0]))]
     for mitre in mitres:
         normals.append(normals[-1] - 2 * mitre * (normals[-1] @ mitre))
     twist = np.arctan2(np.cross(normals[-1], normals[0]) @ behind[0], normals[-1] @ normals[0]) * closed
@@ -155,7 +157,3 @@ def _rings(p: np.ndarray, sizes: np.ndarray, segments: int, *, closed: bool) -> 
         circle = sizes[index] * (np.cos(angles) * normal + np.sin(angles) * np.cross(along, normal))
         rings.append(p[index] + circle - np.outer(circle @ mitre / (along @ mitre), along))
     return rings
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -1,19 +1,16 @@
-"""Rotations, rigid transforms and the boxes of parts."""
+"""Vectors, rotations and 4×4 transforms. Points are rows, and matrices act on columns."""
 
-import itertools
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ...schemas.parts import Corner, Part
+from .arrays import Array
 
-Array = NDArray[Any]
-
-CORNERS: tuple[str, ...] = get_args(Corner)
-SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))  # in the order of CORNERS
 _AXES: Any = np.eye(3)
 X, Y, Z = _AXES
+# A vector times this is its cross-product matrix, flattened.
+_SKEW_BASIS = np.cross(_AXES, _AXES[:, None]).reshape(3, 9)
 
 
 def unit(vector: ArrayLike) -> Array:
@@ -21,12 +18,16 @@ def unit(vector: ArrayLike) -> Array:
     return values / np.maximum(np.sqrt(np.einsum("...i,...i", values, values)), 1e-30)[..., None]
 
 
-def turn(axis: ArrayLike, degrees: float) -> Array:
-    """The 3×3 matrix of a right-handed turn."""
-    x, y, z = unit(axis)
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    angle = np.radians(degrees)
-    return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
+def rodrigues(axes: Array, angles: ArrayLike) -> Array:
+    """The 3×3 matrices of right-handed rotations about unit axes, in radians. The arguments broadcast."""
+    skew = (axes @ _SKEW_BASIS).reshape(*axes.shape[:-1], 3, 3)
+    radians = np.asarray(angles)[..., None, None]
+    return np.eye(3) + np.sin(radians) * skew + (1 - np.cos(radians)) * (skew @ skew)
+
+
+def rotation_about(axis: ArrayLike, degrees: float) -> Array:
+    """The 3×3 matrix of a right-handed rotation about an axis of any length."""
+    return rodrigues(unit(axis), np.radians(degrees))
 
 
 def rotation(euler_deg: ArrayLike) -> Array:
@@ -79,30 +80,10 @@ def apply(transform: Array, points: ArrayLike) -> Array:
     return np.asarray(points, float) @ transform[:3, :3].T + transform[:3, 3]
 
 
-def box_frame(part: Part) -> Array:
-    """From the box's own axes and centre to the world, at rest."""
-    return rigid(rotation(part.euler_deg), part.world_center)
-
-
-def box_corners(part: Part) -> Array:
-    """The eight world corners at rest, in the order of `CORNERS`."""
-    return apply(box_frame(part), SIGNS * part.world_size / 2)
-
-
-def bounds_in(frame: Array, part: Part) -> Array:
-    """The lower and upper corner of a part's box, as seen from another frame."""
-    return span(apply(np.linalg.inv(frame), box_corners(part)))
-
-
 def nearest_axis(direction: Array) -> Array:
     """The signed coordinate axis that is closest to a direction."""
     index = np.argmax(np.abs(direction))
     return np.eye(3)[index] * (1 if direction[index] >= 0 else -1)
-
-
-def listed(values: ArrayLike) -> list[float]:
-    """Numbers for a file, without float noise or negative zeros."""
-    return (np.round(np.asarray(values, float), 9) + 0.0).tolist()
 
 
 def facing(normal: Array) -> Array:
@@ -111,42 +92,24 @@ def facing(normal: Array) -> Array:
     return np.column_stack([np.cross(-normal, up), -normal, up])
 
 
-def span(points: ArrayLike) -> Array:
-    """The lower and upper corner of the box around some points."""
-    rows = np.asarray(points, float).reshape(-1, 3).T.copy()  # NumPy reduces long rows far faster.
-    return np.array([rows.min(1), rows.max(1)])
-
-
-def around(size: ArrayLike) -> Array:
-    """The span of a box of this size about the origin."""
-    return np.array([[-0.5], [0.5]]) * np.asarray(size, float)
-
-
-def grown(box: Array, margin: ArrayLike) -> Array:
-    return box + np.array([[-1.0], [1.0]]) * margin
-
-
-def common(a: Array, b: Array) -> Array:
-    """Where two spans meet; inside out along any axis on which they do not."""
-    return np.array([np.maximum(a[0], b[0]), np.minimum(a[1], b[1])])
-
-
-def extent(box: Array) -> Array:
-    return box[1] - box[0]
-
-
-def meets(a: Array, b: Array) -> bool:
-    return bool(extent(common(a, b)).min() > 1e-7)
-
-
-def spliced(box: Array, axis: int, low: float, high: float) -> Array:
-    """A span with one of its three intervals replaced."""
-    result = box.copy()
-    result[:, axis] = low, high
-    return result
-
-
 def aligned(a: Array, b: Array) -> bool:
     """Whether two frames differ by quarter turns only."""
     relative = np.abs(a[:3, :3].T @ b[:3, :3])
     return bool(np.abs(relative - relative.round()).max() < 1e-4)
+
+
+def from_rotation_vector(vector: Array) -> Array:
+    """Matrices from rotation vectors: axes whose lengths are the angles, in radians."""
+    return rodrigues(unit(vector), np.linalg.norm(vector, axis=-1))
+
+
+def to_rotation_vector(matrix: Array) -> Array:
+    """The inverse of `from_rotation_vector`, short of half a turn."""
+    angle = np.arccos(np.clip((np.trace(matrix, axis1=-2, axis2=-1) - 1) / 2, -0.999, 1))
+    skew = (matrix - np.swapaxes(matrix, -1, -2))[..., [2, 0, 1], [1, 2, 0]]
+    return skew / (2 * np.sinc(angle / np.pi))[..., None]
+
+
+def rotation_between(start: Array, ends: Array) -> Array:
+    """The shortest rotation vectors from one direction to others."""
+    return unit(np.cross(start, ends)) * np.arccos((ends @ start).clip(-1, 1))[..., None]

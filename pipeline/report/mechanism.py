@@ -9,9 +9,11 @@ import numpy as np
 
 from ...schemas.assembly import Assembly, PlacedPart
 from ...schemas.errors import InputError
-from ..asset.mechanics.kinematics import motions
+from ..asset.parts.boxes import box_frame
+from ..asset.parts.kinematics import motions
+from ..geometry.arrays import Array
+from ..geometry.boxes import aabb, centered_box
 from ..geometry.convex import cuboid
-from ..geometry.transforms import Array, around, box_frame, span
 from .html import stored_file
 
 # Of OBJ text: about 40,000 triangles, which the page draws smoothly. Beyond it, parts show their colliders.
@@ -34,7 +36,7 @@ def mechanism(folder: Path, relative: str) -> dict[str, Any] | None:
     except InputError:
         return None
     meshes = _meshes(path.parent, assembly.parts)
-    low, high = span(np.vstack([points for points, _ in meshes.values()]))
+    low, high = aabb(np.vstack([points for points, _ in meshes.values()]))
     middle, step = (low + high) / 2, max(float(np.linalg.norm(high - low)) / 2, 1e-6) / STEPS
     colors, order = _colors(path.parent), list(joints)
     parts = [
@@ -76,7 +78,7 @@ def _meshes(folder: Path, parts: list[PlacedPart]) -> dict[str, Mesh]:
                 left -= size(relative)
                 break
         else:
-            box = cuboid(around(np.array(part.world_size, float)), box_frame(part))
+            box = cuboid(centered_box(np.array(part.world_size, float)), box_frame(part))
             mesh = box.points, [("", box.triangles)]
         meshes[part.name] = mesh
     return meshes

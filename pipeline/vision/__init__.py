@@ -1,1 +1,1 @@
-"""Images and cameras: filters, lines, projection and similarity."""
+"""Cameras and images in NumPy: projection, rasterising, filters, line detection and similarity."""

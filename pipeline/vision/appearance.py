@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..geometry.transforms import Array
+from ..geometry.arrays import Array
 from .imaging import blur, size_of
 
 # In pixels of an image about 128 wide: the blurs between which the bands lie, and the size of a region.

@@ -1,10 +1,11 @@
-"""Small image and projection routines. Sizes are (width, height); images are [row, column, ...]."""
+"""Blurring, resampling and measuring images. Sizes are (width, height); images are [row, column, ...]."""
 
 from functools import lru_cache
 
 import numpy as np
+from PIL import Image
 
-from ..geometry.transforms import Array
+from ..geometry.arrays import Array
 
 Size = tuple[int, int]
 
@@ -66,24 +67,18 @@ def surroundings(mask: Array, share: float, least: float) -> Array:
     return np.concatenate([box[:2] - margin, box[2:] + margin]).clip(0, 1)
 
 
-def project(matrices: Array, points: Array, size: Size) -> tuple[Array, Array]:
-    """Pixel coordinates of points under one or many world-to-clip matrices; far outside if behind."""
-    ones = np.ones((1, len(points)), np.float32)
-    rows = matrices[..., [0, 1, 3], :].astype(np.float32)
-    clip = (rows.reshape(-1, 4) @ np.vstack([points.T.astype(np.float32), ones])).reshape(
-        *rows.shape[:-1], -1
-    )
-    scale = 0.5 / np.maximum(clip[..., 2, :], 1e-6)
-    return (0.5 + clip[..., 0, :] * scale) * size[0], (0.5 - clip[..., 1, :] * scale) * size[1]
+def reduced(photo: Image.Image, side: int) -> Array:
+    """Rows of RGB from 0 to 255, no larger than `side`."""
+    factor = min(1, side / max(photo.size))
+    size = (max(2, round(photo.width * factor)), max(2, round(photo.height * factor)))
+    return np.asarray(photo.resize(size, Image.Resampling.BICUBIC), np.float32)
 
 
-def front_positions(position: Array, camera: Array, margin: Array | float = 0) -> tuple[Array, Array]:
-    """For each pixel, the row and column of its nearest neighbour: an outline moves with what is in front."""
-    depth = np.linalg.norm(position - camera[:3, 3].astype(np.float32), axis=-1) + margin
-    height, width = depth.shape
-    padded = np.pad(depth, 1, constant_values=np.inf)
-    shifts = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
-    around = np.stack([padded[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width] for dy, dx in shifts])
-    around[0] *= 0.98  # On one smooth surface a pixel keeps its own point.
-    choice = shifts[around.argmin(axis=0)]
-    return np.arange(height)[:, None] + choice[..., 0], np.arange(width) + choice[..., 1]
+def sample(image: Array, points: Array) -> Array:
+    """Bilinear values at pixel positions measured from the top left corner."""
+    height, width = image.shape[:2]
+    x, y = (np.clip(points[..., k] - 0.5, 0, side - 1.001) for k, side in enumerate((width, height)))
+    column, row = x.astype(int), y.astype(int)
+    u, v = ((part % 1).reshape(part.shape + (1,) * (image.ndim - 2)) for part in (x, y))
+    upper, lower = (image[r, column] * (1 - u) + image[r, column + 1] * u for r in (row, row + 1))
+    return upper * (1 - v) + lower * v

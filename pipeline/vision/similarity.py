@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.transforms import Array
+from ..geometry.arrays import Array
 from .imaging import blur
 
 # Blurs, in pixels of an image about 200 wide: before gradients are taken, and of the edges afterwards.

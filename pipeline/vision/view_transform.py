@@ -1,9 +1,8 @@
 """A scene's view transform as a table, so that the solver can apply and differentiate it."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+
+from ..geometry.arrays import Array
 
 KNOTS = 57
 # Four knots to a stop. Linear 1 falls on a knot, because Standard has a corner there.
@@ -12,13 +11,13 @@ TOE = 255.0
 RAMP = (2.0 ** (np.arange(KNOTS) / PER_STOP) - 1) / TOE
 
 
-def lattice() -> NDArray[Any]:
+def lattice() -> Array:
     """The linear colours whose display values make the table."""
     return np.stack(np.meshgrid(RAMP, RAMP, RAMP, indexing="ij"), axis=-1).astype(np.float32)
 
 
-class View:
-    def __init__(self, table: NDArray[Any]) -> None:
+class ViewTransform:
+    def __init__(self, table: Array) -> None:
         self._table = np.clip(table, 0, 1).reshape(-1, 3).astype(np.float32)
         grey = np.maximum.accumulate(self(np.repeat(RAMP[:, None], 3, axis=1)).mean(axis=1))
         rising = np.diff(grey, prepend=-1) > 4e-4
@@ -26,10 +25,10 @@ class View:
         self.white = float(RAMP[rising][-1])
         """The linear value above which grey gets no brighter."""
 
-    def __call__(self, linear: NDArray[Any]) -> NDArray[Any]:
+    def __call__(self, linear: Array) -> Array:
         return self.with_slope(linear, slope=False)[0]
 
-    def with_slope(self, linear: NDArray[Any], *, slope: bool = True) -> tuple[NDArray[Any], NDArray[Any]]:
+    def with_slope(self, linear: Array, *, slope: bool = True) -> tuple[Array, Array]:
         """Display values, and for each pixel the derivatives [linear channel, display channel]."""
         shifted = np.clip(linear.reshape(-1, 3), 0, RAMP[-1] * 0.999).astype(np.float32) * TOE + 1
         place = np.log2(shifted) * PER_STOP
@@ -39,7 +38,7 @@ class View:
         offsets = np.indices((2, 2, 2)).transpose(1, 2, 3, 0) @ strides
         corners = self._table.take(offsets[..., None] + cell @ strides, axis=0)
 
-        def mix(pair: NDArray[Any], share: NDArray[Any]) -> NDArray[Any]:
+        def mix(pair: Array, share: Array) -> Array:
             return pair[0] + (pair[1] - pair[0]) * share
 
         face = mix(corners, red)
@@ -56,7 +55,7 @@ class View:
             ..., None
         ]
 
-    def invert(self, image: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    def invert(self, image: Array) -> tuple[Array, Array]:
         """Linear colours for an 8-bit image, and the display values that they leave unexplained.
 
         Something is always left: colours are inverted in small bins, and some cannot be displayed at all.

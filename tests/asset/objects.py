@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from asset.gadgets import GADGETS
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.joints import check_joints
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
 from design_loop.schemas.parts import Parts
 

@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 from asset.objects import BENCHMARK, TEMPLATE_NAMES, built, cupboard, part, piece, tree
 from asset.trial import trial
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.exported import check_export
 from design_loop.pipeline.asset.export.options import ExportOptions
 from design_loop.pipeline.asset.export.package import export_asset
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.schemas.assembly import Assembly
 
 bpy.utils.expose_bundled_modules()

@@ -5,11 +5,12 @@ import io
 import bpy
 import numpy as np
 import pytest
-from design_loop.pipeline.asset.shapes.materials import flattened, to_srgb
+from design_loop.pipeline.asset.shapes.materials import flattened
 from design_loop.pipeline.blender import files, glb, rna, space
 from design_loop.pipeline.blender.asset import reading
 from design_loop.pipeline.blender.asset.reading import read_glb, visuals_of
 from design_loop.pipeline.blender.transactions import archive
+from design_loop.pipeline.geometry.color import to_srgb
 from design_loop.schemas.errors import InputError
 from PIL import Image
 from support.gltf_builder import (

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from asset.objects import built, cupboard, part, tree
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.export.options import ExportOptions
 from design_loop.pipeline.asset.export.package import export_asset
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.pipeline.asset.parts.edits import scaled_to_height
 
 mujoco = pytest.importorskip("mujoco")

@@ -15,12 +15,15 @@ from asset.objects import (
     parts_of,
     piece,
 )
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.joints import check_joints
-from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.parts.boxes import box_corners
 from design_loop.pipeline.asset.parts.edits import scaled_to_height
 from design_loop.pipeline.asset.parts.templates import template
-from design_loop.pipeline.geometry.convex import cuboid, depth, hull, moments, split
-from design_loop.pipeline.geometry.transforms import around, box_corners, rigid, rotation
+from design_loop.pipeline.geometry.boxes import centered_box
+from design_loop.pipeline.geometry.convex import cuboid, hull, penetration_depth, split
+from design_loop.pipeline.geometry.meshes import moments
+from design_loop.pipeline.geometry.transforms import rigid, rotation
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.parts import Physics
 
@@ -135,9 +138,9 @@ def test_a_rack_is_swept_with_its_door_open_and_fails_if_that_is_not_enough():
     ],
 )
 def test_colliders_leave_cavities_open(key, point):
-    probe = cuboid(around([0.08] * 3) + point)
+    probe = cuboid(centered_box([0.08] * 3) + point)
     links = [link for name, link in built(key).links.items() if name != "door"]
-    assert max(depth(probe, solid) for link in links for solid in link.colliders) < 0
+    assert max(penetration_depth(probe, solid) for link in links for solid in link.colliders) < 0
 
 
 def test_mass_is_as_given_and_inertia_is_that_of_the_shape():
@@ -152,7 +155,7 @@ def test_mass_is_as_given_and_inertia_is_that_of_the_shape():
 
 def test_cutting_a_hull_keeps_its_volume():
     solid = hull(np.random.default_rng(0).normal(size=(20, 3)))
-    inside, outside = split(solid, around([1, 0.7, 9]), rigid(rotation([20, 30, 40])))
+    inside, outside = split(solid, centered_box([1, 0.7, 9]), rigid(rotation([20, 30, 40])))
     volumes = [moments(one.points, one.triangles)[0] for one in (solid, inside, *outside)]
     assert min(volumes) > 0
     assert sum(volumes[1:]) == pytest.approx(volumes[0], rel=1e-3)

@@ -7,18 +7,19 @@ import bpy
 import numpy as np
 import pytest
 from asset.objects import built, failures
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.export.package import export_asset
-from design_loop.pipeline.asset.parts.build import build_asset
-from design_loop.pipeline.asset.parts.model import ForeignMesh
 from design_loop.pipeline.asset.parts.templates import template
-from design_loop.pipeline.asset.photo_fit.raster import IdBuffer
-from design_loop.pipeline.asset.shapes.meshing import split_fans
+from design_loop.pipeline.asset.photo_fit.id_buffer import IdBuffer
+from design_loop.pipeline.asset.shapes.imported_meshes import ImportedMesh
 from design_loop.pipeline.blender.asset.reading import read_glb
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.pipeline.blender.asset.selection import parts_from_objects
 from design_loop.pipeline.blender.asset.views import render_views, review
-from design_loop.pipeline.geometry.convex import cuboid, depth
-from design_loop.pipeline.geometry.transforms import Z, around, rigid, rotation, span, turn
+from design_loop.pipeline.geometry.boxes import aabb, centered_box
+from design_loop.pipeline.geometry.convex import cuboid, penetration_depth
+from design_loop.pipeline.geometry.meshes import split_fans
+from design_loop.pipeline.geometry.transforms import Z, rigid, rotation, rotation_about
 from design_loop.schemas.assembly import RenderViews, View
 from design_loop.schemas.errors import InputError
 from mathutils import Matrix
@@ -42,12 +43,14 @@ def disguised(link, matrix, chance):
         kept = chance.random(len(visual.triangles)) > 0.02
         corners = {key: getattr(visual, key)[kept] for key in ("triangles", "normals", "uvs")}
         visuals.append(replace(visual, **corners).moved(place))
-    return ForeignMesh(visuals)
+    return ImportedMesh(visuals)
 
 
 @pytest.mark.parametrize("key", ["template/cabinet", "template/microwave", "template/dishwasher"])
 @pytest.mark.parametrize(
-    "matrix", [turn(Z, 180), turn(Z, 90), turn(Z, -127), rotation([90, 0, 0])], ids="BSOY"
+    "matrix",
+    [rotation_about(Z, 180), rotation_about(Z, 90), rotation_about(Z, -127), rotation([90, 0, 0])],
+    ids="BSOY",
 )
 def test_orientation_is_recovered_before_scaling(key, matrix):
     original, chance = built(key), np.random.default_rng(0)
@@ -59,7 +62,7 @@ def test_orientation_is_recovered_before_scaling(key, matrix):
             assert np.abs(points_of(asset.links[name]) - points_of(original.links[name])).max() < 0.004, name
     for name in asset.links:
         # A door may come out upside down, but its handle is outside its box and on the outer side.
-        ours, theirs = (span(points_of(one.links[name])) for one in (asset, original))
+        ours, theirs = (aabb(points_of(one.links[name])) for one in (asset, original))
         assert np.abs(ours - theirs).max() < 0.004, name
         if name.endswith("rack"):
             ours, theirs = (points_of(one.links[name])[:, 2].mean() for one in (asset, original))
@@ -71,7 +74,7 @@ def test_orientation_is_recovered_before_scaling(key, matrix):
 def test_a_door_keeps_its_handle_outside_and_its_bins_inside(degrees, body):
     original = built("template/refrigerator")
     names, chance = ["freezer_door", "fridge_door", *body], np.random.default_rng(0)
-    meshes = {name: disguised(original.links[name], turn(Z, degrees), chance) for name in names}
+    meshes = {name: disguised(original.links[name], rotation_about(Z, degrees), chance) for name in names}
     asset = build_asset(original.parts, meshes)
     assert failures(asset) == {}
     for name in names:
@@ -82,11 +85,14 @@ def test_a_door_keeps_its_handle_outside_and_its_bins_inside(degrees, body):
 def test_a_hollow_mesh_stays_hollow():
     original = built("template/box")
     asset = build_asset(
-        original.parts, {"body": disguised(original.root, turn(Z, 40), np.random.default_rng(0))}
+        original.parts, {"body": disguised(original.root, rotation_about(Z, 40), np.random.default_rng(0))}
     )
-    probe = cuboid(around([0.3, 0.2, 0.3]) + np.array([0, 0, 0.19]))
-    assert max(depth(probe, solid) for solid in asset.root.colliders) < 0
-    assert max(depth(probe.moved(rigid(offset=-0.1 * Z)), solid) for solid in asset.root.colliders) > 0
+    probe = cuboid(centered_box([0.3, 0.2, 0.3]) + np.array([0, 0, 0.19]))
+    assert max(penetration_depth(probe, solid) for solid in asset.root.colliders) < 0
+    assert (
+        max(penetration_depth(probe.moved(rigid(offset=-0.1 * Z)), solid) for solid in asset.root.colliders)
+        > 0
+    )
 
 
 @pytest.mark.parametrize("image_format", ["AUTO", "JPEG"])
@@ -101,7 +107,7 @@ def test_a_glb_keeps_its_uvs_and_texture(tmp_path, image_format):
     assert not (bpy.data.objects or bpy.data.meshes or bpy.data.materials or bpy.data.images)
     asset = build_asset(template("box"), {"body": mesh})
     link = asset.root
-    assert np.allclose(span(points_of(link)), span(points_of(original.root)), atol=1e-4)
+    assert np.allclose(aabb(points_of(link)), aabb(points_of(original.root)), atol=1e-4)
     ours, theirs = (next(v for v in one.visuals if v.material.texture) for one in (link, original.root))
     assert np.allclose(np.sort(ours.uvs, axis=None), np.sort(theirs.uvs, axis=None), atol=1e-5)
     export_asset(asset, tmp_path / "out")
@@ -135,7 +141,7 @@ def test_selected_objects_become_parts_in_metres(constrained):
     assert failures(asset) == {}
     for name, link in original.links.items():
         ours = asset.links[name]
-        assert np.abs(span(points_of(ours)) - span(points_of(link))).max() < 1e-3
+        assert np.abs(aabb(points_of(ours)) - aabb(points_of(link))).max() < 1e-3
         assert ours.motion.type == link.motion.type
         assert np.allclose(ours.motion.at(ours.motion.opened), link.motion.at(link.motion.opened), atol=0.005)
 

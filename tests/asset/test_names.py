@@ -4,8 +4,8 @@ import random
 
 import pytest
 from asset.objects import GUESS_NAMES, TEMPLATE_NAMES, built, cupboard, part, parts_of, tree
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.gates import asset_digest
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.schemas import naming
 from design_loop.schemas.parts import Parts
 

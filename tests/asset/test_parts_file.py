@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pytest
 from asset.objects import cupboard, part, piece, tree
-from design_loop.pipeline.asset.mechanics.kinematics import motions
-from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.assembly.build import build_asset
+from design_loop.pipeline.asset.assembly.model import identifiers
 from design_loop.pipeline.asset.parts.edits import scaled_to_height
-from design_loop.pipeline.asset.parts.model import identifiers
+from design_loop.pipeline.asset.parts.extents import rest_bounds
+from design_loop.pipeline.asset.parts.kinematics import motions
 from design_loop.pipeline.asset.parts.templates import template
-from design_loop.pipeline.asset.shapes.extents import rest_bounds
-from design_loop.pipeline.geometry.transforms import extent
+from design_loop.pipeline.geometry.boxes import extent
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.parts import MAX_PARTS, Parts
 

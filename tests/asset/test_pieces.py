@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from asset.objects import part, piece, tree
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.gates import check_asset
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.pipeline.asset.parts.corrections import corrected
 from design_loop.schemas.critique import Critique
 

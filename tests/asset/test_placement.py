@@ -4,21 +4,14 @@ import bpy
 import numpy as np
 import pytest
 from asset.objects import built, part, tree
-from design_loop.pipeline.asset.mechanics.kinematics import forward
-from design_loop.pipeline.asset.parts.build import build_asset
-from design_loop.pipeline.asset.parts.model import ForeignMesh
+from design_loop.pipeline.asset.assembly.build import build_asset
+from design_loop.pipeline.asset.parts.boxes import box_frame
+from design_loop.pipeline.asset.parts.kinematics import forward
+from design_loop.pipeline.asset.shapes.imported_meshes import ImportedMesh
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.pipeline.blender.files import save_copy
-from design_loop.pipeline.geometry.transforms import (
-    apply,
-    around,
-    box_frame,
-    euler,
-    quaternion,
-    rigid,
-    rotation,
-    span,
-)
+from design_loop.pipeline.geometry.boxes import aabb, centered_box
+from design_loop.pipeline.geometry.transforms import apply, euler, quaternion, rigid, rotation
 from mathutils import Euler
 
 KINDS = ["box", "cylinder", "sphere", "panel", "drawer", "rack", "drum", "knob", "handle", "shade", "body"]
@@ -59,7 +52,7 @@ def test_world_boxes_are_exact_at_rest_and_posed(seed):
     meshes = {}
     if seed % 3 == 0:
         odd = rigid(np.diag(np.exp(chance.uniform(-4, 4)) * chance.uniform(0.5, 2, 3)), chance.normal(size=3))
-        meshes["body"] = ForeignMesh([v.moved(odd) for v in built("template/box").root.visuals])
+        meshes["body"] = ImportedMesh([v.moved(odd) for v in built("template/box").root.visuals])
     asset = build_asset(parts, meshes, settle=False)
     rig = build_rig(asset)
     for pose in ({}, {name: chance.uniform(*joint.limits) for name, joint in asset.joints.items()}):
@@ -67,8 +60,8 @@ def test_world_boxes_are_exact_at_rest_and_posed(seed):
         moved = forward(asset.joints, pose)
         for asked in parts.parts:
             wanted = rigid(np.array(Euler(np.radians(asked.euler_deg)).to_matrix()), asked.world_center)
-            found = span(apply(np.linalg.inv(moved[asked.name] @ wanted), world_points(rig, asked.name)))
-            assert np.abs(found - around(asked.world_size)).max() < 1e-4, asked.shape.kind
+            found = aabb(apply(np.linalg.inv(moved[asked.name] @ wanted), world_points(rig, asked.name)))
+            assert np.abs(found - centered_box(asked.world_size)).max() < 1e-4, asked.shape.kind
 
 
 @pytest.mark.parametrize("seed", range(8))

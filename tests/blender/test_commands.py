@@ -74,7 +74,7 @@ def test_stand_on_rests_on_the_nearest_ledge(scene):
 def test_place_at_pixel_lands_on_that_pixel_at_that_width(scene):
     place = {"op": "place_at_pixel", "object": "Ball", "pixel": [300, 260], "width_px": 50}
     done(scene, [place], frame=(400, 300))
-    view = space.View(scene, bpy.context.evaluated_depsgraph_get(), (400, 300))
+    view = space.SceneCamera(scene, bpy.context.evaluated_depsgraph_get(), (400, 300))
     foot, box = space.floor_centre(points("Ball")), view.box(points("Ball"))
     assert foot[2] == pytest.approx(0, abs=1e-4)
     assert view.box(foot[None])[:2] == pytest.approx([300, 260], abs=0.1)

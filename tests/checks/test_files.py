@@ -7,9 +7,9 @@ import bmesh
 import bpy
 import design_loop
 import pytest
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.gates import asset_spec
 from design_loop.pipeline.asset.export.package import export_asset
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.pipeline.asset.parts.templates import template
 from design_loop.pipeline.blender import files
 from support.planted import add, check_command, editing

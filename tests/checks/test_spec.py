@@ -3,8 +3,8 @@
 import bmesh
 import numpy as np
 import pytest
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.gates import asset_digest, asset_spec, check_asset
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.pipeline.asset.parts.edits import scaled_to_height
 from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
 from design_loop.pipeline.blender.audit.scenes import check_scene, items_of, scene_digest

@@ -11,7 +11,8 @@ from design_loop.pipeline.blender import meshes, rna
 from design_loop.pipeline.blender.audit.scenes import check_scene
 from design_loop.pipeline.blender.transactions.guard import Guard
 from design_loop.pipeline.checks import crossings
-from design_loop.pipeline.checks.search import BVH, groups
+from design_loop.pipeline.geometry.bvh import BVH
+from design_loop.pipeline.geometry.connectivity import connected_components
 from design_loop.schemas.checks import MAX_ELEMENTS
 from design_loop.schemas.scope import Scope
 from design_loop.schemas.spec import match_spec
@@ -237,7 +238,7 @@ def test_the_searches_agree_with_brute_force(count):
     tree = BVH(low, high, group)
     pairs = [sorted(pair) for i, j in tree.pairs(tree) for pair in zip(i.tolist(), j.tolist(), strict=True)]
     assert sorted(pairs) == np.argwhere(np.triu(meet, 1)).tolist()
-    labels = groups(count, *np.nonzero(meet))
+    labels = connected_components(count, *np.nonzero(meet))
     for _ in range(9):
         meet = meet.astype(float) @ meet > 0
     assert np.array_equal(labels[:, None] == labels, meet)

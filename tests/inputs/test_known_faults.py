@@ -8,15 +8,15 @@ import bpy
 import numpy as np
 import pytest
 from asset.objects import built
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.exported import check_export
 from design_loop.pipeline.asset.export.package import export_asset
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.pipeline.asset.shapes.meshing import joined
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.pipeline.blender.asset.selection import parts_from_objects
 from design_loop.pipeline.blender.render import capture, viewport
-from design_loop.pipeline.geometry.transforms import span
+from design_loop.pipeline.geometry.boxes import aabb
 from design_loop.pipeline.runtime.workers import Worker
 from design_loop.schemas import base, jobs
 from design_loop.schemas.errors import CommandError
@@ -90,7 +90,7 @@ def test_a_worker_talks_only_through_the_run_folder(tmp_path, monkeypatch):
 def test_a_mirrored_model_exports_with_true_axes_and_no_scale(tmp_path):
     def corners(asset, name, opened):
         link = asset.links[name]
-        return span(joined(link.visuals).moved(link.motion.at(link.motion.opened * opened)).points)
+        return aabb(joined(link.visuals).moved(link.motion.at(link.motion.opened * opened)).points)
 
     files.empty_scene()
     build_rig(original := built("template/cabinet"))

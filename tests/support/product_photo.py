@@ -4,13 +4,14 @@ import json
 
 import bpy
 import numpy as np
-from design_loop.pipeline.asset.mechanics.kinematics import photo_values, posed_corners
-from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.assembly.build import build_asset
+from design_loop.pipeline.asset.parts.boxes import CORNERS
+from design_loop.pipeline.asset.parts.kinematics import photo_values, posed_corners
 from design_loop.pipeline.asset.parts.templates import template
-from design_loop.pipeline.asset.photo_fit.camera import Pinhole
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.pipeline.blender.asset.views import render_views
-from design_loop.pipeline.geometry.transforms import CORNERS, unit
+from design_loop.pipeline.geometry.transforms import unit
+from design_loop.pipeline.vision.cameras import Pinhole
 from design_loop.schemas.assembly import View
 from PIL import ExifTags, Image
 

@@ -1,8 +1,8 @@
 """Run folders written by hand, for what only reads them. They need no Blender."""
 
 import numpy as np
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.export.package import write_assembly
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.schemas.base import file_hash
 from design_loop.schemas.parts import Parts
 from design_loop.schemas.state import State

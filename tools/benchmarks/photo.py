@@ -16,9 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from design_loop.pipeline.asset.parts.boxes import box_corners
 from design_loop.pipeline.asset.parts.edits import shift
 from design_loop.pipeline.asset.photo_fit.solve import fit_photo
-from design_loop.pipeline.geometry.transforms import Array, box_corners, extent, listed, span
+from design_loop.pipeline.geometry.arrays import Array, listed
+from design_loop.pipeline.geometry.boxes import aabb, extent
 from design_loop.schemas.parts import Parts
 
 # The tests and the benchmark share their makers of photos and guesses.
@@ -84,7 +86,7 @@ def errors_of(parts: Parts, truth: Truth) -> tuple[list[float], list[float], lis
     for part in parts.parts:
         true = truth[part.name]
         if "value_in_photo" in true and not true.get("hidden"):
-            edges += list(1000 * np.abs(span(box_corners(part)) - true_box(true))[:, [0, 2]].ravel())
+            edges += list(1000 * np.abs(aabb(box_corners(part)) - true_box(true))[:, [0, 2]].ravel())
             if part.joint_type == "revolute" and true["value_in_photo"]:
                 angles.append(abs(part.joint.value_in_photo - true_value(part, true)))
     return list(body), angles, edges

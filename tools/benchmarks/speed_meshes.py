@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 from design_loop.pipeline import examples
-from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.shapes.meshing import joined
 from design_loop.pipeline.blender import files
 from design_loop.schemas.parts import Parts

@@ -9,9 +9,10 @@ import numpy as np
 
 from ....schemas.base import short_folder
 from ....schemas.checks import Check
-from ...geometry.transforms import Array, Z, apply
+from ...geometry.arrays import Array
+from ...geometry.transforms import Z, apply
+from ..assembly.model import Asset, RigidLink
 from ..export.package import NO_USD, has_usd
-from ..parts.model import Asset, Link
 from .joints import fitness
 
 _TOLERANCE = 1e-4
@@ -49,7 +50,7 @@ def check_export(asset: Asset, folder: Path) -> list[Check]:
     return checks
 
 
-def _compare(link: Link, found: _Body | None) -> list[str]:
+def _compare(link: RigidLink, found: _Body | None) -> list[str]:
     if found is None:
         return [f'"{link.part.name}" is missing']
     joint = link.motion

@@ -9,15 +9,15 @@ from ....schemas.parts import Parts
 from ....schemas.spec import SIZES, Assertion, Spec
 from ...checks.assertions import check_spec
 from ...checks.equivalence import digest
-from ...checks.mesh import Item, Mesh
+from ...checks.mesh import CheckedObject, MeshArrays
 from ...checks.results import folded, gating
 from ...checks.validity import check_meshes
-from ...geometry.transforms import extent
+from ...geometry.boxes import extent
+from ..assembly.model import Asset
 from ..mechanics.settle import settle_boxes
-from ..parts.model import Asset
-from ..shapes.extents import rest_bounds
+from ..parts.extents import rest_bounds
+from ..parts.recipes import with_shapes
 from ..shapes.meshing import joined
-from ..shapes.recipes import with_shapes
 from .joints import check_joints
 
 TRIANGLES = 200_000
@@ -92,13 +92,13 @@ def asset_digest(asset: Asset) -> Digest:
     return digest(_items(asset))
 
 
-def _items(asset: Asset) -> list[Item]:
+def _items(asset: Asset) -> list[CheckedObject]:
     items = []
     for name, link in asset.links.items():
-        items.append(Item(name, joint_type=link.part.joint_type, size=link.part.world_size))
+        items.append(CheckedObject(name, joint_type=link.part.joint_type, size=link.part.world_size))
         if link.visuals:
             whole = joined(link.visuals)
-            mesh = Mesh.of_triangles(whole.points, whole.triangles, whole.uvs)
+            mesh = MeshArrays.of_triangles(whole.points, whole.triangles, whole.uvs)
             mesh.split = True  # Between materials.
             items[-1].shown.append((mesh, np.eye(4)))
     return items

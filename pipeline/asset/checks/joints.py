@@ -8,14 +8,16 @@ import numpy as np
 from ....schemas.checks import Check
 from ....schemas.parts import Part, Parts
 from ...checks.results import result
-from ...geometry.convex import Convex, depth, spans, touching
-from ...geometry.transforms import apply, around, box_corners, box_frame, common, extent, span
-from ..mechanics.collisions import Clash, CollisionChecker, Pose
+from ...geometry.boxes import aabb, centered_box, extent, intersection, overlap_matrix
+from ...geometry.convex import Convex, aabbs, penetration_depth
+from ...geometry.transforms import apply
+from ..assembly.model import Asset
+from ..mechanics.collisions import Collision, CollisionChecker, JointValues
 from ..mechanics.joint_limits import required_opening
-from ..mechanics.kinematics import Motion
-from ..mechanics.openings import doors_over
-from ..mechanics.roles import is_door, kind_of, outward
-from ..parts.model import Asset
+from ..parts.boxes import box_corners, box_frame
+from ..parts.kinematics import Motion
+from ..parts.openings import doors_over
+from ..parts.roles import is_door, kind_of, outward
 
 MAX_OVERLAP = 0.002
 MAX_GAP = 0.005
@@ -66,8 +68,8 @@ def fitness(check: str, subject: str, value: float, fault: str | None) -> Check:
     return result(4, check, subject, value, fault)
 
 
-def _overlap(check: str, subject: str, found: Iterable[tuple[Pose, Clash]]) -> Check:
-    pose, clash = max(found, key=lambda hit: hit[1].depth, default=({}, Clash(0.0, "", "")))
+def _overlap(check: str, subject: str, found: Iterable[tuple[JointValues, Collision]]) -> Check:
+    pose, clash = max(found, key=lambda hit: hit[1].depth, default=({}, Collision(0.0, "", "")))
     where = ", ".join(f"{name} at {value:.3g}" for name, value in pose.items() if value) or "all at rest"
     fault = (
         f'"{clash.a}" and "{clash.b}" overlap by {1000 * clash.depth:.1f} mm, with {where}. '
@@ -103,7 +105,7 @@ def _swings_clear(parts: Parts, door: Body) -> Check:
 
     def sunk(value: float) -> float:
         corners = apply(to_body @ door.motion.at(value), box_corners(part))
-        shared = extent(common(span(corners), around(body.world_size)))
+        shared = extent(intersection(aabb(corners), centered_box(body.world_size)))
         return float(normal @ shared) if shared.min() > MAX_OVERLAP else 0.0
 
     deeper = max(map(sunk, np.linspace(*door.motion.limits, 19))) - sunk(0)
@@ -120,8 +122,8 @@ def _attachment(parts: Parts, bodies: dict[str, Body]) -> list[Check]:
     """Every collider must be reached from the root through a chain of colliders that nearly touch."""
     owners = np.array([name for name, link in bodies.items() for _ in link.colliders])
     solids = [solid for link in bodies.values() for solid in link.colliders]
-    boxes = spans(solids)
-    near = touching(boxes, boxes, -MAX_GAP)
+    boxes = aabbs(solids)
+    near = overlap_matrix(boxes, boxes, -MAX_GAP)
     bound = np.zeros_like(near)
     for name, link in bodies.items():
         own = owners == name
@@ -133,13 +135,19 @@ def _attachment(parts: Parts, bodies: dict[str, Body]) -> list[Check]:
     held = np.isin(np.arange(len(solids)), reached)
     for index in reached:
         for other in np.flatnonzero((near[index] | bound[index]) & ~held):
-            if bound[index, other] or depth(solids[index], solids[other], above=-MAX_GAP) > -MAX_GAP:
+            if (
+                bound[index, other]
+                or penetration_depth(solids[index], solids[other], above=-MAX_GAP) > -MAX_GAP
+            ):
                 held[other] = True
                 reached.append(int(other))
     checks = []
     for name, link in bodies.items():
         loose = np.flatnonzero((owners == name) & ~held)
-        gap = min((-depth(solids[i], solids[j], above=np.inf) for i in loose for j in reached), default=0.0)
+        gap = min(
+            (-penetration_depth(solids[i], solids[j], above=np.inf) for i in loose for j in reached),
+            default=0.0,
+        )
         what = f'"{name}"' if len(loose) == len(link.colliders) else f'A piece of "{name}"'
         fault = f"{what} floats {1000 * max(gap, MAX_GAP):.0f} mm or more from the rest. Make it touch."
         checks.append(fitness("attached", name, 1000 * gap, fault if len(loose) else None))

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.transforms import Array, span
-from ..mechanics.kinematics import Motion
-from ..parts.model import Asset, Link
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb
+from ..assembly.model import Asset, RigidLink
+from ..parts.kinematics import Motion
 
 MARGIN = 0.02  # metres: limits are soft, and a collider strays between two poses
 POSES = 73  # every 5 degrees of a full turn
 
 
 class Collider(NamedTuple):
-    link: Link
+    link: RigidLink
     number: int
 
     @property
@@ -24,7 +25,7 @@ class Collider(NamedTuple):
 
 def parent_child_pairs(asset: Asset) -> Iterator[tuple[Collider, Collider]]:
     """Links with a fixed joint count as one with their parent, as they do in MuJoCo."""
-    welded: dict[Link, list[Collider]] = {}
+    welded: dict[RigidLink, list[Collider]] = {}
     for link in asset.links.values():
         welded.setdefault(_weld_root(asset, link), []).extend(
             Collider(link, number) for number in range(len(link.colliders))
@@ -33,7 +34,7 @@ def parent_child_pairs(asset: Asset) -> Iterator[tuple[Collider, Collider]]:
         if link is asset.root or link.motion.type == "floating":
             continue
         still = welded[_weld_root(asset, asset.parent(link))]
-        bounds = np.array([span(collider.points) for collider in still]).reshape(-1, 2, 3)
+        bounds = np.array([aabb(collider.points) for collider in still]).reshape(-1, 2, 3)
         poses = _poses(link.motion)
         for collider in moving:
             swept = _swept(collider.points, poses)[:, None]
@@ -41,7 +42,7 @@ def parent_child_pairs(asset: Asset) -> Iterator[tuple[Collider, Collider]]:
             yield from ((still[index], collider) for index in np.flatnonzero(near))
 
 
-def _weld_root(asset: Asset, link: Link) -> Link:
+def _weld_root(asset: Asset, link: RigidLink) -> RigidLink:
     while link is not asset.root and link.motion.type == "fixed":
         link = asset.parent(link)
     return link

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ....schemas.base import write_atomic
+from ...geometry.arrays import Array
+from ...geometry.color import to_srgb
 from ...geometry.convex import Convex
-from ...geometry.transforms import Array
-from ..parts.model import Asset, Link, Visual
-from ..shapes.materials import JPEG, Material, flattened, to_srgb
+from ..assembly.model import Asset, RigidLink
+from ..shapes.materials import JPEG, PbrMaterial, flattened
+from ..shapes.meshing import Visual
 
 _VERTEX = "v %.6f %.6f %.6f"
 _NEARLY_OPAQUE = 0.99  # MuJoCo heeds a texture's alpha only if the material is not opaque.
@@ -20,19 +22,19 @@ def numbers(values: ArrayLike) -> str:
     return " ".join(f"{value:.9g}" for value in np.round(np.ravel(values), 14) + 0.0)
 
 
-def rgba(material: Material) -> str:
+def rgba(material: PbrMaterial) -> str:
     """URDF and MJCF viewers show colours as they are, so these are sRGB."""
     return numbers(np.round([*to_srgb(flattened(material).color), material.opacity], 4))
 
 
-def tint(material: Material) -> str:
+def tint(material: PbrMaterial) -> str:
     """The colour for a viewer that multiplies the texture by it."""
     if not flattened(material).texture:
         return rgba(material)
     return numbers([1, 1, 1, _NEARLY_OPAQUE if material.alpha else material.opacity])
 
 
-def visual_file(link: Link, index: int | None = None) -> str:
+def visual_file(link: RigidLink, index: int | None = None) -> str:
     """All of a link's visuals, or the one of a single material: MuJoCo takes one material for a mesh."""
     return (
         f"meshes/{link.id}.obj"
@@ -41,7 +43,7 @@ def visual_file(link: Link, index: int | None = None) -> str:
     )
 
 
-def collider_file(link: Link, index: int | None = None) -> str:
+def collider_file(link: RigidLink, index: int | None = None) -> str:
     return f"meshes/{link.id}__collision{'' if index is None else index}.obj"
 
 
@@ -51,7 +53,7 @@ def texture_file(name: str, content: bytes, kind: str = "") -> str:
     return f"textures/{stem}.{'jpg' if content.startswith(JPEG) else 'png'}"
 
 
-def flat_texture_file(material: Material, name: str) -> str | None:
+def flat_texture_file(material: PbrMaterial, name: str) -> str | None:
     """The one texture of OBJ, URDF and MJCF."""
     texture = flattened(material).texture
     return texture_file(name, texture, "flat" if any(material.emission) else "") if texture else None
@@ -105,7 +107,7 @@ def _rows(row: str, values: Array) -> str:
     return "\n".join([row] * len(values)) % tuple(values.ravel().tolist())
 
 
-def _visual_lines(visuals: list[Visual], origin: Array, materials: dict[Material, str]) -> list[str]:
+def _visual_lines(visuals: list[Visual], origin: Array, materials: dict[PbrMaterial, str]) -> list[str]:
     lines, starts = ["mtllib materials.mtl"], np.ones(3, int)
     for visual in visuals:
         (uvs, uv_indices), (normals, normal_indices) = indexed(visual.uvs), indexed(visual.normals)

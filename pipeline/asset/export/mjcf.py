@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Comment, Element
 
 from ....schemas.base import file_hash
 from ...geometry.transforms import aim, quaternion
-from ..parts.model import Asset, Link
+from ..assembly.model import Asset, RigidLink
 from .contacts import parent_child_pairs
 from .meshes import collider_file, flat_texture_file, tint, visual_file
 from .options import ExportOptions
@@ -78,7 +78,7 @@ def _model(asset: Asset, options: ExportOptions) -> Element:
     return model
 
 
-def _add_joint(body: Element, link: Link) -> None:
+def _add_joint(body: Element, link: RigidLink) -> None:
     motion, dynamics = link.motion, link.dynamics
     drag: dict[str, Any] = {
         "damping": dynamics.damping,
@@ -113,7 +113,7 @@ def _add_joint(body: Element, link: Link) -> None:
         )
 
 
-def _add_contents(body: Element, files: Element, asset: Asset, link: Link) -> None:
+def _add_contents(body: Element, files: Element, asset: Asset, link: RigidLink) -> None:
     inertial = link.inertial
     add(
         body,

@@ -7,8 +7,8 @@ from pathlib import Path
 from ....schemas.assembly import Assembly, PlacedPart
 from ....schemas.base import short_folder, write_atomic
 from ....schemas.parts import Physics
-from ...geometry.transforms import listed
-from ..parts.model import Asset, Link
+from ...geometry.arrays import listed
+from ..assembly.model import Asset, RigidLink
 from ..shapes.materials import with_png
 from .meshes import collider_file, visual_file, write_meshes
 from .mjcf import write_mjcf
@@ -58,7 +58,7 @@ def write_assembly(asset: Asset, folder: Path, options: ExportOptions | None = N
     assembly.write(folder / "assembly.json")
 
 
-def _placed(link: Link) -> PlacedPart:
+def _placed(link: RigidLink) -> PlacedPart:
     given, dynamics = (link.part.physics or Physics()).model_dump(exclude_none=True), link.dynamics
     final = {"mass": link.inertial.mass, "friction": dynamics.contact_friction}
     if link.motion.type not in ("fixed", "floating"):

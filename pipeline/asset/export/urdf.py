@@ -6,9 +6,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ...geometry.transforms import Array, aim, euler
-from ..parts.model import Asset, Link
-from ..shapes.materials import Material
+from ...geometry.arrays import Array
+from ...geometry.transforms import aim, euler
+from ..assembly.model import Asset, RigidLink
+from ..shapes.materials import PbrMaterial
 from .meshes import collider_file, flat_texture_file, rgba, tint, visual_file
 from .options import ExportOptions
 from .xml_tree import add, write_xml
@@ -48,7 +49,7 @@ def _for_pybullet(asset: Asset, options: ExportOptions) -> Element:
     return robot
 
 
-def _links(asset: Asset, color: Callable[[Material], str]) -> Element:
+def _links(asset: Asset, color: Callable[[PbrMaterial], str]) -> Element:
     robot = Element("robot", name=asset.id)
     for material, name in asset.materials.items():
         element = add(robot, "material", name=name)
@@ -60,7 +61,7 @@ def _links(asset: Asset, color: Callable[[Material], str]) -> Element:
     return robot
 
 
-def _anchor(robot: Element, root: Link, kind: str) -> None:
+def _anchor(robot: Element, root: RigidLink, kind: str) -> None:
     """URDF can only say that a base is fixed or free by joining it to a link that stands for the world."""
     add(robot, "link", name="world")
     _connect(robot, root.joint_id, kind, "world", root.id, root.origin)
@@ -75,7 +76,7 @@ def _add_inertial(element: Element, center: Array, mass: float, tensor: Array) -
     )
 
 
-def _add_link(robot: Element, asset: Asset, link: Link) -> None:
+def _add_link(robot: Element, asset: Asset, link: RigidLink) -> None:
     element = add(robot, "link", name=link.id)
     _add_inertial(element, link.inertial.center - link.origin, link.inertial.mass, link.inertial.tensor)
     for index, visual in enumerate(link.visuals):
@@ -99,7 +100,7 @@ def _connect(robot: Element, name: str, kind: str, parent: str, child: str, offs
     return joint
 
 
-def _add_axes(robot: Element, asset: Asset, link: Link) -> None:
+def _add_axes(robot: Element, asset: Asset, link: RigidLink) -> None:
     """A planar or floating joint, as a chain of slides and hinges."""
     motion, parent = link.motion, asset.parent(link)
     x, y, z = aim(motion.axis).T
@@ -121,7 +122,7 @@ def _add_axes(robot: Element, asset: Asset, link: Link) -> None:
         above, offset = below, np.zeros(3)
 
 
-def _add_joint(robot: Element, asset: Asset, link: Link) -> None:
+def _add_joint(robot: Element, asset: Asset, link: RigidLink) -> None:
     motion, dynamics, parent = link.motion, link.dynamics, asset.parent(link)
     if motion.type == "floating":
         _connect(robot, link.joint_id, motion.type, "world", link.id, link.origin)

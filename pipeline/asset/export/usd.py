@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdPhysics
 
-from ...geometry.transforms import Array, aim, extent
-from ..parts.model import Asset, Link
+from ...geometry.arrays import Array
+from ...geometry.boxes import extent
+from ...geometry.transforms import aim
+from ..assembly.model import Asset, RigidLink
 from .mjcf import FIRM_FRICTION, STIFF
 from .options import ExportOptions
 from .usd_geometry import GEOMETRY_FILE, add_geometry, add_looks, label, quat
@@ -94,7 +96,7 @@ def _describe(root: Any, asset: Asset, options: ExportOptions) -> None:
         layer.documentation = options.warning
 
 
-def _add_body(stage: Any, path: str, link: Link) -> Any:
+def _add_body(stage: Any, path: str, link: RigidLink) -> Any:
     body = UsdGeom.Xform.Define(stage, path)
     body.AddTranslateOp().Set(Gf.Vec3d(*link.origin.tolist()))
     prim = body.GetPrim()
@@ -107,7 +109,7 @@ def _add_body(stage: Any, path: str, link: Link) -> Any:
     return prim
 
 
-def _add_joint(stage: Any, path: Any, link: Link, parent: Link) -> Any:
+def _add_joint(stage: Any, path: Any, link: RigidLink, parent: RigidLink) -> Any:
     motion = link.motion
     schema = {
         "fixed": UsdPhysics.FixedJoint,
@@ -154,7 +156,7 @@ def _add_linkage(prim: Any, leader: Any, ratio: float) -> None:
     prim.CreateAttribute("newton:mimicCoef1", Sdf.ValueTypeNames.Float, False).Set(ratio)
 
 
-def _add_drag(prim: Any, link: Link) -> None:
+def _add_drag(prim: Any, link: RigidLink) -> None:
     """Damping and a spring are a drive. UsdPhysics has no joint friction, so each engine gets its own."""
     dynamics, linear = link.dynamics, link.motion.type == "prismatic"
     axis = "linear" if linear else "angular"

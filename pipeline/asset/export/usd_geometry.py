@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 from pxr import Gf, Sdf, UsdGeom, UsdPhysics, UsdShade, Vt
 
-from ...geometry.transforms import Array, quaternion, span
-from ..parts.model import Asset, Link
-from ..shapes.materials import Material
-from ..shapes.meshing import split_fans
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb
+from ...geometry.meshes import split_fans
+from ...geometry.transforms import quaternion
+from ..assembly.model import Asset, RigidLink
+from ..shapes.materials import PbrMaterial
 from .meshes import indexed, texture_file
 
 # Long arrays belong in a binary file, and no second USD file may lie beside the main one.
@@ -35,11 +37,11 @@ def label(prim: Any, taxonomy: str, text: str) -> None:
     prim.CreateAttribute(f"semantics:labels:{taxonomy}", _Types.TokenArray, False).Set([text])
 
 
-def add_looks(root: Any, asset: Asset) -> dict[Material | float, Any]:
+def add_looks(root: Any, asset: Asset) -> dict[PbrMaterial | float, Any]:
     """The visual materials, and a physics material for each contact friction."""
     stage = root.GetStage()
     scope = UsdGeom.Scope.Define(stage, root.GetPath().AppendChild("Looks")).GetPath()
-    looks: dict[Material | float, Any] = {}
+    looks: dict[PbrMaterial | float, Any] = {}
     for material, name in asset.materials.items():
         looks[material] = UsdShade.Material.Define(stage, scope.AppendChild(name))
         label(looks[material].GetPrim(), "material", material.substance)
@@ -55,7 +57,7 @@ def add_looks(root: Any, asset: Asset) -> dict[Material | float, Any]:
     return looks
 
 
-def add_geometry(body: Any, geometry: Any, link: Link, looks: dict[Material | float, Any]) -> None:
+def add_geometry(body: Any, geometry: Any, link: RigidLink, looks: dict[PbrMaterial | float, Any]) -> None:
     stage = body.GetStage()
     for index, visual in enumerate(link.visuals):
         stored, prim = _add_mesh(
@@ -98,7 +100,7 @@ def _add_mesh(body: Any, geometry: Any, name: str, points: Array, triangles: Arr
     stored.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(points.astype(np.float32)))
     stored.CreateFaceVertexCountsAttr(Vt.IntArray.FromNumpy(np.full(len(triangles), 3, np.int32)))
     stored.CreateFaceVertexIndicesAttr(Vt.IntArray.FromNumpy(triangles.ravel().astype(np.int32)))
-    stored.CreateExtentAttr(Vt.Vec3fArray.FromNumpy(span(points).astype(np.float32)))
+    stored.CreateExtentAttr(Vt.Vec3fArray.FromNumpy(aabb(points).astype(np.float32)))
     stored.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
     prim = UsdGeom.Mesh.Define(body.GetStage(), path).GetPrim()
     prim.GetReferences().AddReference(f"./{GEOMETRY_FILE}", path)
@@ -130,7 +132,7 @@ def _apart(points: Array) -> Array:
         points[repeated] += step
 
 
-def _add_shader(look: Any, material: Material, name: str) -> None:
+def _add_shader(look: Any, material: PbrMaterial, name: str) -> None:
     def node(title: str, identifier: str) -> Any:
         shader = UsdShade.Shader.Define(look.GetPrim().GetStage(), look.GetPath().AppendChild(title))
         shader.CreateIdAttr(identifier)

@@ -1,1 +1,1 @@
-"""Joints, clearances, limits and physical properties."""
+"""Making parts work as a mechanism: clearances, collisions, joint limits, masses and friction."""

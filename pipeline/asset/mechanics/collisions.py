@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ....schemas.parts import Parts
-from ...geometry.convex import Convex, depth, spans, touching
-from ...geometry.transforms import SIGNS, Array, apply, span
-from .kinematics import Motion, forward
-from .openings import doors_over
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb, overlap_matrix, transformed_boxes
+from ...geometry.convex import Convex, aabbs, penetration_depth
+from ..parts.kinematics import Motion, forward
+from ..parts.openings import doors_over
 
 _STEP = 0.01  # how far a part's farthest point travels between two poses of a sweep
 _MOST_STEPS = 160
 
-Pose = dict[str, float]
+JointValues = dict[str, float]
 
 
-class Clash(NamedTuple):
+class Collision(NamedTuple):
     depth: float
     a: str
     b: str
@@ -31,39 +32,44 @@ class CollisionChecker:
         self, parts: Parts, joints: dict[str, Motion], colliders: Mapping[str, list[Convex]]
     ) -> None:
         self.parts, self.joints, self.colliders = parts, joints, colliders
-        self._spans = {name: spans(solids) for name, solids in colliders.items()}
-        self._outlines = np.array([span(self._spans[name]) for name in joints])
+        self._spans = {name: aabbs(solids) for name, solids in colliders.items()}
+        self._outlines = np.array([aabb(self._spans[name]) for name in joints])
         self._known: dict[tuple[str, str, bytes], float] = {}
         self.blockers: dict[str, list[str]] = {}
         for name, joint in joints.items():
             over = [door.name for door in doors_over(parts, parts.named(name))]
             self.blockers[name] = over + (self.blockers[joint.parent] if joint.parent else [])
 
-    def deepest(self, pose: Pose, moving: str | None = None) -> Clash:
+    def deepest(self, pose: JointValues, moving: str | None = None) -> Collision:
         """The worst overlap in a pose; with `moving`, only between what that joint carries and the rest."""
         names, moved = list(self.joints), forward(self.joints, pose)
         outlines = np.array(
-            [_carried(o[None], moved[n])[0] for n, o in zip(names, self._outlines, strict=True)]
+            [transformed_boxes(o[None], moved[n])[0] for n, o in zip(names, self._outlines, strict=True)]
         )
-        near = np.triu(touching(outlines, outlines, 0), 1)
+        near = np.triu(overlap_matrix(outlines, outlines, 0), 1)
         if moving:
             carried = np.isin(names, self.carried_by(moving))
             near &= carried[:, None] != carried
-        worst = Clash(0.0, "", "")
+        worst = Collision(0.0, "", "")
         for i, j in np.argwhere(near):
             a, b = names[i], names[j]
-            worst = max(worst, Clash(self.between(a, b, np.linalg.inv(moved[b]) @ moved[a]), a, b))
+            worst = max(worst, Collision(self.between(a, b, np.linalg.inv(moved[b]) @ moved[a]), a, b))
         return worst
 
     def between(self, a: str, b: str, transform: Array) -> float:
         key = (a, b, (transform.round(9) + 0.0).tobytes())
         if key not in self._known:
-            near = touching(_carried(self._spans[a], transform), self._spans[b], 0)
+            near = overlap_matrix(transformed_boxes(self._spans[a], transform), self._spans[b], 0)
             if near.any():
-                near &= touching(self._spans[a], _carried(self._spans[b], np.linalg.inv(transform)), 0)
+                near &= overlap_matrix(
+                    self._spans[a], transformed_boxes(self._spans[b], np.linalg.inv(transform)), 0
+                )
             worst = 0.0
             for i, j in np.argwhere(near):
-                worst = max(worst, depth(self.colliders[a][i], self.colliders[b][j], transform, above=worst))
+                worst = max(
+                    worst,
+                    penetration_depth(self.colliders[a][i], self.colliders[b][j], transform, above=worst),
+                )
             self._known[key] = worst
         return self._known[key]
 
@@ -74,7 +80,7 @@ class CollisionChecker:
         """The collider vertices of all that a joint carries, at rest."""
         return np.vstack([solid.points for part in self.carried_by(name) for solid in self.colliders[part]])
 
-    def unblocked(self, name: str) -> Pose:
+    def unblocked(self, name: str) -> JointValues:
         """The pose in which the doors that shut a part in are open."""
         return {door: self.joints[door].opened for door in self.blockers[name]}
 
@@ -88,7 +94,7 @@ class CollisionChecker:
             np.linspace(0, end, int(np.clip(travel / _STEP, 12, _MOST_STEPS)) + 1)[1:] if end else np.zeros(0)
         )
 
-    def mixed(self, count: int) -> Iterator[Pose]:
+    def mixed(self, count: int) -> Iterator[JointValues]:
         """All open, all at each limit, then seeded random poses that favour the ends of each range."""
         chance = random.Random(0)
         movers = {name: joint for name, joint in self.joints.items() if joint.moves}
@@ -101,12 +107,3 @@ class CollisionChecker:
             for name in movers:
                 pose |= self.unblocked(name) if pose[name] else {}
             yield pose
-
-
-def _carried(boxes: Array, transform: Array) -> Array:
-    """The spans around some spans that have been moved."""
-    centers, halves = (
-        apply(transform, boxes.mean(1)),
-        (boxes[:, 1] - boxes[:, 0]) / 2 @ np.abs(transform[:3, :3]).T,
-    )
-    return centers[:, None] + SIGNS[[0, -1]] * halves[:, None]

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ....schemas.parts import Part, Parts
-from ...geometry.transforms import apply, listed, rotation
-from ..shapes.extents import rest_bounds
-from .collisions import Clash, CollisionChecker, Pose
-from .kinematics import DRAWER_TRAVEL, Motion, forward, opening_sign
-from .roles import is_door, kind_of, outward
+from ...geometry.arrays import listed
+from ...geometry.transforms import apply, rotation
+from ..parts.extents import rest_bounds
+from ..parts.kinematics import DRAWER_TRAVEL, Motion, forward, opening_sign
+from ..parts.roles import is_door, kind_of, outward
+from .collisions import Collision, CollisionChecker, JointValues
 
 DOOR_OPENING = 80.0  # degrees that a door must open
 DRAWER_OPENING = 0.5  # of its depth
@@ -110,10 +111,10 @@ def _make_room(clashes: CollisionChecker, needed: dict[str, float]) -> None:
     chained = [name for name in needed if not needed[name] and joints[name].parent != root]
     arms = {name: np.vstack([solid.points for solid in clashes.colliders[name]]) for name in chained}
 
-    def worst(pose: Pose) -> Clash:
+    def worst(pose: JointValues) -> Collision:
         """A chain of arms can reach the floor although no one of its joints takes it there."""
         moved = forward(joints, pose)
-        dug = (Clash(floor - apply(moved[name], arms[name])[:, 2].min(), name, root) for name in arms)
+        dug = (Collision(floor - apply(moved[name], arms[name])[:, 2].min(), name, root) for name in arms)
         return max([clashes.deepest(pose), *dug])
 
     allowed = worst({}).depth + 3 * _TOUCH

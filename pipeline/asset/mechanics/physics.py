@@ -1,14 +1,15 @@
 """Mass, inertia and joint dynamics: as given, or estimated from the colliders."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ....schemas.parts import Part, Physics
-from ...geometry.convex import Convex, area_vectors, moments
-from ...geometry.transforms import Array, Z, apply
-from ..parts.model import Dynamics, Inertial, Link
-from .kinematics import Motion
+from ...geometry.arrays import Array
+from ...geometry.convex import Convex
+from ...geometry.meshes import area_vectors, moments
+from ...geometry.transforms import Z, apply
+from ..parts.kinematics import Motion
 
 GRAVITY = 9.81
 _DENSITY = 700.0  # kg/m³ of furniture board, and about that of a housing full of parts
@@ -18,6 +19,32 @@ _WIRE = 3.0  # kg/m² of a wire grid or a shade, whose colliders are solid
 _LEAST_MASS = 0.005
 # N or N·m. These joints are passive, and a drive that saturates on a light knob makes a simulator chatter.
 _SPARE_EFFORT = 200.0
+
+
+@dataclass(frozen=True)
+class Inertial:
+    mass: float
+    center: Array
+    moments: Array
+    axes: Array
+    """The principal axes, as the columns of a rotation."""
+
+    @property
+    def tensor(self) -> Array:
+        return self.axes * self.moments @ self.axes.T
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """SI units, with angles in radians."""
+
+    contact_friction: float
+    damping: float
+    friction: float
+    effort: float
+    velocity: float
+    stiffness: float = 0.0
+    """Of a spring that pulls the joint back to rest."""
 
 
 def inertial_of(part: Part, colliders: list[Convex]) -> Inertial:
@@ -73,13 +100,13 @@ def dynamics_of(part: Part, joint: Motion, carried: list[Inertial], *, holds_any
     )
 
 
-def with_spring(link: Link) -> Dynamics:
+def with_spring(joint: Motion, inertial: Inertial, dynamics: Dynamics) -> Dynamics:
     """A weak spring shuts a lid from upright, where its weight does not."""
-    weight, joint = GRAVITY * link.inertial.mass, link.motion
-    arm = apply(joint.at(joint.opened), link.inertial.center) - joint.pivot
+    weight = GRAVITY * inertial.mass
+    arm = apply(joint.at(joint.opened), inertial.center) - joint.pivot
     opening = max(0, np.cross(arm, -weight * Z) @ joint.axis * np.sign(joint.opened))
-    torque = opening + 0.15 * weight * np.linalg.norm(arm) + 2 * link.dynamics.friction
-    return replace(link.dynamics, stiffness=_given(None, torque / np.radians(abs(joint.opened))))
+    torque = opening + 0.15 * weight * np.linalg.norm(arm) + 2 * dynamics.friction
+    return replace(dynamics, stiffness=_given(None, torque / np.radians(abs(joint.opened))))
 
 
 def _given(value: float | None, estimate: float | Array) -> float:

@@ -9,31 +9,14 @@ import itertools
 import numpy as np
 
 from ....schemas.parts import Part, Parts
-from ...geometry.transforms import (
-    Array,
-    Z,
-    aim,
-    aligned,
-    apply,
-    around,
-    bounds_in,
-    box_frame,
-    common,
-    extent,
-    grown,
-    listed,
-    meets,
-    nearest_axis,
-    rigid,
-    rotation,
-    span,
-    spliced,
-)
+from ...geometry.arrays import Array, listed
+from ...geometry.boxes import aabb, centered_box, extent, grown, intersection, overlaps, with_interval
+from ...geometry.transforms import Z, aim, aligned, apply, nearest_axis, rigid, rotation
+from ..parts.boxes import bounds_in, box_frame
 from ..parts.edits import rebox, shift
-from ..shapes.extents import rest_bounds
-from ..shapes.pieces import height_of_pieces
-from .kinematics import motion_of, with_joints
-from .openings import (
+from ..parts.extents import rest_bounds
+from ..parts.kinematics import motion_of, with_joints
+from ..parts.openings import (
     CLEARANCE,
     GAP,
     closes,
@@ -45,7 +28,8 @@ from .openings import (
     swing_of,
     wall_of,
 )
-from .roles import is_door, is_round, is_slider, kind_of, outward, share_inside
+from ..parts.pieces import height_of_pieces
+from ..parts.roles import is_door, is_round, is_slider, kind_of, outward, share_inside
 
 _NEAR = 0.03
 _HANDLE_ROOM = 0.045
@@ -113,8 +97,8 @@ def _seat_door(parts: Parts, door: Part) -> None:
     thickness, sunk = min(door.world_size), own[1, 1] - body[0, 1]
     if extent(own)[1] > 2 * thickness or -2.5 * GAP < sunk < -0.4 * GAP:
         return  # tilted on purpose, or seated already
-    way = spliced(grown(own, -0.2 * extent(own)), 1, own[1, 1], body[0, 1])
-    if sunk < 0 and any(meets(way, bounds_in(frame, other)) for other in _others(parts, door)):
+    way = with_interval(grown(own, -0.2 * extent(own)), 1, own[1, 1], body[0, 1])
+    if sunk < 0 and any(overlaps(way, bounds_in(frame, other)) for other in _others(parts, door)):
         return  # it shuts on something else
     if -max(_reach(parts) * (2 if is_round(door) else 1), thickness / 2) < sunk < 0.6 * thickness:
         shift(parts, door, frame[:3, 1] * (-GAP - sunk))
@@ -130,7 +114,7 @@ def _fit_drawer(parts: Parts, drawer: Part) -> None:
         return
     if extent(own)[1] < 0.2 * extent(inner)[1]:
         own[1, 1] = back - 0.08 * extent(inner)[1]  # only its front was given
-    rebox(drawer, frame, spliced(own, 1, own[0, 1], min(own[1, 1], back)))
+    rebox(drawer, frame, with_interval(own, 1, own[0, 1], min(own[1, 1], back)))
 
 
 def _seat(parts: Parts, part: Part) -> None:
@@ -170,7 +154,7 @@ def _seat(parts: Parts, part: Part) -> None:
 def _contact(part: Part, host: Part) -> tuple[float, Array, Part]:
     """How deep a part is in another's box (negative for a gap), and the shortest way out."""
     frame = box_frame(host)
-    own, box = bounds_in(frame, part), around(host.world_size)
+    own, box = bounds_in(frame, part), centered_box(host.world_size)
     sunk = np.array([own[1] - box[0], box[1] - own[0]])
     side, axis = np.unravel_index(np.argmin(sunk), sunk.shape)
     return sunk[side, axis], frame[:3, axis] * (1 if side else -1), host
@@ -186,18 +170,18 @@ def _stagger(parts: Parts, door: Part) -> None:
         return
     frame, motion = side_frame(parts, door), motion_of(parts, door)
     own = bounds_in(frame, door)
-    way = span([own + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
+    way = aabb([own + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
     for other in parts.children(str(door.parent)):
         box = bounds_in(frame, other)
         if (
             other is not door
             and is_slider(parts, other)
-            and meets(grown(way, -GAP / 2), grown(box, [-0.02, GAP, -0.02]))
+            and overlaps(grown(way, -GAP / 2), grown(box, [-0.02, GAP, -0.02]))
         ):
             shift(parts, door, frame[:3, 1] * (box[0, 1] - own[1, 1] - 2 * GAP))
             if aligned(frame, box_frame(door)):  # it laps over the inner door, which closes the slit
                 own, lap = bounds_in(frame, door), grown(box, -0.02 * extent(box))[:, 0]
-                rebox(door, frame, spliced(own, 0, min(own[0, 0], lap[1]), max(own[1, 0], lap[0])))
+                rebox(door, frame, with_interval(own, 0, min(own[0, 0], lap[1]), max(own[1, 0], lap[0])))
             return
 
 
@@ -211,7 +195,7 @@ def _lift(parts: Parts, part: Part) -> None:
         and aligned(world, box_frame(part))
         and -_reach(parts) < low < 2 * GAP < 0.1 * extent(own)[2]
     ):
-        rebox(part, world, spliced(own, 2, floor + 2 * GAP, own[1, 2]))
+        rebox(part, world, with_interval(own, 2, floor + 2 * GAP, own[1, 2]))
 
 
 def _hinge_corner(parts: Parts, door: Part) -> Array | None:
@@ -232,12 +216,16 @@ def _hinge_corner(parts: Parts, door: Part) -> Array | None:
     if abs(pivot @ edge - width / 2) > slack or abs(pivot @ normal) > thickness / 2 + slack:
         return None
     on_top = frame[2, :3] @ normal > 0.7
-    if is_round(door) and on_top and not meets(around(door.world_size), bounds_in(frame, _host(parts, door))):
+    if (
+        is_round(door)
+        and on_top
+        and not overlaps(centered_box(door.world_size), bounds_in(frame, _host(parts, door)))
+    ):
         return edge - normal  # a dome has no outer edge
-    beside = grown(around(door.world_size) + edge * (thickness + _HANDLE_ROOM), -GAP / 2)
-    beside = common(beside, grown(around(door.world_size), -2 * GAP) + edge * (width - 2 * GAP))
+    beside = grown(centered_box(door.world_size) + edge * (thickness + _HANDLE_ROOM), -GAP / 2)
+    beside = intersection(beside, grown(centered_box(door.world_size), -2 * GAP) + edge * (width - 2 * GAP))
     near = [*_others(parts, door), _host(parts, door)]
-    crowded = any(meets(beside, bounds_in(frame, other)) for other in near)
+    crowded = any(overlaps(beside, bounds_in(frame, other)) for other in near)
     crowded |= apply(frame, beside)[:, 2].min() < rest_bounds(parts)[0, 2] - _NEAR * (
         frame[:3, :3] @ edge @ Z > -0.7
     )
@@ -268,7 +256,7 @@ def _separate(parts: Parts, a: Part, b: Part, hinges: dict[str, Array]) -> None:
         if part.name in hinges and hinges[part.name] @ outward(parts, part) > 0:
             edge = np.round(frame[:3, :3].T @ rotation(part.euler_deg) @ hinge_edge(parts, part))
             gap += np.abs(edge) * swing_of(parts, part) * (edge @ (other - own).sum(0) < 0)
-    overlap, least = extent(common(*boxes)) + gap, np.minimum(*map(extent, boxes))
+    overlap, least = extent(intersection(*boxes)) + gap, np.minimum(*map(extent, boxes))
     axis = int(np.argmin(overlap / least))
     movable = [index for index in (0, 1) if not pair[index].locked]
     if overlap.min() < 1e-6 or overlap[axis] > 0.3 * least[axis]:
@@ -301,11 +289,11 @@ def _confine(parts: Parts, part: Part) -> None:
             way[side, axis] = (min if side else max)(way[side, axis], leaf[1 - side, axis])
         ways.append(way)
     if ways and part.joint_type == "prismatic":
-        room = common(room, spliced(span(ways), 1, *room[:, 1]))
+        room = intersection(room, with_interval(aabb(ways), 1, *room[:, 1]))
     room = grown(room, 0 if part.joint_type == "fixed" else -CLEARANCE)
     # A basket that sits too low is raised rather than squashed.
     lift = max(room[0, 2] - own[0, 2], 0) + min(room[1, 2] - own[1, 2], 0)
-    fitted = common(own + lift * Z, room)
+    fitted = intersection(own + lift * Z, room)
     if is_round(body):
         fitted[:, 1] += room[1, 1] - fitted[1, 1]  # it has no runners, so a bucket stands on its floor
     if kind_of(parts, part) == "drum":

@@ -1,1 +1,1 @@
-"""From a list of parts to meshes, colliders, masses and joints. NumPy only."""
+"""What follows from a list of parts alone: boxes, roles, joints, openings and recipes."""

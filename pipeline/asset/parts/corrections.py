@@ -7,10 +7,12 @@ import numpy as np
 from ....schemas.critique import Critique, PartCritique
 from ....schemas.errors import InputError
 from ....schemas.parts import Joint, Part, Parts, Shape
-from ...geometry.transforms import apply, box_frame, euler, listed, quaternion, rotation
-from ..mechanics.kinematics import motion_of
-from ..mechanics.roles import TURNING
+from ...geometry.arrays import listed
+from ...geometry.transforms import apply, euler, quaternion, rotation
+from .boxes import box_frame
 from .edits import shift
+from .kinematics import motion_of
+from .roles import TURNING
 
 ALONG_THE_AXIS = np.cos(np.radians(25))
 

@@ -4,9 +4,11 @@ import numpy as np
 
 from ....schemas.errors import InputError
 from ....schemas.parts import Part, Parts
-from ...geometry.transforms import Array, apply, euler, extent, listed, rotation
-from ..mechanics.kinematics import motion_of
-from ..shapes.extents import rest_bounds
+from ...geometry.arrays import Array, listed
+from ...geometry.boxes import extent
+from ...geometry.transforms import apply, euler, rotation
+from .extents import rest_bounds
+from .kinematics import motion_of
 
 
 def scaled_to_height(parts: Parts, height: float) -> Parts:

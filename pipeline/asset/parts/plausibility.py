@@ -3,9 +3,9 @@
 import numpy as np
 
 from ....schemas.parts import Parts
-from ...geometry.transforms import extent, span
-from ..mechanics.kinematics import motions, photo_values, posed_corners
-from ..shapes.extents import rest_bounds
+from ...geometry.boxes import aabb, extent
+from .extents import rest_bounds
+from .kinematics import motions, photo_values, posed_corners
 
 WILD_FACTOR = 3
 """Guesses from a photo are seldom off by half this much, and the smallest slip of units, feet, is more."""
@@ -60,7 +60,7 @@ def _factor_between(a: float, b: float) -> float:
 
 
 def _height_in_pose(parts: Parts, values: dict[str, float]) -> float:
-    return float(extent(span(np.vstack([*posed_corners(parts, values).values()])))[2])
+    return float(extent(aabb(np.vstack([*posed_corners(parts, values).values()])))[2])
 
 
 def _open_height(parts: Parts) -> float:

@@ -5,8 +5,8 @@ from typing import Any
 
 from ....schemas.errors import InputError
 from ....schemas.parts import Joint, Part, Parts
-from ..mechanics.kinematics import with_joints
 from .edits import scaled_to_height
+from .kinematics import with_joints
 
 Span = tuple[float, float]
 

@@ -4,15 +4,14 @@ Image points are measured from the image's centre, with Y down, in units that ma
 Tolerances in this package are in those units, so they hold for a photo of any size.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ....schemas.assembly import View
-from ...geometry.transforms import Array, euler, listed, rotation
+from ...geometry.arrays import Array, listed
+from ...geometry.transforms import euler, rotation
+from ...vision.cameras import SENSOR_MM, perspective_divide
 
 FRAME = 900.0
-SENSOR_MM = 36.0
 # Angles are in radians. ZOOM is the log of image units per metre at the object, LENS of the focal length.
 YAW, PITCH, ROLL, ZOOM, LENS = range(5)
 PLACE, SHIFT = slice(5, 7), slice(7, 9)
@@ -45,10 +44,6 @@ def homogeneous(cameras: Array, points: Array) -> Array:
     return seen
 
 
-def divided(points: Array) -> Array:
-    return points[..., :2] / np.maximum(points[..., 2:], 1e-3)
-
-
 def eye_of(camera: Array) -> Array:
     """Where the camera is, from the object's middle."""
     return -np.array([*camera[PLACE], np.exp(camera[LENS])]) @ axes_of(camera) / np.exp(camera[ZOOM])
@@ -59,7 +54,7 @@ def framed(camera: Array, points: Array, wanted: Array) -> Array:
     camera = camera.copy()
     camera[ZOOM] = np.log(np.ptp(wanted, axis=0).sum() / np.ptp(points, axis=0).sum())
     for _ in range(3):
-        seen = divided(homogeneous(camera, points))
+        seen = perspective_divide(homogeneous(camera, points))
         factor = np.ptp(wanted, axis=0).sum() / np.ptp(seen, axis=0).sum()
         middle = (seen.min(0) + seen.max(0)) / 2
         camera[ZOOM] += np.log(factor)
@@ -91,24 +86,3 @@ def from_view(view: View, middle: Array) -> Array:
     zoom = lens / max(depth, 1e-6)
     shift = -view.shift_x * FRAME, view.shift_y * FRAME
     return np.array([*angles, np.log(zoom), np.log(lens), *np.multiply(place, zoom), *shift])
-
-
-@dataclass(frozen=True)
-class Pinhole:
-    """A perspective view of an image of some size."""
-
-    view: View
-    size: tuple[int, int]
-
-    @property
-    def focal(self) -> float:
-        """In pixels."""
-        return self.view.lens_mm / SENSOR_MM * max(self.size)
-
-    def project(self, points: Array) -> Array:
-        """Pixels from the top left, and the depth in metres."""
-        view, longer = self.view, max(self.size)
-        seen = (points - view.location) @ rotation(view.euler_deg) * [1, -1, -1]
-        center = np.array(self.size) / 2 + longer * np.array([-view.shift_x, view.shift_y])
-        pixels = divided(seen) * self.focal + center
-        return np.concatenate([pixels, seen[..., 2:]], axis=-1)

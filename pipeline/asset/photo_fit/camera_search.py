@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 
-from ...geometry.transforms import Array
+from ...geometry.arrays import Array
+from ...vision.cameras import perspective_divide
 from ...vision.imaging import blur
 from . import camera
 from .least_squares import Problem
@@ -30,7 +31,7 @@ def sightings(problem: Problem, poses: list[Array], size: tuple[int, int], count
         view = camera.framed(camera.looking(yaw, pitch), points, np.outer([-0.4, 0.4], [frame.min()] * 2))
         state[camera.SLOTS] = view
         posed = layout.posed(state)
-        box = _bounds(camera.divided(posed.projected))
+        box = _bounds(perspective_divide(posed.projected))
         score, wanted = _scan(nearness, problem.wireframe.seen(state, posed), box, frame)
         state[camera.SLOTS] = camera.framed(view, points, wanted)
         found = [(score, state.copy())]

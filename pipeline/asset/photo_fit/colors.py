@@ -5,11 +5,12 @@ from PIL import Image
 
 from ....schemas.assembly import View
 from ....schemas.parts import Finish, Parts, Shape
-from ...geometry.transforms import Array
-from ...vision.masks import eroded, reduced
-from ..parts.build import build_asset
-from ..shapes.part_builder import Sketch
-from .raster import IdBuffer
+from ...geometry.arrays import Array
+from ...vision.imaging import reduced
+from ...vision.masks import eroded
+from ..assembly.build import build_asset
+from ..shapes.part_builder import PartBuilder
+from .id_buffer import IdBuffer
 
 _SIDE, _FEWEST_PIXELS = 450, 40
 # Light only takes away, so the truest colour is found among the brighter pixels, short of the highlights.
@@ -27,7 +28,7 @@ def with_colors(parts: Parts, photo: Image.Image, view: View) -> Parts:
     outer: dict[str, Array] = {}
     inner: dict[str, Array] = {}
     for index, (name, visual) in enumerate(sight.visuals):
-        sketch = Sketch(asset.links[name].part)
+        sketch = PartBuilder(asset.links[name].part)
         if visual.material in (sketch.material, sketch.lining):
             pixels = image[eroded(sight.visual == index, 1)]
             if len(pixels) >= _FEWEST_PIXELS:

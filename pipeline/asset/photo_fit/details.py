@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.transforms import Array
+from ...geometry.arrays import Array
 from ...vision.imaging import blur
-from ...vision.masks import blobs, dilated, eroded
+from ...vision.masks import dilated, eroded, label_regions
 
 _CONTRAST = 0.11  # in sRGB from 0 to 1
 _RIM = 3  # pixels at a face's border, where the photo may already show the next face
@@ -44,7 +44,7 @@ def find_details(
     # Bare face surrounds real details. Without it, the face is probably not where the photo has it.
     if (difference[margin] < 0.7 * _CONTRAST).mean() < 0.55:
         return None
-    labels = blobs(dilated(difference > _CONTRAST, 2) & valid)
+    labels = label_regions(dilated(difference > _CONTRAST, 2) & valid)
     steepness = np.hypot(*np.gradient(colors, axis=(0, 1))).max(-1) / scale
     by_hidden, by_border = dilated(hidden, max(10, max(valid.shape) // 25)), ~eroded(on_face, 3 * _RIM)
     kept = np.zeros(valid.shape, bool)
@@ -68,7 +68,7 @@ def find_details(
     if not kept.any():
         return None
     # Whatever a detail encloses belongs to it, such as pale digits on a dark display.
-    around = blobs(~kept)
+    around = label_regions(~kept)
     kept |= ~np.isin(around, around[~valid])
     # Trim that reaches the rim is carried on to the face's very edge.
     reach = blur(valid.astype(np.float32), _RIM) + 1e-6

@@ -4,27 +4,31 @@ import itertools
 
 import numpy as np
 
-from ...geometry.transforms import CORNERS, SIGNS, Array, Z
+from ...geometry.arrays import Array
+from ...geometry.boxes import CORNER_SIGNS
+from ...geometry.transforms import Z
+from ...vision.cameras import perspective_divide
+from ..parts.boxes import CORNERS
 from . import camera
-from .least_squares import LANDMARK_SIGMA, Marks, Problem
-from .parameters import Layout, corner_weights
+from .least_squares import LANDMARK_SIGMA, Landmarks, Problem
+from .parameters import ParameterLayout, corner_weights
 from .priors import LOOSE
 from .search import effort
 
 FEWEST = 4
 _STARTS = 4
-_SPOTS = dict(zip(CORNERS, SIGNS / 2, strict=True)) | {"bottom": -Z / 2, "top": Z / 2}
+_SPOTS = dict(zip(CORNERS, CORNER_SIGNS / 2, strict=True)) | {"bottom": -Z / 2, "top": Z / 2}
 
 
-def marks_of(layout: Layout, size: tuple[int, int]) -> Marks:
+def marks_of(layout: ParameterLayout, size: tuple[int, int]) -> Landmarks:
     listed = [(index, mark) for index, part in enumerate(layout.parts) for mark in part.landmarks]
     shares = np.array([_SPOTS[mark.corner] for _, mark in listed]).reshape(-1, 3)
     blends = layout.blends(np.array([index for index, _ in listed], int), corner_weights(shares))
     pixels = np.array([mark.pixel for _, mark in listed], float).reshape(-1, 2)
-    return Marks(blends, (pixels - np.array(size) / 2) * camera.FRAME / max(size))
+    return Landmarks(blends, (pixels - np.array(size) / 2) * camera.FRAME / max(size))
 
 
-def usable(marks: Marks) -> bool:
+def usable(marks: Landmarks) -> bool:
     """Whether there are enough different corners, spread over enough of the image, to give a camera."""
     if len(np.unique(marks.blends, axis=0)) < FEWEST:
         return False
@@ -62,5 +66,5 @@ def _aligned(view: Array, points: Array, wanted: Array) -> Array:
     target, spread = middle_and_spread(wanted)
     flat = points @ camera.axes_of(view)[:2].T
     view[camera.ZOOM] = np.log(spread / middle_and_spread(flat)[1])
-    view[camera.PLACE] = target - np.median(camera.divided(camera.homogeneous(view, points)), 0)
+    view[camera.PLACE] = target - np.median(perspective_divide(camera.homogeneous(view, points)), 0)
     return view

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.transforms import Array
+from ...geometry.arrays import Array
+from ...vision.cameras import perspective_divide
 from . import camera
 from .lines import Lines
-from .parameters import Layout, Pose
+from .parameters import ParameterLayout, PosedBoxes
 from .priors import Priors
 from .wireframe import Strokes, Wireframe
 
@@ -26,17 +27,17 @@ _AROUND = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8])
 
 
 @dataclass(frozen=True)
-class Marks:
+class Landmarks:
     """Landmarks: weighted sums of corners, and where they are in the image."""
 
     blends: Array
     points: Array
 
-    def only(self, chosen: Array) -> "Marks":
-        return Marks(self.blends[chosen], self.points[chosen])
+    def only(self, chosen: Array) -> "Landmarks":
+        return Landmarks(self.blends[chosen], self.points[chosen])
 
     def errors(self, projected: Array) -> Array:
-        return np.hypot(*(camera.divided(self.blends @ projected) - self.points).T)
+        return np.hypot(*(perspective_divide(self.blends @ projected) - self.points).T)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Agreement:
 
 
 class Problem:
-    def __init__(self, layout: Layout, marks: Marks, lines: Lines, *, rough: bool) -> None:
+    def __init__(self, layout: ParameterLayout, marks: Landmarks, lines: Lines, *, rough: bool) -> None:
         self.layout, self.marks, self.lines = layout, marks, lines
         self.beliefs = Priors(layout, rough=rough)
         columns, count = layout.columns, len(layout.start)
@@ -97,7 +98,9 @@ class Problem:
         blends, normals, errors, weights = (np.concatenate(column) for column in zip(*pulls, strict=True))
         points = blends @ projected
         # The slope of a point's image along a normal, by the quotient rule.
-        across = np.c_[normals, -(normals * camera.divided(points)).sum(1)] / np.maximum(points[:, 2:], 0.1)
+        across = np.c_[normals, -(normals * perspective_divide(points)).sum(1)] / np.maximum(
+            points[:, 2:], 0.1
+        )
         blended = (blends @ slopes.reshape(len(slopes), -1)).reshape(len(blends), *slopes.shape[1:])
         jacobian = (across[:, None] @ blended)[:, 0]
         owned = np.abs(blends).argmax(1) // 8 == np.arange(len(columns))[:, None]
@@ -141,7 +144,7 @@ class Problem:
 
     def _landmarks(self, projected: Array, sigma: float) -> tuple[Array, Array, Array, Array]:
         marks = self.marks
-        errors = camera.divided(marks.blends @ projected) - marks.points
+        errors = perspective_divide(marks.blends @ projected) - marks.points
         squares = (errors**2).sum(1)
         weights = 1 / (sigma**2 + squares / _LANDMARK_TAIL) / (1 + squares / (10 * sigma) ** 2)
         return (
@@ -151,7 +154,7 @@ class Problem:
             weights.repeat(2),
         )
 
-    def _edges(self, state: Array, pose: Pose, blur: float) -> tuple[Array, Array, Array, Array]:
+    def _edges(self, state: Array, pose: PosedBoxes, blur: float) -> tuple[Array, Array, Array, Array]:
         """Each stroke is drawn to the lines near it, in proportion to how well they fit."""
         strokes = self.wireframe.seen(state, pose)
         stroke, _, distances, fits = self._pairs(strokes, blur)
@@ -172,7 +175,7 @@ class Problem:
 
     def _overhang(self, projected: Array) -> tuple[Array, Array, Array]:
         """In each direction: the outermost point, how far it is beyond the silhouette, and a weight."""
-        reaches = camera.divided(self.wireframe.outline @ projected) @ _AROUND.T
+        reaches = perspective_divide(self.wireframe.outline @ projected) @ _AROUND.T
         errors = reaches.max(0) - self._reaches
         # Handles and feet stand outside the boxes, so falling short is by far the lesser fault.
         return reaches.argmax(0), errors, np.where(errors > 0, 2.5, 0.3)

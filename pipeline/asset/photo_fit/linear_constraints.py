@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.transforms import Array
+from ...geometry.arrays import Array
 
 # Each statement is a Student's t with these degrees of freedom: the lower, the sooner evidence overrules it.
 GAUSSIAN, GUESS, HABIT = 1e6, 5.0, 3.0

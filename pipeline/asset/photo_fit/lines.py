@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from ...geometry.transforms import Array
-from ...vision.imaging import blur
-from ...vision.masks import reduced, sample
+from ...geometry.arrays import Array
+from ...vision.imaging import blur, reduced, sample
 from .camera import FRAME
 
 _WORKING_SIDE = 1000

@@ -9,22 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from ....schemas.parts import Joint, Parts
-from ...geometry.transforms import SIGNS, Array, aligned, listed, rotation, span
-from ..mechanics.kinematics import motions, photo_values, posed_corners
-from ..mechanics.roles import TURNING, is_door
+from ...geometry.arrays import Array, listed
+from ...geometry.boxes import CORNER_SIGNS, aabb
+from ...geometry.transforms import aligned, rodrigues, rotation
+from ..parts.kinematics import motions, photo_values, posed_corners
+from ..parts.roles import TURNING, is_door
 from . import camera
 
 _PER_PART = 10
-_UPPER = (SIGNS > 0).astype(int)
+_UPPER = (CORNER_SIGNS > 0).astype(int)
 _STEP = 1e-6
 
 
 def corner_weights(shares: Array) -> Array:
     """Points of a box, in shares of it from -0.5 to 0.5, as weighted sums of its corners."""
-    return (0.5 + SIGNS * shares[..., None, :]).prod(-1)
+    return (0.5 + CORNER_SIGNS * shares[..., None, :]).prod(-1)
 
 
-class Pose(NamedTuple):
+class PosedBoxes(NamedTuple):
     """Each part's axes and their origin, its corners and their homogeneous image points, and the eye."""
 
     axes: Array
@@ -34,7 +36,7 @@ class Pose(NamedTuple):
     eye: Array
 
 
-class Layout:
+class ParameterLayout:
     def __init__(self, parts: Parts, held: Collection[str]) -> None:
         self.given, self.parts = parts, parts.subtree()
         joints = motions(parts)
@@ -42,7 +44,7 @@ class Layout:
         names = list(joints)
         self.parents = [names.index(joint.parent) if joint.parent else -1 for joint in self.joints]
         self.axes = np.array([rotation(part.euler_deg) for part in self.parts])
-        bounds = span(list(posed_corners(parts, photo_values(joints)).values()))
+        bounds = aabb(list(posed_corners(parts, photo_values(joints)).values()))
         self.middle, self.size = bounds.mean(0), float(np.linalg.norm(bounds[1] - bounds[0]))
 
         # Where each unknown is in the vector. Faces are indexed by part, side and axis.
@@ -72,7 +74,6 @@ class Layout:
         self.movable = [index for index, slot in enumerate(self.values) if free[slot]]
         self._corner_slots = self.faces[:, _UPPER, np.arange(3)]
         self._directions = np.array([joint.axis for joint in self.joints])
-        self._cross = np.cross(np.eye(3), self._directions[:, None])
         depths = [0]
         for parent in self.parents[1:]:
             depths.append(depths[parent] + 1)
@@ -123,22 +124,21 @@ class Layout:
         state[slots] = np.select(list(ends), [floor, top], levels) * signs
         return state
 
-    def posed(self, state: Array) -> Pose:
+    def posed(self, state: Array) -> PosedBoxes:
         return self._poses(state[None])[0]
 
     def projected(self, state: Array) -> Array:
         return self.posed(state).projected
 
-    def derivatives(self, state: Array) -> tuple[Pose, Array]:
+    def derivatives(self, state: Array) -> tuple[PosedBoxes, Array]:
         """With the slopes of the homogeneous image points, by corner, coordinate and the part's `columns`."""
         pose, points = self._poses(state + self._nudges)
         return pose, np.ascontiguousarray((points[1:] - points[0]).transpose(1, 2, 0)) / _STEP
 
-    def _poses(self, states: Array) -> tuple[Pose, Array]:
+    def _poses(self, states: Array) -> tuple[PosedBoxes, Array]:
         """The first vector's pose, measured from the object's middle, and every vector's image points."""
         values = states[:, self.values]
-        angles = (values * self.turns)[..., None, None]
-        turn = np.eye(3) + np.sin(angles) * self._cross + (1 - np.cos(angles)) * (self._cross @ self._cross)
+        turn = rodrigues(self._directions, values * self.turns)
         pivots = self.axes @ states[:, self.pivots, None]
         offset = pivots - turn @ pivots + ((values * ~self.turns)[..., None] * self._directions)[..., None]
         for level, hosts in zip(self._levels[1:], self._hosts[1:], strict=True):  # the root never moves
@@ -148,7 +148,7 @@ class Layout:
         corners = states[:, self._corner_slots] @ axes.swapaxes(-1, -2) + origins[:, :, None]
         corners = corners.reshape(len(states), -1, 3)
         points = camera.homogeneous(states[:, : camera.COUNT], corners)
-        return Pose(axes[0], origins[0], corners[0], points[0], camera.eye_of(states[0])), points
+        return PosedBoxes(axes[0], origins[0], corners[0], points[0], camera.eye_of(states[0])), points
 
     def parts_at(self, state: Array) -> Parts:
         result = self.given.model_copy(deep=True)

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...geometry.transforms import Array
-from ..mechanics.openings import closes, doors_over
-from ..mechanics.roles import is_door, kind_of, outward
-from ..shapes.extents import outline
-from ..shapes.recipes import with_shapes
-from ..shapes.revolved import is_turned, turned
+from ...geometry.arrays import Array
+from ..parts.extents import outline
+from ..parts.openings import closes, doors_over
+from ..parts.recipes import with_shapes
+from ..parts.revolved import is_turned, turned
+from ..parts.roles import is_door, kind_of, outward
 from . import camera
 from .consistency import NEAR, is_jumbled, standing
 from .linear_constraints import GAUSSIAN, GUESS, HABIT, LinearConstraints, Statement
-from .parameters import Layout
+from .parameters import ParameterLayout
 
 Terms = Iterable[tuple[int, float]]
 
@@ -25,7 +25,7 @@ _ASTRAY = 0.02  # how far a part's middle strays then, as a share of its parent'
 
 
 class Priors(LinearConstraints):
-    def __init__(self, layout: Layout, *, rough: bool) -> None:
+    def __init__(self, layout: ParameterLayout, *, rough: bool) -> None:
         self._layout, self._start = layout, layout.start
         self._said: list[Statement] = []
         self._doubt = 0.12 if rough else 0.08

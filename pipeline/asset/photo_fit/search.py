@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...geometry.transforms import Array
+from ...geometry.arrays import Array
+from ...vision.cameras import perspective_divide
 from . import camera
 from .least_squares import Problem
-from .parameters import Layout
+from .parameters import ParameterLayout
 from .priors import LOOSE
 from .wireframe import Wireframe
 
@@ -28,7 +29,7 @@ _LEAPS = (45, -45, 85, -85)
 _MOST_FACES, _MOST_OPENED = 14, 16
 
 
-def effort(layout: Layout) -> float:
+def effort(layout: ParameterLayout) -> float:
     """The share of the full search that a layout gets: steps cost more with more unknowns."""
     return min(1, 1 / (0.5 + (len(layout.free) / 80) ** 1.7))
 
@@ -96,7 +97,7 @@ def with_base(problem: Problem, state: Array, trials: int) -> tuple[Problem, Arr
 
 
 def _image(problem: Problem, state: Array) -> Array:
-    return camera.divided(problem.layout.projected(state))
+    return perspective_divide(problem.layout.projected(state))
 
 
 def _jumps(problem: Problem, state: Array) -> Iterator[tuple[Array, float, float]]:

@@ -9,9 +9,10 @@ from PIL import Image
 from ....schemas.assembly import View
 from ....schemas.parts import Parts
 from ....schemas.photo import PhotoFit, RejectedLandmark
-from ...geometry.transforms import Array, extent, listed
+from ...geometry.arrays import Array, listed
+from ...geometry.boxes import extent
 from ..parts.edits import pose_at_rest, scaled_to_height
-from ..shapes.extents import rest_bounds
+from ..parts.extents import rest_bounds
 from . import camera
 from .camera_search import sightings
 from .colors import with_colors
@@ -19,7 +20,7 @@ from .consistency import standing
 from .landmarks import marks_of, solve_landmarks, usable, wrong
 from .least_squares import Problem
 from .lines import Lines, find_lines
-from .parameters import Layout
+from .parameters import ParameterLayout
 from .search import FINE, effort, improve, poses_of, race, with_base
 
 _STARTS, _ROUNDS, _TRIALS = 60, 4, 70
@@ -56,7 +57,7 @@ def fit_photo(
             image = file.convert("RGB")
     except (OSError, Image.DecompressionBombError):
         return PhotoFit(parts=parts, findings=[*findings, f"{photo.name} cannot be read as an image."])
-    layout, lines = Layout(parts, held), find_lines(image)
+    layout, lines = ParameterLayout(parts, held), find_lines(image)
     solved = _from_landmarks(layout, lines, image.size)
     if not solved and any(part.landmarks for part in parts.parts):
         findings.append("The landmarks are too few or disagree with the parts, so they were not used.")
@@ -96,7 +97,7 @@ def _at_height(parts: Parts, height: float | None, held: set[str]) -> tuple[Part
     return scaled, []
 
 
-def _resting_as_shown(parts: Parts, layout: Layout) -> tuple[Parts, float]:
+def _resting_as_shown(parts: Parts, layout: ParameterLayout) -> tuple[Parts, float]:
     """Arms rest as the photo shows them. That changes the height, which the factor restores."""
     for index in layout.as_shown:
         pose_at_rest(parts, parts.named(layout.parts[index].name))
@@ -113,7 +114,9 @@ def _as_wide_as(parts: Parts, given: Parts) -> tuple[Parts, float]:
     return scaled_to_height(parts, factor * after[2]), factor
 
 
-def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tuple[Problem, Array] | None:
+def _from_landmarks(
+    layout: ParameterLayout, lines: Lines, size: tuple[int, int]
+) -> tuple[Problem, Array] | None:
     marks = marks_of(layout, size)
     if not usable(marks):
         return None
@@ -128,7 +131,7 @@ def _from_landmarks(layout: Layout, lines: Lines, size: tuple[int, int]) -> tupl
 
 
 def _from_edges(
-    layout: Layout, lines: Lines, size: tuple[int, int], known: View | None, *, sure: bool
+    layout: ParameterLayout, lines: Lines, size: tuple[int, int], known: View | None, *, sure: bool
 ) -> tuple[Problem, Array] | None:
     if lines.lengths.sum() < _LEAST_EXPLAINED:
         return None

@@ -6,20 +6,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from ....schemas.assembly import View
-from ...geometry.convex import area_vectors
-from ...geometry.transforms import Array, X, Y, Z, apply, box_frame, extent, facing, span, unit
-from ...vision.masks import reduced, sample
-from ..mechanics.openings import closes
-from ..mechanics.roles import outward
-from ..parts.model import Asset, Link, Visual
-from ..shapes.materials import Material, png, to_srgb
-from ..shapes.meshing import only, with_volume
-from ..shapes.part_builder import Sketch
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb, extent
+from ...geometry.color import to_srgb
+from ...geometry.meshes import area_vectors
+from ...geometry.transforms import X, Y, Z, apply, facing, unit
+from ...vision.imaging import reduced, sample
+from ...vision.rasterize import uv_coverage
+from ..assembly.model import Asset, RigidLink
+from ..parts.boxes import box_frame
+from ..parts.openings import closes
+from ..parts.roles import outward
+from ..shapes.materials import PbrMaterial, png
+from ..shapes.meshing import Visual, only, with_volume
+from ..shapes.part_builder import PartBuilder
 from .details import find_details
-from .raster import IdBuffer
+from .id_buffer import IdBuffer
 
 _PHOTO_SIDE, _TEXTURE_SIDE = 1600, 1024
 _LEAST_FACING = 0.35  # the cosine beyond which a face is seen too obliquely
@@ -63,11 +68,11 @@ def project_photo(asset: Asset, view: View, photo: Path) -> Asset:
     return replace(asset, links=links)
 
 
-def _faces(asset: Asset, link: Link) -> Iterator[_Face]:
+def _faces(asset: Asset, link: RigidLink) -> Iterator[_Face]:
     """On each side of the part's box, the plane of each opaque material that has the most area."""
-    box, size, lining = box_frame(link.part), np.array(link.part.world_size), Sketch(link.part).lining
+    box, size, lining = box_frame(link.part), np.array(link.part.world_size), PartBuilder(link.part).lining
     for index, visual in enumerate(link.visuals):
-        if visual.material.opacity < 1 or (visual.material == lining != Sketch(link.part).material):
+        if visual.material.opacity < 1 or (visual.material == lining != PartBuilder(link.part).material):
             continue
         areas = area_vectors(visual.points, visual.triangles) @ box[:3, :3]
         middles = apply(np.linalg.inv(box), visual.points[visual.triangles].mean(1))
@@ -84,12 +89,12 @@ def _faces(asset: Asset, link: Link) -> Iterator[_Face]:
                     box[:3, :3] @ facing(side),
                     visual.points[visual.triangles[triangles[0], 0]],
                 )
-                bounds = span(apply(np.linalg.inv(frame), visual.points[visual.triangles[triangles]]))
+                bounds = aabb(apply(np.linalg.inv(frame), visual.points[visual.triangles[triangles]]))
                 yield _Face(index, triangles, frame, bounds, side @ outward(asset.parts, link.part) > 0.5)
 
 
 def _bake(
-    asset: Asset, link: Link, face: _Face, sight: IdBuffer, image: Array, backdrop: Array | None
+    asset: Asset, link: RigidLink, face: _Face, sight: IdBuffer, image: Array, backdrop: Array | None
 ) -> bytes | None:
     visual, posed = link.visuals[face.visual], sight.poses[link.part.name] @ face.frame
     toward = sight.pinhole.view.location - apply(posed, face.bounds.mean(0))
@@ -106,14 +111,14 @@ def _bake(
     own = face.bounds[0] + np.stack([u, 0 * u, v], -1) * extent(face.bounds)
     seen = sight.pinhole.project(apply(posed, own))
     corners = face.uvs(visual.points[visual.triangles[face.triangles]])
-    on_face = _filled(corners, (width, height))
+    on_face = uv_coverage(corners, (width, height))
     outside = ((seen[..., :2] < 0) | (seen[..., :2] > sight.pinhole.size)).any(-1)
     covered = seen[..., 2] - sample(sight.depth, seen) > (_PRINT + 1.5 * pixel) / cosine
     hidden = on_face & (outside | covered)
     if (on_face & ~hidden).sum() < _LEAST_SHOWN * on_face.sum():
         return None
     colors, shape = sample(image, seen), link.part.shape
-    if shape and shape.face == "screen" and visual.material != Sketch(link.part).material:
+    if shape and shape.face == "screen" and visual.material != PartBuilder(link.part).material:
         return png(colors) if hidden.mean() < 0.02 else None
     gripped = face.front and closes(asset.parts, link.part)
     details = find_details(colors, on_face, hidden, gripped=gripped, backdrop=backdrop)
@@ -128,15 +133,6 @@ def _bake(
     return png(base * (1 - mask) + details.colors * gain * mask)
 
 
-def _filled(triangles: Array, size: tuple[int, int]) -> Array:
-    """The texels that triangles in UV space cover."""
-    canvas = Image.new("1", (int(size[0]), int(size[1])))
-    pen = ImageDraw.Draw(canvas)
-    for corners in (triangles * [1, -1] + [0, 1]) * size:
-        pen.polygon(corners.ravel().tolist(), fill=1)
-    return np.asarray(canvas)
-
-
 def _own_colors(visual: Visual, face: _Face, corners: Array, texels: Array) -> Array:
     """The face as it was: its colour, or its texture laid out on the new texels."""
     if not visual.material.texture:
@@ -148,12 +144,12 @@ def _own_colors(visual: Visual, face: _Face, corners: Array, texels: Array) -> A
     return sample(texture, ((texels @ mapping[:2] + mapping[2]) * [1, -1] % 1) * texture.shape[1::-1])
 
 
-def _textured(link: Link, baked: list[tuple[_Face, bytes]]) -> list[Visual]:
+def _textured(link: RigidLink, baked: list[tuple[_Face, bytes]]) -> list[Visual]:
     """The link's visuals, with each baked face as one of its own."""
     spared, added = [np.ones(len(visual.triangles), bool) for visual in link.visuals], []
     for number, (face, texture) in enumerate(baked, 1):
         visual = link.visuals[face.visual]
-        material: Material = replace(visual.material, name=f"{link.id}_photo_{number}", texture=texture)
+        material: PbrMaterial = replace(visual.material, name=f"{link.id}_photo_{number}", texture=texture)
         piece = only(visual, face.triangles)
         # Short of the border, where a repeating texture would bleed in from the far side.
         uvs = np.clip(face.uvs(piece.points[piece.triangles]), 0.002, 0.998)

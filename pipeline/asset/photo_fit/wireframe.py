@@ -7,17 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ....schemas.parts import Part, Parts
+from ...geometry.arrays import Array
+from ...geometry.boxes import with_interval
 from ...geometry.surfaces import Surface, lathe
-from ...geometry.transforms import Array, apply, spliced, unit
-from ..mechanics.openings import base_height, front_thickness
-from ..mechanics.roles import outward
-from ..shapes.extents import outline
-from ..shapes.part_builder import filling
-from ..shapes.pieces import piece_surfaces
-from ..shapes.recipes import with_shapes
-from ..shapes.revolved import is_turned, turned
+from ...geometry.transforms import apply, unit
+from ...vision.cameras import perspective_divide
+from ..parts.extents import outline
+from ..parts.openings import base_height, front_thickness
+from ..parts.pieces import piece_surfaces
+from ..parts.recipes import with_shapes
+from ..parts.revolved import is_turned, lathe_to_box, turned
+from ..parts.roles import outward
 from . import camera
-from .parameters import Layout, Pose, corner_weights
+from .parameters import ParameterLayout, PosedBoxes, corner_weights
 
 _WHOLE = np.array([[0.0] * 3, [1.0] * 3])
 _FACING = np.array([[0.0, 0, 0, 1], [0, 0, 0, -1]])
@@ -55,7 +57,7 @@ class _Edge(NamedTuple):
 class Wireframe:
     """Positions within a part are shares of its box, so that they follow it as it is resized."""
 
-    def __init__(self, layout: Layout, parts: Parts, *, raised: bool = False) -> None:
+    def __init__(self, layout: ParameterLayout, parts: Parts, *, raised: bool = False) -> None:
         """A `raised` body stands on the feet or the plinth of its recipe, rather than filling its box."""
         self._layout = layout
         shaped = with_shapes(parts)
@@ -84,7 +86,7 @@ class Wireframe:
         self._ends = corner_weights(ends - 0.5)
         self._weights = self._ends.mean(1)
 
-    def seen(self, state: Array, pose: Pose) -> Strokes:
+    def seen(self, state: Array, pose: PosedBoxes) -> Strokes:
         faces, projected = state[self._layout.faces], pose.projected
         eyes = ((pose.eye - pose.origins)[:, None] @ pose.axes)[:, 0]
         shares = ((eyes - faces[:, 0]) / (faces[:, 1] - faces[:, 0]))[self._parts]
@@ -93,19 +95,19 @@ class Wireframe:
         shown = shown[~self._hidden(faces, eyes, pose, shown)]
         owners = self._parts[shown]
         points = self._ends[shown] @ projected.reshape(-1, 8, 3)[owners]
-        ends = camera.divided(points)
+        ends = perspective_divide(points)
         steps = ends[:, 1] - ends[:, 0]
         lengths = np.hypot(*steps.T) + 1e-9
         return Strokes(
             owners,
             self._weights[shown],
-            camera.divided(points[:, 0] + points[:, 1]),
+            perspective_divide(points[:, 0] + points[:, 1]),
             steps / lengths[:, None],
             np.minimum(lengths, camera.FRAME / 8) * self._trust[shown],
             self._bends[shown],
         )
 
-    def _hidden(self, faces: Array, eyes: Array, pose: Pose, strokes: Array) -> Array:
+    def _hidden(self, faces: Array, eyes: Array, pose: PosedBoxes, strokes: Array) -> Array:
         layout, owners = self._layout, self._owners
         axes, faces, start = pose.axes[owners], faces[owners], eyes[owners]
         bounds = faces[:, :1] + self._blocks * (faces[:, 1:] - faces[:, :1])
@@ -131,11 +133,11 @@ def _drawn(parts: Parts, part: Part, spacing: float) -> tuple[list[_Edge], list[
         shaft, profile = turned(parts, part)
         surface = lathe([[0, 0], *profile[:-1:2], profile[-1], [0, 1]], round(2 * np.pi / _RIM_STEP))
         edges = _surface_edges(
-            Surface(apply(filling(size, shaft), surface.vertices), surface.faces), size, spacing
+            Surface(apply(lathe_to_box(size, shaft), surface.vertices), surface.faces), size, spacing
         )
         radius = 0.36 * np.interp([0.1, 0.5, 0.9], *profile.T[::-1]).min()
         inset = 0.1 * (len(profile) > 2)
-        core = spliced(0.5 + radius * (2 * _WHOLE - 1), int(np.abs(shaft).argmax()), inset, 1 - inset)
+        core = with_interval(0.5 + radius * (2 * _WHOLE - 1), int(np.abs(shaft).argmax()), inset, 1 - inset)
         return edges, [core], 1
     if kind == "custom":
         return (
@@ -146,13 +148,13 @@ def _drawn(parts: Parts, part: Part, spacing: float) -> tuple[list[_Edge], list[
     if kind == "drawer" and part.parent:
         # Only the front fills the box: the tray behind it is narrower by an unknown amount.
         share = front_thickness(parts, part) / size[axis]
-        front = spliced(_WHOLE, axis, *((0, share) if normal[axis] < 0 else (1 - share, 1)))
-        return _box_edges(front, size, spacing), [front, spliced(0.06 + 0.88 * _WHOLE, axis, 0, 1)], 1
+        front = with_interval(_WHOLE, axis, *((0, share) if normal[axis] < 0 else (1 - share, 1)))
+        return _box_edges(front, size, spacing), [front, with_interval(0.06 + 0.88 * _WHOLE, axis, 0, 1)], 1
     if kind == "body" and (base := base_height(parts, part) / size[2]):
-        blocks = [spliced(_WHOLE, 2, base, 1)]
+        blocks = [with_interval(_WHOLE, 2, base, 1)]
         strokes = _box_edges(blocks[0], size, spacing)
         if part.shape.base == "plinth":
-            blocks.append(spliced(spliced(_WHOLE, 2, 0, base), 1, _TOE_ROOM, 1))
+            blocks.append(with_interval(with_interval(_WHOLE, 2, 0, base), 1, _TOE_ROOM, 1))
             strokes += [edge for edge in _box_edges(blocks[1], size, spacing) if edge.ends[:, 2].min() == 0]
         return strokes, blocks, 1
     if kind in ("body", "panel", "box", "drawer"):

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ....schemas.parts import Landmark, Part, Parts
-from ...geometry.transforms import CORNERS, SIGNS, Array, box_corners, rotation
-from ..mechanics.openings import closes, doors_over
-from ..mechanics.roles import outward
+from ...geometry.arrays import Array
+from ...geometry.boxes import CORNER_SIGNS
+from ...geometry.transforms import rotation
+from ..parts.boxes import CORNERS, box_corners
+from ..parts.openings import closes, doors_over
+from ..parts.revolved import is_turned
+from ..parts.roles import outward
 from ..photo_fit.landmarks import FEWEST
-from ..shapes.revolved import is_turned
 
 PhotoPoint = tuple[float, float]
 """On the upright photo, as shares of its width and height from the top left."""
@@ -154,5 +157,5 @@ class CornerPicker:
 
 def _diagonal(parts: Parts, part: Part) -> list[BoxCorner]:
     """Two opposite corners of the outer face give its size and its pose, whichever side the hinge is on."""
-    face = np.flatnonzero(SIGNS @ outward(parts, part) > 0)
+    face = np.flatnonzero(CORNER_SIGNS @ outward(parts, part) > 0)
     return [BoxCorner(part.name, CORNERS[index]) for index in face[1:3]]

@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 
 from ....schemas.errors import InputError
 from ....schemas.parts import MIN_SIZE, Joint, JointType, Part, Parts, Physics
-from ...geometry.transforms import Array, apply, box_frame, euler, listed, rotation, unit
-from ..mechanics.kinematics import Motion, motion_of
-from ..mechanics.roles import TURNING, outward
+from ...geometry.arrays import Array, listed
+from ...geometry.transforms import apply, euler, rotation, unit
+from ..parts.boxes import box_frame
+from ..parts.kinematics import Motion, motion_of
+from ..parts.roles import TURNING, outward
 
 FLOAT32_TOLERANCE = 4e-6
 """Relative: the error that a round trip through Blender's single precision can add to a number."""

@@ -17,9 +17,11 @@ from mathutils import Matrix
 
 from ....schemas.errors import InputError
 from ....schemas.parts import Part, Parts
-from ...geometry.transforms import Array, apply, rigid, span
-from ..mechanics.kinematics import Motion, forward, motion_of, motions
-from ..mechanics.roles import TURNING
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb
+from ...geometry.transforms import apply, rigid
+from ..parts.kinematics import Motion, forward, motion_of, motions
+from ..parts.roles import TURNING
 from . import editing, proxy_shapes, tags
 
 Edit = Callable[[Parts, Part], Any]
@@ -150,7 +152,7 @@ def _mesh_transform(box: Any) -> Array | None:
         affine = rigid(points.T @ proxy_shapes.CUBE / 2, points.mean(0))
         if np.allclose(apply(affine, proxy_shapes.CUBE), points, atol=1e-5):
             return affine
-    low, high = span(points)
+    low, high = aabb(points)
     return rigid(np.diag(high - low), (low + high) / 2)
 
 

@@ -7,12 +7,15 @@ import bpy
 import numpy as np
 
 from ....schemas.parts import Part
-from ...geometry.transforms import SIGNS, Array, Z, aim, apply, box_corners, rigid, unit
-from ..mechanics.kinematics import Motion
-from ..mechanics.roles import TURNING
+from ...geometry.arrays import Array
+from ...geometry.boxes import CORNER_SIGNS
+from ...geometry.transforms import Z, aim, apply, rigid, unit
+from ..parts.boxes import box_corners
+from ..parts.kinematics import Motion
+from ..parts.roles import TURNING
 from . import tags
 
-CUBE = SIGNS / 2
+CUBE = CORNER_SIGNS / 2
 FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 _COLORS = {"Fixed": (1.5, 1.5, 1.5), "Turning": (0.1, 1.1, 2.6), "Sliding": (0.15, 2.0, 0.45)}
 """Above 1, so that they are bright under the viewport's studio light."""

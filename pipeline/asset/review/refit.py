@@ -9,16 +9,17 @@ from ....schemas.assembly import View
 from ....schemas.base import file_hash, remove_file
 from ....schemas.parts import Part, Parts, Shape
 from ....schemas.photo import PhotoFit, ReviewFit
-from ...geometry.transforms import CORNERS, apply, box_corners
+from ...geometry.transforms import apply
 from ...runtime import images
 from ...runtime.context import Run
 from ...runtime.tasks import Task
-from ..mechanics.kinematics import motion_of
+from ...vision.cameras import Pinhole
+from ..parts.boxes import CORNERS, box_corners
 from ..parts.corrections import differing
 from ..parts.edits import scaled_to_height
-from ..photo_fit.camera import Pinhole
+from ..parts.kinematics import motion_of
+from ..parts.recipes import with_shapes
 from ..run_files import PARTS, PHOTO, PHOTO_VIEW, PROPOSAL
-from ..shapes.recipes import with_shapes
 from . import editing
 
 FILE = "parts-review.json"

@@ -11,8 +11,8 @@ from mathutils import Euler, Vector
 from ....schemas.assembly import View
 from ....schemas.parts import Parts
 from ...blender import keys
-from ...geometry.transforms import extent
-from ..shapes.extents import rest_bounds
+from ...geometry.boxes import extent
+from ..parts.extents import rest_bounds
 from . import proxies, proxy_shapes, tags
 
 _HOME = "_design_loop_home"

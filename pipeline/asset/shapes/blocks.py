@@ -9,24 +9,26 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...geometry.transforms import Array, common, meets, unit
-from ..parts.model import Visual
-from .materials import Material
-from .meshing import shaded
+from ...geometry.arrays import Array
+from ...geometry.boxes import intersection, overlaps
+from ...geometry.transforms import unit
+from ...geometry.voxels import merge_cells
+from .materials import PbrMaterial
+from .meshing import Visual, shaded
 
 _MERGE = 1e-4  # planes closer than this count as one
 
 
 @dataclass
-class Block:
+class HollowBox:
     bounds: Array
-    material: Material | None
+    material: PbrMaterial | None
     """None for a collider alone."""
     bevel: float
     holes: list[Array] = field(default_factory=list)
     cavities: list[Array] = field(default_factory=list)
     """Holes whose walls take the lining."""
-    lining: Material | None = None
+    lining: PbrMaterial | None = None
     solid: bool = True
 
     def boxes(self) -> list[Array]:
@@ -63,7 +65,7 @@ class Block:
         return [shaded(points, triangles[m], material, normals[m]) for m, material in groups if m.any()]
 
     def _grid(self) -> tuple[list[Array], Array, Array]:
-        holes = [common(h, self.bounds) for h in self.holes + self.cavities if meets(h, self.bounds)]
+        holes = [intersection(h, self.bounds) for h in self.holes + self.cavities if overlaps(h, self.bounds)]
         cuts = []
         for axis, (low, high) in enumerate(self.bounds.T):
             inner = np.sort([v for hole in holes for v in hole[:, axis] if low + _MERGE < v < high - _MERGE])
@@ -77,27 +79,6 @@ class Block:
             return found
 
         return cuts, ~within(holes), within(self.cavities)
-
-
-def merge_cells(filled: Array) -> list[Array]:
-    """Cover the filled cells with few boxes that do not overlap, as lower and upper indices."""
-    return min((_grow(filled.copy(), order) for order in ((0, 1, 2), (2, 1, 0), (1, 2, 0))), key=len)
-
-
-def _grow(left: Array, order: tuple[int, ...]) -> list[Array]:
-    boxes = []
-    while left.any():
-        low = [int(index) for index in np.unravel_index(left.argmax(), left.shape)]
-        high = [index + 1 for index in low]
-        for axis in order:
-            while high[axis] < left.shape[axis]:
-                high[axis] += 1
-                if not left[tuple(map(slice, low, high))].all():
-                    high[axis] -= 1
-                    break
-        left[tuple(map(slice, low, high))] = False
-        boxes.append(np.array([low, high]))
-    return boxes
 
 
 def _nearest(cut: Array) -> Array:

@@ -5,37 +5,24 @@ import itertools
 import numpy as np
 
 from ....schemas.parts import Parts
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb, extent, grown, intersection, overlaps, with_interval
 from ...geometry.convex import hull
 from ...geometry.surfaces import lathe
-from ...geometry.transforms import (
-    Array,
-    X,
-    Y,
-    Z,
-    aim,
-    apply,
-    bounds_in,
-    box_frame,
-    common,
-    extent,
-    grown,
-    meets,
-    rigid,
-    span,
-    spliced,
-)
-from ..mechanics.openings import CLEARANCE, GAP, Opening, base_height, free_height, openings, wall_of
-from ..mechanics.roles import is_round, kind_of
+from ...geometry.transforms import X, Y, Z, aim, apply, rigid
+from ..parts.boxes import bounds_in, box_frame
+from ..parts.openings import CLEARANCE, GAP, Opening, base_height, free_height, openings, wall_of
+from ..parts.revolved import lathe_to_box, turned
+from ..parts.roles import is_round, kind_of
 from .fronts import bin_depth
 from .materials import RUBBER, STEEL, finished
-from .part_builder import Sketch, between, filling, puck
-from .revolved import turned
+from .part_builder import PartBuilder, between, puck
 from .trim import draw_controls, draw_hob, draw_keyboard
 
 _SHELF_SPACING = 0.3
 
 
-def draw_body(sketch: Sketch, parts: Parts) -> None:
+def draw_body(sketch: PartBuilder, parts: Parts) -> None:
     body, shape, frame = sketch.part, sketch.shape, box_frame(sketch.part)
     found = [] if shape.top == "keyboard" else openings(parts, body)
     if shape.round and all(abs(opening.frame[:3, 1] @ frame[:3, 2]) > 0.5 for opening in found):
@@ -47,10 +34,10 @@ def draw_body(sketch: Sketch, parts: Parts) -> None:
     shell[0, 2] += base_height(parts, body)
     if shape.top == "keyboard":
         shell[1, 2] = _under(sketch, openings(parts, body))
-    _draw_base(sketch, spliced(sketch.box, 2, sketch.box[0, 2], shell[0, 2]), recesses)
+    _draw_base(sketch, with_interval(sketch.box, 2, sketch.box[0, 2], shell[0, 2]), recesses)
     if shape.top == "worktop":
         shell[1, 2] -= np.clip(free_height(parts, body)[1], 0.6 * wall_of(parts, body), 0.04)
-        top = spliced(sketch.box, 2, shell[1, 2], sketch.box[1, 2])
+        top = with_interval(sketch.box, 2, shell[1, 2], sketch.box[1, 2])
         sketch.block(top, finished("#c49a6c", "wood"), holes=cavities + recesses)
     sketch.block(shell, sketch.material, holes=recesses, cavities=cavities)
     if shape.top == "hob":
@@ -72,16 +59,16 @@ def draw_body(sketch: Sketch, parts: Parts) -> None:
             _draw_shelves(sketch, opening, found, spacing, min(wall_of(parts, body), 0.012))
 
 
-def _under(sketch: Sketch, lids: list[Opening]) -> float:
+def _under(sketch: PartBuilder, lids: list[Opening]) -> float:
     """The height at which a body ends: below its lid, if that lies within its box."""
     frame = box_frame(sketch.part)
     sunk = [lid.seen_from(frame, lid.recess)[0, 2] for lid in lids if lid.recess is not None]
     return max(min([sketch.box[1, 2], *sunk]), sketch.box[0, 2] / 2)
 
 
-def _draw_round(sketch: Sketch, parts: Parts, found: list[Opening]) -> None:
+def _draw_round(sketch: PartBuilder, parts: Parts, found: list[Opening]) -> None:
     lids = [opening for opening in found if opening.role == "door"]
-    (_, profile), place = turned(parts, sketch.part), filling(sketch.size)
+    (_, profile), place = turned(parts, sketch.part), lathe_to_box(sketch.size)
     if not lids and not sketch.shape.wall:
         sketch.solid_of_revolution(profile, sketch.material, place)
         return
@@ -110,11 +97,13 @@ def _draw_round(sketch: Sketch, parts: Parts, found: list[Opening]) -> None:
         sketch.ring(lower, upper, place)
 
 
-def _draw_base(sketch: Sketch, space: Array, recesses: list[Array]) -> None:
+def _draw_base(sketch: PartBuilder, space: Array, recesses: list[Array]) -> None:
     height = extent(space)[2]
     if sketch.shape.base == "plinth":
         toe_room = min(0.05, 0.1 * sketch.size[1])
-        sketch.block(spliced(space, 1, space[0, 1] + toe_room, space[1, 1]), sketch.material, holes=recesses)
+        sketch.block(
+            with_interval(space, 1, space[0, 1] + toe_room, space[1, 1]), sketch.material, holes=recesses
+        )
     elif sketch.shape.base == "feet":
         radius = min(0.022, 0.05 * sketch.size[:2].min())
         corners = grown(space, -2.5 * radius)
@@ -127,54 +116,54 @@ def _draw_base(sketch: Sketch, space: Array, recesses: list[Array]) -> None:
             )
 
 
-def _mouth(sketch: Sketch, door: Opening) -> float:
+def _mouth(sketch: PartBuilder, door: Opening) -> float:
     return sketch.box[0, 1] if door.recess is None else door.recess[1, 1]
 
 
 def _draw_shelves(
-    sketch: Sketch, door: Opening, found: list[Opening], spacing: float, thickness: float
+    sketch: PartBuilder, door: Opening, found: list[Opening], spacing: float, thickness: float
 ) -> None:
     cavity = door.cavity
     held = [grown(o.seen_from(door.frame, o.cavity), 0.05 * Z) for o in found if o.role == "inside"]
     front = _mouth(sketch, door) + bin_depth(door.part) + thickness
     levels = np.linspace(cavity[0, 2], cavity[1, 2], max(round(extent(cavity)[2] / spacing), 1) + 1)[1:-1]
     for level in levels:
-        shelf = spliced(
-            spliced(cavity, 1, front, cavity[1, 1]), 2, level - thickness / 2, level + thickness / 2
+        shelf = with_interval(
+            with_interval(cavity, 1, front, cavity[1, 1]), 2, level - thickness / 2, level + thickness / 2
         )
-        if not any(meets(shelf, space) for space in held):
+        if not any(overlaps(shelf, space) for space in held):
             sketch.block(shelf, sketch.lining, bevel=0.002)
 
 
-def _draw_supports(sketch: Sketch, parts: Parts, held: Opening, doors: list[Opening]) -> None:
+def _draw_supports(sketch: PartBuilder, parts: Parts, held: Opening, doors: list[Opening]) -> None:
     """Runners beside a rack or shelf, or a post under anything else, so that nothing hangs in the air."""
     own, kind = held.bounds, kind_of(parts, held.part)
     spaces = [door.seen_from(held.frame, door.cavity) for door in doors]
-    spaces = [space for space in spaces if meets(space, own)]
+    spaces = [space for space in spaces if overlaps(space, own)]
     if not spaces or kind == "drum":
         return
-    space = span(spaces)
+    space = aabb(spaces)
     if kind in ("rack", "drawer", "panel"):
         height = min(0.02, extent(own)[2])
-        level = spliced(own, 2, own[0, 2], own[0, 2] + height)
+        level = with_interval(own, 2, own[0, 2], own[0, 2] + height)
         level[:, 1] = max(own[0, 1], sketch.box[0, 1] + 0.02), space[1, 1]
         side = 0 if held.part.joint_type == "fixed" else CLEARANCE - GAP
         props = [
-            spliced(level, 0, space[0, 0], own[0, 0] - side),
-            spliced(level, 0, own[1, 0] + side, space[1, 0]),
+            with_interval(level, 0, space[0, 0], own[0, 0] - side),
+            with_interval(level, 0, own[1, 0] + side, space[1, 0]),
         ]
     else:
         post = grown(own, -0.42 * extent(own))
-        props = [spliced(post, 2, space[0, 2], own[0, 2] - GAP)]
+        props = [with_interval(post, 2, space[0, 2], own[0, 2] - GAP)]
     others = [
         bounds_in(held.frame, part) for part in parts.children(sketch.part.name) if part is not held.part
     ]
     for prop in props:
-        if extent(prop).min() > GAP and not any(meets(prop, grown(other, GAP)) for other in others):
-            sketch.block(common(prop, sketch.box), sketch.lining, bevel=0.002)
+        if extent(prop).min() > GAP and not any(overlaps(prop, grown(other, GAP)) for other in others):
+            sketch.block(intersection(prop, sketch.box), sketch.lining, bevel=0.002)
 
 
-def _draw_gasket(sketch: Sketch, door: Opening) -> None:
+def _draw_gasket(sketch: PartBuilder, door: Opening) -> None:
     """A ring that rounds the square cavity behind a round door."""
     center, half = door.cavity.mean(0), extent(door.cavity) / 2
     center[1] = _mouth(sketch, door)

@@ -3,17 +3,18 @@
 import numpy as np
 
 from ....schemas.parts import Parts
+from ...geometry.arrays import Array
 from ...geometry.convex import Convex, overlapping
-from ...geometry.transforms import Array, Y, apply, unit
-from ..mechanics.kinematics import Motion
-from ..mechanics.openings import closes, doors_over
-from .part_builder import Sketch
+from ...geometry.transforms import Y, apply, unit
+from ..parts.kinematics import Motion
+from ..parts.openings import closes, doors_over
+from .part_builder import PartBuilder
 
 _TOUCHES, _FARTHEST, _PIECE_GAP = 0.004, 0.03, 0.015
 
 
 def make_brackets(
-    parts: Parts, joints: dict[str, Motion], sketches: dict[str, Sketch], foreign: set[str]
+    parts: Parts, joints: dict[str, Motion], sketches: dict[str, PartBuilder], foreign: set[str]
 ) -> list[str]:
     """Draw a strut from each such part to its parent, by way of its pivot if it swings."""
     notes = []
@@ -50,7 +51,7 @@ def make_brackets(
     return notes
 
 
-def join_pieces(sketches: dict[str, Sketch]) -> list[str]:
+def join_pieces(sketches: dict[str, PartBuilder]) -> list[str]:
     """Draw a stud from each piece that just misses the rest of its part."""
     notes = []
     for name, sketch in sketches.items():

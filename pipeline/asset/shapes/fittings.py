@@ -5,19 +5,21 @@ import itertools
 import numpy as np
 
 from ....schemas.parts import Parts
+from ...geometry.arrays import Array
+from ...geometry.boxes import extent, grown, with_interval
 from ...geometry.shapes import fitted
 from ...geometry.surfaces import Surface, lathe, sweep
-from ...geometry.transforms import Array, X, Y, Z, extent, grown, rigid, spliced, turn, unit
-from ..mechanics.roles import TURNING, outward
-from .materials import BULB, IRON, Material
-from .part_builder import Sketch, filling, puck
-from .revolved import turned
+from ...geometry.transforms import X, Y, Z, rigid, rotation_about, unit
+from ..parts.revolved import lathe_to_box, turned
+from ..parts.roles import TURNING, outward
+from .materials import BULB, IRON, PbrMaterial
+from .part_builder import PartBuilder, puck
 
 _WIRE = 0.0025
 _WIRE_PITCH = 0.04
 
 
-def draw_box(sketch: Sketch, parts: Parts) -> None:
+def draw_box(sketch: PartBuilder, parts: Parts) -> None:
     if not sketch.shape.round:
         sketch.block(sketch.box, sketch.material)
     elif sketch.shape.kind == "button":
@@ -26,24 +28,24 @@ def draw_box(sketch: Sketch, parts: Parts) -> None:
         _draw_pad(sketch)
 
 
-def _draw_pad(sketch: Sketch) -> None:
+def _draw_pad(sketch: PartBuilder) -> None:
     """A sphere's eighths, moved apart. It has no vertex on the planes between them, but for its poles."""
     angles, radius = np.radians([0, *np.arange(7.5, 180, 15), 180]), 0.45 * sketch.size.min()
     ball = lathe(np.c_[np.sin(angles).round(12), -np.cos(angles)], 24)
-    points = ball.vertices @ turn(Z, 7.5).T
+    points = ball.vertices @ rotation_about(Z, 7.5).T
     padded = np.sign(points.round(9)) * (sketch.size / 2 - radius) + radius * points / np.abs(points).max(0)
     sketch.mesh(Surface(padded, ball.faces), sketch.material)
     sketch.block(sketch.box, None)
 
 
-def draw_turned(sketch: Sketch, parts: Parts) -> None:
+def draw_turned(sketch: PartBuilder, parts: Parts) -> None:
     axis, profile = turned(parts, sketch.part)
-    sketch.solid_of_revolution(profile, sketch.material, filling(sketch.size, axis))
+    sketch.solid_of_revolution(profile, sketch.material, lathe_to_box(sketch.size, axis))
 
 
-def draw_shade(sketch: Sketch, parts: Parts) -> None:
+def draw_shade(sketch: PartBuilder, parts: Parts) -> None:
     """A thin shell that opens at its bottom, with a bulb in it."""
-    (_, profile), place = turned(parts, sketch.part), filling(sketch.size)
+    (_, profile), place = turned(parts, sketch.part), lathe_to_box(sketch.size)
     wall = 0.003 / sketch.size[:2].min()
     inside = profile[profile[:, 1] < 0.99] - [wall, 0]
     inside = np.vstack([inside, [np.interp(0.96, *profile.T[::-1]) - wall, 0.96]]).clip(0.005 * X[:2])
@@ -59,9 +61,9 @@ def draw_shade(sketch: Sketch, parts: Parts) -> None:
     sketch.solid_of_revolution(profile, None, place)
 
 
-def draw_knob(sketch: Sketch, parts: Parts) -> None:
+def draw_knob(sketch: PartBuilder, parts: Parts) -> None:
     sketch.face(turned(parts, sketch.part)[0])
-    place = filling(sketch.size, -Y)
+    place = lathe_to_box(sketch.size, -Y)
     if sketch.part.joint_type not in TURNING:
         pull = [
             [0, 0],
@@ -81,19 +83,19 @@ def draw_knob(sketch: Sketch, parts: Parts) -> None:
     sketch.block(np.array([[-0.03, -0.5, 0.08], [0.03, -0.44, 0.34]]) * sketch.size, IRON, solid=False)
 
 
-def draw_drum(sketch: Sketch, parts: Parts) -> None:
+def draw_drum(sketch: PartBuilder, parts: Parts) -> None:
     sketch.face(turned(parts, sketch.part)[0])
-    place = filling(sketch.size, -Y)
+    place = lathe_to_box(sketch.size, -Y)
     wall = [[0, 0], [1, 0], [1, 0.96], [0.96, 1], [0.8, 1], [0.8, 0.98], [0.96, 0.95], [0.96, 0.03]]
     sketch.spin([*wall, [0.3, 0.03], [0.2, 0.07], [0, 0.08]], sketch.material, place, solid=False)
     sketch.ring((0.95, 1, 0), (0.95, 1, 1), place)
     sketch.spin(puck(0.95, 0.002, 0.028, 0.01), sketch.material, place)
     for angle in (0, 120, 240):
-        paddle = place @ rigid(turn(Z, angle)) @ rigid(np.diag([0.1, 0.07, 1]), 0.86 * X)
+        paddle = place @ rigid(rotation_about(Z, angle)) @ rigid(np.diag([0.1, 0.07, 1]), 0.86 * X)
         sketch.spin(puck(1, 0.05, 0.92, 0.05), sketch.material, paddle)
 
 
-def draw_rack(sketch: Sketch, parts: Parts) -> None:
+def draw_rack(sketch: PartBuilder, parts: Parts) -> None:
     """A wire basket, or a grid if it is low. Its colliders are a floor and four walls."""
     radius = min(_WIRE, 0.1 * sketch.size.min())
     low, high = grown(sketch.box, -radius)
@@ -125,10 +127,10 @@ def draw_rack(sketch: Sketch, parts: Parts) -> None:
             tine = [[x, y, low[2]], [x + 0.02 * high[0], y, low[2] + 0.55 * sketch.size[2]]]
             sketch.tube(tine, 0.55 * radius, sketch.material, solid=False)
     hollow = grown(sketch.box, -2 * radius)
-    sketch.block(sketch.box, None, holes=[spliced(hollow, 2, hollow[0, 2], high[2] + 1)])
+    sketch.block(sketch.box, None, holes=[with_interval(hollow, 2, hollow[0, 2], high[2] + 1)])
 
 
-def draw_handle(sketch: Sketch, parts: Parts) -> None:
+def draw_handle(sketch: PartBuilder, parts: Parts) -> None:
     """A bar on two posts, with room for a gripper behind it."""
     sketch.face(outward(parts, sketch.part))
     along = X if sketch.size[0] >= sketch.size[2] else Z
@@ -138,7 +140,7 @@ def draw_handle(sketch: Sketch, parts: Parts) -> None:
         draw_knob(sketch, parts)
         return
     thickness = min(width, 0.5 * reach)
-    bar = spliced(sketch.box, 1, -reach / 2, -reach / 2 + thickness)
+    bar = with_interval(sketch.box, 1, -reach / 2, -reach / 2 + thickness)
     rod = sweep([-along, along], (1, 1), 24, curved=False, closed=False)
     sketch.mesh(fitted(rod, extent(bar).tolist()), sketch.material, rigid(offset=bar.mean(0)))
     sketch.block(bar, None)
@@ -148,7 +150,14 @@ def draw_handle(sketch: Sketch, parts: Parts) -> None:
 
 
 def draw_grip(
-    sketch: Sketch, foot: Array, run: Array, reach: float, radius: float, material: Material, *, bowed: bool
+    sketch: PartBuilder,
+    foot: Array,
+    run: Array,
+    reach: float,
+    radius: float,
+    material: PbrMaterial,
+    *,
+    bowed: bool,
 ) -> None:
     """A handle that stands on a face at `foot`, spans `run` and reaches out towards -Y."""
     out = -Y * (reach - radius)

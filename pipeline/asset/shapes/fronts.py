@@ -3,31 +3,20 @@
 import numpy as np
 
 from ....schemas.parts import Part, Parts
-from ...geometry.transforms import (
-    Array,
-    X,
-    Y,
-    Z,
-    aim,
-    around,
-    bounds_in,
-    common,
-    extent,
-    grown,
-    meets,
-    rigid,
-    spliced,
-)
-from ..mechanics.kinematics import motion_of
-from ..mechanics.openings import CLEARANCE, PORTHOLE, front_thickness, opening_of, openings
-from ..mechanics.roles import is_door, kind_of, outward
+from ...geometry.arrays import Array
+from ...geometry.boxes import centered_box, extent, grown, intersection, overlaps, with_interval
+from ...geometry.transforms import X, Y, Z, aim, rigid
+from ..parts.boxes import bounds_in
+from ..parts.kinematics import motion_of
+from ..parts.openings import CLEARANCE, PORTHOLE, front_thickness, opening_of, openings
+from ..parts.revolved import lathe_to_box, turned
+from ..parts.roles import is_door, kind_of, outward
 from .fittings import draw_grip
 from .materials import BLACK_GLASS, CHROME, IRON, WINDOW, finished
-from .part_builder import Sketch, filling, puck
-from .revolved import turned
+from .part_builder import PartBuilder, puck
 
 
-def draw_panel(sketch: Sketch, parts: Parts) -> None:
+def draw_panel(sketch: PartBuilder, parts: Parts) -> None:
     normal = outward(parts, sketch.part)
     sketch.face(normal)
     if sketch.shape.round:
@@ -39,21 +28,24 @@ def draw_panel(sketch: Sketch, parts: Parts) -> None:
         _draw_bins(sketch, parts)
 
 
-def draw_drawer(sketch: Sketch, parts: Parts) -> None:
+def draw_drawer(sketch: PartBuilder, parts: Parts) -> None:
     part, normal = sketch.part, outward(parts, sketch.part)
     sketch.face(normal)
     thickness = front_thickness(parts, part) if part.parent else 0.05 * sketch.size[1]
-    front = spliced(sketch.box, 1, sketch.box[0, 1], sketch.box[0, 1] + thickness)
+    front = with_interval(sketch.box, 1, sketch.box[0, 1], sketch.box[0, 1] + thickness)
     _draw_face(sketch, front)
     _draw_handle(sketch, front)
     tray = sketch.box
     opening = opening_of(parts, part) if part.parent else None
     if opening and opening.role == "drawer" and kind_of(parts, parts.named(str(part.parent))) == "body":
         space = opening.seen_from(sketch.frame, opening.cavity)
-        fitted = common(tray, grown(space, -CLEARANCE))
+        fitted = intersection(tray, grown(space, -CLEARANCE))
         tray = fitted if extent(fitted)[[0, 2]].min() > 0.2 * sketch.size[[0, 2]].min() else tray
-    tray = spliced(
-        spliced(tray, 1, front[1, 1], sketch.box[1, 1]), 2, tray[0, 2], tray[1, 2] - 0.1 * extent(tray)[2]
+    tray = with_interval(
+        with_interval(tray, 1, front[1, 1], sketch.box[1, 1]),
+        2,
+        tray[0, 2],
+        tray[1, 2] - 0.1 * extent(tray)[2],
     )
     wall = min(0.012, 0.1 * extent(tray).min())
     hollow = grown(tray, -wall)
@@ -66,21 +58,23 @@ def bin_depth(door: Part) -> float:
     return min(0.1, 0.15 * sorted(door.world_size)[1]) if door.shape and door.shape.shelves else 0.0
 
 
-def _draw_face(sketch: Sketch, slab: Array) -> None:
+def _draw_face(sketch: PartBuilder, slab: Array) -> None:
     width, thickness, height = extent(slab)
     face, bevel = sketch.shape.face, min(0.2 * thickness, 0.012 if sketch.shape.finish == "gloss" else 0.004)
     least = min(width, height)
 
     def inlay(border: float, start: float, end: float) -> Array:
-        return spliced(grown(slab, -border), 1, slab[0, 1] + start * thickness, slab[0, 1] + end * thickness)
+        return with_interval(
+            grown(slab, -border), 1, slab[0, 1] + start * thickness, slab[0, 1] + end * thickness
+        )
 
     holes = []
     if face == "framed":
         holes = [inlay(min(0.06, 0.2 * least), -1, min(0.35, 0.008 / thickness))]
     elif face == "window":
         border = np.array([0.17 * least, 0, 0.2 * least])
-        holes = [spliced(grown(slab, -border), 1, slab[0, 1] - 1, slab[1, 1] + 1)]
-        sketch.block(spliced(holes[0], 1, *inlay(0, 0.1, 0.9)[:, 1]), WINDOW, bevel=0.0005)
+        holes = [with_interval(grown(slab, -border), 1, slab[0, 1] - 1, slab[1, 1] + 1)]
+        sketch.block(with_interval(holes[0], 1, *inlay(0, 0.1, 0.9)[:, 1]), WINDOW, bevel=0.0005)
     elif face == "screen":
         holes = [inlay(0.012 * least, 0.7, 2)]
         sketch.block(inlay(0.012 * least, 0.7, 0.97), BLACK_GLASS, bevel=0.0003, solid=False)
@@ -91,8 +85,8 @@ def _draw_face(sketch: Sketch, slab: Array) -> None:
         sketch.block(slab, None)
 
 
-def _draw_disc(sketch: Sketch, parts: Parts) -> None:
-    place = filling(sketch.size, -Y)
+def _draw_disc(sketch: PartBuilder, parts: Parts) -> None:
+    place = lathe_to_box(sketch.size, -Y)
     if is_door(parts, sketch.part):
         _draw_hinge(sketch, parts)
     if sketch.shape.widths and sketch.shape.face != "window":
@@ -110,7 +104,7 @@ def _draw_disc(sketch: Sketch, parts: Parts) -> None:
     sketch.spin(pane, WINDOW, place, solid=False)
 
 
-def _draw_hinge(sketch: Sketch, parts: Parts) -> None:
+def _draw_hinge(sketch: PartBuilder, parts: Parts) -> None:
     """A disc meets its hinge line at one point, so a barrel shows what holds it."""
     motion, width = motion_of(parts, sketch.part), sketch.size[0]
     place = np.linalg.inv(sketch.frame) @ rigid(aim(motion.axis), motion.pivot)
@@ -118,7 +112,7 @@ def _draw_hinge(sketch: Sketch, parts: Parts) -> None:
     sketch.spin(puck(radius, -0.13 * width, 0.13 * width), IRON, place, solid=False)
 
 
-def _draw_handle(sketch: Sketch, slab: Array) -> None:
+def _draw_handle(sketch: PartBuilder, slab: Array) -> None:
     style, at = sketch.shape.handle, sketch.shape.handle_at or "center"
     if style in (None, "none"):
         return
@@ -129,7 +123,7 @@ def _draw_handle(sketch: Sketch, slab: Array) -> None:
     reach = min(0.04, 0.2 * edge, 0.25 * across)
     point = slab.mean(0) - Y * size[1] / 2
     if style == "lip":
-        tab = around(along * min(0.09, 0.25 * edge) + (X + Z - along) * 0.4 * reach + Y * 0.3 * reach)
+        tab = centered_box(along * min(0.09, 0.25 * edge) + (X + Z - along) * 0.4 * reach + Y * 0.3 * reach)
         tab[1, 1] += 0.4 * size[1] * bool(sketch.shape.round)  # down into the dome
         inset = 0.08 * across if sketch.shape.round else 0.3 * reach
         sketch.block(tab + point + side * (across / 2 - inset) - Y * 0.15 * reach, CHROME, bevel=0.003)
@@ -137,13 +131,13 @@ def _draw_handle(sketch: Sketch, slab: Array) -> None:
     point += side * (across / 2 - min(0.04, 0.085 * across))
     if style == "flush":
         for material, width, proud in ((CHROME, 0.7 * reach, 0.0006), (IRON, 0.45 * reach, 0.0008)):
-            plate = around(along * (2.5 * reach) + (X + Z) * width + Y * proud)
+            plate = centered_box(along * (2.5 * reach) + (X + Z) * width + Y * proud)
             sketch.block(plate + point, material, bevel=proud, solid=False)
         return
     if style == "knob":
         stem = [[0, 0], [0.5, 0], [0.35, 0.4], [0.9, 0.6], [1, 0.8], [0.8, 0.96], [0, 1]]
         sketch.spin(
-            stem, CHROME, rigid(offset=point - Y * 0.35 * reach) @ filling(np.full(3, 0.7 * reach), -Y)
+            stem, CHROME, rigid(offset=point - Y * 0.35 * reach) @ lathe_to_box(np.full(3, 0.7 * reach), -Y)
         )
         return
     length = {"top": 0.78 * edge, "bottom": 0.4 * edge, "center": 0.42 * edge}.get(at, min(0.62 * edge, 0.3))
@@ -154,7 +148,7 @@ def _draw_handle(sketch: Sketch, slab: Array) -> None:
     draw_grip(sketch, point, along * length, reach, 0.19 * reach, CHROME, bowed=style == "bow")
 
 
-def _draw_bins(sketch: Sketch, parts: Parts) -> None:
+def _draw_bins(sketch: PartBuilder, parts: Parts) -> None:
     door, body = sketch.part, parts.named(str(sketch.part.parent))
     opening = opening_of(parts, door)
     if opening is None or opening.role != "door" or kind_of(parts, body) != "body":
@@ -166,10 +160,10 @@ def _draw_bins(sketch: Sketch, parts: Parts) -> None:
     depth, pitch = bin_depth(door), extent(space)[2] / int(sketch.shape.shelves or 1)
     back = sketch.box[1, 1]
     for low in space[0, 2] + pitch * (np.arange(int(sketch.shape.shelves or 1)) + 0.1):
-        tray = spliced(grown(space, -0.35 * depth), 1, back, back + depth)
+        tray = with_interval(grown(space, -0.35 * depth), 1, back, back + depth)
         tray[:, 2] = low, low + min(0.09, 0.4 * pitch)
         # A bin at a drawer's height would be in its way even with the door open.
-        if extent(tray).min() > 0.02 and not any(meets(tray, other) for other in held):
+        if extent(tray).min() > 0.02 and not any(overlaps(tray, other) for other in held):
             hollow = grown(tray, -0.005)
             hollow[0, 1], hollow[1, 2] = back - 1, tray[1, 2] + 1
             sketch.block(tray, sketch.lining, holes=[hollow], bevel=0.002)

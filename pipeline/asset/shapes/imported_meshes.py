@@ -1,20 +1,23 @@
 """Fitting a generated or user's mesh into a part's box: first its orientation, then its scale."""
 
 import itertools
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ....schemas.errors import InputError
 from ....schemas.parts import Part, Parts
-from ...geometry.convex import area_vectors, clip
-from ...geometry.transforms import Array, Y, Z, extent, facing, rigid, rotation, span, turn, unit
-from ..mechanics.openings import closes, side_frame
-from ..mechanics.roles import kind_of, outward
-from ..parts.model import ForeignMesh, Visual
-from .meshing import joined, surface_samples
-from .part_builder import Sketch
-from .voxels import decompose
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb, extent
+from ...geometry.convex import clip
+from ...geometry.meshes import area_vectors, surface_samples
+from ...geometry.transforms import Y, Z, facing, rigid, rotation, rotation_about, unit
+from ...geometry.voxels import decompose
+from ..parts.openings import closes, side_frame
+from ..parts.roles import kind_of, outward
+from .meshing import Visual, joined
+from .part_builder import PartBuilder
 
 _CELLS = 14
 _SIDES = np.vstack([np.eye(3), -np.eye(3)])
@@ -23,13 +26,27 @@ _QUARTER_TURNS = [
 ]
 
 
-def draw_foreign(sketch: Sketch, parts: Parts, mesh: ForeignMesh) -> Array:
+@dataclass(frozen=True)
+class ImportedMesh:
+    """A generated or user's mesh, Z up, at any scale. It need not be closed."""
+
+    visuals: list[Visual]
+    box: Array | None = None
+    """The span that is its part's box, if the mesh is known to lie along that box's axes already."""
+
+    @property
+    def bounds(self) -> Array:
+        return aabb(np.vstack([visual.points for visual in self.visuals]))
+
+
+def draw_foreign(sketch: PartBuilder, parts: Parts, mesh: ImportedMesh) -> Array:
     """Returns the transform from the mesh's space to the part's box."""
     fit = fit_to_box(parts, sketch.part, mesh)
     visuals = [visual.moved(fit) for visual in mesh.visuals]
     for visual in visuals:
         sketch.visual(visual)
-    solids = decompose(joined(visuals))
+    whole = joined(visuals)
+    solids = decompose(whole.points, whole.triangles)
     if _has_bins(sketch.part) and mesh.box is None:  # Their coarse boxes would catch on the body.
         inward = -outward(parts, sketch.part)
         solids = [*filter(None, (clip(solid, inward, np.abs(inward) @ sketch.size / 2) for solid in solids))]
@@ -38,9 +55,9 @@ def draw_foreign(sketch: Sketch, parts: Parts, mesh: ForeignMesh) -> Array:
     return fit
 
 
-def fit_to_box(parts: Parts, part: Part, mesh: ForeignMesh) -> Array:
+def fit_to_box(parts: Parts, part: Part, mesh: ImportedMesh) -> Array:
     whole = joined(mesh.visuals) if mesh.visuals else None
-    if whole is None or not np.isfinite(whole.points).all() or np.sort(extent(span(whole.points)))[1] <= 0:
+    if whole is None or not np.isfinite(whole.points).all() or np.sort(extent(aabb(whole.points)))[1] <= 0:
         raise InputError(f'The mesh for part "{part.name}" has no faces with an area.')
     turned, bounds = np.eye(3), mesh.box
     if bounds is None:
@@ -55,18 +72,18 @@ def fit_to_box(parts: Parts, part: Part, mesh: ForeignMesh) -> Array:
 def _squared(visual: Visual) -> Array:
     """The turn that lines a mesh's flat sides up with the axes; none unless that makes its box smaller."""
     points = visual.points[:: max(len(visual.points) // 4000, 1)]
-    slack = 0.01 * extent(span(points)).max()
+    slack = 0.01 * extent(aabb(points)).max()
 
     def volume(matrix: Array) -> float:
-        return float(np.prod(extent(span(points @ matrix.T)) + slack))
+        return float(np.prod(extent(aabb(points @ matrix.T)) + slack))
 
-    yaw = min(np.arange(-45.0, 45.0), key=lambda angle: volume(turn(Z, angle)))
-    yaw = min(yaw + np.linspace(-1, 1, 41), key=lambda angle: volume(turn(Z, angle)))
+    yaw = min(np.arange(-45.0, 45.0), key=lambda angle: volume(rotation_about(Z, angle)))
+    yaw = min(yaw + np.linspace(-1, 1, 41), key=lambda angle: volume(rotation_about(Z, angle)))
     areas = area_vectors(visual.points, visual.triangles)
     first = _commonest(areas)
     others = areas[np.abs(unit(areas) @ first) < 0.2]
     best = np.eye(3)
-    options = [turn(Z, yaw)]
+    options = [rotation_about(Z, yaw)]
     if np.abs(others).sum() > 0:
         second = _commonest(others)
         second = unit(second - first * (second @ first))
@@ -94,7 +111,7 @@ def _commonest(areas: Array) -> Array:
 def _relief(points: Array, side: Array) -> Array:
     """Seen from one side, how deep the first surface lies in each cell, as a share of the whole depth."""
     local = points @ facing(side)
-    bounds = span(local)
+    bounds = aabb(local)
     shares = (local - bounds[0]) / np.maximum(extent(bounds), 1e-30)
     cells = np.minimum((shares * _CELLS).astype(int), _CELLS - 1)
     depths = np.full(_CELLS**2, np.inf)
@@ -104,7 +121,7 @@ def _relief(points: Array, side: Array) -> Array:
 
 def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
     """Of the 24 quarter turns, the one that best matches the part's proportions and its hollow side."""
-    size = np.maximum(extent(span(points)), 0.01 * extent(span(points)).max())
+    size = np.maximum(extent(aabb(points)), 0.01 * extent(aabb(points)).max())
     kind, wanted = kind_of(parts, part), np.zeros(3)
     # The mean sees a body's cavities between its dividers; the median ignores the rim of a drawer's front.
     typical: Any = np.mean if kind == "body" else np.median
@@ -136,7 +153,7 @@ def _best_turn(parts: Parts, part: Part, points: Array) -> Array:
 
 def main_box(parts: Parts, part: Part, visual: Visual) -> Array:
     """The span of a mesh that lies along its part's axes, without the handle and bins on its flat faces."""
-    bounds, normal = span(visual.points), outward(parts, part)
+    bounds, normal = aabb(visual.points), outward(parts, part)
     if not closes(parts, part):
         return bounds
     points, size = _samples(visual), extent(bounds)
@@ -153,4 +170,4 @@ def _has_bins(part: Part) -> bool:
 
 
 def _samples(visual: Visual) -> Array:
-    return surface_samples(visual, extent(span(visual.points)).max() / (2 * _CELLS))
+    return surface_samples(visual.points, visual.triangles, extent(aabb(visual.points)).max() / (2 * _CELLS))

@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 from PIL import Image
 
 from ....schemas.parts import Finish
-from ...geometry.transforms import Array
+from ...geometry.arrays import Array
+from ...geometry.color import to_linear, to_srgb
 
 PNG, JPEG = b"\x89PNG", b"\xff\xd8"
 MAPS = ("emission", "roughness", "metallic", "normal")
@@ -29,7 +29,7 @@ _FINISHES: dict[Finish, tuple[float, float, float, str]] = {
 
 
 @dataclass(frozen=True)
-class Material:
+class PbrMaterial:
     name: str
     color: tuple[float, ...]
     """Linear RGB. A texture or a map replaces a value, which is then its average."""
@@ -57,21 +57,12 @@ class Material:
 
 
 @lru_cache(maxsize=256)
-def finished(color: str, finish: Finish = "paint") -> Material:
+def finished(color: str, finish: Finish = "paint") -> PbrMaterial:
     """The material for an sRGB colour such as #aabbcc."""
     srgb = np.array(list(bytes.fromhex(color[1:]))) / 255
     linear = to_linear(srgb)
     texture = png(srgb * _grain()[..., None]) if finish == "wood" else None
-    return Material(f"{finish}_{color[1:].lower()}", tuple(linear.tolist()), *_FINISHES[finish], texture)
-
-
-def to_linear(srgb: Array) -> Array:
-    return np.where(srgb < 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(linear: ArrayLike) -> Array:
-    values = np.clip(np.asarray(linear), 0, 1)
-    return np.where(values < 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
+    return PbrMaterial(f"{finish}_{color[1:].lower()}", tuple(linear.tolist()), *_FINISHES[finish], texture)
 
 
 def png(pixels: Array) -> bytes:
@@ -79,7 +70,7 @@ def png(pixels: Array) -> bytes:
     return encoded(Image.fromarray(np.round(np.clip(pixels, 0, 1) * 255).astype(np.uint8)))
 
 
-def with_png(material: Material) -> Material:
+def with_png(material: PbrMaterial) -> PbrMaterial:
     """PNG is the one format that MuJoCo reads."""
     if not (material.texture and material.texture.startswith(JPEG)):
         return material
@@ -88,7 +79,7 @@ def with_png(material: Material) -> Material:
 
 
 @lru_cache(maxsize=16)
-def flattened(material: Material) -> Material:
+def flattened(material: PbrMaterial) -> PbrMaterial:
     """With its emission added to its colour, for the formats that have one colour and one texture."""
     if not any(material.emission):
         return material

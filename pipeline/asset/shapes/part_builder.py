@@ -9,33 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ....schemas.parts import Part, Shape
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb, centered_box, extent
 from ...geometry.convex import Convex, cuboid, hull, split
+from ...geometry.meshes import triangulated
 from ...geometry.surfaces import Surface, lathe, sweep
-from ...geometry.transforms import (
-    Array,
-    Y,
-    Z,
-    aim,
-    aligned,
-    apply,
-    around,
-    box_frame,
-    extent,
-    facing,
-    rigid,
-    span,
-)
-from ..parts.model import Visual
-from .blocks import Block
-from .materials import Material, finished
-from .meshing import merged, set_apart, shaded, triangulated, with_volume
+from ...geometry.transforms import Y, aim, aligned, apply, facing, rigid
+from ..parts.boxes import box_frame
+from .blocks import HollowBox
+from .materials import PbrMaterial, finished
+from .meshing import Visual, merged, set_apart, shaded, with_volume
 
 Profile = Array | list[Any]
 
 _STAVES = 16
 
 
-class Sketch:
+class PartBuilder:
     """Drawing happens about the centre of the part's box, in axes where the chosen side faces -Y."""
 
     def __init__(self, part: Part) -> None:
@@ -46,8 +36,8 @@ class Sketch:
         if self.shape.inside_color not in (None, self.shape.color):
             self.lining = finished(str(self.shape.inside_color), "plastic")
         self.bevel = min(0.004, 0.12 * min(part.world_size))
-        self._blocks: list[Block] = []
-        self._meshes: list[tuple[Surface, Material, Array]] = []
+        self._blocks: list[HollowBox] = []
+        self._meshes: list[tuple[Surface, PbrMaterial, Array]] = []
         self._visuals: list[Visual] = []
         self._extras: list[Visual] = []
         self._solids: list[Convex] = []
@@ -59,13 +49,13 @@ class Sketch:
     def face(self, normal: Array) -> None:
         self._axes = rigid(facing(normal))
         self.size = np.abs(facing(normal).T @ self.part.world_size)
-        self.box = around(self.size)
+        self.box = centered_box(self.size)
         self.frame = box_frame(self.part) @ self._axes
 
     def block(
         self,
         bounds: ArrayLike,
-        material: Material | None,
+        material: PbrMaterial | None,
         *,
         holes: list[Array] | None = None,
         cavities: list[Array] | None = None,
@@ -76,14 +66,16 @@ class Sketch:
         if extent(np.asarray(bounds)).min() < 1e-6:
             return
         box, gaps, hollows = (
-            [span(apply(self._axes, one)) for one in some or []] for some in ([bounds], holes, cavities)
+            [aabb(apply(self._axes, one)) for one in some or []] for some in ([bounds], holes, cavities)
         )
-        self._blocks.append(Block(box[0], material, bevel or self.bevel, gaps, hollows, self.lining, solid))
+        self._blocks.append(
+            HollowBox(box[0], material, bevel or self.bevel, gaps, hollows, self.lining, solid)
+        )
 
-    def mesh(self, surface: Surface, material: Material, transform: Array | None = None) -> None:
+    def mesh(self, surface: Surface, material: PbrMaterial, transform: Array | None = None) -> None:
         self._meshes.append((surface, material, self._axes if transform is None else self._axes @ transform))
 
-    def flat(self, bounds: Array, material: Material) -> None:
+    def flat(self, bounds: Array, material: PbrMaterial) -> None:
         """Printed detail: only the front face of a box."""
         (left, y, bottom), (right, _, top) = bounds
         corners = [[left, y, bottom], [right, y, bottom], [right, y, top], [left, y, top]]
@@ -97,7 +89,7 @@ class Sketch:
             self._solids.append(solid.moved(self._axes))
             self.__dict__.pop("colliders", None)
 
-    def set_pieces_apart(self, draw: Callable[["Sketch"], None]) -> None:
+    def set_pieces_apart(self, draw: Callable[["PartBuilder"], None]) -> None:
         count, shown = len(self._solids), len(self._visuals)
         draw(self)
         self._visuals, self._extras = self._visuals[:shown], self._visuals[shown:]
@@ -107,7 +99,7 @@ class Sketch:
         self.pieces = kept
         self.__dict__.pop("colliders", None)
 
-    def spin(self, profile: Profile, material: Material, place: Array, *, solid: bool = True) -> None:
+    def spin(self, profile: Profile, material: PbrMaterial, place: Array, *, solid: bool = True) -> None:
         """A lathed (radius, height) profile about the Z of `place`. Its collider is one hull."""
         points = np.asarray(profile, float)
         radius = points[:, 0].max() * np.linalg.norm(place[:3, 0])
@@ -115,7 +107,7 @@ class Sketch:
         if solid:
             self.collider(hull(apply(place, lathe(points, _STAVES).vertices), most=3 * _STAVES))
 
-    def solid_of_revolution(self, profile: Array, material: Material | None, place: Array) -> None:
+    def solid_of_revolution(self, profile: Array, material: PbrMaterial | None, place: Array) -> None:
         """A profile closed at both ends, with eased rims. One with a waist gets a hull for each third."""
         if material:
             reach, height = np.linalg.norm(place[:3, [0, 2]], axis=0)
@@ -140,7 +132,13 @@ class Sketch:
             self.collider(hull(apply(place, np.vstack(cuts[index : index + 2]))))
 
     def tube(
-        self, path: ArrayLike, radius: float, material: Material, *, closed: bool = False, solid: bool = True
+        self,
+        path: ArrayLike,
+        radius: float,
+        material: PbrMaterial,
+        *,
+        closed: bool = False,
+        solid: bool = True,
     ) -> None:
         """A round bar. Each straight run gets a box."""
         points = np.asarray(path, float)
@@ -153,14 +151,14 @@ class Sketch:
         for start, end in pairwise(points):
             if (length := float(np.linalg.norm(end - start))) > 1e-5:
                 place = rigid(aim(end - start), (start + end) / 2)
-                self.collider(cuboid(around([1.8 * radius, 1.8 * radius, length]), place))
+                self.collider(cuboid(centered_box([1.8 * radius, 1.8 * radius, length]), place))
 
     def cut(self, bounds: Array, frame: Array, *, shown: bool = True) -> None:
         """Hollow out a box whose frame is in world space. Blocks that are square to it show the hole."""
         local = np.linalg.inv(box_frame(self.part)) @ frame
         if shown and aligned(local, np.eye(4)):
             for block in self._blocks:
-                block.holes.append(span(apply(local, bounds)))
+                block.holes.append(aabb(apply(local, bounds)))
         self._cuts.append((bounds, local))
         self.__dict__.pop("colliders", None)
 
@@ -176,7 +174,8 @@ class Sketch:
             solids = [piece for solid in solids for piece in split(solid, bounds, frame)[1]]
         # A body without colliders would fall through everything; the overlap check reports what this hits.
         return [
-            solid.moved(box_frame(self.part)) for solid in solids or [cuboid(around(self.part.world_size))]
+            solid.moved(box_frame(self.part))
+            for solid in solids or [cuboid(centered_box(self.part.world_size))]
         ]
 
     def visuals(self) -> list[Visual]:
@@ -185,15 +184,11 @@ class Sketch:
         drawn += [shaded(apply(place, s.vertices), triangulated(s), m) for s, m, place in self._meshes]
         for extra in self._extras:
             drawn.append(set_apart(extra, drawn))
-        drawn = merged(drawn) or Block(around(self.part.world_size), self.material, self.bevel).visuals()
+        drawn = (
+            merged(drawn)
+            or HollowBox(centered_box(self.part.world_size), self.material, self.bevel).visuals()
+        )
         return [with_volume(visual).moved(box_frame(self.part)) for visual in drawn]
-
-
-def filling(size: Array, axis: Array = Z) -> Array:
-    """Stretches a lathe of radius 1 and heights 0 to 1 over a centred box, along one of its signed axes."""
-    axes = aim(axis)
-    width, depth, height = np.abs(axes.T @ size)
-    return rigid(axes * [width / 2, depth / 2, height], -axis * height / 2)
 
 
 def between(profile: Array, low: float, high: float) -> Array:

@@ -5,20 +5,23 @@ import itertools
 import numpy as np
 
 from ....schemas.parts import Part, Parts
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb, centered_box, grown
 from ...geometry.convex import cuboid, overlapping, split
-from ...geometry.transforms import Array, aim, apply, around, box_frame, grown, rigid, rotation, span
+from ...geometry.transforms import aim, apply, rigid, rotation
 from ..mechanics.collisions import CollisionChecker
-from ..mechanics.kinematics import Motion
-from ..mechanics.openings import GAP, closes, opening_of
-from ..mechanics.roles import is_door, is_slider, kind_of
+from ..parts.boxes import box_frame
+from ..parts.kinematics import Motion
+from ..parts.openings import GAP, closes, opening_of
+from ..parts.roles import is_door, is_slider, kind_of
 from .materials import STEEL
-from .part_builder import Sketch, puck
+from .part_builder import PartBuilder, puck
 
 _THICKEST = 0.07  # of its length: a shade or a seat is held by less than its whole width
 
 
 def make_sockets(
-    parts: Parts, joints: dict[str, Motion], sketches: dict[str, Sketch], foreign: set[str]
+    parts: Parts, joints: dict[str, Motion], sketches: dict[str, PartBuilder], foreign: set[str]
 ) -> list[tuple[str, str]]:
     """Hollow each host around its guest, through the guest's range. Returns (guest, host) pairs.
 
@@ -53,7 +56,7 @@ def make_sockets(
             continue
         swings = radius > 0
         frame = box_frame(host if swings else guest)
-        swept = span([apply(np.linalg.inv(frame) @ move, stub) for move in moves])
+        swept = aabb([apply(np.linalg.inv(frame) @ move, stub) for move in moves])
         socket = grown(swept, GAP if len(values) else 0)
         if any(split(solid, socket, frame)[0] for solid in sketches[host.name].colliders):
             sketches[host.name].cut(socket, frame, shown=not swings)
@@ -64,13 +67,13 @@ def make_sockets(
     return made
 
 
-def free_doors(parts: Parts, joints: dict[str, Motion], sketches: dict[str, Sketch]) -> list[str]:
+def free_doors(parts: Parts, joints: dict[str, Motion], sketches: dict[str, PartBuilder]) -> list[str]:
     """A rim that a door shuts on, or a block around its hinge, is trim: it loses the colliders in the way."""
     notes = []
     for door in (part for part in parts.parts if is_door(parts, part)):
         joint, pair = joints[door.name], (sketches[str(door.parent)], sketches[door.name])
         hinge = cuboid(
-            around(np.array([0.1, 0.1, 1]) * max(door.world_size)), rigid(aim(joint.axis), joint.pivot)
+            centered_box(np.array([0.1, 0.1, 1]) * max(door.world_size)), rigid(aim(joint.axis), joint.pivot)
         )
         for own, other in (pair, pair[::-1]):
             placed = [solid.moved(box_frame(own.part)) for solid in own.pieces]
@@ -81,7 +84,7 @@ def free_doors(parts: Parts, joints: dict[str, Motion], sketches: dict[str, Sket
     return notes
 
 
-def _stub(parts: Parts, joint: Motion, guest: Sketch, host: Sketch, radius: float) -> Array:
+def _stub(parts: Parts, joint: Motion, guest: PartBuilder, host: PartBuilder, radius: float) -> Array:
     """The vertices of what is in the host at rest, or so near that it must enter.
 
     Of an arm that is only its knuckle, so that the rest of the host still stops it.
@@ -90,14 +93,14 @@ def _stub(parts: Parts, joint: Motion, guest: Sketch, host: Sketch, radius: floa
     if joint.type == "prismatic" and kind_of(parts, guest.part) in ("button", "cylinder"):
         margin += abs(joint.opened)
     drawn = apply(np.linalg.inv(frame), np.vstack([solid.points for solid in host.colliders]))
-    spaces = [(solid, grown(span(drawn), margin), frame) for solid in guest.colliders]
+    spaces = [(solid, grown(aabb(drawn), margin), frame) for solid in guest.colliders]
     if radius:
-        knuckle = around([5 * radius, 5 * radius, 2 * max(guest.part.world_size)])
+        knuckle = centered_box([5 * radius, 5 * radius, 2 * max(guest.part.world_size)])
         spaces = [(solid, knuckle, rigid(aim(joint.axis), joint.pivot)) for solid in guest.colliders]
         spaces += [
             (
                 guest.colliders[i],
-                grown(span(apply(np.linalg.inv(frame), host.colliders[j].points)), GAP),
+                grown(aabb(apply(np.linalg.inv(frame), host.colliders[j].points)), GAP),
                 frame,
             )
             for i, j in overlapping(guest.colliders, host.colliders, GAP / 4)
@@ -116,7 +119,7 @@ def _swing_radius(parts: Parts, part: Part, joint: Motion) -> float:
     return float(min(np.array(part.world_size)[across].min() / 2, _THICKEST * max(part.world_size)))
 
 
-def _draw_knuckle(sketch: Sketch, parts: Parts, joint: Motion) -> None:
+def _draw_knuckle(sketch: PartBuilder, parts: Parts, joint: Motion) -> None:
     """A pin across an arm's joint, which covers the place where the two meshes meet."""
     frame, radius = box_frame(sketch.part), _swing_radius(parts, sketch.part, joint)
     place = np.linalg.inv(frame) @ rigid(aim(joint.axis), joint.pivot)

@@ -5,9 +5,12 @@ import itertools
 import numpy as np
 
 from ....schemas.parts import Parts
-from ...geometry.transforms import Array, X, Y, Z, around, bounds_in, extent, grown, meets, rigid, spliced
+from ...geometry.arrays import Array
+from ...geometry.boxes import centered_box, extent, grown, overlaps, with_interval
+from ...geometry.transforms import X, Y, Z, rigid
+from ..parts.boxes import bounds_in
 from .materials import BLACK_GLASS, DIGITS, IRON, STEEL, finished
-from .part_builder import Sketch, puck
+from .part_builder import PartBuilder, puck
 
 _PROUD = 0.0004  # less than the gap to a door, so that trim needs no collider
 _SEGMENTS = {"1": "bc", "2": "abged", "3": "abgcd", "0": "abcdef"}
@@ -18,13 +21,13 @@ _STROKES = {
 }  # fmt: skip
 
 
-def draw_controls(sketch: Sketch, parts: Parts, shell: Array) -> None:
+def draw_controls(sketch: PartBuilder, parts: Parts, shell: Array) -> None:
     """A display and keys on the largest patch of the front that no other part covers."""
     frame = sketch.frame
-    skin = spliced(shell, 1, shell[0, 1] - 0.01, shell[0, 1] + 0.002)
+    skin = with_interval(shell, 1, shell[0, 1] - 0.01, shell[0, 1] + 0.002)
     others = (bounds_in(frame, part) for part in parts.parts if part.name != sketch.part.name)
     patch = _bare_patch(
-        skin, [box for box in others if meets(box, skin) and box[0, 1] < shell[0, 1] + _PROUD]
+        skin, [box for box in others if overlaps(box, skin) and box[0, 1] < shell[0, 1] + _PROUD]
     )
     width, _, height = extent(patch)
     if min(width, height) < 0.025:
@@ -32,7 +35,7 @@ def draw_controls(sketch: Sketch, parts: Parts, shell: Array) -> None:
     center = np.array([patch.mean(0)[0], shell[0, 1], patch.mean(0)[2]])
 
     def plate(x: float, z: float, size: Array, layer: int) -> Array:
-        return around(size + Y * layer * _PROUD) + center + X * x + Z * z
+        return centered_box(size + Y * layer * _PROUD) + center + X * x + Z * z
 
     if width > height:
         size = np.array([min(0.6 * width, 0.3), 0, min(0.6 * height, 0.06)])
@@ -54,7 +57,7 @@ def draw_controls(sketch: Sketch, parts: Parts, shell: Array) -> None:
             sketch.flat(stroke, DIGITS)
 
 
-def draw_hob(sketch: Sketch) -> None:
+def draw_hob(sketch: PartBuilder) -> None:
     """Four burners under two pan supports, standing on the box."""
     width, depth, _ = sketch.size
     top, scale = sketch.box[1, 2], min(width, depth) / 0.6
@@ -68,24 +71,26 @@ def draw_hob(sketch: Sketch) -> None:
             start = place[:3, 3] + Z * 0.027
             sketch.tube([start + way * 0.5 * radius, start + way * reach], 0.004, IRON, solid=False)
     for side in (-1, 1):
-        frame = around([0.42 * width, 0.85 * depth, 0.008]) + np.array([side * 0.23 * width, 0, top + 0.027])
+        frame = centered_box([0.42 * width, 0.85 * depth, 0.008]) + np.array(
+            [side * 0.23 * width, 0, top + 0.027]
+        )
         windows = [
-            spliced(grown(frame, Z - 0.008), 1, *sorted((end * 0.004, end * (0.425 * depth - 0.008))))
+            with_interval(grown(frame, Z - 0.008), 1, *sorted((end * 0.004, end * (0.425 * depth - 0.008))))
             for end in (-1, 1)
         ]
         sketch.block(frame, IRON, holes=windows, bevel=0.002, solid=False)
         for x, y in itertools.product(*grown(frame, -0.004).T[:2]):
             sketch.tube([[x, y, top], [x, y, top + 0.025]], 0.0039, IRON, solid=False)
-        sketch.block(spliced(frame, 2, top, frame[1, 2]), None)
+        sketch.block(with_interval(frame, 2, top, frame[1, 2]), None)
 
 
-def draw_keyboard(sketch: Sketch, top: float) -> None:
+def draw_keyboard(sketch: PartBuilder, top: float) -> None:
     width, depth, _ = sketch.size
     pitch = np.array([0.88 * width / 14, 0.46 * depth / 5, 0])
 
     def key(column: float, row: int, columns: float) -> Array:
         size = pitch * [columns, 1, 0] - 0.16 * pitch + Z * 2 * _PROUD
-        return around(size) + pitch * [column + columns / 2 - 7, row, 0] + Z * top
+        return centered_box(size) + pitch * [column + columns / 2 - 7, row, 0] + Z * top
 
     rows: tuple[list, ...] = (
         [1] * 4 + [6] + [1] * 4,
@@ -97,7 +102,7 @@ def draw_keyboard(sketch: Sketch, top: float) -> None:
     for row, widths in enumerate(rows):
         for column, columns in zip(np.cumsum([0, *widths]), widths, strict=False):
             sketch.block(key(column, row, columns), IRON, bevel=_PROUD, solid=False)
-    pad = around([0.34 * width, 0.32 * depth, _PROUD]) + np.array([0, -0.28 * depth, top])
+    pad = centered_box([0.34 * width, 0.32 * depth, _PROUD]) + np.array([0, -0.28 * depth, top])
     sketch.block(pad, finished("#8d9197", "plastic"), bevel=_PROUD, solid=False)
 
 
@@ -107,12 +112,12 @@ def _bare_patch(face: Array, covered: list[Array]) -> Array:
     for box in covered:
         split = []
         for patch in patches:
-            if not meets(patch, box):
+            if not overlaps(patch, box):
                 split.append(patch)
                 continue
             for axis in (0, 2):
-                split.append(spliced(patch, axis, patch[0, axis], box[0, axis]))
-                split.append(spliced(patch, axis, box[1, axis], patch[1, axis]))
+                split.append(with_interval(patch, axis, patch[0, axis], box[0, axis]))
+                split.append(with_interval(patch, axis, box[1, axis], patch[1, axis]))
         patches = sorted(split, key=lambda patch: _room(patch, face))[-24:]
     return patches[-1]
 

@@ -8,12 +8,14 @@ import bpy
 import numpy as np
 from PIL import Image
 
-from ...geometry.transforms import Array, apply
+from ...geometry.arrays import Array
+from ...geometry.transforms import apply
 from .. import rna
+from ..rna import pixel_rows
 from ..transactions import archive
 from .faces import Faces
 from .shaders import is_shader, shader_input, source, surface_socket
-from .textures import SRGB_CHANNELS, Channels, Map, levels, pixel_rows
+from .textures import SRGB_CHANNELS, Channels, Map, levels
 
 PADDING = 1  # texels around each triangle, so that filtering does not reach its neighbours
 LEAST_SIDE = 2  # texels, so that every triangle holds a texel's centre

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.transforms import Array
+from ...geometry.arrays import Array
 from .. import rna
 from .shaders import NeedsBaking, Sampler
 

@@ -10,11 +10,12 @@ import bpy
 import numpy as np
 
 from ....schemas.errors import InputError
-from ...asset.parts.model import ForeignMesh, Visual
-from ...asset.shapes.materials import Material
-from ...asset.shapes.meshing import merged, shaded, welded
-from ...geometry.convex import area_vectors
-from ...geometry.transforms import Array, apply
+from ...asset.shapes.imported_meshes import ImportedMesh
+from ...asset.shapes.materials import PbrMaterial
+from ...asset.shapes.meshing import Visual, merged, shaded, welded
+from ...geometry.arrays import Array
+from ...geometry.meshes import area_vectors
+from ...geometry.transforms import apply
 from .. import glb
 from .baking import bake
 from .faces import Faces, faces_of
@@ -29,7 +30,7 @@ _IMPORTED_SPECULAR_IOR = 1000  # how Blender's importer marks a specular-glossin
 _METAL_DIFFUSE, _METAL_SPECULAR = 0.02, 0.2  # In that workflow a metal is black, with a bright specular.
 
 
-def read_glb(path: Path) -> ForeignMesh:
+def read_glb(path: Path) -> ImportedMesh:
     """What a glTF viewer shows of a file. Nothing is left behind in Blender."""
     with glb.imported(path) as objects:
         for material in {slot.material for one in objects for slot in one.material_slots} - {None}:
@@ -40,7 +41,7 @@ def read_glb(path: Path) -> ForeignMesh:
             f"{path.name} shows no faces: export it again with its surfaces, not points or lines."
         )
     names = list(dict.fromkeys(visual.material.name for visual in visuals))
-    return ForeignMesh(merged(sorted(visuals, key=lambda visual: names.index(visual.material.name))))
+    return ImportedMesh(merged(sorted(visuals, key=lambda visual: names.index(visual.material.name))))
 
 
 def visuals_of(objects: list[Any]) -> dict[Any, list[Visual]]:
@@ -50,7 +51,7 @@ def visuals_of(objects: list[Any]) -> dict[Any, list[Visual]]:
         reader = _MaterialReader(sum(_area(faces, to) for faces, to in placed))
         local = {faces: reader.visual(faces) for faces in dict.fromkeys(faces for faces, _ in placed)}
     moved = {one: merged([local[faces].moved(to) for faces, to in found]) for one, found in shown.items()}
-    users: dict[Material, list[Visual]] = {}
+    users: dict[PbrMaterial, list[Visual]] = {}
     for visual in (visual for visuals in moved.values() for visual in visuals):
         users.setdefault(visual.material, []).append(visual)
     final = {material: with_averages(material, visuals) for material, visuals in users.items()}
@@ -104,7 +105,7 @@ class _MaterialReader:
 
     def __init__(self, whole_area: float) -> None:
         self._whole_area = whole_area
-        self._materials: dict[tuple[Any, ...], Material] = {}
+        self._materials: dict[tuple[Any, ...], PbrMaterial] = {}
 
     def visual(self, faces: Faces) -> Visual:
         source = faces.material

@@ -12,13 +12,14 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...asset.mechanics.kinematics import Motion, photo_values
-from ...asset.mechanics.roles import TURNING
-from ...asset.parts.model import Asset, Link, Visual
-from ...asset.shapes.materials import Material
-from ...asset.shapes.meshing import joined
-from ...geometry.convex import area_vectors
-from ...geometry.transforms import Array, aim, rigid, unit
+from ...asset.assembly.model import Asset, RigidLink
+from ...asset.parts.kinematics import Motion, photo_values
+from ...asset.parts.roles import TURNING
+from ...asset.shapes.materials import PbrMaterial
+from ...asset.shapes.meshing import Visual, joined
+from ...geometry.arrays import Array
+from ...geometry.meshes import area_vectors
+from ...geometry.transforms import aim, rigid, unit
 from ..units import metres_per_unit
 from .shaders import PRINCIPLED_INPUTS
 
@@ -68,7 +69,7 @@ def build_rig(asset: Asset, *, collection: str | None = None, as_in_photo: bool 
     return rig
 
 
-def _frame(link: Link) -> Array:
+def _frame(link: RigidLink) -> Array:
     return rigid(aim(link.motion.axis), link.origin)
 
 
@@ -95,7 +96,7 @@ def _constrain(one: Any, joint: Motion) -> None:
                 setattr(limit, f"{end}_{axis}", value)
 
 
-def _new_mesh(link: Link, materials: dict[Material, Any]) -> Any:
+def _new_mesh(link: RigidLink, materials: dict[PbrMaterial, Any]) -> Any:
     whole = joined(link.visuals).moved(np.linalg.inv(_frame(link)))
     slots = np.repeat(np.arange(len(link.visuals)), [len(visual.triangles) for visual in link.visuals])
     kept, starts = _as_quads(whole, slots)
@@ -128,7 +129,7 @@ def _as_quads(visual: Visual, slots: Array) -> tuple[Array, Array]:
     return np.c_[~second, ~second, np.ones_like(second)], ~second
 
 
-def _new_material(material: Material, name: str) -> Any:
+def _new_material(material: PbrMaterial, name: str) -> Any:
     result: Any = bpy.data.materials.new(name)
     if result.node_tree is None:
         result.use_nodes = True

@@ -9,17 +9,19 @@ import numpy as np
 from ....schemas.errors import InputError
 from ....schemas.naming import joint_type_of
 from ....schemas.parts import MIN_SIZE, Joint, Part, Parts
-from ...asset.mechanics.roles import kind_of
+from ...asset.parts.boxes import box_frame
 from ...asset.parts.edits import rebox
-from ...asset.parts.model import ForeignMesh
-from ...asset.shapes.imported_meshes import main_box, nearest_upright
+from ...asset.parts.roles import kind_of
+from ...asset.shapes.imported_meshes import ImportedMesh, main_box, nearest_upright
 from ...asset.shapes.meshing import joined
-from ...geometry.transforms import Array, apply, box_frame, euler, extent, listed, rigid, span
+from ...geometry.arrays import Array, listed
+from ...geometry.boxes import aabb, extent
+from ...geometry.transforms import apply, euler, rigid
 from ..units import metres_per_unit
 from .reading import visuals_of
 
 
-def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, ForeignMesh]]:
+def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, ImportedMesh]]:
     """One part and one mesh for each object, in metres, with the largest upright at the origin as the root.
 
     Parenting is kept. A joint comes from a Limit Rotation or Limit Location constraint, or from the name.
@@ -31,18 +33,18 @@ def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, Foreign
     parents = {one: _ancestor(one, drawn) for one in drawn}
     root = max(
         (one for one in drawn if not parents[one]),
-        key=lambda one: extent(span(joined(drawn[one]).points)).prod(),
+        key=lambda one: extent(aabb(joined(drawn[one]).points)).prod(),
     )
     metres = metres_per_unit(bpy.context.scene)
     to_asset = rigid(_axes(np.array(root.matrix_world)).T * metres)
-    bounds = span(apply(to_asset, joined(drawn[root]).points))
+    bounds = aabb(apply(to_asset, joined(drawn[root]).points))
     to_asset[:3, 3] = -np.array([*bounds.mean(0)[:2], bounds[0, 2]])
     found, local = [], {}
     for one, visuals in drawn.items():
         matrix = to_asset @ np.array(one.matrix_world)
         axes = _axes(matrix)
         local[one.name] = [visual.moved(rigid(axes.T) @ to_asset) for visual in visuals]
-        box = span(joined(local[one.name]).points)
+        box = aabb(joined(local[one.name]).points)
         kind, joint = ("fixed", None) if one is root else _joint(one, matrix)
         found.append(
             {
@@ -60,7 +62,7 @@ def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, Foreign
     meshes = {}
     for part, one in zip(parts.parts, drawn, strict=True):
         box = main_box(parts, part, joined(local[part.name]))
-        meshes[part.name] = ForeignMesh(local[part.name], box)
+        meshes[part.name] = ImportedMesh(local[part.name], box)
         if extent(box).min() >= MIN_SIZE:
             rebox(part, rigid(box_frame(part)[:3, :3]), box)
         if part.joint_type == "revolute" and not part.joint and kind_of(parts, part) != "knob":

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...asset.shapes.materials import to_linear
-from ...geometry.transforms import Array, Z, turn
+from ...geometry.arrays import Array
+from ...geometry.color import REC_709, to_linear
+from ...geometry.transforms import Z, rotation_about
 from .. import rna
 
 PRINCIPLED_INPUTS = {
@@ -21,7 +22,6 @@ PRINCIPLED_INPUTS = {
     "normal": "Normal",
 }
 DEFAULTS = {"color": 0.6, "alpha": 1.0, "roughness": 0.5, "strength": 1.0}  # the other channels are 0
-LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 # What a shader node other than the Principled BSDF says by its type alone.
 _IMPLIED: dict[str, dict[str, float]] = {
     "BSDF_DIFFUSE": {"roughness": 1},
@@ -167,7 +167,7 @@ class ShaderReader:
         if socket.type != "VALUE" or output.type == "VALUE":
             return value
         bands = value.bands if len(set(value.bands)) == 1 else "LLL"  # Blender takes a colour's luminance.
-        return replace(value, table=(value.table @ LUMINANCE)[:, None].repeat(3, 1), bands=bands)
+        return replace(value, table=(value.table @ REC_709)[:, None].repeat(3, 1), bands=bands)
 
     def _output(self, output: Any) -> Value:
         node = output.node
@@ -232,6 +232,6 @@ def _sampler(socket: Any) -> Sampler:
     if any(source(one) for one in node.inputs[1:4]) or rotation[0] or rotation[1]:
         raise NeedsBaking
     inner = _sampler(node.inputs[0])
-    matrix = np.c_[turn(Z, np.degrees(rotation[2]))[:2, :2] * scale[:2], location[:2]]
+    matrix = np.c_[rotation_about(Z, np.degrees(rotation[2]))[:2, :2] * scale[:2], location[:2]]
     matrix = matrix @ np.reshape([*inner.matrix, 0, 0, 1], (3, 3))
     return Sampler(inner.uv_map, tuple(matrix.ravel().tolist()))

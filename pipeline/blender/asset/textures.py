@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from ...asset.parts.model import Visual
-from ...asset.shapes.materials import JPEG, PNG, Material, encoded, to_linear, to_srgb
-from ...geometry.convex import area_vectors
-from ...geometry.transforms import Array
+from ...asset.shapes.materials import JPEG, PNG, PbrMaterial, encoded
+from ...asset.shapes.meshing import Visual
+from ...geometry.arrays import Array
+from ...geometry.color import to_linear, to_srgb
+from ...geometry.meshes import area_vectors
+from ..rna import pixel_rows
 from .shaders import Value, is_srgb
 
 GLASS_OPACITY = 0.25  # No export format has refraction, so clear glass is drawn this opaque.
@@ -27,13 +29,6 @@ class Map(NamedTuple):
 
 Channels = dict[str, Array | Map]
 """Each a linear RGB constant or a map."""
-
-
-def pixel_rows(image: Any) -> Array:
-    """Top row first."""
-    pixels = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(pixels)
-    return pixels.reshape(image.size[1], image.size[0], -1)[::-1]
 
 
 def levels(values: Array, *, srgb: bool) -> Array:
@@ -67,7 +62,7 @@ def _opened(image: Any) -> Map:
     return Map(Image.fromarray(np.dstack([color, levels(rows[..., 3], srgb=False)])))
 
 
-def material_of(name: str, channels: Channels, *, double_sided: bool) -> Material:
+def material_of(name: str, channels: Channels, *, double_sided: bool) -> PbrMaterial:
     """The values that maps replace are left for `with_averages`."""
     maps = {key: value for key, value in channels.items() if isinstance(value, Map)}
     values = {key: np.ones(3) if isinstance(value, Map) else value for key, value in channels.items()}
@@ -76,7 +71,7 @@ def material_of(name: str, channels: Channels, *, double_sided: bool) -> Materia
     clarity = 1 - (1 - GLASS_OPACITY) * values["transmission"][0].clip(0, 1)
     glows = values["emission"].any() and values["strength"].any()
     peak = max(values["emission"].max(), 1)
-    material = Material(
+    material = PbrMaterial(
         name,
         tuple(values["color"].clip(0, 1).tolist()),
         roughness=float(values["roughness"][0].clip(0, 1)),
@@ -102,7 +97,7 @@ def _grey_file(found: Map | None) -> bytes | None:
     return None if found is None else encoded(found.image.getchannel(0))
 
 
-def _with_alpha(material: Material, maps: dict[str, Map], clarity: float) -> Material:
+def _with_alpha(material: PbrMaterial, maps: dict[str, Map], clarity: float) -> PbrMaterial:
     alpha = maps["alpha"].image.getchannel(0).point(lambda level: round(level * clarity))
     used = np.flatnonzero(alpha.histogram())
     if len(used) == 1:
@@ -115,7 +110,7 @@ def _with_alpha(material: Material, maps: dict[str, Map], clarity: float) -> Mat
     return replace(material, texture=encoded(image), alpha="mask" if [*used] == [0, 255] else "blend")
 
 
-def with_averages(material: Material, visuals: list[Visual]) -> Material:
+def with_averages(material: PbrMaterial, visuals: list[Visual]) -> PbrMaterial:
     """Each map's average over these surfaces, for the viewers that show no maps."""
     files = {"color": material.texture, **material.maps}
     files.pop("normal", None)

@@ -14,10 +14,12 @@ from PIL import Image
 
 from ....schemas.assembly import RenderViews, View
 from ....schemas.base import write_atomic
-from ...asset.mechanics.kinematics import forward, photo_values
-from ...asset.parts.model import Asset
+from ...asset.assembly.model import Asset
+from ...asset.parts.kinematics import forward, photo_values
 from ...asset.shapes.materials import png
-from ...geometry.transforms import Array, Z, apply, euler, listed, rigid, rotation, span
+from ...geometry.arrays import Array, listed
+from ...geometry.boxes import aabb
+from ...geometry.transforms import Z, apply, euler, rigid, rotation
 from .. import rna
 from ..files import save_copy
 from ..render.capture import border, save_last_render
@@ -64,7 +66,7 @@ def standard_views(asset: Asset, values: Mapping[str, float], *, size: int) -> l
     views = []
     for name, angles in _DIRECTIONS.items():
         axes = rotation(angles)
-        center = span(points @ axes).mean(0)
+        center = aabb(points @ axes).mean(0)
         seen = points @ axes - center
         reach = 1.1 * np.abs(seen[:, :2]).max(1)
         distance = (seen[:, 2] + reach * _LENS / 18).max()
@@ -115,7 +117,7 @@ def _window(scene: Any, rig: Rig) -> list[int]:
     size = np.array([scene.render.resolution_x, scene.render.resolution_y])
     objects: list[Any] = [bpy.data.objects[name] for name in rig.objects.values()]
     corners = [one.matrix_world @ Vector(corner) for one in objects for corner in one.bound_box]
-    low, high = span(np.array([world_to_camera_view(scene, scene.camera, corner) for corner in corners]))
+    low, high = aabb(np.array([world_to_camera_view(scene, scene.camera, corner) for corner in corners]))
     start, end = np.array([[low[0], 1 - high[1]], [high[0], 1 - low[1]]]) * size + [[-_MARGIN], [_MARGIN]]
     start, end = np.clip([start, end], 0, size).astype(int)
     return (

@@ -46,7 +46,7 @@ def check_file(
             raise InputError(f"{reference.name} holds no mesh to compare with.")
     checks, parts, shapes = _glb_numbers(path) if suffix == ".glb" else [], {}, set()
     if suffix in USD:
-        from ...checks.usd_file import UsdFile
+        from ...asset.checks.usd_file import UsdFile
 
         stage("Sweeping joints")
         usd = UsdFile(path)

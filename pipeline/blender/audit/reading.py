@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...checks.mesh import Item, Mesh
+from ...checks.mesh import CheckedObject, MeshArrays
 from .. import meshes, rna
 from ..render.visibility import as_rendered, rendered
 from ..space import SURFACES
@@ -26,13 +26,13 @@ class Reading:
     def __init__(self, scene: Any, depsgraph: Any) -> None:
         self.objects = {obj.name: obj for obj in rendered(scene)}
         self.to_metres = np.diag([metres_per_unit(scene)] * 3 + [1])
-        self.sources: dict[Mesh, list[Any]] = {}
+        self.sources: dict[MeshArrays, list[Any]] = {}
         """The objects that each mesh belongs to."""
-        self.materials: dict[Mesh, list[Any]] = {}
-        self.slots: dict[Mesh, np.ndarray] = {}
-        self._known: dict[int, Mesh] = {}
+        self.materials: dict[MeshArrays, list[Any]] = {}
+        self.slots: dict[MeshArrays, np.ndarray] = {}
+        self._known: dict[int, MeshArrays] = {}
         items = {
-            name: Item(name, parent=obj.parent and obj.parent.name, joint_type=obj.get("joint_type"))
+            name: CheckedObject(name, parent=obj.parent and obj.parent.name, joint_type=obj.get("joint_type"))
             for name, obj in self.objects.items()
             if obj.type in (*SURFACES, "EMPTY", "ARMATURE")
         }
@@ -43,7 +43,7 @@ class Reading:
                 self._add(items[owner.name], instance.object, instance.matrix_world)
         self.items = list(items.values())
 
-    def _add(self, item: Item, obj: Any, matrix: Any) -> None:
+    def _add(self, item: CheckedObject, obj: Any, matrix: Any) -> None:
         if (mesh := self._known.get(key := obj.data.as_pointer())) is None:
             mesh = self._known[key] = meshes.arrays(obj.data)
             self.materials[mesh] = [slot.material and slot.material.original for slot in obj.material_slots]

@@ -11,8 +11,8 @@ from PIL.Image import Image
 from ....schemas.checks import Check
 from ...checks.pictures import check_render
 from .. import rna, space
-from ..asset.textures import pixel_rows
 from ..render import capture, framing, output
+from ..rna import pixel_rows
 
 SIDE = 160
 SAMPLES = 32

@@ -9,7 +9,7 @@ from ....schemas.checks import Check, Digest
 from ....schemas.spec import Spec
 from ...checks.assertions import check_spec
 from ...checks.equivalence import digest
-from ...checks.mesh import Item, Mesh
+from ...checks.mesh import CheckedObject, MeshArrays
 from ...checks.results import folded, gating, result
 from ...checks.support import check_support
 from ...checks.validity import check_meshes
@@ -33,7 +33,7 @@ def check_scene(
     ruled: Collection[str] = (),
     split: bool = False,
 ) -> list[Check]:
-    """With `gated`, the faults of other objects than those are only listed. `split` is as in `Mesh`."""
+    """With `gated`, the faults of other objects than those are only listed. `split` is as in `MeshArrays`."""
     with evaluated(scene) as depsgraph:
         reading = Reading(scene, depsgraph)
         for mesh in reading.sources:
@@ -48,7 +48,7 @@ def check_scene(
     return sorted(checks, key=lambda check: check.layer)
 
 
-def items_of(scene: Any) -> list[Item]:
+def items_of(scene: Any) -> list[CheckedObject]:
     with evaluated(scene) as depsgraph:
         return Reading(scene, depsgraph).items
 
@@ -63,7 +63,7 @@ def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None =
     Bevels and Booleans leave slivers that no render shows and that nobody could select.
     """
     owners: dict[str, Any] = {}
-    shown: dict[str, Mesh] = {}
+    shown: dict[str, MeshArrays] = {}
     for mesh, sources in reading.sources.items():
         obj = next((one for one in sources if gated is None or one.name in gated), sources[0])
         wanted = gated is None or obj.name in gated or len(mesh.triangle_faces) <= MOST_LISTED
@@ -91,7 +91,9 @@ def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None =
     return [*checks, *known, *_check_transforms(reading.items)]
 
 
-def _check_shown(shown: dict[str, Mesh], owners: dict[str, Any], eyes: dict[str, np.ndarray]) -> list[Check]:
+def _check_shown(
+    shown: dict[str, MeshArrays], owners: dict[str, Any], eyes: dict[str, np.ndarray]
+) -> list[Check]:
     checks = check_meshes(shown, eyes)
     modified = {check.subject for check in checks if not check.passed and owners[check.subject].modifiers}
     own = check_meshes({name: meshes.arrays(owners[name].data) for name in sorted(modified)}, eyes)
@@ -104,7 +106,7 @@ def _check_shown(shown: dict[str, Mesh], owners: dict[str, Any], eyes: dict[str,
     return checks
 
 
-def _check_transforms(items: list[Item]) -> list[Check]:
+def _check_transforms(items: list[CheckedObject]) -> list[Check]:
     checks = []
     for item in items:
         if item.shown:

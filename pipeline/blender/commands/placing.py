@@ -75,7 +75,7 @@ def stand_on(edit: Edit, command: c.StandOn) -> None:
 
 def place_at_pixel(edit: Edit, command: c.PlaceAtPixel) -> None:
     obj, depsgraph = edit.guard.object(command.object), edit.evaluated()
-    view = space.View(edit.scene, depsgraph, edit.frame)
+    view = space.SceneCamera(edit.scene, depsgraph, edit.frame)
     origin, direction = view.ray(command.pixel)
     if command.distance:
         anchor, goal = _middle, origin + direction * command.distance

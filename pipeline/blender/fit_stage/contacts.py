@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
+from ...geometry.arrays import Array
+from ...geometry.boxes import CORNER_SIGNS, contact_tolerance
 from ...geometry.convex import BOX_TRIANGLES
-from ...geometry.transforms import SIGNS
-from ...match.fit.protocol import Array
-from ..space import SURFACES, joined, transformed, world_mesh
+from ...geometry.meshes import concatenated
+from ...geometry.transforms import apply
+from ..space import SURFACES, world_mesh
 
-# Gaps and overlaps under this share of an object's radius count as touching.
+# Gaps and overlaps under this share of an object's middle extent count as touching.
 SLACK = 0.05
 MAX_TRIANGLES = 20_000
 # An instanced collection with more objects counts as a scatter.
@@ -45,9 +47,9 @@ class Solid:
     @cached_property
     def mesh(self) -> tuple[Array, Array]:
         pieces = [world_mesh(obj, matrix) for obj, matrix in self._pieces if obj.type in SURFACES]
-        points, triangles = joined(pieces)
+        points, triangles = concatenated(pieces)
         if not len(triangles):
-            return np.where(SIGNS > 0, self.high, self.low), BOX_TRIANGLES
+            return np.where(CORNER_SIGNS > 0, self.high, self.low), BOX_TRIANGLES
         return points, triangles
 
     @cached_property
@@ -69,7 +71,7 @@ class Contacts:
             owner = instance.parent if instance.is_instance else obj
             if obj.type in SURFACES and owner.name in wanted:
                 corners.setdefault(owner.name, []).append(
-                    transformed(instance.matrix_world, np.array(obj.bound_box))
+                    apply(np.array(instance.matrix_world), np.array(obj.bound_box))
                 )
                 owners[owner.name] = owner.original
                 if owner.instance_type == "COLLECTION":
@@ -93,9 +95,9 @@ class Contacts:
         return max(float(np.linalg.norm(high - low)) / 2, 1e-6)
 
     def slack(self, group: list[str]) -> float:
-        """The middle extent decides, so that a long shelf is not allowed a wide gap."""
+        """The widest gap or overlap that still counts as touching."""
         low, high = self.bounds(group)
-        return max(SLACK * float(np.median(high - low)), 1e-5)
+        return float(contact_tolerance(high - low, share=SLACK, least=1e-5))
 
     def near(self, group: list[str], margin: float) -> list[str]:
         low, high = self.bounds(group)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...match.fit.protocol import Array
+from ...geometry.arrays import Array
 from .overrides import Overrides
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...match.fit.protocol import Array
-from ..space import transformed
+from ...geometry.arrays import Array
+from ...geometry.transforms import apply
 
 # An object with more instances of one source, such as a scatter, is known by the box around them all.
 MOST_BOXES = 16
@@ -45,7 +45,7 @@ class ObjectIndex:
                 placed[source, owner].append((np.array(matrix), np.array(instance.object.bound_box)))
         for (source, owner), copies in placed.items():
             if len(copies) > MOST_BOXES:
-                copies = [(np.eye(4), np.vstack([transformed(*copy) for copy in copies]))]
+                copies = [(np.eye(4), np.vstack([apply(*copy) for copy in copies]))]
             self._boxes.setdefault(self.pass_indices[source], []).extend(
                 (owner, _to_unit_box(corners) @ np.linalg.pinv(matrix)) for matrix, corners in copies
             )
@@ -61,7 +61,7 @@ class ObjectIndex:
             least, owners = np.full(len(points), np.inf), np.zeros(len(points), np.int32)
             for owner, to_box in boxes:
                 to_owner = np.array(owner.evaluated_get(depsgraph).matrix_world.inverted_safe())
-                distance = np.abs(transformed(to_box @ to_owner, points)).max(axis=1)
+                distance = np.abs(apply(to_box @ to_owner, points)).max(axis=1)
                 nearer = distance < least
                 least[nearer], owners[nearer] = distance[nearer], self._ids[owner]
             objects[pixels] = owners

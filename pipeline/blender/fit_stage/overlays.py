@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...match.fit.protocol import Array, Frame, Shot
+from ...geometry.arrays import Array
+from ...match.fit.protocol import Frame, Shot
 from ...vision.imaging import resize
 
 

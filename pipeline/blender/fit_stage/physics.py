@@ -7,7 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from ...match.fit.protocol import Array, Footing
+from ...geometry.arrays import Array
+from ...match.fit.protocol import Footing
 from .contacts import DOWN, SIDES, Contacts, Hold
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...match.fit.protocol import Array
-from ...vision.view_transform import KNOTS, View, lattice
+from ...geometry.arrays import Array
+from ...vision.view_transform import KNOTS, ViewTransform, lattice
 from ..files import expose_bundled_modules
 from ..render import output
 from .grade import save_graded
@@ -40,7 +40,7 @@ def read_passes(path: Path) -> dict[str, Array]:
     }
 
 
-def bake_view(scene: Any, folder: Path) -> tuple[View, bool]:
+def bake_view(scene: Any, folder: Path) -> tuple[ViewTransform, bool]:
     """Let Blender itself convert a lattice of colours, which covers looks, curves and custom configs.
 
     Also says whether the table holds a colour grade from the compositor.
@@ -57,4 +57,4 @@ def bake_view(scene: Any, folder: Path) -> tuple[View, bool]:
         graded = save_graded(scene, image, path)
         if not graded:
             image.save_render(str(path), scene=scene)
-    return View(read_passes(path)[""]), graded
+    return ViewTransform(read_passes(path)[""]), graded

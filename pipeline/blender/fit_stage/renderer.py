@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from ...match.fit.protocol import SAMPLES, Array, Frame, Shot
+from ...vision.cameras import cropped_projection, far_plane
 from ...vision.imaging import size_of
 from .. import rna
 from ..render import framing, output, visibility
@@ -164,7 +165,7 @@ class Renderer:
             projection = np.array(eye.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **stretch))
         if shot.window:
             left, top, right, bottom = np.array(shot.window) / (size * 2)
-            projection = framing.narrowed(
+            projection = cropped_projection(
                 projection, np.array([left, 1 - bottom]), np.array([right, 1 - top])
             )
             size = size_of(passes["Combined"])
@@ -176,7 +177,7 @@ class Renderer:
             irradiance=(passes["DiffDir"] + passes["DiffInd"]) * exposure,
             albedo=passes["DiffCol"],
             normal=passes["Normal"],
-            position=np.where(sky, _far_plane(camera, projection, size), passes["Position"]),
+            position=np.where(sky, far_plane(camera, projection, size), passes["Position"]),
             objects=self._index.resolve(indices, passes["Position"], depsgraph),
             materials=passes["IndexMA"][..., 0].round().astype(np.int32),
             camera=camera,
@@ -233,10 +234,3 @@ class Renderer:
             self.layer.update()
             imitate_reach(self.scene, passes, self.groups)
         return passes
-
-
-def _far_plane(camera: Array, projection: Array, size: tuple[int, int]) -> Array:
-    x, y = np.meshgrid(*(((np.arange(n) + 0.5) * 2 / n - 1).astype(np.float32) for n in size))
-    inverse = (camera @ np.linalg.inv(projection)).astype(np.float32)
-    points = x[..., None] * inverse[:, 0] - y[..., None] * inverse[:, 1] + (inverse[:, 2] + inverse[:, 3])
-    return points[..., :3] / np.maximum(points[..., 3:], 1e-9)

@@ -16,7 +16,8 @@ from ....schemas.commands import Property, Set
 from ....schemas.errors import CommandError
 from ....schemas.fit import FitOptions
 from ....schemas.journal import Block
-from ...match.fit.protocol import Array, Footing, Frame, Key, Setting, Shot, Thing, Values
+from ...geometry.arrays import Array
+from ...match.fit.protocol import Footing, Frame, Key, Setting, Shot, Thing, Values
 from ...vision.imaging import resize, size_of, sized
 from .. import rna, space
 from ..render import capture, framing, output, simulations

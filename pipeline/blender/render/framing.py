@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-Size = tuple[int, int]
+from ...vision.cameras import cropped_projection
+from ...vision.imaging import Size
 
 # Aspect ratios that differ by less than this share are one, rounded to whole pixels at different sizes.
 ASPECT_TOLERANCE = 0.015
@@ -145,11 +146,4 @@ def projection(scene: Any, camera: Any, depsgraph: Any, size: Size) -> np.ndarra
     matrix = np.array(camera.calc_matrix_camera(depsgraph, x=width, y=height, scale_x=ratio))
     if not cropped:
         return matrix
-    return narrowed(matrix, *np.reshape(_crop(scene) or (), (2, 2)) / (width, height))
-
-
-def narrowed(matrix: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """The projection of a part of an image, between two corners given as shares from the bottom left."""
-    crop = np.diag([*1 / (high - low), 1, 1])
-    crop[:2, 3] = (1 - low - high) / (high - low)
-    return np.asarray(crop @ matrix)
+    return cropped_projection(matrix, *np.reshape(_crop(scene) or (), (2, 2)) / (width, height))

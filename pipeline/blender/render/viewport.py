@@ -84,7 +84,7 @@ def _drawn(scene: Any, size: tuple[int, int]) -> tuple[np.ndarray, float]:
     screen = gpu.types.GPUOffScreen(*size)
     try:
         with revisions.own_edit(scene), _as_rendered(scene, layer), rna.overridden(settings):
-            camera = space.View(scene, layer.depsgraph, size)
+            camera = space.SceneCamera(scene, layer.depsgraph, size)
             started = time.perf_counter()
             screen.draw_view3d(
                 scene, layer, view, region, camera.to_camera, camera.projection, do_color_management=True

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...geometry.arrays import Array
+from ...geometry.transforms import from_rotation_vector, to_rotation_vector
 from .edge_matching import Drawing, Outlines, search
 from .jacobian import clip_matrices
-from .parameters import ScalarParameter, orbit, rotation, rotation_vector
-from .protocol import Array, Frame
+from .parameters import ScalarParameter, orbit
+from .protocol import Frame
 from .unknowns import Term, Unknowns, focus_of, restricted, without
 
 # A move is: around and over the subject, pan and tilt (in half images), roll, zoom, and distance at the
@@ -67,6 +69,6 @@ def _moved(unknowns: Unknowns, x: Array, frame: Frame, subject: Array, moves: Ar
         position = subject + swing @ offset * np.exp(lens_zoom - zoom)[:, None]
         half_view = 1 / frame.projection[0, 0] / (np.linalg.norm(offset) if orthographic else 1)
         aim = np.stack([tilt * half_view, pan * half_view, roll], axis=1) @ frame.camera[:3, :3].T
-        turn = swing @ rotation(aim) @ pose.motion(x[span])[:3, :3]
-        states[:, span] = pose.coordinates(position, rotation_vector(turn))
+        turn = swing @ from_rotation_vector(aim) @ pose.motion(x[span])[:3, :3]
+        states[:, span] = pose.coordinates(position, to_rotation_vector(turn))
     return states

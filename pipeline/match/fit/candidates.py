@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision.imaging import blur, nearest, size_of
 from .descent import LEAST_PRICE
 from .objective import Look, Objective
-from .protocol import Array
 from .unknowns import Term
 
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision.imaging import blur, nearest, resize, size_of
 from .camera_search import with_lens_undone
 from .candidates import Suspects
 from .descent import Descent, misfit, price
 from .objective import COARSE, MEDIUM, Look, Objective
 from .proposals import Jumps
-from .protocol import Array, Stage
+from .protocol import Stage
 from .recognition import Recognizer
 from .unknowns import SOLID_ROLES, TONE_ROLES, Term, without
 

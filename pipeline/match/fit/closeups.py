@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision.imaging import size_of, surroundings
 from .change_review import pruned
 from .descent import Descent
 from .objective import Level, Look, Objective
 from .parameters import ring
-from .protocol import Array, Box, Frame, Shot
+from .protocol import Box, Frame, Shot
 from .unknowns import SOLID_ROLES, Term, Unknowns
 
 MOST_CLOSE_UPS = 10

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision.imaging import nearest, size_of
 from .jacobian import Jacobian
 from .objective import Look, Objective
 from .parameters import ScalarParameter
-from .protocol import Array
 from .stepwise_regression import Quadratic, solve
 from .unknowns import TONE_ROLES, Term
 

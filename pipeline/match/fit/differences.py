@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...asset.shapes.materials import to_linear
+from ...geometry.arrays import Array
+from ...geometry.color import to_linear
 from ...vision.imaging import Size, blur, box_of, nearest, resize, size_of
-from .protocol import Array
 
 WORKING_SIDE = 768
 MOST_OBJECTS = 16

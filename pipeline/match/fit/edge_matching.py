@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...vision.imaging import Size, blur, front_positions, project, resize
-from .protocol import Array, Frame
+from ...geometry.arrays import Array
+from ...vision.cameras import front_positions, project
+from ...vision.imaging import Size, blur, resize
+from .protocol import Frame
 
 # How far an outline may be from its match, in pixels, as the search narrows.
 TOLERANCES = (5.0, 3.2, 2.0, 1.3, 0.9)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .protocol import Array, Key, Setting, Values
+from ...geometry.arrays import Array
+from .protocol import Key, Setting, Values
 
 MOST_FINDINGS = 24
 

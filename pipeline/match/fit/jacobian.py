@@ -4,10 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from ...vision.imaging import front_positions, project, size_of, sized, surroundings
+from ...geometry.arrays import Array
+from ...vision.cameras import front_positions, project
+from ...vision.imaging import size_of, sized, surroundings
 from .objective import Look, Objective
 from .parameters import COLOR_FLOOR, ScalarParameter
-from .protocol import Array, Frame, Key, Shot
+from .protocol import Frame, Key, Shot
 from .unknowns import SOLID_ROLES, TONE_ROLES, Term, Unknowns
 
 # Probes have their own noise. Sharing the comparison's would steer the fit towards scenes with less of it.

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...geometry.arrays import Array
+from ...geometry.color import REC_601, REC_709
 from ...vision.imaging import blur, resize, sized
-from ...vision.view_transform import View, lattice
-from .protocol import Array, Key, Setting, Shot, Stage
+from ...vision.view_transform import ViewTransform, lattice
+from .protocol import Key, Setting, Shot, Stage
 from .restricted_stage import restricted_stage
 
 WIDTH = 96
@@ -14,14 +16,13 @@ WIDTH = 96
 COLORLESS, COLORFUL = 0.005, 0.02
 # The degree of the polynomial that gives a toned picture's colour from its brightness.
 TONE_CURVE_DEGREE = 4
-REC_601 = np.array([0.299, 0.587, 0.114], np.float32)
-REC_709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
+LUMA_601, LUMA_709 = REC_601.astype(np.float32), REC_709.astype(np.float32)
 GAMMA = 2.2
 # How programs turn display colours into grey.
 CONVERSIONS: list[Callable[[Array], Array]] = [
-    lambda color: color @ REC_601,
-    lambda color: color @ REC_709,
-    lambda color: (color**GAMMA @ REC_709) ** (1 / GAMMA),
+    lambda color: color @ LUMA_601,
+    lambda color: color @ LUMA_709,
+    lambda color: (color**GAMMA @ LUMA_709) ** (1 / GAMMA),
     lambda color: color.mean(axis=-1),
     lambda color: (color.max(axis=-1) + color.min(axis=-1)) / 2,
 ]
@@ -37,10 +38,10 @@ def in_grey(stage: Stage, image: Array) -> tuple[Stage, Array] | None:
     # One hue throughout may also be a white scene under tinted light, and then the tint is to be fitted.
     if (_rms(_chroma(render)) if _rms(_chroma(target)) < COLORLESS else _hue_variety(render)) < COLORFUL:
         return None
-    wanted = (target @ REC_601).ravel()
+    wanted = (target @ LUMA_601).ravel()
     convert = min(CONVERSIONS, key=lambda convert: _rms(_beyond_curve(wanted, convert(render).ravel())))
-    view = View(np.repeat(convert(stage.view(lattice()))[..., None], 3, axis=-1))
-    grey = np.repeat((image @ REC_601).round().astype(np.uint8)[..., None], 3, axis=-1)
+    view = ViewTransform(np.repeat(convert(stage.view(lattice()))[..., None], 3, axis=-1))
+    grey = np.repeat((image @ LUMA_601).round().astype(np.uint8)[..., None], 3, axis=-1)
     return restricted_stage(stage, _shows_in_grey, view), grey
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...vision.imaging import Size, blur, resize, size_of, sized
-from ...vision.view_transform import View
+from ...vision.view_transform import ViewTransform
 from .protocol import SAMPLES, Array, Box, Frame, Shot, Stage
 from .unknowns import Unknowns
 
@@ -67,7 +67,7 @@ class Picture:
     """The display values that `linear` leaves unexplained."""
 
     @classmethod
-    def of(cls, image: Array, view: View) -> "Picture":
+    def of(cls, image: Array, view: ViewTransform) -> "Picture":
         """From 8-bit display values."""
         return cls(image.astype(np.float32) / 255, *view.invert(image))
 
@@ -81,7 +81,7 @@ class Picture:
 class Target:
     """The target as a level sees it."""
 
-    def __init__(self, picture: Picture, view: View, level: Level) -> None:
+    def __init__(self, picture: Picture, view: ViewTransform, level: Level) -> None:
         self.level, self.view, image = level, view, picture.display
         aspect = image.shape[1] / image.shape[0]
         self.size, self.grid = sized(aspect, level.width), sized(aspect, level.grid)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.transforms import unit
-from .protocol import Array, Key, Setting, Stage, Thing, Values
+from ...geometry.arrays import Array
+from ...geometry.transforms import from_rotation_vector, rotation_between, unit
+from .protocol import Key, Setting, Stage, Thing, Values
 
 # Colours are fitted as log(value + this), so that a channel can reach and leave zero.
 COLOR_FLOOR = 0.02
@@ -62,10 +63,15 @@ class Pose:
 
     def motion(self, x: Array) -> Array:
         """World-space matrices for one or many sets of coordinates."""
-        linear = rotation(x[..., TURN] @ self.axes * self.angle) * np.exp(x[..., GROW, None, None])
+        linear = from_rotation_vector(x[..., TURN] @ self.axes * self.angle) * np.exp(
+            x[..., GROW, None, None]
+        )
         shift = x[..., SHIFT] @ self.axes * self.length
         if self.gaze:
-            linear = rotation(turn_between(self.axes[2], unit(self.axes[2] * self.gaze + shift))) @ linear
+            linear = (
+                from_rotation_vector(rotation_between(self.axes[2], unit(self.axes[2] * self.gaze + shift)))
+                @ linear
+            )
         if x[..., STRETCH].any():
             own = self.thing.matrix[:3, :3]
             linear = linear @ (own * np.exp(x[..., None, STRETCH])) @ np.linalg.pinv(own)
@@ -93,27 +99,6 @@ class Pose:
         return True
 
 
-def rotation(vector: Array) -> Array:
-    """Matrices from rotation vectors."""
-    angle = np.linalg.norm(vector, axis=-1)[..., None, None]
-    cross = np.cross(np.eye(3), vector[..., None, :])
-    return (
-        np.eye(3) + np.sinc(angle / np.pi) * cross + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * cross @ cross
-    )
-
-
-def rotation_vector(matrix: Array) -> Array:
-    """The inverse of `rotation`, short of half a turn."""
-    angle = np.arccos(np.clip((np.trace(matrix, axis1=-2, axis2=-1) - 1) / 2, -0.999, 1))
-    skew = (matrix - np.swapaxes(matrix, -1, -2))[..., [2, 0, 1], [1, 2, 0]]
-    return skew / (2 * np.sinc(angle / np.pi))[..., None]
-
-
-def turn_between(start: Array, ends: Array) -> Array:
-    """The shortest rotation vectors from one direction to others."""
-    return unit(np.cross(start, ends)) * np.arccos((ends @ start).clip(-1, 1))[..., None]
-
-
 def ring(count: int, radius: float) -> Array:
     angles = np.arange(count) * 2 * np.pi / count
     return radius * np.stack([np.cos(angles), np.sin(angles)], axis=1)
@@ -122,4 +107,6 @@ def ring(count: int, radius: float) -> Array:
 def orbit(offset: Array, around: Array, over: Array) -> Array:
     """Rotations that carry an offset around the vertical and over the top, by angles in radians."""
     level = unit(np.cross(offset, (0, 0, 1)) + np.array([1e-9, 0, 0]))
-    return rotation(around[..., None] * np.array([0, 0, 1])) @ rotation(over[..., None] * level)
+    return from_rotation_vector(around[..., None] * np.array([0, 0, 1])) @ from_rotation_vector(
+        over[..., None] * level
+    )

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.transforms import unit
+from ...geometry.arrays import Array
+from ...geometry.transforms import rotation_between, unit
 from ...vision.imaging import blur, nearest, resize, sized
 from .camera_search import viewpoints
 from .candidates import Suspects
 from .descent import Descent, misfit
 from .edge_matching import Drawing, Outlines, search
 from .objective import Look, Objective
-from .parameters import SHIFT, TURN, ScalarParameter, orbit, ring, turn_between
-from .protocol import Array, Frame, Shot
+from .parameters import SHIFT, TURN, ScalarParameter, orbit, ring
+from .protocol import Frame, Shot
 from .unknowns import REQUESTED_RELUCTANCE, Term, restricted, without
 
 SURVEY_WIDTH = 192
@@ -205,7 +206,7 @@ class Jumps:
         offset = motion[:3, :3] @ pose.pivot + motion[:3, 3] - self._unknowns.focus
         swing = orbit(motion[:3, :3] @ back if pose.thing.light_type == "SUN" else offset, *LIGHT_ORBITS.T)
         aim = swing @ motion[:3, :3] @ back
-        turn = turn_between(back, aim)
+        turn = rotation_between(back, aim)
         proposals = np.tile(x, (len(swing), 1))
         proposals[:, span] = pose.coordinates(self._unknowns.focus + swing @ offset, turn)
         if pose.gaze:

@@ -1,13 +1,11 @@
 """What the scene fit needs from a renderer, in plain arrays."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-from numpy.typing import NDArray
+from ...geometry.arrays import Array
+from ...vision.view_transform import ViewTransform
 
-from ...vision.view_transform import View
-
-Array = NDArray[Any]
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
@@ -106,7 +104,7 @@ class Stage(Protocol):
     material_ids: dict[str, int]
     lamps: set[str]
     """The keys of `Frame.lamps`."""
-    view: View
+    view: ViewTransform
     exact: bool
     """Whether `render` uses the scene's own engine. If not, `reference` does, slowly."""
     post_processed: bool

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ....schemas.fit import MatchQuality
+from ...geometry.arrays import Array
 from ...vision.imaging import blur, nearest, resize
 from .objective import FINE, Look, Objective
-from .protocol import Array, Stage
+from .protocol import Stage
 
 # The differences, in display values and beyond render noise, that a good match may have: over the whole
 # image, and in its worst spot.

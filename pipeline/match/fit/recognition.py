@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision import similarity
 from ...vision.imaging import blur, resize, sized
 from .camera_search import viewpoints
 from .edge_matching import Drawing, Outlines
 from .objective import Objective
 from .proposals import SURVEY_WIDTH
-from .protocol import Array, Shot
+from .protocol import Shot
 
 # In standard deviations, for edges and blobs together. The best of many cameras reaches 7 by chance.
 SIGNIFICANT = 10

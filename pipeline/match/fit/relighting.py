@@ -8,10 +8,11 @@ from itertools import zip_longest
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision import appearance
 from .objective import FINE, Look, Objective
 from .parameters import ScalarParameter
-from .protocol import Array, Shot
+from .protocol import Shot
 from .stepwise_regression import Quadratic, solve
 from .unknowns import Term
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision import appearance
 from ...vision.imaging import sized
 from .candidates import Suspects
@@ -15,7 +16,7 @@ from .change_review import JUDGED_SHARE, LARGE_SHARE, SEATED, Review, is_piece
 from .descent import Descent
 from .objective import COARSE, FINE, MEDIUM, ROUGH, Interrupted, Objective, Picture
 from .proposals import SURVEY_WIDTH, Jumps
-from .protocol import Array, Key, Setting, Shot, Stage, Values
+from .protocol import Key, Setting, Shot, Stage, Values
 from .recognition import Recognizer
 from .relighting import relit
 from .restricted_stage import restricted_stage

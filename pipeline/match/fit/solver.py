@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from .candidates import Suspects
 from .change_review import Review
 from .closeups import close_ups, refined
@@ -11,7 +12,7 @@ from .descent import LEAST_PRICE, Descent
 from .jacobian import Jacobian
 from .objective import CAREFUL, COARSE, FINAL, FINE, MEDIUM, ROUGH, Interrupted, Look, Objective, Picture
 from .proposals import Jumps
-from .protocol import Array, Stage, Values
+from .protocol import Stage, Values
 from .solution import Solution
 from .unknowns import SOLID_ROLES, TONE_ROLES, Term, without
 

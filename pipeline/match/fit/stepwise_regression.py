@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .protocol import Array
+from ...geometry.arrays import Array
 
 
 @dataclass(frozen=True)

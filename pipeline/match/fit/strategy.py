@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ....schemas.fit import MatchQuality
+from ...geometry.arrays import Array
 from . import quality
 from .monochrome import in_grey
 from .objective import MEDIUM, Objective, Picture
-from .protocol import Array, Stage, Values
+from .protocol import Stage, Values
 from .recognition import Recognizer, Sighting
 from .restrained import RestrainedSolver, without_solids
 from .solution import Solution

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...geometry.transforms import aim, unit
 from .parameters import COLOR_FLOOR, Pose, ScalarParameter
-from .protocol import Array, Frame, Key, Setting, Stage, Thing, Values
+from .protocol import Frame, Key, Setting, Stage, Thing, Values
 
 Role = Literal["camera", "lamp", "exposure", "light", "albedo", "material", "placement", "shape"]
 # The roles whose derivatives can be read from the passes of one render.

@@ -6,8 +6,9 @@ washes everything out, and drives the materials to black to make up for it.
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from ...vision.imaging import nearest, size_of, sized
-from .protocol import Array, Shot, Stage
+from .protocol import Shot, Stage
 
 PURE = 247
 LEAST_SHARE = 0.2

@@ -1,7 +1,7 @@
 """Parts that are wrong on purpose."""
 
 import numpy as np
-from design_loop.pipeline.geometry.transforms import listed
+from design_loop.pipeline.geometry.arrays import listed
 
 
 def stretched(parts, factors):

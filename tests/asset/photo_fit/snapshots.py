@@ -1,8 +1,10 @@
 """Quick photos of known parts, ray-cast without Blender and without the code under test."""
 
 import numpy as np
-from design_loop.pipeline.asset.mechanics.kinematics import forward, motions, photo_values, posed_corners
-from design_loop.pipeline.geometry.transforms import CORNERS, apply, box_frame, listed, rotation
+from design_loop.pipeline.asset.parts.boxes import CORNERS, box_frame
+from design_loop.pipeline.asset.parts.kinematics import forward, motions, photo_values, posed_corners
+from design_loop.pipeline.geometry.arrays import listed
+from design_loop.pipeline.geometry.transforms import apply, rotation
 from design_loop.schemas.assembly import View
 from design_loop.schemas.parts import Landmark, Parts
 from PIL import Image, ImageDraw, ImageFilter

@@ -5,22 +5,17 @@ import json
 
 import bpy
 import numpy as np
-from design_loop.pipeline.asset.mechanics.kinematics import photo_values, posed_corners
-from design_loop.pipeline.asset.mechanics.openings import closes, doors_over
-from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.assembly.build import build_asset
+from design_loop.pipeline.asset.parts.boxes import CORNERS, box_corners
+from design_loop.pipeline.asset.parts.extents import rest_bounds
+from design_loop.pipeline.asset.parts.kinematics import photo_values, posed_corners
+from design_loop.pipeline.asset.parts.openings import closes, doors_over
 from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
-from design_loop.pipeline.asset.photo_fit.camera import Pinhole
-from design_loop.pipeline.asset.shapes.extents import rest_bounds
 from design_loop.pipeline.blender.asset.rig import build_rig
-from design_loop.pipeline.geometry.transforms import (
-    CORNERS,
-    box_corners,
-    extent,
-    listed,
-    rotation,
-    span,
-    unit,
-)
+from design_loop.pipeline.geometry.arrays import listed
+from design_loop.pipeline.geometry.boxes import aabb, extent
+from design_loop.pipeline.geometry.transforms import rotation, unit
+from design_loop.pipeline.vision.cameras import Pinhole
 from design_loop.schemas.assembly import View
 from design_loop.schemas.parts import Landmark, Shape
 from guesses import stretched
@@ -45,13 +40,13 @@ def _render(case, name, clutter, random):
     bpy.ops.wm.read_homefile(use_empty=True)
     build_rig(asset, as_in_photo=True)
     guess = _guess(asset.parts, posed, view, random)
-    _surround(view, extent(span(list(posed.values()))).max(), clutter, random)
+    _surround(view, extent(aabb(list(posed.values()))).max(), clutter, random)
     bpy.context.scene.render.filepath = str(case.resolve() / "photo.jpg")
     bpy.ops.render.render(write_still=True)
     guess.write(case / "parts.json")
     truth = []
     for part in asset.parts.parts:
-        low, high = span(box_corners(part))
+        low, high = aabb(box_corners(part))
         row = {
             "name": part.name,
             "joint_type": part.joint_type,
@@ -105,8 +100,8 @@ def _product(name, random):
 def _view(points, random):
     angles = [90 - random.uniform(8, 32), 0, random.uniform(15, 50) * random.choice([-1, 1])]
     (width, height), lens, axes = SIZES[random.integers(3)], random.uniform(35, 90), rotation(angles)
-    middle = span(points @ axes).mean(0)
-    middle[:2] += random.normal(0, 0.03, 2) * extent(span(points)).max()
+    middle = aabb(points @ axes).mean(0)
+    middle[:2] += random.normal(0, 0.03, 2) * extent(aabb(points)).max()
     seen = points @ axes - middle
     reach = (np.abs(seen[:, :2]) / [width, height] * max(width, height)).max(1) * random.uniform(1.1, 1.5)
     location = axes @ (middle + np.array([0, 0, (seen[:, 2] + reach * lens / 18).max()]))

@@ -7,14 +7,15 @@ from unittest import mock
 import numpy as np
 import pytest
 from asset.gadgets import GADGETS
-from design_loop.pipeline.asset.mechanics.kinematics import with_joints
-from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.assembly.build import build_asset
+from design_loop.pipeline.asset.parts.boxes import box_corners
 from design_loop.pipeline.asset.parts.edits import pose_at_rest
+from design_loop.pipeline.asset.parts.extents import rest_bounds
+from design_loop.pipeline.asset.parts.kinematics import with_joints
 from design_loop.pipeline.asset.photo_fit import camera, solve
-from design_loop.pipeline.asset.photo_fit.raster import IdBuffer
+from design_loop.pipeline.asset.photo_fit.id_buffer import IdBuffer
 from design_loop.pipeline.asset.photo_fit.solve import fit_photo
-from design_loop.pipeline.asset.shapes.extents import rest_bounds
-from design_loop.pipeline.geometry.transforms import box_corners, extent, span
+from design_loop.pipeline.geometry.boxes import aabb, extent
 from design_loop.schemas.parts import Landmark, Parts, Shape
 from guesses import resized, stretched
 from PIL import Image
@@ -63,7 +64,7 @@ def test_landmarks_give_the_parts_and_the_camera(fit):
 
 
 def test_the_structure_survives(fit):
-    body, left, right = (span(box_corners(part)) for part in fit.parts.parts)
+    body, left, right = (aabb(box_corners(part)) for part in fit.parts.parts)
     assert extent(left) == pytest.approx(extent(right), abs=1e-4)
     assert left[1, 1] == pytest.approx(body[0, 1], abs=1e-3)
     assert fit.parts.named("left_door").joint.pivot[:2] == pytest.approx([left[0, 0], left[1, 1]], abs=1e-6)

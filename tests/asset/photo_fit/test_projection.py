@@ -4,12 +4,12 @@ import io
 
 import numpy as np
 import pytest
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.export.meshes import texture_file, write_meshes
-from design_loop.pipeline.asset.parts.build import build_asset
 from design_loop.pipeline.asset.photo_fit.details import find_details
 from design_loop.pipeline.asset.photo_fit.texture_projection import project_photo
 from design_loop.pipeline.vision.imaging import blur
-from design_loop.pipeline.vision.masks import blobs
+from design_loop.pipeline.vision.masks import label_regions
 from design_loop.schemas.parts import Shape
 from PIL import Image
 from snapshots import LABEL, VIEW, cupboard, snapshot
@@ -72,7 +72,7 @@ def test_shadows_and_handles_are_not_details():
 
 def test_blobs_follow_winding_shapes():
     mask = np.array([[c == "#" for c in row] for row in ("#.#.#", "#.#..", "###.#")])
-    assert blobs(mask).tolist() == [[1, 0, 1, 0, 2], [1, 0, 1, 0, 0], [1, 1, 1, 0, 3]]
+    assert label_regions(mask).tolist() == [[1, 0, 1, 0, 2], [1, 0, 1, 0, 0], [1, 1, 1, 0, 3]]
 
 
 def test_backdrop_at_the_edge_of_a_face_is_not_trim():

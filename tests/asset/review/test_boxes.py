@@ -5,9 +5,10 @@ import math
 import bpy
 import numpy as np
 import pytest
-from design_loop.pipeline.asset.mechanics.kinematics import motions, posed_corners
+from design_loop.pipeline.asset.parts.boxes import box_corners
+from design_loop.pipeline.asset.parts.kinematics import motions, posed_corners
 from design_loop.pipeline.asset.review import proxy_shapes, tags
-from design_loop.pipeline.geometry.transforms import apply, box_corners
+from design_loop.pipeline.geometry.transforms import apply
 from mathutils import Matrix, Vector
 
 

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from design_loop.pipeline.asset import worker_jobs, workflow
-from design_loop.pipeline.asset.mechanics.kinematics import posed_corners
+from design_loop.pipeline.asset.parts.boxes import CORNERS
 from design_loop.pipeline.asset.parts.corrections import differing
+from design_loop.pipeline.asset.parts.kinematics import posed_corners
 from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
-from design_loop.pipeline.asset.photo_fit.camera import Pinhole
 from design_loop.pipeline.asset.review import editing, refit
 from design_loop.pipeline.asset.review.corners import CornerPicker
-from design_loop.pipeline.geometry.transforms import CORNERS
 from design_loop.pipeline.runtime.tasks import ready
+from design_loop.pipeline.vision.cameras import Pinhole
 from design_loop.schemas.assembly import View
 from design_loop.schemas.parts import Parts
 from design_loop.schemas.photo import ReviewFit

@@ -2,8 +2,8 @@
 
 import pytest
 from design_loop.pipeline.asset.exit_rules import best, ending
-from design_loop.pipeline.asset.mechanics.kinematics import with_joints
 from design_loop.pipeline.asset.parts.corrections import corrected
+from design_loop.pipeline.asset.parts.kinematics import with_joints
 from design_loop.schemas.critique import Critique
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.parts import Parts

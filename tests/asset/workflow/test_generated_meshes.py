@@ -7,7 +7,7 @@ import math
 
 import bpy
 import pytest
-from design_loop.pipeline.asset.parts.build import build_asset
+from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.blender import files, space
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.schemas.parts import Parts

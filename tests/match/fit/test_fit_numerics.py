@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from design_loop.pipeline.geometry.transforms import from_rotation_vector, to_rotation_vector
 from design_loop.pipeline.match.fit.edge_matching import search
-from design_loop.pipeline.match.fit.parameters import ScalarParameter, rotation, rotation_vector
+from design_loop.pipeline.match.fit.parameters import ScalarParameter
 from design_loop.pipeline.match.fit.protocol import Key, Setting
 from design_loop.pipeline.match.fit.stepwise_regression import Quadratic, solve
 
@@ -43,8 +44,8 @@ def test_search_returns_distinct_peaks_best_first():
 
 def test_rotation_vectors_round_trip():
     vectors = np.array([[0, 0, 0], [0, 0, np.pi / 2], [0.3, -1, 2]])
-    assert rotation(vectors[1]) @ [1, 0, 0] == pytest.approx([0, 1, 0])
-    assert rotation_vector(rotation(vectors)) == pytest.approx(vectors)
+    assert from_rotation_vector(vectors[1]) @ [1, 0, 0] == pytest.approx([0, 1, 0])
+    assert to_rotation_vector(from_rotation_vector(vectors)) == pytest.approx(vectors)
 
 
 def test_a_colour_can_reach_and_leave_zero_but_not_pass_one():

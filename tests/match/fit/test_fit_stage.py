@@ -2,9 +2,9 @@ import bpy
 import numpy as np
 import pytest
 from design_loop.pipeline.blender.fit_stage.scene_stage import staged
-from design_loop.pipeline.match.fit.parameters import rotation
+from design_loop.pipeline.geometry.transforms import from_rotation_vector
 from design_loop.pipeline.match.fit.protocol import Key, Shot
-from design_loop.pipeline.vision.imaging import project
+from design_loop.pipeline.vision.cameras import project
 from design_loop.schemas.fit import FitOptions
 from support.scenes import changes, fingerprint
 
@@ -107,7 +107,7 @@ def test_a_world_motion_becomes_the_right_local_values(bench, mode):
     hat = bpy.data.objects["Hat"]
     hat.rotation_euler, hat.rotation_mode = (0.2, 0.4, 0.1), mode
     motion = np.eye(4)
-    motion[:3, :3], motion[:3, 3] = 1.2 * rotation(np.array([0.1, -0.2, 0.5])), (0.3, 0.1, 0)
+    motion[:3, :3], motion[:3, 3] = 1.2 * from_rotation_vector(np.array([0.1, -0.2, 0.5])), (0.3, 0.1, 0)
     with stage(bench) as mirror:
         wanted = motion @ mirror.things["Hat"].matrix
         mirror.render(mirror.moved("Hat", motion), SHOT)

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from pxr import Usd, UsdGeom
 
-from ..asset.shapes.materials import Material
-from ..asset.shapes.meshing import shaded
-from ..asset.shapes.voxels import decompose
-from ..geometry.convex import Convex, cuboid, hull
-from ..geometry.surfaces import lathe
-from ..geometry.transforms import Array, apply, around, rigid, unit
+from ...geometry.arrays import Array
+from ...geometry.boxes import centered_box
+from ...geometry.convex import Convex, cuboid, hull
+from ...geometry.meshes import compacted, has_area
+from ...geometry.surfaces import lathe
+from ...geometry.transforms import apply, rigid, unit
+from ...geometry.voxels import decompose
 
 _HULLED = ("convexHull", "boundingCube", "boundingSphere")
 
@@ -24,7 +25,7 @@ def colliders_of(prim: Any, world: Array) -> list[Convex]:
     if prim.IsA(UsdGeom.Cube):
         axes, sizes = unit(world[:3, :3].T).T, np.linalg.norm(world[:3, :3], axis=0)
         axes[:, 0] *= np.sign(np.linalg.det(axes))
-        return [cuboid(around(sizes * value("size")), rigid(axes, world[:3, 3]))]
+        return [cuboid(centered_box(sizes * value("size")), rigid(axes, world[:3, 3]))]
     if prim.IsA(UsdGeom.Mesh):
         points = apply(world, np.array(value("points") or []).reshape(-1, 3))
         counts, corners = (np.array(value(f"faceVertex{key}") or [], int) for key in ("Counts", "Indices"))
@@ -39,7 +40,7 @@ def colliders_of(prim: Any, world: Array) -> list[Convex]:
             return [solid]
         faces = np.split(corners, np.cumsum(counts)[:-1])
         triangles = np.array([face[[0, k, k + 1]] for face in faces for k in range(1, len(face) - 1)])
-        return decompose(shaded(points, triangles, Material("collider", (0, 0, 0))))
+        return decompose(*compacted(points, triangles[has_area(points, triangles)]))
     if not (radius := prim.HasAttribute("radius") and value("radius")):
         return []
     half = value("height") / 2 if prim.HasAttribute("height") else 0

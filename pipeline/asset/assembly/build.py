@@ -4,27 +4,28 @@ from collections.abc import Callable, Mapping
 
 from ....schemas.errors import InputError
 from ....schemas.parts import Kind, Parts
-from ...geometry.transforms import box_frame, rigid
+from ...geometry.transforms import rigid
 from ..mechanics.collisions import CollisionChecker
 from ..mechanics.joint_limits import settle_ranges
-from ..mechanics.kinematics import motions, with_joints
-from ..mechanics.openings import closes
 from ..mechanics.physics import dynamics_of, inertial_of, with_spring
 from ..mechanics.settle import settle_boxes
+from ..parts.boxes import box_frame
+from ..parts.kinematics import motions, with_joints
+from ..parts.openings import closes
+from ..parts.recipes import with_shapes
 from ..shapes import fittings
 from ..shapes.bodies import draw_body
 from ..shapes.brackets import join_pieces, make_brackets
 from ..shapes.fronts import draw_drawer, draw_panel
-from ..shapes.imported_meshes import draw_foreign
-from ..shapes.part_builder import Sketch
+from ..shapes.imported_meshes import ImportedMesh, draw_foreign
+from ..shapes.part_builder import PartBuilder
 from ..shapes.pieces import draw_pieces
-from ..shapes.recipes import with_shapes
 from ..shapes.sockets import free_doors, make_sockets
 from ..shapes.trim import draw_controls
-from .model import Asset, ForeignMesh, Link, identifiers
+from .model import Asset, RigidLink, identifiers
 
 _HAIR = 5e-5
-_DRAW: dict[Kind | None, Callable[[Sketch, Parts], None]] = {
+_DRAW: dict[Kind | None, Callable[[PartBuilder, Parts], None]] = {
     "body": draw_body,
     "panel": draw_panel,
     "drawer": draw_drawer,
@@ -41,7 +42,7 @@ _DRAW: dict[Kind | None, Callable[[Sketch, Parts], None]] = {
 
 
 def build_asset(
-    given: Parts, meshes: Mapping[str, ForeignMesh] | None = None, *, settle: bool = True
+    given: Parts, meshes: Mapping[str, ImportedMesh] | None = None, *, settle: bool = True
 ) -> Asset:
     """Parts without a mesh get procedural shapes. Without settling, every number stays as given."""
     meshes = meshes or {}
@@ -50,7 +51,7 @@ def build_asset(
     parts = with_shapes(given)
     parts, notes = settle_boxes(parts) if settle else (with_joints(parts), [])
     joints = motions(parts)
-    sketches = {part.name: Sketch(part) for part in parts.subtree()}
+    sketches = {part.name: PartBuilder(part) for part in parts.subtree()}
     fits = {}
     for name, sketch in sketches.items():
         if name in meshes:
@@ -74,7 +75,7 @@ def build_asset(
         # Links of one width overlap at their hinge, where faces in one plane would flicker.
         hinged = hosts and joints[name].type == "revolute" and name not in meshes
         aside = rigid(offset=joints[name].axis * _HAIR * len(carried) * bool(hinged))
-        links[name] = Link(
+        links[name] = RigidLink(
             part=sketch.part,
             id=safe,
             motion=joints[name],
@@ -87,11 +88,11 @@ def build_asset(
         )
     asset = Asset(parts, links, notes)
     for lid in asset.linkages:
-        lid.dynamics = with_spring(lid)
+        lid.dynamics = with_spring(lid.motion, lid.inertial, lid.dynamics)
     return asset
 
 
-def _draw(sketch: Sketch, parts: Parts, *, hollow_parent: bool) -> None:
+def _draw(sketch: PartBuilder, parts: Parts, *, hollow_parent: bool) -> None:
     shape = sketch.shape
     if not hollow_parent and shape.kind == "panel":
         shape.shelves = 0  # door bins need a cavity whose size is known

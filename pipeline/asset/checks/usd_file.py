@@ -11,31 +11,19 @@ from typing import Any
 import numpy as np
 from pxr import Gf, Tf, Usd, UsdGeom, UsdPhysics, UsdUtils
 
-from ...schemas.assembly import Assembly
-from ...schemas.base import read_json, short_folder
-from ...schemas.checks import Check
-from ...schemas.errors import InputError
-from ...schemas.naming import Category
-from ...schemas.parts import MAX_PARTS, MIN_SIZE, Joint, Part, Parts
-from ..asset.checks.joints import Body, check_mechanism
-from ..asset.mechanics.kinematics import motions
-from ..geometry.convex import Convex, spans
-from ..geometry.transforms import (
-    Array,
-    X,
-    apply,
-    euler,
-    extent,
-    grown,
-    listed,
-    meets,
-    rigid,
-    rotation,
-    span,
-    turn,
-    unit,
-)
-from .results import assumption, result
+from ....schemas.assembly import Assembly
+from ....schemas.base import read_json, short_folder
+from ....schemas.checks import Check
+from ....schemas.errors import InputError
+from ....schemas.naming import Category
+from ....schemas.parts import MAX_PARTS, MIN_SIZE, Joint, Part, Parts
+from ...checks.results import assumption, result
+from ...geometry.arrays import Array, listed
+from ...geometry.boxes import aabb, extent, grown, overlaps
+from ...geometry.convex import Convex, aabbs
+from ...geometry.transforms import X, apply, euler, rigid, rotation, rotation_about, unit
+from ..parts.kinematics import motions
+from .joints import Body, check_mechanism
 from .usd_colliders import colliders_of
 
 _TOLERANCE = 1e-3
@@ -52,7 +40,7 @@ class UsdFile:
             raise InputError(f"{path.name} is not a USD file that can be read.") from None
         self.path, self.faults = path, list[str]()
         self.prims = list(self.stage.Traverse(Usd.TraverseInstanceProxies()))
-        upright = turn(X, 90 * (UsdGeom.GetStageUpAxis(self.stage) == "Y"))
+        upright = rotation_about(X, 90 * (UsdGeom.GetStageUpAxis(self.stage) == "Y"))
         self.metres = UsdGeom.GetStageMetersPerUnit(self.stage)
         self._to_world = rigid(upright * self.metres)
         self.parts: dict[str, Part] = {}
@@ -92,8 +80,8 @@ class UsdFile:
         for name, motion in motions(whole).items():
             # The file does not say which parts sit in sockets, or which colliders stand for one mesh.
             host = motion.parent or name
-            own, hosts = (span(spans(solids[bodies[one]])) for one in (name, host))
-            socketed = meets(grown(own, _SOCKET * motion.moves), hosts)
+            own, hosts = (aabb(aabbs(solids[bodies[one]])) for one in (name, host))
+            socketed = overlaps(grown(own, _SOCKET * motion.moves), hosts)
             found[name] = Body(whole.named(name), motion, solids[bodies[name]], [name, *[host] * socketed])
         return [*check_mechanism(whole, found), *self._assumptions(whole)]
 
@@ -222,7 +210,7 @@ class UsdFile:
 
 def _boxed(solids: list[Convex]) -> dict[str, Any]:
     """A body's main box, without its small fittings, turned as its largest collider is."""
-    boxes = spans(solids)
+    boxes = aabbs(solids)
     faces = np.sort(boxes[:, 1] - boxes[:, 0], axis=1)[:, 1:].prod(1)
     frame = solids[int(np.argmax(faces))].frame
     axes = np.eye(3) if frame is None else frame[:3, :3]
@@ -230,7 +218,7 @@ def _boxed(solids: list[Convex]) -> dict[str, Any]:
     quarters = (rotation(angles) for angles in itertools.product((0, 90, 180, 270), repeat=3))
     axes = max((axes @ quarter for quarter in quarters), key=np.trace)
     main = [solid.points for solid, face in zip(solids, faces, strict=True) if face >= 0.2 * faces.max()]
-    box = span(np.vstack(main) @ axes)
+    box = aabb(np.vstack(main) @ axes)
     size, center = np.maximum(extent(box), MIN_SIZE), axes @ box.mean(0)
     return {"world_size": listed(size), "world_center": listed(center), "euler_deg": listed(euler(axes))}
 

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ..geometry.transforms import unit
-from .crossings import cross, dot
-from .search import BVH, among, boxes_of, cells
+from .arrays import Array, cell_hashes, cross, dot, in_sorted
+from .boxes import triangle_boxes
+from .bvh import BVH
+from .transforms import unit
 
 _PROBES = 24
 
 
-def to_triangles(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+def to_triangles(points: Array, corners: Array) -> Array:
     """From each point to its own triangle."""
     normal = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     over, nearest = np.ones(len(points), bool), np.full(len(points), np.inf)
@@ -21,9 +22,9 @@ def to_triangles(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return np.where(over, np.abs(dot(points - corners[:, 0], unit(normal))), np.sqrt(nearest))
 
 
-def to_surface(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+def to_surface(points: Array, corners: Array) -> Array:
     """For a few points. Of the triangles, only those whose boxes are nearest are measured."""
-    low, high = boxes_of(corners)
+    low, high = triangle_boxes(corners)
     found, most = [], min(64, len(corners))
     for point in points:
         beyond = np.maximum(np.maximum(low - point, point - high), 0)
@@ -32,7 +33,7 @@ def to_surface(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return np.array(found)
 
 
-def encloses(corners: np.ndarray, point: np.ndarray) -> bool:
+def encloses(corners: Array, point: Array) -> bool:
     """By the solid angle that the surface fills, so that a small hole does not matter."""
     a, b, c = unit(corners - point).transpose(1, 0, 2)
     return bool(
@@ -40,24 +41,24 @@ def encloses(corners: np.ndarray, point: np.ndarray) -> bool:
     )
 
 
-def outermost(points: np.ndarray) -> np.ndarray:
+def outermost(points: Array) -> Array:
     """A few of the points: the extremes along each axis, and some from all over."""
     spaced = np.linspace(0, len(points) - 1, _PROBES - 6).astype(int)
     return points[np.unique(np.r_[points.argmin(0), points.argmax(0), spaced])]
 
 
-def twinned(points: np.ndarray, others: np.ndarray, tolerance: float) -> np.ndarray:
+def twinned(points: Array, others: Array, tolerance: float) -> Array:
     """Points that have one of the others within the tolerance. It is quick, and may miss some."""
-    return among(cells(points, tolerance / 2), np.sort(cells(others, tolerance / 2)))
+    return in_sorted(cell_hashes(points, tolerance / 2), np.sort(cell_hashes(others, tolerance / 2)))
 
 
-def straying(points: np.ndarray, corners: np.ndarray, tolerance: float) -> tuple[int, float]:
+def straying(points: Array, corners: Array, tolerance: float) -> tuple[int, float]:
     """How many points are farther than the tolerance from the surface, and about how far the farthest is."""
     if not len(points):
         return 0, 0.0
     origin = points.mean(0)  # The trees are in single precision.
     points, corners, distances = points - origin, corners - origin, np.full(len(points), np.inf)
-    for i, j in BVH(points, points).pairs(BVH(*boxes_of(corners)), tolerance):
+    for i, j in BVH(points, points).pairs(BVH(*triangle_boxes(corners)), tolerance):
         i, j = i[open_ := distances[i] > tolerance], j[open_]
         np.minimum.at(distances, i, to_triangles(points[i], corners[j]))
     far = points[distances > tolerance]
@@ -66,7 +67,7 @@ def straying(points: np.ndarray, corners: np.ndarray, tolerance: float) -> tuple
     return len(far), max(float(to_surface(outermost(far), corners).max()), tolerance * 1.001)
 
 
-def within(a: np.ndarray, b: np.ndarray, gap: float) -> bool:
+def within(a: Array, b: Array, gap: float) -> bool:
     """Whether in any of these pairs the triangles come within the gap, by separating axes."""
     for start in range(0, len(a), 2_000):
         p, q = a[start : start + 2_000], b[start : start + 2_000]

@@ -2,22 +2,21 @@
 
 import numpy as np
 
-from ...geometry.convex import Convex, area_vectors, cuboid, hull
-from ...geometry.transforms import Array, extent, grown, span
-from ..parts.model import Visual
-from .blocks import merge_cells
-from .meshing import surface_samples
+from .arrays import Array
+from .boxes import aabb, extent, grown
+from .convex import Convex, cuboid, hull
+from .meshes import area_vectors, surface_samples
 
 MAX_BOXES = 96
 _THINNEST = 0.002
 
 
-def decompose(visual: Visual, *, most: int = MAX_BOXES) -> list[Convex]:
+def decompose(vertices: Array, triangles: Array, *, most: int = MAX_BOXES) -> list[Convex]:
     """One hull if the mesh is convex, otherwise boxes that hug its surface."""
-    bounds = span(visual.points)
-    if whole := _if_convex(visual, bounds):
+    bounds = aabb(vertices)
+    if whole := _if_convex(vertices, triangles, bounds):
         return [whole]
-    points = surface_samples(visual, extent(bounds).max() / 24)
+    points = surface_samples(vertices, triangles, extent(bounds).max() / 24)
     for cells in (24, 16, 11, 8, 5, 3, 1):
         shape = np.clip(np.ceil(extent(bounds) / extent(bounds).max() * cells), min(cells, 6), None).astype(
             int
@@ -35,7 +34,7 @@ def decompose(visual: Visual, *, most: int = MAX_BOXES) -> list[Convex]:
         # Shrink each box to the surface in it, except where solid interior carries on beyond it.
         own = points[((indices >= group[0]) & (indices < group[1])).all(1)]
         core = np.argwhere((filled & ~skin)[tuple(map(slice, *group))]) + group[0]
-        box = span(np.vstack([own, bounds[0] + core * step, bounds[0] + (core + 1) * step]))
+        box = aabb(np.vstack([own, bounds[0] + core * step, bounds[0] + (core + 1) * step]))
         boxes.append(_thick(box))
     return boxes
 
@@ -44,13 +43,13 @@ def _thick(box: Array) -> Convex:
     return cuboid(grown(box, np.clip(_THINNEST - extent(box), 0, None) / 2))
 
 
-def _if_convex(visual: Visual, bounds: Array) -> Convex | None:
-    solid = hull(visual.points, most=32)
+def _if_convex(vertices: Array, triangles: Array, bounds: Array) -> Convex | None:
+    solid = hull(vertices, most=32)
     if solid is None:
         return _thick(bounds)
-    areas = np.linalg.norm(area_vectors(visual.points, visual.triangles), axis=1)
+    areas = np.linalg.norm(area_vectors(vertices, triangles), axis=1)
     picked = np.searchsorted(np.cumsum(areas), np.linspace(0.0001, 0.9999, 4000) * areas.sum())
-    middles = visual.points[visual.triangles[picked]].mean(1)
+    middles = vertices[triangles[picked]].mean(1)
     offsets = np.einsum("ij,ij->i", solid.face_normals, solid.points[solid.triangles[:, 0]])
     sunk = (offsets - middles @ solid.face_normals.T).min(1) > 0.03 * extent(bounds).min()
     outside = np.linalg.norm(area_vectors(solid.points, solid.triangles), axis=1).sum()
@@ -69,3 +68,24 @@ def _fill(skin: Array) -> Array:
             np.maximum.accumulate(np.flip(skin, axis), axis), axis
         )
     return filled
+
+
+def merge_cells(filled: Array) -> list[Array]:
+    """Cover the filled cells with few boxes that do not overlap, as lower and upper indices."""
+    return min((_greedy_boxes(filled.copy(), order) for order in ((0, 1, 2), (2, 1, 0), (1, 2, 0))), key=len)
+
+
+def _greedy_boxes(left: Array, order: tuple[int, ...]) -> list[Array]:
+    boxes = []
+    while left.any():
+        low = [int(index) for index in np.unravel_index(left.argmax(), left.shape)]
+        high = [index + 1 for index in low]
+        for axis in order:
+            while high[axis] < left.shape[axis]:
+                high[axis] += 1
+                if not left[tuple(map(slice, low, high))].all():
+                    high[axis] -= 1
+                    break
+        left[tuple(map(slice, low, high))] = False
+        boxes.append(np.array([low, high]))
+    return boxes

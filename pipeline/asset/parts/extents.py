@@ -3,26 +3,28 @@
 import numpy as np
 
 from ....schemas.parts import Part, Parts
+from ...geometry.arrays import Array
+from ...geometry.boxes import CORNER_SIGNS, aabb
 from ...geometry.surfaces import lathe
-from ...geometry.transforms import SIGNS, Array, apply, box_frame, span
-from .part_builder import filling
+from ...geometry.transforms import apply
+from .boxes import box_frame
 from .pieces import piece_surfaces
-from .revolved import is_turned, turned
+from .revolved import is_turned, lathe_to_box, turned
 
 
 def outline(parts: Parts, part: Part) -> Array:
     """Points whose hull holds the part, along its own axes and as shares of its box, from -0.5 to 0.5."""
     if is_turned(parts, part):
         axis, profile = turned(parts, part)
-        own = apply(filling(np.ones(3), axis), lathe(profile, 24).vertices)
+        own = apply(lathe_to_box(np.ones(3), axis), lathe(profile, 24).vertices)
     else:
-        own = SIGNS[: 0 if part.shape and part.shape.kind == "custom" else 8] / 2
+        own = CORNER_SIGNS[: 0 if part.shape and part.shape.kind == "custom" else 8] / 2
     return np.vstack([own, *(piece.vertices / part.world_size for piece in piece_surfaces(part))])
 
 
 def part_bounds(parts: Parts, part: Part) -> Array:
-    return span(apply(box_frame(part), outline(parts, part) * part.world_size))
+    return aabb(apply(box_frame(part), outline(parts, part) * part.world_size))
 
 
 def rest_bounds(parts: Parts) -> Array:
-    return span([part_bounds(parts, part) for part in parts.parts])
+    return aabb([part_bounds(parts, part) for part in parts.parts])

@@ -6,24 +6,10 @@ from typing import Literal
 import numpy as np
 
 from ....schemas.parts import Part, Parts
-from ...geometry.transforms import (
-    Array,
-    apply,
-    around,
-    bounds_in,
-    box_corners,
-    box_frame,
-    common,
-    extent,
-    facing,
-    grown,
-    meets,
-    nearest_axis,
-    rigid,
-    rotation,
-    span,
-    spliced,
-)
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb, centered_box, extent, grown, intersection, overlaps, with_interval
+from ...geometry.transforms import apply, facing, nearest_axis, rigid, rotation
+from .boxes import bounds_in, box_corners, box_frame
 from .kinematics import motion_of, opening_sign
 from .roles import is_door, is_round, is_slider, kind_of, outward, share_inside
 
@@ -46,7 +32,7 @@ class Opening:
     """What a flush door or drawer front takes out of the body."""
 
     def seen_from(self, frame: Array, box: Array) -> Array:
-        return span(apply(np.linalg.inv(frame) @ self.frame, box))
+        return aabb(apply(np.linalg.inv(frame) @ self.frame, box))
 
 
 def wall_of(parts: Parts, body: Part) -> float:
@@ -75,7 +61,7 @@ def free_height(parts: Parts, body: Part) -> tuple[float, float]:
     """The room below the lowest and above the highest door or drawer."""
     fronts = [bounds_in(box_frame(body), p) for p in parts.children(body.name) if closes(parts, p)]
     half = body.world_size[2] / 2
-    return (float(span(fronts)[0, 2] + half), float(half - span(fronts)[1, 2])) if fronts else (0.0, 0.0)
+    return (float(aabb(fronts)[0, 2] + half), float(half - aabb(fronts)[1, 2])) if fronts else (0.0, 0.0)
 
 
 def closes(parts: Parts, part: Part) -> bool:
@@ -93,9 +79,9 @@ def side_frame(parts: Parts, part: Part) -> Array:
 
 def interior(parts: Parts, body: Part, frame: Array) -> Array:
     """All that could be hollow."""
-    box = grown(around(body.world_size), -wall_of(parts, body))
+    box = grown(centered_box(body.world_size), -wall_of(parts, body))
     box[0, 2] += base_height(parts, body)
-    return span(apply(np.linalg.inv(frame) @ box_frame(body), box))
+    return aabb(apply(np.linalg.inv(frame) @ box_frame(body), box))
 
 
 def doors_over(parts: Parts, part: Part) -> list[Part]:
@@ -110,7 +96,7 @@ def doors_over(parts: Parts, part: Part) -> list[Part]:
             continue
         frame = side_frame(parts, door)
         front, own = bounds_in(frame, door), bounds_in(frame, part)
-        shared = (extent(common(front, own)) / np.minimum(extent(own), extent(front)))[[0, 2]]
+        shared = (extent(intersection(front, own)) / np.minimum(extent(own), extent(front)))[[0, 2]]
         sideways = closes(parts, part) and not np.allclose(side_frame(parts, part), frame)
         behind = shared.min() > 0.3 and own[0, 1] > front[0, 1] + 0.4 * extent(front)[1]
         pokes_through = shared.min() > 0.8 and extent(own)[1] > 3 * extent(front)[1]
@@ -129,39 +115,41 @@ def opening_of(parts: Parts, part: Part) -> Opening | None:
     own, outer, inner = bounds_in(frame, part), bounds_in(frame, body), interior(parts, body, frame)
     wall, front = wall_of(parts, body), outer[0, 1] - 1
     if over or not closes(parts, part):
-        cavity = common(grown(own, CLEARANCE), spliced(inner, 1, front, inner[1, 1]))
+        cavity = intersection(grown(own, CLEARANCE), with_interval(inner, 1, front, inner[1, 1]))
         if part.joint_type == "prismatic":
             cavity[0, 1] = front
         return Opening(part, "inside", frame, own, cavity) if share_inside(part, body) > 0.5 else None
     drawer = kind_of(parts, part) == "drawer"
-    cavity = common(grown(own, -min(wall / 2, 0.1 * extent(own)[[0, 2]].min())), inner)
+    cavity = intersection(grown(own, -min(wall / 2, 0.1 * extent(own)[[0, 2]].min())), inner)
     if is_round(part) and not is_round(body) and not drawer:
-        cavity = common(grown(own, -extent(own) * (1 - PORTHOLE) / 2), inner)
-    cavity = spliced(cavity, 1, front, min(own[1, 1] + CLEARANCE, inner[1, 1]) if drawer else inner[1, 1])
-    slab = spliced(own, 1, own[0, 1], own[0, 1] + front_thickness(parts, part)) if drawer else own
+        cavity = intersection(grown(own, -extent(own) * (1 - PORTHOLE) / 2), inner)
+    cavity = with_interval(
+        cavity, 1, front, min(own[1, 1] + CLEARANCE, inner[1, 1]) if drawer else inner[1, 1]
+    )
+    slab = with_interval(own, 1, own[0, 1], own[0, 1] + front_thickness(parts, part)) if drawer else own
     if is_slider(parts, part):
         motion = motion_of(parts, part)
-        slab = span([slab + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
-    recess = span([slab, *_swing(parts, part, frame, outer)]) if is_door(parts, part) else slab
+        slab = aabb([slab + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
+    recess = aabb([slab, *_swing(parts, part, frame, outer)]) if is_door(parts, part) else slab
     recess = grown(recess, 2 * GAP)
     # A rim too thin to stand is left out.
     recess = np.where(np.array([[1], [-1]]) * (recess - outer) < 0.3 * wall, grown(outer, 1), recess)
     recess[:, 1] = front, slab[1, 1] + GAP
     role: Literal["door", "drawer"] = "drawer" if drawer else "door"
-    return Opening(part, role, frame, own, cavity, recess if meets(slab, outer) else None)
+    return Opening(part, role, frame, own, cavity, recess if overlaps(slab, outer) else None)
 
 
 def _swing(parts: Parts, door: Part, frame: Array, body: Array) -> list[Array]:
     """The spans of what is still within the body, as a flush or slanted door opens outward."""
     motion, corners = motion_of(parts, door), box_corners(door)
-    if not meets(bounds_in(frame, door), body):
+    if not overlaps(bounds_in(frame, door), body):
         return []
     points = np.linspace(corners[:, None], corners[None], 16).reshape(-1, 3)
     reach = abs(motion.opened) * opening_sign(door, -frame[:3, 1], motion.axis, motion.pivot)
     posed = (
         apply(np.linalg.inv(frame) @ motion.at(angle), points) for angle in reach * np.linspace(0, 1, 16) ** 2
     )
-    return [span(sunk) for seen in posed if len(sunk := seen[seen[:, 1] > body[0, 1]])]
+    return [aabb(sunk) for seen in posed if len(sunk := seen[seen[:, 1] > body[0, 1]])]
 
 
 def openings(parts: Parts, body: Part) -> list[Opening]:

@@ -12,80 +12,21 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ....schemas.parts import Part, Parts
+from ...geometry.arrays import Array
+from ...geometry.boxes import aabb
 from ...geometry.convex import Convex
-from ...geometry.transforms import Array, apply, span, unit
-from ..mechanics.kinematics import Motion
-from ..mechanics.roles import is_door
-from ..shapes.materials import Material
+from ..mechanics.physics import Dynamics, Inertial
+from ..parts.kinematics import Motion
+from ..parts.roles import is_door
+from ..shapes.materials import PbrMaterial
+from ..shapes.meshing import Visual
 
 # Devices on Windows, and names that the formats or our own files use.
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d|world|looks|joints|physics|robot", re.IGNORECASE)
 
 
-@dataclass(frozen=True, eq=False)
-class Visual:
-    """Triangles of one material, with a normal and a UV at each of their corners."""
-
-    points: Array
-    triangles: Array
-    normals: Array
-    uvs: Array
-    material: Material
-
-    def moved(self, transform: Array) -> "Visual":
-        """A mirroring is baked in by rewinding the triangles."""
-        order = slice(None, None, 1 if np.linalg.det(transform[:3, :3]) > 0 else -1)
-        normals = unit(self.normals.reshape(-1, 3) @ np.linalg.inv(transform[:3, :3]))
-        return replace(
-            self,
-            points=apply(transform, self.points),
-            triangles=self.triangles[:, order],
-            normals=normals.reshape(-1, 3, 3)[:, order],
-            uvs=self.uvs[:, order],
-        )
-
-
-@dataclass(frozen=True)
-class ForeignMesh:
-    """A generated or user's mesh, Z up, at any scale. It need not be closed."""
-
-    visuals: list[Visual]
-    box: Array | None = None
-    """The span that is its part's box, if the mesh is known to lie along that box's axes already."""
-
-    @property
-    def bounds(self) -> Array:
-        return span(np.vstack([visual.points for visual in self.visuals]))
-
-
-@dataclass(frozen=True)
-class Inertial:
-    mass: float
-    center: Array
-    moments: Array
-    axes: Array
-    """The principal axes, as the columns of a rotation."""
-
-    @property
-    def tensor(self) -> Array:
-        return self.axes * self.moments @ self.axes.T
-
-
-@dataclass(frozen=True)
-class Dynamics:
-    """SI units, with angles in radians."""
-
-    contact_friction: float
-    damping: float
-    friction: float
-    effort: float
-    velocity: float
-    stiffness: float = 0.0
-    """Of a spring that pulls the joint back to rest."""
-
-
 @dataclass(eq=False)
-class Link:
+class RigidLink:
     part: Part
     id: str
     """The name as a file name, a prim name and an XML name."""
@@ -112,7 +53,7 @@ class Link:
 class Asset:
     parts: Parts
     """Settled, with every joint and shape filled in."""
-    links: dict[str, Link]
+    links: dict[str, RigidLink]
     """By part name, each parent before its children."""
     notes: list[str]
     """What settling changed, one sentence each."""
@@ -122,7 +63,7 @@ class Asset:
         return identifiers([self.parts.object])[0]
 
     @property
-    def root(self) -> Link:
+    def root(self) -> RigidLink:
         return next(iter(self.links.values()))
 
     @property
@@ -131,10 +72,10 @@ class Asset:
 
     @property
     def bounds(self) -> Array:
-        return span(np.vstack([s.points for link in self.links.values() for s in link.visuals]))
+        return aabb(np.vstack([s.points for link in self.links.values() for s in link.visuals]))
 
     @property
-    def materials(self) -> dict[Material, str]:
+    def materials(self) -> dict[PbrMaterial, str]:
         """Each material in use, with a safe and unique name."""
         used = list(dict.fromkeys(s.material for link in self.links.values() for s in link.visuals))
         return dict(zip(used, identifiers(material.name for material in used), strict=True))
@@ -145,7 +86,7 @@ class Asset:
         return {name: f"/{self.id}/{link.id}" for name, link in self.links.items()}
 
     @property
-    def linkages(self) -> dict[Link, tuple[Link, float]]:
+    def linkages(self) -> dict[RigidLink, tuple[RigidLink, float]]:
         """Each lid that a pedal on the same body lifts: that pedal, and the ratio of their travels."""
         found = {}
         hinged = [link for link in self.links.values() if link.motion.type == "revolute"]
@@ -162,7 +103,7 @@ class Asset:
                 found[lid] = pedal, lid.motion.opened / pedal.motion.opened
         return found
 
-    def restyled(self, change: Callable[[Material], Material]) -> "Asset":
+    def restyled(self, change: Callable[[PbrMaterial], PbrMaterial]) -> "Asset":
         new = {material: change(material) for material in self.materials}
         links = {
             name: replace(link, visuals=[replace(v, material=new[v.material]) for v in link.visuals])
@@ -170,7 +111,7 @@ class Asset:
         }
         return replace(self, links=links)
 
-    def parent(self, link: Link) -> Link:
+    def parent(self, link: RigidLink) -> RigidLink:
         return self.links[str(link.motion.parent)]
 
 

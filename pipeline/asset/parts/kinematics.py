@@ -6,20 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....schemas.parts import Joint, JointType, Part, Parts
-from ...geometry.transforms import (
-    Array,
-    X,
-    Y,
-    Z,
-    apply,
-    bounds_in,
-    box_corners,
-    box_frame,
-    listed,
-    rigid,
-    turn,
-    unit,
-)
+from ...geometry.arrays import Array, listed
+from ...geometry.transforms import X, Y, Z, apply, rigid, rotation_about, unit
+from .boxes import bounds_in, box_corners, box_frame
 from .roles import TURNING, is_door, kind_of, outward
 
 DRAWER_TRAVEL = 0.75  # of its depth
@@ -57,7 +46,7 @@ class Motion:
     def at(self, value: float) -> Array:
         """The 4×4 displacement from rest, with the parent at rest."""
         if self.type in TURNING:
-            matrix = turn(self.axis, value)
+            matrix = rotation_about(self.axis, value)
             return rigid(matrix, self.pivot - matrix @ self.pivot)
         return rigid(offset=self.axis * (value if self.moves else 0))
 

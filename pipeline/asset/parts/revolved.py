@@ -3,10 +3,11 @@
 import numpy as np
 
 from ....schemas.parts import Part, Parts, Shape
+from ...geometry.arrays import Array
 from ...geometry.surfaces import spline
-from ...geometry.transforms import Array, Z, nearest_axis, rotation
-from ..mechanics.kinematics import motion_of
-from ..mechanics.roles import TURNING, is_round, kind_of, outward
+from ...geometry.transforms import Z, aim, nearest_axis, rigid, rotation
+from .kinematics import motion_of
+from .roles import TURNING, is_round, kind_of, outward
 
 _BELL = [1, 0.93, 0.74, 0.45, 0.36, 0.34]
 _ARC = np.linspace(0, np.pi, 17)
@@ -48,3 +49,10 @@ def _shaft(parts: Parts, part: Part, otherwise: Array) -> Array:
     if motion.type not in TURNING or off_center > 0.25 * min(part.world_size):
         return otherwise
     return nearest_axis(rotation(part.euler_deg).T @ motion.axis)
+
+
+def lathe_to_box(size: Array, axis: Array = Z) -> Array:
+    """Stretches a lathe of radius 1 and heights 0 to 1 over a centred box, along one of its signed axes."""
+    axes = aim(axis)
+    width, depth, height = np.abs(axes.T @ size)
+    return rigid(axes * [width / 2, depth / 2, height], -axis * height / 2)

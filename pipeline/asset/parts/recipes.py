@@ -6,10 +6,12 @@ import numpy as np
 
 from ....schemas.naming import Category, Role
 from ....schemas.parts import Finish, Kind, Part, Parts, Shape
-from ...geometry.transforms import Z, bounds_in, box_frame, facing, grown, meets, rotation
-from ..mechanics.kinematics import motion_of
-from ..mechanics.openings import APPLIANCES, closes, doors_over, free_height, hinge_edge
-from ..mechanics.roles import is_door, is_round, is_slider, kind_of, outward
+from ...geometry.boxes import grown, overlaps
+from ...geometry.transforms import Z, facing, rotation
+from .boxes import bounds_in, box_frame
+from .kinematics import motion_of
+from .openings import APPLIANCES, closes, doors_over, free_height, hinge_edge
+from .roles import is_door, is_round, is_slider, kind_of, outward
 
 
 class _Style(NamedTuple):
@@ -160,7 +162,7 @@ def _has_grip(parts: Parts, front: Part) -> bool:
     frame = box_frame(front)
     near = grown(bounds_in(frame, front), 0.03 * np.abs(outward(parts, front)))
     return any(
-        (kind_of(parts, part) == "handle" and meets(bounds_in(frame, part), near))
+        (kind_of(parts, part) == "handle" and overlaps(bounds_in(frame, part), near))
         or (kind_of(parts, part) in ("handle", "knob") and part.parent == front.name)
         for part in parts.parts
     )

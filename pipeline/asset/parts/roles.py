@@ -4,7 +4,9 @@ import numpy as np
 
 from ....schemas.naming import Role
 from ....schemas.parts import Kind, Part, Parts
-from ...geometry.transforms import Array, Y, Z, bounds_in, box_frame, nearest_axis, rotation, unit
+from ...geometry.arrays import Array
+from ...geometry.transforms import Y, Z, nearest_axis, rotation, unit
+from .boxes import bounds_in, box_frame
 
 _KINDS: dict[Role | None, Kind] = {
     "body": "body",
