@@ -12,7 +12,7 @@ MODULES = (
     "schemas.base", "schemas.commands", "schemas.parts", "schemas.state", "schemas.jobs",
     "pipeline.asset.parts.templates", "pipeline.blender.transactions.execution",
     "pipeline.runtime.live_scene",
-    "pipeline.asset.workflow", "pipeline.match.workflow", "pipeline.cli.starting",
+    "pipeline.asset.job", "pipeline.match.job", "pipeline.cli.starting",
     "pipeline.runtime.scene_runs", "pipeline.match.changes",
 )  # fmt: skip
 # Their validators are built when they are first used.

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from .base import Model
-from .jobs import Job
+from .jobs import WorkerJob
 from .state import Limits
 
 FolderName = Annotated[str, Field(pattern=r"^[^./\\:\x00]+$")]
@@ -97,7 +97,7 @@ class Accounts(Model):
     """The first free slot, in seconds since 1970."""
 
 
-class Order(Job):
+class Order(WorkerJob):
     """It may travel to a cluster, so it never holds a key."""
 
     base: str

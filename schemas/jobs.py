@@ -2,20 +2,15 @@
 
 from typing import Any
 
-from .assembly import Base, Layout
 from .base import Model
 from .calls import Outcome, ProviderName, Request
-from .checks import Check
 from .commands import Set
-from .fit import FitOptions
-from .parts import Parts
-from .receipts import Receipt
 from .scope import Scope
 from .spec import Spec
 from .transactions import Screenshot, Transaction
 
 
-class Job(Model):
+class WorkerJob(Model):
     """A worker picks the handler by the class's name."""
 
 
@@ -36,7 +31,7 @@ class TextResult(Model):
     text: str
 
 
-class AskJob(Job):
+class AskJob(WorkerJob):
     folder: str
     provider: ProviderName
     request: Request
@@ -51,7 +46,7 @@ class AskJob(Job):
     """How many earlier calls of the run had this step."""
 
 
-class ProbeJob(Job):
+class ProbeJob(WorkerJob):
     """Tries the agent worker's connection, at no cost."""
 
 
@@ -62,13 +57,13 @@ class Probe(Model):
     """What the server offers."""
 
 
-class ImportImageJob(Job):
+class ImportImageJob(WorkerJob):
     source: str
     destination: str
     whole: str | None = None
 
 
-class Mirror(Model):
+class WorkerCopy(Model):
     """The scene that a job wants: a saved copy, brought to a list of transactions."""
 
     snapshot: str
@@ -80,27 +75,17 @@ class Mirror(Model):
     transactions: list[str]
 
 
-class ImportTargetJob(Job):
-    mirror: Mirror
-    source: str
+class InspectJob(WorkerJob):
+    scene: WorkerCopy
 
 
-class InspectJob(Job):
-    mirror: Mirror
-
-
-class TrialJob(Job):
-    mirror: Mirror
+class TrialJob(WorkerJob):
+    scene: WorkerCopy
     transaction: Transaction
 
 
-class FitJob(Job):
-    mirror: Mirror
-    options: FitOptions
-
-
-class ScreenshotJob(Job):
-    mirror: Mirror
+class ScreenshotJob(WorkerJob):
+    scene: WorkerCopy
     command: Screenshot
 
 
@@ -112,110 +97,30 @@ class Terms(Model):
     version: int
 
 
-class DigestJob(Job):
+class DigestJob(WorkerJob):
     """Writes what the mirror's meshes are to a file."""
 
-    mirror: Mirror
+    scene: WorkerCopy
     file: str
 
 
-class RebuildJob(Job):
+class RebuildJob(WorkerJob):
     """Checks the mirror's meshes against such a file."""
 
-    mirror: Mirror
+    scene: WorkerCopy
     file: str
 
 
-class AssessJob(Job):
-    mirror: Mirror
-    terms: Terms
-    receipt: Receipt
-    measure_into: str | None = None
-    """A folder for the measurements, if an agent will want them."""
-
-
-class Assessment(Model):
-    error: float
-    checks: list[Check]
-
-
-class CheckJob(Job):
+class CheckJob(WorkerJob):
     file: str
     spec: Spec | None = None
     mirror: bool = False
 
 
-class ReportJob(Job):
+class ReportJob(WorkerJob):
     folder: str
 
 
-class BlindJob(Job):
+class BlindJob(WorkerJob):
     base: str
     references: str
-
-
-class AssetJob(Job):
-    folder: str
-
-
-class SelectionJob(AssetJob):
-    names: list[str]
-
-
-class PhotoFitJob(AssetJob):
-    parts: Parts
-    height: float | None = None
-
-
-class SpecJob(AssetJob):
-    layout: Layout
-    height: float | None = None
-    own_meshes: bool
-
-
-class RecheckJob(AssetJob):
-    number: int
-    terms: Terms
-
-
-class AssembleJob(AssetJob):
-    number: int
-    terms: Terms
-    layout: Layout
-    height: float | None = None
-    unfitted: list[str] = []
-
-
-class Assembled(Model):
-    checks: list[Check]
-    receipt: Receipt
-    notes: list[str]
-    warnings: list[str]
-
-
-class ExportJob(AssetJob):
-    number: int
-    terms: Terms
-    out: str
-    base: Base
-
-
-class PublishJob(Job):
-    source: str
-    out: str
-    approved: bool = False
-    """Whether the user has agreed that their edited files are replaced, once they are copied."""
-
-
-class Published(Model):
-    edited: dict[str, str] = {}
-    """The hashes of the user's files that are in the way. If there are any, nothing was written."""
-    backup: str | None = None
-    """The subfolder to which the earlier export was copied."""
-
-
-class Exported(Model):
-    sound: bool
-    """Whether all that was written passes. A Blender without USD fails a check, but writes the rest."""
-    checks: list[Check]
-    notes: list[str]

@@ -7,8 +7,7 @@ from ...schemas.assembly import RenderViews
 from ...schemas.calls import Picture
 from ...schemas.parts import Parts
 from ...schemas.state import Round, State
-from ..match.briefs import bullets
-from ..runtime.calls import Brief
+from ..runtime.calls import Brief, bullets
 from ..runtime.folder import TARGET
 from . import exit_rules
 from .run_files import iteration

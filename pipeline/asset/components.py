@@ -16,6 +16,7 @@ from ..runtime.tasks import Task
 
 IMAGES = "component_images"
 MESHES = "component_glbs"
+MESH_SERVICE = "part"
 OTHER_FORMATS = (".gltf", ".obj", ".fbx", ".stl", ".ply", ".dae", ".usd", ".usda", ".usdc", ".usdz")
 
 
@@ -51,7 +52,7 @@ def description_of(parts: Parts, part: Part) -> str:
 
 
 def _purchase(parts: Parts, part: Part) -> mesh_generation.Purchase:
-    return mesh_generation.Purchase(description_of(parts, part), "part")
+    return mesh_generation.Purchase(description_of(parts, part), MESH_SERVICE)
 
 
 def price_of_going_on(run: Run, parts: Parts) -> str:

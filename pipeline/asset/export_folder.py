@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...schemas.assembly import Manifest
 from ...schemas.base import remove_file, write_atomic
-from ...schemas.jobs import Published
 from ..report.condition import MANIFEST, hashes, read_manifest
+from .worker_messages import Published
 
 BACKUP = "earlier_export"
 

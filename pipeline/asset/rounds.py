@@ -1,7 +1,6 @@
 """One iteration of the asset loop: place and render, criticise, correct."""
 
 from ...agents import roles
-from ...schemas import jobs
 from ...schemas.assembly import Assembly, Layout
 from ...schemas.checks import Check, Checks, write_checks
 from ...schemas.critique import Critique
@@ -15,13 +14,14 @@ from ..runtime.tasks import Task, ready
 from . import briefs, exit_rules, size_questions
 from .parts.corrections import corrected, only_shapes
 from .run_files import LAYOUT, iteration
+from .worker_messages import Assembled, AssembleJob, RecheckJob
 
 LARGEST_METRES = 10
 
 
 def uphold_spec(run: Run, derived: Spec, series: str) -> Task[None]:
     def check(round_: Round) -> Task[list[Check]]:
-        job = jobs.RecheckJob(folder=str(run.folder), number=round_.number, terms=specs.terms(run.state))
+        job = RecheckJob(folder=str(run.folder), number=round_.number, terms=specs.terms(run.state))
         return (yield from run.renderer.run(job, Checks)).checks
 
     rounds = [round_ for round_ in run.state.rounds if round_.inputs == series]
@@ -34,9 +34,9 @@ def assemble(
     """`fresh` names the parts that the critic has just corrected, which the fit must not take back."""
     state, number = run.state, len(run.state.rounds)
     run.announce(f"Round {number}: assembling")
-    job = jobs.AssembleJob(folder=str(run.folder), number=number, terms=specs.terms(state), layout=layout)
+    job = AssembleJob(folder=str(run.folder), number=number, terms=specs.terms(state), layout=layout)
     job.height, job.unfitted = state.asset.height, layout.kept + (fresh or [])
-    made = yield from run.renderer.run(job, jobs.Assembled)
+    made = yield from run.renderer.run(job, Assembled)
     new = Round(
         number=number, mode="build", parent=parent, inputs=series, checks=made.checks, receipt=made.receipt
     )

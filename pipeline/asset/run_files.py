@@ -14,6 +14,10 @@ STAGED = ".export"
 """An export that is not yet in the user's folder."""
 LAYOUT = "layout.json"
 """In an iteration's folder: the parts, camera and meshes that it was built from."""
+ASSEMBLY = "assembly.json"
+"""In an iteration's folder: the parts as they were built and settled."""
+RIG = "assembled.blend"
+"""In an iteration's folder: the rig that is shown in the user's scene."""
 
 
 def iteration(folder: Path, number: int) -> Path:

@@ -19,6 +19,7 @@ from ..blender.asset import reading, selection, views
 from ..checks.equivalence import check_rebuild
 from ..runtime import images
 from ..runtime.folder import DIGEST, START, read_state
+from ..runtime.render_jobs import Reporter, WorkerScene
 from . import export_folder
 from .assembly.build import build_asset
 from .assembly.model import Asset
@@ -31,23 +32,41 @@ from .photo_fit.solve import fit_photo
 from .photo_fit.texture_projection import project_photo
 from .run_files import LAYOUT, PHOTO, PHOTO_VIEW, iteration
 from .shapes.imported_meshes import ImportedMesh
+from .worker_messages import (
+    Assembled,
+    AssembleJob,
+    Exported,
+    ExportJob,
+    PhotoFitJob,
+    PublishJob,
+    RecheckJob,
+    RunFolderJob,
+    SelectionJob,
+    SpecJob,
+)
 
 PHOTO_VIEW_SIDE = 640
 
 
-def handle(job: jobs.AssetJob) -> Model:
+def handle(job: RunFolderJob | PublishJob, scene: WorkerScene, _report: Reporter) -> Model:
+    if isinstance(job, PublishJob):
+        return export_folder.publish(Path(job.source), Path(job.out), approved=job.approved)
+    scene.invalidate()
     files.expose_bundled_modules()
-    if isinstance(job, jobs.SelectionJob):
+    if isinstance(job, SelectionJob):
         return _selection(Path(job.folder), tuple(job.names))[0]
-    if isinstance(job, jobs.PhotoFitJob):
+    if isinstance(job, PhotoFitJob):
         return fit_photo(job.parts, Path(job.folder, PHOTO), height=job.height)
-    if isinstance(job, jobs.SpecJob):
+    if isinstance(job, SpecJob):
         parts = job.layout.parts
         foreign = [part.name for part in parts.parts] if job.own_meshes else []
         return asset_spec(parts, height=job.height, exact=job.layout.kept, meshes=foreign)
-    if isinstance(job, jobs.RecheckJob):
+    if isinstance(job, RecheckJob):
         return Checks(checks=_checked(_rebuilt(Path(job.folder), job.number), job.terms))
-    return _assemble(job) if isinstance(job, jobs.AssembleJob) else _export(job)  # type: ignore[arg-type]
+    if isinstance(job, AssembleJob):
+        return _assemble(job)
+    assert isinstance(job, ExportJob)
+    return _export(job)
 
 
 @lru_cache(1)
@@ -82,7 +101,7 @@ def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ImportedMesh], list
     return meshes, warnings
 
 
-def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
+def _assemble(job: AssembleJob) -> Assembled:
     folder, layout, started = Path(job.folder), job.layout, time.monotonic()
     meshes, warnings = _meshes(folder, layout)
     bounds = {
@@ -104,7 +123,7 @@ def _assemble(job: jobs.AssembleJob) -> jobs.Assembled:
         size = {"width": image.width, "height": image.height}
     path, seconds = shown.relative_to(folder).as_posix(), round(time.monotonic() - started, 2)
     receipt = Receipt(path=path, sha256=file_hash(shown), source="render", seconds=seconds, **size)
-    return jobs.Assembled(checks=checks, receipt=receipt, notes=findings + asset.notes, warnings=warnings)
+    return Assembled(checks=checks, receipt=receipt, notes=findings + asset.notes, warnings=warnings)
 
 
 def _view_side(folder: Path) -> int:
@@ -115,7 +134,7 @@ def _view_side(folder: Path) -> int:
         return min(PHOTO_VIEW_SIDE, 2 * max(photo.size))
 
 
-def _fitted(job: jobs.AssembleJob, meshes: dict[str, ImportedMesh]) -> tuple[Asset, list[Check], list[str]]:
+def _fitted(job: AssembleJob, meshes: dict[str, ImportedMesh]) -> tuple[Asset, list[Check], list[str]]:
     """Fit the job's layout to the photo, unless that breaks a mechanism which worked."""
     layout, photo = job.layout, Path(job.folder, PHOTO)
     if not photo.exists():
@@ -153,7 +172,7 @@ def _rebuilt(folder: Path, number: int) -> Asset:
     return _decorated(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
 
 
-def _export(job: jobs.ExportJob) -> jobs.Exported:
+def _export(job: ExportJob) -> Exported:
     folder, out = Path(job.folder), Path(job.out)
     asset, reviewed = _rebuilt(folder, job.number), Digest.read(iteration(folder, job.number) / DIGEST)
     checks = _checked(asset, job.terms) + check_rebuild(reviewed, asset_digest(asset))
@@ -171,4 +190,4 @@ def _export(job: jobs.ExportJob) -> jobs.Exported:
     write_checks(checks, out)
     export_folder.write_manifest(out)
     sound = not any(check.blocks and (has_usd() or check.subject != "robot.usda") for check in checks)
-    return jobs.Exported(sound=sound, checks=checks, notes=notes)
+    return Exported(sound=sound, checks=checks, notes=notes)

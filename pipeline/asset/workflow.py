@@ -11,6 +11,7 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round, Target
+from ..blender.asset import delivery
 from ..runtime import asking, calls, incoming, outputs, plan, specs
 from ..runtime.context import Run, StopRun
 from ..runtime.folder import START, TARGET
@@ -19,7 +20,8 @@ from ..runtime.tasks import Task, ready
 from . import briefs, components, exit_rules, migrations, rounds, size_questions
 from .parts.corrections import differing
 from .review import refit
-from .run_files import PARTS, PHOTO, PROPOSAL, STAGED
+from .run_files import PARTS, PHOTO, PROPOSAL, RIG, STAGED, iteration
+from .worker_messages import Exported, ExportJob, Published, PublishJob, SelectionJob, SpecJob
 
 
 def asset(run: Run, live: LiveScene) -> Task[StopRun]:
@@ -37,15 +39,14 @@ def asset(run: Run, live: LiveScene) -> Task[StopRun]:
         plan.agree(
             run,
             "the photo, renders, the parts and your notes",
-            [roles.ANALYZE] * (not proposed),
-            [roles.CRITIC],
+            once=[] if proposed else [roles.ANALYZE],
+            each_round=[roles.CRITIC],
+            mesh_services=[components.MESH_SERVICE],
         )
     parts, typed = yield from _reviewed_parts(run)
     start = Layout(parts=parts, selection=options.selection, kept=typed)
     own_meshes = state.meshes != "procedural" or bool(options.selection)
-    deriving = jobs.SpecJob(
-        folder=str(run.folder), layout=start, height=options.height, own_meshes=own_meshes
-    )
+    deriving = SpecJob(folder=str(run.folder), layout=start, height=options.height, own_meshes=own_meshes)
     spec = yield from run.renderer.run(deriving, Spec)
     yield from rounds.uphold_spec(run, spec, "")
     start.meshes = yield from components.gather(run, parts)
@@ -127,7 +128,7 @@ def _found_parts(run: Run) -> Task[Parts]:
         run.announce("Reading the selection")
         return (
             yield from run.renderer.run(
-                jobs.SelectionJob(folder=str(run.folder), names=state.asset.selection), Parts
+                SelectionJob(folder=str(run.folder), names=state.asset.selection), Parts
             )
         )
     if state.target is None:
@@ -174,10 +175,20 @@ def _review_layout(run: Run, live: LiveScene, reason: str, message: str) -> Task
     state.current = state.result = best.number
     state.asset.ended_by = reason
     write_checks(best.all_checks(), run.folder)
-    yield from live.show_rig(best.number)
+    yield from _show_rig(live, best.number)
     if not best.passes and not run.options.export_anyway:
         raise _withheld(run, f"{message} {len(best.failures)} of its checks fail, so nothing is exported.")
     run.decide("layout", len(state.rounds) - 1, f"{message} Export round {best.number}?", asked_again=True)
+
+
+def _show_rig(live: LiveScene, number: int) -> Task[None]:
+    """In a window, put a round's rig into the user's scene, as one undo step."""
+    run = live.run
+    if run.options.window and delivery.shown(live.scene, run.state.id) != number:
+        yield from live.wait_until_free()
+        for sentence in delivery.show(live.scene, iteration(run.folder, number) / RIG, run.state.id, number):
+            run.warn(sentence)
+        live.push_undo(f"Round {number}")
 
 
 def _withheld(run: Run, message: str) -> StopRun:
@@ -191,14 +202,14 @@ def _export(run: Run, live: LiveScene) -> Task[StopRun]:
     chosen, out = state.rounds[state.current], run.options.out
     assert out
     state.result = chosen.number
-    yield from live.show_rig(chosen.number)
+    yield from _show_rig(live, chosen.number)
     run.announce("Exporting")
     staged, terms = run.folder / STAGED, specs.terms(state)
-    job = jobs.ExportJob(
+    job = ExportJob(
         folder=str(run.folder), number=chosen.number, terms=terms, out=str(staged), base=state.asset.base
     )
     run.renderer.stop()  # So that the export is also a rebuild from the files, in a fresh process.
-    exported = yield from run.renderer.run(job, jobs.Exported)
+    exported = yield from run.renderer.run(job, Exported)
     chosen.checks = exported.checks
     write_checks(chosen.all_checks(), run.folder)
     if not (exported.sound or _anyway(run)):
@@ -221,8 +232,8 @@ def _export(run: Run, live: LiveScene) -> Task[StopRun]:
 def _publish(run: Run, staged: Path, out: Path) -> Task[None]:
     outputs.expect(run.state, staged)
     run.save()
-    job = jobs.PublishJob(source=str(staged), out=str(out))
-    published = yield from run.renderer.run(job, jobs.Published)
+    job = PublishJob(source=str(staged), out=str(out))
+    published = yield from run.renderer.run(job, Published)
     if published.edited:
         names = ", ".join(published.edited)
         message = (
@@ -230,7 +241,7 @@ def _publish(run: Run, staged: Path, out: Path) -> Task[None]:
             "in a subfolder? You can also export to another folder."
         )
         run.decide("edited_export", calls.digest([str(out), published.edited]), message)
-        published = yield from run.renderer.run(job.model_copy(update={"approved": True}), jobs.Published)
+        published = yield from run.renderer.run(job.model_copy(update={"approved": True}), Published)
     if published.backup:
         run.warn(f"The earlier export, with any edits, is kept in {out / published.backup}.")
     run.note_output()

@@ -1,6 +1,5 @@
 """What each agent of the match loop is shown. The builder never sees the judge's reasoning or scores."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from ...agents.roles import prompt
@@ -8,14 +7,11 @@ from ...schemas.base import inside
 from ...schemas.calls import Picture
 from ...schemas.fit import Measurements
 from ...schemas.state import Mode, Round, State
-from ..runtime.calls import Brief
-from ..runtime.folder import MEASUREMENTS, TARGET
+from ..runtime.calls import Brief, bullets
+from ..runtime.folder import TARGET
+from .worker_messages import MEASUREMENTS
 
 DREAM_PIXELS = 800_000
-
-
-def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {line}" for line in lines) or "None."
 
 
 def _size(state: State) -> dict[str, int]:

@@ -8,6 +8,8 @@ from ..runtime import mesh_generation
 from ..runtime.context import Run
 from ..runtime.tasks import Task
 
+MESH_SERVICES = ["small_prop", "medium_prop", "large_prop"]
+
 
 def _purchase(run: Run, order: Order) -> mesh_generation.Purchase:
     assert run.state.target

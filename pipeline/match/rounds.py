@@ -23,6 +23,7 @@ from ..runtime.live_scene import LiveScene
 from ..runtime.tasks import Task, ready
 from ..runtime.workers import WorkerLostError
 from . import briefs, exit_rules, props
+from .worker_messages import AssessJob, Assessment, FitJob
 
 TRIAL_SECONDS = 120
 PREVIEW_SECONDS = 1
@@ -72,14 +73,16 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
     parent = state.rounds[state.current]
 
     def compose() -> Task[calls.Brief]:
-        yield from live.hold(base)
+        yield from live.checkout(base)
         state.looks[key] = live.revision
         receipt, measured = parent.receipt, run.folder / "rounds" / str(parent.number)
         if live.scene.camera and live.edited_since(parent.revision):
             measured = _folder(run) / "before"
             receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
             yield from _assess(live, base, receipt, measured)
-        scene = yield from live.mirrored(base, lambda mirror: jobs.InspectJob(mirror=mirror), jobs.TextResult)
+        scene = yield from live.run_on_worker_copy(
+            base, lambda copy: jobs.InspectJob(scene=copy), jobs.TextResult
+        )
         return briefs.builder(
             run.folder, state, mode, scene.text, receipt.path if receipt else None, measured
         )
@@ -91,9 +94,9 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
             )
         trial = history.draft(number, "build", props.with_boxes(build))
         try:
-            reply = yield from live.mirrored(
+            reply = yield from live.run_on_worker_copy(
                 base,
-                lambda mirror: jobs.TrialJob(mirror=mirror, transaction=trial),
+                lambda copy: jobs.TrialJob(scene=copy, transaction=trial),
                 Reply,
                 seconds=TRIAL_SECONDS,
             )
@@ -140,14 +143,14 @@ def _fit(
 
     for _ in range(MAX_LOOKS):
         run.announce(f"Round {number}: fitting")
-        yield from live.hold(base)
+        yield from live.checkout(base)
         seen, options.seconds = live.revision, run.seconds_left
-        result = yield from live.mirrored(
-            base, lambda m: jobs.FitJob(mirror=m, options=options), FitResult, watch=watch
+        result = yield from live.run_on_worker_copy(
+            base, lambda copy: FitJob(scene=copy, options=options), FitResult, watch=watch
         )
         result.write(_folder(run) / "fit.json")
         if not result.commands:
-            yield from live.hold(base)
+            yield from live.checkout(base)
             return result, []
         transaction = history.draft(number, "fit", result.commands)
         reply = yield from live.commit(base, transaction, seen)
@@ -159,14 +162,12 @@ def _fit(
     raise LoopError(KEPT_CHANGING)
 
 
-def _assess(
-    live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | None
-) -> Task[jobs.Assessment]:
+def _assess(live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | None) -> Task[Assessment]:
     into, terms = str(folder) if folder else None, specs.terms(live.run.state)
-    return live.mirrored(
+    return live.run_on_worker_copy(
         chain,
-        lambda m: jobs.AssessJob(mirror=m, terms=terms, receipt=receipt, measure_into=into),
-        jobs.Assessment,
+        lambda copy: AssessJob(scene=copy, terms=terms, receipt=receipt, measure_into=into),
+        Assessment,
     )
 
 
@@ -184,9 +185,13 @@ def rebuild(run: Run, live: LiveScene, round_: Round) -> Task[None]:
     if not chain or any(check.layer == 3 for check in round_.checks):
         return
     run.announce(f"Round {round_.number}: rebuilding")
-    yield from live.mirrored(chain, lambda m: jobs.DigestJob(mirror=m, file=file), jobs.TextResult)
+    yield from live.run_on_worker_copy(
+        chain, lambda copy: jobs.DigestJob(scene=copy, file=file), jobs.TextResult
+    )
     run.renderer.stop()
-    rebuilt = yield from live.mirrored(chain, lambda m: jobs.RebuildJob(mirror=m, file=file), Checks)
+    rebuilt = yield from live.run_on_worker_copy(
+        chain, lambda copy: jobs.RebuildJob(scene=copy, file=file), Checks
+    )
     # The user's own edits are in none of the run's files, so what differs after them is only listed.
     edited = any(act.kind in ("scene_edit", "revert") for act in run.state.interventions)
     for check in rebuilt.checks:
@@ -237,7 +242,7 @@ def criticise(run: Run, live: LiveScene) -> Task[None]:
         verdict.write(run.folder / "rounds" / str(last.number) / "verdict.json")
         if state.match.target_fps and verdict.total >= PASS_MARK:
             run.announce(f"Round {last.number}: timing the viewport")
-            yield from live.hold(state.chain(last.number))
+            yield from live.checkout(state.chain(last.number))
             last.fps = yield from live.fps()
         last.gaps = verdict.gaps
     else:

@@ -4,18 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ...schemas.errors import InputError
 from ...schemas.state import Target
 from ..blender import space
-from ..blender.render import capture, compositor, framing, simulations
-from ..blender.transactions import revisions
+from ..blender.render import capture, framing, simulations
 from ..runtime import images
 from ..runtime.folder import TARGET
+from ..runtime.view_layers import PROBE_SIZE, choose_layer, pixel_difference, small_target
 
-# The size of the renders that these questions take.
-PROBE_SIZE = (96, 96)
 # Black would stand for a file without alpha, and the fit takes white for paper.
 PLAIN_BACKDROP = (128, 128, 128)
 # Display values, of 255, that count as one colour after JPEG compression.
@@ -50,43 +48,11 @@ def import_target(scene: Any, source: Path, folder: Path) -> Target:
     return target
 
 
-def _probe(folder: Path) -> Image.Image:
-    with images.opened(folder / TARGET) as image:
-        return ImageOps.contain(image.convert("RGB"), PROBE_SIZE)
-
-
-def _distance(one: Image.Image, other: Image.Image) -> np.ndarray:
-    return np.asarray(np.abs(np.asarray(one, int) - np.asarray(other, int)).max(axis=-1))
-
-
 def _has_same_gaps(scene: Any, folder: Path, backdrop: Image.Image) -> bool:
-    target = _probe(folder)
+    target = small_target(folder)
     gaps = np.asarray(capture.alpha(scene, target.size)) == 0
     if not gaps.any():
         return bool(backdrop.getbbox() and scene.render.film_transparent)
-    blank = _distance(target, capture.render(scene, target.size, backdrop)) <= SAME_COLOR
+    blank = pixel_difference(target, capture.render(scene, target.size, backdrop)) <= SAME_COLOR
     margin = framing.has_margin(scene, target.width / target.height)
     return bool(blank[gaps].mean() >= (BLANK_MARGIN_SHARE if margin else BLANK_SHARE))
-
-
-def choose_layer(scene: Any, folder: Path) -> None:
-    """With no compositing, F12 shows each view layer and saves the first. The target tells which is meant.
-
-    For the render worker's copy of the scene, on which it turns the others off.
-    """
-    used = [layer for layer in scene.view_layers if layer.use]
-    if len(used) < 2 or compositor.layer_names(scene) or scene.render.use_single_layer:
-        return
-    if not (folder / TARGET).exists() or not space.camera_of(scene):
-        return
-    target, backdrop, active = _probe(folder), capture.backdrop_in(folder), revisions.view_layer(scene)
-
-    def keep_only(kept: Any) -> None:
-        for layer in used:
-            layer.use = layer == kept
-
-    def error(layer: Any) -> float:
-        keep_only(layer)
-        return float(_distance(target, capture.render(scene, target.size, backdrop)).mean())
-
-    keep_only(min(sorted(used, key=lambda layer: layer != active), key=error))

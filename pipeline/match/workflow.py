@@ -4,14 +4,14 @@ import itertools
 
 from ...agents import roles
 from ...schemas.checks import write_checks
-from ...schemas.jobs import ImportTargetJob
 from ...schemas.state import Target
 from ..runtime import asking, calls, incoming, plan
 from ..runtime.context import Run, StopRun
 from ..runtime.folder import TARGET
 from ..runtime.live_scene import LiveScene
 from ..runtime.tasks import Task
-from . import briefs, exit_rules, rounds
+from . import briefs, exit_rules, props, rounds
+from .worker_messages import ImportTargetJob
 
 
 def match(run: Run, live: LiveScene) -> Task[StopRun]:
@@ -28,13 +28,16 @@ def _loop(run: Run, live: LiveScene) -> Task[StopRun]:
     state = run.state
     if image := incoming.waiting(run):
         run.announce("Reading the target")
-        reading = live.mirrored([], lambda m: ImportTargetJob(mirror=m, source=str(image)), Target)
+        reading = live.run_on_worker_copy(
+            [], lambda copy: ImportTargetJob(scene=copy, source=str(image)), Target
+        )
         incoming.done(run, (yield from reading))
     if state.finishing:
         return StopRun("done", "accepted", "You chose to finish here.")
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
     sent = "the target, screenshots, your notes and a summary of the scene"
-    plan.agree(run, sent, [roles.DREAM] * (state.target is None), [roles.BUILDER, critic])
+    once = [] if state.target else [roles.DREAM]
+    plan.agree(run, sent, once=once, each_round=[roles.BUILDER, critic], mesh_services=props.MESH_SERVICES)
     if state.target is None:
         state.target = yield from _dream(run, live)
         run.save()
@@ -91,7 +94,7 @@ def _stop_on_best(run: Run, live: LiveScene, stop: StopRun) -> Task[StopRun]:
         )
         best = state.rounds[state.current]
     else:
-        yield from live.hold(state.chain(best.number))
+        yield from live.checkout(state.chain(best.number))
         live.mark(f"Round {best.number}")
     state.result = best.number
     if state.rounds[-1].gaps is not None or not state.has_model:

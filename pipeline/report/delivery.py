@@ -6,6 +6,7 @@ from pathlib import Path
 from ...schemas.base import full_path
 from ...schemas.state import State
 from .condition import condition
+from .job_description import describe
 
 MOST_FILES_NAMED = 4
 
@@ -18,10 +19,10 @@ class Delivery:
 
 
 def has_delivered(state: State) -> bool:
-    """Until then, whatever lies at its output was there before. A match saves its best at every stop."""
+    """Until then, whatever lies at its output was there before."""
     if not (state.output and state.output.fingerprint) or state.result is None:
         return False
-    return state.job == "match" or (state.status in ("done", "checks_fail") and not state.pause)
+    return describe(state).has_written_result(state)
 
 
 def delivery(folder: Path, state: State) -> Delivery | None:

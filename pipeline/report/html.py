@@ -33,11 +33,13 @@ def _environment(folder: Path) -> jinja2.Environment:
     return environment
 
 
-def render(template: Path, *, scripts: tuple[str, ...] = (), served: bool = False, **values: Any) -> bytes:
+def render(
+    template: Path, *, scripts: tuple[str | Path, ...] = (), served: bool = False, **values: Any
+) -> bytes:
     """A template that extends `base.html`.
 
-    The page may run only `scripts`, which lie beside the template, and reach nothing but, if it is `served`,
-    its own server.
+    The page may run only `scripts`, whose paths start from the template's folder, and reach nothing but, if
+    it is `served`, its own server.
     """
     script = "\n".join((template.parent / name).read_text(encoding="utf-8") for name in scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

@@ -6,6 +6,7 @@ from ...schemas.critique import PASS_SCORE
 from ...schemas.scorecard import Likeness
 from ...schemas.state import Round, State
 from ...schemas.verdicts import PASS_MARK
+from .job_description import describe
 
 Tone = Literal["good", "neutral", "warn", "bad"]
 
@@ -15,18 +16,15 @@ def shown_round(state: State) -> Round | None:
 
 
 def likeness(state: State) -> Likeness:
-    if state.exit_reason == "target_differs":
-        return "target_differs"
-    if state.target is None and state.job == "asset":
-        return "no_image"
-    if (shown := shown_round(state)) is None:
+    return describe(state).likeness(state, shown_round(state))
+
+
+def judged_likeness(shown: Round | None) -> Likeness:
+    """By the opinions of the user and the run's critic."""
+    if shown is None:
         return "not_judged"
     if shown.rejected:
         return "gaps_left"
-    if not state.has_model and state.job == "match":
-        if shown.quality is None:
-            return "not_judged"
-        return "good_match" if shown.quality.level == "good" else "partial_match"
     if shown.score:
         return "judged_alike" if shown.total >= (PASS_SCORE if shown.critique else PASS_MARK) else "gaps_left"
     if shown.gaps is None:

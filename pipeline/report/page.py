@@ -4,11 +4,11 @@ from pathlib import Path
 
 from ...schemas.base import file_hash, write_atomic
 from ...schemas.errors import InputError
-from ...schemas.parts import Part, Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round, State
 from . import html, wording
 from .delivery import delivery
+from .job_description import describe
 from .likeness import shown_round, tone
 from .next_steps import next_steps
 from .plot import plot
@@ -25,15 +25,13 @@ def write_report(folder: Path, state: State) -> Path:
     last = len(state.rounds) - 1
     scores = {r.number: score for r in state.rounds if (score := self_score(r))}
     out_of = max((score.out_of for score in scores.values()), default=None)
-    mechanism = None
-    if state.job == "asset" and shown:
-        from .mechanism import mechanism as read_mechanism  # Only an asset needs NumPy.
-
-        mechanism = read_mechanism(folder, f"iterations/{shown.number:03}/assembly.json")
     result = delivery(folder, state)
+    job = describe(state)
+    template = job.report_template(folder, state, shown, delivered=result is not None)
     page = html.render(
-        html.PAGES / REPORT,
-        scripts=("report.js", "joints.js") if mechanism else ("report.js",),
+        template.path,
+        scripts=(html.PAGES / "report.js", *template.scripts),
+        job=job,
         name=f"{folder.parent.name}/{folder.name}",
         state=state,
         shown=shown,
@@ -42,7 +40,6 @@ def write_report(folder: Path, state: State) -> Path:
         result=result,
         result_link=html.link(state.output.path) if state.output else None,
         steps=next_steps(folder.absolute(), state, result),
-        parts=_parts(folder) if state.job == "asset" and not result else [],
         lines=wording.scorecard_lines(card),
         predictions=wording.prediction_lines(card),
         rulings=[wording.ruling_line(ruling) for ruling in card.correctness.rulings],
@@ -53,19 +50,10 @@ def write_report(folder: Path, state: State) -> Path:
         out_of=out_of,
         score_plot=plot({number: score.total for number, score in scores.items()}, last, out_of),
         error_plot=plot({r.number: r.error for r in state.rounds if r.error is not None}, last),
-        mechanism=mechanism,
+        **template.values,
     )
     write_atomic(folder / REPORT, page)
     return folder / REPORT
-
-
-def _parts(folder: Path) -> list[tuple[Part, int]]:
-    """As they stand in the file that the user reviews, which may be half edited."""
-    path = html.stored_file(folder, "parts.json")
-    try:
-        return Parts.read(path).outline() if path else []
-    except InputError:
-        return []
 
 
 def _image(folder: Path, round_: Round, large: bool, rounds: int) -> str | None:

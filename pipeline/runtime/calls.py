@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final
@@ -33,6 +33,11 @@ class Brief:
 
 
 Composer = Callable[[], Task[Brief]]
+
+
+def bullets(lines: Iterable[str]) -> str:
+    """A Markdown list, for a prompt."""
+    return "\n".join(f"- {line}" for line in lines) or "None."
 
 
 def digest(inputs: object) -> str:

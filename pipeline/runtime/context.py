@@ -49,7 +49,7 @@ class RunOptions:
     online: bool = True
     log: Callable[[str], None] = lambda line: None
     out: Path | None = None
-    """Where the result goes: a .blend for a match, a folder for an asset."""
+    """Where the result goes: a file or a folder, as the job has it."""
     export_anyway: bool = False
     budget: SharedBudget | None = None
 

@@ -15,10 +15,9 @@ from ...schemas.state import State
 ROOT = ".blender-loop"
 STATE = "state.json"
 TARGET = "target.png"
-"""What agents see: the target, or a reduced copy of an asset's photo."""
+"""The user's image, at the size at which agents see it."""
 SPEC = "spec.json"
 START = "start.blend"
-MEASUREMENTS = "measurements.json"
 DIGEST = "digest.json"
 INNER_PATH_LENGTH = 70
 """Characters that a run's own files add to its folder's path, unless a part has a very long name."""

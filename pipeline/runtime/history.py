@@ -54,7 +54,7 @@ def _stored(folder: Path, request_id: str) -> tuple[Transaction, execution.Repla
     return transaction, execution.Replay(named.known)
 
 
-def hold(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
+def checkout(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
     """Make the scene hold just these transactions. Returns a sentence on anything left out."""
     held = execution.held(scene, workspace.owner)
     if held == wanted:

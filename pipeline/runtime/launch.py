@@ -13,21 +13,15 @@ from ...schemas.base import inside
 from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
 from ...schemas.state import Limits, State
-from ..asset import workflow
-from ..asset.run_files import iteration
 from ..blender import keys
-from ..blender.asset import delivery
-from ..blender.transactions import execution
-from ..blender.transactions.edit import Workspace
-from ..match.workflow import match
-from . import calls, folder, history, incoming, preflight
+from ..report.job_description import describe
+from . import calls, folder, incoming, preflight
 from .context import Run, RunOptions, StopRun
 from .driver import Driver
+from .job import job_of
 from .live_scene import LiveScene
 from .steering import editing_state
 from .tasks import Task
-
-WORKFLOWS = {"match": match, "asset": workflow.asset}
 
 
 def new_state(run_options: RunOptions, limits: Limits, note: str = "", **fields: Any) -> State:
@@ -72,7 +66,7 @@ def start(
             with contextlib.suppress(StopRun):
                 _forget(path, live.scene, earlier)
 
-    return Driver(run, WORKFLOWS[state.job](run, live), lock, after)
+    return Driver(run, job_of(state).workflow(run, live), lock, after)
 
 
 def _forget(path: Path, scene: Any, earlier: str | None) -> None:
@@ -104,7 +98,8 @@ def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool 
             state.home = folder.identity(path)
         state.status, state.pause = "running", None
         state.exit_reason, state.message = None, ""
-        state.result = state.result if state.finishing and state.job == "match" else None
+        if not (state.finishing and describe(state).edits_scene):
+            state.result = None  # Only a scene that is being finished keeps the round that it stands at.
         run = Run(path, state, run_options)
         run.note_output()
         run.save()
@@ -118,7 +113,7 @@ def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool 
 
 def _resumed(run: Run, live: LiveScene) -> Task[StopRun]:
     yield from calls.collect_ordered_meshes(run)
-    return (yield from WORKFLOWS[run.state.job](run, live))
+    return (yield from job_of(run.state).workflow(run, live))
 
 
 def _check_provider(state: State, run_options: RunOptions) -> None:
@@ -135,24 +130,12 @@ def restore(scene: Any, path: Path, number: int) -> list[str]:
     with editing_state(path) as state:
         if not 0 <= number < len(state.rounds):
             raise InputError(f"The run has no round {number}.")
-        if state.job == "asset":
-            blend = iteration(path, number) / "assembled.blend" if number else None
-            skipped, number = delivery.show(scene, blend, state.id, number), number or state.current
-        else:
-            assert state.target
-            frame = state.target.width, state.target.height
-            skipped = history.hold(
-                scene, state.chain(number), Workspace(state.id, path, state.match.scope, frame)
-            )
-            scene[keys.RUN] = keys.run_mark(path, state.id)
-        chosen = state.rounds[number]
-        state.current = state.result = number
+        skipped = job_of(state).restore(scene, path, state, number)
+        state.result = state.current
+        chosen = state.rounds[state.current]
         write_checks(chosen.all_checks(), path)
-        # An asset is done only once it is exported, so passing is not enough for it.
         if state.status == "done" and not chosen.passes:
             state.status = "checks_fail"
-        elif (state.status, state.job) == ("checks_fail", "match") and chosen.passes:
-            state.status = "done"
     return skipped
 
 
@@ -184,9 +167,5 @@ def folder_of(scene: Any, bases: list[Path]) -> Path | None:
 
 
 def round_in_scene(scene: Any, state: State) -> int:
-    """The latest round whose changes are all in the scene."""
-    if state.job == "asset":
-        return delivery.shown(scene, state.id)
-    held = execution.held(scene, state.id)
-    whole = (r.number for r in state.rounds if held[: len(chain := state.chain(r.number))] == chain)
-    return max(whole, default=0)
+    """The round that the scene shows; 0 if it shows none."""
+    return job_of(state).round_in_scene(scene, state)

@@ -15,19 +15,21 @@ import bpy
 from ...schemas.base import remove_file
 from ...schemas.commands import Import
 from ...schemas.errors import CommandError, LoopError
-from ...schemas.jobs import Job, Mirror, Progress, ScreenshotJob, TrialJob
+from ...schemas.jobs import Progress, ScreenshotJob, TrialJob, WorkerCopy, WorkerJob
 from ...schemas.receipts import Receipt
 from ...schemas.scope import Scope
+from ...schemas.state import State
 from ...schemas.transactions import Reply, Screenshot, Transaction
-from ..asset.run_files import iteration
 from ..blender import files, gestures
-from ..blender.asset import delivery
 from ..blender.render import caches, capture, framing, viewport
 from ..blender.transactions import execution, revisions
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard, pin_scope
+from ..report.job_description import describe
 from . import history
 from .context import Run, StopRun
+from .images import LONGER_SIDE, SHORTEST_SIDE
+from .job import job_of
 from .tasks import Task
 from .workers import M
 
@@ -35,6 +37,15 @@ MIRROR = "mirror.blend"
 TIMED_FRAMES = 6
 IMPORT_SECONDS = 300
 GLANCE_SECONDS, COMPILE_SECONDS = 0.7, 120
+
+
+def render_size(scene: Any, state: State) -> tuple[int, int]:
+    """The size of a run's screenshots: its image's, or with no image, the scene's own aspect."""
+    if state.target:
+        return state.target.width, state.target.height
+    width, height = framing.output_size(scene)
+    scale = LONGER_SIDE / max(width, height)
+    return max(round(width * scale), SHORTEST_SIDE), max(round(height * scale), SHORTEST_SIDE)
 
 
 class LiveScene:
@@ -46,8 +57,9 @@ class LiveScene:
         self._marked = self._held
         state = run.state
         self._noticed = state.rounds[-1].revision if state.rounds else self._snapshot_revision
-        if state.job == "match":
-            pin_scope(scene, state.match.scope, state.id)
+        self._edits_scene = describe(state).edits_scene
+        if self._edits_scene:
+            pin_scope(scene, job_of(state).scope(state), state.id)
 
     @property
     def scene(self) -> Any:
@@ -58,15 +70,12 @@ class LiveScene:
 
     @property
     def frame(self) -> tuple[int, int]:
-        if target := self.run.state.target:
-            return target.width, target.height
-        width, height = framing.output_size(self.scene)
-        scale = 1024 / max(width, height)
-        return max(round(width * scale), 16), max(round(height * scale), 16)
+        return render_size(self.scene, self.run.state)
 
     @property
     def workspace(self) -> Workspace:
-        return Workspace(self.run.state.id, self.run.folder, self.run.state.match.scope, self.frame)
+        state = self.run.state
+        return Workspace(state.id, self.run.folder, job_of(state).scope(state), self.frame)
 
     @property
     def revision(self) -> int:
@@ -94,7 +103,7 @@ class LiveScene:
         app: Any = bpy.app
         return "Waiting for your render" if app.is_job_running("RENDER") else None
 
-    def _when_free(self) -> Task[None]:
+    def wait_until_free(self) -> Task[None]:
         stage = self.run.stage
         while reason := self.busy():
             self.run.announce(reason)
@@ -104,18 +113,18 @@ class LiveScene:
 
     def _notice_edits(self) -> None:
         state = self.run.state
-        if state.job == "match" and self.edited_since(self._noticed):
+        if self._edits_scene and self.edited_since(self._noticed):
             self._noticed, latest = self.revision, max(len(state.rounds) - 1, 0)
             if not any((act.kind, act.round) == ("scene_edit", latest) for act in state.interventions):
                 state.intervene("scene_edit")
 
-    def hold(self, wanted: list[str]) -> Task[None]:
-        yield from self._when_free()
-        self._hold(wanted)
+    def checkout(self, wanted: list[str]) -> Task[None]:
+        yield from self.wait_until_free()
+        self._checkout(wanted)
 
-    def _hold(self, wanted: list[str]) -> None:
+    def _checkout(self, wanted: list[str]) -> None:
         try:
-            for reason in history.hold(self.scene, wanted, self.workspace):
+            for reason in history.checkout(self.scene, wanted, self.workspace):
                 self.run.warn(reason)
         finally:
             self._held = execution.held(self.scene, self.run.state.id)
@@ -124,12 +133,15 @@ class LiveScene:
         """Apply on top of `base`. None if the user has since changed something that it names."""
         if any(isinstance(command, Import) for command in transaction.commands):
             # The worker leaves each GLB converted, and the user's Blender has only to append it.
-            trial = yield from self.mirrored(
-                base, lambda m: TrialJob(mirror=m, transaction=transaction), Reply, seconds=IMPORT_SECONDS
+            trial = yield from self.run_on_worker_copy(
+                base,
+                lambda copy: TrialJob(scene=copy, transaction=transaction),
+                Reply,
+                seconds=IMPORT_SECONDS,
             )
             if trial.error:
                 return trial
-        yield from self._when_free()
+        yield from self.wait_until_free()
         reply = self._commit(base, transaction, seen)
         if reply and not reply.error:
             history.store(self.scene, transaction, self.workspace)
@@ -144,7 +156,7 @@ class LiveScene:
         if self._held[: len(base) + 1] != [*base, transaction.request_id]:
             if self.edited_since(seen) & _names(transaction):
                 return None
-            self._hold(base)
+            self._checkout(base)
         fresh = transaction.model_copy(update={"expected_revision": self.revision})
         reply = execution.apply(self.scene, fresh, self.workspace)
         self._held = execution.held(self.scene, self.run.state.id)
@@ -154,25 +166,16 @@ class LiveScene:
         """Make one undo step of all that has changed since the last."""
         if self.run.options.window and self._held != self._marked:
             self._marked = self._held
-            self._push_undo(name)
+            self.push_undo(name)
 
-    def _push_undo(self, name: str) -> None:
+    def push_undo(self, name: str) -> None:
         with revisions.own_edit(self.scene):
             bpy.ops.ed.undo_push(message=f"Design Loop: {name}")
 
-    def show_rig(self, number: int) -> Task[None]:
-        owner = self.run.state.id
-        if self.run.options.window and delivery.shown(self.scene, owner) != number:
-            yield from self._when_free()
-            blend = iteration(self.run.folder, number) / "assembled.blend"
-            for sentence in delivery.show(self.scene, blend, owner, number):
-                self.run.warn(sentence)
-            self._push_undo(f"Round {number}")
-
-    def mirrored(
+    def run_on_worker_copy(
         self,
         wanted: list[str],
-        make: Callable[[Mirror], Job],
+        make: Callable[[WorkerCopy], WorkerJob],
         result: type[M],
         *,
         watch: Callable[[Progress], None] | None = None,
@@ -181,11 +184,11 @@ class LiveScene:
         """Run a job on the mirror, brought to these transactions."""
         if self._snapshot is None or self.edited_since(self._snapshot_revision):
             self.run.renderer.start()
-            yield from self._when_free()
+            yield from self.wait_until_free()
             files.save_mirror(self.scene, self.run.folder / MIRROR)
             self._snapshot, self._snapshot_revision = MIRROR, self.revision
         workspace = self.workspace
-        mirror = Mirror(
+        mirror = WorkerCopy(
             snapshot=str(self.run.folder / self._snapshot),
             version=self._snapshot_revision,
             folder=str(self.run.folder),
@@ -200,7 +203,7 @@ class LiveScene:
         state, (width, height) = self.run.state, self.frame
         # Whatever is at the path has no receipt, so it is left over from a crash.
         command = Screenshot(path=path, width=width, height=height, overwrite=True)
-        yield from self.hold(wanted)
+        yield from self.checkout(wanted)
         kept_margin = (self.run.folder / capture.BACKDROP).exists()
         if state.target and (note := framing.difference(self.scene, self.frame, kept_margin=kept_margin)):
             self.run.warn(note)
@@ -213,7 +216,11 @@ class LiveScene:
             except CommandError as error:
                 self.run.options.log(f"{error} The run renders from now on.")
                 state.source = "render"
-        return (yield from self.mirrored(wanted, lambda m: ScreenshotJob(mirror=m, command=command), Receipt))
+        return (
+            yield from self.run_on_worker_copy(
+                wanted, lambda copy: ScreenshotJob(scene=copy, command=command), Receipt
+            )
+        )
 
     def shaders_ready(self) -> Task[None]:
         """Wait until nothing compiles and two glances, a moment apart, agree."""
@@ -224,13 +231,13 @@ class LiveScene:
                 yield
                 if time.monotonic() > deadline:
                     raise CommandError("capture_failed", "The viewport's picture does not settle.")
-            yield from self._when_free()
+            yield from self.wait_until_free()
 
     def fps(self) -> Task[float]:
         seconds = []
         for _ in range(TIMED_FRAMES):
             yield
-            yield from self._when_free()
+            yield from self.wait_until_free()
             if not viewport.available(self.scene):
                 raise LoopError("Timing the frame rate needs an open 3D Viewport, and EEVEE or Workbench.")
             seconds.append(viewport.frame_seconds(self.scene, self.frame))

@@ -1,4 +1,4 @@
-"""Generated meshes, for an asset's parts and a scene's props: an isolated image, then image-to-3D."""
+"""Buying generated meshes: an image of the object alone, then image-to-3D."""
 
 import shutil
 from dataclasses import dataclass

@@ -8,7 +8,8 @@ from ...schemas.base import full_path
 from ...schemas.errors import InputError
 from ...schemas.state import Output, State
 from ..report.condition import fingerprint, is_known
-from .folder import START, is_a_copy, project_of
+from .folder import is_a_copy, project_of
+from .job import job_of
 
 
 def check_blend(out: Path, source: Path | None) -> None:
@@ -45,13 +46,10 @@ def expect(state: State, staged: Path) -> None:
 
 def for_resuming(folder: Path, state: State, given: Path | None, *, standing: Path | None = None) -> Path:
     """The place that the user names now; else a standing setting's or the earlier one, if that is safe."""
-    earlier = state.output or Output(path="result.blend" if state.job == "match" else "export")
+    job = job_of(state)
+    earlier = state.output or Output(path=job.default_output)
     out = given or full_path(standing or folder / earlier.path)
-    if state.job == "match":
-        for source in (state.scene_file, START):
-            check_blend(out, folder / source if source else None)
-    else:
-        check_folder(out)
+    job.check_output(folder, state, out)
     if given:
         return out
     if not standing and is_a_copy(folder, state) and not out.is_relative_to(project_of(folder)):

@@ -10,8 +10,14 @@ from ...agents.roles import MESHES, Role
 from .context import Run
 
 
-def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]]) -> None:
-    """Show the plan once for each set of destinations, and again if the model changes."""
+def agree(
+    run: Run, sent: str, *, once: list[Role[Any]], each_round: list[Role[Any]], mesh_services: list[str]
+) -> None:
+    """Show the plan once for each set of destinations, and again if the model changes.
+
+    `sent` says in words what the job sends. `once` are the roles that it still has to call before the first
+    round, and `mesh_services` the keys in `MESHES` of those from which it may buy.
+    """
     connection, limits = run.options.connection, run.state.limits
     provider, mesh_provider = registry.lookup(connection.provider), registry.for_meshes(connection.provider)
     sentences = {}
@@ -32,7 +38,7 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
     if run.state.meshes == "fal" and mesh_provider.remote:
         sentences[mesh_provider.name] = (
             f"For each generated mesh it sends an image of that object to {mesh_provider.label}, "
-            f"at {_mesh_prices(run)} each."
+            f"at {_mesh_prices(run, mesh_services)} each."
         )
     if sentences and not run.state.finishing:
         minutes = f", {limits.max_minutes:g} minutes" if limits.max_minutes else ""
@@ -41,8 +47,7 @@ def agree(run: Run, sent: str, once: list[Role[Any]], each_round: list[Role[Any]
         run.decide("plan", " and ".join(sentences), " ".join([*sentences.values(), caps]))
 
 
-def _mesh_prices(run: Run) -> str:
-    """An asset buys parts, and a match buys props."""
-    catalog, asset = Catalog(run.options.connection), run.state.job == "asset"
-    costs = [catalog.typical(role) for name, role in MESHES.items() if (name == "part") == asset]
+def _mesh_prices(run: Run, services: list[str]) -> str:
+    catalog = Catalog(run.options.connection)
+    costs = [catalog.typical(MESHES[service]) for service in services]
     return f"up to {max(costs):.2f} USD"

@@ -1,43 +1,64 @@
-"""What the render worker does with its mirror of the scene."""
+"""The render worker's requests: those that all jobs share are carried out here, and the rest by their job."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...schemas import jobs
 from ...schemas.base import Model
 from ...schemas.checks import Checks, Digest
 from ...schemas.errors import CommandError
-from ...schemas.fit import FitResult
 from ...schemas.transactions import Failure, Inspect, Reply
-from ..asset import export_folder
-from ..blender import files, meshes, space, summary
-from ..blender.audit.renders import check_screenshot
-from ..blender.audit.scenes import check_scene, scene_digest
+from .. import job_registry
+from ..blender import files, space, summary
+from ..blender.audit.scenes import scene_digest
 from ..blender.render import capture, devices
 from ..blender.transactions import execution, geometry_limits
 from ..blender.transactions.edit import Edit, Workspace
 from ..checks.equivalence import check_rebuild
-from ..match import fitting, targets
-from . import history, images
-from .folder import MEASUREMENTS, TARGET
+from . import history, images, view_layers
+
+Reporter = Callable[[jobs.Progress], None]
+
+
+class WorkerScene:
+    """The render worker's copy of the user's scene. It stays open from one request to the next."""
+
+    def __init__(self) -> None:
+        self._loaded: tuple[str, int] | None = None
+
+    def checkout(self, wanted: jobs.WorkerCopy) -> Edit:
+        """Open the saved copy, unless it is open, and bring it to the wanted transactions."""
+        if self._loaded != (wanted.snapshot, wanted.version):
+            view_layers.choose_layer(files.open_mirror(Path(wanted.snapshot)), Path(wanted.folder))
+            self._loaded = wanted.snapshot, wanted.version
+        workspace = Workspace(wanted.owner, Path(wanted.folder), wanted.scope, wanted.frame)
+        history.checkout(bpy.context.scene, wanted.transactions, workspace)
+        return Edit(bpy.context.scene, workspace)
+
+    def invalidate(self) -> None:
+        """Call before opening another file in this process."""
+        self._loaded = None
+
+
+JobHandler = Callable[[Any, WorkerScene, Reporter], Model]
+"""Carries out one of a job's own requests."""
 
 
 class RenderJobs:
     def __init__(self, settings: Any) -> None:
         devices.use(settings)
-        self._loaded: tuple[str, int] | None = None
+        self._scene = WorkerScene()
 
-    def handle(self, job: Any, report: Callable[[jobs.Progress], None]) -> Model:
+    def handle(self, job: Any, report: Reporter) -> Model:
+        if owner := job_registry.owner_of(type(job)):
+            handler: JobHandler = job_registry.load(owner, "worker_jobs").handle
+            return handler(job, self._scene, report)
         if isinstance(job, jobs.ImportImageJob):
-            return images.import_image(
-                Path(job.source), Path(job.destination), Path(job.whole) if job.whole else None
-            )
-        if isinstance(job, jobs.PublishJob):
-            return export_folder.publish(Path(job.source), Path(job.out), approved=job.approved)
+            whole = Path(job.whole) if job.whole else None
+            return images.import_image(Path(job.source), Path(job.destination), whole)
         if isinstance(job, jobs.ReportJob):
             from . import page_jobs
 
@@ -45,42 +66,26 @@ class RenderJobs:
         if isinstance(job, jobs.CheckJob):
             from . import check_jobs
 
-            self._loaded = None
+            self._scene.invalidate()
             return check_jobs.handle(job, report)
-        if isinstance(job, jobs.AssetJob):
-            from ..asset import worker_jobs  # A match has no use for all that it imports.
+        return self._on_scene(job)
 
-            self._loaded = None
-            return worker_jobs.handle(job)
+    def _on_scene(self, job: Any) -> Model:
         if isinstance(job, jobs.RebuildJob):  # The saved copy may already hold the run's changes.
-            self._mirror(job.mirror.model_copy(update={"transactions": []}))
-        edit = self._mirror(job.mirror)
-        if isinstance(job, jobs.ImportTargetJob):
-            return targets.import_target(edit.scene, Path(job.source), edit.workspace.folder)
+            self._scene.checkout(job.scene.model_copy(update={"transactions": []}))
+        edit = self._scene.checkout(job.scene)
         if isinstance(job, jobs.InspectJob):
-            return jobs.TextResult(
-                text=summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
-            )
+            text = summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
+            return jobs.TextResult(text=text)
         if isinstance(job, jobs.TrialJob):
             return _trial(job, edit)
-        if isinstance(job, jobs.FitJob):
-            return _fit(job, edit, report)
         if isinstance(job, jobs.ScreenshotJob):
             return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
         if isinstance(job, jobs.DigestJob):
             scene_digest(edit.scene).write(Path(job.file))
             return jobs.TextResult(text=job.file)
-        if isinstance(job, jobs.RebuildJob):
-            return Checks(checks=check_rebuild(Digest.read(Path(job.file)), scene_digest(edit.scene)))
-        return _assess(job, edit)
-
-    def _mirror(self, mirror: jobs.Mirror) -> Edit:
-        if self._loaded != (mirror.snapshot, mirror.version):
-            targets.choose_layer(files.open_mirror(Path(mirror.snapshot)), Path(mirror.folder))
-            self._loaded = mirror.snapshot, mirror.version
-        workspace = Workspace(mirror.owner, Path(mirror.folder), mirror.scope, mirror.frame)
-        history.hold(bpy.context.scene, mirror.transactions, workspace)
-        return Edit(bpy.context.scene, workspace)
+        assert isinstance(job, jobs.RebuildJob)
+        return Checks(checks=check_rebuild(Digest.read(Path(job.file)), scene_digest(edit.scene)))
 
 
 def _trial(job: jobs.TrialJob, edit: Edit) -> Reply:
@@ -94,33 +99,3 @@ def _trial(job: jobs.TrialJob, edit: Edit) -> Reply:
     except CommandError as error:
         reply.error = Failure(code=error.code, message=str(error))
     return reply
-
-
-def _fit(job: jobs.FitJob, edit: Edit, report: Callable[[jobs.Progress], None]) -> FitResult:
-    latest = jobs.Progress()
-
-    def update(**fields: Any) -> None:
-        nonlocal latest
-        report(latest := latest.model_copy(update=fields))
-
-    return fitting.fit_scene(
-        edit.scene,
-        edit.workspace.folder / TARGET,
-        job.options,
-        progress=lambda fraction, stage: update(fraction=fraction, stage=stage),
-        improved=lambda commands: update(commands=commands),
-        cancelled=lambda: False,  # Cancel stops this process; the driver already has the best so far.
-    )
-
-
-def _assess(job: jobs.AssessJob, edit: Edit) -> jobs.Assessment:
-    target, screenshot = edit.workspace.folder / TARGET, edit.workspace.folder / job.receipt.path
-    wanted, got = images.pixels(target), images.pixels(screenshot)
-    # In the starting scene nothing is the run's, so its faults are only listed.
-    checks = check_scene(edit.scene, job.terms.spec, gated=meshes.gated(edit.guard), ruled=job.terms.ruled)
-    if job.mirror.transactions:
-        checks += check_screenshot(edit.scene, got, wanted, capture.backdrop_in(edit.workspace.folder))
-    if job.measure_into:
-        folder = Path(job.measure_into)
-        fitting.measure(edit.scene, target, screenshot, folder).write(folder / MEASUREMENTS)
-    return jobs.Assessment(error=float(np.mean((wanted - got) ** 2)), checks=checks)

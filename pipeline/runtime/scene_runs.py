@@ -14,7 +14,9 @@ from ...schemas.state import State
 from ..blender import keys
 from ..blender.transactions import execution
 from ..blender.transactions.edit import Workspace
+from ..report.job_description import describe
 from . import folder, history
+from .job import job_of
 
 MOST = 40
 
@@ -34,7 +36,7 @@ def _read(path: Path, saved: int) -> ListedRun:
 
 
 def list_runs(scene: Any, bases: list[Path], own: set[str]) -> list[ListedRun]:
-    """The newest first: the matches of this scene, and the assets in the first of these folders.
+    """The newest first: the runs that edited this scene, and the others in the first of these folders.
 
     `own` has the ids of runs that surely are the scene's, whatever it or its file was called then.
     """
@@ -48,14 +50,14 @@ def list_runs(scene: Any, bases: list[Path], own: set[str]) -> list[ListedRun]:
             with contextlib.suppress(InputError):  # One damaged run must not hide the others.
                 run = _read(path, saved[path])
                 named = path.parent == home and run.state.scene == scene.name
-                if run.state.id in own or (root == roots[0] if run.state.job == "asset" else named):
+                if run.state.id in own or (named if describe(run.state).edits_scene else root == roots[0]):
                     found.append(run)
     return sorted(found, key=lambda run: -run.started)
 
 
 def later_runs(scene: Any, listed: list[ListedRun], path: Path) -> list[ListedRun]:
-    """The later matches whose changes lie on top of this one's in the scene, the newest first."""
-    order = [run.path for run in listed if run.state.job == "match"]
+    """The later runs whose changes lie on top of this one's in the scene, the newest first."""
+    order = [run.path for run in listed if describe(run.state).edits_scene]
     later = order[: order.index(path)] if path in order else []
     return [run for run in listed if run.path in later and execution.held(scene, run.state.id)]
 
@@ -65,5 +67,5 @@ def revert_runs(scene: Any, later: list[ListedRun]) -> list[str]:
 
     Their rounds stay in their folders. Returns a sentence on anything left out.
     """
-    spaces = (Workspace(run.state.id, run.path, run.state.match.scope) for run in later)
-    return [reason for workspace in spaces for reason in history.hold(scene, [], workspace)]
+    spaces = (Workspace(run.state.id, run.path, job_of(run.state).scope(run.state)) for run in later)
+    return [reason for workspace in spaces for reason in history.checkout(scene, [], workspace)]

@@ -9,6 +9,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ...agents import processes
@@ -16,6 +17,7 @@ from ...schemas import jobs
 from ...schemas.base import Model
 from ...schemas.calls import Connection
 from ...schemas.errors import InputError, LoopError, from_system
+from .. import job_registry
 from . import collector, watchdog
 
 Handler = Callable[[Any, Callable[[jobs.Progress], None]], Model]
@@ -74,8 +76,9 @@ def serve(kind: str) -> None:
         from .render_jobs import RenderJobs
 
         handle = RenderJobs(settings).handle
+        messages = [job_registry.load(job, "worker_messages") for job in job_registry.JOBS]
         while True:
-            work(Path(lines.get()), handle)
+            work(Path(lines.get()), handle, *messages)
     if kind == "pages":
         from . import page_jobs
 
@@ -112,10 +115,12 @@ def _listen(pipe: int, lines: queue.Queue[Any], last_acts: list[Callable[[], Non
         processes.exit_now(0)
 
 
-def work(name: Path, handle: Handler, kinds: Any = jobs) -> None:
+def work(name: Path, handle: Handler, *modules: ModuleType) -> None:
+    """Carry out the job in a file. Its suffix names its class, in one of `modules` or in `schemas.jobs`."""
     path = _scratch() / name
     try:
-        job = getattr(kinds, path.suffix[1:]).read(path)
+        kind = path.suffix[1:]
+        job = next(getattr(module, kind) for module in (*modules, jobs) if hasattr(module, kind)).read(path)
         value = handle(job, lambda progress: progress.write(path.with_suffix(".progress")))
         done = jobs.Done(value=value.model_dump(mode="json"))
     except LoopError as error:

@@ -18,7 +18,7 @@ from ...agents.processes import Process
 from ...agents.providers.registry import SECRET_VARIABLES
 from ...schemas.base import Model
 from ...schemas.errors import InputError, LoopError
-from ...schemas.jobs import Done, Job, Progress
+from ...schemas.jobs import Done, Progress, WorkerJob
 from . import watchdog
 from .tasks import Task
 
@@ -107,7 +107,7 @@ class Worker:
 
     def run(
         self,
-        job: Job,
+        job: WorkerJob,
         result: type[M],
         *,
         watch: Callable[[Progress], None] | None = None,
@@ -125,7 +125,7 @@ class Worker:
             self.busy_seconds += time.monotonic() - started
 
     def _try(
-        self, job: Job, result: type[M], watch: Callable[[Progress], None] | None, seconds: float
+        self, job: WorkerJob, result: type[M], watch: Callable[[Progress], None] | None, seconds: float
     ) -> Task[M]:
         process = self.start()
         # Never a name from before: Windows may have kept an earlier process's result from being deleted.

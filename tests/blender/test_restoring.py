@@ -32,7 +32,7 @@ class Rounds:
         self.chain.append(transaction.request_id)
 
     def restore(self, number):
-        return history.hold(bpy.context.scene, self.chain[:number], self.workspace)
+        return history.checkout(bpy.context.scene, self.chain[:number], self.workspace)
 
     def restart(self):
         bpy.ops.wm.save_as_mainfile(filepath=str(self.workspace.folder / "saved.blend"))

@@ -126,6 +126,8 @@ def test_a_stored_transaction_replays_to_the_same_scene(tmp_path, commands, scop
     history.store(scene, transaction, workspace)
     built = fingerprint()
     assert (
-        history.hold(scene, [], workspace) == history.hold(scene, [transaction.request_id], workspace) == []
+        history.checkout(scene, [], workspace)
+        == history.checkout(scene, [transaction.request_id], workspace)
+        == []
     )
     assert changes(built) == {}

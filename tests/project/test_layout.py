@@ -1,14 +1,18 @@
 """The package is complete, its generated files are current, and its imports run one way."""
 
 import ast
+import functools
 import re
 import runpy
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from typing import get_args
 
+from design_loop.pipeline.job_registry import JOBS, load
 from design_loop.schemas import published
+from design_loop.schemas.state import State
 
 ROOT = Path(__file__).parents[2]
 SOURCES = [
@@ -22,10 +26,15 @@ LAYERS = [
     ["panels"],
     ["pipeline.cli"],
     ["pipeline.batch"],
-    ["pipeline.examples", "pipeline.match", "pipeline.asset", "pipeline.runtime"],
+    ["pipeline.examples"],
+    [f"pipeline.{job}" for job in JOBS],
+    ["pipeline.runtime"],
     ["pipeline.blender"],
     ["pipeline.asset.checks"],
+    [f"pipeline.{job}.{module}" for job in JOBS for module in ("description", "worker_messages")],
+    ["pipeline.asset.joint_viewer"],
     ["pipeline.report"],
+    ["pipeline.job_registry"],
     ["pipeline.asset.export", "pipeline.asset.photo_fit"],
     ["pipeline.asset.assembly"],
     ["pipeline.asset.shapes"],
@@ -45,8 +54,10 @@ def layer(module):
     return max((name for name in ROWS if f"{module}.".startswith(f"{name}.")), key=len, default=None)
 
 
+@functools.cache
 def imports():
     """The importing file, its layer, what it imports, and whether it does so relatively."""
+    found = []
     for path in SOURCES:
         package = path.relative_to(ROOT).parts[:-1]
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
@@ -55,10 +66,11 @@ def imports():
                 names = [".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names]
             else:
                 names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            yield from (
+            found += (
                 (path.name, layer(".".join([*package, path.stem])), name, bool(getattr(node, "level", 0)))
                 for name in names
             )
+    return found
 
 
 def test_imports_run_one_way():
@@ -72,6 +84,39 @@ def test_imports_are_relative_and_the_lower_layers_are_free_of_bpy():
     assert [row for row in foreign if row[2] == "design_loop"] == []
     assert [row for row in foreign if row[2] in ("bpy", "bmesh", "mathutils") and row[1] in WITHOUT_BPY] == []
     assert {file for file, _, name in foreign if name == "threading"} == {"serving.py"}
+
+
+def job_of(module):
+    return next((job for job in JOBS if f"{module}.".startswith(f"pipeline.{job}.")), None)
+
+
+def test_no_job_imports_another():
+    pairs = {(job_of(own), job_of(name)) for _, own, name, relative in imports() if relative}
+    assert {pair for pair in pairs if all(pair)} == {(job, job) for job in JOBS}
+
+
+def test_the_runtime_and_the_reports_know_no_job():
+    shared = ("pipeline.runtime", "pipeline.report")
+    assert [(file, name) for file, own, name, _ in imports() if own in shared and job_of(name)] == []
+    # Not even in a comment. A scorecard's "good match" and Python's `re.match` name no job.
+    naming = re.compile(
+        rf"(?<!\bre\.)(?<!good )(?<!partial )\b({'|'.join(JOBS)})\b|\.job [=!]=", re.IGNORECASE
+    )
+    files = [
+        path
+        for name in shared
+        for path in ROOT.joinpath(*name.split(".")).rglob("*")
+        if path.suffix in (".py", ".html")
+    ]
+    assert len(files) > 30
+    assert [path.name for path in files if naming.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_every_job_is_complete():
+    assert get_args(State.model_fields["job"].annotation) == JOBS
+    for job in JOBS:
+        assert load(job, "job").JOB.default_output and load(job, "description").DESCRIPTION.image_label
+        assert callable(load(job, "worker_jobs").handle) and load(job, "worker_messages")
 
 
 def test_every_package_is_listed_and_the_versions_agree():
@@ -112,3 +157,5 @@ def test_enabling_the_add_on_and_reading_a_run_load_nothing_heavy():
 
     assert not loaded("import bpy, design_loop; design_loop.register()") & {"pydantic", "PIL", "openai"}
     assert not loaded("import design_loop.pipeline.cli.reading") & {"bpy", "numpy", "openai"}
+    descriptions = ", ".join(f"design_loop.pipeline.{job}.description" for job in JOBS)
+    assert not loaded(f"import {descriptions}") & {"bpy", "numpy", "openai"}

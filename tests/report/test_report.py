@@ -10,9 +10,8 @@ import sys
 
 import numpy as np
 import pytest
-from design_loop.pipeline.asset import export_folder
+from design_loop.pipeline.asset import export_folder, joint_viewer
 from design_loop.pipeline.cli.main import Host, main
-from design_loop.pipeline.report import mechanism
 from design_loop.pipeline.report.page import write_report
 from design_loop.pipeline.runtime import outputs
 from design_loop.pipeline.runtime.folder import read_state
@@ -98,7 +97,7 @@ def test_a_part_shows_its_mesh_or_else_its_colliders_or_else_its_box(tmp_path, m
     whole, meshes = drawn(folder), folder / "iterations/001/meshes"
     assert whole["door"]["surfaces"][0]["color"] == pytest.approx([0.867, 0.067, 0.067], abs=0.01)
     with monkeypatch.context() as patch:
-        patch.setattr(mechanism, "MESH_BYTES", 2000)
+        patch.setattr(joint_viewer, "MESH_BYTES", 2000)
         assert len(drawn(folder)["door"]["points"]) < len(whole["door"]["points"])
     (meshes / "door.obj").write_text("\nv 0 0 nan\nf 1 2 3")
     (meshes / "door__collision.obj").unlink()

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ....schemas import jobs
 from ....schemas.assembly import View
 from ....schemas.base import file_hash, remove_file
 from ....schemas.parts import Part, Parts, Shape
@@ -20,6 +19,7 @@ from ..parts.edits import scaled_to_height
 from ..parts.kinematics import motion_of
 from ..parts.recipes import with_shapes
 from ..run_files import PARTS, PHOTO, PHOTO_VIEW, PROPOSAL
+from ..worker_messages import PhotoFitJob
 from . import editing
 
 FILE = "parts-review.json"
@@ -110,8 +110,8 @@ def _migrate(folder: Path) -> None:
 
 
 def _fitted(run: Run, parts: Parts) -> Task[PhotoFit]:
-    def job(start: Parts) -> jobs.PhotoFitJob:
-        return jobs.PhotoFitJob(folder=str(run.folder), parts=start, height=run.state.asset.height)
+    def job(start: Parts) -> PhotoFitJob:
+        return PhotoFitJob(folder=str(run.folder), parts=start, height=run.state.asset.height)
 
     first = yield from run.renderer.run(job(parts), PhotoFit)
     strays = {mark.part for mark in first.rejected} - {parts.root.name}

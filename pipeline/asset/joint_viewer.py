@@ -9,12 +9,12 @@ import numpy as np
 
 from ...schemas.assembly import Assembly, PlacedPart
 from ...schemas.errors import InputError
-from ..asset.parts.boxes import box_frame
-from ..asset.parts.kinematics import motions
 from ..geometry.arrays import Array
 from ..geometry.boxes import aabb, centered_box
 from ..geometry.convex import cuboid
-from .html import stored_file
+from ..report.html import stored_file
+from .parts.boxes import box_frame
+from .parts.kinematics import motions
 
 # Of OBJ text: about 40,000 triangles, which the page draws smoothly. Beyond it, parts show their colliders.
 MESH_BYTES = 4 * 2**20
@@ -26,7 +26,7 @@ Mesh = tuple[Array, list[tuple[str, Array]]]
 """Points in the world at rest, and each material's name and triangles."""
 
 
-def mechanism(folder: Path, relative: str) -> dict[str, Any] | None:
+def packed_mechanism(folder: Path, relative: str) -> dict[str, Any] | None:
     """None unless there is a readable `assembly.json` at that place in the run folder."""
     if not (path := stored_file(folder, relative)):
         return None

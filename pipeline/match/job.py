@@ -1,0 +1,23 @@
+"""The match job, as the runtime sees it."""
+
+from ...schemas.scope import Scope
+from ...schemas.state import Answer, Pause, State
+from ..runtime.context import Run, StopRun
+from ..runtime.live_scene import LiveScene
+from ..runtime.scene_job import SceneJob
+from ..runtime.tasks import Task
+from . import answers, workflow
+
+
+class MatchJob(SceneJob):
+    def workflow(self, run: Run, live: LiveScene) -> Task[StopRun]:
+        return workflow.match(run, live)
+
+    def scope(self, state: State) -> Scope:
+        return state.match.scope
+
+    def answer(self, state: State, pause: Pause, verdict: Answer, *, export_anyway: bool) -> bool:
+        return answers.answer(state, pause, verdict)
+
+
+JOB = MatchJob()
