@@ -1,40 +1,45 @@
-"""Thin operators, and the timer that steps a run. The pipeline is imported only when it is first needed."""
+"""Thin operators, and the timer that steps a run. The pipeline is imported only when it is first needed.
+
+The panels import `state/` from here and some operators draw with theirs, so this file imports nothing
+until it registers.
+"""
+
+from typing import Any
 
 import bpy
 
-from . import (
-    by_hand,
-    checks,
-    command,
-    connect,
-    first_run,
-    pages,
-    parts,
-    pauses,
-    rounds,
-    run,
-    session,
-    stopping,
-)
 
-_CLASSES = [
-    cls
-    for module in (run, stopping, first_run, connect, parts, pauses, rounds, by_hand, checks, pages)
-    for cls in module.CLASSES
-]
-_WITH_STATE = (session, stopping, command, by_hand, checks, pages)
+def _classes() -> list[Any]:
+    from . import checks, connect, first_run, pages, parts_review, pauses, rounds, run, stopping
+    from .state import properties
+
+    modules = (properties, run, stopping, first_run, connect, parts_review, pauses, rounds, checks, pages)
+    return [cls for module in modules for cls in module.CLASSES]
+
+
+def _stateful_modules() -> tuple[Any, ...]:
+    """Those with properties, handlers, timers or keymaps of their own."""
+    from . import checks, command_line, pages, parts_review, session, stopping
+    from .state import properties
+
+    return properties, session, stopping, command_line, parts_review, checks, pages
 
 
 def register() -> None:
-    for cls in _CLASSES:
+    for cls in _classes():
         bpy.utils.register_class(cls)
-    for module in _WITH_STATE:
+    for module in _stateful_modules():
         module.register()
 
 
 def unregister() -> None:
+    from . import connect
+    from .state import overlay_images, preferences
+
     connect.stop()
-    for module in reversed(_WITH_STATE):
+    for module in reversed(_stateful_modules()):
         module.unregister()
-    for cls in reversed(_CLASSES):
+    overlay_images.close()
+    preferences.forget_keys()
+    for cls in reversed(_classes()):
         bpy.utils.unregister_class(cls)

@@ -10,10 +10,10 @@ import bmesh
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
-from ..panels.checks import Audit, audit, checks_of, object_of
-from ..panels.inputs import path_of
-from ..panels.redraw import redraw
 from ..schemas.errors import LoopError
+from .state.check_results import checks_of, latest_check, object_of
+from .state.properties import path_of
+from .state.redraw import redraw
 
 TICK_SECONDS = 0.05
 _MODES = {"vertices": ("VERT", "verts"), "edges": ("EDGE", "edges"), "faces": ("FACE", "faces")}
@@ -31,7 +31,7 @@ def _check(file: str, spec: Path | None) -> Generator[None, None, None]:
     from ..schemas.spec import Spec
 
     def show(progress: jobs.Progress) -> None:
-        audit.stage = progress.stage
+        latest_check.stage = progress.stage
         redraw("UI")
 
     job = jobs.CheckJob(file=file, spec=Spec.read(spec) if spec else None, mirror=not file)
@@ -42,7 +42,7 @@ def _check(file: str, spec: Path | None) -> Generator[None, None, None]:
             if job.mirror:
                 job.file = str(Path(folder, "scene.blend"))
                 files.save_mirror(bpy.context.scene, Path(job.file))
-            audit.checks = (yield from worker.run(job, Checks, watch=show)).checks
+            latest_check.checks = (yield from worker.run(job, Checks, watch=show)).checks
         finally:
             worker.stop()
 
@@ -52,11 +52,11 @@ def _tick() -> float | None:
     try:
         going = next(_tasks[0], "ended") is None
     except (LoopError, OSError) as error:
-        audit.problem = str(error)
+        latest_check.problem = str(error)
     finally:
         if not going:
             _tasks.clear()
-            audit.stage = ""
+            latest_check.stage = ""
             redraw("UI")
     return TICK_SECONDS if going else None
 
@@ -67,17 +67,21 @@ def _forget(*_: Any) -> None:
         _tasks.pop().close()
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
-    vars(audit).update(vars(Audit()))
+    latest_check.clear()
 
 
 def _start(operator: Any, context: Any, file: str) -> set[Any]:
     _forget()
-    audit.stage, audit.file, audit.scene = "Starting", Path(file).name, context.scene.session_uid
+    latest_check.stage, latest_check.file, latest_check.scene = (
+        "Starting",
+        Path(file).name,
+        context.scene.session_uid,
+    )
     _tasks.append(_check(file, path_of(context.scene.design_loop.spec)))
     while _tick() and bpy.app.background:  # No timer runs there.
         time.sleep(TICK_SECONDS)
-    if audit.problem:
-        operator.report({"ERROR"}, audit.problem)
+    if latest_check.problem:
+        operator.report({"ERROR"}, latest_check.problem)
         return {"CANCELLED"}
     if _tasks:
         bpy.app.timers.register(_tick)

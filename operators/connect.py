@@ -9,12 +9,13 @@ import bpy
 from bpy.props import BoolProperty
 
 from ..agents.providers import registry
-from ..panels import preferences
-from ..panels.redraw import redraw
-from ..panels.ui_state import Link, board
+from ..panels.preferences import draw_connection
 from ..schemas.errors import LoopError
 from . import session
-from .run import Idle
+from .run import WhenIdle
+from .state import preferences
+from .state.redraw import redraw
+from .state.ui_state import ConnectionTest, ui_state
 
 WIDTH = 440
 PATIENCE_SECONDS = 60
@@ -32,7 +33,7 @@ def _test() -> Iterator[None]:
     preflight.check_connection(None, run_options)
     provider = registry.lookup(run_options.connection.provider)
     if not provider.remote:
-        board.link = Link(works=True, message=provider.ready_message)
+        ui_state.connection_test = ConnectionTest(works=True, message=provider.ready_message)
         return
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         worker = Worker("agent", Path(folder), run_options.connection.model_dump)
@@ -40,7 +41,7 @@ def _test() -> Iterator[None]:
             probe = yield from worker.run(jobs.ProbeJob(), jobs.Probe, seconds=PATIENCE_SECONDS)
         finally:
             worker.stop()
-    board.link = Link(works=probe.works, message=probe.message, models=probe.models)
+    ui_state.connection_test = ConnectionTest(works=probe.works, message=probe.message, models=probe.models)
 
 
 def _tick() -> float | None:
@@ -50,7 +51,7 @@ def _tick() -> float | None:
     except StopIteration:
         pass
     except (LoopError, OSError) as error:
-        board.link = Link(message=str(error))
+        ui_state.connection_test = ConnectionTest(message=str(error))
     _tests.clear()
     redraw("UI")
     redraw("WINDOW", editor="PREFERENCES")
@@ -62,18 +63,18 @@ def stop() -> None:
         _tests.pop().close()
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
-    board.link = Link(models=board.link.models)
+    ui_state.connection_test = ConnectionTest(models=ui_state.connection_test.models)
 
 
 def _start() -> None:
     stop()
-    board.link.testing, board.problem = True, ""
+    ui_state.connection_test.testing, ui_state.problem = True, ""
     _tests.append(_test())
     bpy.app.timers.register(_tick, persistent=True)
     redraw("UI")
 
 
-class DESIGN_LOOP_OT_connect(Idle, bpy.types.Operator):
+class DESIGN_LOOP_OT_connect(WhenIdle, bpy.types.Operator):
     """Choose who builds and criticizes, and test the connection, which is free"""
 
     bl_idname = "design_loop.connect"
@@ -94,7 +95,7 @@ class DESIGN_LOOP_OT_connect(Idle, bpy.types.Operator):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.use_property_split = True
-        preferences.draw_connection(layout, context, preferences.current(), width=WIDTH)
+        draw_connection(layout, context, preferences.current(), width=WIDTH)
 
     def cancel(self, context: Any) -> None:
         if self.was_none:
@@ -120,8 +121,8 @@ class DESIGN_LOOP_OT_allow_online(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[Any]:
         context.preferences.system.use_online_access = True
-        context.preferences.is_dirty, board.problem = True, ""
-        if board.link.message:  # A test has just failed for want of it.
+        context.preferences.is_dirty, ui_state.problem = True, ""
+        if ui_state.connection_test.message:  # A test has just failed for want of it.
             _start()
         return {"FINISHED"}
 

@@ -7,14 +7,20 @@ from typing import Any
 import bpy
 from bpy.props import IntVectorProperty, StringProperty
 
-from ..panels import inputs
 from ..panels.tab import CATEGORY
-from ..panels.ui_state import board
 from . import session
-from .run import Idle
+from .run import WhenIdle
+from .state.jobs import job_of
+from .state.properties import path_of
+from .state.ui_state import ui_state
+
+FRAME_WIDTH_SHARE, FRAME_HEIGHT_RATIO, MIN_FRAME_SHARE = 0.94, 1.1, 0.2
+"""The camera frame's width: of the room beside the sidebar; at most of the height; at least of the region."""
+
+_ops: Any = bpy.ops
 
 
-class DESIGN_LOOP_OT_example(Idle, bpy.types.Operator):
+class DESIGN_LOOP_OT_example(WhenIdle, bpy.types.Operator):
     """Open an example of this job in a new scene and solve it, with no account. Your scene stays as it is"""
 
     bl_idname = "design_loop.example"
@@ -22,34 +28,45 @@ class DESIGN_LOOP_OT_example(Idle, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline import examples
 
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        before, ops = context.scene, bpy.ops.design_loop  # type: ignore[attr-defined]
+        before = context.scene
         scene: Any = bpy.data.scenes.new("Design Loop Example")
         settings = scene.design_loop
         settings.is_example, settings.job = True, before.design_loop.job
         settings.came_from = before.design_loop.came_from or before.name
         scene.render.engine, context.window.scene = "CYCLES", scene
         # Not beside the user's file, where an example's run and export would be litter.
-        alone = {"provider": "none", "dir": str(session.base_folder(saved=False))}
-        view = getattr(context.space_data, "region_3d", None)
+        options = {"provider": "none", "dir": str(session.base_folder(saved=False))}
         here = context.temp_override(scene=scene, view_layer=scene.view_layers[0])
-        # An operator that fails raises, after it has put its problem on the board.
+        # An operator that fails raises, after it has put its problem in `ui_state`.
         with here, session.reporting(self), contextlib.suppress(RuntimeError):
-            if settings.job == "asset":
-                settings.photo, settings.height = str(examples.PHOTO), examples.CABINET_HEIGHT
-                settings.template = "cabinet"
-                ops.asset(**alone)
-                return {"FINISHED"}
-            examples.build(scene, "still_life", "still_life_spoiled")
-            settings.target, display = str(examples.TARGET), context.window_manager.design_loop
-            display.compare, display.against = "wipe", "round"
-            if view:
-                _fill_view(context)
-            ops.run(**alone)
+            _EXAMPLES[settings.job](context, scene, options)
         return {"FINISHED"}
+
+
+def _match_example(context: Any, scene: Any, options: dict[str, str]) -> None:
+    from ..pipeline import examples
+
+    examples.build(scene, "still_life", "still_life_spoiled")
+    scene.design_loop.target, display = str(examples.TARGET), context.window_manager.design_loop
+    display.compare, display.against = "wipe", "round"
+    if getattr(context.space_data, "region_3d", None):
+        _fill_view(context)
+    _ops.design_loop.run(**options)
+
+
+def _asset_example(context: Any, scene: Any, options: dict[str, str]) -> None:
+    from ..pipeline import examples
+
+    settings = scene.design_loop
+    settings.photo, settings.height = str(examples.PHOTO), examples.CABINET_HEIGHT
+    settings.template = "cabinet"
+    _ops.design_loop.asset(**options)
+
+
+_EXAMPLES = {"match": _match_example, "asset": _asset_example}
 
 
 def _fill_view(context: Any) -> None:
@@ -57,14 +74,18 @@ def _fill_view(context: Any) -> None:
     view, area = context.space_data.region_3d, context.area
     widths = {region.type: region.width for region in area.regions}
     covered = widths["UI"] + widths["TOOLS"] if context.preferences.system.use_region_overlap else 0
-    share = min(0.94 * (1 - covered / widths["WINDOW"]), 1.1 * area.height / widths["WINDOW"])
+    share = min(
+        FRAME_WIDTH_SHARE * (1 - covered / widths["WINDOW"]),
+        FRAME_HEIGHT_RATIO * area.height / widths["WINDOW"],
+    )
+    share = max(share, MIN_FRAME_SHARE)
     # The frame spans (√2 + zoom / 50)² / 4 of the region's longer side; the offset counts twice that span.
-    view.view_perspective, view.view_camera_zoom = "CAMERA", 50 * (2 * max(share, 0.2) ** 0.5 - 2**0.5)
+    view.view_perspective, view.view_camera_zoom = "CAMERA", 50 * (2 * share**0.5 - 2**0.5)
     shift = (widths["UI"] - widths["TOOLS"]) / 2 / widths["WINDOW"] if covered else 0
-    view.view_camera_offset = shift / (2 * max(share, 0.2)), 0
+    view.view_camera_offset = shift / (2 * share), 0
 
 
-class DESIGN_LOOP_OT_close_example(Idle, bpy.types.Operator):
+class DESIGN_LOOP_OT_close_example(WhenIdle, bpy.types.Operator):
     """Delete this example's scene, and go back to yours"""
 
     bl_idname = "design_loop.close_example"
@@ -83,12 +104,12 @@ class DESIGN_LOOP_OT_close_example(Idle, bpy.types.Operator):
             return {"CANCELLED"}
         others = [scene for scene in bpy.data.scenes if scene != example] or [bpy.data.scenes.new("Scene")]
         context.window.scene = next((s for s in others if s.name == example.design_loop.came_from), others[0])
-        context.window_manager.design_loop.compare, board.problem = "off", ""
+        context.window_manager.design_loop.compare, ui_state.problem = "off", ""
         examples.remove(example)
         return {"FINISHED"}
 
 
-class DESIGN_LOOP_OT_use_image(Idle, bpy.types.Operator):
+class DESIGN_LOOP_OT_use_image(WhenIdle, bpy.types.Operator):
     """Use this image as the target, or as the product's photo"""
 
     bl_idname = "design_loop.use_image"
@@ -105,8 +126,8 @@ class DESIGN_LOOP_OT_use_image(Idle, bpy.types.Operator):
         with session.reporting(self):
             if image := bpy.data.images.get(self.image):
                 path = open_images.as_file(image, context.scene, session.base_folder(saved=False) / "images")
-            images.check(inputs.path_of(path) or Path(self.image))
-            setattr(settings, inputs.image_field(settings), path)
+            images.check(path_of(path) or Path(self.image))
+            setattr(settings, job_of(settings).image_property, path)
             return {"FINISHED"}
         return {"CANCELLED"}
 
@@ -146,7 +167,7 @@ class DESIGN_LOOP_OT_camera_from_view(_InViewport, bpy.types.Operator):
         camera.rotation_euler = view.view_rotation.to_euler()
         camera.location = view.view_location + view.view_rotation.to_matrix().col[2] * view.view_distance
         context.scene.collection.objects.link(camera)
-        context.scene.camera, board.problem = camera, ""
+        context.scene.camera, ui_state.problem = camera, ""
         _fill_view(context)
         return {"FINISHED"}
 

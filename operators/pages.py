@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..panels.ui_state import board
 from ..schemas.errors import InputError, LoopError
 from . import session
+from .state.ui_state import ui_state
 
 if TYPE_CHECKING:
     from ..pipeline.runtime.tasks import Task
@@ -22,13 +22,13 @@ TICK_SECONDS = 0.1
 
 
 @dataclass
-class _Errand:
+class _PageTask:
     worker: "Worker"
     task: "Task[None]"
     address: str = ""
 
 
-_errands: dict[str, _Errand] = {}
+_tasks: dict[str, _PageTask] = {}
 
 
 def _browse(address: str) -> None:
@@ -40,18 +40,18 @@ def _start(name: str, work: "Callable[[Worker], Task[None]]") -> None:
 
     _stop(name)
     worker = Worker("pages", Path(tempfile.mkdtemp(dir=bpy.app.tempdir or None)), dict)
-    _errands[name] = _Errand(worker, work(worker))
+    _tasks[name] = _PageTask(worker, work(worker))
     while bpy.app.background and _step(name):  # No timer runs there.
         time.sleep(TICK_SECONDS / 5)
-    if _errands and not bpy.app.timers.is_registered(_tick):
+    if _tasks and not bpy.app.timers.is_registered(_tick):
         bpy.app.timers.register(_tick, persistent=True)
 
 
 def _step(name: str) -> bool:
-    """Whether the errand goes on. However it ends, its worker ends too."""
+    """Whether the task goes on. However it ends, its worker ends too."""
     going = False
     try:
-        going = name in _errands and next(_errands[name].task, "ended") is None
+        going = name in _tasks and next(_tasks[name].task, "ended") is None
     finally:
         if not going:
             _stop(name)
@@ -59,18 +59,18 @@ def _step(name: str) -> bool:
 
 
 def _stop(name: str) -> None:
-    if errand := _errands.pop(name, None):
-        errand.worker.stop()
+    if task := _tasks.pop(name, None):
+        task.worker.stop()
 
 
 def _tick() -> float | None:
-    for name in list(_errands):
+    for name in list(_tasks):
         try:
             _step(name)
         except (LoopError, OSError) as error:
-            board.problem = str(error)
+            ui_state.problem = str(error)
             session.refresh()
-    return TICK_SECONDS if _errands else None
+    return TICK_SECONDS if _tasks else None
 
 
 class DESIGN_LOOP_OT_open_report(bpy.types.Operator):
@@ -82,7 +82,7 @@ class DESIGN_LOOP_OT_open_report(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("This scene has no run yet")
-        return bpy.app.background or board.folder is not None
+        return bpy.app.background or ui_state.folder is not None
 
     def execute(self, context: Any) -> set[Any]:
         from ..schemas import jobs
@@ -93,9 +93,9 @@ class DESIGN_LOOP_OT_open_report(bpy.types.Operator):
 
         session.refresh()
         with session.reporting(self):
-            if board.folder is None:
+            if ui_state.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
-            job = jobs.ReportJob(folder=str(board.folder))
+            job = jobs.ReportJob(folder=str(ui_state.folder))
             _start("report", write)
             return {"FINISHED"}
         return {"CANCELLED"}
@@ -120,11 +120,11 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
     )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        if "blind" in _errands and self.unfinished == "ASK":
+        if "blind" in _tasks and self.unfinished == "ASK":
             context.window_manager.popup_menu(_offer_unfinished, title="A Rating Is in Progress")
             return {"INTERFACE"}
-        if "blind" in _errands and self.unfinished == "REOPEN":
-            if address := _errands["blind"].address:  # Otherwise it opens once it is ready.
+        if "blind" in _tasks and self.unfinished == "REOPEN":
+            if address := _tasks["blind"].address:  # Otherwise it opens once it is ready.
                 _browse(address)
             return {"FINISHED"}
         context.window_manager.fileselect_add(self)
@@ -140,7 +140,7 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
         from ..schemas import jobs
 
         def show(progress: jobs.Progress) -> None:
-            _errands["blind"].address = progress.stage
+            _tasks["blind"].address = progress.stage
             _browse(progress.stage)
 
         def serve(worker: "Worker") -> "Task[None]":
@@ -150,7 +150,7 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
         with session.reporting(self):
             if not self.directory:
                 raise InputError("Choose the folder that holds your reference images.")
-            base = folder.project_of(board.folder) if board.folder else session.base_folder()
+            base = folder.project_of(ui_state.folder) if ui_state.folder else session.base_folder()
             job = jobs.BlindJob(base=str(base), references=bpy.path.abspath(self.directory))
             _start("blind", serve)
             self.report({"INFO"}, "The rating opens in your web browser")
@@ -172,7 +172,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    for name in list(_errands):
+    for name in list(_tasks):
         _stop(name)
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)

@@ -5,11 +5,12 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 
-from ..panels import part_rows
 from ..panels.text import paragraph
-from ..panels.ui_state import board
 from ..schemas.errors import InputError
-from . import parts, resuming, session
+from . import resuming, session
+from .parts_review import lifecycle, widgets
+from .state.jobs import job_of
+from .state.ui_state import ui_state
 
 WIDTH = 560
 _GO_ON = ("approve", "Go On", "Run more rounds")
@@ -73,23 +74,24 @@ DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
 
 
 def _question() -> str:
-    state = board.state
+    """Which of `DIALOGS` the shown run needs."""
+    state = ui_state.state
     if not state:
         return "result"
-    question = state.pause.question if state.pause else "result" if state.job == "match" else "layout"
-    return (
-        "failing"
-        if question == "layout" and state.rounds and not state.rounds[state.current].passes
-        else question
-    )
+    question = state.pause.question if state.pause else job_of(state).result_question
+    if question == "layout" and state.rounds and not state.rounds[state.current].passes:
+        return "failing"
+    return question
 
 
 def _answers(self: Any, context: Any) -> list[tuple[str, str, str]]:
-    answers = DIALOGS.get(_question(), DIALOGS["result"])[1]
-    uncriticised = board.state and board.state.job == "asset" and not board.state.has_critic
-    if board.state and board.state.rounds:
+    state, question = ui_state.state, _question()
+    answers = DIALOGS.get(question, DIALOGS["result"])[1]
+    if state and state.rounds:
         answers = [answer for answer in answers if answer is not _OTHER_HEIGHT]
-    return [answer for answer in answers if not (uncriticised and answer is _REJECT)]
+    if state and question in ("layout", "failing") and not state.has_critic:  # No one makes another round.
+        answers = [answer for answer in answers if answer is not _REJECT]
+    return answers
 
 
 class DESIGN_LOOP_OT_answer(bpy.types.Operator):
@@ -117,16 +119,16 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("A run is in progress")
-        return not board.running
+        return not ui_state.running
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        if not (board.state and board.folder and _question() in DIALOGS):
+        if not (ui_state.state and ui_state.folder and _question() in DIALOGS):
             return {"CANCELLED"}
-        self.max_cost = board.state.limits.max_cost + 1
-        self.height = board.state.asset.height or 0
+        self.max_cost = ui_state.state.limits.max_cost + 1
+        self.height = ui_state.state.asset.height or 0
         self.note = context.window_manager.design_loop.note
         with session.reporting(self):
-            if _question() == "parts" and not parts.show(context):
+            if _question() == "parts" and not lifecycle.show(context):
                 return {"FINISHED"}
             return set(
                 context.window_manager.invoke_props_dialog(self, width=WIDTH, title=DIALOGS[_question()][0])
@@ -135,11 +137,11 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        if not (state := board.state):
+        if not (state := ui_state.state):
             return
         paragraph(layout, context, state.message, width=WIDTH)
         if _question() == "parts":
-            part_rows.draw(layout, context, WIDTH)
+            widgets.draw_dialog(layout, context, WIDTH)
         else:
             _draw_evidence(layout, context, state)
         layout.row().prop(self, "answer", expand=True)
@@ -159,11 +161,11 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
         session.refresh()
         question, answer = _question(), self.answer
         with session.reporting(self):
-            if board.folder is None:
+            if ui_state.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
-            with steering.editing_state(board.folder) as state:
+            with steering.editing_state(ui_state.folder) as state:
                 if question == "parts":
-                    parts.keep(context)
+                    lifecycle.save_and_close(context)
                 if (question, answer) == ("cost_cap", "approve"):
                     state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
                 if (question, answer) == ("size", "edit"):
@@ -173,20 +175,22 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
             context.window_manager.design_loop.note = ""
             session.refresh()
             if go_on:
-                session.follow(resuming.resumed(context.scene, board.folder, {}))
+                session.follow(resuming.resumed(context.scene, ui_state.folder, {}))
         return {"FINISHED"}
 
 
 def _draw_evidence(layout: Any, context: Any, state: Any) -> None:
     shown = None if state.result is None else state.rounds[state.result]
-    images = {board.image_name: state.target.sha256 if state.target else state.pause and state.pause.image}
+    images = {
+        job_of(state).image_label: state.target.sha256 if state.target else state.pause and state.pause.image
+    }
     if shown and shown.receipt:
         images[shown.headline()] = shown.receipt.sha256
     row = layout.row()
     for name, sha256 in images.items():
-        if sha256 in board.icons:
+        if sha256 in ui_state.icons:
             column = row.box().column(align=True)
-            column.template_icon(board.icons[sha256], scale=11)
+            column.template_icon(ui_state.icons[sha256], scale=11)
             column.label(text=name)
     if shown:
         failures = [("ERROR", check.detail) for check in shown.failures]

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..panels import preferences
-from ..panels.inputs import path_of
-from ..pipeline.cli.arguments import FAMILIES
+from ..schemas.choices import FAMILIES
 from ..schemas.errors import InputError
 from . import session
+from .state import preferences
+from .state.properties import path_of
 
 if TYPE_CHECKING:
     from ..pipeline.runtime.driver import Driver

@@ -5,15 +5,15 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty
 
-from ..panels.redraw import redraw
-from ..panels.ui_state import board
 from ..pipeline.blender import keys
 from ..schemas.errors import InputError
 from . import session
-from .run import Idle
+from .run import WhenIdle
+from .state.redraw import redraw
+from .state.ui_state import ui_state
 
 
-class _InObjectMode(Idle):
+class _InObjectMode(WhenIdle):
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
         if context.mode != "OBJECT":
@@ -40,13 +40,13 @@ class DESIGN_LOOP_OT_restore(_InObjectMode, bpy.types.Operator):
 
         session.refresh()
         with session.reporting(self):
-            if board.folder is None:
+            if ui_state.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
-            reasons = session.uncover(context.scene, board.folder)
-            for reason in reasons + launch.restore(context.scene, board.folder, self.round):
+            reasons = session.uncover(context.scene, ui_state.folder)
+            for reason in reasons + launch.restore(context.scene, ui_state.folder, self.round):
                 self.report({"WARNING"}, reason)
-            if self.round < board.held:
-                with steering.editing_state(board.folder) as state:
+            if self.round < ui_state.scene_round:
+                with steering.editing_state(ui_state.folder) as state:
                     state.intervene(
                         "revert", f"Back to round {self.round}" if self.round else "The whole run"
                     )
@@ -81,7 +81,7 @@ class DESIGN_LOOP_OT_revert_change(_InObjectMode, bpy.types.Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        change = board.changes[properties.index] if properties.index < len(board.changes) else None
+        change = ui_state.changes[properties.index] if properties.index < len(ui_state.changes) else None
         verb = "Bring back" if change and change.standing() == "reverted" else "Take back"
         return f"{verb} only this change. {change.values() if change else ''}".rstrip(". ")
 
@@ -89,15 +89,15 @@ class DESIGN_LOOP_OT_revert_change(_InObjectMode, bpy.types.Operator):
         from ..pipeline.match import changes
 
         with session.reporting(self):
-            if board.folder is None or self.index >= len(board.changes):
+            if ui_state.folder is None or self.index >= len(ui_state.changes):
                 raise InputError("That change is no longer in the scene.")
-            changes.toggle(context.scene, board.folder, board.changes[self.index])
+            changes.toggle(context.scene, ui_state.folder, ui_state.changes[self.index])
             context.window_manager.design_loop.active_change = self.index
             return {"FINISHED"}
         return {"CANCELLED"}
 
 
-class DESIGN_LOOP_OT_show_run(Idle, bpy.types.Operator):
+class DESIGN_LOOP_OT_show_run(WhenIdle, bpy.types.Operator):
     """Show this run in the sidebar. The scene stays as it is"""
 
     bl_idname = "design_loop.show_run"
@@ -107,9 +107,9 @@ class DESIGN_LOOP_OT_show_run(Idle, bpy.types.Operator):
     index: IntProperty(name="Run", min=0, options={"SKIP_SAVE"})
 
     def execute(self, context: Any) -> set[Any]:
-        if self.index >= len(board.runs):
+        if self.index >= len(ui_state.runs):
             return {"CANCELLED"}
-        run, board.problem = board.runs[self.index], ""
+        run, ui_state.problem = ui_state.runs[self.index], ""
         context.scene.design_loop.job = run.state.job
         session.choose(context.scene, run.path, run.state)
         session.refresh()

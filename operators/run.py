@@ -9,12 +9,12 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ..agents.providers import registry
-from ..panels.inputs import path_of
-from ..panels.ui_state import board, reviewing
 from ..pipeline.blender.units import metres_per_unit
-from ..pipeline.cli.arguments import FAMILIES
+from ..schemas.choices import FAMILIES
 from ..schemas.errors import InputError, LoopError
 from . import resuming, session
+from .state.properties import path_of
+from .state.ui_state import is_review_scene, ui_state
 
 if TYPE_CHECKING:
     from ..pipeline.runtime.driver import Driver
@@ -24,14 +24,14 @@ ONCE: Any = {"options": {"SKIP_SAVE", "HIDDEN"}}
 PATHS = ("out", "dir", "target", "photo", "parts", "spec")
 
 
-class Idle:
+class WhenIdle:
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        cls.poll_message_set("A run is in progress" if board.running else "Finish the parts review first")
-        return not (board.running or reviewing(context.scene))
+        cls.poll_message_set("A run is in progress" if ui_state.running else "Finish the parts review first")
+        return not (ui_state.running or is_review_scene(context.scene))
 
 
-class _Running(Idle):
+class _Running(WhenIdle):
     """The options that the command line has too."""
 
     out: StringProperty(name="Result", description="A .blend for a match, or a folder for an asset", **ONCE)
@@ -198,7 +198,7 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
         from ..pipeline.runtime import folder, steering
 
         session.refresh()
-        path, name = board.folder, folder.safe_name(Path(bpy.data.filepath).stem)
+        path, name = ui_state.folder, folder.safe_name(Path(bpy.data.filepath).stem)
         if self.run or self.dir:
             path = folder.find(given.get("dir") or session.base_folder(), self.run or name)
         if path is None:

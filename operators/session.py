@@ -1,4 +1,4 @@
-"""The run in this Blender: the timer that steps it, and keeping the sidebar's board current."""
+"""The run in this Blender: the timer that steps it, and keeping `ui_state` current."""
 
 import contextlib
 import functools
@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..panels import layers, preferences, previews, rounds
-from ..panels.redraw import redraw, redraw_status_bar, windows
-from ..panels.ui_state import board, signature
 from ..pipeline.blender import gestures, keys
 from ..pipeline.blender.transactions import revisions
-from ..pipeline.cli.arguments import FAMILIES
+from ..schemas.choices import FAMILIES
 from ..schemas.errors import LoopError
 from . import warm_up
+from .state import overlay_images, preferences, thumbnails
+from .state.redraw import redraw, redraw_status_bar, windows
+from .state.ui_state import changes_signature, scene_signature, selected_round, ui_state
 
 if TYPE_CHECKING:
     from ..pipeline.cli.main import Host
@@ -80,7 +80,7 @@ def uncover(scene: Any, path: Path) -> list[str]:
 def choose(scene: Any, path: Path, state: "State") -> None:
     """Make this the scene's run. Its objects stay as they are."""
     scene[keys.RUN] = mark = keys.run_mark(path, state.id)
-    _chosen[mark], board.picked = path, False
+    _chosen[mark], ui_state.has_new_image = path, False
     if state.id not in scene.design_loop.runs:
         scene.design_loop.runs += f" {state.id}"
 
@@ -93,25 +93,25 @@ def advanced_settings(scene: Any) -> dict[str, Any]:
 @contextlib.contextmanager
 def reporting(operator: Any) -> Iterator[None]:
     """Turns our errors into the operator's, which Python callers get as a RuntimeError."""
-    board.problem = ""
+    ui_state.problem = ""
     try:
         yield
     except (LoopError, OSError) as error:
-        board.problem = str(error)
-        operator.report({"ERROR"}, board.problem)
-    _redraw()
+        ui_state.problem = str(error)
+        operator.report({"ERROR"}, ui_state.problem)
+    redraw("UI")
 
 
 def follow(driver: "Driver") -> None:
     """Step the driver from a timer until it ends."""
     global _driver, _revision
-    _driver, board.running, _revision = driver, True, revisions.current(bpy.context.scene)
+    _driver, ui_state.running, _revision = driver, True, revisions.current(bpy.context.scene)
     driver.run.state.sidebar = advanced_settings(bpy.context.scene)
-    board.stage, board.fraction, board.seconds = driver.run.stage, 0, int(driver.run.seconds)
+    ui_state.stage, ui_state.fraction, ui_state.seconds = driver.run.stage, 0, int(driver.run.seconds)
     choose(bpy.context.scene, driver.run.folder, driver.run.state)
-    layers.forget()
+    overlay_images.forget()
     _show(driver.run.folder, driver.run.state)
-    _soon(_tick)
+    _start_timer(_tick)
 
 
 def cancel() -> None:
@@ -136,14 +136,16 @@ def _tick() -> float | None:
     driver, run = _driver, _driver.run
     driver.step()
     if driver.finished:
-        _driver, board.running = None, False
-        board.problem = "" if run.folder.exists() else run.state.message
+        _driver, ui_state.running = None, False
+        ui_state.problem = "" if run.folder.exists() else run.state.message
         refresh()
-        if run.state.pause and board.folder == run.folder:
+        if run.state.pause and ui_state.folder == run.folder:
             _open_dialog()
         return None
-    board.stage, board.fraction, board.seconds = run.stage, round(run.fraction, 2), int(run.seconds)
-    if _drawn != (_drawn := (board.stage, board.fraction, board.seconds, run.saves)):
+    ui_state.stage, ui_state.fraction, ui_state.seconds = run.stage, round(run.fraction, 2), int(run.seconds)
+    progress = ui_state.stage, ui_state.fraction, ui_state.seconds, run.saves
+    if progress != _drawn:
+        _drawn = progress
         redraw_status_bar()
         _show(run.folder, run.state)
     return TICK_SECONDS
@@ -161,26 +163,33 @@ def _open_dialog() -> None:
 def refresh() -> None:
     """Show the run that the current scene records, if its folder can be found, and list its others."""
     scene: Any = bpy.context.scene
-    if board.running:
+    if ui_state.running:
         return
-    board.made_for, board.folder, board.state, board.runs = signature(scene), None, None, []
+    ui_state.scene_signature, ui_state.folder, ui_state.state, ui_state.runs = (
+        scene_signature(scene),
+        None,
+        None,
+        [],
+    )
     if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
         from ..pipeline.runtime import folder, launch, scene_runs
 
         try:
-            board.runs = _runs(scene)
+            ui_state.runs = _runs(scene)
             path = _chosen.get(scene.get(keys.RUN, ""))
-            if path := path if path and path.is_dir() else launch.folder_of(scene, _bases()):
-                board.covered = bool(scene_runs.later_runs(scene, board.runs, path))
+            if not (path and path.is_dir()):
+                path = launch.folder_of(scene, _bases())
+            if path:
+                ui_state.has_later_runs = bool(scene_runs.later_runs(scene, ui_state.runs, path))
                 _show(path, folder.read_state(path))
         except (LoopError, OSError) as error:
-            board.problem = str(error)
-    for run in board.runs:
+            ui_state.problem = str(error)
+    for run in ui_state.runs:
         if target := run.state.target:
-            board.icons[target.sha256] = previews.icon(run.path / "target.png", target.sha256)
-    _give_rows("runs", len(board.runs))
+            ui_state.icons[target.sha256] = thumbnails.icon(run.path / "target.png", target.sha256)
+    _resize_list("runs", len(ui_state.runs))
     redraw_status_bar()
-    _redraw()
+    redraw("UI")
 
 
 def _refresh_when_warm() -> float | None:
@@ -190,7 +199,7 @@ def _refresh_when_warm() -> float | None:
     return None
 
 
-def _give_rows(name: str, count: int) -> None:
+def _resize_list(name: str, count: int) -> None:
     manager: Any = bpy.context.window_manager
     rows = getattr(manager.design_loop, name)
     if len(rows) != count:
@@ -203,72 +212,73 @@ def _show(folder: Path, state: "State") -> None:
     from ..pipeline.runtime import launch
 
     context: Any = bpy.context
-    board.folder, board.state, board.held = folder, state, launch.round_in_scene(context.scene, state)
+    ui_state.folder, ui_state.state, ui_state.scene_round = (
+        folder,
+        state,
+        launch.round_in_scene(context.scene, state),
+    )
     images = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
     images |= {"target.png": state.target.sha256} if state.target else {}
     if state.pause and state.pause.image:
         images["target.png"] = state.pause.image
-    board.icons |= {sha256: previews.icon(folder / name, sha256) for name, sha256 in images.items()}
-    if board.rounds_for != (counted := (state.id, len(state.rounds), board.held)):
-        board.rounds_for = counted
-        context.window_manager.design_loop.active_round = board.held
+    ui_state.icons |= {sha256: thumbnails.icon(folder / name, sha256) for name, sha256 in images.items()}
+    rounds_signature = state.id, len(state.rounds), ui_state.scene_round
+    if ui_state.rounds_signature != rounds_signature:
+        ui_state.rounds_signature = rounds_signature
+        context.window_manager.design_loop.active_round = ui_state.scene_round
         redraw("WINDOW")
-    _redraw()
+    redraw("UI")
 
 
 def list_changes() -> None:
     from ..pipeline.match import changes
 
     context: Any = bpy.context
-    board.changes, board.changes_for = [], rounds.changes_signature(context)
-    if board.state and board.folder and (round_ := rounds.selected(context)):
+    ui_state.changes, ui_state.changes_signature = [], changes_signature(context)
+    if ui_state.state and ui_state.folder and (round_ := selected_round(context)):
         whole = context.window_manager.design_loop.changes_of == "run"
         try:
-            board.changes = changes.listing(
-                context.scene, board.folder, board.state, None if whole else round_
+            ui_state.changes = changes.listing(
+                context.scene, ui_state.folder, ui_state.state, None if whole else round_
             )
         except LoopError as error:
-            board.problem = str(error)
-    _give_rows("changes", len(board.changes))
-    _redraw()
-
-
-def _redraw() -> None:
+            ui_state.problem = str(error)
+    _resize_list("changes", len(ui_state.changes))
     redraw("UI")
 
 
-def _soon(timer: Any) -> None:
+def _start_timer(timer: Any) -> None:
     if not bpy.app.timers.is_registered(timer):
         bpy.app.timers.register(timer)
 
 
 @bpy.app.handlers.persistent
-def _leave(*_: Any) -> None:
+def _reset(*_: Any) -> None:
     global _driver
     if _driver:
         _driver.abort("The run was interrupted, and can be resumed.")
         redraw_status_bar()
-    _driver, board.running, board.problem, board.made_for = None, False, "", ()
-    board.folder = board.state = None
-    board.runs, board.changes, board.picked = [], [], False
-    board.changes_for = board.rounds_for = ()
+    _driver, ui_state.running, ui_state.problem, ui_state.scene_signature = None, False, "", ()
+    ui_state.folder = ui_state.state = None
+    ui_state.runs, ui_state.changes, ui_state.has_new_image = [], [], False
+    ui_state.changes_signature = ui_state.rounds_signature = ()
     _chosen.clear()
-    board.icons.clear()
-    previews.close()
-    layers.forget()
+    ui_state.icons.clear()
+    thumbnails.close()
+    overlay_images.forget()
     for timer in (_tick, _refresh_when_warm, list_changes):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)
 
 
 def register() -> None:
-    board.ask_for_refresh = functools.partial(_soon, _refresh_when_warm)
-    board.ask_for_changes = functools.partial(_soon, list_changes)
+    ui_state.request_refresh = functools.partial(_start_timer, _refresh_when_warm)
+    ui_state.request_changes = functools.partial(_start_timer, list_changes)
     revisions.watch()
-    bpy.app.handlers.load_pre.append(_leave)
+    bpy.app.handlers.load_pre.append(_reset)
 
 
 def unregister() -> None:
-    _leave()
-    bpy.app.handlers.load_pre.remove(_leave)
+    _reset()
+    bpy.app.handlers.load_pre.remove(_reset)
     revisions.unwatch()

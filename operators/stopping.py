@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
-from ..panels.ui_state import board
 from . import session
+from .state.ui_state import ui_state
 
 WARNING_SECONDS = 4
 
@@ -17,7 +17,7 @@ _bound: list[tuple[Any, Any]] = []
 class _WhileRunning:
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return board.running
+        return ui_state.running
 
 
 class DESIGN_LOOP_OT_pause(_WhileRunning, bpy.types.Operator):

@@ -1,67 +1,33 @@
 """The Checks sub-panel."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..operators.state.check_results import checks_of, latest_check, object_of
+from ..operators.state.ui_state import selected_round
 from . import rounds
-from .tab import Tab
+from .tab import SidebarPanel
 from .text import paragraph
-
-if TYPE_CHECKING:
-    from ..schemas.checks import Check
 
 MOST_SHOWN = 20
 ICONS = {"gate": "CANCEL", "question": "QUESTION", "listed": "INFO", "warning": "ERROR"}
 
 
-@dataclass
-class Audit:
-    """The latest check that the user asked for."""
-
-    stage: str = ""
-    """Empty unless it is in progress."""
-    file: str = ""
-    """Empty for the open scene."""
-    scene: int = 0
-    checks: "list[Check]" = field(default_factory=list)
-    problem: str = ""
-
-
-audit = Audit()
-
-
-def checks_of(context: Any, source: str) -> "list[Check]":
-    if source == "round":
-        return list(round_.checks) if (round_ := rounds.selected(context)) else []
-    return audit.checks if audit.file or audit.scene == context.scene.session_uid else []
-
-
-def object_of(context: Any, check: "Check") -> Any:
-    """An asset's part may have had to take another name than its own."""
-    objects = context.view_layer.objects
-    named = objects.get(check.subject)
-    if named and "part" not in named and f"{check.subject}.001" not in objects:
-        return named
-    return next((obj for obj in objects if obj.get("part") == check.subject), named)
-
-
-class DESIGN_LOOP_PT_checks(Tab):
+class DESIGN_LOOP_PT_checks(SidebarPanel):
     bl_label = "Checks"
     bl_parent_id = "DESIGN_LOOP_PT_run"
     bl_order = 50
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_header_preset(self, context: Any) -> None:
-        if failing := sum(
-            check.blocks for source in ("audit", "round") for check in checks_of(context, source)
-        ):
+        failing = sum(check.blocks for source in ("audit", "round") for check in checks_of(context, source))
+        if failing:
             self.layout.label(text=str(failing), icon="CANCEL")
 
     def draw(self, context: Any) -> None:
         layout = self.layout
         row = layout.row(align=True)
-        if audit.stage:
-            row.label(text=f"{audit.stage}…", icon="TIME")
+        if latest_check.stage:
+            row.label(text=f"{latest_check.stage}…", icon="TIME")
             row.operator("design_loop.cancel_check", text="", icon="X")
         else:
             row.operator("design_loop.check_scene", icon="CHECKMARK")
@@ -69,12 +35,12 @@ class DESIGN_LOOP_PT_checks(Tab):
             file.ui_units_x = 3
             file.operator("design_loop.check_file", text="File…")
             layout.prop(context.scene.design_loop, "spec", text="", placeholder="Spec (optional)")
-        if audit.problem:
+        if latest_check.problem:
             box = layout.box()
             box.alert = True
-            paragraph(box, context, audit.problem, icon="ERROR")
-        _results(layout, context, "audit", audit.file or "Scene")
-        if round_ := rounds.selected(context):
+            paragraph(box, context, latest_check.problem, icon="ERROR")
+        _results(layout, context, "audit", latest_check.file or "Scene")
+        if round_ := selected_round(context):
             _results(layout, context, "round", rounds.title(round_.number))
 
 
@@ -91,7 +57,7 @@ def _results(layout: Any, context: Any, source: str, title: str) -> None:
     for _, index in faults[:MOST_SHOWN]:
         check, box = checks[index], layout.box().column()
         label = {"text": check.subject, "icon": ICONS[check.effect], "translate": False}
-        if (source == "round" or not audit.file) and object_of(context, check):
+        if (source == "round" or not latest_check.file) and object_of(context, check):
             button = box.operator("design_loop.select_fault", **label)
             button.source, button.index = source, index
         else:

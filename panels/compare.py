@@ -7,36 +7,43 @@ import blf
 import bpy
 from mathutils import Vector
 
+from ..operators.state import overlay_images
+from ..operators.state.jobs import job_of
+from ..operators.state.overlay_images import OverlayImage
+from ..operators.state.properties import new_image
+from ..operators.state.ui_state import is_review_scene, selected_round, ui_state
 from ..schemas.errors import InputError
-from . import inputs, layers, rounds
-from .tab import Section
+from . import image_overlay, rounds
+from .tab import SubPanel
 from .text import paragraph
-from .ui_state import board, reviewing
+
+ASPECT_TOLERANCE = 0.01
+"""Relative. It allows for sizes that were rounded to whole pixels."""
 
 _handlers: list[Any] = []
 
 
 def target(context: Any) -> Path | None:
-    settings, state = context.scene.design_loop, board.state
-    if settings.job != "match" or reviewing(context.scene):
+    """The image to compare with: one that was just chosen, or else the shown run's."""
+    settings, state = context.scene.design_loop, ui_state.state
+    if not job_of(settings).matches_pixels or is_review_scene(context.scene):
         return None
-    of_run = (
-        board.folder / "target.png"
-        if board.folder and state and state.job == "match" and state.target
-        else None
-    )
-    return inputs.fresh_image(settings) or of_run
+    if chosen := new_image(settings):
+        return chosen
+    if ui_state.folder and state and state.target and job_of(state).matches_pixels:
+        return ui_state.folder / "target.png"
+    return None
 
 
 def _render(context: Any) -> Path | None:
     """The selected round's, if that was made for the target that is shown."""
-    round_ = rounds.selected(context)
-    if not (round_ and round_.receipt and board.folder) or inputs.fresh_image(context.scene.design_loop):
+    round_ = selected_round(context)
+    if not (round_ and round_.receipt and ui_state.folder) or new_image(context.scene.design_loop):
         return None
-    return board.folder / str(round_.receipt.path)
+    return ui_state.folder / str(round_.receipt.path)
 
 
-class DESIGN_LOOP_PT_compare(Section):
+class DESIGN_LOOP_PT_compare(SubPanel):
     bl_label = "Compare"
     bl_order = 15
 
@@ -57,7 +64,7 @@ class DESIGN_LOOP_PT_compare(Section):
                 form.row().prop(display, "against", expand=True)
         elif not render:
             paragraph(layout, context, "The difference needs a round: run the loop first.", icon="INFO")
-        picture = layers.loaded(target(context))
+        picture = overlay_images.loaded(target(context))
         if isinstance(picture, InputError):
             paragraph(layout, context, str(picture), icon="ERROR")
         elif picture and not _same_shape(context.scene.render, picture.size):
@@ -69,7 +76,7 @@ class DESIGN_LOOP_PT_compare(Section):
 
 def _same_shape(render: Any, size: tuple[int, int]) -> bool:
     shape = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
-    return bool(abs(shape * size[1] / size[0] - 1) < 0.01)
+    return bool(abs(shape * size[1] / size[0] - 1) < ASPECT_TOLERANCE)
 
 
 def frame(context: Any, size: tuple[int, int]) -> tuple[float, float, float, float]:
@@ -91,27 +98,30 @@ def _draw() -> None:
     if not camera or camera.type != "CAMERA" or context.space_data.camera != camera:
         return
     wants_round = display.compare == "difference" or display.against == "round"
-    over, under = layers.loaded(target(context)), layers.loaded(_render(context) if wants_round else None)
-    if not isinstance(over, layers.Picture):
+    over, under = (
+        overlay_images.loaded(target(context)),
+        overlay_images.loaded(_render(context) if wants_round else None),
+    )
+    if not isinstance(over, OverlayImage):
         return
     box, scene_name = frame(context, over.size), "Viewport"
-    if isinstance(under, layers.Picture):
-        scene_name = rounds.title(rounds.selected(context).number)
-        layers.draw(under, box, minus=over if display.compare == "difference" else None)
+    if isinstance(under, OverlayImage):
+        scene_name = rounds.title(selected_round(context).number)
+        image_overlay.draw(under, box, minus=over if display.compare == "difference" else None)
         if display.compare == "difference":
-            _caption(context, f"{scene_name} and the target: black where they agree", box, 0)
+            _caption(context, f"{scene_name} and the target: black where they agree", box)
     if display.compare == "over":
-        layers.draw(over, box, opacity=display.opacity / 100)
+        image_overlay.draw(over, box, opacity=display.opacity / 100)
     elif display.compare == "wipe":
-        layers.draw(over, box, up_to=display.wipe / 100)
-        _caption(context, "Target", box, 0)
-        _caption(context, scene_name, box, 1)
+        image_overlay.draw(over, box, up_to=display.wipe / 100)
+        _caption(context, "Target", box)
+        _caption(context, scene_name, box, right=True)
 
 
-def _caption(context: Any, text: str, box: tuple[float, float, float, float], side: int) -> None:
+def _caption(context: Any, text: str, box: tuple[float, float, float, float], *, right: bool = False) -> None:
     scale = context.preferences.system.ui_scale
     blf.size(0, 12 * scale)
-    x = box[2] - blf.dimensions(0, text)[0] - 8 * scale if side else box[0] + 8 * scale
+    x = box[2] - blf.dimensions(0, text)[0] - 8 * scale if right else box[0] + 8 * scale
     blf.position(0, x, box[1] + 8 * scale, 0)
     blf.color(0, 1, 1, 1, 1)
     blf.enable(0, blf.SHADOW)
@@ -126,7 +136,7 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
-    layers.close()
+    image_overlay.free_shader()
 
 
 CLASSES = (DESIGN_LOOP_PT_compare,)

@@ -3,26 +3,30 @@
 from typing import Any
 
 from ..agents.providers import registry
+from ..operators.state.ui_state import ui_state
 from .text import fits, paragraph
-from .ui_state import board
+
+STATUS_BAR_CHARACTERS = 25
 
 
 def draw(layout: Any, context: Any) -> None:
     row = layout.row(align=True)
     row.scale_y = 1.6
-    short = fits(context, board.stage, beside=0)
-    waiting = board.stage.startswith("Waiting")
-    row.progress(factor=board.fraction, text=board.stage if short else "Waiting" if waiting else "Working")
+    short = fits(context, ui_state.stage, beside=0)
+    waiting = ui_state.stage.startswith("Waiting")
+    row.progress(
+        factor=ui_state.fraction, text=ui_state.stage if short else "Waiting" if waiting else "Working"
+    )
     if not short:
-        paragraph(layout, context, board.stage)
+        paragraph(layout, context, ui_state.stage)
     row = layout.row(align=True)
     row.operator("design_loop.pause", icon="PAUSE")
     row.operator("design_loop.cancel", icon="X")
-    if board.state:
-        draw_spent(layout, board.state, board.seconds)
-        if board.folder and board.stage.startswith("Waiting for a reply"):
+    if ui_state.state:
+        draw_spent(layout, ui_state.state, ui_state.seconds)
+        if ui_state.folder and ui_state.stage.startswith("Waiting for a reply"):
             button = layout.operator("wm.path_open", text="Open Requests", icon="FILE_FOLDER")
-            button.filepath = str(board.folder / "calls")
+            button.filepath = str(ui_state.folder / "calls")
 
 
 def _clock(seconds: int) -> str:
@@ -31,7 +35,7 @@ def _clock(seconds: int) -> str:
 
 def draw_spent(layout: Any, state: Any, seconds: int) -> None:
     row = layout.row()
-    row.active = board.running
+    row.active = ui_state.running
     row.label(text=_clock(seconds), icon="TIME")
     money = row.row()
     money.alignment = "RIGHT"
@@ -42,12 +46,12 @@ def draw_spent(layout: Any, state: Any, seconds: int) -> None:
 
 
 def draw_status(header: Any, context: Any) -> None:
-    if board.running:
+    if ui_state.running:
         row = header.layout.row(align=True)
         bar = row.row(align=True)
         bar.ui_units_x = 11
-        stage = board.stage if len(board.stage) < 26 else "Design Loop"
-        bar.progress(factor=board.fraction, text=f"{stage}  {_clock(board.seconds)}")
+        stage = ui_state.stage if len(ui_state.stage) <= STATUS_BAR_CHARACTERS else "Design Loop"
+        bar.progress(factor=ui_state.fraction, text=f"{stage}  {_clock(ui_state.seconds)}")
         row.operator("design_loop.cancel", text="", icon="X")
-    elif board.state and board.state.pause and board.state.pause.question != "reply":
+    elif ui_state.state and ui_state.state.pause and ui_state.state.pause.question != "reply":
         header.layout.operator("design_loop.answer", text="Design Loop Has a Question…", icon="QUESTION")

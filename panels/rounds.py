@@ -5,23 +5,22 @@ from typing import Any
 
 import bpy
 
+from ..operators.state.jobs import job_of
+from ..operators.state.ui_state import changes_signature, selected_round, ui_state
 from ..pipeline.blender import keys
+from .jobs import panels_of
 from .sidebar import status_icon
-from .tab import Section
+from .tab import SubPanel
 from .text import paragraph
-from .ui_state import board, signature
 
 TILES = 5
+"""The most rounds that are pictured at once."""
+GRID_MARGIN, ICON_UNIT = 66, 20
+"""In unscaled pixels: what the sidebar and the box take beside the grid; an icon of scale 1."""
 
 
 def title(number: int) -> str:
     return f"Round {number}" if number else "Start"
-
-
-def selected(context: Any) -> Any:
-    """The round that is chosen in the list, if there are any."""
-    rounds = board.state.rounds if board.state else []
-    return rounds[min(context.window_manager.design_loop.active_round, len(rounds) - 1)] if rounds else None
 
 
 def _error(round_: Any, state: Any) -> str:
@@ -30,11 +29,12 @@ def _error(round_: Any, state: Any) -> str:
         return ""
     first = next(each.error for each in state.rounds if each.error is not None)
     share = 100 * round_.error / first if first else 100
-    return f"{share:.{0 if share >= 10 else 1 if share >= 1 else 2}f}%"
+    decimals = 0 if share >= 10 else 1 if share >= 1 else 2
+    return f"{share:.{decimals}f}%"
 
 
 class _List(bpy.types.UIList):
-    """Its rows stand for items on the board, by their place."""
+    """A list of items in `ui_state`. Its `ListRow`s only give their indices."""
 
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any, index: Any
@@ -52,27 +52,31 @@ class _List(bpy.types.UIList):
         raise NotImplementedError
 
 
-class DESIGN_LOOP_PT_rounds(Section):
+class DESIGN_LOOP_PT_rounds(SubPanel):
     bl_label = "Rounds"
     bl_order = 20
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and selected(context) is not None
+        return super().poll(context) and selected_round(context) is not None
 
     def draw(self, context: Any) -> None:
-        layout, state = self.layout, board.state
+        layout, state = self.layout, ui_state.state
         assert state
         if state.replayed:
             layout.label(text="Replayed, not live", icon="INFO")
-        round_, columns = selected(context), 3 if state.job == "match" else 2
-        scale = (context.region.width / context.preferences.system.ui_scale - 66) / 20 / columns
+        round_, columns = selected_round(context), panels_of(state).ROUND_COLUMNS
+        scale = (
+            (context.region.width / context.preferences.system.ui_scale - GRID_MARGIN) / ICON_UNIT / columns
+        )
         grid = layout.box().grid_flow(row_major=True, columns=columns, even_columns=True, align=False)
         if state.target:
-            _centered(tile := _tile(grid, state.target, scale), board.image_name)
+            tile = _tile(grid, state.target, scale)
+            _centered(tile, job_of(state).image_label)
             legend = tile.column()
             legend.scale_y, legend.active = 0.8, False
-            _centered(legend, "Score:" if state.rounds[-1].score else "Error:" * (state.job == "match"))
+            unscored = "Error:" if job_of(state).matches_pixels else ""
+            _centered(legend, "Score:" if state.rounds[-1].score else unscored)
         shown = [r for r in state.rounds if r.number or r.receipt or len(state.rounds) == 1]
         first = max(min(round_.number - shown[0].number - TILES // 2, len(shown) - TILES), 0)
         for each in shown[first : first + TILES]:
@@ -87,7 +91,7 @@ class DESIGN_LOOP_PT_rounds(Section):
 
 def _tile(grid: Any, image: Any, scale: float) -> Any:
     column = grid.column(align=True)
-    column.template_icon(board.icons.get(image.sha256, 0) if image else 0, scale=scale)
+    column.template_icon(ui_state.icons.get(image.sha256, 0) if image else 0, scale=scale)
     return column
 
 
@@ -102,13 +106,13 @@ def _round(tile: Any, state: Any, round_: Any, *, is_selected: bool) -> None:
     tile.operator("design_loop.select_round", text=title(number), depress=is_selected).round = number
     facts = tile.column(align=True)
     facts.scale_y = 0.8
-    for fact in filter(
-        None, (round_.score or _error(round_, state), f"{gaps} gap{'s' * (gaps > 1)}" if gaps else "")
-    ):
-        _centered(facts, fact)
+    if figure := round_.score or _error(round_, state):
+        _centered(facts, figure)
+    if gaps:
+        _centered(facts, "1 gap" if gaps == 1 else f"{gaps} gaps")
     if round_.rejected or not round_.passes:
         _centered(facts, "Rejected" if round_.rejected else "Fails", alert=True)
-    if number == board.held and not board.running:
+    if number == ui_state.scene_round and not ui_state.running:
         _centered(facts, "In scene")
 
 
@@ -120,15 +124,15 @@ def _pager(row: Any, number: int, last: int) -> None:
 
 
 def _findings(layout: Any, context: Any, round_: Any) -> None:
-    if round_.score and round_.number and round_.error is not None and board.state:
-        paragraph(layout, context, f"Pixel error: {_error(round_, board.state)} of the start's.")
+    if round_.score and round_.number and round_.error is not None and ui_state.state:
+        paragraph(layout, context, f"Pixel error: {_error(round_, ui_state.state)} of the start's.")
     if round_.verdict:
         paragraph(layout, context, f"Judge: {round_.verdict.scores()}.")
     failures = [check.detail for check in round_.failures]
     sections = (
         ("Failing Checks", "ERROR", failures, False),
         ("Gaps", "KEYFRAME", round_.remarks(), False),
-        ("Summary", "NONE", [round_.summary] * bool(round_.summary), True),
+        ("Summary", "NONE", [round_.summary] if round_.summary else [], True),
     )
     for name, icon, sentences, closed in sections:
         if sentences:
@@ -138,23 +142,13 @@ def _findings(layout: Any, context: Any, round_: Any) -> None:
                 paragraph(body, context, sentence, icon=icon)
 
 
-def changes_signature(context: Any) -> tuple[Any, ...]:
-    display = context.window_manager.design_loop
-    return (
-        signature(context.scene),
-        len(context.scene.objects),
-        board.folder,
-        display.changes_of == "round" and (display.active_round,),
-    )
-
-
 class DESIGN_LOOP_UL_changes(_List):
     def listed(self) -> list[Any]:
-        return board.changes
+        return ui_state.changes
 
     def draw_row(self, row: Any, item: Any, index: int) -> None:
         if (standing := item.standing()) == "gone":  # Or renamed, which a new listing follows.
-            board.ask_for_changes()
+            ui_state.request_changes()
         words = row.row(align=True)
         words.active = standing == "applied"
         words.label(text=f"{item.main.block.name}: {item.what()}", icon=item.icon, translate=False)
@@ -164,30 +158,32 @@ class DESIGN_LOOP_UL_changes(_List):
         button.operator("design_loop.revert_change", text="", icon=icon, emboss=False).index = index
 
 
-class DESIGN_LOOP_PT_changes(Section):
+class DESIGN_LOOP_PT_changes(SubPanel):
     bl_label = "Changes"
     bl_order = 30
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        owner = f"{board.state.id}/" if board.state and not board.running else None
+        owner = f"{ui_state.state.id}/" if ui_state.state and not ui_state.running else None
         held = owner and any(key.startswith(owner) for key in context.scene.get(keys.LEDGER, {}))
         return bool(held) and super().poll(context)
 
     def draw(self, context: Any) -> None:
         layout, display = self.layout, context.window_manager.design_loop
-        if board.changes_for != changes_signature(context):
-            board.ask_for_changes()
-        if board.state and (len(board.state.rounds) > 2 or display.changes_of == "round"):
+        if ui_state.changes_signature != changes_signature(context):
+            ui_state.request_changes()
+        if ui_state.state and (len(ui_state.state.rounds) > 2 or display.changes_of == "round"):
             layout.row().prop(display, "changes_of", expand=True)
-        if not board.changes:
+        if not ui_state.changes:
             paragraph(layout, context, "The scene holds no such change.", quiet=True)
             return
-        rows = min(len(board.changes), 6)
+        rows = min(len(ui_state.changes), 6)
         layout.template_list(
             "DESIGN_LOOP_UL_changes", "", display, "changes", display, "active_change", rows=rows, maxrows=6
         )
-        _change(layout, context, display, board.changes[min(display.active_change, len(board.changes) - 1)])
+        _change(
+            layout, context, display, ui_state.changes[min(display.active_change, len(ui_state.changes) - 1)]
+        )
 
 
 def _change(layout: Any, context: Any, display: Any, change: Any) -> None:
@@ -210,14 +206,14 @@ def _change(layout: Any, context: Any, display: Any, change: Any) -> None:
 
 class DESIGN_LOOP_UL_runs(_List):
     def listed(self) -> list[Any]:
-        return board.runs
+        return ui_state.runs
 
     def draw_row(self, row: Any, item: Any, index: int) -> None:
         state = item.state
         best = state.rounds[state.current] if len(state.rounds) > 1 else None
         result = best.score or _error(best, state).replace("%", "% error") if best else ""
-        name = "Match" if state.job == "match" else item.path.parent.name.replace("_", " ").title()
-        picture = board.icons.get(state.target.sha256, 0) if state.target else 0
+        name = panels_of(state).run_name(item.path)
+        picture = ui_state.icons.get(state.target.sha256, 0) if state.target else 0
         row.label(text=f"{name} {item.path.name.lstrip('0')}", icon_value=picture, translate=False)
         facts = row.row(align=True)
         facts.alignment = "RIGHT"
@@ -225,22 +221,22 @@ class DESIGN_LOOP_UL_runs(_List):
         facts.label(icon=status_icon(state))
 
 
-class DESIGN_LOOP_PT_runs(Section):
+class DESIGN_LOOP_PT_runs(SubPanel):
     bl_label = "Runs"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 80
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        others = any(run.path != board.folder for run in board.runs)
-        return others and not board.running and super().poll(context)
+        others = any(run.path != ui_state.folder for run in ui_state.runs)
+        return others and not ui_state.running and super().poll(context)
 
     def draw(self, context: Any) -> None:
-        display, rows = context.window_manager.design_loop, min(len(board.runs), 4)
+        display, rows = context.window_manager.design_loop, min(len(ui_state.runs), 4)
         self.layout.template_list(
             "DESIGN_LOOP_UL_runs", "", display, "runs", display, "active_run", rows=rows, maxrows=4
         )
-        for run in (run for run in board.runs if run.path == board.folder):
+        for run in (run for run in ui_state.runs if run.path == ui_state.folder):
             self.layout.label(text=time.strftime("Started %b %d at %H:%M", time.localtime(run.started)))
         paragraph(self.layout, context, "Pick one to see, resume or revert it above.", quiet=True)
 

@@ -1,14 +1,14 @@
-"""The tab's first panel, from the inputs down to how the run stands, and its last."""
+"""The main panel, from the inputs down to how the run stands, and the Advanced sub-panel."""
 
 from typing import Any
 
-from ..agents.providers import registry
-from ..pipeline.blender import keys
-from ..pipeline.cli.arguments import FAMILIES
-from . import inputs, preferences, progress
-from .tab import Section, Tab
+from ..operators.state import preferences
+from ..operators.state.ui_state import is_review_scene, scene_signature, ui_state
+from . import inputs, progress
+from .jobs import panels_of
+from .preferences import draw_limits
+from .tab import SidebarPanel, SubPanel
 from .text import paragraph
-from .ui_state import board, reviewing, signature
 
 STATUS_ICONS = {"waiting": "QUESTION", "cancelled": "PAUSE", "running": "PAUSE"}
 TONE_ICONS = {"good": "CHECKMARK", "neutral": "INFO", "warn": "INFO", "bad": "ERROR"}
@@ -21,7 +21,7 @@ def status_icon(state: Any) -> str:
     return STATUS_ICONS.get(state.status) or TONE_ICONS[tone(state.status, likeness(state))]
 
 
-class DESIGN_LOOP_PT_run(Tab):
+class DESIGN_LOOP_PT_run(SidebarPanel):
     bl_label = "Design Loop"
 
     @classmethod
@@ -29,42 +29,34 @@ class DESIGN_LOOP_PT_run(Tab):
         return True
 
     def draw(self, context: Any) -> None:
-        if not board.running and board.made_for != signature(context.scene):
-            board.ask_for_refresh()
-        if reviewing(context.scene):
+        if not ui_state.running and ui_state.scene_signature != scene_signature(context.scene):
+            ui_state.request_refresh()
+        if is_review_scene(context.scene):
             _problem(self.layout, context)
             return
         settings, chosen, jobs = context.scene.design_loop, preferences.current(), self.layout.row()
-        jobs.enabled = not board.running
+        jobs.enabled = not ui_state.running
         jobs.prop(settings, "job", expand=True)
         inputs.draw(self.form(), context, settings, chosen)
-        if board.running:
+        if ui_state.running:
             progress.draw(self.layout, context)
             return
-        _start(self.layout, settings, chosen)
+        start = self.layout.row(align=True)
+        start.scale_y = 1.6
+        panels_of(settings).draw_start(start)
         _problem(self.layout, context)
         inputs.draw_needs(self.layout, context, settings, chosen)
-        if board.state:
-            _outcome(self.layout.box().column(), context, board.state)
+        if ui_state.state:
+            _outcome(self.layout.box().column(), context, ui_state.state)
         if settings.is_example:
             self.layout.operator("design_loop.close_example", icon="BACK")
 
 
-def _start(layout: Any, settings: Any, chosen: Any) -> None:
-    button, matching = layout.row(align=True), settings.job == "match"
-    button.scale_y = 1.6
-    button.operator("design_loop.run" if matching else "design_loop.asset", icon="PLAY")
-    if matching and registry.lookup(chosen.provider).has_model:
-        fit = button.row(align=True)
-        fit.ui_units_x = 3
-        fit.operator("design_loop.run", text="Fit").provider = "none"
-
-
 def _problem(layout: Any, context: Any) -> None:
-    if board.problem:
+    if ui_state.problem:
         box = layout.box()
         box.alert = True
-        paragraph(box, context, board.problem, icon="ERROR")
+        paragraph(box, context, ui_state.problem, icon="ERROR")
 
 
 def _outcome(box: Any, context: Any, state: Any) -> None:
@@ -74,13 +66,16 @@ def _outcome(box: Any, context: Any, state: Any) -> None:
     progress.draw_spent(box, state, int(state.seconds))
     for warning in state.warnings[-SHOWN_WARNINGS:]:
         paragraph(box, context, warning, icon="INFO")
-    if board.covered:
+    if ui_state.has_later_runs:
         paragraph(
             box, context, "Restoring or resuming this run first takes the later ones back.", icon="INFO"
         )
-    elif board.behind:
+    elif ui_state.is_behind:
         paragraph(
-            box, context, f"The scene holds round {board.held}; the run is at {state.current}.", icon="INFO"
+            box,
+            context,
+            f"The scene holds round {ui_state.scene_round}; the run is at {state.current}.",
+            icon="INFO",
         )
         box.operator(
             "design_loop.restore", text="Replay Missing Rounds", icon="LOOP_FORWARDS"
@@ -108,54 +103,30 @@ def _next_step(box: Any, state: Any) -> None:
         box.operator("design_loop.answer", text="Answer…", icon="QUESTION")
     elif state.status not in ("done", "checks_fail", "unmatched"):
         box.operator("design_loop.resume", icon="PLAY")
-    elif state.job == "asset":
-        box.operator("design_loop.answer", text="Review Again…", icon="QUESTION")
-        if state.output and board.folder:
-            if (export := board.folder / state.output.path).is_dir():
-                box.operator("wm.path_open", text="Open Export", icon="FILE_FOLDER").filepath = str(export)
-            else:
-                box.label(text="The export is gone", icon="ERROR")
-    elif state.has_model:
-        box.operator("design_loop.answer", text="More Rounds…", icon="ADD")
+    else:
+        panels_of(state).draw_finished(box, state)
 
 
-class DESIGN_LOOP_PT_advanced(Section):
+class DESIGN_LOOP_PT_advanced(SubPanel):
     bl_label = "Advanced"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 90
 
     def draw(self, context: Any) -> None:
         settings, chosen, form = context.scene.design_loop, preferences.current(), self.form()
-        if settings.job == "match":
-            _match_extras(form, settings, chosen)
-            locked = bool(context.object and context.object.get(keys.LOCK))
-            text, icon = ("Unlock Selected", "LOCKED") if locked else ("Lock Selected", "UNLOCKED")
-            self.layout.operator("design_loop.lock", text=text, icon=icon).locked = not locked
-        else:
-            for name in ("meshes", *["mesh_folder"] * (settings.meshes == "own"), "base", "export_folder"):
-                form.prop(settings, name)
+        panels_of(settings).draw_advanced(self.layout, form, context)
         form.prop(settings, "spec")
-        preferences.draw_limits(form, chosen)
+        draw_limits(form, chosen)
         buttons = self.layout.column(align=True)
         buttons.operator("design_loop.example", icon="MONKEY")
-        if board.folder:
+        if ui_state.folder:
             buttons.operator("design_loop.blind_rating", icon="HIDE_ON")
             buttons.operator("wm.path_open", text="Open Run Folder", icon="FILE_FOLDER").filepath = str(
-                board.folder
+                ui_state.folder
             )
         buttons.operator(
             "preferences.addon_show", text="Preferences…", icon="PREFERENCES"
         ).module = preferences.ADDON
-
-
-def _match_extras(form: Any, settings: Any, chosen: Any) -> None:
-    families = form.column(heading="Change", align=True)
-    for name in (*FAMILIES, "only_selected"):
-        families.prop(settings, name)
-    if registry.lookup(chosen.provider).has_model:
-        form.prop(settings, "generate_props")
-        if settings.tier == "pro":
-            form.prop(settings, "target_fps")
 
 
 CLASSES = (DESIGN_LOOP_PT_run, DESIGN_LOOP_PT_advanced)

@@ -4,12 +4,14 @@ from typing import Any
 
 import bpy
 
-from .ui_state import board, reviewing
+from ..operators.state.ui_state import is_review_scene, ui_state
 
 CATEGORY = "Design Loop"
 
 
-class Tab(bpy.types.Panel):
+class SidebarPanel(bpy.types.Panel):
+    """A panel of the tab. Unless it says otherwise, it is hidden during a parts review."""
+
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = CATEGORY
@@ -17,17 +19,17 @@ class Tab(bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return not reviewing(context.scene)
+        return not is_review_scene(context.scene)
 
     def form(self) -> Any:
         """A column for settings, which a run in progress locks."""
         column = self.layout.column()
         column.use_property_split, column.use_property_decorate = True, False
-        column.enabled = not board.running
+        column.enabled = not ui_state.running
         return column
 
 
-class Section(Tab):
-    """Under the first panel, since top-level ones change places as they come and go."""
+class SubPanel(SidebarPanel):
+    """A sub-panel of the main one, since top-level ones change places as they come and go."""
 
     bl_parent_id = "DESIGN_LOOP_PT_run"

@@ -30,11 +30,13 @@ def wrapped(text: str, room: float, points: float) -> tuple[str, ...]:
         if blf.dimensions(0, joined := f"{lines[-1]} {word}".strip())[0] <= room:
             lines[-1] = joined
             continue
-        lines += [""] * bool(lines[-1])
-        pieces = re.findall(r"[^/\\]+[/\\]?|.", word)
-        for piece in pieces:
+        if lines[-1]:
+            lines.append("")
+        # Break after a path separator, or failing that between any two characters.
+        for piece in re.findall(r"[^/\\]+[/\\]?|.", word):
             for part in [piece] if blf.dimensions(0, piece)[0] <= room else piece:
-                lines += [""] * (bool(lines[-1]) and blf.dimensions(0, lines[-1] + part)[0] > room)
+                if lines[-1] and blf.dimensions(0, lines[-1] + part)[0] > room:
+                    lines.append("")
                 lines[-1] += part
     return tuple(lines)
 
@@ -55,10 +57,19 @@ def paragraph(
     """
     scale, points = _style(context)
     room = (width - DIALOG_MARGIN) * scale if width else context.region.width - REGION_MARGIN * scale
-    room -= ICON * scale * (icon != "NONE")
+    if icon != "NONE":
+        room -= ICON * scale
     while len(lines := wrapped(text, room, points)) > most and ". " in text:
         text = text[: text.rindex(". ") + 1]
     column = layout.column(align=True)
     column.scale_y, column.active = 0.8, not quiet
     for index, line in enumerate(lines):
         column.label(text=line, icon=icon if index == 0 or icon == "NONE" else "BLANK1", translate=False)
+
+
+def warning_box(layout: Any, context: Any, sentence: str) -> Any:
+    """Returns the box, for the button that mends the problem."""
+    box = layout.box().column()
+    paragraph(box, context, sentence, icon="ERROR")
+    box.separator(factor=0.5)
+    return box

@@ -19,7 +19,7 @@ STATES = ("welcome", "needs", "running")
 
 def example() -> Iterator[float]:
     import bpy
-    from bl_ext.user_default.design_loop.panels.ui_state import board
+    from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
     from window import click, folder, move, photograph, sidebar, until, view, window
 
     def shoot(name: str, part: Any) -> Iterator[float]:
@@ -37,14 +37,14 @@ def example() -> Iterator[float]:
     yield from shoot("welcome", sidebar())
     yield from click("design_loop.example")
     yield from move(100, 200)
-    context.scene.design_loop.target, board.picked = (
+    context.scene.design_loop.target, ui_state.has_new_image = (
         "//still_life.jpg",
         False,
     )  # Not a temporary folder's path.
-    yield from until(lambda: board.fraction > 0.2, 1500)
+    yield from until(lambda: ui_state.fraction > 0.2, 1500)
     yield from shoot("running", sidebar())
-    yield from until(lambda: not board.running, 1500)
-    assert board.state.status == "done", board.state.message
+    yield from until(lambda: not ui_state.running, 1500)
+    assert ui_state.state.status == "done", ui_state.state.message
     bpy.ops.design_loop.select_round(round=0)  # type: ignore[attr-defined]
     context.window_manager.design_loop.wipe = 52
     view().spaces.active.show_gizmo = False

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ...agents.providers import registry
+from ...schemas.choices import FAMILIES, TEMPLATES
 
-FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
-TEMPLATES = ("cabinet", "refrigerator", "dishwasher", "oven", "microwave", "washing_machine", "laptop", "box")
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
 
 

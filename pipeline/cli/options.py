@@ -5,10 +5,10 @@ from typing import Any
 
 from ...agents.providers import registry
 from ...schemas.calls import Connection
+from ...schemas.choices import FAMILIES
 from ...schemas.errors import InputError
 from ...schemas.scope import Scope
 from ...schemas.state import Limits, State
-from .arguments import FAMILIES
 
 ENVIRONMENT = registry.KEY_VARIABLES | {
     "base_url": "OPENAI_BASE_URL",

@@ -172,7 +172,7 @@ def test_another_programs_usd_in_centimetres_with_y_up(cabinet, tmp_path, post_x
 
 
 def test_the_button_checks_in_a_worker_and_a_click_selects_the_fault(scene, tmp_path):
-    from design_loop.panels.checks import audit
+    from design_loop.operators.state.check_results import latest_check
 
     with editing(obj := add("cube")) as mesh:
         mesh.verts.new((0, 0, 3))
@@ -180,7 +180,7 @@ def test_the_button_checks_in_a_worker_and_a_click_selects_the_fault(scene, tmp_
     design_loop.register()
     try:
         assert bpy.ops.design_loop.check_scene() == {"FINISHED"}
-        (index,) = [index for index, check in enumerate(audit.checks) if not check.passed]
+        (index,) = [index for index, check in enumerate(latest_check.checks) if not check.passed]
         bpy.ops.design_loop.select_fault(source="audit", index=index)
         assert bpy.context.selected_objects == [obj] and bpy.context.mode == "EDIT_MESH"
         assert [vertex.index for vertex in bmesh.from_edit_mesh(obj.data).verts if vertex.select] == [8]
@@ -188,7 +188,7 @@ def test_the_button_checks_in_a_worker_and_a_click_selects_the_fault(scene, tmp_
         bpy.ops.design_loop.select_fault(source="audit", index=index)
         assert bpy.context.mode == "OBJECT"  # The indices are out of date.
         files.empty_scene()
-        assert audit.checks == []
+        assert latest_check.checks == []
         with pytest.raises(RuntimeError, match="There is no file"):
             bpy.ops.design_loop.check_file(filepath=str(tmp_path / "gone.glb"))
     finally:

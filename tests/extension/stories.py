@@ -8,8 +8,9 @@ import sys
 
 import bpy
 import numpy as np
-from bl_ext.user_default.design_loop.panels import compare, preferences
-from bl_ext.user_default.design_loop.panels.ui_state import board
+from bl_ext.user_default.design_loop.operators.state import preferences
+from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
+from bl_ext.user_default.design_loop.panels import compare
 from PIL import Image
 from window import children, click, folder, photograph, press, scroll, until, view, window, write
 
@@ -20,24 +21,24 @@ def energy():
 
 def fitting():
     """Hold the worker still, so that the fit cannot end before the next click, on any machine."""
-    yield from until(lambda: board.running and "fitting" in board.stage, 120)
+    yield from until(lambda: ui_state.running and "fitting" in ui_state.stage, 120)
     os.kill(*children(), signal.SIGSTOP)
 
 
 def fit():
     yield from stopping()
     yield from click("design_loop.resume")
-    yield from until(lambda: board.running, 10)
-    yield from until(lambda: not board.running)
-    first, *_, last = board.state.rounds
-    assert board.state.status == "done" and last.error < 0.1 * first.error, board.state
+    yield from until(lambda: ui_state.running, 10)
+    yield from until(lambda: not ui_state.running)
+    first, *_, last = ui_state.state.rounds
+    assert ui_state.state.status == "done" and last.error < 0.1 * first.error, ui_state.state
     fitted = energy()
     assert fitted > 500
     yield from photograph("done")
 
     for _ in range(last.number):
         yield from press("Z", ctrl=True)
-    yield from until(lambda: board.behind, 10)
+    yield from until(lambda: ui_state.is_behind, 10)
     assert energy() == 350
     yield from photograph("undone")
     yield from click(f"design_loop.restore(round={last.number})")
@@ -56,16 +57,16 @@ def stopping():
         for key in (opener, "ESC"):
             yield from press(key)
     yield from press("ESC")  # One tap too many.
-    assert board.running
+    assert ui_state.running
     yield from click("design_loop.cancel", across=0.7)
-    yield from until(lambda: not board.running, 5)
-    assert board.state.exit_reason == "cancelled" and not children()
+    yield from until(lambda: not ui_state.running, 5)
+    assert ui_state.state.exit_reason == "cancelled" and not children()
     yield from photograph("cancelled")
     yield from click("design_loop.resume")
     yield from fitting()
     yield from click("design_loop.pause", across=0.3)
-    yield from until(lambda: not board.running, 5)
-    assert board.state.exit_reason == "paused"
+    yield from until(lambda: not ui_state.running, 5)
+    assert ui_state.state.exit_reason == "paused"
 
 
 def seen(name):
@@ -82,7 +83,7 @@ def seen(name):
 def comparing():
     display = bpy.context.window_manager.design_loop
     target, start = (
-        np.array(Image.open(board.folder / name), float)[:105] for name in ("target.png", "round-0.png")
+        np.array(Image.open(ui_state.folder / name), float)[:105] for name in ("target.png", "round-0.png")
     )
     view().spaces.active.region_3d.view_perspective = "PERSP"
     display.compare, display.against, display.opacity = "over", "round", 100
@@ -99,11 +100,11 @@ def comparing():
 
 def reverting_one_change(fitted):
     color = bpy.data.materials["Material"].node_tree.nodes["Principled BSDF"].inputs[0].default_value[:]
-    index = [change.what() for change in board.changes].index("Power")
+    index = [change.what() for change in ui_state.changes].index("Power")
     yield from scroll("WHEELDOWNMOUSE")
     yield from click(f"design_loop.revert_change(index={index})", across=0.83)
     assert energy() == 350 and color[0] > 0.6
-    assert [change.standing() for change in board.changes].count("reverted") == 1
+    assert [change.standing() for change in ui_state.changes].count("reverted") == 1
     yield from photograph("reverted")
     yield from press("Z", ctrl=True)
     assert energy() == fitted
@@ -111,18 +112,18 @@ def reverting_one_change(fitted):
 
 
 def going_back_to_an_earlier_run(fitted):
-    first = board.folder
+    first = ui_state.folder
     bpy.ops.design_loop.run()
-    yield from until(lambda: board.state.target)
+    yield from until(lambda: ui_state.state.target)
     yield from press("A")
     yield from press("ESC")
-    yield from until(lambda: not board.running, 5)
-    assert [run.state.status for run in board.runs] == ["cancelled", "done"]
+    yield from until(lambda: not ui_state.running, 5)
+    assert [run.state.status for run in ui_state.runs] == ["cancelled", "done"]
     bpy.context.window_manager.design_loop.active_run = 1
-    assert board.folder == first and energy() == fitted
+    assert ui_state.folder == first and energy() == fitted
     yield from click("design_loop.restore(round=0)")
     assert energy() == 350
-    assert [act.kind for act in board.state.interventions].count("revert") == 2
+    assert [act.kind for act in ui_state.state.interventions].count("revert") == 2
 
 
 def traces():
@@ -155,8 +156,8 @@ def unsaved_preferences():
     """Blender was started with `--addons`, so the saved preferences know nothing of the add-on."""
     yield from photograph("sidebar")
     yield from click("design_loop.run")
-    yield from until(lambda: board.state and board.state.target)
-    assert preferences.current().max_rounds == board.state.limits.max_rounds
+    yield from until(lambda: ui_state.state and ui_state.state.target)
+    assert preferences.current().max_rounds == ui_state.state.limits.max_rounds
     bpy.ops.design_loop.cancel()
 
 
@@ -164,12 +165,12 @@ def leaving():
     """One run outlives loading a file, disabling the add-on and quitting. The test then finishes it."""
     assert not children()
     bpy.ops.design_loop.run()
-    run = board.folder
+    run = ui_state.folder
     yield from fitting()
     assert all(traces().values()), traces()
     bpy.ops.wm.open_mainfile(filepath=str(folder / "scene.blend"), load_ui=False)
-    yield from until(lambda: board.folder == run, 20)
-    assert not board.running and not children() and not traces()["timers"]
+    yield from until(lambda: ui_state.folder == run, 20)
+    assert not ui_state.running and not children() and not traces()["timers"]
 
     yield from click("design_loop.resume")
     yield from fitting()
@@ -179,8 +180,8 @@ def leaving():
     bpy.ops.preferences.addon_enable(module=preferences.ADDON)
     assert not children()
     bpy.ops.design_loop.resume()
-    yield from until(lambda: "fitting" in board.stage and children())
-    assert board.folder == run
+    yield from until(lambda: "fitting" in ui_state.stage and children())
+    assert ui_state.folder == run
     (folder / "worker.pid").write_text(str(*children()))
     print("STORY ENDED", flush=True)
     bpy.ops.wm.quit_blender()
@@ -188,9 +189,11 @@ def leaving():
 
 
 def answer(role, reply):
-    yield from until(lambda: board.stage.startswith("Waiting for a reply") and board.stage.endswith(role))
-    (board.folder / board.stage.split()[-1] / "reply.json").write_text(json.dumps(reply))
-    yield from until(lambda: not (board.running and board.stage.endswith(role)))
+    yield from until(
+        lambda: ui_state.stage.startswith("Waiting for a reply") and ui_state.stage.endswith(role)
+    )
+    (ui_state.folder / ui_state.stage.split()[-1] / "reply.json").write_text(json.dumps(reply))
+    yield from until(lambda: not (ui_state.running and ui_state.stage.endswith(role)))
 
 
 def checkpoint():
@@ -208,26 +211,26 @@ def checkpoint():
     for height in (1, 2, 3):
         command = {"op": "set", "name": "Cube", "property": "location", "value": [0, 0, height / 4]}
         if height == 1:
-            yield from until(lambda: board.stage.endswith("builder"))
+            yield from until(lambda: ui_state.stage.endswith("builder"))
             yield from press("TAB")
         yield from answer("builder", {"plan": "Move the cube.", "commands": [command], "fit": False})
         if height == 1:
-            yield from until(lambda: board.stage == "Waiting for Object Mode")
+            yield from until(lambda: ui_state.stage == "Waiting for Object Mode")
             assert bpy.data.objects["Cube"].location.z == 0
             yield from press("TAB")
         yield from answer("inspector", {"gaps": gaps})
-    yield from until(lambda: not board.running)
-    assert board.state.pause.question == "checkpoint"
+    yield from until(lambda: not ui_state.running)
+    assert ui_state.state.pause.question == "checkpoint"
     yield from press("RET")  # No dialog has opened over someone who was editing.
-    assert not board.running
+    assert not ui_state.running
     yield from click("note")
     yield from write("Warmer")
     yield from photograph("waiting")
     yield from click("design_loop.answer")
     yield from photograph("dialog")
     yield from press("RET")
-    yield from until(lambda: board.running, 10)
-    assert board.state.decisions[-1].answer == "approve" and board.state.notes == ["plain", "Warmer"]
+    yield from until(lambda: ui_state.running, 10)
+    assert ui_state.state.decisions[-1].answer == "approve" and ui_state.state.notes == ["plain", "Warmer"]
     bpy.ops.design_loop.cancel()
 
 
@@ -239,8 +242,8 @@ def selection():
     bpy.context.object.name = "Door"
     bpy.ops.object.select_all(action="SELECT")
     bpy.ops.design_loop.asset(selected=True, yes=True)
-    yield from until(lambda: not board.running)
-    assert board.state.status == "done", board.state.message
+    yield from until(lambda: not ui_state.running)
+    assert ui_state.state.status == "done", ui_state.state.message
     assert "PhysicsRevoluteJoint" in (folder / "asset_001/robot.usda").read_text()
     yield from photograph("exported")
 
@@ -269,14 +272,14 @@ def viewport():
         "judge",
         {"reasoning": "Scripted.", "composition": 3, "lighting": 3, "materials": 3, "details": 0, "gaps": []},
     )
-    yield from until(lambda: board.stage.endswith("builder"))
-    start = board.state.rounds[0]
+    yield from until(lambda: ui_state.stage.endswith("builder"))
+    start = ui_state.state.rounds[0]
     assert start.receipt.source == "viewport" and 0 < start.fps < 9999
-    assert "cheaper to draw" in (board.folder / "calls/002-builder/prompt.md").read_text()
+    assert "cheaper to draw" in (ui_state.folder / "calls/002-builder/prompt.md").read_text()
     assert revisions.current(scene) == revision
     assert view().spaces.active.shading.type == "SOLID" and bpy.data.objects["Plane"].select_get()
     drawn, rendered = (
-        np.array(Image.open(board.folder / "round-0.png"), float),
+        np.array(Image.open(ui_state.folder / "round-0.png"), float),
         np.array(capture.render(scene, (160, 120))),
     )
     assert drawn.std() > 5 and np.abs(drawn - rendered).mean() < 1.5, np.abs(drawn - rendered).mean()

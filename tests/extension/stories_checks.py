@@ -2,7 +2,8 @@
 
 import bmesh
 import bpy
-from bl_ext.user_default.design_loop.panels.checks import DESIGN_LOOP_PT_checks, audit
+from bl_ext.user_default.design_loop.operators.state.check_results import latest_check
+from bl_ext.user_default.design_loop.panels.checks import DESIGN_LOOP_PT_checks
 from window import children, click, photograph, until
 
 
@@ -15,11 +16,13 @@ def check():
     head.data.polygons[200].flip()
     bpy.ops.object.select_all(action="DESELECT")
     yield from click("design_loop.check_scene")
-    assert audit.stage and children()
-    yield from until(lambda: not audit.stage)
-    assert not audit.problem and not children()
+    assert latest_check.stage and children()
+    yield from until(lambda: not latest_check.stage)
+    assert not latest_check.problem and not children()
     index = next(
-        index for index, one in enumerate(audit.checks) if one.check == "consistent_normals" and one.blocks
+        index
+        for index, one in enumerate(latest_check.checks)
+        if one.check == "consistent_normals" and one.blocks
     )
     yield from click(f"index={index})")
     assert bpy.context.edit_object == head
@@ -28,4 +31,4 @@ def check():
     yield from click("design_loop.check_scene")
     bpy.ops.wm.revert_mainfile()
     yield 0.2
-    assert not audit.stage and not children()
+    assert not latest_check.stage and not children()

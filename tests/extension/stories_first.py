@@ -6,8 +6,8 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bl_ext.user_default.design_loop.panels import preferences
-from bl_ext.user_default.design_loop.panels.ui_state import board
+from bl_ext.user_default.design_loop.operators.state import preferences
+from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 from window import children, click, find, folder, photograph, press, sidebar, until, view, window
@@ -69,7 +69,7 @@ def connecting():
 
     def tested():
         server.handle_request()
-        return not board.link.testing
+        return not ui_state.connection_test.testing
 
     yield from click("design_loop.connect")
     yield from press("ESC")
@@ -82,12 +82,20 @@ def connecting():
     yield from photograph("offline")
     yield from click("design_loop.allow_online")
     yield from until(tested, 90)
-    assert bpy.app.online_access and not board.link.works and "refused the API key" in board.link.message
+    assert (
+        bpy.app.online_access
+        and not ui_state.connection_test.works
+        and "refused the API key" in ui_state.connection_test.message
+    )
     yield from photograph("refused")
     chosen.api_key, chosen.model = KEY, "large"
     bpy.ops.design_loop.connect()
     yield from until(tested, 90)
-    assert board.link.works and board.link.models == ["large", "small"] and not children()
+    assert (
+        ui_state.connection_test.works
+        and ui_state.connection_test.models == ["large", "small"]
+        and not children()
+    )
     yield from photograph("connected")
     bpy.ops.wm.save_userpref()
     content = Path(bpy.utils.user_resource("CONFIG"), "userpref.blend").read_bytes()
@@ -107,8 +115,11 @@ def the_examples():
     for job in ("match", "asset"):
         bpy.context.scene.design_loop.job, bpy.context.scene.design_loop.target = job, ""
         yield from click("design_loop.example")
-        yield from until(lambda: board.state and board.state.target, 90)
-        assert bpy.context.scene.name != own and (board.state.job, board.state.provider) == (job, "none")
+        yield from until(lambda: ui_state.state and ui_state.state.target, 90)
+        assert bpy.context.scene.name != own and (ui_state.state.job, ui_state.state.provider) == (
+            job,
+            "none",
+        )
         assert len(bpy.data.scenes[own].objects) == len(before["objects"])
         yield from click("design_loop.cancel", across=0.7)
         yield from click("design_loop.close_example")

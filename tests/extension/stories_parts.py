@@ -4,8 +4,9 @@ import json
 
 import bpy
 import numpy as np
-from bl_ext.user_default.design_loop.panels import canvas, preferences
-from bl_ext.user_default.design_loop.panels.ui_state import board
+from bl_ext.user_default.design_loop.operators.parts_review import corner_overlay
+from bl_ext.user_default.design_loop.operators.state import preferences
+from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from window import click, find, folder, move, photograph, press, until, view, window
 
@@ -33,7 +34,7 @@ def edited():
 
 def asked(question):
     yield from until(
-        lambda: not board.running and board.state.pause and board.state.pause.question == question
+        lambda: not ui_state.running and ui_state.state.pause and ui_state.state.pause.question == question
     )
     yield 0.1
 
@@ -51,7 +52,7 @@ def typing(text):
 
 
 def on_screen(pixel, size):
-    layout = canvas.Layout(view(), canvas.shown(window().scene))
+    layout = corner_overlay.CanvasLayout(view(), corner_overlay.shown(window().scene))
     return np.add(layout.at(np.divide(pixel, size)), layout.origin).astype(int).tolist()
 
 
@@ -72,12 +73,12 @@ def select(name, where=(0, 0, 0)):
 
 def clicked_corners(truth):
     yield from click("design_loop.asset_from_corners")
-    yield from until(lambda: canvas.shown(window().scene), 90)
-    picker = canvas.shown(window().scene).picker
+    yield from until(lambda: corner_overlay.shown(window().scene), 90)
+    picker = corner_overlay.shown(window().scene).picker
     yield from photograph("corners-first")
     yield from press("LEFTMOUSE", *on_screen((200, 200), truth["size"]))
     yield from press("RET")
-    assert len(picker.marks) == 1 and not board.running, "one corner was taken for enough"
+    assert len(picker.marks) == 1 and not ui_state.running, "one corner was taken for enough"
     yield from press("Z", ctrl=True)
     assert not picker.marks and picker.cursor == 0
     while corner := picker.current:
@@ -86,7 +87,7 @@ def clicked_corners(truth):
         elif picker.cursor == 1:
             for _ in range(3):
                 yield from press("WHEELUPMOUSE", *on_screen(pixel, truth["size"]))
-            assert canvas.shown(window().scene).zoom > 2
+            assert corner_overlay.shown(window().scene).zoom > 2
             yield from press("LEFTMOUSE", *on_screen(pixel, truth["size"]))
             yield from photograph("corners-zoomed")
             yield from press("HOME")
@@ -98,9 +99,9 @@ def clicked_corners(truth):
     yield from photograph("corners-all")
     yield from click("step='fit'")
     yield from until(
-        lambda: window().scene.camera and "_design_loop_parts" in window().scene and not board.running
+        lambda: window().scene.camera and "_design_loop_parts" in window().scene and not ui_state.running
     )
-    fitted = named(board.folder / "parts.json")
+    fitted = named(ui_state.folder / "parts.json")
     for name, part in fitted.items():
         for mark in part["landmarks"]:
             assert np.allclose(mark["pixel"], truth["pixels"][f"{name} {mark['corner']}"], atol=5), mark
@@ -165,15 +166,15 @@ def from_the_selection():
     yield from typing("0.5")
     yield from until(lambda: "Door_2" in edited(), 5)
     yield from click("design_loop.approve_parts")
-    yield from until(lambda: board.running, 10)
+    yield from until(lambda: ui_state.running, 10)
     assert data() == before and view().spaces.active.region_3d.view_distance == 3
-    approved = named(board.folder / "parts.json")
+    approved = named(ui_state.folder / "parts.json")
     assert approved["Door"]["joint_type"] == approved["Door_2"]["joint_type"] == "revolute"
     assert np.allclose(
         np.subtract(*(approved[name]["world_center"] for name in ("Door_2", "Door"))), [0, 0, 0.5]
     )
     bpy.ops.design_loop.cancel()
-    yield from until(lambda: not board.running, 10)
+    yield from until(lambda: not ui_state.running, 10)
     bpy.data.batch_remove([*bpy.data.objects])
 
 
@@ -182,14 +183,14 @@ def through_the_dialogs(fitted):
         bpy.ops.design_loop.answer("INVOKE_DEFAULT")
     yield from photograph("parts-review")
     yield from press("RET")
-    yield from until(lambda: board.running, 10)
-    approved = named(board.folder / "parts.json")
+    yield from until(lambda: ui_state.running, 10)
+    approved = named(ui_state.folder / "parts.json")
     assert [name for name in fitted if approved[name] != fitted[name]] == ["timer_knob"]
     yield from asked("layout")
     yield from press("RET")
-    yield from until(lambda: not board.running and not board.state.pause)
-    assert board.state.status == "done", board.state.message
-    export = board.folder / board.state.output.path
+    yield from until(lambda: not ui_state.running and not ui_state.state.pause)
+    assert ui_state.state.status == "done", ui_state.state.message
+    export = ui_state.folder / ui_state.state.output.path
     assert "PhysicsRevoluteJoint" in (export / "robot.usda").read_text()
     knob = named(export / "assembly.json")["timer_knob"]
     assert abs(knob["world_center"][2] - fitted["timer_knob"]["world_center"][2] - 0.02) < 1e-4
@@ -229,7 +230,7 @@ def by_hand():
     yield from through_the_dialogs(fitted)
 
     bpy.ops.design_loop.asset_from_corners()
-    yield from until(lambda: canvas.shown(window().scene), 60)
+    yield from until(lambda: corner_overlay.shown(window().scene), 60)
     bpy.ops.preferences.addon_disable(module=preferences.ADDON)
     yield from press("LEFTMOUSE")
-    assert not canvas.shown(window().scene) and not window().modal_operators
+    assert not corner_overlay.shown(window().scene) and not window().modal_operators

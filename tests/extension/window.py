@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.design_loop.panels.ui_state import board
+from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
 from PIL import Image
 
 folder = Path(sys.argv[-1])
@@ -89,7 +89,11 @@ def scroll(wheel):
 def until(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline, (board.stage, board.problem, board.state and board.state.message)
+        assert time.monotonic() < deadline, (
+            ui_state.stage,
+            ui_state.problem,
+            ui_state.state and ui_state.state.message,
+        )
         yield 0.05
 
 

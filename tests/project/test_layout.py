@@ -24,6 +24,7 @@ SOURCES = [
 LAYERS = [
     ["operators"],
     ["panels"],
+    ["operators.state"],
     ["pipeline.cli"],
     ["pipeline.batch"],
     ["pipeline.examples"],

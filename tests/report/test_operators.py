@@ -4,7 +4,7 @@ import bpy
 import design_loop
 import pytest
 from design_loop.operators import pages, session
-from design_loop.panels.ui_state import board
+from design_loop.operators.state.ui_state import ui_state
 from support.rater import Rater
 from support.runs import stored_run
 
@@ -14,7 +14,7 @@ def folder(tmp_path, monkeypatch):
     """A run that the sidebar is showing."""
     design_loop.register()
     folder = stored_run(tmp_path, [{}, {}])
-    monkeypatch.setattr(session, "refresh", lambda: setattr(board, "folder", folder))
+    monkeypatch.setattr(session, "refresh", lambda: setattr(ui_state, "folder", folder))
     yield folder
     design_loop.unregister()
 

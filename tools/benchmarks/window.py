@@ -53,19 +53,19 @@ def measured_run(*, attend: Callable[[], Story] | None = None) -> Story:
     import bpy
     import window
     from bl_ext.user_default.design_loop.operators import run, session
-    from bl_ext.user_default.design_loop.panels import layers
-    from bl_ext.user_default.design_loop.panels.ui_state import board
+    from bl_ext.user_default.design_loop.operators.state import overlay_images
+    from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
 
     samples: dict[str, list[Sample]] = {"loading": [], "click": [], "ticks": []}
     clock(session.warm_up, "step", samples["loading"], lambda: f"piece {len(samples['loading'])}")
-    clock(session, "_tick", samples["ticks"], lambda: board.stage)
-    clock(layers, "_read", samples["ticks"], lambda: "reading a picture")
+    clock(session, "_tick", samples["ticks"], lambda: ui_state.stage)
+    clock(overlay_images, "_read", samples["ticks"], lambda: "reading a picture")
     operator = run.DESIGN_LOOP_OT_run
     click: Any = type("Click", (), {"execute": operator.execute})
     clock(click, "execute", samples["click"], lambda: "click")
     operator.execute = lambda self, context: click.execute(self, context)  # Blender counts the arguments.
     yield from window.opening()
-    yield from window.until(lambda: board.made_for)
+    yield from window.until(lambda: ui_state.scene_signature)
     manager: Any = bpy.context.window_manager
     manager.design_loop.compare, manager.design_loop.against = "wipe", "round"
     yield from window.click("design_loop.run")
@@ -73,8 +73,8 @@ def measured_run(*, attend: Callable[[], Story] | None = None) -> Story:
     if attend:
         yield from attend()
     else:
-        yield from window.until(lambda: not board.running, 900)
-        assert board.state.status == "done", board.state.message
+        yield from window.until(lambda: not ui_state.running, 900)
+        assert ui_state.state.status == "done", ui_state.state.message
     print(MARK + json.dumps(samples), flush=True)
 
 
@@ -98,14 +98,14 @@ def built() -> Story:
     """A scripted builder makes the example's still life, of some thirty objects, in one transaction."""
     import bpy
     import stories
-    from bl_ext.user_default.design_loop.panels import preferences
+    from bl_ext.user_default.design_loop.operators.state import preferences
 
     def attend() -> Story:
         commands = json.loads((ROOT / "examples/still_life.json").read_text())["commands"][:-1]
         gap = {"subject": "Vase", "aspect": "missing", "difference": "The target has a tall red one."}
         yield from stories.answer("inspector", {"gaps": [gap]})
         yield from stories.answer("builder", {"plan": "Scripted.", "commands": commands})
-        yield from stories.until(lambda: "fitting" in stories.board.stage)
+        yield from stories.until(lambda: "fitting" in stories.ui_state.stage)
         bpy.ops.design_loop.cancel()  # type: ignore[attr-defined]
         yield 0.5
 

@@ -7,11 +7,11 @@ from design_loop.pipeline.asset import worker_jobs
 from design_loop.pipeline.asset.parts import templates
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.cli import starting
-from design_loop.pipeline.cli.arguments import TEMPLATES
 from design_loop.pipeline.cli.main import Host
 from design_loop.pipeline.runtime import headless
 from design_loop.schemas import published
 from design_loop.schemas.assembly import Layout
+from design_loop.schemas.choices import TEMPLATES
 
 FINE = {"size_ok": True, "position_ok": True, "orientation_ok": True}
 

@@ -1,5 +1,6 @@
 """Settings live on the Scene, and are saved with it. What the panel shows lives on the WindowManager."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -14,15 +15,12 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..pipeline.cli.arguments import TEMPLATES
-from . import layers
+from ...schemas.choices import TEMPLATES
+from . import overlay_images
+from .jobs import JOBS, job_of
 from .redraw import redraw
-from .ui_state import board
+from .ui_state import ui_state
 
-JOBS = (
-    ("match", "Match", "Build or refine the scene until it matches an image"),
-    ("asset", "Asset", "Turn a product photo into an articulated asset for simulators"),
-)
 SOURCES = (
     ("template", "Template", "Start from a typical product, and fit it to the photo"),
     ("model", "Ask the Model", "Have the provider find the parts in the photo"),
@@ -64,9 +62,9 @@ def _path(name: str, description: str, subtype: Any = "FILE_PATH", **more: Any) 
     return StringProperty(name=name, description=description, subtype=subtype, options=_RELATIVE, **more)
 
 
-def _picked(settings: Any, context: Any) -> None:
-    board.picked, board.problem = True, ""
-    layers.forget()
+def _image_chosen(settings: Any, context: Any) -> None:
+    ui_state.has_new_image, ui_state.problem = True, ""
+    overlay_images.forget()
     redraw("WINDOW", "UI")
 
 
@@ -77,38 +75,37 @@ def _look_through_camera(display: Any, context: Any) -> None:
 
 
 def _shown_run(display: Any) -> int:
-    return next((index for index, run in enumerate(board.runs) if run.path == board.folder), -1)
+    return next((index for index, run in enumerate(ui_state.runs) if run.path == ui_state.folder), -1)
 
 
 def _show_run(display: Any, index: int) -> None:
     ops: Any = bpy.ops
-    if 0 <= index < len(board.runs) and ops.design_loop.show_run.poll():
+    if 0 <= index < len(ui_state.runs) and ops.design_loop.show_run.poll():
         ops.design_loop.show_run(index=index)
 
 
 def _swatch(name: str, side: int) -> Any:
-    """Of the active change. It can be looked at but not set."""
+    """A read-only color: the active change's before (side 0) or after (side 1)."""
 
     def color(display: Any) -> Any:
-        colors = (
-            board.changes[min(display.active_change, len(board.changes) - 1)].colors()
-            if board.changes
-            else []
-        )
+        changes = ui_state.changes
+        colors = changes[min(display.active_change, len(changes) - 1)].colors() if changes else []
         return colors[side][:3] if colors else (0, 0, 0)
 
     return FloatVectorProperty(name=name, subtype="COLOR", min=0, get=color, set=lambda display, value: None)
 
 
-def _share(name: str, description: str) -> Any:
+def _percentage(name: str, description: str) -> Any:
     return FloatProperty(
         name=name, description=description, default=50, min=0, max=100, precision=0, subtype="PERCENTAGE"
     )
 
 
-class Settings(bpy.types.PropertyGroup):
-    job: EnumProperty(name="Job", items=JOBS, options=set())
-    photo: _path("Photo", "Make the asset from this photo of the product", update=_picked)
+class SceneSettings(bpy.types.PropertyGroup):
+    job: EnumProperty(
+        name="Job", items=[(name, job.label, job.description) for name, job in JOBS.items()], options=set()
+    )
+    photo: _path("Photo", "Make the asset from this photo of the product", update=_image_chosen)
     parts_from: EnumProperty(name="Parts", items=SOURCES, options=set())
     template: EnumProperty(
         name="Template", items=[(n, n.replace("_", " ").title(), "") for n in TEMPLATES], options=set()
@@ -126,7 +123,7 @@ class Settings(bpy.types.PropertyGroup):
     generate_props: BoolProperty(
         name="Generate Props", description="Let the builder buy meshes from fal", options=set()
     )
-    target: _path("Target", "Match the scene to this image", update=_picked)
+    target: _path("Target", "Match the scene to this image", update=_image_chosen)
     spec: _path("Spec", "Hold the result to the assertions in this spec.json")
     prompt: StringProperty(name="Prompt", description="Dream a target from these words, if there is no image")
     tier: EnumProperty(name="Tier", items=TIERS, options=set())
@@ -158,35 +155,47 @@ class Settings(bpy.types.PropertyGroup):
     came_from: StringProperty(description="The scene that an example was opened from", options={"HIDDEN"})
 
 
-class Row(bpy.types.PropertyGroup):
-    """Gives a list a row. What it shows comes from the board."""
+class ListRow(bpy.types.PropertyGroup):
+    """A placeholder that gives a `UIList` a row. What the row shows comes from `ui_state`."""
 
 
-class Display(bpy.types.PropertyGroup):
+class DisplaySettings(bpy.types.PropertyGroup):
     active_round: IntProperty(name="Round")
-    changes: CollectionProperty(type=Row)
+    changes: CollectionProperty(type=ListRow)
     active_change: IntProperty(name="Change")
     color_before: _swatch("Before", 0)
     color_after: _swatch("After", 1)
     changes_of: EnumProperty(name="Changes Of", items=EXTENTS)
-    runs: CollectionProperty(type=Row)
+    runs: CollectionProperty(type=ListRow)
     active_run: IntProperty(name="Run", get=_shown_run, set=_show_run)
     note: StringProperty(name="Note", description='Steer the agents, as in "warmer, leave the sofa"')
     compare: EnumProperty(name="Compare", items=COMPARISONS, update=_look_through_camera)
     against: EnumProperty(name="Against", items=BACKDROPS)
-    opacity: _share("Opacity", "Set how strongly the target covers the scene")
-    wipe: _share("Position", "Move the line between the target and the scene")
+    opacity: _percentage("Opacity", "Set how strongly the target covers the scene")
+    wipe: _percentage("Position", "Move the line between the target and the scene")
 
 
-CLASSES = (Settings, Row, Display)
-_OWNERS: dict[Any, Any] = {bpy.types.Scene: Settings, bpy.types.WindowManager: Display}
+CLASSES = (SceneSettings, ListRow, DisplaySettings)
+_OWNERS: dict[Any, Any] = {bpy.types.Scene: SceneSettings, bpy.types.WindowManager: DisplaySettings}
 
 
-def attach() -> None:
+def register() -> None:
     for owner, group in _OWNERS.items():
         owner.design_loop = PointerProperty(type=group)
 
 
-def detach() -> None:
+def unregister() -> None:
     for owner in _OWNERS:
         del owner.design_loop
+
+
+def path_of(text: str) -> Path | None:
+    """A path property's value, with `//` and `~` expanded. None if it is blank."""
+    # Windows's Copy as Path adds the quotes.
+    return Path(bpy.path.abspath(text.strip().strip('"'))).expanduser() if text.strip() else None
+
+
+def new_image(settings: Any) -> Path | None:
+    """The chosen image, unless the shown run has it already."""
+    taken = ui_state.state and ui_state.state.job == settings.job and not ui_state.has_new_image
+    return None if taken or ui_state.running else path_of(getattr(settings, job_of(settings).image_property))

@@ -5,13 +5,13 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty
 
-from ..panels import canvas
-from ..panels.part_rows import awaited, under_review
-from ..panels.redraw import redraw, windows
-from ..panels.ui_state import board
-from ..pipeline.asset.review import tags
-from . import parts, resuming, session
-from .run import Idle
+from ...pipeline.asset.review import tags
+from .. import resuming, session
+from ..run import WhenIdle
+from ..state.redraw import redraw, windows
+from ..state.ui_state import ui_state
+from . import corner_overlay, lifecycle
+from .status import awaited, under_review
 
 STEPS = (
     ("skip", "Skip", "Leave out this corner, because it is hidden or outside the photo"),
@@ -27,11 +27,19 @@ HINTS = (
     "Click: Place   |   Drag: Move Mark   |   Wheel: Zoom   |   Middle Drag: Pan   |   Space: Skip   |   "
     "Ctrl+Z: Undo   |   Enter: Fit   |   Esc: Cancel"
 )
-WHEEL = {"WHEELUPMOUSE": 1.3, "WHEELDOWNMOUSE": 1 / 1.3, "NUMPAD_PLUS": 1.3, "NUMPAD_MINUS": 1 / 1.3}
+ZOOM_STEP, TRACKPAD_ZOOM_PER_PIXEL = 1.3, 1.01
+WHEEL = {
+    "WHEELUPMOUSE": ZOOM_STEP,
+    "WHEELDOWNMOUSE": 1 / ZOOM_STEP,
+    "NUMPAD_PLUS": ZOOM_STEP,
+    "NUMPAD_MINUS": 1 / ZOOM_STEP,
+}
+CLOSE_PICK_RADIUS = 4
+"""In unscaled pixels, while a corner is wanted: a click must be able to put it close to another."""
 
 
 def stop() -> None:
-    if canvas.close():
+    if corner_overlay.close():
         for window in windows():
             window.cursor_modal_restore()
             with bpy.context.temp_override(window=window):
@@ -40,39 +48,39 @@ def stop() -> None:
 
 
 def _step(operator: Any, context: Any, step: str) -> None:
-    if not (sheet := canvas.shown(context.scene)):
+    if not (canvas := corner_overlay.shown(context.scene)):
         return
     if step == "skip":
-        sheet.picker.answer(None)
+        canvas.picker.answer(None)
     elif step == "undo":
-        sheet.picker.undo()
+        canvas.picker.undo()
     elif step == "cancel":
         stop()
-    elif sheet.picker.ready:
+    elif canvas.picker.ready:
         with session.reporting(operator):
-            _fit(context, sheet.picker.marked_parts())
+            _fit(context, canvas.picker.marked_parts())
     redraw("WINDOW", "UI")
 
 
 def _fit(context: Any, marked: Any) -> None:
-    from ..pipeline.asset.review import proxies, refit
+    from ...pipeline.asset.review import proxies, refit
 
     def take_landmarks(edited: Any, _: Any) -> None:
         clicked = {part.name: part.landmarks for part in marked.parts}
         for part in edited.parts:
             part.landmarks = clicked.get(part.name, [])
 
-    assert board.folder and board.state
-    folder, owner = board.folder, board.state.id
+    assert ui_state.folder and ui_state.state
+    folder, run_id = ui_state.folder, ui_state.state.id
     proxies.sync(context.scene, proxies.current(context.scene)[0].root.name, take_landmarks)
     stop()
-    parts.keep(context)
+    lifecycle.save_and_close(context)
     refit.ask_again(folder)
     session.follow(resuming.resumed(context.scene, folder, {}))
-    parts.open_next(owner, "viewport")
+    lifecycle.open_next(run_id, "viewport")
 
 
-class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
+class DESIGN_LOOP_OT_asset_from_corners(WhenIdle, bpy.types.Operator):
     """Fit the template to the photo from a few corners that you click on it. This needs no model"""
 
     bl_idname = "design_loop.asset_from_corners"
@@ -95,13 +103,13 @@ class DESIGN_LOOP_OT_asset_from_corners(Idle, bpy.types.Operator):
         try:
             ops.design_loop.asset()
         except RuntimeError:
-            self.report({"ERROR"}, board.problem)
+            self.report({"ERROR"}, ui_state.problem)
             return {"CANCELLED"}
-        if board.running and board.folder and board.state:
-            from ..pipeline.asset.review import refit
+        if ui_state.running and ui_state.folder and ui_state.state:
+            from ...pipeline.asset.review import refit
 
-            refit.postpone(board.folder)
-            parts.open_next(board.state.id, "corners")
+            refit.postpone(ui_state.folder)
+            lifecycle.open_next(ui_state.state.id, "corners")
         return {"FINISHED"}
 
 
@@ -114,7 +122,7 @@ class DESIGN_LOOP_OT_corner_step(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return awaited() and canvas.shown(context.scene) is not None
+        return awaited() and corner_overlay.shown(context.scene) is not None
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -134,21 +142,25 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("It takes a parts review that has a photo, in Object Mode")
-        state = board.state
+        state = ui_state.state
         return bool(under_review(context) and state and state.target and not state.asset.selection) and (
             context.mode == "OBJECT"
         )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        from ..pipeline.asset.review import corners, proxies, refit
-        from ..pipeline.runtime.folder import TARGET
+        from ...pipeline.asset.review import corners, proxies, refit
+        from ...pipeline.runtime.folder import TARGET
 
-        assert board.folder
+        assert ui_state.folder
         with session.reporting(self):
             proxies.sync(context.scene)
-            picker = corners.CornerPicker(proxies.current(context.scene)[0], refit.photo_size(board.folder))
-            self._sheet = canvas.open_sheet(context.scene[tags.REVIEW], board.folder / TARGET, picker)
-            self._held: Any = None
+            picker = corners.CornerPicker(
+                proxies.current(context.scene)[0], refit.photo_size(ui_state.folder)
+            )
+            self._canvas = corner_overlay.open_canvas(
+                context.scene[tags.REVIEW], ui_state.folder / TARGET, picker
+            )
+            self._dragged: Any = None
             """The corner that is being dragged, or "photo" while that is."""
             context.workspace.status_text_set(HINTS)
             context.window_manager.modal_handler_add(self)
@@ -160,60 +172,58 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
         stop()
 
     def modal(self, context: Any, event: Any) -> set[Any]:
-        if (sheet := canvas.shown(context.scene)) is not self._sheet or not awaited():
-            if canvas.is_open(self._sheet):
+        if (canvas := corner_overlay.shown(context.scene)) is not self._canvas or not awaited():
+            if corner_overlay.is_open(self._canvas):
                 stop()
             return {"FINISHED", "PASS_THROUGH"}
-        area, over_photo = canvas.under(context.screen, event.mouse_x, event.mouse_y)
-        if over_photo or self._held:
+        area, over_photo = corner_overlay.viewport_at(context.screen, event.mouse_x, event.mouse_y)
+        if over_photo or self._dragged:
             context.window.cursor_modal_set("CROSSHAIR")
         else:
             context.window.cursor_modal_restore()
         if event.value == "RELEASE":
-            self._held = None
+            self._dragged = None
         if area is None or event.type.startswith("TIMER"):
             return {"PASS_THROUGH"}
         step = "undo" if event.type == "Z" and (event.ctrl or event.oskey) else KEYS.get(event.type)
         if step and event.value == "PRESS":
             _step(self, context, step)
-        elif over_photo or self._held:
-            self._point(sheet, canvas.Layout(area, sheet), event)
+        elif over_photo or self._dragged:
+            self._point(canvas, corner_overlay.CanvasLayout(area, canvas), event)
         else:
             return {"PASS_THROUGH"}
         return {"RUNNING_MODAL"}
 
-    def _point(self, sheet: Any, layout: Any, event: Any) -> None:
-        pointer, picker = layout.local(event.mouse_x, event.mouse_y), sheet.picker
-        travel, pressed = (
-            (event.mouse_x - event.mouse_prev_x, event.mouse_y - event.mouse_prev_y),
-            event.value == "PRESS",
-        )
+    def _point(self, canvas: Any, layout: Any, event: Any) -> None:
+        pointer, picker = layout.local(event.mouse_x, event.mouse_y), canvas.picker
+        travel = event.mouse_x - event.mouse_prev_x, event.mouse_y - event.mouse_prev_y
+        pressed = event.value == "PRESS"
         if event.type in WHEEL and pressed:
             layout.zoom(WHEEL[event.type], pointer)
         elif event.type == "TRACKPADZOOM":
-            layout.zoom(1.01 ** travel[0], pointer)
+            layout.zoom(TRACKPAD_ZOOM_PER_PIXEL ** travel[0], pointer)
         elif event.type == "TRACKPADPAN":
             layout.pan(travel)
         elif event.type == "HOME" and pressed:
-            sheet.zoom, sheet.middle = 1, (0.5, 0.5)
+            canvas.zoom, canvas.middle = 1, (0.5, 0.5)
         elif event.type in ("MIDDLEMOUSE", "RIGHTMOUSE") and pressed:
-            self._held = "photo"
+            self._dragged = "photo"
         elif event.type == "LEFTMOUSE" and pressed:
+            reach = CLOSE_PICK_RADIUS if picker.current else corner_overlay.PICK_RADIUS
             if layout.on_sketch(pointer):
                 if chosen := layout.nearest(layout.sketched(), pointer):
                     picker.push_undo()
                     picker.cursor = picker.wanted.index(chosen)
-            # While a corner is wanted, a click must be able to put it close to another.
-            elif grabbed := layout.nearest(layout.marked(), pointer, reach=4 if picker.current else 14):
+            elif grabbed := layout.nearest(layout.marked(), pointer, reach):
                 picker.push_undo()
-                self._held = grabbed
+                self._dragged = grabbed
             elif place := layout.on_photo(pointer):
-                self._held = picker.current
+                self._dragged = picker.current
                 picker.answer(place)
-        elif event.type == "MOUSEMOVE" and self._held == "photo":
+        elif event.type == "MOUSEMOVE" and self._dragged == "photo":
             layout.pan((pointer[0] - self._pointer[0], pointer[1] - self._pointer[1]))
-        elif event.type == "MOUSEMOVE" and self._held and (place := layout.on_photo(pointer)):
-            picker.marks[self._held] = place
+        elif event.type == "MOUSEMOVE" and self._dragged and (place := layout.on_photo(pointer)):
+            picker.marks[self._dragged] = place
         else:
             return
         self._pointer: tuple[float, float] = pointer

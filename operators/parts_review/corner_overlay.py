@@ -9,28 +9,31 @@ from typing import TYPE_CHECKING, Any
 import blf
 import bpy
 
-from ..pipeline.asset.review import tags
-from . import layers
-from .layers import gpu
+from ...panels import image_overlay
+from ...panels.image_overlay import gpu
+from ...pipeline.asset.review import tags
+from ..state import overlay_images
+from ..state.overlay_images import OverlayImage
 
 if TYPE_CHECKING:
-    from ..pipeline.asset.review.corners import BoxCorner, CornerPicker
+    from ...pipeline.asset.review.corners import BoxCorner, CornerPicker
 
 Point = tuple[float, float]
 Color = tuple[float, float, float, float]
 
 # In unscaled pixels.
 SKETCH, MARGIN, CAPTION = 170, 10, 30
-MOST_ZOOM = 16
+PICK_RADIUS = 14
+MAX_ZOOM = 16
 WANTED, PLACED = (1.0, 0.55, 0.1, 1.0), (0.3, 0.9, 0.45, 1.0)
 WHITE, BLACK, GROUND = (1.0, 1.0, 1.0, 1.0), (0.0, 0.0, 0.0, 1.0), (0.11, 0.11, 0.11, 1.0)
 
 
 @dataclass
-class Sheet:
-    """None of this is Blender's data, so it outlives an undo."""
+class PhotoCanvas:
+    """The photo being clicked, with its zoom and pan. It is not Blender's data, so it outlives an undo."""
 
-    owner: str
+    run_id: str
     photo: Path
     picker: "CornerPicker"
     zoom: float = 1
@@ -38,14 +41,14 @@ class Sheet:
     """The place on the photo that is in the middle of the view."""
 
 
-_open: list[tuple[Sheet, Any]] = []
+_open: list[tuple[PhotoCanvas, Any]] = []
 
 
-def open_sheet(owner: str, photo: Path, picker: "CornerPicker") -> Sheet:
+def open_canvas(run_id: str, photo: Path, picker: "CornerPicker") -> PhotoCanvas:
     close()
-    sheet = Sheet(owner, photo, picker)
-    _open.append((sheet, bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL")))
-    return sheet
+    canvas = PhotoCanvas(run_id, photo, picker)
+    _open.append((canvas, bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL")))
+    return canvas
 
 
 def close() -> bool:
@@ -56,15 +59,15 @@ def close() -> bool:
     return True
 
 
-def is_open(sheet: Sheet) -> bool:
-    return any(sheet is other for other, _ in _open)
+def is_open(canvas: PhotoCanvas) -> bool:
+    return any(canvas is other for other, _ in _open)
 
 
-def shown(scene: Any) -> Sheet | None:
-    return next((sheet for sheet, _ in _open if sheet.owner == scene.get(tags.REVIEW)), None)
+def shown(scene: Any) -> PhotoCanvas | None:
+    return next((canvas for canvas, _ in _open if canvas.run_id == scene.get(tags.REVIEW)), None)
 
 
-def under(screen: Any, x: int, y: int) -> tuple[Any, bool]:
+def viewport_at(screen: Any, x: int, y: int) -> tuple[Any, bool]:
     """The 3D Viewport at a point of the window, and whether the point is clear of its toolbars."""
 
     def holds(one: Any) -> bool:
@@ -74,13 +77,13 @@ def under(screen: Any, x: int, y: int) -> tuple[Any, bool]:
     return area, bool(area) and [region.type for region in area.regions if holds(region)] == ["WINDOW"]
 
 
-class Layout:
+class CanvasLayout:
     """Where things are in one viewport, in its main region's pixels. It lasts for one event or drawing."""
 
-    def __init__(self, area: Any, sheet: Sheet) -> None:
+    def __init__(self, area: Any, canvas: PhotoCanvas) -> None:
         context: Any = bpy.context
         regions = {region.type: region for region in area.regions}
-        main, self.sheet, self.scale = regions["WINDOW"], sheet, context.preferences.system.ui_scale or 1
+        main, self.canvas, self.scale = regions["WINDOW"], canvas, context.preferences.system.ui_scale or 1
         self.origin, self.whole, margin = (main.x, main.y), (main.width, main.height), MARGIN * self.scale
         left = max(regions["TOOLS"].x + regions["TOOLS"].width - main.x, 0) + margin
         sidebar = regions["UI"]
@@ -91,7 +94,7 @@ class Layout:
         top = min([main.height, *bars]) - margin
         self.side = min(SKETCH * self.scale, (right - left) / 3)
         self.sketch = (left, top - self.side, left + self.side, top)
-        width, height = sheet.picker.size
+        width, height = canvas.picker.size
         # The photo goes beside the sketch or below it, wherever it comes out larger.
         beside = (left + self.side + margin, margin, right, top - CAPTION * self.scale)
         below = (left, margin, right, top - self.side - margin)
@@ -99,17 +102,19 @@ class Layout:
             (min((r[2] - r[0]) / width, (r[3] - r[1]) / height), r) for r in (beside, below)
         )
         self.center = ((x0 + x1) / 2, (y0 + y1) / 2)
-        self.size = tuple(max(fitting, 1e-6) * sheet.zoom * side for side in (width, height))
+        self.size = tuple(max(fitting, 1e-6) * canvas.zoom * side for side in (width, height))
 
     def local(self, x: float, y: float) -> Point:
         return x - self.origin[0] + 0.5, y - self.origin[1] + 0.5
 
     def at(self, place: Point) -> Point:
-        (x, y), (width, height), middle = self.center, self.size, self.sheet.middle
+        """From a point of the photo, in shares of its size from the top left, to the region's pixels."""
+        (x, y), (width, height), middle = self.center, self.size, self.canvas.middle
         return x + (place[0] - middle[0]) * width, y - (place[1] - middle[1]) * height
 
     def _place(self, point: Point) -> Point:
-        (x, y), (width, height), middle = self.center, self.size, self.sheet.middle
+        """The inverse of `at`."""
+        (x, y), (width, height), middle = self.center, self.size, self.canvas.middle
         return middle[0] + (point[0] - x) / width, middle[1] - (point[1] - y) / height
 
     def on_photo(self, point: Point) -> Point | None:
@@ -122,29 +127,31 @@ class Layout:
 
     def pan(self, travel: Point) -> None:
         x, y = self._place((self.center[0] - travel[0], self.center[1] - travel[1]))
-        self.sheet.middle = min(max(x, 0), 1), min(max(y, 0), 1)
+        self.canvas.middle = min(max(x, 0), 1), min(max(y, 0), 1)
 
     def zoom(self, factor: float, about: Point) -> None:
-        sheet = self.sheet
-        zoom = min(max(sheet.zoom * factor, 1), MOST_ZOOM)
-        share = sheet.zoom / zoom - 1
+        canvas = self.canvas
+        zoom = min(max(canvas.zoom * factor, 1), MAX_ZOOM)
+        share = canvas.zoom / zoom - 1
         self.pan(((about[0] - self.center[0]) * share, (about[1] - self.center[1]) * share))
-        sheet.zoom, sheet.middle = zoom, sheet.middle if zoom > 1 else (0.5, 0.5)
+        canvas.zoom, canvas.middle = zoom, canvas.middle if zoom > 1 else (0.5, 0.5)
 
     def marked(self) -> dict["BoxCorner", Point]:
-        return {corner: self.at(place) for corner, place in self.sheet.picker.marks.items()}
+        return {corner: self.at(place) for corner, place in self.canvas.picker.marks.items()}
 
     def boxes(self) -> dict[str, Any]:
-        """Each sketched part's corners in pixels, with their nearness."""
+        """Each sketched part's corners in pixels, with their depth towards the eye."""
         x0, y0, x1, y1 = self.sketch
         middle = ((x0 + x1) / 2, (y0 + y1) / 2, 0)
-        return {name: box * 0.8 * self.side + middle for name, box in self.sheet.picker.sketch().items()}
+        return {name: box * 0.8 * self.side + middle for name, box in self.canvas.picker.sketch().items()}
 
     def sketched(self) -> dict["BoxCorner", Point]:
         boxes = self.boxes()
-        return {c: tuple(boxes[c.part][c.index, :2]) for c in self.sheet.picker.wanted}
+        return {c: tuple(boxes[c.part][c.index, :2]) for c in self.canvas.picker.wanted}
 
-    def nearest(self, points: dict["BoxCorner", Point], to: Point, reach: float = 14) -> "BoxCorner | None":
+    def nearest(
+        self, points: dict["BoxCorner", Point], to: Point, reach: float = PICK_RADIUS
+    ) -> "BoxCorner | None":
         corner = min(points, key=lambda corner: math.dist(points[corner], to), default=None)
         return corner if corner and math.dist(points[corner], to) <= reach * self.scale else None
 
@@ -201,13 +208,13 @@ def _label(text: str, x: float, y: float, points: float, color: Color = WHITE) -
 
 def _draw() -> None:
     context: Any = bpy.context
-    if not (sheet := shown(context.scene)):
+    if not (canvas := shown(context.scene)):
         return
-    layout, picker = Layout(context.area, sheet), sheet.picker
+    layout, picker = CanvasLayout(context.area, canvas), canvas.picker
     scale, marked = layout.scale, layout.marked()
     _fill(_rectangle(0, 0, *layout.whole), GROUND)
-    if isinstance(picture := layers.loaded(sheet.photo), layers.Picture):
-        layers.draw(picture, (*layout.at((0, 1)), *layout.at((1, 0))))
+    if isinstance(picture := overlay_images.loaded(canvas.photo), OverlayImage):
+        image_overlay.draw(picture, (*layout.at((0, 1)), *layout.at((1, 0))))
     for a, b in itertools.combinations(marked, 2):
         if a.part == b.part and (a.index ^ b.index).bit_count() == 1:  # An edge of the box.
             _stroke([marked[a], marked[b]], (*PLACED[:3], 0.6), 1.2 * scale)
@@ -220,10 +227,10 @@ def _draw() -> None:
     _label(picker.headline, x, y, 15 * scale, WANTED if picker.current else WHITE)
 
 
-def _draw_sketch(layout: Layout) -> None:
-    from ..pipeline.asset.review.proxy_shapes import FACES
+def _draw_sketch(layout: CanvasLayout) -> None:
+    from ...pipeline.asset.review.proxy_shapes import FACES
 
-    picker, scale, boxes = layout.sheet.picker, layout.scale, layout.boxes()
+    picker, scale, boxes = layout.canvas.picker, layout.scale, layout.boxes()
     _fill(_rectangle(*layout.sketch), (0.19, 0.19, 0.19, 1))
     for index, (name, box) in enumerate(boxes.items()):
         asked = name == picker.current.part if picker.current else index == 0

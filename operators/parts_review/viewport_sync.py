@@ -4,22 +4,20 @@ from typing import Any
 
 import bpy
 
-from ..panels.redraw import redraw, windows
-from ..pipeline.asset.review import tags
-from ..pipeline.blender import gestures
-from . import corners, parts
-
-CLASSES = corners.CLASSES
+from ...pipeline.asset.review import tags
+from ...pipeline.blender import gestures
+from ..state.redraw import redraw, windows
+from . import corner_operators, lifecycle
 
 
 def follow_edits() -> float | None:
     shown = {window.scene: window for window in windows() if tags.reviewing(window.scene)}
     if gestures.under_way():
-        return parts.WAIT_SECONDS
+        return lifecycle.WAIT_SECONDS
     for scene, window in shown.items():
         active = window.view_layer.objects.active
         if not active or active.mode == "OBJECT":
-            from ..pipeline.asset.review import proxies
+            from ...pipeline.asset.review import proxies
 
             proxies.sync(scene)
             redraw("UI")
@@ -34,8 +32,8 @@ def _on_change(scene: Any, *_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
-    corners.stop()
-    parts.forget()
+    corner_operators.stop()
+    lifecycle.forget()
     if bpy.app.timers.is_registered(follow_edits):
         bpy.app.timers.unregister(follow_edits)
 

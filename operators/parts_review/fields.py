@@ -6,10 +6,18 @@ from collections.abc import Callable
 from typing import Any, get_args
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
-from ..pipeline.asset.review import tags
-from ..schemas.naming import Category, Hinge, Role
+from ...pipeline.asset.review import tags
+from ...schemas.naming import Category, Hinge, Role
 
 JOINTS = (
     ("fixed", "Fixed", "Does not move on its parent", "LOCKED", 0),
@@ -20,14 +28,18 @@ JOINTS = (
     ("floating", "Loose", "Moves freely (floating)", "EMPTY_ARROWS", 5),
 )
 KINDS = [joint[0] for joint in JOINTS]
+JOINT_ICONS = {joint[0]: joint[3] for joint in JOINTS}
 RADIANS = math.pi / 180
+"""In a degree. Parts have degrees, and Blender's angle properties radians."""
+METRES = 1
+LOWER, UPPER = 0, 1
 
 
 def shown(box: Any) -> tuple[Any, Any, Any] | None:
     """The parts, and this box's part and joint."""
     if not (scene := tags.review_of(box.get(tags.REVIEW))):
         return None
-    from ..pipeline.asset.review import proxies
+    from ...pipeline.asset.review import proxies
 
     parts, joints = proxies.current(scene)
     return (parts, parts.named(name), joints[name]) if (name := tags.part_of(box)) in joints else None
@@ -40,7 +52,7 @@ def _field(read: Callable[..., Any], write: Callable[..., Any], blank: Any) -> d
         return read(*found) if (found := shown(self.id_data)) else blank
 
     def setter(self: Any, value: Any) -> None:
-        from ..pipeline.asset.review import editing, proxies
+        from ...pipeline.asset.review import editing, proxies
 
         if scene := tags.review_of(self.id_data.get(tags.REVIEW)):
             proxies.sync(scene, tags.part_of(self.id_data), lambda *part: write(editing, *part, value))
@@ -75,10 +87,10 @@ def _joint(name: str) -> dict[str, Any]:
 def _limit(end: int, unit: float) -> Any:
     most = 2 * math.pi if unit == RADIANS else 100
     return FloatProperty(
-        name=("Lower Limit", "Upper Limit")[end],
+        name="Lower Limit" if end == LOWER else "Upper Limit",
         description="Let the joint go this far from rest",
-        min=(-most, 0)[end],
-        max=(0, most)[end],
+        min=-most if end == LOWER else 0,
+        max=0 if end == LOWER else most,
         **_measured(unit),
         **_field(
             lambda _, __, motion: motion.limits[end] * unit,
@@ -239,9 +251,32 @@ class PartFields(bpy.types.PropertyGroup):
         **_LENGTHS,
         **_joint("pivot"),
     )
-    lower_angle: _limit(0, RADIANS)
-    upper_angle: _limit(1, RADIANS)
+    lower_angle: _limit(LOWER, RADIANS)
+    upper_angle: _limit(UPPER, RADIANS)
     photo_angle: _in_photo(RADIANS)
-    lower_travel: _limit(0, 1)
-    upper_travel: _limit(1, 1)
-    photo_travel: _in_photo(1)
+    lower_travel: _limit(LOWER, METRES)
+    upper_travel: _limit(UPPER, METRES)
+    photo_travel: _in_photo(METRES)
+
+
+def _active_row(scene: Any) -> int:
+    box = tags.box_of(scene, tags.part_of(scene.view_layers[0].objects.active))
+    return list(scene.objects).index(box) if box else -1
+
+
+def _choose_row(scene: Any, index: int) -> None:
+    if 0 <= index < len(scene.objects) and bpy.context.mode == "OBJECT":
+        tags.activate(scene, scene.objects[index].get(tags.BOX))
+
+
+CLASSES = (PartFields,)
+_types: Any = bpy.types
+
+
+def register() -> None:
+    _types.Object.design_loop_part = PointerProperty(type=PartFields)
+    _types.Scene.design_loop_part = IntProperty(name="Part", get=_active_row, set=_choose_row, options=set())
+
+
+def unregister() -> None:
+    del _types.Object.design_loop_part, _types.Scene.design_loop_part

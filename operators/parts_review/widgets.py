@@ -4,38 +4,19 @@ from typing import Any
 
 import bpy
 
-from ..pipeline.asset.review import tags
-from . import part_fields
-from .text import paragraph
-from .ui_state import board
+from ...panels.text import paragraph
+from ...pipeline.asset.review import tags
+from ..state.ui_state import ui_state
+from .fields import JOINT_ICONS, shown
+from .status import active_box, active_part, under_review
 
 DEEPEST_INDENT = 4
 _VECTORS = ("size", "center", "rotation", "axis", "pivot")
 
 
-def awaited() -> bool:
-    """Whether the shown run is waiting for its parts to be approved."""
-    state = board.state
-    return bool(state and state.pause and state.pause.question == "parts" and not board.running)
-
-
-def under_review(context: Any) -> bool:
-    """Whether the scene is the review that the run is waiting for."""
-    return bool(awaited() and board.state and context.scene.get(tags.REVIEW) == board.state.id)
-
-
-def active_box(context: Any) -> Any:
-    """Selecting a joint's arrow counts as choosing its part."""
-    return tags.box_of(context.scene, tags.part_of(context.view_layer.objects.active))
-
-
-def active_part(context: Any) -> Any:
-    return found[1] if (box := active_box(context)) and (found := part_fields.shown(box)) else None
-
-
 def _outline(scene: Any) -> dict[str, int]:
     """Each part's depth in the tree, in the list's order."""
-    from ..pipeline.asset.review import proxies
+    from ...pipeline.asset.review import proxies
 
     return proxies.depths(scene)
 
@@ -44,14 +25,14 @@ class DESIGN_LOOP_UL_parts(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any
     ) -> None:
-        if not (found := part_fields.shown(item)):
+        if not (found := shown(item)):
             return
         _, part, motion = found
         columns = layout.split(factor=0.64, align=True) if motion.moves else layout
         row = columns.row(align=True)
         for _ in range(min(_outline(data)[part.name], DEEPEST_INDENT)):
             row.separator(factor=1.2)
-        icon = part_fields.JOINTS[part_fields.KINDS.index(part.joint_type)][3] if part.parent else "MESH_CUBE"
+        icon = JOINT_ICONS[part.joint_type] if part.parent else "MESH_CUBE"
         row.prop(item.design_loop_part, "part_name", text="", emboss=False, icon=icon)
         if motion.moves:
             columns.prop(item, f'["{tags.POSE}"]', text="", slider=True)
@@ -64,9 +45,8 @@ class DESIGN_LOOP_UL_parts(bpy.types.UIList):
         names = [obj.get(tags.BOX) for obj in data.objects]
         ranked = sorted(range(len(names)), key=lambda index: places.get(names[index], len(places)))
         listed = [part in places and self.filter_name.lower() in part.lower() for part in names]
-        return [self.bitflag_filter_item * flag for flag in listed], [
-            ranked.index(k) for k in range(len(names))
-        ]
+        flags = [self.bitflag_filter_item if is_listed else 0 for is_listed in listed]
+        return flags, [ranked.index(index) for index in range(len(names))]
 
 
 def draw_list(layout: Any, scene: Any, rows: int) -> None:
@@ -80,7 +60,8 @@ def draw_buttons(layout: Any) -> None:
     editing, posing = row.row(align=True), row.row(align=True)
     editing.operator("design_loop.add_part", text="", icon="ADD")
     editing.operator("design_loop.remove_part", text="", icon="REMOVE")
-    for pose in ("shut", "open", "photo")[: 2 + bool(board.state and board.state.target)]:
+    has_photo = ui_state.state and ui_state.state.target
+    for pose in ("shut", "open", "photo") if has_photo else ("shut", "open"):
         posing.operator("design_loop.pose_parts", text=pose.title()).pose = pose
 
 
@@ -119,12 +100,14 @@ def draw_part(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> Non
     form = _Form(layout, fields, wide)
     form.add("Name", "part_name")
     form.add("Role", "role")
-    for name in ("parent", "size", "center", "rotation")[part.parent is None :]:
+    if part.parent is not None:
+        form.add("Parent", "parent")
+    for name in ("size", "center", "rotation"):
         form.add(name.title(), name)
     form.add("Mass (kg)", "mass")
-    if board.state and board.state.meshes == "fal":
+    if ui_state.state and ui_state.state.meshes == "fal":
         form.add("Description", "description")
-    if board.state and board.state.target:
+    if ui_state.state and ui_state.state.target:
         form.add("Keep as Is", "locked")
 
 
@@ -141,14 +124,13 @@ def draw_joint(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> No
     measure = "angle" if kind in ("revolute", "continuous") else "travel"
     if kind != "continuous":
         form.add("Limits", f"lower_{measure}", f"upper_{measure}")
-    if kind != "planar" and board.state and board.state.target:
+    if kind != "planar" and ui_state.state and ui_state.state.target:
         form.add("In Photo", f"photo_{measure}")
     for name in ("axis", "pivot") if measure == "angle" else ("axis",):
         form.add(name.title(), name)
 
 
-def draw(layout: Any, context: Any, width: int) -> None:
-    """The dialog's body."""
+def draw_dialog(layout: Any, context: Any, width: int) -> None:
     if not under_review(context):
         return
     draw_notice(layout, context, width)
@@ -166,4 +148,4 @@ def draw(layout: Any, context: Any, width: int) -> None:
     paragraph(layout, context, hint, icon="INFO", width=width)
 
 
-CLASSES = (part_fields.PartFields, DESIGN_LOOP_UL_parts)
+CLASSES = (DESIGN_LOOP_UL_parts,)

@@ -1,19 +1,14 @@
-"""Pictures on the GPU, drawn over a viewport. They never become images of the user's file."""
+"""Drawing an image over a viewport: blended, wiped, or as its difference from another."""
 
 import functools
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import bpy
 import gpu as _gpu
 
-from ..schemas.errors import InputError
-from .redraw import redraw
+from ..operators.state.overlay_images import OverlayImage
 
 gpu: Any = _gpu  # Its type stubs are wrong.
 
-KEPT = 8
 VERTEX = """
 void main() {
   place = corner;
@@ -35,57 +30,7 @@ void main() {
 }
 """
 DIFFERENCE_GAIN = 3
-
-
-@dataclass
-class Picture:
-    size: tuple[int, int]
-    pixels: Any
-
-    @functools.cached_property
-    def texture(self) -> Any:
-        values, self.pixels = self.pixels.ravel(), None
-        return gpu.types.GPUTexture(
-            self.size, format="RGBA8", data=gpu.types.Buffer("FLOAT", len(values), values)
-        )
-
-
-_pictures: dict[Path, Picture | InputError | None] = {}
-
-
-def loaded(path: Path | None) -> Picture | InputError | None:
-    """None until a timer has read the file, since drawing reads none."""
-    if path and path not in _pictures:
-        _pictures[path] = None
-        if not bpy.app.timers.is_registered(_load):
-            bpy.app.timers.register(_load)
-    return _pictures.get(path) if path else None
-
-
-def _load() -> float | None:
-    path = next((path for path, picture in _pictures.items() if picture is None), None)
-    if path is None:
-        return None
-    try:
-        _pictures[path] = _read(path)
-    except InputError as error:
-        _pictures[path] = error
-    for old in list(_pictures)[:-KEPT]:
-        del _pictures[old]
-    redraw("WINDOW", "UI")
-    return 0
-
-
-def _read(path: Path) -> Picture:
-    import numpy as np
-    from PIL import ImageOps
-
-    from ..pipeline.runtime import images
-
-    with images.opened(path) as image:
-        image.thumbnail((images.LONGER_SIDE, images.LONGER_SIDE))
-        upright = ImageOps.exif_transpose(image).convert("RGBA")
-    return Picture(upright.size, np.asarray(upright) * np.float32(1 / 255))
+"""Amplifies a difference, so that a few percent can be seen."""
 
 
 @functools.cache
@@ -112,12 +57,12 @@ def _program() -> tuple[Any, Any]:
 
 
 def draw(
-    picture: Picture,
+    picture: OverlayImage,
     box: tuple[float, ...],
     *,
     opacity: float = 1,
     up_to: float = 1,
-    minus: Picture | None = None,
+    minus: OverlayImage | None = None,
 ) -> None:
     """Fill a box of the region, from its left edge `up_to` a share of its width."""
     shader, batch = _program()
@@ -127,7 +72,8 @@ def draw(
         "projection", gpu.matrix.get_projection_matrix() @ gpu.matrix.get_model_view_matrix()
     )
     shader.uniform_float("box", box)
-    for name, value in (("opacity", opacity), ("up_to", up_to), ("gain", DIFFERENCE_GAIN * bool(minus))):
+    gain = DIFFERENCE_GAIN if minus else 0
+    for name, value in (("opacity", opacity), ("up_to", up_to), ("gain", gain)):
         shader.uniform_float(name, float(value))
     shader.uniform_sampler("picture", textures[0])
     shader.uniform_sampler("other", textures[1])
@@ -136,13 +82,5 @@ def draw(
     gpu.state.blend_set("NONE")
 
 
-def forget() -> None:
-    """A file may have been replaced under its name."""
-    _pictures.clear()
-
-
-def close() -> None:
-    forget()
+def free_shader() -> None:
     _program.cache_clear()
-    if bpy.app.timers.is_registered(_load):
-        bpy.app.timers.unregister(_load)

@@ -1,35 +1,32 @@
-"""The sub-panels for parts in the viewport."""
+"""The sidebar's sub-panels during a parts review."""
 
 from typing import Any
 
-import bpy
-from bpy.props import IntProperty, PointerProperty
-
-from ..pipeline.asset.review import tags
-from . import canvas, part_fields, part_rows
-from .part_rows import active_box, active_part, awaited, under_review
-from .tab import Tab
-from .text import paragraph
-from .ui_state import board
+from ...panels.tab import SidebarPanel
+from ...panels.text import paragraph
+from ...pipeline.asset.review import tags
+from ..state.ui_state import ui_state
+from . import corner_overlay, widgets
+from .status import active_box, active_part, awaited, under_review
 
 
-class _UnderRun(Tab):
+class _ReviewPanel(SidebarPanel):
     bl_parent_id = "DESIGN_LOOP_PT_run"
     bl_order = 10
 
 
-class DESIGN_LOOP_PT_parts(_UnderRun):
+class DESIGN_LOOP_PT_parts(_ReviewPanel):
     bl_label = "Parts Review"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        left_over = board.state and tags.review_of(board.state.id)
-        return bool(tags.reviewing(context.scene) or awaited() or left_over) and not canvas.shown(
+        left_over = ui_state.state and tags.review_of(ui_state.state.id)
+        return bool(tags.reviewing(context.scene) or awaited() or left_over) and not corner_overlay.shown(
             context.scene
         )
 
     def draw(self, context: Any) -> None:
-        layout, state = self.layout, board.state
+        layout, state = self.layout, ui_state.state
         if state and under_review(context):
             _draw_review(layout, context, state)
         elif awaited() and not tags.reviewing(context.scene):
@@ -55,9 +52,9 @@ def _draw_review(layout: Any, context: Any, state: Any) -> None:
         if context.scene.camera:
             row.operator("design_loop.frame_parts", text="", icon="VIEW_CAMERA")
     buttons.operator("design_loop.leave_parts", icon="BACK")
-    part_rows.draw_notice(layout, context)
-    part_rows.draw_list(layout, context.scene, 4)
-    part_rows.draw_buttons(layout)
+    widgets.draw_notice(layout, context)
+    widgets.draw_list(layout, context.scene, 4)
+    widgets.draw_buttons(layout)
     paragraph(
         layout,
         context,
@@ -66,14 +63,16 @@ def _draw_review(layout: Any, context: Any, state: Any) -> None:
     )
 
 
-class _OfPart(_UnderRun):
+class _ActivePartPanel(_ReviewPanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
-        editable = under_review(context) and context.mode == "OBJECT" and not canvas.shown(context.scene)
+        editable = (
+            under_review(context) and context.mode == "OBJECT" and not corner_overlay.shown(context.scene)
+        )
         return bool(editable and active_part(context))
 
 
-class DESIGN_LOOP_PT_joint(_OfPart):
+class DESIGN_LOOP_PT_joint(_ActivePartPanel):
     bl_label = "Joint"
 
     @classmethod
@@ -81,27 +80,27 @@ class DESIGN_LOOP_PT_joint(_OfPart):
         return super().poll(context) and active_part(context).parent is not None
 
     def draw(self, context: Any) -> None:
-        part_rows.draw_joint(self.layout, active_box(context).design_loop_part, active_part(context))
+        widgets.draw_joint(self.layout, active_box(context).design_loop_part, active_part(context))
 
 
-class DESIGN_LOOP_PT_part(_OfPart):
+class DESIGN_LOOP_PT_part(_ActivePartPanel):
     bl_label = "Part at Rest"
 
     def draw(self, context: Any) -> None:
-        part_rows.draw_part(self.layout, active_box(context).design_loop_part, active_part(context))
+        widgets.draw_part(self.layout, active_box(context).design_loop_part, active_part(context))
 
 
-class DESIGN_LOOP_PT_corners(_UnderRun):
+class DESIGN_LOOP_PT_corners(_ReviewPanel):
     bl_label = "Corners"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return canvas.shown(context.scene) is not None
+        return corner_overlay.shown(context.scene) is not None
 
     def draw(self, context: Any) -> None:
-        sheet, layout = canvas.shown(context.scene), self.layout
-        assert sheet
-        picker = sheet.picker
+        canvas, layout = corner_overlay.shown(context.scene), self.layout
+        assert canvas
+        picker = canvas.picker
 
         def button(row: Any, step: str, text: str, icon: str, enabled: bool = True) -> None:
             cell = row.row(align=True)
@@ -119,24 +118,4 @@ class DESIGN_LOOP_PT_corners(_UnderRun):
         paragraph(layout, context, picker.tally, icon="CHECKMARK" if picker.ready else "INFO")
 
 
-def _active_row(scene: Any) -> int:
-    box = tags.box_of(scene, tags.part_of(scene.view_layers[0].objects.active))
-    return list(scene.objects).index(box) if box else -1
-
-
-def _choose_row(scene: Any, index: int) -> None:
-    if 0 <= index < len(scene.objects) and bpy.context.mode == "OBJECT":
-        tags.activate(scene, scene.objects[index].get(tags.BOX))
-
-
 CLASSES = (DESIGN_LOOP_PT_parts, DESIGN_LOOP_PT_joint, DESIGN_LOOP_PT_part, DESIGN_LOOP_PT_corners)
-_types: Any = bpy.types
-
-
-def register() -> None:
-    _types.Object.design_loop_part = PointerProperty(type=part_fields.PartFields)
-    _types.Scene.design_loop_part = IntProperty(name="Part", get=_active_row, set=_choose_row, options=set())
-
-
-def unregister() -> None:
-    del _types.Object.design_loop_part, _types.Scene.design_loop_part

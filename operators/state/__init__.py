@@ -1,0 +1,8 @@
+"""What the add-on holds while Blender is open. Operators change it, and panels only read it.
+
+- `preferences`: the provider and the limits, saved with Blender's preferences.
+- `properties`: the sidebar's settings, saved with the scene.
+- `ui_state` and `check_results`: the run and the checks that the sidebar shows, which are not saved.
+- `jobs`: what the sidebar knows about each job.
+- `thumbnails` and `overlay_images`: caches of loaded images.
+"""

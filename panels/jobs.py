@@ -1,0 +1,38 @@
+"""The parts of the sidebar that differ by job. Each job has a module here that draws them."""
+
+from pathlib import Path
+from typing import Any, Protocol
+
+from . import asset, match
+
+
+class JobPanels(Protocol):
+    ROUND_COLUMNS: int
+
+    def draw_inputs(self, form: Any, settings: Any) -> None:
+        """The settings below the image."""
+
+    def draw_model_options(self, form: Any, settings: Any) -> None:
+        """The settings below the provider, shown only if that has a model."""
+
+    def buys_meshes(self, settings: Any) -> bool: ...
+
+    def draw_start(self, row: Any) -> None: ...
+
+    def draw_needs(self, layout: Any, context: Any, settings: Any) -> None:
+        """What keeps a run from starting, each with the button that supplies it."""
+
+    def draw_finished(self, box: Any, state: Any) -> None:
+        """What can be done with a run that has ended."""
+
+    def draw_advanced(self, layout: Any, form: Any, context: Any) -> None: ...
+
+    def run_name(self, folder: Path) -> str:
+        """In the list of runs, before its number."""
+
+
+_PANELS: dict[str, JobPanels] = {"match": match, "asset": asset}
+
+
+def panels_of(settings_or_state: Any) -> JobPanels:
+    return _PANELS[settings_or_state.job]

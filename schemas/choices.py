@@ -1,0 +1,5 @@
+"""Names that the command line and the sidebar offer. Both list them without loading pydantic."""
+
+FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
+"""The kinds of thing that a match's scope can allow to change."""
+TEMPLATES = ("cabinet", "refrigerator", "dishwasher", "oven", "microwave", "washing_machine", "laptop", "box")
