@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...geometry.arrays import Array
+from .anchoring import anchored, without_needless_moves
 from .candidates import Suspects
 from .change_review import Review
 from .closeups import close_ups, refined
@@ -81,7 +82,8 @@ class Solver:
         objective, review = self._objective, self._review
         self._progress(0.02, "Fitting light and color")
         look = objective.look(self._origin, COARSE)
-        look = Descent(objective, review.safe_tones(look) + review.seated_colors(look)).run(look, 4)
+        tones = review.safe_tones(look) + review.seated_colors(look)
+        look = anchored(objective, Descent(objective, tones).run(look, 4), lambda _: tones)
         self._keep(look)
         converged = False
         for number in range(MAX_PASSES):
@@ -108,6 +110,8 @@ class Solver:
     def _refine(self, x: Array) -> Array:
         objective = self._objective
         look, jacobian = self._judged(x), Jacobian(objective)
+        look = anchored(objective, without_needless_moves(objective, look), self._tones_and_changes)
+        x = look.x
         done = look.error < NEGLIGIBLE_SHARE * self._start.error and not self._suspects.spotted(look)
         if not done and (x.any() or not self._explained(look)):
             look = Descent(objective, self._terms(look, thorough=False), jacobian).run(look, 4, self._keep)
@@ -219,6 +223,9 @@ class Solver:
         terms = [term for term in terms if term.penalty_weight <= (8 if thorough else 2)]
         requested = [term for term in unknowns.terms if term.requested]
         return unknowns.having("camera") + suspects.tones(look) + unknowns.active(look.x) + requested + terms
+
+    def _tones_and_changes(self, look: Look) -> list[Term]:
+        return self._suspects.tones(look) + self._unknowns.active(look.x)
 
     def _excess(self, look: Look) -> float:
         return look.error - self._objective.floor(look)
