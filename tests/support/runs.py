@@ -34,6 +34,8 @@ def stored_run(base, rounds=({},), name="scene", colors=(), size=SIZE, **state):
             "seconds": 1,
         }
         made.append({"number": number, "mode": "build" if number else "start", "parent": number - 1 if number else None, "receipt": receipt} | given)  # fmt: skip
+    if level := {"converged": "good", "partial_match": "partial"}.get(state.get("exit_reason")):
+        made[-1]["quality"] = {"level": level}
     last = {"current": len(made) - 1, "result": len(made) - 1} if made else {}
     usual = {
         "id": "0" * 12,

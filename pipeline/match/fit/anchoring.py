@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from .descent import LEAST_PRICE, Descent
 from .objective import CAREFUL, Level, Look, Objective
-from .protocol import Array
+from ...geometry.arrays import Array
 from .unknowns import TONE_ROLES, Term, without
 
 MOST_ROUNDS = 8

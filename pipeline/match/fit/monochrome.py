@@ -1,15 +1,16 @@
 """Black-and-white and toned targets, which show brightness but say nothing about colour."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.color import REC_601, REC_709
-from ...vision.imaging import blur, resize, sized
+from ...vision.imaging import Size, blur, resize, size_of, sized
 from ...vision.view_transform import ViewTransform, lattice
-from .protocol import Key, Setting, Shot, Stage
-from .restricted_stage import restricted_stage
+from .protocol import Key, Setting, Shot, Stage, Values
+from .restricted_stage import RestrictedStage
 
 WIDTH = 96
 # Root mean squares of chroma, in display values. JPEG leaves a grey image with less than the first.
@@ -38,11 +39,31 @@ def in_grey(stage: Stage, image: Array) -> tuple[Stage, Array] | None:
     # One hue throughout may also be a white scene under tinted light, and then the tint is to be fitted.
     if (_rms(_chroma(render)) if _rms(_chroma(target)) < COLORLESS else _hue_variety(render)) < COLORFUL:
         return None
-    wanted = (target @ LUMA_601).ravel()
-    convert = min(CONVERSIONS, key=lambda convert: _rms(_beyond_curve(wanted, convert(render).ravel())))
-    view = ViewTransform(np.repeat(convert(stage.view(lattice()))[..., None], 3, axis=-1))
-    grey = np.repeat((image @ LUMA_601).round().astype(np.uint8)[..., None], 3, axis=-1)
-    return restricted_stage(stage, _shows_in_grey, view), grey
+    return cast(Stage, _GreyStage(stage, target @ LUMA_601)), _as_rgb(image @ LUMA_601).round().astype(np.uint8)
+
+
+class _GreyStage(RestrictedStage):
+    """Blurring and turning grey do not commute, so grey counts as post-processing."""
+
+    exact, post_processed = False, True
+
+    def __init__(self, stage: Stage, target: Array) -> None:
+        super().__init__(stage, _shows_in_grey)
+        self._target = target
+        self.view = ViewTransform(_as_rgb(stage.view(lattice()) @ LUMA_601))
+
+    def picture(self, values: Values, size: Size) -> Array:
+        """By the conversion that suits the target best. Which it is shows only once the light is near."""
+        color = self._stage.picture(values, size) / np.float32(255)
+        grey = min((convert(color) for convert in CONVERSIONS), key=self._misfit)
+        return _as_rgb(255 * grey).round().astype(np.uint8)
+
+    def _misfit(self, grey: Array) -> float:
+        return _rms(_beyond_curve(self._target.ravel(), resize(grey, size_of(self._target)).ravel()))
+
+
+def _as_rgb(grey: Array) -> Array:
+    return np.repeat(grey[..., None], 3, axis=-1)
 
 
 def _shows_in_grey(key: Key, setting: Setting) -> bool:

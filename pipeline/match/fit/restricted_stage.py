@@ -1,22 +1,23 @@
-"""A stage with fewer free properties, or another view transform."""
+"""A stage with fewer free properties."""
 
 from collections.abc import Callable
 from typing import Any, cast
 
-from ...vision.view_transform import ViewTransform
 from .protocol import Key, Setting, Stage
 
+Filter = Callable[[Key, Setting], bool]
 
-class _Restricted:
-    def __init__(self, stage: Stage, settings: dict[Key, Setting], view: ViewTransform) -> None:
-        self._stage, self.settings, self.view = stage, settings, view
+
+class RestrictedStage:
+    """Passes everything else on to the stage that it wraps."""
+
+    def __init__(self, stage: Stage, free: Filter) -> None:
+        self._stage = stage
+        self.settings = {key: setting for key, setting in stage.settings.items() if free(key, setting)}
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stage, name)
 
 
-def restricted_stage(
-    stage: Stage, free: Callable[[Key, Setting], bool], view: ViewTransform | None = None
-) -> Stage:
-    settings = {key: setting for key, setting in stage.settings.items() if free(key, setting)}
-    return cast(Stage, _Restricted(stage, settings, view or stage.view))
+def restricted_stage(stage: Stage, free: Filter) -> Stage:
+    return cast(Stage, RestrictedStage(stage, free))

@@ -63,7 +63,7 @@ def test_on_a_photo_the_light_is_fitted_and_surfaces_are_left_alone(bench):
 def test_an_object_that_the_target_lacks_is_named_and_not_painted_out(bench):
     bench.aim()
     bench.do({"op": "material", "name": "Leaf", "base_color": [0.05, 0.6, 0.1]})
-    bench.do({"op": "primitive", "shape": "cone", "name": "BVH", "size": [0.7, 0.7, 1], "material": "Leaf"})
+    bench.do({"op": "primitive", "shape": "cone", "name": "Tree", "size": [0.7, 0.7, 1], "material": "Leaf"})
     bench.set("Tree", "location", [0, -1.3, 0.5])
     bench.set("Key", "light.energy", 150)
     result = bench.fit(scope={"placement": False})
@@ -84,7 +84,8 @@ def test_a_target_without_colour_sets_the_light_and_keeps_every_colour(bench, to
     bench.set("Key", "light.energy", 120)
     result = bench.fit()
     bench.apply(result)
-    assert all(command.kind != "material" and "color" not in command.property for command in result.commands)
+    assert properties(result) <= {"light.energy", "strength"}
+    assert result.quality.level == "good"
     assert bpy.data.objects["Key"].data.energy == pytest.approx(300, rel=0.1)
     assert "no colors of its own" in result.warnings[0]
 
