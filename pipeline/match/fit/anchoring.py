@@ -6,9 +6,9 @@ and solved again until it stands, and each move must also hold in a finished ima
 
 from collections.abc import Callable
 
+from ...geometry.arrays import Array
 from .descent import LEAST_PRICE, Descent
 from .objective import CAREFUL, Level, Look, Objective
-from ...geometry.arrays import Array
 from .unknowns import TONE_ROLES, Term, without
 
 MOST_ROUNDS = 8
