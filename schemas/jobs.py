@@ -11,10 +11,12 @@ from .transactions import Screenshot, Transaction
 
 
 class WorkerJob(Model):
-    """A worker picks the handler by the class's name."""
+    """A request to a worker process, which picks the handler by the class's name."""
 
 
 class Done(Model):
+    """A worker's answer: the job's result, or a sentence on why there is none."""
+
     value: Any = None
     error: str | None = None
     bad_input: bool = False
@@ -32,6 +34,8 @@ class TextResult(Model):
 
 
 class AskJob(WorkerJob):
+    """Sends one call to a provider."""
+
     folder: str
     provider: ProviderName
     request: Request
@@ -58,6 +62,8 @@ class Probe(Model):
 
 
 class ImportImageJob(WorkerJob):
+    """Converts an image into a plain sRGB PNG of limited size, and with `whole` into a full-size one too."""
+
     source: str
     destination: str
     whole: str | None = None
@@ -76,10 +82,14 @@ class WorkerCopy(Model):
 
 
 class InspectJob(WorkerJob):
+    """Summarizes the scene in words, for an agent."""
+
     scene: WorkerCopy
 
 
 class TrialJob(WorkerJob):
+    """Applies a transaction to the worker's copy, to see whether it works."""
+
     scene: WorkerCopy
     transaction: Transaction
 
@@ -89,7 +99,7 @@ class ScreenshotJob(WorkerJob):
     command: Screenshot
 
 
-class Terms(Model):
+class SealedSpec(Model):
     """The sealed spec, and the assertions that the user has ruled on."""
 
     spec: Spec
@@ -98,29 +108,35 @@ class Terms(Model):
 
 
 class DigestJob(WorkerJob):
-    """Writes what the mirror's meshes are to a file."""
+    """Writes what the scene's meshes are to a file."""
 
     scene: WorkerCopy
     file: str
 
 
 class RebuildJob(WorkerJob):
-    """Checks the mirror's meshes against such a file."""
+    """Checks the scene's meshes against such a file."""
 
     scene: WorkerCopy
     file: str
 
 
 class CheckJob(WorkerJob):
+    """Checks a file, or with `mirror` a saved copy of the open scene."""
+
     file: str
     spec: Spec | None = None
     mirror: bool = False
 
 
 class ReportJob(WorkerJob):
+    """Writes a run's `report.html`."""
+
     folder: str
 
 
 class BlindJob(WorkerJob):
+    """Serves a blind rating of the runs under `base`, until the rater is done."""
+
     base: str
     references: str

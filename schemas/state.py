@@ -38,7 +38,7 @@ Question = Literal[
     "edited_export",
 ]
 Answer = Literal["approve", "reject", "finish", "edit"]
-Act = Literal["note", "rejection", "scene_edit", "parts_edit", "threshold", "revert"]
+InterventionKind = Literal["note", "rejection", "scene_edit", "parts_edit", "threshold", "revert"]
 TransactionId = Annotated[str, Field(pattern=r"^[0-9]+-[a-z]+-[0-9a-f]+$")]
 
 ASSUMED_BY_YES: set[Question] = {"plan", "target", "parts", "layout"}
@@ -136,11 +136,17 @@ class Round(Model):
 
     @property
     def total(self) -> float:
-        return self.verdict.total if self.verdict else self.critique.score if self.critique else -1
+        """The judge's score out of 10 or the critic's out of 100; -1 if it has neither."""
+        if self.verdict:
+            return self.verdict.total
+        return self.critique.score if self.critique else -1
 
     @property
     def score(self) -> str:
-        return f"{self.total:g}/10" if self.verdict else f"{self.total:g}/100" if self.critique else ""
+        """The total with its scale, such as "8/10"; empty if it has none."""
+        if self.verdict:
+            return f"{self.total:g}/10"
+        return f"{self.total:g}/100" if self.critique else ""
 
     def remarks(self) -> list[str]:
         """What is still wrong, by the critic's account."""
@@ -153,21 +159,34 @@ class Round(Model):
         """With the critic's opinion as layer 5, which only warns."""
         if self.gaps is None and self.critique is None:
             return self.checks
-        content = self.total >= (PASS_SCORE if self.critique else PASS_MARK) if self.score else not self.gaps
-        looks = {"layer": 5, "check": "appearance", "subject": "self", "pass": content, "effect": "warning"}
-        opinion = {"value": self.score or "not scored", "detail": "" if content else " ".join(self.remarks())}
-        return [*self.checks, Check.model_validate(looks | opinion)]
+        pass_mark = PASS_SCORE if self.critique else PASS_MARK
+        passed = self.total >= pass_mark if self.score else not self.gaps
+        opinion = {
+            "layer": 5,
+            "check": "appearance",
+            "subject": "self",
+            "pass": passed,
+            "effect": "warning",
+            "value": self.score or "not scored",
+            "detail": "" if passed else " ".join(self.remarks()),
+        }
+        return [*self.checks, Check.model_validate(opinion)]
 
     def headline(self) -> str:
-        facts = [f"{'judge' if self.verdict else 'critic'} {self.score}"] if self.score else []
-        facts += [f"error {self.error:.3g}"] if self.error is not None else []
-        facts += (
-            [f"{sum(check.gates for check in self.checks)} checks pass"]
-            if self.inputs and self.passes
-            else []
-        )
-        facts += [f"{self.fps:.0f} FPS"] if self.fps else []
-        facts += ["checks fail"] * (not self.passes) + ["rejected"] * self.rejected
+        """The round in one line, for a log."""
+        facts = []
+        if self.score:
+            facts.append(f"{'judge' if self.verdict else 'critic'} {self.score}")
+        if self.error is not None:
+            facts.append(f"error {self.error:.3g}")
+        if self.inputs and self.passes:
+            facts.append(f"{sum(check.gates for check in self.checks)} checks pass")
+        if self.fps:
+            facts.append(f"{self.fps:.0f} FPS")
+        if not self.passes:
+            facts.append("checks fail")
+        if self.rejected:
+            facts.append("rejected")
         return f"Round {self.number}: {', '.join(facts) or 'nothing built yet'}"
 
 
@@ -195,7 +214,7 @@ class Decision(Model):
 class Intervention(Model):
     """Something that the user did by hand, as opposed to approving."""
 
-    kind: Act
+    kind: InterventionKind
     round: int
     """The latest round at the time."""
     text: str = ""
@@ -295,7 +314,8 @@ class State(Model):
     @model_validator(mode="after")
     def _rounds_add_up(self) -> Self:
         for index, round_ in enumerate(self.rounds):
-            if round_.number != index or not -1 <= (-1 if round_.parent is None else round_.parent) < index:
+            has_valid_parent = round_.parent is None or -1 <= round_.parent < index
+            if round_.number != index or not has_valid_parent:
                 raise ValueError(f"rounds[{index}] has the wrong number or parent")
         if any(not 0 <= number < max(len(self.rounds), 1) for number in (self.current, self.result or 0)):
             raise ValueError("current and result must name rounds that exist")
@@ -321,7 +341,7 @@ class State(Model):
     def replayed(self) -> bool:
         return self.provider == "replay" or any(call.provider == "replay" for call in self.calls)
 
-    def intervene(self, kind: Act, text: str = "") -> None:
+    def intervene(self, kind: InterventionKind, text: str = "") -> None:
         latest, delivered = max(len(self.rounds) - 1, 0), self.status in ("done", "checks_fail")
         self.interventions.append(Intervention(kind=kind, round=latest, text=text, delivered=delivered))
 

@@ -43,13 +43,12 @@ def critic(folder: Path, state: State, round_: Round, parts: Parts, kept: list[s
         pictures.append(
             (made / "renders" / f"{view.name}.png", Picture(file=f"{view.name}.png", caption=caption))
         )
-    earlier = [r for r in exit_rules.series(state) if r.critique and r is not round_]
+    earlier = [r for r in exit_rules.current_rounds(state) if r.critique and r is not round_]
+    rejected = ["The user rejected this model, so something must change."] if round_.rejected else []
     hidden = {"description", "landmarks", "physics", "locked"}
     text = prompt(
         "critic",
-        notes=bullets(
-            ["The user rejected this model, so something must change."] * round_.rejected + state.notes
-        ),
+        notes=bullets(rejected + state.notes),
         failures=bullets(check.detail for check in round_.failures),
         history=bullets(f"Round {r.number} scored {r.total:g}. {' '.join(r.remarks())}" for r in earlier),
         kept=", ".join(part.name for part in parts.parts if part.locked or part.name in kept) or "(none)",

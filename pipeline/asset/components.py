@@ -21,11 +21,14 @@ OTHER_FORMATS = (".gltf", ".obj", ".fbx", ".stl", ".ply", ".dae", ".usd", ".usda
 
 
 def own_meshes(folder: Path) -> list[Path]:
+    """The GLBs in the user's folder, each one checked."""
     files = sorted(path for path in folder.glob("*") if not path.name.startswith("."))
     found = [path for path in files if path.suffix.lower() == ".glb"]
     stems = [path.stem for path in found]
     for path in files:
-        if path.suffix.lower() in OTHER_FORMATS and _plain(path.stem) not in map(_plain, stems):
+        if path.suffix.lower() in OTHER_FORMATS and _letters_and_digits(path.stem) not in map(
+            _letters_and_digits, stems
+        ):
             raise InputError(
                 f"{path.name} is not a GLB: import it into Blender and export it as glTF Binary (.glb), "
                 f"or move it out of {folder}."
@@ -60,12 +63,15 @@ def price_of_going_on(run: Run, parts: Parts) -> str:
     meshes = [_purchase(parts, part) for part in parts.parts] if state.meshes == "fal" else []
     buying = mesh_generation.price(run, meshes, at_most=False)
     critic = Catalog(run.options.connection).typical(roles.CRITIC) if state.has_critic else 0
-    prices = [f"{buying:.2f} USD for {len(set(meshes))} generated meshes"] * bool(buying)
-    prices += [f"{critic:.2f} USD for each critic round"] * bool(critic)
+    prices = []
+    if buying:
+        prices.append(f"{buying:.2f} USD for {len(set(meshes))} generated meshes")
+    if critic:
+        prices.append(f"{critic:.2f} USD for each critic round")
     return f"Going on costs about {' and '.join(prices)}." if prices else "Going on costs nothing here."
 
 
-def gather(run: Run, parts: Parts) -> Task[dict[str, str]]:
+def mesh_files(run: Run, parts: Parts) -> Task[dict[str, str]]:
     """For each part that has a mesh file, its path in the run folder."""
     if run.state.meshes == "fal":
         wanted = {part.name: _purchase(parts, part) for part in parts.parts}
@@ -96,7 +102,7 @@ def _own_files(run: Run, parts: Parts) -> dict[str, str]:
 def match_names(names: list[str], stems: list[str], remedy: str) -> dict[str, str]:
     """Each part's file. A closer match goes first, and two that are equally close are an error."""
     matched: dict[str, str] = {}
-    for key in (_composed, _caseless, _words, _plain):
+    for key in (_nfc, _caseless, _words, _letters_and_digits):
         for spelling in dict.fromkeys(map(key, stems)):
             wanting = [name for name in names if name not in matched and key(name) == spelling]
             offered = [stem for stem in stems if stem not in matched.values() and key(stem) == spelling]
@@ -107,18 +113,18 @@ def match_names(names: list[str], stems: list[str], remedy: str) -> dict[str, st
     return matched
 
 
-def _composed(name: str) -> str:
+def _nfc(name: str) -> str:
     """macOS spells an accented letter in a file's name as two characters."""
     return unicodedata.normalize("NFC", name)
 
 
 def _caseless(name: str) -> str:
-    return _composed(name).casefold()
+    return _nfc(name).casefold()
 
 
 def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", _caseless(name)))
 
 
-def _plain(name: str) -> str:
+def _letters_and_digits(name: str) -> str:
     return _words(name).replace(" ", "")

@@ -13,7 +13,7 @@ from ...schemas.naming import ROLE_NOUNS, Category, words
 from ...schemas.parts import Parts
 from ..runtime.context import Run
 from .parts.openings import APPLIANCES
-from .run_files import LAYOUT, PARTS, PROPOSAL, iteration
+from .run_files import ASSEMBLY, LAYOUT, PARTS, PROPOSAL, iteration
 
 BEFORE_MIGRATION = "parts-before-roles.json"
 """The parts, in the very text from which the run's hashes were made."""
@@ -66,13 +66,13 @@ def hashed_text(folder: Path, parts: Parts) -> str:
 
 def _migrate_iteration(made: Path) -> None:
     """The assembly has every recipe in full, as it was built."""
-    layout, assembly = read_json(made / LAYOUT), read_json(made / "assembly.json")
+    layout, assembly = read_json(made / LAYOUT), read_json(made / ASSEMBLY)
     shapes = {part["name"]: part["shape"] for part in assembly["parts"]}
     for part in layout["parts"]["parts"]:
         part["shape"] = shapes[part["name"]]
     layout["parts"] = _with_fields(layout["parts"])
     Layout.parse(layout, source=LAYOUT).write(made / LAYOUT)
-    Assembly.parse(_with_fields(assembly), source="assembly.json").write(made / "assembly.json")
+    Assembly.parse(_with_fields(assembly), source=ASSEMBLY).write(made / ASSEMBLY)
 
 
 def _mentions(name: str, vocabulary: str) -> bool:

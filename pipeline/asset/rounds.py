@@ -10,37 +10,43 @@ from ...schemas.spec import Spec
 from ...schemas.state import Round
 from ..runtime import asking, specs
 from ..runtime.context import Run
-from ..runtime.tasks import Task, ready
+from ..runtime.tasks import Task, completed
 from . import briefs, exit_rules, size_questions
 from .parts.corrections import corrected, only_shapes
-from .run_files import LAYOUT, iteration
+from .run_files import ASSEMBLY, LAYOUT, iteration
 from .worker_messages import Assembled, AssembleJob, RecheckJob
 
 LARGEST_METRES = 10
+"""A size in the spec beyond this is taken for a mistake of units, and the user is asked."""
 
 
-def uphold_spec(run: Run, derived: Spec, series: str) -> Task[None]:
+def enforce_spec(run: Run, derived: Spec, inputs_hash: str) -> Task[None]:
     def check(round_: Round) -> Task[list[Check]]:
-        job = RecheckJob(folder=str(run.folder), number=round_.number, terms=specs.terms(run.state))
+        job = RecheckJob(folder=str(run.folder), number=round_.number, sealed=specs.sealed(run.state))
         return (yield from run.renderer.run(job, Checks)).checks
 
-    rounds = [round_ for round_ in run.state.rounds if round_.inputs == series]
-    return specs.uphold(run, derived, rounds, check, largest=LARGEST_METRES)
+    rounds = [round_ for round_ in run.state.rounds if round_.inputs == inputs_hash]
+    return specs.enforce(run, derived, rounds, check, largest=LARGEST_METRES)
 
 
 def assemble(
-    run: Run, layout: Layout, series: str, *, parent: int, fresh: list[str] | None = None
+    run: Run, layout: Layout, inputs_hash: str, *, parent: int, fresh: list[str] | None = None
 ) -> Task[None]:
     """`fresh` names the parts that the critic has just corrected, which the fit must not take back."""
     state, number = run.state, len(run.state.rounds)
     run.announce(f"Round {number}: assembling")
-    job = AssembleJob(folder=str(run.folder), number=number, terms=specs.terms(state), layout=layout)
+    job = AssembleJob(folder=str(run.folder), number=number, sealed=specs.sealed(state), layout=layout)
     job.height, job.unfitted = state.asset.height, layout.kept + (fresh or [])
     made = yield from run.renderer.run(job, Assembled)
     new = Round(
-        number=number, mode="build", parent=parent, inputs=series, checks=made.checks, receipt=made.receipt
+        number=number,
+        mode="build",
+        parent=parent,
+        inputs=inputs_hash,
+        checks=made.checks,
+        receipt=made.receipt,
     )
-    new.summary, new.spec = " ".join(made.notes), job.terms.version
+    new.summary, new.spec = " ".join(made.notes), job.sealed.version
     for warning in made.warnings:
         run.warn(warning)
     state.rounds.append(new)
@@ -52,7 +58,7 @@ def assemble(
 def _built(run: Run, number: int) -> tuple[Layout, Parts]:
     """An iteration's layout, and its parts as they were settled and seen."""
     folder = iteration(run.folder, number)
-    return Layout.read(folder / LAYOUT), Assembly.read(folder / "assembly.json").as_parts()
+    return Layout.read(folder / LAYOUT), Assembly.read(folder / ASSEMBLY).as_parts()
 
 
 def criticise(run: Run) -> Task[None]:
@@ -65,14 +71,14 @@ def criticise(run: Run) -> Task[None]:
 
     def check(critique: Critique) -> Task[None]:
         try:
-            return ready(corrected(parts, critique, layout.kept))
+            return completed(corrected(parts, critique, layout.kept))
         except InputError as error:
             raise asking.InvalidReplyError(str(error)) from None
 
     brief = briefs.critic(run.folder, state, last, parts, layout.kept)
     inputs = [last.inputs, state.notes, last.rejected]
     last.critique = yield from asking.ask(
-        run, roles.CRITIC, f"round-{last.number}/critic", inputs, lambda: ready(brief), check
+        run, roles.CRITIC, f"round-{last.number}/critic", inputs, lambda: completed(brief), check
     )
     last.critique.write(iteration(run.folder, last.number) / "critic.json")
     run.save()

@@ -19,6 +19,8 @@ from .run_files import PARTS, PROPOSAL
 
 UNSCALED = "height-pending"
 """An empty file, there until the parts have been scaled to the user's height."""
+SAME_SIZE = 0.05
+"""A correction that changes no side by more than this share is not a resize."""
 CRITICS_SIZE = "You took the critic's size."
 _ANSWERS = "Approve to resize, or reject to keep the size."
 
@@ -51,7 +53,7 @@ def change_height(state: State, height: float) -> None:
     state.asset = AssetOptions.parse(state.asset.model_dump() | {"height": height}, source="Options")
 
 
-def allows_correction(run: Run, before: Parts, after: Parts, series: str) -> bool:
+def allows_correction(run: Run, before: Parts, after: Parts, inputs_hash: str) -> bool:
     """Whether the critic may resize the whole. If the spec that we derived forbids it, the user is asked."""
     state, size = run.state, overall_size(after)
     assert state.seal
@@ -63,17 +65,18 @@ def allows_correction(run: Run, before: Parts, after: Parts, series: str) -> boo
         name for name, side in zip(SIZES, size, strict=True)
         if name in ranges and not ranges[name][0] <= side <= ranges[name][1]
     ]  # fmt: skip
-    if not missed or np.allclose(size, overall_size(before), rtol=0.05):
+    if not missed or np.allclose(size, overall_size(before), rtol=SAME_SIZE):
         return True
     message = f"The critic would make the product {_metres(size)} instead of {_metres(overall_size(before))}."
-    if run.decide("size", f"{series}-{state.seal.version}", f"{message} {_ANSWERS}").answer != "approve":
+    if run.decide("size", f"{inputs_hash}-{state.seal.version}", f"{message} {_ANSWERS}").answer != "approve":
         return False
     state.asset.height = None
-    specs.rule(run, [one for one in size_assertions(after) if one.name not in own], CRITICS_SIZE)
+    specs.override(run, [one for one in size_assertions(after) if one.name not in own], CRITICS_SIZE)
     return True
 
 
 def _is_wanted(run: Run, parts: Parts, height: float) -> bool:
+    """Whether the user's height is plausible, or they have confirmed it."""
     from_template = run.state.asset.from_template
     if not is_doubtful(parts, height, from_template=from_template):
         return True

@@ -46,6 +46,9 @@ from .worker_messages import (
 )
 
 PHOTO_VIEW_SIDE = 640
+"""Pixels along the longer side of the render through the photo's camera."""
+OTHER_VIEWS_SCALE = 0.6
+"""The views that are compared with no photo can be smaller."""
 
 
 def handle(job: RunFolderJob | PublishJob, scene: WorkerScene, _report: Reporter) -> Model:
@@ -62,7 +65,7 @@ def handle(job: RunFolderJob | PublishJob, scene: WorkerScene, _report: Reporter
         foreign = [part.name for part in parts.parts] if job.own_meshes else []
         return asset_spec(parts, height=job.height, exact=job.layout.kept, meshes=foreign)
     if isinstance(job, RecheckJob):
-        return Checks(checks=_checked(_rebuilt(Path(job.folder), job.number), job.terms))
+        return Checks(checks=_checked(_rebuilt(Path(job.folder), job.number), job.sealed))
     if isinstance(job, AssembleJob):
         return _assemble(job)
     assert isinstance(job, ExportJob)
@@ -77,6 +80,7 @@ def _selection(folder: Path, names: tuple[str, ...]) -> tuple[Parts, dict[str, I
 
 @lru_cache(64)
 def _glb(path: Path, _changed: int) -> ImportedMesh:
+    """`_changed` only tells the cache that the file has changed."""
     return reading.read_glb(path)
 
 
@@ -93,7 +97,8 @@ def _meshes(folder: Path, layout: Layout) -> tuple[dict[str, ImportedMesh], list
     meshes, warnings = _selected_meshes(folder, layout) if layout.selection else {}, []
     for name, relative in layout.meshes.items():
         try:
-            meshes[name] = _glb(path := inside(folder, relative), path.stat().st_mtime_ns)
+            path = inside(folder, relative)
+            meshes[name] = _glb(path, path.stat().st_mtime_ns)
         except InputError as error:
             if read_state(folder).meshes != "fal":
                 raise
@@ -109,7 +114,7 @@ def _assemble(job: AssembleJob) -> Assembled:
     }
     write_atomic(folder / "component_dims.json", json.dumps(bounds, indent=1).encode())
     asset, checks, findings = _fitted(job, meshes)
-    asset, made = _decorated(asset, layout, folder), iteration(folder, job.number)
+    asset, made = _textured(asset, layout, folder), iteration(folder, job.number)
     write_assembly(asset, made)
     layout.write(made / LAYOUT)
     asset_digest(asset).write(made / DIGEST)
@@ -118,7 +123,9 @@ def _assemble(job: AssembleJob) -> Assembled:
         scale = side / max(camera.width, camera.height)
         size = {"width": max(round(camera.width * scale), 4), "height": max(round(camera.height * scale), 4)}
         camera = camera.model_copy(update={"name": "photo", **size})
-    shown = views.review(asset, made, camera, size=side * 3 // 5)["photo" if camera else "isometric"]
+    shown = views.review(asset, made, camera, size=int(side * OTHER_VIEWS_SCALE))[
+        "photo" if camera else "isometric"
+    ]
     with images.opened(shown) as image:
         size = {"width": image.width, "height": image.height}
     path, seconds = shown.relative_to(folder).as_posix(), round(time.monotonic() - started, 2)
@@ -139,7 +146,7 @@ def _fitted(job: AssembleJob, meshes: dict[str, ImportedMesh]) -> tuple[Asset, l
     layout, photo = job.layout, Path(job.folder, PHOTO)
     if not photo.exists():
         asset = build_asset(layout.parts, meshes)
-        return asset, _checked(asset, job.terms), []
+        return asset, _checked(asset, job.sealed), []
     given, reviewed = layout.parts, Path(job.folder, PHOTO_VIEW)
     everything = [part.name for part in given.parts]
     known = layout.camera or (View.read(reviewed) if reviewed.exists() else None)
@@ -149,9 +156,10 @@ def _fitted(job: AssembleJob, meshes: dict[str, ImportedMesh]) -> tuple[Asset, l
         # A second try differs too little from the first to search again.
         fit = fit_photo(given, photo, height=job.height, keep=keep, known=known, sure=bool(tries))
         asset = build_asset(fit.parts, meshes)
-        checks = _checked(asset, job.terms)
-        tries.append((sum(check.blocks for check in checks), asset, checks, fit))
-        if not (tries[-1][0] and differing(given, fit.parts)):
+        checks = _checked(asset, job.sealed)
+        failures = sum(check.blocks for check in checks)
+        tries.append((failures, asset, checks, fit))
+        if not failures or not differing(given, fit.parts):
             break
         known = fit.view or known
     _, asset, checks, fit = min(tries, key=lambda attempt: attempt[0])
@@ -159,23 +167,24 @@ def _fitted(job: AssembleJob, meshes: dict[str, ImportedMesh]) -> tuple[Asset, l
     return asset, checks, fit.findings
 
 
-def _decorated(asset: Asset, layout: Layout, folder: Path) -> Asset:
+def _textured(asset: Asset, layout: Layout, folder: Path) -> Asset:
     return project_photo(asset, layout.camera, folder / PHOTO) if layout.camera else asset
 
 
-def _checked(asset: Asset, terms: jobs.Terms) -> list[Check]:
-    return check_asset(asset, terms.spec, ruled=terms.ruled)
+def _checked(asset: Asset, sealed: jobs.SealedSpec) -> list[Check]:
+    return check_asset(asset, sealed.spec, ruled=sealed.ruled)
 
 
 def _rebuilt(folder: Path, number: int) -> Asset:
+    """A round's asset, built again from its files."""
     layout = Layout.read(iteration(folder, number) / LAYOUT)
-    return _decorated(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
+    return _textured(build_asset(layout.parts, _meshes(folder, layout)[0]), layout, folder)
 
 
 def _export(job: ExportJob) -> Exported:
     folder, out = Path(job.folder), Path(job.out)
     asset, reviewed = _rebuilt(folder, job.number), Digest.read(iteration(folder, job.number) / DIGEST)
-    checks = _checked(asset, job.terms) + check_rebuild(reviewed, asset_digest(asset))
+    checks = _checked(asset, job.sealed) + check_rebuild(reviewed, asset_digest(asset))
 
     def write(known: list[Check]) -> list[str]:
         shutil.rmtree(out, ignore_errors=True)

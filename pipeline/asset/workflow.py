@@ -6,33 +6,32 @@ from ...agents import roles
 from ...schemas import jobs
 from ...schemas.assembly import Layout
 from ...schemas.base import file_hash, read_json
-from ...schemas.checks import tally, write_checks
+from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round, Target
-from ..blender.asset import delivery
-from ..runtime import asking, calls, incoming, outputs, plan, specs
+from ..runtime import asking, calls, input_image, plan
 from ..runtime.context import Run, StopRun
 from ..runtime.folder import START, TARGET
 from ..runtime.live_scene import LiveScene
-from ..runtime.tasks import Task, ready
-from . import briefs, components, exit_rules, migrations, rounds, size_questions
+from ..runtime.tasks import Task, completed
+from . import briefs, components, exit_rules, handover, migrations, rounds, size_questions
 from .parts.corrections import differing
 from .review import refit
-from .run_files import PARTS, PHOTO, PROPOSAL, RIG, STAGED, iteration
-from .worker_messages import Exported, ExportJob, Published, PublishJob, SelectionJob, SpecJob
+from .run_files import PARTS, PHOTO, PROPOSAL
+from .worker_messages import SelectionJob, SpecJob
 
 
 def asset(run: Run, live: LiveScene) -> Task[StopRun]:
     state, options = run.state, run.state.asset
-    if photo := incoming.waiting(run):
+    if photo := input_image.pending(run):
         run.announce("Reading the photo")
         job = jobs.ImportImageJob(
             source=str(photo), destination=str(run.folder / TARGET), whole=str(run.folder / PHOTO)
         )
-        incoming.done(run, (yield from run.renderer.run(job, Target)))
-    incoming.verify(run)
+        input_image.accept(run, (yield from run.renderer.run(job, Target)))
+    input_image.verify(run)
     migrations.migrate(run)
     proposed = (run.folder / PROPOSAL).exists() or options.selection
     if state.target:
@@ -48,34 +47,30 @@ def asset(run: Run, live: LiveScene) -> Task[StopRun]:
     own_meshes = state.meshes != "procedural" or bool(options.selection)
     deriving = SpecJob(folder=str(run.folder), layout=start, height=options.height, own_meshes=own_meshes)
     spec = yield from run.renderer.run(deriving, Spec)
-    yield from rounds.uphold_spec(run, spec, "")
-    start.meshes = yield from components.gather(run, parts)
-    series = _series(run.folder, start)
-    yield from rounds.uphold_spec(run, spec, series)
-    if not _is_approved(run, series):
-        reason, message = yield from _improve(run, start, spec, series)
+    yield from rounds.enforce_spec(run, spec, "")
+    start.meshes = yield from components.mesh_files(run, parts)
+    inputs_hash = _hash_inputs(run.folder, start)
+    yield from rounds.enforce_spec(run, spec, inputs_hash)
+    if not _is_approved(run, inputs_hash):
+        reason, message = yield from _critic_loop(run, start, spec, inputs_hash)
         yield from _review_layout(run, live, reason, message)
-    return (yield from _export(run, live))
+    return (yield from handover.export(run, live))
 
 
-def _series(folder: Path, start: Layout) -> str:
+def _hash_inputs(folder: Path, start: Layout) -> str:
     """A hash of the approved parts and their meshes."""
     parts = migrations.hashed_text(folder, start.parts)
     layout = start.model_dump_json().replace(start.parts.model_dump_json(), parts)
     return calls.digest([layout, [file_hash(folder / path) for path in start.meshes.values()]])
 
 
-def _is_approved(run: Run, series: str) -> bool:
+def _is_approved(run: Run, inputs_hash: str) -> bool:
+    """Whether the user has approved an export of a round made from these very inputs."""
     state = run.state
     decision = state.decision("layout", len(state.rounds) - 1)
-    if not (decision and decision.answer == "approve" and state.rounds[-1].inputs == series):
+    if not (decision and decision.answer == "approve" and state.rounds[-1].inputs == inputs_hash):
         return False
-    return state.rounds[state.current].passes or _anyway(run)
-
-
-def _anyway(run: Run) -> bool:
-    decision = run.state.decision("layout", len(run.state.rounds) - 1)
-    return run.options.export_anyway or bool(decision and decision.anyway)
+    return state.rounds[state.current].passes or handover.exports_anyway(run)
 
 
 def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
@@ -114,6 +109,7 @@ def _described(parts: Parts) -> str:
 
 
 def propose(folder: Path, parts: Parts, height: float | None) -> None:
+    """Store the first parts, for the user to review."""
     for part in parts.parts:  # So that renaming it does not buy its mesh again.
         part.description = components.description_of(parts, part)
     if height:
@@ -123,6 +119,7 @@ def propose(folder: Path, parts: Parts, height: float | None) -> None:
 
 
 def _found_parts(run: Run) -> Task[Parts]:
+    """The parts of the selected objects, or else those that a model finds in the photo."""
     state = run.state
     if state.asset.selection:
         run.announce("Reading the selection")
@@ -135,7 +132,7 @@ def _found_parts(run: Run) -> Task[Parts]:
         raise InputError(f"The run has neither a photo nor a {START}.")
     run.announce("Analyzing the photo")
     analysis = yield from asking.ask(
-        run, roles.ANALYZE, "analyze", [], lambda: ready(briefs.analyze(run.folder, state))
+        run, roles.ANALYZE, "analyze", [], lambda: completed(briefs.analyze(run.folder, state))
     )
     state.forecast = analysis.forecast
     parts = Parts(object=analysis.object, category=analysis.category, parts=analysis.parts)
@@ -147,16 +144,16 @@ def _found_parts(run: Run) -> Task[Parts]:
     return parts
 
 
-def _improve(run: Run, start: Layout, spec: Spec, series: str) -> Task[tuple[str, str]]:
+def _critic_loop(run: Run, start: Layout, spec: Spec, inputs_hash: str) -> Task[tuple[str, str]]:
     """Iterate until a rule or a limit ends it. Returns the reason, and a sentence."""
     state = run.state
     state.rounds = state.rounds or [Round(number=0, mode="start")]
-    if state.rounds[-1].inputs != series:
-        yield from rounds.assemble(run, start, series, parent=0)
+    if state.rounds[-1].inputs != inputs_hash:
+        yield from rounds.assemble(run, start, inputs_hash, parent=0)
     while not state.finishing:
         try:
             yield from rounds.criticise(run)
-            yield from rounds.uphold_spec(run, spec, series)
+            yield from rounds.enforce_spec(run, spec, inputs_hash)
             if ending := exit_rules.ending(state):
                 return ending
             run.check_time()
@@ -170,78 +167,15 @@ def _improve(run: Run, start: Layout, spec: Spec, series: str) -> Task[tuple[str
 
 
 def _review_layout(run: Run, live: LiveScene, reason: str, message: str) -> Task[None]:
+    """Show the best round, and ask whether to export it."""
     state = run.state
     best = exit_rules.best(state)
     state.current = state.result = best.number
     state.asset.ended_by = reason
     write_checks(best.all_checks(), run.folder)
-    yield from _show_rig(live, best.number)
+    yield from handover.show_rig(live, best.number)
     if not best.passes and not run.options.export_anyway:
-        raise _withheld(run, f"{message} {len(best.failures)} of its checks fail, so nothing is exported.")
+        raise handover.withheld(
+            run, f"{message} {len(best.failures)} of its checks fail, so nothing is exported."
+        )
     run.decide("layout", len(state.rounds) - 1, f"{message} Export round {best.number}?", asked_again=True)
-
-
-def _show_rig(live: LiveScene, number: int) -> Task[None]:
-    """In a window, put a round's rig into the user's scene, as one undo step."""
-    run = live.run
-    if run.options.window and delivery.shown(live.scene, run.state.id) != number:
-        yield from live.wait_until_free()
-        for sentence in delivery.show(live.scene, iteration(run.folder, number) / RIG, run.state.id, number):
-            run.warn(sentence)
-        live.push_undo(f"Round {number}")
-
-
-def _withheld(run: Run, message: str) -> StopRun:
-    stop = StopRun.waiting("layout", len(run.state.rounds) - 1, message)
-    stop.status, stop.reason = "checks_fail", "checks_fail"
-    return stop
-
-
-def _export(run: Run, live: LiveScene) -> Task[StopRun]:
-    state = run.state
-    chosen, out = state.rounds[state.current], run.options.out
-    assert out
-    state.result = chosen.number
-    yield from _show_rig(live, chosen.number)
-    run.announce("Exporting")
-    staged, terms = run.folder / STAGED, specs.terms(state)
-    job = ExportJob(
-        folder=str(run.folder), number=chosen.number, terms=terms, out=str(staged), base=state.asset.base
-    )
-    run.renderer.stop()  # So that the export is also a rebuild from the files, in a fresh process.
-    exported = yield from run.renderer.run(job, Exported)
-    chosen.checks = exported.checks
-    write_checks(chosen.all_checks(), run.folder)
-    if not (exported.sound or _anyway(run)):
-        return _withheld(run, f"Nothing is exported. {chosen.failures[0].detail}")
-    yield from _publish(run, staged, out)
-    for note in exported.notes:
-        run.warn(note)
-    if failed := chosen.failures:
-        return StopRun(
-            "checks_fail",
-            "checks_fail",
-            f"Exported to {out.name} with {len(failed)} failing checks. {failed[0].detail}",
-        )
-    message = f"Exported to {out.name}: {tally(chosen.checks)}."
-    if state.target:
-        message += " The checks do not judge likeness to the photo."
-    return StopRun("done", state.asset.ended_by, message)
-
-
-def _publish(run: Run, staged: Path, out: Path) -> Task[None]:
-    outputs.expect(run.state, staged)
-    run.save()
-    job = PublishJob(source=str(staged), out=str(out))
-    published = yield from run.renderer.run(job, Published)
-    if published.edited:
-        names = ", ".join(published.edited)
-        message = (
-            f"Exporting would replace your work in {out}: {names}. Go on, and keep what is there now "
-            "in a subfolder? You can also export to another folder."
-        )
-        run.decide("edited_export", calls.digest([str(out), published.edited]), message)
-        published = yield from run.renderer.run(job.model_copy(update={"approved": True}), Published)
-    if published.backup:
-        run.warn(f"The earlier export, with any edits, is kept in {out / published.backup}.")
-    run.note_output()

@@ -12,6 +12,11 @@ from ..runtime.folder import TARGET
 from .worker_messages import MEASUREMENTS
 
 DREAM_PIXELS = 800_000
+"""The area of a dreamed target."""
+DREAM_ASPECTS = (0.35, 2.9)
+"""The least and the greatest width over height, which stay within 1:3 and 3:1 once the sides are rounded."""
+DREAM_SIDE_STEP = 16
+"""Pixels. A dreamed target's sides are multiples of this."""
 
 
 def _size(state: State) -> dict[str, int]:
@@ -20,6 +25,7 @@ def _size(state: State) -> dict[str, int]:
 
 
 def _evidence(folder: Path, screenshot: str | None, measured: Path) -> tuple[str, list[tuple[Path, Picture]]]:
+    """The measurements in words, and the pictures: the target, the screenshot and their differences."""
     pictures = [(folder / TARGET, Picture(file="target.png", caption="The target."))]
     if screenshot is None:
         return "None: there is nothing to render yet.", pictures
@@ -34,8 +40,9 @@ def _evidence(folder: Path, screenshot: str | None, measured: Path) -> tuple[str
 
 
 def dream(state: State, frame: tuple[int, int], screenshot: Path | None) -> Brief:
-    aspect = min(max(frame[0] / frame[1], 0.35), 2.9)
-    size = [16 * round((DREAM_PIXELS * ratio) ** 0.5 / 16) for ratio in (aspect, 1 / aspect)]
+    aspect = min(max(frame[0] / frame[1], DREAM_ASPECTS[0]), DREAM_ASPECTS[1])
+    sides = [(DREAM_PIXELS * ratio) ** 0.5 for ratio in (aspect, 1 / aspect)]
+    size = [DREAM_SIDE_STEP * round(side / DREAM_SIDE_STEP) for side in sides]
     notes = f"Also:\n{bullets(state.notes)}" if state.notes else ""
     start = prompt("dream_from_scene") if screenshot else ""
     pictures = (
@@ -49,8 +56,8 @@ def builder(
 ) -> Brief:
     parent = state.rounds[state.current]
     failed = [f"Failed check: {check.detail}" for check in parent.failures]
-    gaps = [gap.sentence() + " (major)" * gap.major for gap in parent.gaps or ()]
-    rejected = ["The user rejected the scene as it stands."] * parent.rejected
+    gaps = [gap.sentence() + (" (major)" if gap.major else "") for gap in parent.gaps or ()]
+    rejected = ["The user rejected the scene as it stands."] if parent.rejected else []
     measurements, pictures = _evidence(folder, screenshot, measured)
     text = prompt(
         "builder",

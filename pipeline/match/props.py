@@ -9,14 +9,22 @@ from ..runtime.context import Run
 from ..runtime.tasks import Task
 
 MESH_SERVICES = ["small_prop", "medium_prop", "large_prop"]
+# The shares of the target's area from which a prop is worth the next dearer service.
+MEDIUM_SHARE = 0.05
+LARGE_SHARE = 0.25
 
 
 def _purchase(run: Run, order: Order) -> mesh_generation.Purchase:
     assert run.state.target
     left, top, right, bottom = order.pixel_box
     share = abs((right - left) * (bottom - top)) / (run.state.target.width * run.state.target.height)
-    size = "large" if share > 0.25 else "medium" if share >= 0.05 else "small"
-    return mesh_generation.Purchase(order.description, f"{size}_prop")
+    if share > LARGE_SHARE:
+        service = "large_prop"
+    elif share >= MEDIUM_SHARE:
+        service = "medium_prop"
+    else:
+        service = "small_prop"
+    return mesh_generation.Purchase(order.description, service)
 
 
 def _box(order: Order) -> Primitive:
@@ -27,16 +35,16 @@ def _box(order: Order) -> Primitive:
     )
 
 
-def with_boxes(build: Build) -> list[Model]:
+def with_placeholders(build: Build) -> list[Model]:
     """Boxes in place of the orders, so that the commands can be tried before anything is bought."""
     return [_box(command) if isinstance(command, Order) else command for command in build.commands]
 
 
-def delivered(run: Run, build: Build) -> Task[list[Model]]:
+def with_meshes(run: Run, build: Build) -> Task[list[Model]]:
     """The commands with each order bought and imported. One that fails leaves its box for the next round."""
     wanted = {i: _purchase(run, order) for i, order in enumerate(build.commands) if isinstance(order, Order)}
     paths = (yield from mesh_generation.buy(run, list(wanted.values()), "assets", "assets")) if wanted else {}
-    commands = with_boxes(build)
+    commands = with_placeholders(build)
     for index, purchase in wanted.items():
         if purchase in paths:
             fields = build.commands[index].model_dump(

@@ -20,29 +20,35 @@ from ..runtime import asking, calls, history, specs
 from ..runtime.context import Run
 from ..runtime.folder import DIGEST
 from ..runtime.live_scene import LiveScene
-from ..runtime.tasks import Task, ready
+from ..runtime.tasks import Task, completed
 from ..runtime.workers import WorkerLostError
 from . import briefs, exit_rules, props
 from .worker_messages import AssessJob, Assessment, FitJob
 
 TRIAL_SECONDS = 120
+"""A builder's commands that take longer on the worker count as a hang."""
 PREVIEW_SECONDS = 1
-MAX_LOOKS = 3
-OVERTAKEN = -1
+"""The least time between two previews of a fit in the user's scene."""
+MAX_ATTEMPTS = 3
+"""How often a build or a fit is made for one round, if the user's edits keep making it stale."""
+STALE = -1
+"""In `State.looks`, marks a builder's reply that can no longer be applied."""
+REBUILD_LAYER = 3
+"""The `Check.layer` of the checks that compare a rebuild with the original."""
 KEPT_CHANGING = "You kept changing what the run was working on; resume it when you are done."
 
 
-def play(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
+def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
     """Make the next round. False if there was only the fit, and it changed nothing."""
     state = run.state
     base = state.chain(state.current)
-    made: list[str] = []
+    transactions: list[str] = []
     summary, fit = [], None
     options = FitOptions(scope=state.match.scope.model_copy(deep=True), owner=state.id, built=mode != "fit")
     # A repair or an optimisation is meant to leave the picture as it is.
     fitting = mode not in ("repair", "optimize")
     if mode != "fit":
-        build, made = yield from _build(run, live, mode, base)
+        build, transactions = yield from _build(run, live, mode, base)
         summary.append(build.plan)
         if all(round_.mode == "start" for round_ in state.rounds):
             state.forecast = build.forecast
@@ -50,25 +56,27 @@ def play(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
             p for command in build.commands if isinstance(command, Fit) for p in command.properties
         ]
         options.scope.locked += build.leave
-        fitting &= build.fit or not state.notes
+        if state.notes and not build.fit:  # Only the user's notes let the builder turn the fit off.
+            fitting = False
     if fitting:
-        fit, fitted = yield from _fit(run, live, base + made, options)
-        made, summary = made + fitted, summary + fit.findings
+        fit, fitted = yield from _fit(run, live, base + transactions, options)
+        transactions, summary = transactions + fitted, summary + fit.findings
         for warning in fit.warnings:
             run.warn(warning)
-    if made:
-        live.mark(f"Round {len(state.rounds)}")
-        yield from record(run, live, mode, made, summary=" ".join(summary), fit=fit)
+    if transactions:
+        live.end_undo_step(f"Round {len(state.rounds)}")
+        yield from record(run, live, mode, transactions, summary=" ".join(summary), fit=fit)
     elif fit:
         state.rounds[state.current].quality = fit.quality
-    return bool(made)
+    return bool(transactions)
 
 
-def _folder(run: Run) -> Path:
+def _next_round_folder(run: Run) -> Path:
     return run.folder / "rounds" / str(len(run.state.rounds))
 
 
 def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple[Build, list[str]]]:
+    """Have the builder's commands tried and committed. Returns its reply, and the transaction's id."""
     state, number = run.state, len(run.state.rounds)
     parent = state.rounds[state.current]
 
@@ -77,7 +85,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
         state.looks[key] = live.revision
         receipt, measured = parent.receipt, run.folder / "rounds" / str(parent.number)
         if live.scene.camera and live.edited_since(parent.revision):
-            measured = _folder(run) / "before"
+            measured = _next_round_folder(run) / "before"
             receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
             yield from _assess(live, base, receipt, measured)
         scene = yield from live.run_on_worker_copy(
@@ -92,7 +100,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
             raise asking.InvalidReplyError(
                 "Generated meshes cannot be ordered in this run: model the object."
             )
-        trial = history.draft(number, "build", props.with_boxes(build))
+        trial = history.named_transaction(number, "build", props.with_placeholders(build))
         try:
             reply = yield from live.run_on_worker_copy(
                 base,
@@ -108,22 +116,23 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
             raise asking.InvalidReplyError(reply.error.sentence())
 
     tries = 0
-    for look in itertools.count():
-        inputs = [base, mode, state.notes, parent.rejected, look]
+    for attempt in itertools.count():
+        inputs = [base, mode, state.notes, parent.rejected, attempt]
         key = calls.digest(inputs)
-        if state.looks.get(key) == OVERTAKEN:
+        if state.looks.get(key) == STALE:
             continue
-        if (tries := tries + 1) > MAX_LOOKS:
+        tries += 1
+        if tries > MAX_ATTEMPTS:
             break
         run.announce(f"Round {number}: building")
         build = yield from asking.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
-        transaction = history.draft(number, "build", (yield from props.delivered(run, build)))
+        transaction = history.named_transaction(number, "build", (yield from props.with_meshes(run, build)))
         seen = state.looks.get(key, parent.revision)
         reply = yield from live.commit(base, transaction, seen)
         if reply and not reply.error:
-            reply.write(_folder(run) / "build-reply.json")
+            reply.write(_next_round_folder(run) / "build-reply.json")
             return build, [str(transaction.request_id)]
-        state.looks[key] = OVERTAKEN
+        state.looks[key] = STALE
         if reply and reply.error and not live.edited_since(seen):
             run.warn(f"Round {number} was built again. {reply.error.sentence()}")
     raise LoopError(KEPT_CHANGING)
@@ -132,6 +141,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
 def _fit(
     run: Run, live: LiveScene, base: list[str], options: FitOptions
 ) -> Task[tuple[FitResult, list[str]]]:
+    """Fit on the worker's copy and commit the result. Returns it, and its transaction's id if it has one."""
     number, shown = len(run.state.rounds), 0.0
 
     def watch(progress: jobs.Progress) -> None:
@@ -139,23 +149,23 @@ def _fit(
         run.fraction = progress.fraction
         if progress.commands and time.monotonic() - shown > PREVIEW_SECONDS:
             shown = time.monotonic()
-            live.preview(base, history.draft(number, "fit", progress.commands), seen)
+            live.preview(base, history.named_transaction(number, "fit", progress.commands), seen)
 
-    for _ in range(MAX_LOOKS):
+    for _ in range(MAX_ATTEMPTS):
         run.announce(f"Round {number}: fitting")
         yield from live.checkout(base)
         seen, options.seconds = live.revision, run.seconds_left
         result = yield from live.run_on_worker_copy(
             base, lambda copy: FitJob(scene=copy, options=options), FitResult, watch=watch
         )
-        result.write(_folder(run) / "fit.json")
+        result.write(_next_round_folder(run) / "fit.json")
         if not result.commands:
             yield from live.checkout(base)
             return result, []
-        transaction = history.draft(number, "fit", result.commands)
+        transaction = history.named_transaction(number, "fit", result.commands)
         reply = yield from live.commit(base, transaction, seen)
         if reply and not reply.error:
-            reply.write(_folder(run) / "fit-reply.json")
+            reply.write(_next_round_folder(run) / "fit-reply.json")
             return result, [str(transaction.request_id)]
         if reply and reply.error and not live.edited_since(seen):
             raise LoopError(f"The fit's result was refused: {reply.error.message}")
@@ -163,26 +173,26 @@ def _fit(
 
 
 def _assess(live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | None) -> Task[Assessment]:
-    into, terms = str(folder) if folder else None, specs.terms(live.run.state)
+    into, sealed = str(folder) if folder else None, specs.sealed(live.run.state)
     return live.run_on_worker_copy(
         chain,
-        lambda copy: AssessJob(scene=copy, terms=terms, receipt=receipt, measure_into=into),
+        lambda copy: AssessJob(scene=copy, sealed=sealed, receipt=receipt, measure_into=into),
         Assessment,
     )
 
 
-def uphold_spec(run: Run, live: LiveScene) -> Task[None]:
+def enforce_spec(run: Run, live: LiveScene) -> Task[None]:
     def check(round_: Round) -> Task[list[Check]]:
         assert round_.receipt
         return (yield from _assess(live, run.state.chain(round_.number), round_.receipt, None)).checks
 
-    return specs.uphold(run, match_spec(), run.state.rounds, check)
+    return specs.enforce(run, match_spec(), run.state.rounds, check)
 
 
-def rebuild(run: Run, live: LiveScene, round_: Round) -> Task[None]:
+def check_rebuild(run: Run, live: LiveScene, round_: Round) -> Task[None]:
     """Check that a fresh process makes the same meshes from the run's files alone."""
     chain, file = run.state.chain(round_.number), str(run.folder / "rounds" / str(round_.number) / DIGEST)
-    if not chain or any(check.layer == 3 for check in round_.checks):
+    if not chain or any(check.layer == REBUILD_LAYER for check in round_.checks):
         return
     run.announce(f"Round {round_.number}: rebuilding")
     yield from live.run_on_worker_copy(
@@ -200,21 +210,29 @@ def rebuild(run: Run, live: LiveScene, round_: Round) -> Task[None]:
 
 
 def record(
-    run: Run, live: LiveScene, mode: Mode, made: list[str], *, summary: str = "", fit: FitResult | None = None
+    run: Run,
+    live: LiveScene,
+    mode: Mode,
+    transactions: list[str],
+    *,
+    summary: str = "",
+    fit: FitResult | None = None,
 ) -> Task[None]:
-    """Look at the scene, and make it a finished round."""
+    """Render and check the scene, and store it as the next round."""
     state, number = run.state, len(run.state.rounds)
     parent = state.current if number else None
-    chain = state.chain(parent) + made
-    new = Round(number=number, mode=mode, parent=parent, transactions=made, summary=summary)
+    chain = state.chain(parent) + transactions
+    new = Round(number=number, mode=mode, parent=parent, transactions=transactions, summary=summary)
     if fit:
         new.converged, new.quality = fit.converged, fit.quality
     new.revision = live.revision
     if live.scene.camera:
         run.announce(f"Round {number}: rendering")
         new.receipt = yield from live.screenshot(chain, f"round-{number}.png")
-        assessment = yield from _assess(live, chain, new.receipt, _folder(run) if state.has_model else None)
-        new.error, new.checks, new.spec = assessment.error, assessment.checks, specs.terms(state).version
+        assessment = yield from _assess(
+            live, chain, new.receipt, _next_round_folder(run) if state.has_model else None
+        )
+        new.error, new.checks, new.spec = assessment.error, assessment.checks, specs.sealed(state).version
     state.rounds.append(new)
     state.current, state.result = number, None
     write_checks(new.all_checks(), run.folder)
@@ -234,7 +252,7 @@ def criticise(run: Run, live: LiveScene) -> Task[None]:
     run.announce(f"Round {last.number}: {'judging' if pro else 'inspecting'}")
 
     def compose() -> Task[calls.Brief]:
-        return ready(briefs.critic(run.folder, state, last))
+        return completed(briefs.critic(run.folder, state, last))
 
     step, inputs = f"round-{last.number}/critic", [last.receipt.sha256]
     if pro:

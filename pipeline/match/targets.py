@@ -40,7 +40,7 @@ def import_target(scene: Any, source: Path, folder: Path) -> Target:
     target = images.import_image(source, folder / TARGET, backdrop=behind)
     if pasted or scene.render.film_transparent or framing.has_margin(scene, target.width / target.height):
         backdrop = pasted[0] if pasted else Image.new("RGB", PROBE_SIZE, "black")
-        if _has_same_gaps(scene, folder, backdrop):
+        if _is_blank_where_transparent(scene, folder, backdrop):
             images.save(backdrop, folder / capture.BACKDROP)
         elif pasted and not scene.render.film_transparent:  # A cut-out, which belongs on white.
             target = images.import_image(source, folder / TARGET)
@@ -48,11 +48,12 @@ def import_target(scene: Any, source: Path, folder: Path) -> Target:
     return target
 
 
-def _has_same_gaps(scene: Any, folder: Path, backdrop: Image.Image) -> bool:
+def _is_blank_where_transparent(scene: Any, folder: Path, backdrop: Image.Image) -> bool:
+    """Whether the target shows the backdrop where the scene's render is transparent."""
     target = small_target(folder)
-    gaps = np.asarray(capture.alpha(scene, target.size)) == 0
-    if not gaps.any():
+    transparent = np.asarray(capture.alpha(scene, target.size)) == 0
+    if not transparent.any():
         return bool(backdrop.getbbox() and scene.render.film_transparent)
     blank = pixel_difference(target, capture.render(scene, target.size, backdrop)) <= SAME_COLOR
     margin = framing.has_margin(scene, target.width / target.height)
-    return bool(blank[gaps].mean() >= (BLANK_MARGIN_SHARE if margin else BLANK_SHARE))
+    return bool(blank[transparent].mean() >= (BLANK_MARGIN_SHARE if margin else BLANK_SHARE))

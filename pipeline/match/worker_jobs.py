@@ -51,7 +51,7 @@ def _assess(job: AssessJob, edit: Edit) -> Assessment:
     target, screenshot = edit.workspace.folder / TARGET, edit.workspace.folder / job.receipt.path
     wanted, got = images.pixels(target), images.pixels(screenshot)
     # In the starting scene nothing is the run's, so its faults are only listed.
-    checks = check_scene(edit.scene, job.terms.spec, gated=meshes.gated(edit.guard), ruled=job.terms.ruled)
+    checks = check_scene(edit.scene, job.sealed.spec, gated=meshes.gated(edit.guard), ruled=job.sealed.ruled)
     if job.scene.transactions:
         checks += check_screenshot(edit.scene, got, wanted, capture.backdrop_in(edit.workspace.folder))
     if job.measure_into:

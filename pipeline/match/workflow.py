@@ -5,7 +5,7 @@ import itertools
 from ...agents import roles
 from ...schemas.checks import write_checks
 from ...schemas.state import Target
-from ..runtime import asking, calls, incoming, plan
+from ..runtime import asking, calls, input_image, plan
 from ..runtime.context import Run, StopRun
 from ..runtime.folder import TARGET
 from ..runtime.live_scene import LiveScene
@@ -26,12 +26,12 @@ def match(run: Run, live: LiveScene) -> Task[StopRun]:
 
 def _loop(run: Run, live: LiveScene) -> Task[StopRun]:
     state = run.state
-    if image := incoming.waiting(run):
+    if image := input_image.pending(run):
         run.announce("Reading the target")
         reading = live.run_on_worker_copy(
             [], lambda copy: ImportTargetJob(scene=copy, source=str(image)), Target
         )
-        incoming.done(run, (yield from reading))
+        input_image.accept(run, (yield from reading))
     if state.finishing:
         return StopRun("done", "accepted", "You chose to finish here.")
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
@@ -41,26 +41,28 @@ def _loop(run: Run, live: LiveScene) -> Task[StopRun]:
     if state.target is None:
         state.target = yield from _dream(run, live)
         run.save()
-    incoming.verify(run)
-    yield from rounds.uphold_spec(run, live)
+    input_image.verify(run)
+    yield from rounds.enforce_spec(run, live)
     if not state.rounds:
         yield from rounds.record(run, live, "start", [])
     while True:
         yield from rounds.criticise(run, live)
-        yield from rounds.uphold_spec(run, live)
+        yield from rounds.enforce_spec(run, live)
         step = exit_rules.after_round(state)
         if isinstance(step, exit_rules.End):
             return StopRun(step.status, step.reason, step.message)
         if isinstance(step, exit_rules.Ask):
             return StopRun.waiting(step.question, state.rounds[-1].number, step.message)
         run.check_time()
-        if not (yield from rounds.play(run, live, step.mode)):
+        if not (yield from rounds.make_round(run, live, step.mode)):
             run.check_time()
             end = exit_rules.after_fitting(state, state.rounds[state.current])
             return StopRun(end.status, end.reason, end.message)
 
 
 def _dream(run: Run, live: LiveScene) -> Task[Target]:
+    """Generate targets from the prompt until the user approves one."""
+
     def compose() -> Task[calls.Brief]:
         screenshot = None
         if live.scene.camera:
@@ -75,15 +77,14 @@ def _dream(run: Run, live: LiveScene) -> Task[Target]:
         target = yield from asking.ask_for_image(
             run, roles.DREAM, f"dream-{roll}", compose, run.folder / TARGET
         )
-        if (
-            run.decide("target", roll, f"Match the scene to the dreamed {TARGET}?", target.sha256).answer
-            == "approve"
-        ):
+        decision = run.decide("target", roll, f"Match the scene to the dreamed {TARGET}?", target.sha256)
+        if decision.answer == "approve":
             break
     return target
 
 
 def _stop_on_best(run: Run, live: LiveScene, stop: StopRun) -> Task[StopRun]:
+    """Bring the scene to the best round, check that it rebuilds, and make it the run's result."""
     state = run.state
     if not state.rounds:
         return stop
@@ -95,11 +96,11 @@ def _stop_on_best(run: Run, live: LiveScene, stop: StopRun) -> Task[StopRun]:
         best = state.rounds[state.current]
     else:
         yield from live.checkout(state.chain(best.number))
-        live.mark(f"Round {best.number}")
+        live.end_undo_step(f"Round {best.number}")
     state.result = best.number
     if state.rounds[-1].gaps is not None or not state.has_model:
         state.current = best.number  # A round that still awaits its critique stays the one to go on from.
-    yield from rounds.rebuild(run, live, best)
+    yield from rounds.check_rebuild(run, live, best)
     write_checks(best.all_checks(), run.folder)
     if stop.status == "done" and (stop.reason == "checks_fail" or not best.passes):
         stop.status = "checks_fail"

@@ -13,13 +13,13 @@ from ...schemas.rating import Mark, Origin, Sitting
 from . import wording
 from .html import jpeg
 
-QUALITY = 90
+JPEG_QUALITY = 90
 
 Size = tuple[int, int]
 
 
 @dataclass
-class Entry:
+class RatedImage:
     origin: Origin
     name: str
     image: Image.Image
@@ -38,10 +38,12 @@ def cropped(size: Size, aspect: float) -> Size:
     return max(round(width), 1), max(round(width / aspect), 1)
 
 
-class Deck:
+class RatingSession:
     """The entries in a random order, under random ids."""
 
-    def __init__(self, entries: list[Entry], aspect: float, store: Callable[[Sitting], list[str]]) -> None:
+    def __init__(
+        self, entries: list[RatedImage], aspect: float, store: Callable[[Sitting], list[str]]
+    ) -> None:
         """`store` keeps the result at the moment of locking, and returns what the rater should know."""
         shuffled = secrets.SystemRandom().sample(entries, len(entries))
         self._entries = {secrets.token_hex(8): entry for entry in shuffled}
@@ -49,9 +51,10 @@ class Deck:
         # Nothing is enlarged or given borders: softness or a bar would tell the source.
         size = min(cropped(entry.image.size, aspect) for entry in entries)
         encoded = {
-            id_: jpeg(ImageOps.fit(entry.image, size, Image.Resampling.LANCZOS), QUALITY)
+            id_: jpeg(ImageOps.fit(entry.image, size, Image.Resampling.LANCZOS), JPEG_QUALITY)
             for id_, entry in self._entries.items()
         }
+        # Padded to one length, so that a file's size does not tell it either.
         longest = max(map(len, encoded.values()))
         self.images = {id_: data.ljust(longest, b"\0") for id_, data in encoded.items()}
         self.sitting: Sitting | None = None
@@ -82,7 +85,7 @@ class Deck:
         return {"images": images, "result": lines, "notes": self.notes}
 
 
-def _sitting(entries: list[Entry]) -> Sitting:
+def _sitting(entries: list[RatedImage]) -> Sitting:
     ours, theirs = ([entry for entry in entries if entry.origin == origin] for origin in ("agent", "studio"))
     right = [[entry.mark.guess == entry.origin for entry in source] for source in (ours, theirs)]
     gaps = [entry.self_score - (entry.mark.quality or 0) for entry in ours if entry.self_score is not None]

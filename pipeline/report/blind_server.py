@@ -14,7 +14,7 @@ from typing import Any
 from ...schemas.errors import InputError
 from ...schemas.rating import Mark
 from . import html
-from .blind import Deck
+from .blind import RatingSession
 
 HOST = "127.0.0.1"
 MAX_BODY_BYTES = 1024
@@ -31,9 +31,9 @@ HEADERS = {
 }
 
 
-class Server:
-    def __init__(self, deck: Deck, port: int) -> None:
-        self.deck, self.secret, self.deadline = deck, secrets.token_urlsafe(24), math.inf
+class RatingServer:
+    def __init__(self, session: RatingSession, port: int) -> None:
+        self.session, self.secret, self.deadline = session, secrets.token_urlsafe(24), math.inf
         self.page = html.render(html.PAGES / "blind.html", scripts=("blind.js",), served=True)
         if not 0 <= port < 2**16:
             raise InputError(f"There is no port {port}.")
@@ -56,12 +56,12 @@ class Server:
                 while time.monotonic() < self.deadline:
                     for key, _ in waiting.select(0.1):
                         with contextlib.suppress(ConnectionError, TimeoutError):
-                            self._attend(waiting, key)
+                            self._accept_or_handle(waiting, key)
             finally:
                 for key in waiting.get_map().values():
                     key.fileobj.close()  # type: ignore[union-attr]
 
-    def _attend(self, waiting: selectors.BaseSelector, key: Any) -> None:
+    def _accept_or_handle(self, waiting: selectors.BaseSelector, key: Any) -> None:
         if key.fileobj is self._listener:
             connection, peer = self._listener.accept()
             waiting.register(connection, selectors.EVENT_READ, peer)
@@ -76,13 +76,13 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 5
 
     def do_GET(self) -> None:
-        deck, name = self.server.deck, self._name()
+        session, name = self.server.session, self._name()
         if name == "":
             self._send(self.server.page, "text/html; charset=utf-8")
         elif name == "state":
             self._send_state()
-        elif name in deck.images:
-            self._send(deck.images[name], "image/jpeg")
+        elif name in session.images:
+            self._send(session.images[name], "image/jpeg")
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
 
@@ -90,14 +90,14 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "0")
         if not (len(length) < 9 and length.isdecimal() and int(length) <= MAX_BODY_BYTES):
             return self._refuse(HTTPStatus.BAD_REQUEST, "The request is too long.")
-        body, deck, name = self.rfile.read(int(length)), self.server.deck, self._name()
-        if "Origin" not in self.headers or name not in ("lock", "leave", *deck.images):
+        body, session, name = self.rfile.read(int(length)), self.server.session, self._name()
+        if "Origin" not in self.headers or name not in ("lock", "leave", *session.images):
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
         try:
             if name == "lock":
-                deck.lock()
+                session.lock()
             elif name != "leave":
-                deck.mark(name, Mark.model_validate_json(body))
+                session.mark(name, Mark.model_validate_json(body))
         except InputError as error:
             return self._refuse(HTTPStatus.CONFLICT, str(error))
         except ValueError:
@@ -114,9 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
         return self.path[len(prefix) :] if known else None
 
     def _send_state(self, stay: float = RESULT_SECONDS) -> None:
-        if self.server.deck.sitting:
+        if self.server.session.sitting:
             self.server.deadline = time.monotonic() + stay
-        self._send(json.dumps(self.server.deck.for_browser()).encode(), "application/json")
+        self._send(json.dumps(self.server.session.for_browser()).encode(), "application/json")
 
     def _refuse(self, status: HTTPStatus, sentence: str) -> None:
         self._send(sentence.encode(), "text/plain; charset=utf-8", status)

@@ -80,7 +80,7 @@ def comparison(cards: dict[str, Scorecard], overall: Calibration) -> list[str]:
 
 def _row(name: str, card: Scorecard) -> list[str]:
     return [
-        name + " (a replay)" * card.replay,
+        f"{name} (a replay)" if card.replay else name,
         card.status.replace("_", " "),
         LIKENESS[card.likeness][0],
         str(card.forecast.difficulty) if card.forecast else "-",

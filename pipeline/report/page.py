@@ -15,9 +15,12 @@ from .plot import plot
 from .scorecard import scorecard, self_score
 
 REPORT = "report.html"
+# The longer side in pixels, and the JPEG quality, of the user's image and the result.
 LARGE_SIDE, LARGE_QUALITY = 1024, 85
-ROUNDS_AT_FULL_SIZE = 16
 ROUND_SIDE = 512
+"""The longer side in pixels of the other rounds."""
+ROUNDS_AT_FULL_SIZE = 16
+"""With more rounds their pictures shrink, so that the page does not grow."""
 
 
 def write_report(folder: Path, state: State) -> Path:
@@ -70,11 +73,11 @@ def _files(folder: Path, state: State) -> dict[str, str]:
     """Whether each file that was fixed by a hash still has it."""
     hashes = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
     hashes |= {"target.png": state.target.sha256} if state.target else {}
-    found = {relative: condition(folder, relative, sha256) for relative, sha256 in hashes.items()}
-    return found | ({"spec.json": _spec_condition(folder, state.seal.spec)} if state.seal else {})
+    found = {relative: file_status(folder, relative, sha256) for relative, sha256 in hashes.items()}
+    return found | ({"spec.json": _spec_status(folder, state.seal.spec)} if state.seal else {})
 
 
-def _spec_condition(folder: Path, sealed: Spec) -> str:
+def _spec_status(folder: Path, sealed: Spec) -> str:
     """The seal is on its meaning, not on its bytes."""
     if not (path := html.stored_file(folder, "spec.json")):
         return "missing"
@@ -84,7 +87,8 @@ def _spec_condition(folder: Path, sealed: Spec) -> str:
         return "changed"
 
 
-def condition(folder: Path, relative: str, sha256: str) -> str:
+def file_status(folder: Path, relative: str, sha256: str) -> str:
+    """One of "intact", "changed" and "missing"."""
     if not (path := html.stored_file(folder, relative)):
         return "missing"
     return "intact" if file_hash(path) == sha256 else "changed"

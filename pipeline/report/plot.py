@@ -3,7 +3,10 @@
 import math
 from dataclasses import dataclass
 
+# The edges of the plotting area, in the SVG's units.
 LEFT, RIGHT, TOP, BOTTOM = 52, 386, 12, 150
+INSET = 10
+"""Keeps the first and the last point off those edges."""
 MAX_ROUND_LABELS = 13
 
 
@@ -24,7 +27,7 @@ def plot(values: dict[int, float], last_round: int, top: float | None = None) ->
     ceiling = top or _round_up(min(max(1e-9, *values.values()), 1e9))
 
     def x(number: int) -> float:
-        return round(LEFT + 10 + (RIGHT - LEFT - 20) * number / max(last_round, 1), 1)
+        return round(LEFT + INSET + (RIGHT - LEFT - 2 * INSET) * number / max(last_round, 1), 1)
 
     def y(value: float) -> float:
         return round(BOTTOM - (BOTTOM - TOP) * min(max(value / ceiling, 0), 1), 1)

@@ -18,6 +18,7 @@ RATINGS = "ratings"
 ASPECTS = ("size", "position", "orientation")
 
 Faults = set[tuple[str, str]]
+"""Each is its subject and its kind."""
 
 
 def scorecard(folder: Path, state: State) -> Scorecard:
@@ -66,7 +67,8 @@ def _ratings(folder: Path, shown: Round | None) -> list[Rating]:
     ratings = []
     for path in sorted((folder / RATINGS).glob("*.json")):
         with contextlib.suppress(InputError):  # A damaged file is no rating.
-            ratings += [Rating.read(path)] if stored_file(folder, f"{RATINGS}/{path.name}") else []
+            if stored_file(folder, f"{RATINGS}/{path.name}"):
+                ratings.append(Rating.read(path))
     return [rating for rating in ratings if rating.sha256 == shown.receipt.sha256]
 
 

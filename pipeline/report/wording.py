@@ -8,6 +8,8 @@ from ...schemas.state import Ruling
 
 
 class ScoreLine(NamedTuple):
+    """One row of a scorecard, such as "Cost", "0.42 USD", "3 rounds in 50 s"."""
+
     title: str
     figure: str
     detail: str
@@ -29,33 +31,29 @@ def likeness_line(likeness: Likeness) -> ScoreLine:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.1f} s"
-        if seconds < 10
-        else f"{seconds:.0f} s"
-        if seconds < 120
-        else f"{seconds / 60:.1f} min"
-    )
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
 
 
 def money(usd: float) -> str:
-    return f"{usd:.{3 if 0 < usd < 0.1 else 2}f} USD"
+    return f"{usd:.3f} USD" if 0 < usd < 0.1 else f"{usd:.2f} USD"
 
 
 def scorecard_lines(card: Scorecard) -> list[ScoreLine]:
     checks, autonomy, fixes, cost = card.correctness, card.autonomy, card.self_correction, card.cost
     passed = f"{checks.passed:,} of {checks.total:,} pass" if checks.total else "none applied"
     changed = {ruling.assertion for ruling in checks.rulings if ruling.before != ruling.after}
-    rulings = f"; {count(len(changed), 'threshold')} changed by you" * bool(changed)
-    automatic = f", and {autonomy.automatic_approvals} by --yes" * bool(autonomy.automatic_approvals)
-    tokens = f"; {cost.input_tokens:,} tokens in, {cost.output_tokens:,} out" * bool(cost.input_tokens)
-    unmetered = f"; {count(cost.unmetered_calls, 'mailbox call')} of unknown cost" * bool(
-        cost.unmetered_calls
-    )
+    rulings = f"; {count(len(changed), 'threshold')} changed by you" if changed else ""
+    automatic = f", and {autonomy.automatic_approvals} by --yes" if autonomy.automatic_approvals else ""
+    tokens = f"; {cost.input_tokens:,} tokens in, {cost.output_tokens:,} out" if cost.input_tokens else ""
+    unmetered = ""
+    if cost.unmetered_calls:
+        unmetered = f"; {count(cost.unmetered_calls, 'mailbox call')} of unknown cost"
     return [
         likeness_line(card.likeness),
         ScoreLine("Checks", passed, "of soundness and the spec, not of looks" + rulings),

@@ -11,11 +11,13 @@ from ...schemas.calls import CUT_OFF
 from ...schemas.errors import InputError, LoopError
 from ...schemas.jobs import ImportImageJob
 from ...schemas.state import Target
-from .calls import Brief, Composer, answered, reply_path
+from .calls import Brief, BriefMaker, call_once, reply_path
 from .context import Run
-from .tasks import Task, ready
+from .tasks import Task, completed
 
 TRIES = 3
+QUOTED_REPLY_BYTES = 60_000
+"""How much of a refused reply goes back with its errors; a runaway one must not fill the prompt."""
 REASONING_TOKENS = 25_000
 """The room that OpenAI advises for a model's reasoning, which counts towards the length limit."""
 
@@ -29,9 +31,14 @@ def ask(
     role: Role[R],
     step: str,
     inputs: object,
-    compose: Composer,
-    check: Callable[[R], Task[None]] = ready,
+    compose: BriefMaker,
+    check: Callable[[R], Task[None]] = completed,
 ) -> Task[R]:
+    """A reply that fits the role's schema and passes `check`, which raises `InvalidReplyError` if not.
+
+    `step` and `inputs` identify the request, so that a resumed run reuses the reply that it has.
+    """
+
     def read(path: Path) -> Task[R]:
         assert role.reply
         try:
@@ -41,11 +48,15 @@ def ask(
         yield from check(reply)
         return reply
 
-    reply: R = yield from _exchange(run, role, step, inputs, compose, read)
+    reply: R = yield from _ask_until_valid(run, role, step, inputs, compose, read)
     return reply
 
 
-def ask_for_image(run: Run, role: Role[Any], step: str, compose: Composer, destination: Path) -> Task[Target]:
+def ask_for_image(
+    run: Run, role: Role[Any], step: str, compose: BriefMaker, destination: Path
+) -> Task[Target]:
+    """A generated image, converted and written to `destination`."""
+
     def read(path: Path) -> Task[Target]:
         try:
             return (
@@ -56,16 +67,21 @@ def ask_for_image(run: Run, role: Role[Any], step: str, compose: Composer, desti
         except InputError as error:
             raise InvalidReplyError(str(error)) from None
 
-    image: Target = yield from _exchange(run, role, step, [], compose, read)
+    image: Target = yield from _ask_until_valid(run, role, step, [], compose, read)
     return image
 
 
-def _exchange(
-    run: Run, role: Role[Any], step: str, inputs: object, compose: Composer, read: Callable[[Path], Task[Any]]
+def _ask_until_valid(
+    run: Run,
+    role: Role[Any],
+    step: str,
+    inputs: object,
+    compose: BriefMaker,
+    read: Callable[[Path], Task[Any]],
 ) -> Task[Any]:
     retry, refused = "", []
     for attempt in range(1, TRIES + 1):
-        call = yield from answered(run, role, step, [inputs, attempt], partial(_with_retry, compose, retry))
+        call = yield from call_once(run, role, step, [inputs, attempt], partial(_with_retry, compose, retry))
         path = reply_path(run, call, role)
         try:
             if call.outcome.problem:
@@ -78,13 +94,17 @@ def _exchange(
             role = replace(role, max_tokens=role.max_tokens + REASONING_TOKENS)
         run.options.log(f"The reply in {call.folder} was refused: {problem}")
         if role.reply:
-            earlier = path.read_bytes()[:60_000].decode(errors="replace") if path.exists() else "(nothing)"
+            earlier = (
+                path.read_bytes()[:QUOTED_REPLY_BYTES].decode(errors="replace")
+                if path.exists()
+                else "(nothing)"
+            )
             retry = "\n\n" + prompt("retry", problem=problem, reply=earlier)
     for call in refused:
         call.inputs = ""  # Resuming asks afresh.
     raise LoopError(f"The {role.name} agent gave {TRIES} unusable replies. The last: {problem}")
 
 
-def _with_retry(compose: Composer, retry: str) -> Task[Brief]:
+def _with_retry(compose: BriefMaker, retry: str) -> Task[Brief]:
     brief = yield from compose()
     return replace(brief, prompt=brief.prompt + retry)

@@ -18,21 +18,25 @@ from ...schemas.calls import Call, Outcome, Picture, Request
 from ...schemas.errors import LoopError
 from ...schemas.jobs import AskJob
 from .context import Run, StopRun
-from .tasks import Task, together
+from .tasks import Task, gather
 from .workers import WorkerLostError
 
 SETTLE_SECONDS = 1
+"""A mailbox reply that changed more recently than this may still be being written."""
 MESH_REPLY: Final = "reply.glb"
 
 
 @dataclass
 class Brief:
+    """What a request shows an agent: the prompt, and each picture with the file that it comes from."""
+
     prompt: str
     pictures: list[tuple[Path, Picture]] = field(default_factory=list)
     image_size: list[int] | None = None
 
 
-Composer = Callable[[], Task[Brief]]
+BriefMaker = Callable[[], Task[Brief]]
+"""Called only if a request must be sent, since making its brief can take renders."""
 
 
 def bullets(lines: Iterable[str]) -> str:
@@ -41,6 +45,7 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def digest(inputs: object) -> str:
+    """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:16]
 
 
@@ -56,15 +61,16 @@ def is_paid_for(run: Run, step: str) -> bool:
     )
 
 
-def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Composer) -> Task[Call]:
+def call_once(run: Run, role: Role[Any], step: str, inputs: object, compose: BriefMaker) -> Task[Call]:
     """The call for this step and these inputs, once it has ended. `compose` runs only if it must be sent."""
     connection, key = run.options.connection, digest(inputs)
     call = next((call for call in run.state.calls if (call.step, call.inputs) == (step, key)), None)
     if call:
-        _catch_up(run, call, role)
+        _refresh_outcome(run, call, role)
         if call.outcome.status == "unknown" or _is_damaged(run, call, role):
-            _doubt(run, call, role)
-            call.inputs, call = "", None  # It stays counted as spent.
+            _ask_to_resend(run, call, role)
+            call.inputs = ""  # It stays counted as spent, but no longer answers this step.
+            call = None
     by_hand = Catalog(connection).provider(role).uses_mailbox and not connection.agent_command
     posted = (
         call
@@ -75,14 +81,14 @@ def answered(run: Run, role: Role[Any], step: str, inputs: object, compose: Comp
     if call is None or (call.outcome.status != "accepted" and not posted):
         if not role.reviews:
             run.check_time()
-        _settle_earlier_tries(run, role, step)
+        _resolve_lost_calls(run, role, step)
         call = yield from _send(run, role, step, key, (yield from compose()), call)
     if _is_uncollected(run, call):
         yield from _collect(run, call)
     while run.cancelling:
         yield  # A cancel that was waiting for this reply takes effect here.
     if call.outcome.status == "unknown":
-        _doubt(run, call, role)
+        _ask_to_resend(run, call, role)
     if call.outcome.status != "accepted":
         if not by_hand:
             raise LoopError(f"{call.outcome.problem} Nothing was charged; resume the run to try again.")
@@ -97,15 +103,18 @@ def collect_ordered_meshes(run: Run) -> Task[None]:
     service = registry.MESH_SERVICE.name
     orders = [call for call in run.state.calls if call.provider == service and call.model in MESHES]
     for call in orders:
-        _catch_up(run, call, MESHES[call.model])
+        _refresh_outcome(run, call, MESHES[call.model])
     if waiting := [_collect(run, call) for call in orders if _is_uncollected(run, call)]:
         run.announce("Collecting the meshes that are paid for")
         with contextlib.suppress(LoopError):  # The step that needs a mesh tries again, and reports it.
-            yield from together(waiting)
+            yield from gather(waiting)
 
 
 def _is_uncollected(run: Run, call: Call) -> bool:
-    """One that seemed to have expired counts too: asking for it again is free."""
+    """Whether a mesh is ordered and not yet downloaded.
+
+    One that seemed to have expired counts too, since asking for it again is free.
+    """
     failed = call.outcome.status == "accepted" and call.outcome.problem
     if not (call.inputs and call.outcome.request_id) or failed:
         return False
@@ -124,27 +133,31 @@ def _collect(run: Run, call: Call) -> Task[None]:
     run.save()
 
 
-def _settle_earlier_tries(run: Run, role: Role[Any], step: str) -> None:
+def _resolve_lost_calls(run: Run, role: Role[Any], step: str) -> None:
     """A note or an edit changes a request, but does not ask for a lost one to be paid for again."""
     for call in run.state.calls:
         if call.step == step and call.inputs:
-            _catch_up(run, call, role)
+            _refresh_outcome(run, call, role)
             if call.outcome.status == "unknown":
-                _doubt(run, call, role)
+                _ask_to_resend(run, call, role)
                 call.inputs = ""
 
 
 def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Call | None) -> Task[Call]:
+    """Record the call as under way, at its highest price, then have the agent worker send it."""
     state, catalog, budget = run.state, Catalog(run.options.connection), run.options.budget
     ceiling = catalog.ceiling(role, len(brief.prompt) + len(role.format_text()), len(brief.pictures))
     provider = catalog.provider(role)
-    turn = time.monotonic() + (budget.turn() if budget and provider.metered else 0)
-    while run.cancelling or time.monotonic() < turn:
+    send_at = time.monotonic()
+    if budget and provider.metered:
+        send_at += budget.turn()
+    while run.cancelling or time.monotonic() < send_at:
         yield  # On a cancel, only calls that are already under way are waited for.
     run.check_cost(ceiling)
     if call is None:
         folder = f"calls/{len(state.calls) + 1:03}-{role.name}"
-        state.calls.append(call := Call(step=step, inputs=key, folder=folder, provider=provider.name))
+        call = Call(step=step, inputs=key, folder=folder, provider=provider.name)
+        state.calls.append(call)
     call.provider, call.model = provider.name, catalog.model(role)
     call.outcome = Outcome(status="submitting", cost_usd=ceiling)
     remove_file(run.folder / call.folder / OUTCOME)
@@ -162,21 +175,22 @@ def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Ca
         ceiling=ceiling,
         repeat=sum(other.step == step and other.outcome.status == "accepted" for other in state.calls),
     )
-    run.paying += bool(ceiling)
+    paid_calls = 1 if ceiling else 0
+    run.paying += paid_calls
     try:
         yield from run.agents.run(job, Outcome)
     except WorkerLostError:
         if not (run.folder / call.folder / OUTCOME).exists():
             raise LoopError("The agent worker stopped before it sent anything; resume the run.") from None
     finally:
-        run.paying -= bool(ceiling)
-        _catch_up(run, call, role)
+        run.paying -= paid_calls
+        _refresh_outcome(run, call, role)
     run.save()
     run.reserve()
     return call
 
 
-def _catch_up(run: Run, call: Call, role: Role[Any]) -> None:
+def _refresh_outcome(run: Run, call: Call, role: Role[Any]) -> None:
     """Learn from the call's folder how far it got. The worker notes `submitting` there before it sends."""
     if call.outcome.status != "accepted":
         path = run.folder / call.folder / OUTCOME
@@ -200,7 +214,8 @@ def _is_damaged(run: Run, call: Call, role: Role[Any]) -> bool:
     return bool(paid_for) and not (path.is_file() and file_hash(path) == paid_for)
 
 
-def _doubt(run: Run, call: Call, role: Role[Any]) -> None:
+def _ask_to_resend(run: Run, call: Call, role: Role[Any]) -> None:
+    """Pause the run over a call that was lost or whose reply is damaged, unless the user has answered."""
     problem, usd = call.outcome.problem, call.outcome.cost_usd
     if call.outcome.status == "accepted":
         problem = f"{reply_path(run, call, role)} is no longer the reply that was paid for."
@@ -212,6 +227,7 @@ def _doubt(run: Run, call: Call, role: Role[Any]) -> None:
 
 
 def _await_mail(run: Run, call: Call, role: Role[Any]) -> Task[None]:
+    """In a window, wait for the reply's file. With none, pause the run until it is resumed."""
     path = reply_path(run, call, role)
     if not run.options.window:
         raise StopRun.waiting(
@@ -221,5 +237,5 @@ def _await_mail(run: Run, call: Call, role: Role[Any]) -> Task[None]:
         while call.outcome.status != "accepted":
             run.stage = f"Waiting for a reply in {call.folder}"
             yield
-            _catch_up(run, call, role)
+            _refresh_outcome(run, call, role)
     run.save()

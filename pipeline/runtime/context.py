@@ -32,7 +32,7 @@ class SharedBudget(Protocol):
     """A cost cap and a rate limit that several runs share."""
 
     def reserve(self, run_id: str, total: float) -> bool:
-        """Whether this run may have spent so much in all. A lower total gives the rest back."""
+        """Claim from the shared budget what is spent and `more` USD. False if there is too little left."""
 
     def turn(self) -> float:
         """Take a slot for one call. Returns the seconds until it may be sent."""
@@ -44,6 +44,7 @@ class RunOptions:
 
     connection: Connection = field(default_factory=Connection)
     yes: bool = False
+    """`--yes`: approve the questions in `ASSUMED_BY_YES` without asking."""
     window: bool = False
     """Whether a timer steps the run, so that it can wait for mail and draw off-screen."""
     online: bool = True
@@ -55,6 +56,8 @@ class RunOptions:
 
 
 class Run:
+    """A run in progress in this process."""
+
     def __init__(self, folder: Path, state: State, run_options: RunOptions) -> None:
         self.folder, self.state, self.options = folder, state, run_options
         # Without the key, no order that a stranger's folder holds can make the worker connect to fal.
@@ -67,6 +70,7 @@ class Run:
         self.cancelling = False
         self.renderer.busy_seconds = state.render_seconds
         self.saves = 0
+        """How often the state has been saved, so that the sidebar can tell when to redraw."""
         self._clock_zero = time.monotonic() - state.seconds
 
     @property
@@ -80,6 +84,7 @@ class Run:
 
     @contextmanager
     def clock_stopped(self) -> Iterator[None]:
+        """Time within the block does not count towards the run's limit."""
         seconds = self.seconds
         try:
             yield
@@ -93,6 +98,7 @@ class Run:
         self.saves += 1
 
     def announce(self, stage: str, fraction: float = 0) -> None:
+        """Name the stage that the progress bar and the log show."""
         if stage != self.stage:
             self.options.log(stage)
         self.stage, self.fraction = stage, fraction
@@ -102,11 +108,12 @@ class Run:
         if sentence not in self.state.warnings:
             self.state.warnings.append(sentence)
 
-    def note_output(self) -> None:
+    def record_output(self) -> None:
         if self.options.out:
             self.state.output = outputs.record(self.folder, self.options.out)
 
     def check_time(self) -> None:
+        """Stop the run if its working time is used up."""
         if (left := self.seconds_left) is not None and left <= 0:
             message = f"The limit of {self.state.limits.max_minutes:g} minutes is reached."
             if not self.state.rounds:

@@ -13,7 +13,10 @@ from .context import Run, StopRun
 from .tasks import Task
 
 POLL_SECONDS = 0.004
-NEARLY_FULL = 2 * 2**20
+"""The sleep between steps with no window: short beside a worker's job, and long enough not to spin."""
+NEARLY_FULL_BYTES = 2 * 2**20
+"""With fewer bytes free, a failure is blamed on the disk."""
+# The exit reason and the message of a run that the user stops.
 CANCELLED = "cancelled", "Cancelled. The run can be resumed."
 PAUSED = "paused", "Paused."
 
@@ -27,10 +30,12 @@ class Driver:
         self.error: LoopError | None = None
         self.beat: Callable[[], None] = lambda: None
         """Called every few seconds while `finish` gets on with its steps."""
-        self._wish = CANCELLED
+        self._user_stop = CANCELLED
         self._ending: StopRun | None = None
+        """How the workflow ended, while its report is still being written."""
 
     def step(self) -> None:
+        """Run the workflow until it next waits. No exception escapes: an error ends the run as failed."""
         if self.finished:
             return
         try:
@@ -55,6 +60,7 @@ class Driver:
             )
 
     def finish(self) -> None:
+        """Step until the run ends. It blocks, so it is for use with no window."""
         # Ctrl+C takes effect between steps, never halfway through a transaction or a write.
         presses: list[int] = []
         next_beat = 0.0
@@ -74,28 +80,29 @@ class Driver:
 
     def cancel(self) -> None:
         """Stop now, unless that would waste a paid call; asking twice stops anyway."""
-        insisting = self.run.cancelling and self._wish == CANCELLED
+        asked_twice = self.run.cancelling and self._user_stop == CANCELLED
         self._stop_soon(CANCELLED, "; cancel again to drop it")
-        if insisting:
+        if asked_twice:
             self.abort()
 
     def pause(self) -> None:
         self._stop_soon(PAUSED, ", then pausing")
 
-    def _stop_soon(self, wish: tuple[str, str], then: str) -> None:
-        self._wish, self.run.cancelling = wish, True
+    def _stop_soon(self, user_stop: tuple[str, str], then: str) -> None:
+        self._user_stop, self.run.cancelling = user_stop, True
         if self.run.paying:
             self.run.announce(f"Waiting for the paid reply{then}")
         else:
             self.abort()
 
     def abort(self, message: str = "") -> None:
+        """End the run at once, even if that drops a paid reply."""
         if not self.finished:
-            self._end(StopRun("cancelled", self._wish[0], message or self._wish[1]))
+            self._end(StopRun("cancelled", self._user_stop[0], message or self._user_stop[1]))
 
     def _fail(self, error: LoopError) -> None:
         with contextlib.suppress(OSError):  # A full disk shows as all kinds of other failures.
-            if shutil.disk_usage(self.run.folder).free < NEARLY_FULL:
+            if shutil.disk_usage(self.run.folder).free < NEARLY_FULL_BYTES:
                 error = LoopError(
                     f"The disk that holds {self.run.folder} is full: free some space, then resume."
                 )
@@ -125,9 +132,9 @@ class Driver:
         run, self.finished = self.run, True
         self._record(self._ending or stop)
         # Each of these must happen even if another cannot, as on a full disk.
-        with contextlib.ExitStack() as last_acts:
-            for act in (self._after, self._lock.release, self._save, run.renderer.stop, run.agents.stop):
-                last_acts.callback(act)
+        with contextlib.ExitStack() as cleanups:
+            for cleanup in (self._after, self._lock.release, self._save, run.renderer.stop, run.agents.stop):
+                cleanups.callback(cleanup)
             self._workflow.close()
 
     def _save(self) -> None:

@@ -1,7 +1,6 @@
 """`.blender-loop/<name>/<NNN>/`: making, finding and locking a run's folder."""
 
 import contextlib
-import itertools
 import os
 import re
 import shutil
@@ -18,28 +17,34 @@ TARGET = "target.png"
 """The user's image, at the size at which agents see it."""
 SPEC = "spec.json"
 START = "start.blend"
+"""The user's scene as it was when the run started."""
 DIGEST = "digest.json"
+"""A round's meshes in summary, to check a rebuild against."""
+LONGEST_NAME = 48
+"""Characters of a run's name that its folder keeps."""
 INNER_PATH_LENGTH = 70
 """Characters that a run's own files add to its folder's path, unless a part has a very long name."""
 
 
 def safe_name(text: str) -> str:
-    name = re.sub(r"[^\w-]+", "_", text).strip("_")[:48] or "untitled"
+    """A folder name that every system allows. Windows reserves the names of its devices."""
+    name = re.sub(r"[^\w-]+", "_", text).strip("_")[:LONGEST_NAME] or "untitled"
     return f"{name}_" if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)[\d¹²³]", name) else name
 
 
 def create(base: Path, name: str) -> Path:
+    """Make the next numbered folder for a run of this name."""
     parent = full_path(base) / ROOT / safe_name(name)
     _require_room(parent)
     try:
         parent.mkdir(parents=True, exist_ok=True)
         (parent.parent / ".gitignore").write_bytes(b"*\n")
-        numbers = itertools.count(
-            1 + max((int(p.name) for p in parent.iterdir() if p.name.isdecimal()), default=0)
-        )
+        number = max((int(path.name) for path in parent.iterdir() if path.name.isdecimal()), default=0)
         while True:
+            number += 1
+            folder = parent / f"{number:03}"
             with contextlib.suppress(FileExistsError):  # Another process took that number.
-                (folder := parent / f"{next(numbers):03}").mkdir()
+                folder.mkdir()
                 return folder
     except OSError as error:
         raise InputError(f"Cannot make a run folder in {base}: {error.strerror}.") from None
@@ -98,9 +103,9 @@ def project_of(folder: Path) -> Path:
 
 
 def identity(folder: Path) -> int:
-    """It survives a move but not a copy. Some of Windows's cloud and network drives have no inodes."""
+    """A number for the folder that survives a move but not a copy: its inode, where the drive has those."""
     status = folder.stat()
-    return status.st_ino or status.st_ctime_ns  # There, the time of its creation.
+    return status.st_ino or status.st_ctime_ns  # On Windows, the time of its creation.
 
 
 def is_a_copy(folder: Path, state: State) -> bool:

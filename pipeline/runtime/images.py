@@ -18,6 +18,7 @@ from ..vision.color_profiles import in_srgb
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PSD", "TGA")
 MAX_PIXELS = 175_000_000
 LONGER_SIDE = 1024
+"""Pixels, of the copy that agents see and that renders are compared with."""
 SHORTEST_SIDE = 16
 _SCENE_LIGHT = "holds light before a view transform, not a finished picture: save it from Blender as a PNG"
 # What users bring that cannot be used as it is, by how its file starts.
@@ -74,7 +75,7 @@ def import_image(
         longer = max(original.size)
         if not whole:
             original.draft(None, (2 * LONGER_SIDE,) * 2)  # A JPEG then decodes at a fraction of its size.
-        image = _plain(original, backdrop)
+        image = _opaque_srgb(original, backdrop)
     if whole:
         save(image, whole)
     image.thumbnail((LONGER_SIDE, LONGER_SIDE), Image.Resampling.LANCZOS)
@@ -89,7 +90,7 @@ def save(image: Image.Image, path: Path) -> None:
     write_atomic(path, encoded.getvalue())
 
 
-def _plain(image: Image.Image, backdrop: Backdrop | None) -> Image.Image:
+def _opaque_srgb(image: Image.Image, backdrop: Backdrop | None) -> Image.Image:
     """Makes as few copies as it can, since each may take most of a gigabyte."""
     ImageOps.exif_transpose(image, in_place=True)
     profile = image.info.get("icc_profile")
@@ -111,5 +112,6 @@ def _in_mode(image: Image.Image, mode: str) -> Image.Image:
 
 
 def pixels(path: Path) -> np.ndarray:
+    """Height x width x RGB, in display values from 0 to 1."""
     with opened(path) as image:
         return np.asarray(image.convert("RGB"), np.float32) / 255

@@ -15,7 +15,7 @@ from ...schemas.errors import InputError
 from ...schemas.state import Limits, State
 from ..blender import keys
 from ..report.job_description import describe
-from . import calls, folder, incoming, preflight
+from . import calls, folder, input_image, preflight
 from .context import Run, RunOptions, StopRun
 from .driver import Driver
 from .job import job_of
@@ -25,6 +25,7 @@ from .tasks import Task
 
 
 def new_state(run_options: RunOptions, limits: Limits, note: str = "", **fields: Any) -> State:
+    """The state of a run that has not started. `fields` are further fields of `State`."""
     notes = [note.strip()] if note.strip() else []
     common = {
         "id": uuid.uuid4().hex[:12],
@@ -43,46 +44,53 @@ def start(
     run_options: RunOptions,
     prepare: Callable[[Path], None],
 ) -> Driver:
-    earlier, lock, run = scene.get(keys.RUN), folder.Lock(path), Run(path, state, run_options)
+    """Start a run in the new folder `path`, into which `prepare` writes the job's own first files.
+
+    If that fails, the folder is removed and the scene is as it was.
+    """
+    earlier_mark = scene.get(keys.RUN)
+    lock, run = folder.Lock(path), Run(path, state, run_options)
     try:
         run.renderer.start()
         scene[keys.RUN] = keys.run_mark(path, state.id)
         state.home = folder.identity(path)
         if image:
-            incoming.keep(image, path)
+            input_image.copy_in(image, path)
         prepare(path)
-        run.note_output()
+        run.record_output()
         run.save()
     except BaseException:
         run.renderer.stop()
         lock.release()
-        _forget(path, scene, earlier)
+        _discard(path, scene, earlier_mark)
         raise
     live = LiveScene(run, scene, snapshot=folder.START)
 
     def after() -> None:
-        _wind_up(live)
+        _clean_up(live)
         if image and state.target is None:  # The image was unreadable, or there was no time to read it.
             with contextlib.suppress(StopRun):
-                _forget(path, live.scene, earlier)
+                _discard(path, live.scene, earlier_mark)
 
     return Driver(run, job_of(state).workflow(run, live), lock, after)
 
 
-def _forget(path: Path, scene: Any, earlier: str | None) -> None:
+def _discard(path: Path, scene: Any, earlier_mark: str | None) -> None:
+    """Remove a run that never got going, and give the scene back the mark of its earlier run."""
     folder.discard(path)
     scene.pop(keys.RUN, None)
-    if earlier:
-        scene[keys.RUN] = earlier
+    if earlier_mark:
+        scene[keys.RUN] = earlier_mark
 
 
-def _wind_up(live: LiveScene) -> None:
+def _clean_up(live: LiveScene) -> None:
+    """Runs when the driver ends, however it ends."""
     live.close()
     with contextlib.suppress(StopRun):
-        if not live.busy():
+        if not live.busy_reason():
             if live.run.state.status == "done":
-                live.drop_leftovers()
-            live.mark("Unfinished Round")
+                live.remove_unused_materials()
+            live.end_undo_step("Unfinished Round")
 
 
 def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool = False) -> Driver:
@@ -101,14 +109,14 @@ def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool 
         if not (state.finishing and describe(state).edits_scene):
             state.result = None  # Only a scene that is being finished keeps the round that it stands at.
         run = Run(path, state, run_options)
-        run.note_output()
+        run.record_output()
         run.save()
     except BaseException:
         lock.release()
         raise
     scene[keys.RUN] = keys.run_mark(path, state.id)
     live = LiveScene(run, scene, snapshot=folder.START if from_start else None)
-    return Driver(run, _resumed(run, live), lock, lambda: _wind_up(live))
+    return Driver(run, _resumed(run, live), lock, lambda: _clean_up(live))
 
 
 def _resumed(run: Run, live: LiveScene) -> Task[StopRun]:
@@ -141,29 +149,36 @@ def restore(scene: Any, path: Path, number: int) -> list[str]:
 
 def folder_of(scene: Any, bases: list[Path]) -> Path | None:
     """The scene's run: one started since its file was saved and lost to a crash, or the one it records."""
-    where, _, owner = str(scene.get(keys.RUN, "")).rpartition("#")
+    recorded = _recorded_run(scene, bases)
+    return _unsaved_run(scene, bases[0], recorded) or recorded
+
+
+def _recorded_run(scene: Any, bases: list[Path]) -> Path | None:
+    """The run whose mark is on the scene. The project may have moved, so `bases` are searched first."""
+    where, _, run_id = str(scene.get(keys.RUN, "")).rpartition("#")
+    if not where:
+        return None
     recorded = Path(where.replace("\\", "/"))
-    places = [inside(base / folder.ROOT, folder.label(recorded)) for base in bases] if where else []
-    places += [recorded] * (recorded.is_absolute() and not recorded.as_posix().startswith("//"))
+    places = [inside(base / folder.ROOT, folder.label(recorded)) for base in bases]
+    if recorded.is_absolute() and not recorded.as_posix().startswith("//"):  # Never a network path.
+        places.append(recorded)
     # The id must agree, since numbers are reused.
-    own = next((p for p in places if (p / folder.STATE).exists() and folder.read_state(p).id == owner), None)
+    return next(
+        (p for p in places if (p / folder.STATE).exists() and folder.read_state(p).id == run_id), None
+    )
+
+
+def _unsaved_run(scene: Any, base: Path, recorded: Path | None) -> Path | None:
+    """The latest run of this file and scene, if it started after both the last save and the recorded run."""
     blend = Path(bpy.data.filepath)
-    for start in sorted(
-        bases[0].joinpath(folder.ROOT, folder.safe_name(blend.stem)).glob(f"*/{folder.START}")
-    )[-1:]:
-        rivals = [
-            path.stat().st_mtime for path in (blend, own and own / folder.START) if path and path.is_file()
-        ]
-        unsaved = (
-            blend.is_file() and start.stat().st_mtime > max(rivals) and (start.parent / folder.STATE).exists()
-        )
-        if (
-            unsaved
-            and (own is None or (own / folder.START).exists())
-            and folder.read_state(start.parent).scene == scene.name
-        ):
-            return start.parent
-    return own
+    starts = (base / folder.ROOT / folder.safe_name(blend.stem)).glob(f"*/{folder.START}")
+    latest = max(starts, default=None)
+    if latest is None or not blend.is_file() or not (latest.parent / folder.STATE).exists():
+        return None
+    earlier_files = [blend, recorded / folder.START] if recorded else [blend]
+    if not all(path.is_file() and path.stat().st_mtime < latest.stat().st_mtime for path in earlier_files):
+        return None
+    return latest.parent if folder.read_state(latest.parent).scene == scene.name else None
 
 
 def round_in_scene(scene: Any, state: State) -> int:

@@ -1,8 +1,9 @@
-"""The user's scene during a run, and the render worker's mirror of it.
+"""The user's scene during a run, and the render worker's copy of it.
 
 Nothing here keeps a reference to Blender data across a yield: undo and file loads free it.
 """
 
+import math
 import shutil
 import statistics
 import time
@@ -33,10 +34,16 @@ from .job import job_of
 from .tasks import Task
 from .workers import M
 
-MIRROR = "mirror.blend"
+WORKER_COPY = "mirror.blend"
+"""The scene as it was last saved for the render worker, once the user has edited it."""
 TIMED_FRAMES = 6
+"""A frame rate is the median of this many viewport redraws."""
 IMPORT_SECONDS = 300
-GLANCE_SECONDS, COMPILE_SECONDS = 0.7, 120
+"""The longest that the worker may take to convert a transaction's GLBs."""
+GLANCE_SECONDS = 0.7
+"""Between two small captures of the viewport, which must agree before it counts as settled."""
+COMPILE_SECONDS = 120
+"""The longest wait for the viewport's shaders."""
 
 
 def render_size(scene: Any, state: State) -> tuple[int, int]:
@@ -49,14 +56,16 @@ def render_size(scene: Any, state: State) -> tuple[int, int]:
 
 
 class LiveScene:
+    """A run's access to the open scene, in which the user may go on working."""
+
     def __init__(self, run: Run, scene: Any, *, snapshot: str | None = None) -> None:
         """`snapshot` names a file in the run folder that the scene was just saved to or opened from."""
         self.run, self._uid = run, scene.session_uid
         self._snapshot, self._snapshot_revision = snapshot, revisions.current(scene)
-        self._held = execution.held(scene, run.state.id)
-        self._marked = self._held
+        self._applied = execution.held(scene, run.state.id)
+        self._applied_at_undo_step = self._applied
         state = run.state
-        self._noticed = state.rounds[-1].revision if state.rounds else self._snapshot_revision
+        self._noticed_revision = state.rounds[-1].revision if state.rounds else self._snapshot_revision
         self._edits_scene = describe(state).edits_scene
         if self._edits_scene:
             pin_scope(scene, job_of(state).scope(state), state.id)
@@ -84,11 +93,11 @@ class LiveScene:
     def edited_since(self, revision: int) -> set[str]:
         return revisions.edited_since(self.scene, revision)
 
-    def busy(self) -> str | None:
-        """Why the scene must not be changed just now."""
+    def busy_reason(self) -> str | None:
+        """Why the scene must not be changed just now. Stops the run if one of its changes was undone."""
         scene = self.scene
-        if execution.held(scene, self.run.state.id) != self._held:
-            self._held = self._marked = execution.held(scene, self.run.state.id)
+        if execution.held(scene, self.run.state.id) != self._applied:
+            self._applied = self._applied_at_undo_step = execution.held(scene, self.run.state.id)
             self._notice_edits()
             raise StopRun("cancelled", "undone", "Stopped, because you undid one of the run's changes.")
         if not self.run.options.window:
@@ -105,20 +114,22 @@ class LiveScene:
 
     def wait_until_free(self) -> Task[None]:
         stage = self.run.stage
-        while reason := self.busy():
+        while reason := self.busy_reason():
             self.run.announce(reason)
             yield
         self.run.announce(stage, self.run.fraction)
         self._notice_edits()
 
     def _notice_edits(self) -> None:
+        """Count the user's edits as an intervention, at most one for each round."""
         state = self.run.state
-        if self._edits_scene and self.edited_since(self._noticed):
-            self._noticed, latest = self.revision, max(len(state.rounds) - 1, 0)
+        if self._edits_scene and self.edited_since(self._noticed_revision):
+            self._noticed_revision, latest = self.revision, max(len(state.rounds) - 1, 0)
             if not any((act.kind, act.round) == ("scene_edit", latest) for act in state.interventions):
                 state.intervene("scene_edit")
 
     def checkout(self, wanted: list[str]) -> Task[None]:
+        """Bring the scene to these transactions, once the user is not in the way."""
         yield from self.wait_until_free()
         self._checkout(wanted)
 
@@ -127,10 +138,10 @@ class LiveScene:
             for reason in history.checkout(self.scene, wanted, self.workspace):
                 self.run.warn(reason)
         finally:
-            self._held = execution.held(self.scene, self.run.state.id)
+            self._applied = execution.held(self.scene, self.run.state.id)
 
     def commit(self, base: list[str], transaction: Transaction, seen: int) -> Task[Reply | None]:
-        """Apply on top of `base`. None if the user has since changed something that it names."""
+        """Apply on top of `base`. None if the user changed something that it names since revision `seen`."""
         if any(isinstance(command, Import) for command in transaction.commands):
             # The worker leaves each GLB converted, and the user's Blender has only to append it.
             trial = yield from self.run_on_worker_copy(
@@ -149,23 +160,23 @@ class LiveScene:
 
     def preview(self, base: list[str], transaction: Transaction, seen: int) -> None:
         """Show work in progress, if that disturbs nobody. The next commit replaces it."""
-        if not self.busy():
+        if not self.busy_reason():
             self._commit(base, transaction, seen)
 
     def _commit(self, base: list[str], transaction: Transaction, seen: int) -> Reply | None:
-        if self._held[: len(base) + 1] != [*base, transaction.request_id]:
-            if self.edited_since(seen) & _names(transaction):
+        if self._applied[: len(base) + 1] != [*base, transaction.request_id]:
+            if self.edited_since(seen) & _mentioned_names(transaction):
                 return None
             self._checkout(base)
         fresh = transaction.model_copy(update={"expected_revision": self.revision})
         reply = execution.apply(self.scene, fresh, self.workspace)
-        self._held = execution.held(self.scene, self.run.state.id)
+        self._applied = execution.held(self.scene, self.run.state.id)
         return reply
 
-    def mark(self, name: str) -> None:
+    def end_undo_step(self, name: str) -> None:
         """Make one undo step of all that has changed since the last."""
-        if self.run.options.window and self._held != self._marked:
-            self._marked = self._held
+        if self.run.options.window and self._applied != self._applied_at_undo_step:
+            self._applied_at_undo_step = self._applied
             self.push_undo(name)
 
     def push_undo(self, name: str) -> None:
@@ -179,16 +190,19 @@ class LiveScene:
         result: type[M],
         *,
         watch: Callable[[Progress], None] | None = None,
-        seconds: float | None = None,
+        seconds: float = math.inf,
     ) -> Task[M]:
-        """Run a job on the mirror, brought to these transactions."""
+        """Have the render worker do a job on its copy of the scene, brought to these transactions.
+
+        The copy is saved afresh only if the user has edited the scene.
+        """
         if self._snapshot is None or self.edited_since(self._snapshot_revision):
             self.run.renderer.start()
             yield from self.wait_until_free()
-            files.save_mirror(self.scene, self.run.folder / MIRROR)
-            self._snapshot, self._snapshot_revision = MIRROR, self.revision
+            files.save_mirror(self.scene, self.run.folder / WORKER_COPY)
+            self._snapshot, self._snapshot_revision = WORKER_COPY, self.revision
         workspace = self.workspace
-        mirror = WorkerCopy(
+        copy = WorkerCopy(
             snapshot=str(self.run.folder / self._snapshot),
             version=self._snapshot_revision,
             folder=str(self.run.folder),
@@ -197,9 +211,10 @@ class LiveScene:
             frame=self.frame,
             transactions=wanted,
         )
-        return (yield from self.run.renderer.run(make(mirror), result, watch=watch, seconds=seconds or 1e9))
+        return (yield from self.run.renderer.run(make(copy), result, watch=watch, seconds=seconds))
 
     def screenshot(self, wanted: list[str], path: str) -> Task[Receipt]:
+        """Capture the scene at `wanted`: from the viewport if the run uses it, else by a render."""
         state, (width, height) = self.run.state, self.frame
         # Whatever is at the path has no receipt, so it is left over from a crash.
         command = Screenshot(path=path, width=width, height=height, overwrite=True)
@@ -225,7 +240,11 @@ class LiveScene:
     def shaders_ready(self) -> Task[None]:
         """Wait until nothing compiles and two glances, a moment apart, agree."""
         earlier, deadline = b"", time.monotonic() + COMPILE_SECONDS
-        while earlier != (earlier := viewport.glance(self.scene)) or viewport.is_compiling():
+        while True:
+            latest = viewport.glance(self.scene)
+            if latest == earlier and not viewport.is_compiling():
+                return
+            earlier = latest
             again = time.monotonic() + GLANCE_SECONDS
             while time.monotonic() < again or viewport.is_compiling():
                 yield
@@ -234,6 +253,7 @@ class LiveScene:
             yield from self.wait_until_free()
 
     def fps(self) -> Task[float]:
+        """The viewport's frame rate."""
         seconds = []
         for _ in range(TIMED_FRAMES):
             yield
@@ -244,11 +264,12 @@ class LiveScene:
         return round(1 / statistics.median(seconds), 1)
 
     def close(self) -> None:
-        for path in (MIRROR, Path(MIRROR).with_suffix(".npz")):
+        """Delete the worker's copy."""
+        for path in (WORKER_COPY, Path(WORKER_COPY).with_suffix(".npz")):
             remove_file(self.run.folder / path)
-        shutil.rmtree(caches.cache_folder(self.run.folder / MIRROR), ignore_errors=True)
+        shutil.rmtree(caches.cache_folder(self.run.folder / WORKER_COPY), ignore_errors=True)
 
-    def drop_leftovers(self) -> None:
+    def remove_unused_materials(self) -> None:
         """Materials that the builder made and later replaced. Until the run stops it may use them again."""
         guard = Guard(self.scene, Scope(), self.run.state.id)
         materials: Any = bpy.data.materials
@@ -257,7 +278,7 @@ class LiveScene:
                 bpy.data.batch_remove(unused)
 
 
-def _names(transaction: Transaction) -> set[str]:
+def _mentioned_names(transaction: Transaction) -> set[str]:
     """What the commands may be about: every text in them."""
     names = {revisions.EVERYTHING}
     for command in transaction.commands:

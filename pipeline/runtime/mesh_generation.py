@@ -12,14 +12,16 @@ from ..blender.glb import check_glb
 from . import asking, calls
 from .context import Run
 from .folder import TARGET
-from .tasks import Task, ready, together
+from .tasks import Task, completed, gather
 
 IMAGE_SIZE = [1024, 1024]
+PROMPT_CHARACTERS = 500
+"""An upper bound on what the image's prompt adds to the description, for its price."""
 
 
 @dataclass(frozen=True)
 class Purchase:
-    """It depends on the run's image and on this alone, so nothing else that changes buys it again."""
+    """One mesh to buy. It depends only on this and the run's image, so no other change buys it again."""
 
     description: str
     service: str
@@ -30,13 +32,13 @@ class Purchase:
 
 
 def price(run: Run, purchases: list[Purchase], *, at_most: bool) -> float:
-    """Of what has not been paid for yet."""
+    """USD for what has not been paid for yet: the typical price, or with `at_most` the highest."""
     catalog, total = Catalog(run.options.connection), 0.0
     for purchase in set(purchases):
         if not calls.is_paid_for(run, f"mesh-{purchase.key}"):
             total += catalog.typical(roles.MESHES[purchase.service])
         if not calls.is_paid_for(run, f"image-{purchase.key}"):
-            most = catalog.ceiling(roles.ISOLATE, len(purchase.description) + 500, 1)
+            most = catalog.ceiling(roles.ISOLATE, len(purchase.description) + PROMPT_CHARACTERS, 1)
             total += most if at_most else catalog.typical(roles.ISOLATE)
     return total
 
@@ -45,8 +47,8 @@ def buy(run: Run, purchases: list[Purchase], images: str, meshes: str) -> Task[d
     """Each mesh's path in the run folder. One that failed is left out, and logged; it is not bought again."""
     distinct = list(dict.fromkeys(purchases))
     run.check_cost(price(run, distinct, at_most=True))
-    run.announce(f"Generating {len(distinct)} mesh{'es' * (len(distinct) > 1)}")
-    paths = yield from together([_buy(run, purchase, images, meshes) for purchase in distinct])
+    run.announce(f"Generating {len(distinct)} {'meshes' if len(distinct) > 1 else 'mesh'}")
+    paths = yield from gather([_buy(run, purchase, images, meshes) for purchase in distinct])
     return {purchase: path for purchase, path in zip(distinct, paths, strict=True) if path}
 
 
@@ -57,19 +59,21 @@ def _buy(run: Run, purchase: Purchase, images: str, meshes: str) -> Task[str | N
     reference = [(run.folder / TARGET, Picture(file="reference.png", caption="The reference."))]
     drawing = calls.Brief(roles.prompt("isolate", description=purchase.description), reference, IMAGE_SIZE)
     yield from asking.ask_for_image(
-        run, roles.ISOLATE, f"image-{purchase.key}", lambda: ready(drawing), image
+        run, roles.ISOLATE, f"image-{purchase.key}", lambda: completed(drawing), image
     )
     role = roles.MESHES[purchase.service]
     order = calls.Brief(purchase.description, [(image, Picture(file="image.png", caption="The object."))])
-    call = yield from calls.answered(run, role, f"mesh-{purchase.key}", [], lambda: ready(order))
+    call = yield from calls.call_once(run, role, f"mesh-{purchase.key}", [], lambda: completed(order))
+    reply = calls.reply_path(run, call, role)
     try:
         if call.outcome.problem:
             raise CommandError("not_found", call.outcome.problem)
-        check_glb(reply := calls.reply_path(run, call, role))
+        check_glb(reply)
     except CommandError as error:
         run.warn(f'There is no generated mesh for "{purchase.description[:60]}": {error}')
         return None
     (run.folder / meshes).mkdir(exist_ok=True)
-    shutil.copyfile(reply, partial := run.folder / f"{mesh}.partial")
+    partial = run.folder / f"{mesh}.partial"
+    shutil.copyfile(reply, partial)
     replace_file(partial, run.folder / mesh)
     return mesh

@@ -28,6 +28,7 @@ def check_folder(out: Path) -> None:
 
 
 def relative(folder: Path, file: Path) -> str:
+    """The file's path from the run folder, or its full path if it is on another drive."""
     path = str(full_path(file))
     with contextlib.suppress(ValueError):  # There is no relative path to another drive.
         path = os.path.relpath(path, folder)
@@ -35,6 +36,7 @@ def relative(folder: Path, file: Path) -> str:
 
 
 def record(folder: Path, out: Path) -> Output:
+    """The output as it is now, to tell later whether the user has changed it."""
     return Output(path=relative(folder, out), fingerprint=fingerprint(out))
 
 

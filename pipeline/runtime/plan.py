@@ -42,7 +42,7 @@ def agree(
         )
     if sentences and not run.state.finishing:
         minutes = f", {limits.max_minutes:g} minutes" if limits.max_minutes else ""
-        rounds = f"{limits.max_rounds} round{'s' * (limits.max_rounds > 1)}"
+        rounds = "1 round" if limits.max_rounds == 1 else f"{limits.max_rounds} rounds"
         caps = f"Limits: {rounds}, {limits.max_cost:.2f} USD{minutes}."
         run.decide("plan", " and ".join(sentences), " ".join([*sentences.values(), caps]))
 

@@ -14,21 +14,21 @@ from ...schemas.errors import InputError, LoopError
 from ...schemas.rating import Rating, Sitting
 from ...schemas.state import State
 from ..report import html, page
-from ..report.blind import Deck, Entry, common_aspect, cropped
-from ..report.blind_server import Server
+from ..report.blind import RatedImage, RatingSession, common_aspect, cropped
+from ..report.blind_server import RatingServer
 from ..report.scorecard import RATINGS, self_score
 from . import folder, images
 
-MOST_OF_A_SOURCE = 100
+MAX_PER_SOURCE = 100
 SMALLEST_REFERENCE = 400
 """Pixels along the longer side. Every image shrinks to the smallest, so a thumbnail would spoil them all."""
 
-Say = Callable[[str], None]
-Results = dict[str, tuple[Entry, list[Path]]]
+Printer = Callable[[str], None]
+Results = dict[str, tuple[RatedImage, list[Path]]]
 """By the image's hash, since a replay repeats its run's: the entry, and the runs whose result it is."""
 
 
-def rate(runs: list[Path], references: Path, port: int, say: Say, show: Say) -> Sitting:
+def rate(runs: list[Path], references: Path, port: int, say: Printer, show: Printer) -> Sitting:
     """Blocks until the rater is done. `show` is given the page's address."""
     notes: list[str] = []
     results = _results(runs, notes)
@@ -43,16 +43,18 @@ def rate(runs: list[Path], references: Path, port: int, say: Say, show: Say) -> 
         return problems + notes
 
     with tempfile.TemporaryDirectory(prefix="design-loop-", ignore_cleanup_errors=True) as scratch:
-        deck = Deck(ours + _references(references, Path(scratch), aspect, least, notes), aspect, store)
-    server = Server(deck, port)
+        session = RatingSession(
+            ours + _references(references, Path(scratch), aspect, least, notes), aspect, store
+        )
+    server = RatingServer(session, port)
     for note in notes:
         say(note)
     with contextlib.suppress(KeyboardInterrupt):
         show(server.address)
         server.serve()
-    if deck.sitting is None:
+    if session.sitting is None:
         raise LoopError("The rating was stopped before it was locked, so nothing is stored.")
-    return deck.sitting
+    return session.sitting
 
 
 def _results(runs: list[Path], notes: list[str]) -> Results:
@@ -63,8 +65,8 @@ def _results(runs: list[Path], notes: list[str]) -> Results:
         except InputError as error:
             notes.append(f"{folder.label(run)} is left out: {error}")
             continue
-        if len(results) == MOST_OF_A_SOURCE and sha256 not in results:
-            notes.append(f"Only the first {MOST_OF_A_SOURCE} results are shown.")
+        if len(results) == MAX_PER_SOURCE and sha256 not in results:
+            notes.append(f"Only the first {MAX_PER_SOURCE} results are shown.")
             break
         results.setdefault(sha256, (entry, []))[1].append(run)
     if not results:
@@ -72,29 +74,29 @@ def _results(runs: list[Path], notes: list[str]) -> Results:
     return results
 
 
-def _result(run: Path, state: State) -> tuple[str, Entry]:
+def _result(run: Path, state: State) -> tuple[str, RatedImage]:
     round_ = state.rounds[state.result] if state.rounds and state.result is not None else None
     if not (round_ and (receipt := round_.receipt)):
         raise InputError("it has no result.")
     if not round_.number:
         raise InputError("it stands at your own starting scene.")
-    intact = page.condition(run, receipt.path, receipt.sha256) == "intact"
+    intact = page.file_status(run, receipt.path, receipt.sha256) == "intact"
     if not (intact and (image := html.picture(run, receipt.path))):
         raise InputError(f"{receipt.path} is missing or has changed.")
     image.thumbnail((images.LONGER_SIDE, images.LONGER_SIDE), Image.Resampling.LANCZOS)
     own = self_score(round_)
-    return receipt.sha256, Entry("agent", folder.label(run), image, own.on_rating_scale if own else None)
+    return receipt.sha256, RatedImage("agent", folder.label(run), image, own.on_rating_scale if own else None)
 
 
-def _references(source: Path, scratch: Path, aspect: float, least: int, notes: list[str]) -> list[Entry]:
+def _references(source: Path, scratch: Path, aspect: float, least: int, notes: list[str]) -> list[RatedImage]:
     if not source.is_dir():
         raise InputError(f"The references must be a folder of images, which {source} is not.")
     files = [path for path in source.iterdir() if path.is_file() and not path.name.startswith(".")]
-    entries: list[Entry] = []
+    entries: list[RatedImage] = []
     reasons = []
     for path in random.sample(files, len(files)):
-        if len(entries) == MOST_OF_A_SOURCE:
-            reasons.append(f"Only {MOST_OF_A_SOURCE} references are shown, picked at random.")
+        if len(entries) == MAX_PER_SOURCE:
+            reasons.append(f"Only {MAX_PER_SOURCE} references are shown, picked at random.")
             break
         try:
             images.import_image(path, scratch / "reference.png")
@@ -103,7 +105,7 @@ def _references(source: Path, scratch: Path, aspect: float, least: int, notes: l
             continue
         image = html.picture(scratch, "reference.png")
         if image and max(cropped(image.size, aspect)) >= least:
-            entries.append(Entry("studio", path.name, image))
+            entries.append(RatedImage("studio", path.name, image))
         else:
             reasons.append(
                 f"{path.name} is left out: cropped like the renders, it is under {least} pixels long."

@@ -18,7 +18,8 @@ from ..report.job_description import describe
 from . import folder, history
 from .job import job_of
 
-MOST = 40
+MAX_LISTED = 40
+"""For each folder of runs; reading more would slow the sidebar."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,12 @@ class ListedRun:
     started: float
 
 
-@functools.lru_cache(4 * MOST)
+@functools.lru_cache(4 * MAX_LISTED)
 def _read(path: Path, saved: int) -> ListedRun:
     """`saved` only tells the cache that the file has changed."""
-    first = [file.stat().st_mtime for name in (folder.START, folder.TARGET) if (file := path / name).exists()]
-    return ListedRun(path, folder.read_state(path), min(first, default=saved / 1e9))
+    first_files = [path / name for name in (folder.START, folder.TARGET) if (path / name).exists()]
+    started = min((file.stat().st_mtime for file in first_files), default=saved / 1e9)
+    return ListedRun(path, folder.read_state(path), started)
 
 
 def list_runs(scene: Any, bases: list[Path], own: set[str]) -> list[ListedRun]:
@@ -46,11 +48,14 @@ def list_runs(scene: Any, bases: list[Path], own: set[str]) -> list[ListedRun]:
     found = []
     for root in dict.fromkeys(roots):
         saved = {file.parent: file.stat().st_mtime_ns for file in root.glob(f"*/*/{folder.STATE}")}
-        for path in sorted(saved, key=lambda path: (path.parent != home, -saved[path]))[:MOST]:
+        for path in sorted(saved, key=lambda path: (path.parent != home, -saved[path]))[:MAX_LISTED]:
             with contextlib.suppress(InputError):  # One damaged run must not hide the others.
                 run = _read(path, saved[path])
-                named = path.parent == home and run.state.scene == scene.name
-                if run.state.id in own or (named if describe(run.state).edits_scene else root == roots[0]):
+                if describe(run.state).edits_scene:
+                    belongs = path.parent == home and run.state.scene == scene.name
+                else:
+                    belongs = root == roots[0]
+                if belongs or run.state.id in own:
                     found.append(run)
     return sorted(found, key=lambda run: -run.started)
 

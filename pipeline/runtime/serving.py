@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from ...agents import processes
 from ...schemas import jobs
@@ -34,9 +34,9 @@ def listening() -> tuple[queue.Queue[Any], list[Callable[[], None]]]:
     pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     lines: queue.Queue[Any] = queue.Queue()
-    last_acts: list[Callable[[], None]] = []
-    threading.Thread(target=_listen, args=(pipe, lines, last_acts), daemon=True).start()
-    return lines, last_acts
+    cleanups: list[Callable[[], None]] = []
+    threading.Thread(target=_listen, args=(pipe, lines, cleanups), daemon=True).start()
+    return lines, cleanups
 
 
 def _scratch() -> Path:
@@ -69,48 +69,64 @@ def waiting(seconds: float) -> Iterator[None]:
 
 def serve(kind: str) -> None:
     if kind == "collector":
-        return collector.serve()
-    lines, last_acts = listening()
+        collector.serve()
+        return
+    lines, cleanups = listening()
     settings = lines.get()
     if kind == "render":
-        from .render_jobs import RenderJobs
+        _serve_renders(lines, settings)
+    elif kind == "pages":
+        _serve_pages(lines)
+    else:
+        _serve_calls(lines, Connection.model_validate(settings), cleanups)
 
-        handle = RenderJobs(settings).handle
-        messages = [job_registry.load(job, "worker_messages") for job in job_registry.JOBS]
-        while True:
-            work(Path(lines.get()), handle, *messages)
-    if kind == "pages":
-        from . import page_jobs
 
-        def show(job: Any, report: Callable[[jobs.Progress], None]) -> Model:
-            with waiting(math.inf if isinstance(job, jobs.BlindJob) else 0):  # A rating waits for the user.
-                return page_jobs.handle(job, report)
+def _serve_renders(lines: queue.Queue[Any], settings: Any) -> NoReturn:
+    from .render_jobs import RenderJobs
 
-        while True:
-            work(Path(lines.get()), show)
+    handle = RenderJobs(settings).handle
+    messages = [job_registry.load(job, "worker_messages") for job in job_registry.JOBS]
+    while True:
+        work(Path(lines.get()), handle, *messages)
+
+
+def _serve_pages(lines: queue.Queue[Any]) -> NoReturn:
+    from . import page_jobs
+
+    def handle(job: Any, report: Callable[[jobs.Progress], None]) -> Model:
+        with waiting(math.inf if isinstance(job, jobs.BlindJob) else 0):  # A rating waits for the user.
+            return page_jobs.handle(job, report)
+
+    while True:
+        work(Path(lines.get()), handle)
+
+
+def _serve_calls(
+    lines: queue.Queue[Any], connection: Connection, cleanups: list[Callable[[], None]]
+) -> NoReturn:
+    """Each call gets a thread, so that several can be under way."""
     from ...agents import worker
     from ...agents.providers import mailbox
 
-    last_acts.append(mailbox.stop_agents)
-    connection = Connection.model_validate(settings)
-    last_acts.append(lambda: collector.start(_scratch().parent, connection))
+    cleanups.append(mailbox.stop_agents)
+    cleanups.append(lambda: collector.start(_scratch().parent, connection))
 
-    def answer(job: Any, _: object) -> Model:
+    def handle(job: Any, _: object) -> Model:
         with waiting(LONGEST_CALL_SECONDS):
             return worker.probe(connection) if isinstance(job, jobs.ProbeJob) else worker.ask(job, connection)
 
     while True:
-        threading.Thread(target=work, args=(Path(lines.get()), answer), daemon=True).start()
+        threading.Thread(target=work, args=(Path(lines.get()), handle), daemon=True).start()
 
 
-def _listen(pipe: int, lines: queue.Queue[Any], last_acts: list[Callable[[], None]]) -> None:
+def _listen(pipe: int, lines: queue.Queue[Any], cleanups: list[Callable[[], None]]) -> None:
     """It also ends this process: stdin closes when the parent ends, however it ends, and even mid-render."""
     try:
         with open(pipe, "rb", buffering=0) as stdin:
             for line in stdin:
                 lines.put(json.loads(line))
-        for act in last_acts:
-            act()
+        for cleanup in cleanups:
+            cleanup()
     finally:
         processes.exit_now(0)
 

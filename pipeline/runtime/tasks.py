@@ -1,4 +1,4 @@
-"""Work in progress, as generators that yield whenever they are waiting."""
+"""Cooperative tasks: generators that yield whenever they wait, stepped by the driver on one thread."""
 
 from collections.abc import Generator
 from contextlib import ExitStack, closing
@@ -8,13 +8,13 @@ T = TypeVar("T")
 Task = Generator[None, None, T]
 
 
-def ready(value: Any) -> Task[Any]:
+def completed(value: Any) -> Task[Any]:
     """A task that has nothing to wait for."""
     yield from ()
     return value
 
 
-def together(tasks: list[Task[T]]) -> Task[list[T]]:
+def gather(tasks: list[Task[T]]) -> Task[list[T]]:
     """Step all at once. If one raises, the others still finish first, since they may have been paid for."""
     results: dict[int, T] = {}
     errors: list[Exception] = []

@@ -44,7 +44,7 @@ class Watchdog:
         self._looked_at = self._heard_at = self._computed_at = self._cpu_seconds = 0.0
         self._written = [0] * len(signs)
 
-    def complaint(self) -> str | None:
+    def symptom(self) -> str | None:
         """What shows that the worker hangs, if anything does. Ask often: it looks only now and then."""
         now = self._clock.read()
         if now - self._looked_at >= BEAT_SECONDS:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -25,6 +26,7 @@ from .tasks import Task
 M = TypeVar("M", bound=Model)
 
 WITH_BLENDER = ("render", "item")
+"""The kinds of worker that load bpy."""
 BOOT = str(Path(__file__).with_name("boot.py"))
 PACKAGES = str(Path(pydantic.__file__).parents[1])
 
@@ -47,6 +49,8 @@ class WorkerOverranError(WorkerLostError):
 
 
 class Worker:
+    """A child process that starts on demand and takes jobs as files in its scratch folder."""
+
     def __init__(
         self, kind: Literal["agent", "render", "pages", "item"], folder: Path, settings: Callable[[], Any]
     ) -> None:
@@ -111,7 +115,7 @@ class Worker:
         result: type[M],
         *,
         watch: Callable[[Progress], None] | None = None,
-        seconds: float = 1e9,
+        seconds: float = math.inf,
     ) -> Task[M]:
         """A render worker that dies or hangs gets one more try. An agent's job may have been paid for."""
         started = time.monotonic()
@@ -133,18 +137,19 @@ class Worker:
         finished, progress = path.with_suffix(".done"), path.with_suffix(".progress")
         job.write(path)
         self._send(path.name)  # Short, since a pipe on Windows blocks its writer once it holds 4 KB.
-        guard = watchdog.Watchdog(process, [self.scratch / watchdog.HEARTBEAT, progress])
+        hang_detector = watchdog.Watchdog(process, [self.scratch / watchdog.HEARTBEAT, progress])
         clock, seen = watchdog.AwakeClock(), 0
         while not finished.exists():
             if process.poll() is not None:
                 if finished.exists():
                     break
                 raise WorkerLostError(self._give_up(process, "stopped unexpectedly"))
-            if complaint := guard.complaint():
-                raise WorkerLostError(self._give_up(process, f"{complaint}, and was stopped"))
+            if symptom := hang_detector.symptom():
+                raise WorkerLostError(self._give_up(process, f"{symptom}, and was stopped"))
             if clock.read() > seconds:
                 raise WorkerOverranError(self._give_up(process, "took too long"))
-            if watch and (written := watchdog.written_at(progress)) not in (0, seen):
+            written = watchdog.written_at(progress) if watch else 0
+            if watch and written not in (0, seen):
                 seen = written
                 watch(Progress.read(progress))
             yield

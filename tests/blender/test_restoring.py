@@ -26,7 +26,9 @@ class Rounds:
         self.workspace, self.chain = Workspace("run", folder), []
 
     def play(self, *commands):
-        transaction = history.draft(len(self.chain) + 1, "build", Transaction(commands=commands).commands)
+        transaction = history.named_transaction(
+            len(self.chain) + 1, "build", Transaction(commands=commands).commands
+        )
         assert not execution.apply(bpy.context.scene, transaction, self.workspace).error
         history.store(bpy.context.scene, transaction, self.workspace)
         self.chain.append(transaction.request_id)

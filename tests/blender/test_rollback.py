@@ -121,7 +121,7 @@ def test_rewinding_committed_transactions_restores_each_earlier_scene(tmp_path, 
 def test_a_stored_transaction_replays_to_the_same_scene(tmp_path, commands, scope):
     good = Transaction(commands=workable(commands, tmp_path, scope)).commands
     scene, workspace = fresh(tmp_path), Workspace("run", tmp_path, Scope(**scope))
-    transaction = history.draft(1, "build", good)
+    transaction = history.named_transaction(1, "build", good)
     assert not execution.apply(scene, transaction, workspace).error
     history.store(scene, transaction, workspace)
     built = fingerprint()

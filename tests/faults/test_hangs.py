@@ -42,7 +42,7 @@ def watched(clock, tmp_path):
         def after(seconds, step=1):
             for _ in range(math.ceil(seconds / step)):
                 clock.now += step
-                if complaint := guard.complaint():
+                if complaint := guard.symptom():
                     return complaint
             return None
 

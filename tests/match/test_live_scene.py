@@ -12,7 +12,7 @@ from design_loop.pipeline.match import props
 from design_loop.pipeline.match.start import start_match
 from design_loop.pipeline.runtime import launch
 from design_loop.pipeline.runtime.context import RunOptions
-from design_loop.pipeline.runtime.tasks import ready
+from design_loop.pipeline.runtime.tasks import completed
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.commands import Import
 from design_loop.schemas.state import Limits, MatchOptions
@@ -214,7 +214,7 @@ def test_a_prop_is_converted_by_the_worker_and_only_appended_here(service, start
     driver = start()
     write_glb(driver.run.folder / "prop.glb")
     prop = Import(name="Prop", file="prop.glb")
-    monkeypatch.setattr(props, "delivered", lambda run, build: ready([prop]))
+    monkeypatch.setattr(props, "with_meshes", lambda run, build: completed([prop]))
     monkeypatch.setattr(glb, "imported", None)
     driver.finish()
     assert len(bpy.data.objects["Prop"].children[0].data.polygons) == 1

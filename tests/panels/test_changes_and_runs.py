@@ -26,7 +26,9 @@ def played(root, *rounds):
     state.target, state.rounds = Target(sha256="0", width=32, height=24), [Round(number=0, mode="start")]
     workspace = Workspace(state.id, path)
     for number, commands in enumerate(rounds, 1):
-        draft = history.draft(number, "build", Transaction.model_validate({"commands": commands}).commands)
+        draft = history.named_transaction(
+            number, "build", Transaction.model_validate({"commands": commands}).commands
+        )
         assert execution.apply(scene, draft, workspace).error is None
         history.store(scene, draft, workspace)
         state.rounds.append(

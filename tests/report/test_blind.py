@@ -7,7 +7,7 @@ import signal
 import socket
 
 import pytest
-from design_loop.pipeline.report.blind import Deck, Entry
+from design_loop.pipeline.report.blind import RatedImage, RatingSession
 from PIL import Image
 from support.rater import Rater
 from support.runs import stored_run
@@ -137,8 +137,8 @@ def test_the_server_keeps_the_key_refuses_strangers_and_locks_for_good(tmp_path,
 
 def test_order_and_ids_are_drawn_afresh():
     def deal():
-        entries = [Entry("agent", str(n), Image.new("RGB", (8, 8), (8 * n,) * 3)) for n in range(24)]
-        images = Deck(entries, 1, lambda _: []).images
+        entries = [RatedImage("agent", str(n), Image.new("RGB", (8, 8), (8 * n,) * 3)) for n in range(24)]
+        images = RatingSession(entries, 1, lambda _: []).images
         return set(images), [Image.open(io.BytesIO(data)).getpixel((0, 0)) for data in images.values()]
 
     (ids, order), (other_ids, other_order) = deal(), deal()

@@ -138,9 +138,9 @@ def test_the_page_stands_alone_and_wipes_between_the_target_and_any_round(tmp_pa
 @pytest.mark.parametrize(
     ("state", "likeness", "tone"),
     [
-        ({"provider": "none", "exit_reason": "converged"}, "good match", "good"),
+        ({"provider": "none", "exit_reason": "converged", "rounds": [{}, {"quality": {"level": "good"}}]}, "good match", "good"),
         ({"provider": "none", "exit_reason": "converged", "result": 0}, "not judged", "neutral"),
-        ({"provider": "none", "exit_reason": "partial_match"}, "partial match", "warn"),
+        ({"provider": "none", "exit_reason": "partial_match", "rounds": [{}, {"quality": {"level": "partial"}}]}, "partial match", "warn"),
         ({"provider": "none", "exit_reason": "target_differs", "status": "unmatched", "result": 0}, "target differs", "bad"),
         ({"provider": "none", "exit_reason": "time_limit"}, "not judged", "neutral"),
         ({"provider": "none", "exit_reason": "one_round", "job": "asset"}, "not judged", "neutral"),

@@ -13,7 +13,7 @@ from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
 from design_loop.pipeline.asset.review import editing, refit
 from design_loop.pipeline.asset.review.corners import CornerPicker
 from design_loop.pipeline.runtime.render_jobs import WorkerScene
-from design_loop.pipeline.runtime.tasks import ready
+from design_loop.pipeline.runtime.tasks import completed
 from design_loop.pipeline.vision.cameras import Pinhole
 from design_loop.schemas.assembly import View
 from design_loop.schemas.parts import Parts
@@ -60,7 +60,7 @@ def waiting(tmp_path):
     workflow.propose(tmp_path, template("refrigerator"), None)
     refit.postpone(tmp_path)
     state = State(id="0" * 12, job="asset", provider="none", target=Target(sha256="", width=768, height=1024))
-    worker = SimpleNamespace(run=lambda job, _: ready(worker_jobs.handle(job, WorkerScene(), print)))
+    worker = SimpleNamespace(run=lambda job, _: completed(worker_jobs.handle(job, WorkerScene(), print)))
     window = SimpleNamespace(window=True)
     return SimpleNamespace(folder=tmp_path, state=state, options=window, renderer=worker, announce=print)
 

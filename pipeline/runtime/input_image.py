@@ -12,22 +12,23 @@ from .folder import TARGET
 FOLDER = ".incoming"
 
 
-def keep(image: Path, folder: Path) -> None:
+def copy_in(image: Path, folder: Path) -> None:
     (folder / FOLDER).mkdir()
     shutil.copyfile(image, folder / FOLDER / image.name)
 
 
-def waiting(run: Run) -> Path | None:
+def pending(run: Run) -> Path | None:
+    """The copied file, until it has been converted into the run's `target.png`."""
     return None if run.state.target else next((run.folder / FOLDER).glob("*"), None)
 
 
-def done(run: Run, target: Target) -> None:
+def accept(run: Run, target: Target) -> None:
     run.state.target = target
     run.save()
 
 
 def verify(run: Run) -> None:
-    """A run keeps its image, and not the original's metadata."""
+    """Delete the original, with its metadata, and check that the converted image has not changed."""
     shutil.rmtree(run.folder / FOLDER, ignore_errors=True)
     if run.state.target and file_hash(run.folder / TARGET) != run.state.target.sha256:
         raise LoopError(f"{run.folder / TARGET} has changed; a run keeps its image, so start a new one.")
