@@ -23,8 +23,8 @@ PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
 WINDOWS_PYTHON = "DESIGN_LOOP_WINDOWS_PYTHON"
 # Slow tests of things that do not depend on the module's version.
 RUN_ONCE = (
-    "extension", "batch", "faults", "report", "stored/test_replays.py", "match/test_providers.py",
-    "match/test_gates.py",
+    "extension", "batch", "runtime/faults", "report", "stored/test_replays.py", "match/test_providers.py",
+    "runtime/test_specs.py",
 )  # fmt: skip
 
 

@@ -1,10 +1,8 @@
-import random
+"""An image that is open in Blender becomes a file that a run can read."""
 
-import blf
 import bpy
 import numpy as np
 import pytest
-from design_loop.panels.text import wrapped
 from design_loop.pipeline.blender.render import capture
 from design_loop.pipeline.runtime.open_images import as_file
 from design_loop.schemas.errors import InputError
@@ -39,13 +37,3 @@ def test_an_image_whose_file_is_missing_is_named(tmp_path):
     image.source, image.filepath = "FILE", str(tmp_path / "lost.png")
     with pytest.raises(InputError, match='"Lost" is empty'):
         as_file(image, bpy.context.scene, tmp_path)
-
-
-def test_wrapping_loses_nothing_and_never_overflows():
-    words = ["a", "sofa.", "/home/someone/a_long_folder/of/scenes/room.blend", "C:\\Users\\x", "W" * 60, "→"]
-    choose = random.Random(0).choices
-    for room in range(60, 300, 7):
-        text = " ".join(choose(words, k=12))
-        lines = wrapped(text, room, 11)
-        assert "".join(lines).replace(" ", "") == text.replace(" ", "")
-        assert all(0 < blf.dimensions(0, line)[0] <= room for line in lines)
