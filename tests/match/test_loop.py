@@ -125,7 +125,7 @@ def test_a_round_whose_fit_meets_the_time_limit_is_still_judged(project, service
 
     monkeypatch.setattr(Run, "seconds_left", property(seconds_left))
     service.script += [verdict(4), lift(0.48), verdict(7)]
-    result = project.match(*PRO, *online)
+    result = project.match("--max-minutes", 60, *PRO, *online)
     assert (ending(result), result["result_round"]) == ((0, "done", "time_limit"), 1)
     assert [r["score"] for r in result["rounds"]] == [4, 7]
 
