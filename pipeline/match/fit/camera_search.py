@@ -16,13 +16,17 @@ from .unknowns import Term, Unknowns, focus_of, restricted, without
 # same framing. Unlike position and rotation, these each change the image in their own way.
 SPREAD = np.array([0.2, 0.15, 0.2, 0.2, 0.015, 0.18, 0.15])
 APART = np.array([0.14, 0.1, 0.08, 0.08, 1, 0.12, 0.4])
+# The render's points on edges, the cameras tried, and the peaks kept.
+TEMPLATE_POINTS, CAMERAS, PEAKS = 320, 4500, 3
+# The share of a zoom that the lens takes. The rest is a step forward.
+LENS_SHARE = 0.3
 
 
 def viewpoints(
     unknowns: Unknowns, x: Array, frame: Frame, drawing: Drawing, outlines: Outlines
 ) -> list[tuple[float, Array]]:
     """States with other cameras, each with how much better its outlines match."""
-    template = drawing.template(None, 320)
+    template = drawing.template(None, TEMPLATE_POINTS)
     if template is None:
         return []
     # The light may be wrong too, so colours are compared about each image's mean.
@@ -38,7 +42,7 @@ def viewpoints(
         colors = outlines.color_score(template, matrices, stage)
         return outlines.edge_score(template, matrices, stage) + 0.5 * colors
 
-    scores, moves = zip(*search(score, SPREAD, APART, 4500, 3), strict=True)
+    scores, moves = zip(*search(score, SPREAD, APART, CAMERAS, PEAKS), strict=True)
     found = restricted(x, _moved(unknowns, head, frame, subject, np.array(moves)), terms)
     gains = np.array(scores) - score(np.zeros((1, len(SPREAD))), -1)
     return list(zip(gains, found.clip(unknowns.low, unknowns.high), strict=True))
@@ -60,7 +64,7 @@ def _moved(unknowns: Unknowns, x: Array, frame: Frame, subject: Array, moves: Ar
     lens_zoom = np.zeros_like(zoom)
     for term in terms:
         if isinstance(term.chart, ScalarParameter) and "shift" not in term.aspect:
-            lens_zoom = zoom if orthographic else dolly + 0.3 * zoom
+            lens_zoom = zoom if orthographic else dolly + LENS_SHARE * zoom
             states[:, term.index[0]] += lens_zoom * (-1 if orthographic else 1) / term.chart.unit
     if terms[0].subject in unknowns.poses:
         pose, span = unknowns.poses[terms[0].subject]

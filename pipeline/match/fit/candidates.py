@@ -10,6 +10,16 @@ from .descent import LEAST_PRICE
 from .objective import Look, Objective
 from .unknowns import Term
 
+# A pixel counts as wrong above the first multiple of its noise, and as a spot above the second.
+WRONG, SPOT = 1.5, 5
+# An error is divided by its area to this power: between the sum, which favours floors, and the mean.
+AREA_POWER = 0.7
+# Each earlier try multiplies a candidate's score by this.
+REVISIT = 0.4
+# In linear light. Highlights above this do not make a light count as brighter.
+HIGHLIGHT = 4
+MOST_COLORS = 20
+
 
 class Suspects:
     def __init__(self, objective: Objective) -> None:
@@ -20,12 +30,12 @@ class Suspects:
         self, look: Look, labels: Array, ids: dict[str, tuple[int, ...]], most: int, purpose: str
     ) -> list[str]:
         """By the error above noise on and near each one. Those already tried make way for others."""
-        excess = np.maximum(blur(look.costs, 1.0) - 1.5 * self._objective.noise(look), 0)
+        excess = np.maximum(blur(look.costs, 1.0) - WRONG * self._objective.noise(look), 0)
         count = max([labels.max(), *(max(numbers, default=0) for numbers in ids.values())]) + 1
         errors = np.bincount(labels.ravel(), nearest(excess, size_of(labels)).ravel(), count) / labels.size
         areas = np.bincount(labels.ravel(), minlength=count) + 1e-9
         scores = {
-            name: error / areas[list(numbers)].sum() ** 0.7 * 0.4 ** self._visits[purpose, name]
+            name: error / areas[list(numbers)].sum() ** AREA_POWER * REVISIT ** self._visits[purpose, name]
             for name, numbers in ids.items()
             if (error := errors[list(numbers)].sum()) > LEAST_PRICE
         }
@@ -36,7 +46,7 @@ class Suspects:
 
     def spotted(self, look: Look) -> bool:
         """Whether some place is far above its own noise. One small prop hardly moves the image's mean."""
-        return np.maximum(blur(look.costs, 1.0) - 5 * self._objective.noise(look), 0).mean() > 2 * LEAST_PRICE
+        return np.maximum(blur(look.costs, 1.0) - SPOT * self._objective.noise(look), 0).mean() > 2 * LEAST_PRICE
 
     def solids(self, look: Look, most: int, purpose: str) -> list[str]:
         changeable = dict.fromkeys(term.subject for term in self._unknowns.having("placement", "shape"))
@@ -52,13 +62,13 @@ class Suspects:
 
     def lights(self, look: Look, most: int) -> list[str]:
         """The brightest."""
-        shares = {name: float(np.minimum(image, 4).mean()) for name, image in look.frame.lamps.items()}
+        shares = {name: float(np.minimum(image, HIGHLIGHT).mean()) for name, image in look.frame.lamps.items()}
         names = dict.fromkeys(term.subject for term in self._unknowns.having("light"))
         return sorted(names, key=lambda name: -shares.get(name, 0))[:most]
 
     def tones(self, look: Look) -> list[Term]:
         """The terms that need no renders: all lamps, and the colours that are suspect or already changed."""
-        names = set(self.materials(look, 20))
+        names = set(self.materials(look, MOST_COLORS))
         colors = [t for t in self._unknowns.having("albedo") if t.subject in names or look.x[t.index].any()]
         return self._unknowns.having("lamp", "exposure") + colors
 

@@ -5,7 +5,7 @@ import numpy as np
 from ...geometry.arrays import Array
 from ...vision.imaging import blur, nearest, resize, size_of
 from .camera_search import with_lens_undone
-from .candidates import Suspects
+from .candidates import MOST_COLORS, Suspects
 from .descent import Descent, misfit, price
 from .objective import COARSE, MEDIUM, Look, Objective
 from .proposals import Jumps
@@ -41,6 +41,20 @@ DISTINCT = 0.05
 DARKEST = 0.02
 # The share of the image that a solid must cover for its outline to be judged.
 JUDGED_SHARE = 0.002
+# So many changes are tested by a render each, and must gain this share of their penalty to stay.
+MOST_PRUNED, KEPT_SHARE = 30, 0.3
+# The shares of a move that are tried in turn, until nothing floats, sinks or intersects.
+SHORTENINGS = (0.97, 0.92, 0.8, 0.5, 0.0)
+# Gauss-Newton steps: with the old lens, and for the colours of a target with other geometry.
+LENS_STEPS, COLOR_STEPS = 4, 5
+# The ring around a solid: where its blurred coverage passes the first value, and its own is below the second.
+RING_OUTER, RING_INNER = 0.03, 0.05
+# A pixel's distance from the background is this quantile of its distances from so many pixels of the ring.
+RING_QUANTILE, RING_SAMPLES = 0.4, 64
+# The share of a solid that must differ from the ring for something to be there in the target.
+PRESENT_SHARE = 0.15
+# The coverage above which a pixel is touched by a solid.
+TOUCHED = 0.01
 
 
 def _footprint(one: Look, other: Look) -> Array:
@@ -55,11 +69,11 @@ def is_piece(stage: Stage, ids: tuple[int, ...]) -> bool:
 def pruned(objective: Objective, look: Look, terms: list[Term]) -> Array:
     """Undo each of these changes that a render shows to be worth less than its price."""
     doubtful = [term for term in terms if term.role not in TONE_ROLES and look.x[term.index].any()]
-    for term in sorted(doubtful, key=lambda term: -term.penalty_weight)[:30]:
+    for term in sorted(doubtful, key=lambda term: -term.penalty_weight)[:MOST_PRUNED]:
         trial = objective.look(without(look.x, [term]), look.level)
         footprint = _footprint(trial, look)
         proof = 0 if term.requested else PROOF.get(term.aspect, PROOF.get(term.role, 0))
-        bar = 0.3 * price(objective, look, term, footprint) + proof * misfit(objective, look, footprint)
+        bar = KEPT_SHARE * price(objective, look, term, footprint) + proof * misfit(objective, look, footprint)
         if trial.cost - look.cost < bar:
             look = trial
     return look.x
@@ -76,7 +90,7 @@ class Review:
 
     def seated_colors(self, look: Look) -> list[Term]:
         """The colours of the suspect solids whose outlines are in the target."""
-        suspect = set(self._suspects.materials(look, 20))
+        suspect = set(self._suspects.materials(look, MOST_COLORS))
         numbers = [self._stage.material_ids[name] for name in suspect]
         shown = set(np.unique(look.frame.objects[np.isin(look.frame.materials, numbers)]).tolist())
         seated = [name for name, score in self.seats(look.x).items() if score > SEATED]
@@ -100,13 +114,12 @@ class Review:
     def plausible(self, x: Array) -> Array:
         """Take back as much of a solid's change as makes it float, sink or intersect."""
         unknowns, wanted, x = self._unknowns, x, x.copy()
-        shares = (0.97, 0.92, 0.8, 0.5, 0.0)
         attempts: dict[str, int] = {}
         while offenders := self._stage.implausible(unknowns.values(x)):
             for name in offenders:
                 attempts[name] = attempts.get(name, -1) + 1
                 for term in unknowns.having("placement", "shape", subject=name):
-                    x[term.index] = wanted[term.index] * shares[attempts[name]]
+                    x[term.index] = wanted[term.index] * SHORTENINGS[attempts[name]]
         return x
 
     def pruned(self, x: Array) -> Array:
@@ -145,7 +158,7 @@ class Review:
         look = objective.look(x, MEDIUM)
         terms = self._unknowns.having("camera") + [t for t in active if t.role in (*TONE_ROLES, "placement")]
         trial = objective.look(with_lens_undone(self._unknowns, x, look.frame, lens), MEDIUM)
-        trial = Descent(objective, [term for term in terms if term is not lens]).run(trial, 4)
+        trial = Descent(objective, [term for term in terms if term is not lens]).run(trial, LENS_STEPS)
         return trial.x if trial.cost < (1 + LENS_PROOF) * look.cost else x
 
     def unfounded(self, look: Look) -> list[Term]:
@@ -195,7 +208,7 @@ class Review:
         self._unknowns.keep_colors_above(DARKEST)
         # The coarse loss lets no region be given up for the sake of the others.
         look = objective.look(np.maximum(look.x, self._unknowns.low), COARSE)
-        look = Descent(objective, tones).run(look, 5)
+        look = Descent(objective, tones).run(look, COLOR_STEPS)
         return self._true_colors(objective.look(look.x, MEDIUM), tones)
 
     def _true_colors(self, look: Look, tones: list[Term]) -> Array:
@@ -213,18 +226,18 @@ class Review:
             if name in self._unknowns.backdrops or shown.isdisjoint(thing.ids):
                 continue
             cover = resize(np.isin(look.frame.objects, thing.ids), size)
-            inside, ring = cover > 0.5, (blur(cover, 2.0) > 0.03) & (cover < 0.05)
+            inside, ring = cover > 0.5, (blur(cover, 2.0) > RING_OUTER) & (cover < RING_INNER)
             if not inside.any() or not ring.any() or look.squares[inside].mean() < ILL_FITTING**2:
                 continue
             around = look.target.display[ring]
-            around = around[:: 1 + len(around) // 64]
+            around = around[:: 1 + len(around) // RING_SAMPLES]
             distance = np.quantile(
-                ((look.target.display[inside][:, None] - around) ** 2).mean(axis=-1), 0.4, axis=1
+                ((look.target.display[inside][:, None] - around) ** 2).mean(axis=-1), RING_QUANTILE, axis=1
             )
-            distinct = distance**2 / (distance**2 + DISTINCT**4)
+            distinct = distance**2 / (distance**2 + (DISTINCT**2) ** 2)
             colors = [term for term in self._suspects.colors_of(look, name) if term in tones]
-            if distinct.mean() > 0.15:
-                attention[cover > 0.01] = 0
+            if distinct.mean() > PRESENT_SHARE:
+                attention[cover > TOUCHED] = 0
                 attention[inside] = distinct
                 terms += colors
             elif np.abs(look.display[ring] - look.display[inside].mean(axis=0)).mean() < DISTINCT:

@@ -12,6 +12,8 @@ from .protocol import Box, Frame, Shot
 from .unknowns import SOLID_ROLES, Term, Unknowns
 
 MOST_CLOSE_UPS = 10
+# Levels give their widths for a 4:3 image.
+HEIGHT_PER_WIDTH = 0.75
 # A close-up has about this many pixels, unless the target has fewer there.
 PIXELS = 2600
 # Larger shares of the image are seen better in the whole, with their shadows.
@@ -20,6 +22,14 @@ LARGEST_SHARE = 0.045
 STUCK = 2
 # By the number of a term's coordinates.
 LEAPS = {1: np.array([[-0.6], [-0.3], [0.3], [0.6]]), 2: ring(8, 0.5)}
+# The steps of finite differences on a close-up's two levels, and the Gauss-Newton steps on each.
+NEAR_STEP, NEAREST_STEP = 0.35, 0.15
+NEAR_STEPS, NEAREST_STEPS = 5, 4
+# A box grows by a share of its size, more for a solid because of its shadow, and by one of the image's.
+SOLID_MARGIN, MATERIAL_MARGIN, LEAST_MARGIN = 0.35, 0.05, 0.01
+MOST_TERMS = 12
+# A leap is kept if it leaves less than this share of the cost above the noise.
+LEAP_GAIN = 0.6
 
 
 class CloseUp(Objective):
@@ -33,10 +43,10 @@ class CloseUp(Objective):
         self._box = np.concatenate([np.floor(corners[0]), np.ceil(corners[1])]).astype(int)
         super().__init__(whole.stage, whole.picture.part(tuple(self._size), tuple(self._box)), whole.stop)
         self.unknowns = whole.unknowns
-        width = round(np.sqrt(np.prod(self._box[2:] - self._box[:2]) / 0.75))
+        width = round(np.sqrt(np.prod(self._box[2:] - self._box[:2]) / HEIGHT_PER_WIDTH))
         self.levels = (
-            Level(width, 2 / width, width // 2, 0.35, width),
-            Level(2 * width, 1 / width, width, 0.15, width),
+            Level(width, 2 / width, width // 2, NEAR_STEP, width),
+            Level(2 * width, 1 / width, width, NEAREST_STEP, width),
         )
 
     def render(self, x: Array, shot: Shot) -> Frame:
@@ -64,9 +74,9 @@ def close_ups(objective: Objective, look: Look, changed: list[Term]) -> list[tup
         else:
             mask = frame.materials == stage.material_ids[name]
             terms = unknowns.having("albedo", "material", subject=name)
-        box = surroundings(mask, 0.35 if solid else 0.05, 0.01)
+        box = surroundings(mask, SOLID_MARGIN if solid else MATERIAL_MARGIN, LEAST_MARGIN)
         if np.prod(box[2:] - box[:2]) < LARGEST_SHARE:
-            found.append((box, [term for term in terms if term.penalty_weight <= 2 or term in changed][:12]))
+            found.append((box, [term for term in terms if term.penalty_weight <= 2 or term in changed][:MOST_TERMS]))
     return found[:MOST_CLOSE_UPS]
 
 
@@ -75,8 +85,8 @@ def refined(objective: Objective, x: Array, box: Array, terms: list[Term]) -> Ar
     near, nearest = view.levels
 
     def settled(start: Array) -> Look:
-        look = Descent(view, terms).run(view.look(start, near), 5)
-        return Descent(view, terms).run(view.look(look.x, nearest), 4)
+        look = Descent(view, terms).run(view.look(start, near), NEAR_STEPS)
+        return Descent(view, terms).run(view.look(look.x, nearest), NEAREST_STEPS)
 
     look = settled(x)
     for _ in range(2):
@@ -84,7 +94,7 @@ def refined(objective: Objective, x: Array, box: Array, terms: list[Term]) -> Ar
         if look.cost < STUCK * noise or not starts:
             break
         other = settled(min(starts, key=lambda start: view.look(start, near).cost))
-        if other.cost - noise > 0.6 * (look.cost - noise):
+        if other.cost - noise > LEAP_GAIN * (look.cost - noise):
             break
         look = other
     return pruned(view, look, [term for term in terms if not x[term.index].any()])

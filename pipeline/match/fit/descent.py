@@ -12,7 +12,7 @@ from .parameters import ScalarParameter
 from .stepwise_regression import Quadratic, solve
 from .unknowns import TONE_ROLES, Term
 
-# A term's price has three parts: this many times what it would gain from noise alone,
+# A term's penalty has three parts: this many times what it would gain from noise alone,
 NOISE_PRICE = 3
 # this share of the error in the place where it shows,
 LOCAL_PRICE = 0.01
@@ -21,6 +21,23 @@ LEAST_PRICE = 1.5e-7
 # What an ordinary change costs, as a share of the misfit where it shows.
 PRIORS = {"camera": 0.04, "lamp": 0.002, "exposure": 0.004, "light": 0.005, "position": 0.003}
 PRIOR = 0.02
+# The share of a term's price that also pulls it back, so that no direction is left undetermined.
+RIDGE = 0.15
+# In normalised coordinates for the camera, and in probe steps for rendered terms.
+CAMERA_TRUST, PROBE_TRUST = 0.8, 3.5
+# Single precision leaves the Hessian slightly indefinite, so its diagonal grows by this share.
+DAMPING = 1e-5
+# A prediction may step farther than a real step: the trust region is divided by this.
+PREDICTION_CAUTION = 0.4
+# Descent ends when a step gains less than this share of the cost above most of the noise.
+LEAST_GAIN, NOISE_SHARE = 0.03, 0.9
+# The shares of a failed step that are tried again. Terms below `SMALL` may be dropped even by these.
+HALF_STEP, SHORT_STEP, SMALL = 0.45, 0.15, 0.1
+# A step is not tried if it is expected to gain less than the cheapest term's price over this.
+WORTHWHILE_DIVISOR = 3
+# Ratios of the real gain to the expected: below the first a step has failed, above the second a retry is
+# good enough, and above the third a longer step is tried, which goes this much farther.
+FAILED, ACCEPTED, EXCEEDED, EXTRAPOLATION = 0.3, 0.15, 1.25, 0.8
 
 
 def misfit(objective: Objective, look: Look, footprint: Array) -> float:
@@ -31,7 +48,7 @@ def misfit(objective: Objective, look: Look, footprint: Array) -> float:
 
 
 def price(objective: Objective, look: Look, term: Term, footprint: Array) -> float:
-    """What a term must gain."""
+    """The sparsity penalty: what a term must take off the cost to change at all."""
     noise = footprint.ravel() @ objective.noise(look).ravel() / (footprint.sum() + 1e-30)
     chance = len(term.index) * noise * look.target.correlation
     return term.penalty_weight * (
@@ -46,11 +63,11 @@ def _prior(objective: Objective, look: Look, term: Term, footprint: Array) -> fl
 
 
 def _trust(term: Term, look: Look) -> float:
-    """How far a derivative holds."""
+    """The radius of the trust region: how far a derivative holds."""
     if term.role in TONE_ROLES:
         assert isinstance(term.chart, ScalarParameter)
         return 1 / term.chart.unit
-    return 0.8 if term.role == "camera" else 3.5 * term.step * look.level.step
+    return CAMERA_TRUST if term.role == "camera" else PROBE_TRUST * term.step * look.level.step
 
 
 class Descent:
@@ -80,9 +97,8 @@ class Descent:
         rows = (columns * root).reshape(len(columns), -1)
         gradient = rows @ (look.residual.reshape(-1, 3) * root).ravel()
         hessian = (rows @ rows.T).astype(float)
-        # Single precision leaves the products slightly indefinite.
-        hessian += np.diag(1e-5 * np.diag(hessian))
-        prior = np.repeat(0.15 * prices + priors, [len(group) for group in groups])
+        hessian += np.diag(DAMPING * np.diag(hessian))
+        prior = np.repeat(RIDGE * prices + priors, [len(group) for group in groups])
         return Quadratic(hessian, gradient.astype(float), look.x[self._index], prior, groups, prices)
 
     def propose(self, look: Look, model: Quadratic, caution: float = 1) -> Array:
@@ -100,7 +116,7 @@ class Descent:
             return look.cost
         columns = self._jacobian.columns(look, self._terms)
         model = self._model(look, columns)
-        z = self.propose(look, model, 0.4)[self._index]
+        z = self.propose(look, model, PREDICTION_CAUTION)[self._index]
         residual = look.residual.reshape(-1, 3) - np.tensordot((z - model.x).astype(np.float32), columns, 1)
         return float(look.level.loss((residual**2).mean(axis=-1))[0].mean()) + model.penalty(z)
 
@@ -111,7 +127,7 @@ class Descent:
                 break
             gain, look = look.cost - better.cost, better
             keep(look)
-            if number and gain < 0.03 * (look.cost - 0.9 * self._objective.noise(look).mean()):
+            if number and gain < LEAST_GAIN * (look.cost - NOISE_SHARE * self._objective.noise(look).mean()):
                 break
             # What needs renders and was not chosen at the first sight of it waits for the next survey.
             self._use(
@@ -130,9 +146,9 @@ class Descent:
     def _retries(self, look: Look, trial: Look) -> Iterator[Array]:
         x = self._without_harm(look, trial)
         # A short step may not drop a term, since that is a long step for the term.
-        yield np.where((x == 0) & (np.abs(look.x) < 0.1), 0, 0.55 * look.x + 0.45 * x)
+        yield np.where((x == 0) & (np.abs(look.x) < SMALL), 0, (1 - HALF_STEP) * look.x + HALF_STEP * x)
         yield x
-        yield 0.85 * look.x + 0.15 * x
+        yield (1 - SHORT_STEP) * look.x + SHORT_STEP * x
         tones = [term for term in self._terms if term.role in TONE_ROLES]
         if 0 < len(tones) < len(self._terms):
             descent = Descent(self._objective, tones)
@@ -163,21 +179,21 @@ class Descent:
         x = self.propose(look, model)
         z = x[self._index]
         expected = model.gain(z) + model.penalty(model.x) - model.penalty(z)
-        if expected < model.prices.min() / 3:
+        if expected < model.prices.min() / WORTHWHILE_DIVISOR:
             return None
         trial = objective.look(x, look.level)
-        if total(look) - total(trial) < 0.3 * expected:
+        if total(look) - total(trial) < FAILED * expected:
             # One wrong derivative can spoil a whole step, so try its parts and shorter ones.
             for retry in self._retries(look, trial):
                 if not np.array_equal(retry, x) and not np.array_equal(retry, look.x):
                     trial = min(trial, objective.look(retry, look.level), key=total)
                 # Steps at the level of the noise are not worth many renders.
-                if total(look) - total(trial) > 0.15 * expected or expected < 0.03 * look.cost:
+                if total(look) - total(trial) > ACCEPTED * expected or expected < LEAST_GAIN * look.cost:
                     break
             return trial if total(trial) < total(look) else None
-        if total(look) - total(trial) > 1.25 * expected:
+        if total(look) - total(trial) > EXCEEDED * expected:
             # Noise in the derivatives and the robust loss both make steps too short.
-            farther = np.where(x == 0, 0, x + 0.8 * (x - look.x)).clip(
+            farther = np.where(x == 0, 0, x + EXTRAPOLATION * (x - look.x)).clip(
                 objective.unknowns.low, objective.unknowns.high
             )
             return min(trial, objective.look(farther, look.level), key=total)

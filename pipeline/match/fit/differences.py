@@ -15,6 +15,16 @@ CROPS = 4
 CROP_SIDE = 256
 # A difference of this size is drawn at full strength.
 FULL_SCALE = 0.3
+# The blur of the difference picture, in pixels, and how brightly the target shows through it.
+HEAT_SIGMA, BACKDROP = 0.7, 0.2
+# A crop is this fraction of the long side, and is placed on a grid with so many cells to its own side.
+CROP_FRACTION, CELLS = 4, 6
+# In cells: how near two crops may be.
+CROPS_APART = 4
+# A region is worth a crop above this share of the worst one's error, and this mean squared error.
+CROP_SHARE, CROP_ERROR = 0.05, 1e-5
+# In pixels: between crops, for a label, and around its text.
+GAP, LABEL_HEIGHT, INSET = 4, 18, 3
 
 
 @dataclass(frozen=True)
@@ -70,37 +80,37 @@ class Differences:
 
     def picture(self) -> Image.Image:
         """Red where the screenshot is too bright, blue where too dark, green where only the hue is off."""
-        difference = blur(self._shot - self._target, 0.7)
+        difference = blur(self._shot - self._target, HEAT_SIGMA)
         brightness = difference.mean(axis=-1)
         heat = np.dstack([brightness, np.ptp(difference, axis=-1) / 2, -brightness]).clip(0) / FULL_SCALE
-        backdrop = 0.2 * self._target.mean(axis=-1, keepdims=True)
+        backdrop = BACKDROP * self._target.mean(axis=-1, keepdims=True)
         return Image.fromarray(((backdrop + heat).clip(0, 1) * 255).astype(np.uint8))
 
     def crops(self) -> list[Crop]:
         """The worst regions, apart from each other."""
         width, height = self._pair[0].size
-        side = max(1, min(width, height, max(width, height) // 4))
-        cells = max(1, round(6 * width / side)), max(1, round(6 * height / side))
+        side = max(1, min(width, height, max(width, height) // CROP_FRACTION))
+        cells = max(1, round(CELLS * width / side)), max(1, round(CELLS * height / side))
         errors = blur(resize(self._squares, cells), 1.0)
         objects, crops = nearest(self._objects, cells), list[Crop]()
-        least = max(0.05 * errors.max(), 1e-5)
+        least = max(CROP_SHARE * errors.max(), CROP_ERROR)
         while len(crops) < CROPS and errors.max() > least:
             row, column = (int(place) for place in np.unravel_index(errors.argmax(), errors.shape))
             center = (np.array([column, row]) + 0.5) / size_of(errors) * (width, height)
             left, top = np.clip(center - side / 2, 0, (width - side, height - side)).astype(int).tolist()
             crops.append(Crop((left, top, left + side, top + side), self._names[objects[row, column]]))
-            errors[max(0, row - 4) : row + 5, max(0, column - 4) : column + 5] = 0
+            errors[max(0, row - CROPS_APART) : row + CROPS_APART + 1, max(0, column - CROPS_APART) : column + CROPS_APART + 1] = 0
         return crops
 
     def sheet(self, crops: list[Crop]) -> Image.Image:
         """One column for each crop: the target above the screenshot."""
-        pitch, strip = CROP_SIDE + 4, 18
-        sheet = Image.new("RGB", (pitch * len(crops) - 4, 2 * (CROP_SIDE + strip)))
+        pitch, strip = CROP_SIDE + GAP, LABEL_HEIGHT
+        sheet = Image.new("RGB", (pitch * len(crops) - GAP, 2 * (CROP_SIDE + strip)))
         draw = ImageDraw.Draw(sheet)
         for column, crop in enumerate(crops):
             for row, (label, image) in enumerate(zip(("target", "screenshot"), self._pair, strict=True)):
                 left, top = column * pitch, row * (CROP_SIDE + strip)
                 zoomed = image.resize((CROP_SIDE, CROP_SIDE), Image.Resampling.BICUBIC, crop.box)
                 sheet.paste(zoomed, (left, top + strip))
-                draw.text((left + 3, top + 3), f"{column + 1}: {label}", fill="white")
+                draw.text((left + INSET, top + INSET), f"{column + 1}: {label}", fill="white")
         return sheet

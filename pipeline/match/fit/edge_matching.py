@@ -15,8 +15,30 @@ from .protocol import Frame
 
 # How far an outline may be from its match, in pixels, as the search narrows.
 TOLERANCES = (5.0, 3.2, 2.0, 1.3, 0.9)
+# In display values: a gradient that is mostly noise, and a difference that still leaves colours alike.
 FAINT_EDGE = 0.008
 SIMILAR_COLOR = 0.12
+# In pixels: the blurs before gradients are taken, and the one over which the target's contrast is normalised.
+RENDER_SIGMA, TARGET_SIGMA, NEIGHBOURHOOD = 0.7, 0.6, 4.0
+# Against 1 for albedo: how strongly a change of normal, and one of object, make an edge.
+NORMAL_WEIGHT, OBJECT_WEIGHT = 0.3, 0.6
+# Squared gradients: weaker ones are no edge, and stronger ones count no more.
+WEAKEST, STRONGEST = 0.003, 0.02
+# When an edge's owner is chosen, an object is set back by this share of its depth times its width in the image.
+SETBACK = 0.2
+# How strongly points for colours avoid edges.
+EDGE_AVOIDANCE = 300
+# The edge maps subtract a blur this many times wider, and colours are blurred by this share of the tolerance.
+BAND_RATIO, COLOR_BLUR = 3, 0.4
+# A colour that nothing is like, for points outside the image.
+NO_COLOR = 9
+# The search starts at these multiples of the spread, and loses this score for each squared spread.
+START_SCALES, DISTANCE_PENALTY = [0.3, 1, 1, 1.8], 0.004
+# For each tolerance but the last: the leaders that are kept, and the radius around them, in spreads.
+NARROWING = [(48, 0.3), (32, 0.17), (16, 0.1), (10, 0.05)]
+# Leaders lie this share of `apart` from each other. Their offspring are a third as many as the first points,
+# at least so many each, and scattered over these shares of the radius.
+LEADERS_APART, THINNING, LEAST_OFFSPRING, SCATTER = 0.6, 3, 8, (0.2, 1.2)
 
 
 def _directions(image: Array) -> tuple[Array, Array]:
@@ -41,14 +63,14 @@ class Drawing:
     def __init__(self, frame: Frame, display: Array) -> None:
         self.objects, self.display, self._position = frame.objects, display, frame.position
         palette = np.random.default_rng(0).random((frame.objects.max() + 1, 3), np.float32)
-        flat = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), 0.3 * frame.normal, 0.6 * palette[frame.objects]])
-        strength, direction = _directions(blur(flat, 0.7))
-        self._strength = np.where(strength > 0.003, np.minimum(strength, 0.02), 0)
+        flat = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), NORMAL_WEIGHT * frame.normal, OBJECT_WEIGHT * palette[frame.objects]])
+        strength, direction = _directions(blur(flat, RENDER_SIGMA))
+        self._strength = np.where(strength > WEAKEST, np.minimum(strength, STRONGEST), 0)
         self._direction = direction / (strength + 1e-9)
         # Where a prop meets the floor, the edge is the prop's although the floor is nearer.
         areas = np.bincount(frame.objects.ravel()) / frame.objects.size
         depth = np.linalg.norm(frame.position - frame.camera[:3, 3], axis=-1)
-        front = front_positions(frame.position, frame.camera, 0.2 * depth * np.sqrt(areas)[frame.objects])
+        front = front_positions(frame.position, frame.camera, SETBACK * depth * np.sqrt(areas)[frame.objects])
         self._owner = frame.objects[front]
         self._edge_position = frame.position[front]
         if not frame.projection[3, 3]:
@@ -81,7 +103,7 @@ class Drawing:
             )
 
         edges = pick(self._strength, self._owner, count)
-        surfaces = pick(1 / (1 + 300 * self._strength.astype(float)), self.objects, count // 2)
+        surfaces = pick(1 / (1 + EDGE_AVOIDANCE * self._strength.astype(float)), self.objects, count // 2)
         if not len(edges) or not len(surfaces):
             return None
         return Template(
@@ -98,13 +120,13 @@ class Outlines:
     def __init__(self, image: Array, size: Size) -> None:
         self.size = size
         self.colors = resize(image, size)
-        strength, direction = _directions(blur(self.colors, 0.6))
+        strength, direction = _directions(blur(self.colors, TARGET_SIGMA))
         # Faint edges count nearly as much as strong ones, unless stronger ones are all around.
-        direction = direction / (strength + blur(strength, 4.0) + FAINT_EDGE**2)
+        direction = direction / (strength + blur(strength, NEIGHBOURHOOD) + FAINT_EDGE**2)
         pair = np.dstack([direction.real, direction.imag])
-        maps = [(blur(pair, sigma) - blur(pair, 3 * sigma)) * (1 + sigma) for sigma in TOLERANCES]
+        maps = [(blur(pair, sigma) - blur(pair, BAND_RATIO * sigma)) * (1 + sigma) for sigma in TOLERANCES]
         self._edges = [self._table(edges[..., 0] + 1j * edges[..., 1]) for edges in maps]
-        self._colors = [self._table(blur(self.colors, 0.4 * sigma), 9) for sigma in TOLERANCES]
+        self._colors = [self._table(blur(self.colors, COLOR_BLUR * sigma), NO_COLOR) for sigma in TOLERANCES]
 
     @staticmethod
     def _table(image: Array, outside: float = 0) -> Array:
@@ -151,18 +173,18 @@ def search(
     """The best few peaks that lie `apart`, by resampling around the leaders while the tolerance shrinks."""
     random = np.random.default_rng(0)
     # In units of the spread; a few start much farther out.
-    points = random.normal(size=(count, len(spread))) * random.choice([0.3, 1, 1, 1.8], (count, 1))
+    points = random.normal(size=(count, len(spread))) * random.choice(START_SCALES, (count, 1))
     points[0] = 0
-    for stage, (kept, radius) in enumerate([(48, 0.3), (32, 0.17), (16, 0.1), (10, 0.05), (wanted, 0)]):
-        scores = score(points * spread, stage) - 0.004 * (points**2).sum(axis=1)
+    for stage, (kept, radius) in enumerate([*NARROWING, (wanted, 0)]):
+        scores = score(points * spread, stage) - DISTANCE_PENALTY * (points**2).sum(axis=1)
         order = np.argsort(-scores, kind="stable")
         leaders: list[int] = []
         while len(leaders) < kept and len(order):
             leaders.append(order[0])
             distance = np.linalg.norm((points[order] - points[order[0]]) * spread / apart, axis=1)
-            order = order[distance > (0.6 if radius else 1)]
+            order = order[distance > (LEADERS_APART if radius else 1)]
         if radius:
-            copies = np.repeat(points[leaders], max(8, count // 3 // len(leaders)), axis=0)
-            jitter = random.normal(size=copies.shape) * random.uniform(0.2, 1.2, (len(copies), 1)) * radius
+            copies = np.repeat(points[leaders], max(LEAST_OFFSPRING, count // THINNING // len(leaders)), axis=0)
+            jitter = random.normal(size=copies.shape) * random.uniform(*SCATTER, (len(copies), 1)) * radius
             points = np.vstack([points[leaders], copies + jitter])
     return [(float(scores[leader]), points[leader] * spread) for leader in leaders]

@@ -21,6 +21,18 @@ MAX_ZOOM = 2.2
 MATERIAL_ZOOM = 1.6
 FIRST_MATERIAL_STEP = 0.3
 CHANNELS = np.eye(3, dtype=np.float32)[:, None, None, :]
+# In normalised coordinates: the step for the camera's image motion, and the move that outdates other probes.
+CAMERA_DELTA, CAMERA_MOVED = 0.02, 0.3
+# A rendered derivative holds for this many times its level's step, and at most for one probe step.
+REACH = 3
+# A lamp's channel below this share of its brightest shows nothing.
+DARK_CHANNEL = 0.01
+# Highlights are cut at this many times white, or their gradients would rule the camera.
+HIGHLIGHT = 4
+# A solid's window grows by these shares of its size and the image's, to take in the nearest of its shadow.
+SHADOW_MARGIN, LEAST_MARGIN = 0.35, 0.025
+# This share of the mean brightness is added to each pixel's, so that shadows are not divided by nothing.
+AMBIENT = 0.3
 
 
 def clip_matrices(unknowns: Unknowns, frame: Frame, x: Array, others: Array) -> Array:
@@ -79,7 +91,7 @@ class Jacobian:
         own = self._unknowns.having(term.role, "shape", "placement", subject=term.subject)
         own += [lamp for lamp in self._unknowns.having("lamp", subject=term.subject) if len(lamp.index) == 1]
         return all(moved[other.index].max() < reach * other.step for other in own) and all(
-            moved[other.index].max() < 0.3 for other in self._unknowns.having("camera")
+            moved[other.index].max() < CAMERA_MOVED for other in self._unknowns.having("camera")
         )
 
     def _tone(self, look: Look, term: Term) -> Array:
@@ -93,7 +105,7 @@ class Jacobian:
             if not dial.setting.color:
                 return share[None]
             # A channel at zero shows nothing, so the brightest stands in for it.
-            shown = np.where(value > 0.01 * value.max(), np.arange(3), value.argmax())
+            shown = np.where(value > DARK_CHANNEL * value.max(), np.arange(3), value.argmax())
             return CHANNELS * (share / np.maximum(value, 1e-6))[..., shown] * (value + (dial.floor or 0))
         # Metal and glass tint everything that they show; other surfaces only their diffuse part.
         tinting = max(self._current(look, term.subject, prop) for prop in ("metallic", "transmission"))
@@ -110,7 +122,7 @@ class Jacobian:
 
     def _camera(self, look: Look, terms: list[Term]) -> dict[Term, Array]:
         """The position pass gives each pixel's motion, and the image's gradient the rest."""
-        frame, delta = look.frame, 0.02
+        frame, delta = look.frame, CAMERA_DELTA
         index = np.concatenate([term.index for term in terms])
         states = np.tile(look.x, (len(index) + 1, 1))
         states[np.arange(len(index)), index] += delta
@@ -120,7 +132,7 @@ class Jacobian:
             ((place[-1] - place[:-1]) / delta).reshape(-1, *frame.objects.shape, 1)
             for place in project(matrices, points, size_of(frame.color))
         )
-        down, right = np.gradient(np.minimum(frame.color, 4 * look.target.view.white), axis=(0, 1))
+        down, right = np.gradient(np.minimum(frame.color, HIGHLIGHT * look.target.view.white), axis=(0, 1))
         columns = iter([look.reduced(right * du + down * dv) for du, dv in zip(u, v, strict=True)])
         return {term: np.array([next(columns) for _ in term.index]) for term in terms}
 
@@ -162,8 +174,7 @@ class Jacobian:
     def _probe_solid(self, look: Look, terms: list[Term]) -> None:
         """Shifts, turns and shapes look much alike, and only clean, central differences tell them apart."""
         thing = self._stage.things.get(terms[0].subject)
-        # The margin takes in the nearest part of its shadow.
-        box = surroundings(np.isin(look.frame.objects, thing.ids if thing else ()), 0.35, 0.025)
+        box = surroundings(np.isin(look.frame.objects, thing.ids if thing else ()), SHADOW_MARGIN, LEAST_MARGIN)
         zoom = np.clip(np.sqrt(WINDOW_EFFORT / np.prod(box[2:] - box[:2])), 1, MAX_ZOOM)
         shot = Shot(sized(self._objective.aspect, look.level.probe * zoom), PROBE_SEED, steady=True)
         pixels = box * (shot.size * 2)
@@ -183,11 +194,11 @@ class Jacobian:
     def _remember(self, look: Look, term: Term, changes: list[Array]) -> None:
         # Kept relative to the image's brightness, derivatives stay good while the lights change.
         columns = np.array([look.target.blurred(change) for change in changes])
-        self._probed[term] = look.x, columns / _brightness(look.linear), min(1, 3 * look.level.step)
+        self._probed[term] = look.x, columns / _brightness(look.linear), min(1, REACH * look.level.step)
 
 
 def _brightness(linear: Array) -> Array:
-    return linear + 0.3 * linear.mean() + 1e-6
+    return linear + AMBIENT * linear.mean() + 1e-6
 
 
 def _batches(terms: list[Term]) -> list[list[tuple[Term, int]]]:

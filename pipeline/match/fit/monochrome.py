@@ -39,9 +39,8 @@ def in_grey(stage: Stage, image: Array) -> tuple[Stage, Array] | None:
     # One hue throughout may also be a white scene under tinted light, and then the tint is to be fitted.
     if (_rms(_chroma(render)) if _rms(_chroma(target)) < COLORLESS else _hue_variety(render)) < COLORFUL:
         return None
-    return cast(Stage, _GreyStage(stage, target @ LUMA_601)), _as_rgb(image @ LUMA_601).round().astype(
-        np.uint8
-    )
+    grey = _as_rgb(image @ LUMA_601).round().astype(np.uint8)
+    return cast(Stage, _GreyStage(stage, target @ LUMA_601)), grey
 
 
 class _GreyStage(RestrictedStage):

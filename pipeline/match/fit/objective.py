@@ -22,6 +22,18 @@ ROUGH, CAREFUL = 1, 4
 REMEMBERED_FRAMES = 6
 # Where a finished image is brighter than the stand-in by more than this factor, something was drawn over it.
 LARGEST_GAIN = 4
+# In pixels: a small target is blurred by at least the first, and no blur's variance falls below the second.
+LEAST_SIGMA, LEAST_VARIANCE = 0.9, 0.2
+# The display value that counts as clipped, and the share of a pixel that must be: at first, and when resized.
+CLIPPED, CLIPPED_SHARE, RESIZED_CLIPPED_SHARE = 0.995, 0.02, 0.3
+# A render's brightness is judged after this blur, in pixels, but is never below a pixel's own over this.
+BRIGHTNESS_SIGMA, PEAK_RATIO = 0.8, 3
+# In pixels: the blur that turns one difference between two seeds into an estimate of the noise.
+NOISE_SIGMA = 2.5
+# The share of the noise that is left in the state in which a stand-in was calibrated.
+CALIBRATED_NOISE = 0.4
+# This share of the mean brightness is added to both sides of a gain, so that shadows do not blow it up.
+DARK_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -86,9 +98,9 @@ class Target:
         aspect = image.shape[1] / image.shape[0]
         self.size, self.grid = sized(aspect, level.width), sized(aspect, level.grid)
         # As shares of the image's width. A small target is compared no sharper than it is.
-        self.sigma = max(level.sigma * level.width / self.size[0], 0.9 / image.shape[1])
+        self.sigma = max(level.sigma * level.width / self.size[0], LEAST_SIGMA / image.shape[1])
         self.display = self.displayed(picture)
-        self.clipped = resize((image > 0.995).astype(np.float32), self.size) > 0.02
+        self.clipped = resize((image > CLIPPED).astype(np.float32), self.size) > CLIPPED_SHARE
         self.correlation = max(1, 4 * np.pi * (self.sigma * self.grid[0]) ** 2) / np.prod(self.grid)
         """The share of the image over which noise is alike."""
 
@@ -97,14 +109,14 @@ class Target:
 
     def blurred(self, image: Array) -> Array:
         """Bring an image of any size to the grid, allowing for the blur that it already has."""
-        return blur(image, max((self.sigma * image.shape[1]) ** 2 - FILTER_SIGMA**2, 0.2) ** 0.5, self.grid)
+        return blur(image, max((self.sigma * image.shape[1]) ** 2 - FILTER_SIGMA**2, LEAST_VARIANCE) ** 0.5, self.grid)
 
     def unclipped(self, color: Array) -> Array | float:
         """A factor that clips a render where the target is clipped, before blurring can spread the excess."""
         if not self.clipped.any():
             return 1.0
-        clipped = self.clipped if size_of(color) == self.size else resize(self.clipped, size_of(color)) > 0.3
-        brightness = np.maximum(blur(color, 0.8), color / 3)
+        clipped = self.clipped if size_of(color) == self.size else resize(self.clipped, size_of(color)) > RESIZED_CLIPPED_SHARE
+        brightness = np.maximum(blur(color, BRIGHTNESS_SIGMA), color / PEAK_RATIO)
         return np.where(clipped, self.view.white / np.maximum(brightness, self.view.white), np.float32(1))
 
 
@@ -138,6 +150,8 @@ class Look:
 
 
 class Objective:
+    """Renders states of the scene and compares them with the target. It remembers recent renders."""
+
     def __init__(self, stage: Stage, picture: Picture, stop: Callable[[], bool]) -> None:
         self.stage, self.stop, self.picture, self.image = stage, stop, picture, picture.display
         self.aspect = self.image.shape[1] / self.image.shape[0]
@@ -189,13 +203,13 @@ class Objective:
             return self._noise[FINE] * (FINE.width / FINAL.width) ** 2
         if look.level not in self._noise:
             other = self.look(look.x, look.level, seed=2)
-            self._noise[look.level] = blur(((look.display - other.display) ** 2).mean(axis=-1) / 2, 2.5)
+            self._noise[look.level] = blur(((look.display - other.display) ** 2).mean(axis=-1) / 2, NOISE_SIGMA)
         return self._noise[look.level]
 
     def floor(self, look: Look) -> float:
         """The error that is only noise. Where a stand-in was calibrated, most of that cancels out."""
         anchored = self._anchor is not None and np.array_equal(self._anchor[0], look.x)
-        return float(self.noise(look).mean()) * (0.4 if anchored else 1)
+        return float(self.noise(look).mean()) * (CALIBRATED_NOISE if anchored else 1)
 
     def forget_noise(self) -> None:
         """Noise follows the lights and the materials."""
@@ -226,7 +240,7 @@ class Objective:
         if level not in self._corrections:
             (x, _, real), target = self._anchor, self.target(level)
             stand_in = Look(x, self.render(x, Shot(target.size)), target, Correction()).linear
-            dark = 0.01 * stand_in.mean() + 1e-6
+            dark = DARK_SHARE * stand_in.mean() + 1e-6
             if isinstance(real, Picture):
                 gain = np.minimum((target.blurred(real.linear) + dark) / (stand_in + dark), LARGEST_GAIN)
                 correction = Correction(gain, target.displayed(real) - target.view(stand_in * gain))

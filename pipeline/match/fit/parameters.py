@@ -13,6 +13,10 @@ COLOR_FLOOR = 0.02
 # No value that is fitted by ratio changes by more than e to this power.
 MAX_LOG = 3.5
 SHIFT, TURN, GROW, STRETCH = slice(0, 3), slice(3, 6), 6, slice(7, 10)
+# A solid grows or shrinks by at most e to this power.
+MAX_GROWTH = 0.7
+# In normalised coordinates: the move that shows which properties a coordinate changes; and the least change.
+TEST_MOVE, LEAST_CHANGE = 0.1, 1e-4
 
 
 class ScalarParameter:
@@ -58,7 +62,7 @@ class Pose:
     """If given, a shift also turns it, to keep looking at the point this far ahead."""
 
     def __post_init__(self) -> None:
-        self.high = np.array([np.inf] * 6 + [0.7] * 4)
+        self.high = np.where(np.arange(STRETCH.stop) < TURN.stop, np.inf, MAX_GROWTH)
         self.low = -self.high
 
     def motion(self, x: Array) -> Array:
@@ -92,9 +96,9 @@ class Pose:
 
     def allows(self, coordinate: int) -> bool:
         """Whether moving this way leaves every protected property and locked axis alone."""
-        for key, value in self.values(0.1 * np.eye(len(self.high))[coordinate]).items():
+        for key, value in self.values(TEST_MOVE * np.eye(len(self.high))[coordinate]).items():
             setting = self.stage.settings.get(key)
-            if setting is None or any(abs(value - setting.value)[axis] > 1e-4 for axis in setting.frozen):
+            if setting is None or any(abs(value - setting.value)[axis] > LEAST_CHANGE for axis in setting.frozen):
                 return False
         return True
 

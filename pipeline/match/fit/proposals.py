@@ -16,16 +16,51 @@ from .parameters import SHIFT, TURN, ScalarParameter, orbit, ring
 from .protocol import Frame, Shot
 from .unknowns import REQUESTED_RELUCTANCE, Term, restricted, without
 
+# In pixels: the width at which edges are matched.
 SURVEY_WIDTH = 192
+# In a solid's radii: how far it is tried to move it out of the frame.
 EXITS = (0.8, 1.6, 2.4)
+# A solid with fewer pixels counts as hidden.
 UNSEEN_PIXELS = 4
+# So many whole-number settings are stepped, each at most so many times.
 MOST_COUNTS = 4
 MOST_STRIDES = 12
+# The offsets that a scan tries: in radians, and in normalised coordinates.
 TURN_SCAN = np.array([-0.25, 0.25, -0.5, 0.5, -1, 1, -1.57, 1.57, 3.14])
 VALUE_SCAN = np.array([-0.7, -0.35, 0.35, 0.7])
+# In radians, around the subject and over it.
 LIGHT_ORBITS = np.array(
     [(0.35, 0), (-0.35, 0), (0.8, 0), (-0.8, 0), (0, 0.3), (0, -0.3), (1.5, 0), (-1.5, 0)]
 )
+# The search for a solid: its points on edges, the placements tried, and the peaks kept.
+TEMPLATE_POINTS, PLACEMENTS, PEAKS = 120, 1500, 4
+# The search's spread in height, as a share of that along the floor, and in turn, in radians.
+HEIGHT_SPREAD, TURN_SPREAD = 0.3, 0.4
+# In display values: the difference at which a pixel is half unexplained. A solid's own count as the second.
+UNEXPLAINED, OWN_PIXELS = 0.05, 0.7
+# Against 1 for the edges: the weights of the colours' score, and within it of covering what is unexplained.
+COLOR_WEIGHT, UNEXPLAINED_WEIGHT = 0.6, 0.8
+# A peak must reach this share of the best one's score, and beat the present edge score by this much.
+RIVAL_SHARE, EDGE_GAIN = 0.55, 0.05
+# In probe steps. Shorter moves are left to derivatives.
+SHORT_MOVE = 1.5
+EXIT_DIRECTIONS = 12
+# An unseen solid is a candidate within this angle of the worst error, in radians.
+NEAR_SPOT = 0.3
+# In pixels of the comparison.
+SPOT_SIGMA = 1.5
+# In normalised coordinates. A scan skips the values this near to the present one.
+SCAN_GAP = 0.1
+# Gauss-Newton steps for the colours of a solid that is put back, and for the tones after a jump.
+PUT_BACK_STEPS, TONE_STEPS = 6, 3
+# A jump's predicted gain must pass this many times the noise's own scatter, plus this share of the cost.
+NOISE_MARGIN, COST_MARGIN = 5, 0.002
+# The shares of the local misfit that a jump must gain: at least, per unit of recolouring, per squared reach.
+LEAST_DOUBT, COLOR_DOUBT, DISTANCE_DOUBT = 0.2, 0.6, 0.2
+# Widens a solid's blurred mask to take in its rim.
+RIM_GAIN = 3
+# How far solids are usually misplaced: so many of their radii, or this share of their distance if more.
+USUAL_RADII, USUAL_ANGLE = 1.2, 0.09
 
 
 class Jumps:
@@ -46,11 +81,11 @@ class Jumps:
     def solids(self, look: Look, names: list[str]) -> Look:
         """Move each solid to where its outline is in the target, if a render agrees."""
         unknowns, suspects = self._unknowns, self._suspects
-        names = [name for name in names if name not in unknowns.backdrops and self._slides(name)]
+        names = [name for name in names if name not in unknowns.backdrops and self._rigid_terms(name)]
         colors = {name: suspects.colors_of(look, name) for name in names}
         # A misplaced solid may have taken its background's colour, or shrunk to hide.
         disguise = {
-            n: colors[n] + [t for t in unknowns.having("placement", subject=n) if t not in self._slides(n)]
+            n: colors[n] + [t for t in unknowns.having("placement", subject=n) if t not in self._rigid_terms(n)]
             for n in names
         }
         found = []
@@ -60,7 +95,7 @@ class Jumps:
             found = [(name, self._places(look, plain, name, frame, drawing)) for name in names]
         for name in self._unseen(look):
             colors[name] = disguise[name] = []
-            summoned = self._summon(look, name)
+            summoned = self._moved_into_view(look, name)
             found.append((name, self._places(look, summoned, name, *self.survey(summoned))))
         for name, places in sorted(found, key=lambda pair: -max((score for score, _ in pair[1]), default=0)):
             start, span = without(look.x, disguise[name]), unknowns.poses[name][1]
@@ -69,22 +104,22 @@ class Jumps:
                 states.append(start.copy())
                 states[-1][span] = coordinates
             better = self.best(look, states, colors[name], name)
-            if not better.x[span].any() or self._welcome(look, better, name):
+            if not better.x[span].any() or self._improves_destination(look, better, name):
                 look = better
         return look
 
     def put_back(self, look: Look) -> Look:
         """A solid of the wrong colour may have slid out of sight. Try it where it was, freely recoloured."""
         for name, thing in self._objective.stage.things.items():
-            slides = [term for term in self._slides(name) if look.x[term.index].any()]
+            slides = [term for term in self._rigid_terms(name) if look.x[term.index].any()]
             if slides and np.isin(look.frame.objects, thing.ids).sum() < UNSEEN_PIXELS:
                 home = self._objective.look(without(look.x, slides), look.level)
                 colors = self._suspects.colors_of(home, name)
                 free = [replace(term, penalty_weight=REQUESTED_RELUCTANCE) for term in colors]
-                look = min(look, Descent(self._objective, free).run(home, 6), key=lambda one: one.cost)
+                look = min(look, Descent(self._objective, free).run(home, PUT_BACK_STEPS), key=lambda one: one.cost)
         return look
 
-    def _welcome(self, before: Look, after: Look, name: str) -> bool:
+    def _improves_destination(self, before: Look, after: Look, name: str) -> bool:
         """Whether the place that a solid went to is the better for it. Leaving a wrong one is not enough."""
         ids = self._objective.stage.things[name].ids
         arrival = np.isin(after.frame.objects, ids) & ~np.isin(before.frame.objects, ids)
@@ -111,7 +146,7 @@ class Jumps:
                     break
         return look
 
-    def _slides(self, name: str) -> list[Term]:
+    def _rigid_terms(self, name: str) -> list[Term]:
         terms = self._unknowns.having("placement", subject=name)
         return [term for term in terms if term.aspect in ("position", "turn", "height")]
 
@@ -119,17 +154,17 @@ class Jumps:
         self, look: Look, x: Array, name: str, frame: Frame, drawing: Drawing
     ) -> list[tuple[float, Array]]:
         pose, span = self._unknowns.poses[name]
-        template = drawing.template(pose.thing.ids, 120)
+        template = drawing.template(pose.thing.ids, TEMPLATE_POINTS)
         if template is None:
             return []
-        index = np.concatenate([term.index for term in self._slides(name)]) - span.start
+        index = np.concatenate([term.index for term in self._rigid_terms(name)]) - span.start
         reach = self._reach(name)
-        spread = np.array([reach, reach, 0.3 * reach, 0, 0, 0.4])[index]
+        spread = np.array([reach, reach, HEIGHT_SPREAD * reach, 0, 0, TURN_SPREAD])[index]
         to_clip = frame.projection @ np.linalg.inv(frame.camera)
         back = np.linalg.inv(pose.motion(x[span]))
         # Places that something else already explains are less likely.
-        unexplained = resize(look.squares / (look.squares + 0.05**2), self.outlines.size)
-        unexplained[np.isin(drawing.objects, pose.thing.ids)] = 0.7
+        unexplained = resize(look.squares / (look.squares + UNEXPLAINED**2), self.outlines.size)
+        unexplained[np.isin(drawing.objects, pose.thing.ids)] = OWN_PIXELS
 
         def coordinates(moves: Array) -> Array:
             moved = np.tile(x[span], (len(moves), 1))
@@ -138,25 +173,25 @@ class Jumps:
 
         def score(moves: Array, stage: int) -> Array:
             matrices = to_clip @ pose.motion(coordinates(moves)) @ back
-            colors = self.outlines.color_score(template, matrices, stage, 0.8 * unexplained)
-            return self.outlines.edge_score(template, matrices, stage) + 0.6 * colors
+            colors = self.outlines.color_score(template, matrices, stage, UNEXPLAINED_WEIGHT * unexplained)
+            return self.outlines.edge_score(template, matrices, stage) + COLOR_WEIGHT * colors
 
-        peaks = search(score, spread, np.array([1, 1, 1, 1, 1, 2])[index], 1500, 4)
-        places = [(value, coordinates(move[None])[0]) for value, move in peaks if value > 0.55 * peaks[0][0]]
+        peaks = search(score, spread, np.array([1, 1, 1, 1, 1, 2])[index], PLACEMENTS, PEAKS)
+        places = [(value, coordinates(move[None])[0]) for value, move in peaks if value > RIVAL_SHARE * peaks[0][0]]
         # Only a better outline is a reason to move. Pixel error alone would reward hiding.
         staying = self.outlines.edge_score(template, to_clip)
         places = [
             (value, place)
             for value, place in places
-            if self.outlines.edge_score(template, to_clip @ pose.motion(place) @ back) > staying + 0.05
+            if self.outlines.edge_score(template, to_clip @ pose.motion(place) @ back) > staying + EDGE_GAIN
         ]
         if np.array_equal(x[span], look.x[span]):
             # A short move is left to derivatives, where it competes with a change of shape.
-            short = 1.5 * self._slides(name)[0].step
+            short = SHORT_MOVE * self._rigid_terms(name)[0].step
             places = [(value, place) for value, place in places if np.abs(place - x[span]).max() > short]
         if drawing.cuts(pose.thing.ids):
             # What belongs just outside the frame has no outline to be found by.
-            exits = np.vstack([ring(12, radii) for radii in EXITS]) @ np.eye(2, 6)[:, index]
+            exits = np.vstack([ring(EXIT_DIRECTIONS, radii) for radii in EXITS]) @ np.eye(2, TURN.stop)[:, index]
             exits = coordinates(exits)
             gone = self.outlines.outside(template, to_clip @ pose.motion(exits) @ back)
             places += [(0, place) for place in exits[gone][:1]]
@@ -171,16 +206,16 @@ class Jumps:
         distances = {
             name: float(np.linalg.norm(pose.thing.center - spot)) / self._unknowns.distance(pose.thing)
             for name, (pose, _) in self._unknowns.poses.items()
-            if pose.thing.ids and areas[list(pose.thing.ids)].sum() < UNSEEN_PIXELS and self._slides(name)
+            if pose.thing.ids and areas[list(pose.thing.ids)].sum() < UNSEEN_PIXELS and self._rigid_terms(name)
         }
-        return sorted((name for name in distances if distances[name] < 0.3), key=distances.__getitem__)[:2]
+        return sorted((name for name in distances if distances[name] < NEAR_SPOT), key=distances.__getitem__)[:2]
 
     @staticmethod
     def _worst_spot(look: Look) -> Array:
-        costs = blur(look.costs, 1.5)
+        costs = blur(look.costs, SPOT_SIGMA)
         return nearest(look.frame.position, look.target.grid).reshape(-1, 3)[costs.argmax()]
 
-    def _summon(self, look: Look, name: str) -> Array:
+    def _moved_into_view(self, look: Look, name: str) -> Array:
         """Put a solid over the worst error, where at least it can be seen."""
         pose, span = self._unknowns.poses[name]
         eye, normal = look.frame.camera[:3, 3], pose.axes[2]
@@ -190,7 +225,7 @@ class Jumps:
         proposal[span][SHIFT] = (
             (eye + ray * np.clip(along, 0.5, 1) - pose.thing.center) @ pose.axes.T / pose.length
         )
-        return restricted(look.x, proposal[None], self._slides(name))[0]
+        return restricted(look.x, proposal[None], self._rigid_terms(name))[0]
 
     def lights(self, x: Array, name: str) -> list[Array]:
         """A light swung around the subject, still aimed at it."""
@@ -219,7 +254,7 @@ class Jumps:
         moves = TURN_SCAN if term.aspect == "turn" else VALUE_SCAN
         values = np.unique(np.clip(x[index] + moves, self._unknowns.low[index], self._unknowns.high[index]))
         return [
-            np.where(np.arange(len(x)) == index, value, x) for value in values if abs(value - x[index]) > 0.1
+            np.where(np.arange(len(x)) == index, value, x) for value in values if abs(value - x[index]) > SCAN_GAP
         ]
 
     def best(self, look: Look, states: list[Array], tones: list[Term], solid: str = "") -> Look:
@@ -231,23 +266,23 @@ class Jumps:
         bar = descent.promise(look)
         trials = [objective.look(state, look.level) for state in states]
         promises = [descent.promise(trial) for trial in trials]
-        if min(promises) > bar - 5 * objective.noise(look).mean() * look.target.correlation - 0.002 * bar:
+        if min(promises) > bar - NOISE_MARGIN * objective.noise(look).mean() * look.target.correlation - COST_MARGIN * bar:
             return look
-        winner = Descent(objective, tones).run(trials[int(np.argmin(promises))], 3)
-        gain = Descent(objective, tones).run(look, 3).cost - winner.cost
-        return winner if gain > (self._doubt(winner, solid, tones) if solid else 0) else look
+        winner = Descent(objective, tones).run(trials[int(np.argmin(promises))], TONE_STEPS)
+        gain = Descent(objective, tones).run(look, TONE_STEPS).cost - winner.cost
+        return winner if gain > (self._required_gain(winner, solid, tones) if solid else 0) else look
 
-    def _doubt(self, look: Look, name: str, colors: list[Term]) -> float:
+    def _required_gain(self, look: Look, name: str, colors: list[Term]) -> float:
         """What a jump must gain. A far, recoloured and still poor match is probably something else."""
         place = resize(np.isin(look.frame.objects, self._objective.stage.things[name].ids), look.target.grid)
-        boldness = 0.2 + 0.6 * max((np.abs(look.x[term.index]).max() for term in colors), default=0)
+        boldness = LEAST_DOUBT + COLOR_DOUBT * max((np.abs(look.x[term.index]).max() for term in colors), default=0)
         if name in self._unknowns.poses:
             span = self._unknowns.poses[name][1]
             distance = np.linalg.norm(look.x[span][SHIFT]) / self._reach(name)
-            boldness += 0.2 * distance**2 + np.linalg.norm(look.x[span][TURN])
-        return float(boldness * misfit(self._objective, look, np.minimum(3 * blur(place, 1.0), 1)))
+            boldness += DISTANCE_DOUBT * distance**2 + np.linalg.norm(look.x[span][TURN])
+        return float(boldness * misfit(self._objective, look, np.minimum(RIM_GAIN * blur(place, 1.0), 1)))
 
     def _reach(self, name: str) -> float:
         """How far a solid is usually misplaced, in its radii."""
         thing = self._objective.stage.things[name]
-        return max(1.2, 0.09 * self._unknowns.distance(thing) / thing.radius)
+        return max(USUAL_RADII, USUAL_ANGLE * self._unknowns.distance(thing) / thing.radius)

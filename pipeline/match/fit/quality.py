@@ -5,6 +5,7 @@ import numpy as np
 from ....schemas.fit import MatchQuality
 from ...geometry.arrays import Array
 from ...vision.imaging import blur, nearest, resize
+from .candidates import AREA_POWER
 from .objective import FINE, Look, Objective
 from .protocol import Stage
 
@@ -15,9 +16,7 @@ GOOD_OVERALL, GOOD_SPOT = 0.012, 0.08
 SPOT_SIGMA, NOISE_PEAK = 1.5, 3
 # A backdrop that was dimmed by less than this, in display values, still looks white.
 VISIBLE_DIMMING = 0.03
-# An object's error is divided by its area to this power: between its sum, by which a floor would always be
-# worst, and its mean, by which a speck would.
-AREA_POWER = 0.7
+
 
 UNRELATED = MatchQuality(
     level="unrelated",

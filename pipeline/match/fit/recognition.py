@@ -8,7 +8,7 @@ from ...geometry.arrays import Array
 from ...vision import similarity
 from ...vision.imaging import blur, resize, sized
 from .camera_search import viewpoints
-from .edge_matching import Drawing, Outlines
+from .edge_matching import NORMAL_WEIGHT, Drawing, Outlines
 from .objective import Objective
 from .proposals import SURVEY_WIDTH
 from .protocol import Shot
@@ -27,6 +27,8 @@ FEW_OBJECTS = 24
 RICHER_FACTOR, RICHER_MARGIN = 2, 0.1
 # Evens out render noise, in pixels.
 SMOOTHING = 1.0
+# The exposures that are tried, in stops, on every so many pixels.
+STOPS, STRIDE = range(-8, 9), 4
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Recognizer:
         frame = self._objective.render(x, Shot(self._size))
         display = self._displayed(frame.color)
         # The passes show the geometry even where the light is so wrong that the picture does not.
-        passes = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), 0.3 * frame.normal])
+        passes = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), NORMAL_WEIGHT * frame.normal])
         shaded, unshaded = (
             similarity.correlation(similarity.edges(image), self._edges) for image in (display, passes)
         )
@@ -100,6 +102,6 @@ class Recognizer:
     def _displayed(self, color: Array) -> Array:
         """At the whole stop of exposure that is nearest to the target's."""
         view, color = self._objective.stage.view, blur(color, SMOOTHING)
-        sample = color[::4, ::4]
-        stops = min(range(-8, 9), key=lambda stops: abs(view(sample * 2.0**stops).mean() - self._brightness))
+        sample = color[::STRIDE, ::STRIDE]
+        stops = min(STOPS, key=lambda stops: abs(view(sample * 2.0**stops).mean() - self._brightness))
         return view(color * 2.0**stops)

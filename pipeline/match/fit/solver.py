@@ -1,4 +1,8 @@
-"""The order of the fit: tones first, then geometry by search, then everything together, coarse to fine."""
+"""The full fit, for a target that shows this very scene.
+
+Its order is tones (the levels and colours of lights, and base colours) first, then geometry by search,
+then everything together, coarse to fine.
+"""
 
 from collections.abc import Callable
 
@@ -31,6 +35,32 @@ NEGLIGIBLE_SHARE = 4e-4
 CAMERA_MARGIN = 0.05
 # An error that stays this many times above the noise means different geometry.
 MISMATCH = 2
+# Gauss-Newton steps: for the first tones, in each pass, after a restart, and in the last two refinements.
+TONE_STEPS, PASS_STEPS, RESTART_STEPS, REFINE_STEPS, FINAL_STEPS = 4, 7, 5, 4, 3
+# The pass that looks for the camera a second time. From it on, the slower searches run too.
+THOROUGH_PASS = 2
+# A thorough pass that leaves this share of the excess error is the last.
+STALLED = 0.85
+# So many suspect solids are searched for: while much is wrong, and when only one spot is.
+MOST_SEARCHED, MOST_SEARCHED_FOR_SPOT = 8, 4
+# So many lights and solids are scanned in a pass, with so many terms of each solid.
+MOST_SCANNED, MOST_SCANNED_TERMS = 2, 12
+# So many subjects get rendered derivatives in a pass, with so many terms each.
+MOST_LIGHTS, MOST_LIGHT_TERMS = 4, 10
+MOST_SOLIDS, MOST_SOLID_TERMS = 6, 20
+MOST_MATERIALS, MOST_MATERIAL_TERMS = 12, 16
+# The highest penalty weight that a term may have to be tried: in the first passes, and in thorough ones.
+USUAL_WEIGHT, THOROUGH_WEIGHT = 2, 8
+# The edge score that a camera loses if its predicted cost is e times higher.
+COST_WEIGHT = 0.3
+# In normalised coordinates. A camera that is found again within this is the same one.
+OTHER_CAMERA = 0.2
+# The error is explained once no more than this share of it, plus an invisible amount, is above the noise.
+EXPLAINED_SHARE, INVISIBLE = 0.1, 10 * LEAST_PRICE
+# A state is worth checking below the first share of the best error, and announced below the second.
+PROMISING, ANNOUNCED = 0.8, 0.9
+# The shares of the progress bar at which the stages begin.
+AT_TONES, AT_PASSES, AT_REFINING, AT_PRUNING = 0.02, 0.1, 0.7, 0.85
 
 
 class Solver:
@@ -80,14 +110,14 @@ class Solver:
 
     def _fit(self) -> tuple[Array, bool]:
         objective, review = self._objective, self._review
-        self._progress(0.02, "Fitting light and color")
+        self._progress(AT_TONES, "Fitting light and color")
         look = objective.look(self._origin, COARSE)
         tones = review.safe_tones(look) + review.seated_colors(look)
-        look = anchored(objective, Descent(objective, tones).run(look, 4), lambda _: tones)
+        look = anchored(objective, Descent(objective, tones).run(look, TONE_STEPS), lambda _: tones)
         self._keep(look)
         converged = False
         for number in range(MAX_PASSES):
-            self._progress(0.1 + 0.6 * number / MAX_PASSES, "Fitting camera, layout and lights")
+            self._progress(AT_PASSES + (AT_REFINING - AT_PASSES) * number / MAX_PASSES, "Fitting camera, layout and lights")
             if number:
                 if not self._explained(look):
                     objective.calibrate(look.x, ROUGH)
@@ -95,14 +125,14 @@ class Solver:
                 look = objective.look(look.x, MEDIUM)
             before = self._excess(look)
             if number and self._near_noise(look) and self._suspects.spotted(look):
-                look = self._jumps.solids(look, self._suspects.solids(look, 4, "jump"))
+                look = self._jumps.solids(look, self._suspects.solids(look, MOST_SEARCHED_FOR_SPOT, "jump"))
                 self._keep(look)
             if not self._explained(look):
                 look = self._pass(look, number)
-            converged = self._explained(look) or (number >= 2 and self._excess(look) > 0.85 * before)
+            converged = self._explained(look) or (number >= THOROUGH_PASS and self._excess(look) > STALLED * before)
             if (converged and number) or objective.work > MAX_WORK:
                 break
-        self._progress(0.7, "Refining")
+        self._progress(AT_REFINING, "Refining")
         if self._near_noise(look):  # Otherwise the target differs, and fading into it would be the gain.
             look = self._jumps.put_back(look)
         return review.plausible(self._refine(look.x)), converged
@@ -114,9 +144,9 @@ class Solver:
         x = look.x
         done = look.error < NEGLIGIBLE_SHARE * self._start.error and not self._suspects.spotted(look)
         if not done and (x.any() or not self._explained(look)):
-            look = Descent(objective, self._terms(look, thorough=False), jacobian).run(look, 4, self._keep)
+            look = Descent(objective, self._terms(look, thorough=False), jacobian).run(look, REFINE_STEPS, self._keep)
             self._keep(look)
-        self._progress(0.85, "Dropping needless changes")
+        self._progress(AT_PRUNING, "Dropping needless changes")
         x = self._review.pruned(look.x)
         if not x.any():
             return x
@@ -130,7 +160,7 @@ class Solver:
             terms = self._unknowns.active(x) + self._suspects.tones(look)
             terms = [term for term in terms if not done or term.role in (*TONE_ROLES, "camera")]
             terms += [term for term in self._unknowns.terms if jacobian.holds(term, x)]
-            look = Descent(objective, terms, jacobian).run(look, 3, self._keep)
+            look = Descent(objective, terms, jacobian).run(look, FINAL_STEPS, self._keep)
             self._keep(look)
             x = look.x
         for box, terms in details:
@@ -150,28 +180,28 @@ class Solver:
         if not self._near_noise(look):
             if number == 0:
                 look = self._objective.look(self._find_camera(look.x), look.level)
-            elif number == 2:
+            elif number == THOROUGH_PASS:
                 look = self._start_over(look)
             look = jumps.counts(look)
             self._keep(look)
-            look = jumps.solids(look, suspects.solids(look, 8, "jump"))
+            look = jumps.solids(look, suspects.solids(look, MOST_SEARCHED, "jump"))
             self._keep(look)
-            if number >= 2:
+            if number >= THOROUGH_PASS:
                 look = self._scan(look)
                 self._keep(look)
-        look = Descent(self._objective, self._terms(look, thorough=number >= 2)).run(look, 7, self._keep)
+        look = Descent(self._objective, self._terms(look, thorough=number >= THOROUGH_PASS)).run(look, PASS_STEPS, self._keep)
         self._keep(look)
         return look
 
     def _scan(self, look: Look) -> Look:
         suspects, jumps = self._suspects, self._jumps
-        for name in suspects.lights(look, 2):
+        for name in suspects.lights(look, MOST_SCANNED):
             look = jumps.best(look, jumps.lights(look.x, name), suspects.tones(look))
-        for name in suspects.solids(look, 2, "scan"):
+        for name in suspects.solids(look, MOST_SCANNED, "scan"):
             if name in self._unknowns.backdrops:
                 continue
             terms = self._unknowns.having(*SOLID_ROLES, subject=name)
-            for term in terms[:12]:
+            for term in terms[:MOST_SCANNED_TERMS]:
                 if term.aspect == "turn":
                     # A wrong turn may have been made up for by a wrong shape.
                     plain = without(look.x, [other for other in terms if other.aspect != "position"])
@@ -195,32 +225,32 @@ class Solver:
             look = Descent(objective, self._review.safe_tones(look)).run(look, 2)
             look = Descent(objective, cameras + self._review.safe_tones(look)).run(look, 2)
             promise = Descent(objective, self._suspects.tones(look)).promise(look)
-            scored.append((gain - 0.3 * np.log(promise + LEAST_PRICE), look.x if gain else x))
+            scored.append((gain - COST_WEIGHT * np.log(promise + LEAST_PRICE), look.x if gain else x))
         return max(scored, key=lambda pair: pair[0])[1]
 
     def _start_over(self, look: Look) -> Look:
         """Solids may have moved to suit a wrong camera. Look for it again, now that the light is known."""
         objective, unknowns = self._objective, self._unknowns
         x = self._find_camera(plain := without(look.x, unknowns.having(*SOLID_ROLES)))
-        moved = any(np.abs(x - plain)[term.index].max() > 0.2 for term in unknowns.having("camera"))
+        moved = any(np.abs(x - plain)[term.index].max() > OTHER_CAMERA for term in unknowns.having("camera"))
         if not moved:
             return look
         other = objective.look(x, COARSE)
-        other = self._jumps.solids(other, self._suspects.solids(other, 8, ""))
-        other = Descent(objective, self._terms(other, thorough=False)).run(other, 5)
+        other = self._jumps.solids(other, self._suspects.solids(other, MOST_SEARCHED, ""))
+        other = Descent(objective, self._terms(other, thorough=False)).run(other, RESTART_STEPS)
         return min(look, objective.look(other.x, look.level), key=lambda one: one.cost)
 
     def _terms(self, look: Look, *, thorough: bool) -> list[Term]:
         """What has changed or was asked for, and what the remaining error points to."""
         unknowns, suspects = self._unknowns, self._suspects
         terms = []
-        for name in suspects.lights(look, 4):
-            terms += unknowns.having("light", subject=name)[:10]
-        for name in suspects.solids(look, 6, "probe"):
-            terms += unknowns.having("placement", "shape", subject=name)[:20]
-        for name in suspects.materials(look, 12, "probe"):
-            terms += unknowns.having("material", subject=name)[:16]
-        terms = [term for term in terms if term.penalty_weight <= (8 if thorough else 2)]
+        for name in suspects.lights(look, MOST_LIGHTS):
+            terms += unknowns.having("light", subject=name)[:MOST_LIGHT_TERMS]
+        for name in suspects.solids(look, MOST_SOLIDS, "probe"):
+            terms += unknowns.having("placement", "shape", subject=name)[:MOST_SOLID_TERMS]
+        for name in suspects.materials(look, MOST_MATERIALS, "probe"):
+            terms += unknowns.having("material", subject=name)[:MOST_MATERIAL_TERMS]
+        terms = [term for term in terms if term.penalty_weight <= (THOROUGH_WEIGHT if thorough else USUAL_WEIGHT)]
         requested = [term for term in unknowns.terms if term.requested]
         return unknowns.having("camera") + suspects.tones(look) + unknowns.active(look.x) + requested + terms
 
@@ -235,14 +265,14 @@ class Solver:
         return self._excess(look) <= 0.5 * self._objective.noise(look).mean()
 
     def _explained(self, look: Look) -> bool:
-        return self._excess(look) < 0.1 * look.error + 10 * LEAST_PRICE
+        return self._excess(look) < EXPLAINED_SHARE * look.error + INVISIBLE
 
     def _keep(self, look: Look) -> None:
         """Remember a state, and announce it if it is clearly the best yet."""
         self._latest = look.x
-        if look.error < 0.8 * self._best.error and look.level != FINAL:
+        if look.error < PROMISING * self._best.error and look.level != FINAL:
             checked = self._objective.look(self._review.plausible(look.x), MEDIUM)
-            if checked.error < 0.9 * self._best.error and _clear_gain(self._best, checked):
+            if checked.error < ANNOUNCED * self._best.error and _clear_gain(self._best, checked):
                 self._best = checked
                 self._improved(self._unknowns.values(checked.x))
 

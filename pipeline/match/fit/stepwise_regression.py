@@ -6,6 +6,13 @@ import numpy as np
 
 from ...geometry.arrays import Array
 
+# Levenberg-Marquardt damping starts at this share of the prior, and is raised at most so many times.
+FIRST_DAMPING, MOST_DAMPINGS = 0.1, 8
+# In trust radii: a step this long is accepted, and damping aims a little short of the radius.
+LONGEST_STEP, AIMED_STEP = 1.2, 0.9
+# With more groups chosen, starting again from nothing takes too long.
+MOST_RESTARTED = 40
+
 
 @dataclass(frozen=True)
 class Quadratic:
@@ -28,24 +35,26 @@ class Quadratic:
 
 def solve(model: Quadratic, low: Array, high: Array, trust: Array) -> Array:
     """The best point at which unhelpful groups are exactly 0, and no step goes far beyond its trust."""
-    damping = 0.1 * model.prior
-    for _ in range(8):
+    damping = FIRST_DAMPING * model.prior
+    for _ in range(MOST_DAMPINGS):
         hessian = model.hessian + np.diag(damping + model.prior)
         right = model.gradient + model.hessian @ model.x + damping * model.x
         z = _bounded(hessian, right, _choose(model, hessian, right), low, high)
         excess = np.where(z != 0, np.abs(z - model.x) / trust, 0)
-        if excess.max() <= 1.2:
+        if excess.max() <= LONGEST_STEP:
             break
         # The stiffness that a coordinate has once all others have given way.
         stiffness = 1 / np.diag(np.linalg.inv(hessian))
-        damping = damping + np.where(excess > 1, stiffness * (excess - 0.9), 0)
+        damping = damping + np.where(excess > 1, stiffness * (excess - AIMED_STEP), 0)
     return z
 
 
 def _choose(model: Quadratic, hessian: Array, right: Array) -> Array:
     """Add or drop one group at a time, whichever pays best, from the present choice and from nothing."""
     present = np.array([model.x[group].any() for group in model.groups])
-    starts = [present, np.zeros_like(present)][: 1 + (0 < present.sum() <= 40)]
+    starts = [present]
+    if 0 < present.sum() <= MOST_RESTARTED:
+        starts.append(np.zeros_like(present))
     return min((_stepwise(model, hessian, right, start) for start in starts), key=lambda found: found[0])[1]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.transforms import aim, unit
-from .parameters import COLOR_FLOOR, Pose, ScalarParameter
+from .parameters import COLOR_FLOOR, SHIFT, TURN, Pose, ScalarParameter
 from .protocol import Frame, Key, Setting, Stage, Thing, Values
 
 Role = Literal["camera", "lamp", "exposure", "light", "albedo", "material", "placement", "shape"]
@@ -16,8 +16,8 @@ Role = Literal["camera", "lamp", "exposure", "light", "albedo", "material", "pla
 TONE_ROLES = ("lamp", "exposure", "albedo")
 SOLID_ROLES: tuple[Role, ...] = ("placement", "shape")
 
-# How much more evidence a change needs than an ordinary one.
-MATERIAL_RELUCTANCE = {
+# Penalty weights: how much more evidence a change needs than an ordinary one.
+MATERIAL_WEIGHTS = {
     "roughness": 1,
     "base_color": 1,
     "metallic": 3,
@@ -36,12 +36,38 @@ MINOR_INPUTS = (
     "Weight",
 )
 REQUESTED_RELUCTANCE = 0.3
+# The coordinates of a pose that each aspect frees.
+XYZ, TILT, SPIN = [0, 1, 2], [3, 4], [5]
+SOLID_COORDINATES = {"position": [0, 1], "height": [2], "tilt": TILT, "turn": SPIN, "twist": SPIN, "size": [6], "proportions": [7, 8, 9]}
 # Floors and walls, which are told from props by looking larger than this angle, in radians.
 BACKDROP_ANGLE = 0.4
+# Penalty weights, as above.
+SOLID_WEIGHTS = {"position": 1.0, "turn": 1.5, "height": 2.0, "twist": 4.0, "tilt": 4.0, "size": 4.0, "proportions": 6.0}
+BACKDROP_FACTOR = 5
+EXPOSURE_WEIGHT = IN_USE_WEIGHT = MODIFIER_WEIGHT = 1.5
+UNUSED_MODIFIER_WEIGHT = 3
+# What one unit of a coordinate stands for. A camera or a light shifts by a share of its distance from the
+# subject, and turns in radians. Exposure is in stops, other angles in degrees, and the rest in natural logs.
+AIMED_SHIFT_UNIT, AIMED_TURN_UNIT = 0.2, 0.2
+EXPOSURE_UNIT, ANGLE_UNIT, LAMP_COLOR_UNIT = 0.3, 60, 0.2
+RATIO_UNITS = {"camera": 0.2, "light": 1.5}
+# Probe steps, in those units. A solid's moves it by a share of half the image, but no farther than the last.
+FINE_STEP, USUAL_STEP, LIGHT_STEP = 0.1, 0.25, 0.45
+SOLID_STEP_SHARE, LONGEST_SOLID_STEP = 0.04, 0.6
+# A solid turns about its origin if that lies within so many radii of its centre.
+NEAR_ORIGIN = 1.5
+# The height of a support's normal above which it is a floor, and not a wall.
+LEVEL_NORMAL = 0.7
+# A light or a colour below these shows too little in the passes to give a derivative.
+DARK_LIGHT, DARK_COLOR = 0.002, 0.01
+# In scene units: where a camera that sees nothing is taken to look.
+EMPTY_FOCUS = 10
 
 
 @dataclass(eq=False)
 class Term:
+    """Coordinates that change together or not at all, such as a colour, or a position on the floor."""
+
     role: Role
     subject: str
     aspect: str
@@ -64,6 +90,8 @@ class Term:
 
 
 class Unknowns:
+    """The layout of the parameter vector `x`, and its translation into property values."""
+
     def __init__(self, stage: Stage, frame: Frame) -> None:
         self.stage = stage
         self.terms: list[Term] = []
@@ -74,18 +102,18 @@ class Unknowns:
         self._frame = frame
         self.size = 0
         movable = {key.name for key in stage.settings if key.kind == "object" and "." not in key.prop}
-        dials = [key for key in stage.settings if key.kind != "object" or "." in key.prop]
-        lenses = [key for key in dials if key.prop.startswith("camera.")]
+        scalars = [key for key in stage.settings if key.kind != "object" or "." in key.prop]
+        lenses = [key for key in scalars if key.prop.startswith("camera.")]
         for thing in sorted(stage.things.values(), key=lambda thing: thing.kind != "camera"):
             if thing.kind == "solid" and thing.radius > BACKDROP_ANGLE * self.distance(thing):
                 self.backdrops.add(thing.name)
             if thing.name in movable:
                 (self._add_solid if thing.kind == "solid" else self._add_aimed)(thing)
             for key in lenses if thing.kind == "camera" else ():
-                self._add_dial(key, stage.settings[key])
-        for key in dials:
+                self._add_scalar(key, stage.settings[key])
+        for key in scalars:
             if key not in lenses:
-                self._add_dial(key, stage.settings[key])
+                self._add_scalar(key, stage.settings[key])
         self._lookup: dict[tuple[Role, str | None], list[Term]] = {}
         for term in self.terms:
             for subject in (None, term.subject):
@@ -147,7 +175,7 @@ class Unknowns:
         ]
         unbound = all(setting and not setting.frozen for setting in own)
         for aspect, (coordinates, penalty_weight) in aspects.items():
-            prop = "location" if coordinates[0] < 3 else "rotation" if coordinates[0] < 6 else "scale"
+            prop = "location" if coordinates[0] < SHIFT.stop else "rotation" if coordinates[0] < TURN.stop else "scale"
             setting = self.stage.settings.get(Key("object", name, prop))
             if setting and (free := [c for c in coordinates if unbound or pose.allows(c)]):
                 penalty_weight = REQUESTED_RELUCTANCE if setting.requested else penalty_weight
@@ -158,13 +186,13 @@ class Unknowns:
     def _add_aimed(self, thing: Thing) -> None:
         reach = max(float(np.linalg.norm(thing.center - self.focus)), 1e-3)
         own = unit(thing.matrix[:3, :3].T)
-        aspects = {
-            "position": ([0, 1, 2], 1.0),
-            "aim": ([3, 4, 5] if thing.kind == "camera" else [3, 4], 1.0),
-        }
-        aspects.pop({"SUN": "position", "POINT": "aim"}.get(thing.light_type, ""), None)
+        aspects = {}
+        if thing.light_type != "SUN":
+            aspects["position"] = XYZ, 1.0
+        if thing.light_type != "POINT":
+            aspects["aim"] = (TILT + SPIN if thing.kind == "camera" else TILT), 1.0
         locked = any(self._frozen(thing.name, prop) for prop in ("location", "rotation"))
-        pose = Pose(thing, self.stage, thing.center, np.eye(3) if locked else own, 0.2 * reach, 0.2)
+        pose = Pose(thing, self.stage, thing.center, np.eye(3) if locked else own, AIMED_SHIFT_UNIT * reach, AIMED_TURN_UNIT)
         if (
             thing.light_type == "SPOT"
             and not locked
@@ -175,7 +203,7 @@ class Unknowns:
         self._add_pose(
             pose,
             "camera" if thing.kind == "camera" else "light",
-            0.1 if thing.kind == "camera" else 0.45,
+            FINE_STEP if thing.kind == "camera" else LIGHT_STEP,
             aspects,
         )
 
@@ -187,23 +215,22 @@ class Unknowns:
         footing = self.stage.footing(thing.name)
         origin = thing.matrix[:3, 3]
         # Turning about the origin changes one property only; growing from the foot keeps the contact.
-        pivot = origin if np.linalg.norm(origin - thing.center) < 1.5 * thing.radius else thing.center
+        pivot = origin if np.linalg.norm(origin - thing.center) < NEAR_ORIGIN * thing.radius else thing.center
         pivot = pivot - footing.normal * ((pivot - footing.foot) @ footing.normal)
-        aspects = {"position": ([0, 1], 1.0)}
-        aspects |= {"turn": ([5], 1.5)} if abs(footing.normal[2]) > 0.7 else {"twist": ([5], 4.0)}
+        free = ["position", "turn" if abs(footing.normal[2]) > LEVEL_NORMAL else "twist"]
         if not footing.carries:
-            aspects |= {"size": ([6], 4.0), "proportions": ([7, 8, 9], 6.0)}
+            free += ["size", "proportions"]
             if not footing.resting:
-                aspects |= {"height": ([2], 2.0), "tilt": ([3, 4], 4.0)}
-        if thing.name in self.backdrops:
-            aspects = {aspect: (coordinates, 5 * r) for aspect, (coordinates, r) in aspects.items()}
+                free += ["height", "tilt"]
+        factor = BACKDROP_FACTOR if thing.name in self.backdrops else 1
+        aspects = {aspect: (SOLID_COORDINATES[aspect], factor * SOLID_WEIGHTS[aspect]) for aspect in free}
         projection = self._frame.projection
         depth = 1 if projection[3, 3] else self.distance(thing)
-        step = min(0.6, 0.04 * depth / min(projection[0, 0], projection[1, 1]) / thing.radius)
+        step = min(LONGEST_SOLID_STEP, SOLID_STEP_SHARE * depth / min(projection[0, 0], projection[1, 1]) / thing.radius)
         pose = Pose(thing, self.stage, pivot, aim(footing.normal).T, thing.radius, 1)
         self._add_pose(pose, "placement", step, aspects)
 
-    def _add_dial(self, key: Key, setting: Setting) -> None:
+    def _add_scalar(self, key: Key, setting: Setting) -> None:
         role, penalty_weight = self._classify(key, setting)
         if setting.requested:
             penalty_weight = REQUESTED_RELUCTANCE
@@ -215,39 +242,39 @@ class Unknowns:
             dial = ScalarParameter(
                 key,
                 setting,
-                0.2 if role == "lamp" else 1,
+                LAMP_COLOR_UNIT if role == "lamp" else 1,
                 COLOR_FLOOR * (min(1, size) if role == "lamp" else 1),
             )
         elif setting.whole:
             dial = ScalarParameter(key, setting, 1)
         elif role == "exposure":
-            dial = ScalarParameter(key, setting, 0.3)
+            dial = ScalarParameter(key, setting, EXPOSURE_UNIT)
         elif setting.high - setting.low <= 2:
             dial = ScalarParameter(key, setting, setting.high - setting.low)
         elif setting.low >= 0 and setting.value.min() > 0:
-            dial = ScalarParameter(key, setting, {"camera": 0.2, "light": 1.5}.get(role, 1), 0)
+            dial = ScalarParameter(key, setting, RATIO_UNITS.get(role, 1), 0)
         else:
-            dial = ScalarParameter(key, setting, 60 if setting.angle else max(size, 0.5))
+            dial = ScalarParameter(key, setting, ANGLE_UNIT if setting.angle else max(size, 0.5))
         span = self._place(dial)
-        step = 0.1 if key.prop == "light.spot_angle" or role == "camera" else 0.25
+        step = FINE_STEP if key.prop == "light.spot_angle" or role == "camera" else USUAL_STEP
         self.terms.append(
             Term(role, key.name, key.prop, dial, span, np.arange(span.start, span.stop), penalty_weight, step)
         )
 
     def _classify(self, key: Key, setting: Setting) -> tuple[Role, float]:
         """A property's role and penalty weight, which is 0 for those that change only on request."""
-        prop, lit = key.prop.removeprefix("light."), setting.value.min() > 0.002
+        prop, lit = key.prop.removeprefix("light."), setting.value.min() > DARK_LIGHT
         if key.kind == "scene":
-            return "exposure", 1.5
+            return "exposure", EXPOSURE_WEIGHT
         if key.kind == "material":
             return (
-                "albedo" if prop == "base_color" and setting.value.max() > 0.01 else "material",
+                "albedo" if prop == "base_color" and setting.value.max() > DARK_COLOR else "material",
                 self._material(key),
             )
         if key.kind == "world" or prop != key.prop:
             if prop in ("energy", "strength", "color"):
                 grouped = key.name in self.stage.lamps and (
-                    lit or (prop == "color" and setting.value.max() > 0.002)
+                    lit or (prop == "color" and setting.value.max() > DARK_LIGHT)
                 )
                 return "lamp" if grouped else "light", 1
             return "light", 2
@@ -257,7 +284,9 @@ class Unknowns:
             return "shape", 1
         # Geometry Nodes inputs have labels. Other settings have identifiers, and many are unused at 0.
         labelled = not prop.rsplit(".", 1)[1].islower()
-        return "shape", 1 if labelled else 1.5 if setting.value.any() else 3
+        if labelled:
+            return "shape", 1
+        return "shape", MODIFIER_WEIGHT if setting.value.any() else UNUSED_MODIFIER_WEIGHT
 
     def _material(self, key: Key) -> float:
         def found(prop: str, default: float) -> float:
@@ -271,10 +300,10 @@ class Unknowns:
             "ior": found("transmission", 0) > 0,
         }
         if key.prop in in_use:
-            return 1.5 * in_use[key.prop]
+            return IN_USE_WEIGHT if in_use[key.prop] else 0
         if key.prop.startswith("node."):
             return 0 if key.prop.rsplit(".", 1)[1].startswith(MINOR_INPUTS) else 2
-        return MATERIAL_RELUCTANCE.get(key.prop, 0)
+        return MATERIAL_WEIGHTS.get(key.prop, 0)
 
 
 def focus_of(frame: Frame) -> Array:
@@ -285,7 +314,7 @@ def focus_of(frame: Frame) -> Array:
     points = frame.position[middle][frame.objects[middle] > 0]
     if not len(points):
         points = frame.position[frame.objects > 0]
-    return eye + forward * (np.median((points - eye) @ forward) if len(points) else 10)
+    return eye + forward * (np.median((points - eye) @ forward) if len(points) else EMPTY_FOCUS)
 
 
 def without(x: Array, terms: Iterable[Term]) -> Array:

@@ -10,10 +10,13 @@ from ...geometry.arrays import Array
 from ...vision.imaging import nearest, size_of, sized
 from .protocol import Shot, Stage
 
+# The 8-bit value from which a pixel is white, and the share of the image that makes a backdrop.
 PURE = 247
 LEAST_SHARE = 0.2
 PAPER = 1.5
 """The linear brightness that such a backdrop is taken to have."""
+# In pixels: the width of the render that shows how bright the scene's own backdrop is.
+WIDTH = 64
 
 
 def within_reach(image: Array, stage: Stage) -> Array:
@@ -21,7 +24,7 @@ def within_reach(image: Array, stage: Stage) -> Array:
     white = image.min(axis=-1) >= PURE
     if white.mean() < LEAST_SHARE:
         return image
-    color = stage.render({}, Shot(sized(image.shape[1] / image.shape[0], 64))).color
+    color = stage.render({}, Shot(sized(image.shape[1] / image.shape[0], WIDTH))).color
     there = color[nearest(white, size_of(color))]
     level = max(PAPER, float(np.median(there)) if there.size else 0)
     return np.minimum(image, round(255 * float(stage.view(np.full((1, 3), level)).mean()))).astype(np.uint8)
