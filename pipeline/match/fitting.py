@@ -18,7 +18,7 @@ from ..blender.render.capture import backdrop_in
 from ..vision.imaging import sized
 from .fit.differences import Differences
 from .fit.findings import describe
-from .fit.protocol import Shot
+from .fit.protocol import RenderRequest
 from .fit.strategy import fit_target
 
 OBJECT_MAP_WIDTH = 160
@@ -36,23 +36,23 @@ def fit_scene(
     """Find the commands that bring the scene closest to the target. The scene itself is left as it was."""
     deadline = time.monotonic() + (np.inf if options.seconds is None else options.seconds)
     image = _open(scene, target)
-    with staged(scene, image.width / image.height, options, backdrop_in(target.parent)) as mirror:
+    with staged(scene, image.width / image.height, options, backdrop_in(target.parent)) as stage:
         outcome = fit_target(
-            mirror,
+            stage,
             np.asarray(image),
             built=options.built,
             stop=lambda: cancelled() or time.monotonic() >= deadline,
             progress=progress,
-            improved=lambda values: improved(mirror.commands(values)),
+            improved=lambda values: improved(stage.commands(values)),
         )
         return FitResult(
-            commands=mirror.commands(outcome.values),
+            commands=stage.commands(outcome.values),
             error_before=outcome.error_before,
             error_after=outcome.error_after,
             converged=outcome.converged,
             quality=outcome.quality,
             warnings=outcome.warnings,
-            findings=describe(outcome.values, mirror.settings),
+            findings=describe(outcome.values, stage.settings),
         )
 
 
@@ -61,7 +61,7 @@ def measure(scene: Any, target: Path, screenshot: Path, folder: Path) -> Measure
     image = _open(scene, target)
     with Overrides() as overrides:
         renderer = Renderer(scene, image.width / image.height, overrides)
-        objects = renderer.frame(Shot(sized(renderer.aspect, OBJECT_MAP_WIDTH))).objects
+        objects = renderer.frame(RenderRequest(sized(renderer.aspect, OBJECT_MAP_WIDTH))).objects
     names = ["the background", *(f'"{name}"' for name in renderer.object_ids)]
     differences = Differences(image, _open(scene, screenshot), objects, names)
     folder.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...match.fit.protocol import Frame, Shot
+from ...match.fit.protocol import Frame, RenderRequest
 from ...vision.imaging import resize
 
 
@@ -17,15 +17,15 @@ class Overlay:
     cover: Array
 
 
-def sampled(image: Array, shot: Shot) -> Array:
-    left, top, right, bottom = shot.window or (0, 0, *shot.size)
-    return resize(image, shot.size)[top:bottom, left:right]
+def sampled(image: Array, request: RenderRequest) -> Array:
+    left, top, right, bottom = request.window or (0, 0, *request.size)
+    return resize(image, request.size)[top:bottom, left:right]
 
 
-def covered(frame: Frame, shot: Shot, overlay: Overlay) -> Frame:
+def covered(frame: Frame, request: RenderRequest, overlay: Overlay) -> Frame:
     """Lights and materials explain nothing under an overlay, so it is taken out of the passes too."""
-    clear = 1 - sampled(overlay.cover, shot)
-    drawn, hidden = sampled(overlay.color * overlay.cover, shot), clear[..., 0] < 0.5
+    clear = 1 - sampled(overlay.cover, request)
+    drawn, hidden = sampled(overlay.color * overlay.cover, request), clear[..., 0] < 0.5
     return replace(
         frame,
         color=frame.color * clear + drawn,

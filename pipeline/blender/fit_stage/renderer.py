@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...match.fit.protocol import SAMPLES, Array, Frame, Shot
+from ...match.fit.protocol import SAMPLES, Array, Frame, RenderRequest
 from ...vision.cameras import cropped_projection, far_plane
 from ...vision.imaging import size_of
 from .. import rna
@@ -142,20 +142,20 @@ class Renderer:
         self.layer.update()
         return self.layer.depsgraph
 
-    def _sample(self, shot: Shot) -> None:
+    def _sample(self, request: RenderRequest) -> None:
         cycles = self.scene.cycles
         # The tree picks lights by what they give at each point, so its picks change with the scene.
-        tree = self._light_tree and not (shot.steady and self._light_count <= FEW_LIGHTS)
-        if (cycles.seed, cycles.use_light_tree) != (shot.seed, tree):
-            cycles.seed, cycles.use_light_tree = shot.seed, tree
+        tree = self._light_tree and not (request.steady and self._light_count <= FEW_LIGHTS)
+        if (cycles.seed, cycles.use_light_tree) != (request.seed, tree):
+            cycles.seed, cycles.use_light_tree = request.seed, tree
             self.scene.update_tag()
 
-    def frame(self, shot: Shot) -> Frame:
-        self._sample(shot)
-        size = shot.size
+    def frame(self, request: RenderRequest) -> Frame:
+        self._sample(request)
+        size = request.size
         with self._framed(size), Overrides() as overrides:
-            if shot.window:
-                overrides.set(self.scene.render, **border(size, shot.window))
+            if request.window:
+                overrides.set(self.scene.render, **border(size, request.window))
             passes = self._render()
             render, exposure = self.scene.render, self._exposure()
             depsgraph = self.depsgraph()
@@ -163,8 +163,8 @@ class Renderer:
             camera = np.array(eye.matrix_world.normalized())
             stretch = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
             projection = np.array(eye.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **stretch))
-        if shot.window:
-            left, top, right, bottom = np.array(shot.window) / (size * 2)
+        if request.window:
+            left, top, right, bottom = np.array(request.window) / (size * 2)
             projection = cropped_projection(
                 projection, np.array([left, 1 - bottom]), np.array([right, 1 - top])
             )
@@ -185,7 +185,7 @@ class Renderer:
         )
         if self.behind is None:
             return frame
-        return replace(frame, color=frame.color + (1 - passes["Alpha"]) * sampled(self.behind, shot))
+        return replace(frame, color=frame.color + (1 - passes["Alpha"]) * sampled(self.behind, request))
 
     def drawing(self, size: tuple[int, int]) -> Overlay:
         """Where Grease Pencil shows, and in what colours."""

@@ -17,7 +17,15 @@ from ....schemas.errors import CommandError
 from ....schemas.fit import FitOptions
 from ....schemas.journal import Block
 from ...geometry.arrays import Array
-from ...match.fit.protocol import Footing, Frame, Key, Setting, Shot, Thing, Values
+from ...match.fit.protocol import (
+    Frame,
+    FreeProperty,
+    PropertyKey,
+    RenderRequest,
+    StageObject,
+    Support,
+    Values,
+)
 from ...vision.imaging import resize, size_of, sized
 from .. import rna, space
 from ..render import capture, framing, output, simulations
@@ -27,9 +35,9 @@ from ..transactions.property_ref import PropertyRef
 from .contacts import Contacts
 from .overlays import Overlay, covered
 from .overrides import Overrides
-from .physics import Physics
 from .readback import bake_view
 from .renderer import Renderer
+from .supports import SupportTracker
 
 ROUNDING = 1e-5
 # Widths in pixels: of a backdrop, of Grease Pencil, and of a finished picture that may have any size.
@@ -39,20 +47,20 @@ PICTURE_WIDTH = 384
 TRACKING = {"TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "COPY_TRANSFORMS"}
 
 
-def key_of(prop: Property) -> Key:
-    return Key(prop.kind, prop.name or "", prop.property)
+def key_of(prop: Property) -> PropertyKey:
+    return PropertyKey(prop.kind, prop.name or "", prop.property)
 
 
 @contextmanager
 def staged(
     scene: Any, aspect: float, options: FitOptions, backdrop: Image | None = None
-) -> Iterator["Mirror"]:
+) -> Iterator["SceneStage"]:
     """`backdrop` is as in `capture.render`."""
     with Overrides() as overrides:
-        yield Mirror(scene, aspect, options, backdrop, overrides)
+        yield SceneStage(scene, aspect, options, backdrop, overrides)
 
 
-class Mirror:
+class SceneStage:
     def __init__(
         self, scene: Any, aspect: float, options: FitOptions, backdrop: Image | None, overrides: Overrides
     ) -> None:
@@ -65,9 +73,9 @@ class Mirror:
         exposes = not (graded or transparent or backdrop or output.pencils(scene))
         exposes &= output.view_settings(scene) == scene.view_settings
         guard = Guard(scene, options.scope, options.owner)
-        knobs = [*editable(scene, options.scope, options.owner), *_counts(scene, guard)]
-        self._knobs = _effective(scene, {key_of(knob.property): knob for knob in knobs}, exposes=exposes)
-        self._stored = {key: rna.read(knob.holder, knob.attr) for key, knob in self._knobs.items()}
+        refs = [*editable(scene, options.scope, options.owner), *_counts(scene, guard)]
+        self._refs = _effective(scene, {key_of(ref.property): ref for ref in refs}, exposes=exposes)
+        self._stored = {key: rna.read(ref.holder, ref.attr) for key, ref in self._refs.items()}
         self._applied: Values = {}
         overrides.callback(self._apply, {})
         self._separate_materials(guard, overrides)
@@ -101,16 +109,16 @@ class Mirror:
             for name in self._objects
             if (group := [member for member in self._families[name] if member in contacts.solids])
         }
-        self.things = {
-            name: self._thing(obj, contacts)
+        self.scene_objects = {
+            name: self._stage_object(obj, contacts)
             for name, obj in self._objects.items()
             if name in self._groups or obj.type == "LIGHT" or obj == scene.camera
         }
-        self._origins = {name: self._origin(self._objects[name]) for name in self.things}
+        self._origins = {name: self._origin(self._objects[name]) for name in self.scene_objects}
 
     def _separate_materials(self, guard: Guard, overrides: Overrides) -> None:
         """`set` will leave a material's protected users with the old look, so trial renders must too."""
-        for name in dict.fromkeys(key.name for key in self._knobs if key.kind == "material"):
+        for name in dict.fromkeys(key.name for key in self._refs if key.kind == "material"):
             material = rna.find(Block(kind="materials", name=name))
             if barred := guard.material_users(material)[1]:
                 kept = material.copy()
@@ -120,31 +128,33 @@ class Mirror:
                 ):
                     overrides.set(slot, link="OBJECT", material=kept)
 
-    def _describe(self, requested: set[Key]) -> dict[Key, Setting]:
+    def _describe(self, requested: set[PropertyKey]) -> dict[PropertyKey, FreeProperty]:
         settings = {}
-        for key, knob in self._knobs.items():
-            if key.prop == "rotation" and any(c.type in TRACKING for c in _constraints(knob.block)):
+        for key, ref in self._refs.items():
+            if key.prop == "rotation" and any(c.type in TRACKING for c in _constraints(ref.block)):
                 continue
-            if self._renderer.engine == "BLENDER_WORKBENCH" and knob.family in ("lights", "materials"):
+            if self._renderer.engine == "BLENDER_WORKBENCH" and ref.family in ("lights", "materials"):
                 continue  # Workbench shows neither.
-            value = np.atleast_1d(np.array(knob.get(), dtype=float))
+            value = np.atleast_1d(np.array(ref.get(), dtype=float))
             whole = type(self._stored[key]) is int
-            settings[key] = Setting(
-                value, knob.low, knob.high, knob.frozen, knob.angle, knob.color, key in requested, whole
+            settings[key] = FreeProperty(
+                value, ref.low, ref.high, ref.frozen, ref.angle, ref.color, key in requested, whole
             )
         return settings
 
-    def _thing(self, obj: Any, contacts: Contacts) -> Thing:
+    def _stage_object(self, obj: Any, contacts: Contacts) -> StageObject:
         matrix, constrained = np.array(obj.matrix_world), bool(_constraints(obj))
         if obj.type == "LIGHT":
-            return Thing(obj.name, "light", matrix, matrix[:3, 3], 0, (), obj.data.type, constrained)
+            return StageObject(obj.name, "light", matrix, matrix[:3, 3], 0, (), obj.data.type, constrained)
         if obj == self._renderer.scene.camera:
             constrained |= obj.data.type == "PANO"
-            return Thing(obj.name, "camera", matrix, matrix[:3, 3], 0, constrained=constrained)
+            return StageObject(obj.name, "camera", matrix, matrix[:3, 3], 0, constrained=constrained)
         group = self._groups[obj.name]
         ids = tuple(self._renderer.object_ids[name] for name in group)
         center = np.mean(contacts.bounds(group), axis=0)
-        return Thing(obj.name, "solid", matrix, center, contacts.radius(group), ids, constrained=constrained)
+        return StageObject(
+            obj.name, "solid", matrix, center, contacts.radius(group), ids, constrained=constrained
+        )
 
     @staticmethod
     def _origin(obj: Any) -> tuple[Array, Array]:
@@ -156,38 +166,38 @@ class Mirror:
         return Contacts(self._renderer.depsgraph(), self._objects)
 
     @cached_property
-    def _physics(self) -> Physics:
+    def _supports(self) -> SupportTracker:
         self._apply({})
-        return Physics(self._contacts(), self._groups)
+        return SupportTracker(self._contacts(), self._groups)
 
     def _apply(self, values: Values) -> None:
         """Write only what differs, because every write makes Cycles redo some work."""
         for key in self._applied.keys() - values.keys():
-            rna.write(self._knobs[key].holder, self._knobs[key].attr, self._stored[key])
+            rna.write(self._refs[key].holder, self._refs[key].attr, self._stored[key])
         before, self._applied = self._applied, dict(values)
         for key, value in values.items():
             if key not in before or (before[key] != value).any():
-                self._knobs[key].put(self._plain(key, value))
+                self._refs[key].put(self._plain(key, value))
 
-    def _plain(self, key: Key, value: Array) -> Any:
+    def _plain(self, key: PropertyKey, value: Array) -> Any:
         return value.tolist() if isinstance(self._stored[key], list) else float(value[0])
 
     def commands(self, values: Values) -> list[Set]:
         return [
-            Set(**self._knobs[key].property.model_dump(), value=self._plain(key, values[key]))
+            Set(**self._refs[key].property.model_dump(), value=self._plain(key, values[key]))
             for key in values
         ]
 
-    def render(self, values: Values, shot: Shot) -> Frame:
+    def render(self, values: Values, request: RenderRequest) -> Frame:
         self._apply(values)
         if self._viewpoint() != self._drawn_from:
             self._draw_pencils()
-        frame = self._renderer.frame(shot)
+        frame = self._renderer.frame(request)
         for overlay in self._overlays.values():
-            frame = covered(frame, shot, overlay)
+            frame = covered(frame, request, overlay)
         return frame
 
-    def _viewpoint(self) -> dict[Key, bytes]:
+    def _viewpoint(self) -> dict[PropertyKey, bytes]:
         camera = self._renderer.scene.camera.name
         return {key: value.tobytes() for key, value in self._applied.items() if key[:2] == ("object", camera)}
 
@@ -209,8 +219,8 @@ class Mirror:
         with self._renderer.paused():
             return np.asarray(capture.render(self._renderer.scene, size, self._backdrop))
 
-    def footing(self, name: str) -> Footing:
-        return self._physics.footing(name)
+    def support(self, name: str) -> Support:
+        return self._supports.support(name)
 
     def moved(self, name: str, motion: Array) -> Values:
         space, basis = self._origins[name]
@@ -220,7 +230,7 @@ class Mirror:
             np.linalg.norm(basis[:3, :3], axis=0) + 1e-12
         )
         turn = after[:3, :3] / growth @ np.linalg.pinv(basis[:3, :3])
-        location, rotation, scale = (Key("object", name, prop) for prop in TRANSFORMS)
+        location, rotation, scale = (PropertyKey("object", name, prop) for prop in TRANSFORMS)
         values = {}
         if np.abs(shift).max() > ROUNDING:
             values[location] = self._found(location) + shift
@@ -233,24 +243,26 @@ class Mirror:
             values[rotation] = np.degrees(turned.to_euler(before.order, before)[:])
         return values
 
-    def _found(self, key: Key) -> Array:
+    def _found(self, key: PropertyKey) -> Array:
         return self.settings[key].value if key in self.settings else np.ones(3)
 
     def implausible(self, values: Values) -> set[str]:
         changed = {key.name for key in values if key.kind == "object" and key.name in self._groups}
         if not changed:
             return set()
-        physics = self._physics
+        supports = self._supports
         self._apply(values)
-        return physics.offenders(self._contacts(), changed)
+        return supports.offenders(self._contacts(), changed)
 
 
-def _effective(scene: Any, knobs: dict[Key, PropertyRef], *, exposes: bool) -> dict[Key, PropertyRef]:
+def _effective(
+    scene: Any, refs: dict[PropertyKey, PropertyRef], *, exposes: bool
+) -> dict[PropertyKey, PropertyRef]:
     """Without the values that a render ignores, or that frames cannot follow."""
     settled = simulations.settled(scene)
     return {
-        key: knob
-        for key, knob in knobs.items()
+        key: ref
+        for key, ref in refs.items()
         if (exposes or key.kind != "scene") and not (key.kind == "object" and key.name in settled)
     }
 
@@ -275,8 +287,8 @@ def _counts(scene: Any, guard: Guard) -> Iterator[PropertyRef]:
                 if name == "count" or (modifier.type == "NODES" and "seed" not in name.lower()):
                     prop = Property(kind="object", name=obj.name, property=f"modifier.{modifier.name}.{name}")
                     with suppress(CommandError):
-                        if type((knob := resolve(prop, obj, guard)).get()) is int:
-                            yield knob
+                        if type((ref := resolve(prop, obj, guard)).get()) is int:
+                            yield ref
 
 
 def _constraints(obj: Any) -> list[Any]:

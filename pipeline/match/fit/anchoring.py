@@ -7,8 +7,8 @@ and solved again until it stands, and each move must also hold in a finished ima
 from collections.abc import Callable
 
 from ...geometry.arrays import Array
-from .descent import LEAST_PRICE, Descent
-from .objective import CAREFUL, Level, Look, Objective
+from .gauss_newton import LEAST_PENALTY, GaussNewton
+from .objective import CAREFUL, Evaluation, Level, Objective
 from .unknowns import TONE_ROLES, Term, without
 
 MOST_ROUNDS = 8
@@ -21,39 +21,41 @@ MOST_TESTED = 6
 NEEDED = 1.2
 
 
-def anchored(objective: Objective, look: Look, terms: Callable[[Look], list[Term]]) -> Look:
+def anchored(
+    objective: Objective, current: Evaluation, terms: Callable[[Evaluation], list[Term]]
+) -> Evaluation:
     """The best state from here on, with the objective calibrated in it. Other stages need none of this."""
     if not objective.stage.post_processed:
-        return look
-    look = _corrected(objective, look.x, look.level)
+        return current
+    current = _corrected(objective, current.x, current.level)
     for _ in range(MOST_ROUNDS):
-        proposal = Descent(objective, terms(look)).run(look, STEPS)
-        if proposal is look:
+        proposal = GaussNewton(objective, terms(current)).run(current, STEPS)
+        if proposal is current:
             break
-        before, look = look, _corrected(objective, proposal.x, look.level)
-        if look.cost > before.cost:
-            return _corrected(objective, before.x, look.level)
-        if look.cost > PROGRESS * before.cost:
+        before, current = current, _corrected(objective, proposal.x, current.level)
+        if current.cost > before.cost:
+            return _corrected(objective, before.x, current.level)
+        if current.cost > PROGRESS * before.cost:
             break
-    return look
+    return current
 
 
-def without_needless_moves(objective: Objective, look: Look) -> Look:
+def without_needless_moves(objective: Objective, current: Evaluation) -> Evaluation:
     """Undo the changes, other than of tones, that finished images show no need for."""
     if not objective.stage.post_processed:
-        return look
-    moves = [term for term in objective.unknowns.active(look.x) if term.role not in TONE_ROLES]
+        return current
+    moves = [term for term in objective.unknowns.active(current.x) if term.role not in TONE_ROLES]
     subjects = list(dict.fromkeys(term.subject for term in moves))[:MOST_TESTED]
     # All at once first, since needless moves often make up for one another.
     for undone in [moves, *([term for term in moves if term.subject == name] for name in subjects)]:
-        x = without(look.x, undone)
-        if (x != look.x).any():
-            trial = _corrected(objective, x, look.level)
-            if trial.cost < NEEDED * look.cost + LEAST_PRICE:
-                look = trial
-    return _corrected(objective, look.x, look.level)
+        x = without(current.x, undone)
+        if (x != current.x).any():
+            trial = _corrected(objective, x, current.level)
+            if trial.cost < NEEDED * current.cost + LEAST_PENALTY:
+                current = trial
+    return _corrected(objective, current.x, current.level)
 
 
-def _corrected(objective: Objective, x: Array, level: Level) -> Look:
+def _corrected(objective: Objective, x: Array, level: Level) -> Evaluation:
     objective.calibrate(x, CAREFUL)
-    return objective.look(x, level)
+    return objective.evaluate(x, level)

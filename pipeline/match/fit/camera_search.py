@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.transforms import from_rotation_vector, to_rotation_vector
-from .edge_matching import Drawing, Outlines, search
+from .edge_matching import RenderEdges, TargetEdges, search
 from .jacobian import clip_matrices
 from .parameters import ScalarParameter, orbit
 from .protocol import Frame
@@ -23,14 +23,14 @@ LENS_SHARE = 0.3
 
 
 def viewpoints(
-    unknowns: Unknowns, x: Array, frame: Frame, drawing: Drawing, outlines: Outlines
+    unknowns: Unknowns, x: Array, frame: Frame, render_edges: RenderEdges, target_edges: TargetEdges
 ) -> list[tuple[float, Array]]:
     """States with other cameras, each with how much better its outlines match."""
-    template = drawing.template(None, TEMPLATE_POINTS)
+    template = render_edges.template(None, TEMPLATE_POINTS)
     if template is None:
         return []
     # The light may be wrong too, so colours are compared about each image's mean.
-    offset = (outlines.colors - drawing.display).mean(axis=(0, 1))
+    offset = (target_edges.colors - render_edges.display).mean(axis=(0, 1))
     template = replace(template, colors=template.colors + offset)
     terms, subject = unknowns.having("camera"), focus_of(frame)
     # The camera's coordinates come first. The rest can be very many, and are left out of the search.
@@ -39,8 +39,8 @@ def viewpoints(
     def score(moves: Array, stage: int) -> Array:
         states = restricted(head, _moved(unknowns, head, frame, subject, moves), terms)
         matrices = clip_matrices(unknowns, frame, head, states)
-        colors = outlines.color_score(template, matrices, stage)
-        return outlines.edge_score(template, matrices, stage) + 0.5 * colors
+        colors = target_edges.color_score(template, matrices, stage)
+        return target_edges.edge_score(template, matrices, stage) + 0.5 * colors
 
     scores, moves = zip(*search(score, SPREAD, APART, CAMERAS, PEAKS), strict=True)
     found = restricted(x, _moved(unknowns, head, frame, subject, np.array(moves)), terms)
@@ -50,9 +50,9 @@ def viewpoints(
 
 def with_lens_undone(unknowns: Unknowns, x: Array, frame: Frame, lens: Term) -> Array:
     """The same framing through the original lens, from another distance."""
-    assert isinstance(lens.chart, ScalarParameter)
+    assert isinstance(lens.parameter, ScalarParameter)
     move = np.zeros((1, len(SPREAD)))
-    move[0, -1] = -x[lens.index[0]] * lens.chart.unit
+    move[0, -1] = -x[lens.index[0]] * lens.parameter.unit
     state = restricted(x, _moved(unknowns, x, frame, focus_of(frame), move), unknowns.having("camera"))[0]
     return without(state, [lens])
 
@@ -63,9 +63,9 @@ def _moved(unknowns: Unknowns, x: Array, frame: Frame, subject: Array, moves: Ar
     orthographic = bool(frame.projection[3, 3])
     lens_zoom = np.zeros_like(zoom)
     for term in terms:
-        if isinstance(term.chart, ScalarParameter) and "shift" not in term.aspect:
+        if isinstance(term.parameter, ScalarParameter) and "shift" not in term.aspect:
             lens_zoom = zoom if orthographic else dolly + LENS_SHARE * zoom
-            states[:, term.index[0]] += lens_zoom * (-1 if orthographic else 1) / term.chart.unit
+            states[:, term.index[0]] += lens_zoom * (-1 if orthographic else 1) / term.parameter.unit
     if terms[0].subject in unknowns.poses:
         pose, span = unknowns.poses[terms[0].subject]
         offset = frame.camera[:3, 3] - subject

@@ -5,10 +5,10 @@ import numpy as np
 from ...geometry.arrays import Array
 from ...vision.imaging import size_of, surroundings
 from .change_review import pruned
-from .descent import Descent
-from .objective import Level, Look, Objective
+from .gauss_newton import GaussNewton
+from .objective import Evaluation, Level, Objective
 from .parameters import ring
-from .protocol import Box, Frame, Shot
+from .protocol import Box, Frame, RenderRequest
 from .unknowns import SOLID_ROLES, Term, Unknowns
 
 MOST_CLOSE_UPS = 10
@@ -49,19 +49,21 @@ class CloseUp(Objective):
             Level(2 * width, 1 / width, width, NEAREST_STEP, width),
         )
 
-    def render(self, x: Array, shot: Shot) -> Frame:
+    def render(self, x: Array, request: RenderRequest) -> Frame:
         """At a whole magnification, so that the box stays on whole pixels."""
-        zoom = max(1, round(shot.size[0] / self.image.shape[1]))
+        zoom = max(1, round(request.size[0] / self.image.shape[1]))
         size, window = (tuple((zoom * numbers).tolist()) for numbers in (self._size, self._box))
-        return self._whole.render(x, shot._replace(size=size, window=window))
+        return self._whole.render(x, request._replace(size=size, window=window))
 
-    def colors(self, x: Array, shot: Shot, window: Box) -> Array:
-        return self.render(x, shot).color
+    def colors(self, x: Array, request: RenderRequest, window: Box) -> Array:
+        return self.render(x, request).color
 
 
-def close_ups(objective: Objective, look: Look, changed: list[Term]) -> list[tuple[Array, list[Term]]]:
+def close_ups(
+    objective: Objective, current: Evaluation, changed: list[Term]
+) -> list[tuple[Array, list[Term]]]:
     """A box and the terms to solve in it, for each small solid and material with a changed term."""
-    stage, unknowns, frame = objective.stage, objective.unknowns, look.frame
+    stage, unknowns, frame = objective.stage, objective.unknowns, current.frame
     found = []
     for solid, name in dict.fromkeys(
         (term.role in SOLID_ROLES, term.subject)
@@ -69,14 +71,18 @@ def close_ups(objective: Objective, look: Look, changed: list[Term]) -> list[tup
         if term.role in (*SOLID_ROLES, "albedo", "material")
     ):
         if solid:
-            mask = np.isin(frame.objects, stage.things[name].ids if name in stage.things else ())
+            mask = np.isin(
+                frame.objects, stage.scene_objects[name].ids if name in stage.scene_objects else ()
+            )
             terms = unknowns.having(*SOLID_ROLES, subject=name)
         else:
             mask = frame.materials == stage.material_ids[name]
             terms = unknowns.having("albedo", "material", subject=name)
         box = surroundings(mask, SOLID_MARGIN if solid else MATERIAL_MARGIN, LEAST_MARGIN)
         if np.prod(box[2:] - box[:2]) < LARGEST_SHARE:
-            found.append((box, [term for term in terms if term.penalty_weight <= 2 or term in changed][:MOST_TERMS]))
+            found.append(
+                (box, [term for term in terms if term.penalty_weight <= 2 or term in changed][:MOST_TERMS])
+            )
     return found[:MOST_CLOSE_UPS]
 
 
@@ -84,20 +90,20 @@ def refined(objective: Objective, x: Array, box: Array, terms: list[Term]) -> Ar
     view = CloseUp(objective, box)
     near, nearest = view.levels
 
-    def settled(start: Array) -> Look:
-        look = Descent(view, terms).run(view.look(start, near), NEAR_STEPS)
-        return Descent(view, terms).run(view.look(look.x, nearest), NEAREST_STEPS)
+    def settled(start: Array) -> Evaluation:
+        current = GaussNewton(view, terms).run(view.evaluate(start, near), NEAR_STEPS)
+        return GaussNewton(view, terms).run(view.evaluate(current.x, nearest), NEAREST_STEPS)
 
-    look = settled(x)
+    current = settled(x)
     for _ in range(2):
-        noise, starts = view.noise(look).mean(), _leaps(view.unknowns, look.x, terms)
-        if look.cost < STUCK * noise or not starts:
+        noise, starts = view.noise(current).mean(), _leaps(view.unknowns, current.x, terms)
+        if current.cost < STUCK * noise or not starts:
             break
-        other = settled(min(starts, key=lambda start: view.look(start, near).cost))
-        if other.cost - noise > LEAP_GAIN * (look.cost - noise):
+        other = settled(min(starts, key=lambda start: view.evaluate(start, near).cost))
+        if other.cost - noise > LEAP_GAIN * (current.cost - noise):
             break
-        look = other
-    return pruned(view, look, [term for term in terms if not x[term.index].any()])
+        current = other
+    return pruned(view, current, [term for term in terms if not x[term.index].any()])
 
 
 def _leaps(unknowns: Unknowns, x: Array, terms: list[Term]) -> list[Array]:

@@ -99,7 +99,10 @@ class Differences:
             center = (np.array([column, row]) + 0.5) / size_of(errors) * (width, height)
             left, top = np.clip(center - side / 2, 0, (width - side, height - side)).astype(int).tolist()
             crops.append(Crop((left, top, left + side, top + side), self._names[objects[row, column]]))
-            errors[max(0, row - CROPS_APART) : row + CROPS_APART + 1, max(0, column - CROPS_APART) : column + CROPS_APART + 1] = 0
+            errors[
+                max(0, row - CROPS_APART) : row + CROPS_APART + 1,
+                max(0, column - CROPS_APART) : column + CROPS_APART + 1,
+            ] = 0
         return crops
 
     def sheet(self, crops: list[Crop]) -> Image.Image:

@@ -24,7 +24,7 @@ RENDER_SIGMA, TARGET_SIGMA, NEIGHBOURHOOD = 0.7, 0.6, 4.0
 NORMAL_WEIGHT, OBJECT_WEIGHT = 0.3, 0.6
 # Squared gradients: weaker ones are no edge, and stronger ones count no more.
 WEAKEST, STRONGEST = 0.003, 0.02
-# When an edge's owner is chosen, an object is set back by this share of its depth times its width in the image.
+# In choosing an edge's owner, an object is set back by this share of its depth times its apparent width.
 SETBACK = 0.2
 # How strongly points for colours avoid edges.
 EDGE_AVOIDANCE = 300
@@ -48,7 +48,7 @@ def _directions(image: Array) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Template:
+class EdgeSamples:
     """Points on a render's edges, with their directions, and on its surfaces, with their colours."""
 
     edges: Array
@@ -57,13 +57,19 @@ class Template:
     colors: Array
 
 
-class Drawing:
+class RenderEdges:
     """The edges of a render, from passes that neither light nor noise affect."""
 
     def __init__(self, frame: Frame, display: Array) -> None:
         self.objects, self.display, self._position = frame.objects, display, frame.position
         palette = np.random.default_rng(0).random((frame.objects.max() + 1, 3), np.float32)
-        flat = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), NORMAL_WEIGHT * frame.normal, OBJECT_WEIGHT * palette[frame.objects]])
+        flat = np.dstack(
+            [
+                np.sqrt(frame.albedo.clip(0, 1)),
+                NORMAL_WEIGHT * frame.normal,
+                OBJECT_WEIGHT * palette[frame.objects],
+            ]
+        )
         strength, direction = _directions(blur(flat, RENDER_SIGMA))
         self._strength = np.where(strength > WEAKEST, np.minimum(strength, STRONGEST), 0)
         self._direction = direction / (strength + 1e-9)
@@ -89,7 +95,7 @@ class Drawing:
         """Whether the frame cuts through these objects."""
         return bool(np.isin(self.objects[[0, -1]], ids).any() or np.isin(self.objects[:, [0, -1]], ids).any())
 
-    def template(self, ids: tuple[int, ...] | None, count: int) -> Template | None:
+    def template(self, ids: tuple[int, ...] | None, count: int) -> EdgeSamples | None:
         """Of some objects, or of all, in which case large ones get less than their share of points."""
         random = np.random.default_rng(0)
 
@@ -106,7 +112,7 @@ class Drawing:
         surfaces = pick(1 / (1 + EDGE_AVOIDANCE * self._strength.astype(float)), self.objects, count // 2)
         if not len(edges) or not len(surfaces):
             return None
-        return Template(
+        return EdgeSamples(
             self._edge_position.reshape(-1, 3)[edges],
             self._direction.ravel()[edges],
             self._position.reshape(-1, 3)[surfaces],
@@ -114,7 +120,7 @@ class Drawing:
         )
 
 
-class Outlines:
+class TargetEdges:
     """The target's edges and colours, ready for look-up."""
 
     def __init__(self, image: Array, size: Size) -> None:
@@ -139,26 +145,26 @@ class Outlines:
             np.int32
         )
 
-    def seats(self, drawing: Drawing, groups: dict[str, tuple[int, ...]]) -> dict[str, float]:
+    def edge_scores(self, render_edges: RenderEdges, groups: dict[str, tuple[int, ...]]) -> dict[str, float]:
         """The edge scores of groups of objects where they are, for those that show edges."""
         width, height = self.size
-        match, weight = drawing.agreement(self._edges[-2].reshape(height + 2, width + 2)[1:-1, 1:-1])
+        match, weight = render_edges.agreement(self._edges[-2].reshape(height + 2, width + 2)[1:-1, 1:-1])
         shown = {name: [number for number in ids if number < len(weight)] for name, ids in groups.items()}
         return {
             name: match[ids].sum() / weight[ids].sum() for name, ids in shown.items() if weight[ids].sum()
         }
 
-    def outside(self, template: Template, matrices: Array) -> Array:
+    def outside(self, template: EdgeSamples, matrices: Array) -> Array:
         inside = self._table(np.ones(self.size[::-1], bool), False)
         return inside.take(self._cells(matrices, template.edges)).sum(axis=-1) == 0
 
-    def edge_score(self, template: Template, matrices: Array, stage: int = -1) -> Array:
+    def edge_score(self, template: EdgeSamples, matrices: Array, stage: int = -1) -> Array:
         """About 1 where every edge has its match, and 0 by chance."""
         found = self._edges[stage].take(self._cells(matrices, template.edges))
         return (found * template.directions.conj()).real.mean(axis=-1)
 
     def color_score(
-        self, template: Template, matrices: Array, stage: int, bonus: Array | None = None
+        self, template: EdgeSamples, matrices: Array, stage: int, bonus: Array | None = None
     ) -> Array:
         """The share of similar colours, plus the mean of a `bonus` image under the points."""
         cells = self._cells(matrices, template.surfaces)
@@ -184,7 +190,9 @@ def search(
             distance = np.linalg.norm((points[order] - points[order[0]]) * spread / apart, axis=1)
             order = order[distance > (LEADERS_APART if radius else 1)]
         if radius:
-            copies = np.repeat(points[leaders], max(LEAST_OFFSPRING, count // THINNING // len(leaders)), axis=0)
+            copies = np.repeat(
+                points[leaders], max(LEAST_OFFSPRING, count // THINNING // len(leaders)), axis=0
+            )
             jitter = random.normal(size=copies.shape) * random.uniform(*SCATTER, (len(copies), 1)) * radius
             points = np.vstack([points[leaders], copies + jitter])
     return [(float(scores[leader]), points[leader] * spread) for leader in leaders]

@@ -3,19 +3,19 @@
 import numpy as np
 
 from ...geometry.arrays import Array
-from .protocol import Key, Setting, Values
+from .protocol import FreeProperty, PropertyKey, Values
 
 MOST_FINDINGS = 24
 
 
-def describe(values: Values, settings: dict[Key, Setting]) -> list[str]:
+def describe(values: Values, settings: dict[PropertyKey, FreeProperty]) -> list[str]:
     sentences = [_sentence(key, settings[key].value, value) for key, value in values.items()]
     if len(sentences) > MOST_FINDINGS:
         return [*sentences[:MOST_FINDINGS], f"{len(sentences) - MOST_FINDINGS} more values changed."]
     return sentences
 
 
-def _sentence(key: Key, before: Array, after: Array) -> str:
+def _sentence(key: PropertyKey, before: Array, after: Array) -> str:
     subject = {"object": f'"{key.name}"', "material": f'material "{key.name}"'}.get(
         key.kind, f"the {key.kind}"
     )

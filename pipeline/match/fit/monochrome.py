@@ -9,7 +9,7 @@ from ...geometry.arrays import Array
 from ...geometry.color import REC_601, REC_709
 from ...vision.imaging import Size, blur, resize, size_of, sized
 from ...vision.view_transform import ViewTransform, lattice
-from .protocol import Key, Setting, Shot, Stage, Values
+from .protocol import FreeProperty, PropertyKey, RenderRequest, Stage, Values
 from .restricted_stage import RestrictedStage
 
 WIDTH = 96
@@ -35,7 +35,7 @@ def in_grey(stage: Stage, image: Array) -> tuple[Stage, Array] | None:
     target = resize(image / np.float32(255), size)
     if _hue_variety(target) > COLORLESS:
         return None
-    render = stage.view(blur(stage.render({}, Shot(size)).color, 0.5))
+    render = stage.view(blur(stage.render({}, RenderRequest(size)).color, 0.5))
     # One hue throughout may also be a white scene under tinted light, and then the tint is to be fitted.
     if (_rms(_chroma(render)) if _rms(_chroma(target)) < COLORLESS else _hue_variety(render)) < COLORFUL:
         return None
@@ -67,7 +67,7 @@ def _as_rgb(grey: Array) -> Array:
     return np.repeat(grey[..., None], 3, axis=-1)
 
 
-def _shows_in_grey(key: Key, setting: Setting) -> bool:
+def _shows_in_grey(key: PropertyKey, setting: FreeProperty) -> bool:
     """Materials stay whole: how bright a colour is in grey depends on the filter or the film."""
     return key.kind != "material" and not setting.color
 

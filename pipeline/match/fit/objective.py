@@ -9,7 +9,7 @@ import numpy as np
 
 from ...vision.imaging import Size, blur, resize, size_of, sized
 from ...vision.view_transform import ViewTransform
-from .protocol import SAMPLES, Array, Box, Frame, Shot, Stage
+from .protocol import SAMPLES, Array, Box, Frame, RenderRequest, Stage
 from .unknowns import Unknowns
 
 # The standard deviation of Cycles' pixel filter, in pixels.
@@ -70,7 +70,7 @@ class Interrupted(Exception):
 
 
 @dataclass(frozen=True)
-class Picture:
+class LinearizedImage:
     """The target. Renders are averaged in linear light, so it must be too."""
 
     display: Array
@@ -79,21 +79,21 @@ class Picture:
     """The display values that `linear` leaves unexplained."""
 
     @classmethod
-    def of(cls, image: Array, view: ViewTransform) -> "Picture":
+    def of(cls, image: Array, view: ViewTransform) -> "LinearizedImage":
         """From 8-bit display values."""
         return cls(image.astype(np.float32) / 255, *view.invert(image))
 
-    def part(self, size: Size, box: Box) -> "Picture":
+    def part(self, size: Size, box: Box) -> "LinearizedImage":
         """What lies in a box, once the picture has been brought to a size."""
         images = self.display, self.linear, self.rest
         sizes = (image if size == size_of(image) else resize(image, size) for image in images)
-        return Picture(*(image[box[1] : box[3], box[0] : box[2]] for image in sizes))
+        return LinearizedImage(*(image[box[1] : box[3], box[0] : box[2]] for image in sizes))
 
 
-class Target:
+class BlurredTarget:
     """The target as a level sees it."""
 
-    def __init__(self, picture: Picture, view: ViewTransform, level: Level) -> None:
+    def __init__(self, picture: LinearizedImage, view: ViewTransform, level: Level) -> None:
         self.level, self.view, image = level, view, picture.display
         aspect = image.shape[1] / image.shape[0]
         self.size, self.grid = sized(aspect, level.width), sized(aspect, level.grid)
@@ -104,18 +104,24 @@ class Target:
         self.correlation = max(1, 4 * np.pi * (self.sigma * self.grid[0]) ** 2) / np.prod(self.grid)
         """The share of the image over which noise is alike."""
 
-    def displayed(self, picture: Picture) -> Array:
+    def displayed(self, picture: LinearizedImage) -> Array:
         return self.view(self.blurred(picture.linear)) + self.blurred(picture.rest)
 
     def blurred(self, image: Array) -> Array:
         """Bring an image of any size to the grid, allowing for the blur that it already has."""
-        return blur(image, max((self.sigma * image.shape[1]) ** 2 - FILTER_SIGMA**2, LEAST_VARIANCE) ** 0.5, self.grid)
+        return blur(
+            image, max((self.sigma * image.shape[1]) ** 2 - FILTER_SIGMA**2, LEAST_VARIANCE) ** 0.5, self.grid
+        )
 
     def unclipped(self, color: Array) -> Array | float:
         """A factor that clips a render where the target is clipped, before blurring can spread the excess."""
         if not self.clipped.any():
             return 1.0
-        clipped = self.clipped if size_of(color) == self.size else resize(self.clipped, size_of(color)) > RESIZED_CLIPPED_SHARE
+        clipped = (
+            self.clipped
+            if size_of(color) == self.size
+            else resize(self.clipped, size_of(color)) > RESIZED_CLIPPED_SHARE
+        )
         brightness = np.maximum(blur(color, BRIGHTNESS_SIGMA), color / PEAK_RATIO)
         return np.where(clipped, self.view.white / np.maximum(brightness, self.view.white), np.float32(1))
 
@@ -129,10 +135,10 @@ class Correction(NamedTuple):
     """Is added to display values."""
 
 
-class Look:
+class Evaluation:
     """One state of the scene, rendered and compared."""
 
-    def __init__(self, x: Array, frame: Frame, target: Target, correction: Correction) -> None:
+    def __init__(self, x: Array, frame: Frame, target: BlurredTarget, correction: Correction) -> None:
         self.x, self.frame, self.target, self.level = x, frame, target, target.level
         self._factor, self._correction = target.unclipped(frame.color), correction.gain
         self.linear = self.reduced(frame.color)
@@ -152,24 +158,24 @@ class Look:
 class Objective:
     """Renders states of the scene and compares them with the target. It remembers recent renders."""
 
-    def __init__(self, stage: Stage, picture: Picture, stop: Callable[[], bool]) -> None:
+    def __init__(self, stage: Stage, picture: LinearizedImage, stop: Callable[[], bool]) -> None:
         self.stage, self.stop, self.picture, self.image = stage, stop, picture, picture.display
         self.aspect = self.image.shape[1] / self.image.shape[0]
-        self._frames: dict[tuple[bytes, Shot], Frame] = {}
-        self._targets: dict[Level, Target] = {}
+        self._frames: dict[tuple[bytes, RenderRequest], Frame] = {}
+        self._targets: dict[Level, BlurredTarget] = {}
         self._noise: dict[Level, Array] = {}
-        self._anchor: tuple[Array, int, Array | Picture] | None = None
+        self._anchor: tuple[Array, int, Array | LinearizedImage] | None = None
         self._corrections: dict[Level, Correction] = {}
         self.work = 0
         """Samples rendered so far: a clock that is the same on every machine."""
 
     @cached_property
     def unknowns(self) -> Unknowns:
-        return Unknowns(self.stage, self.stage.render({}, Shot(sized(self.aspect, COARSE.width))))
+        return Unknowns(self.stage, self.stage.render({}, RenderRequest(sized(self.aspect, COARSE.width))))
 
-    def target(self, level: Level) -> Target:
+    def target(self, level: Level) -> BlurredTarget:
         if level not in self._targets:
-            self._targets[level] = Target(self.picture, self.stage.view, level)
+            self._targets[level] = BlurredTarget(self.picture, self.stage.view, level)
         return self._targets[level]
 
     def _spend(self, pixels: int) -> None:
@@ -177,39 +183,41 @@ class Objective:
             raise Interrupted
         self.work += pixels * SAMPLES
 
-    def render(self, x: Array, shot: Shot) -> Frame:
-        key = x.tobytes(), shot
+    def render(self, x: Array, request: RenderRequest) -> Frame:
+        key = x.tobytes(), request
         if (frame := self._frames.pop(key, None)) is None:
-            left, top, right, bottom = shot.window or (0, 0, *shot.size)
+            left, top, right, bottom = request.window or (0, 0, *request.size)
             self._spend((right - left) * (bottom - top))
-            frame = self.stage.render(self.unknowns.values(x), shot)
-        if not shot.steady:
+            frame = self.stage.render(self.unknowns.values(x), request)
+        if not request.steady:
             self._frames = dict([*self._frames.items(), (key, frame)][-REMEMBERED_FRAMES:])
         return frame
 
-    def colors(self, x: Array, shot: Shot, window: Box) -> Array:
+    def colors(self, x: Array, request: RenderRequest, window: Box) -> Array:
         """The colours within a window, and black around it."""
-        (width, height), (left, top, right, bottom) = shot.size, window
-        part = self.render(x, shot._replace(window=window)).color
+        (width, height), (left, top, right, bottom) = request.size, window
+        part = self.render(x, request._replace(window=window)).color
         return np.pad(part, [(top, height - bottom), (left, width - right), (0, 0)])
 
-    def look(self, x: Array, level: Level, *, seed: int = 1) -> Look:
+    def evaluate(self, x: Array, level: Level, *, seed: int = 1) -> Evaluation:
         target, correction = self.target(level), self._correction(level)
-        return Look(x, self.render(x, Shot(target.size, seed)), target, correction)
+        return Evaluation(x, self.render(x, RenderRequest(target.size, seed)), target, correction)
 
-    def noise(self, look: Look) -> Array:
+    def noise(self, current: Evaluation) -> Array:
         """The cost at each pixel that a level shows even for the right scene."""
-        if look.level == FINAL and FINE in self._noise:
+        if current.level == FINAL and FINE in self._noise:
             return self._noise[FINE] * (FINE.width / FINAL.width) ** 2
-        if look.level not in self._noise:
-            other = self.look(look.x, look.level, seed=2)
-            self._noise[look.level] = blur(((look.display - other.display) ** 2).mean(axis=-1) / 2, NOISE_SIGMA)
-        return self._noise[look.level]
+        if current.level not in self._noise:
+            other = self.evaluate(current.x, current.level, seed=2)
+            self._noise[current.level] = blur(
+                ((current.display - other.display) ** 2).mean(axis=-1) / 2, NOISE_SIGMA
+            )
+        return self._noise[current.level]
 
-    def floor(self, look: Look) -> float:
+    def floor(self, current: Evaluation) -> float:
         """The error that is only noise. Where a stand-in was calibrated, most of that cancels out."""
-        anchored = self._anchor is not None and np.array_equal(self._anchor[0], look.x)
-        return float(self.noise(look).mean()) * (CALIBRATED_NOISE if anchored else 1)
+        anchored = self._anchor is not None and np.array_equal(self._anchor[0], current.x)
+        return float(self.noise(current).mean()) * (CALIBRATED_NOISE if anchored else 1)
 
     def forget_noise(self) -> None:
         """Noise follows the lights and the materials."""
@@ -224,7 +232,7 @@ class Objective:
         values = self.unknowns.values(x)
         if self.stage.post_processed:
             image = self.stage.picture(values, size_of(self.image))
-            self._anchor = x, CAREFUL, Picture.of(image, self.stage.view)
+            self._anchor = x, CAREFUL, LinearizedImage.of(image, self.stage.view)
             self._frames.clear()  # The stage may have learnt from the picture what its frames lack.
         else:
             self._anchor = (
@@ -239,9 +247,9 @@ class Objective:
             return Correction()
         if level not in self._corrections:
             (x, _, real), target = self._anchor, self.target(level)
-            stand_in = Look(x, self.render(x, Shot(target.size)), target, Correction()).linear
+            stand_in = Evaluation(x, self.render(x, RenderRequest(target.size)), target, Correction()).linear
             dark = DARK_SHARE * stand_in.mean() + 1e-6
-            if isinstance(real, Picture):
+            if isinstance(real, LinearizedImage):
                 gain = np.minimum((target.blurred(real.linear) + dark) / (stand_in + dark), LARGEST_GAIN)
                 correction = Correction(gain, target.displayed(real) - target.view(stand_in * gain))
             else:

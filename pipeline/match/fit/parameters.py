@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.transforms import from_rotation_vector, rotation_between, unit
-from .protocol import Key, Setting, Stage, Thing, Values
+from .protocol import FreeProperty, PropertyKey, Stage, StageObject, Values
 
 # Colours are fitted as log(value + this), so that a channel can reach and leave zero.
 COLOR_FLOOR = 0.02
@@ -22,7 +22,9 @@ TEST_MOVE, LEAST_CHANGE = 0.1, 1e-4
 class ScalarParameter:
     """One property. Given a `floor`, it changes by ratio; otherwise by steps of `unit`."""
 
-    def __init__(self, key: Key, setting: Setting, unit: float, floor: float | None = None) -> None:
+    def __init__(
+        self, key: PropertyKey, setting: FreeProperty, unit: float, floor: float | None = None
+    ) -> None:
         self.key, self.setting, self.unit, self.floor = key, setting, unit, floor
         value = setting.value
         self._limits = np.minimum(setting.low, value), np.maximum(setting.high, value)
@@ -48,17 +50,17 @@ class ScalarParameter:
 
 
 @dataclass(eq=False)
-class Pose:
-    """A thing's motion: a shift and a turn along its own axes, growth, and a stretch."""
+class PoseParameter:
+    """An object's motion: a shift and a turn along its own axes, growth, and a stretch."""
 
-    thing: Thing
+    obj: StageObject
     stage: Stage
     pivot: Array
     axes: Array
     """In rows. The last is the way it looks or the normal that it stands on."""
     length: float
     angle: float
-    gaze: float = 0
+    aim_distance: float = 0
     """If given, a shift also turns it, to keep looking at the point this far ahead."""
 
     def __post_init__(self) -> None:
@@ -71,13 +73,15 @@ class Pose:
             x[..., GROW, None, None]
         )
         shift = x[..., SHIFT] @ self.axes * self.length
-        if self.gaze:
+        if self.aim_distance:
             linear = (
-                from_rotation_vector(rotation_between(self.axes[2], unit(self.axes[2] * self.gaze + shift)))
+                from_rotation_vector(
+                    rotation_between(self.axes[2], unit(self.axes[2] * self.aim_distance + shift))
+                )
                 @ linear
             )
         if x[..., STRETCH].any():
-            own = self.thing.matrix[:3, :3]
+            own = self.obj.matrix[:3, :3]
             linear = linear @ (own * np.exp(x[..., None, STRETCH])) @ np.linalg.pinv(own)
         matrix = np.zeros((*x.shape[:-1], 4, 4))
         matrix[..., :3, :3], matrix[..., 3, 3] = linear, 1
@@ -92,13 +96,15 @@ class Pose:
         return x
 
     def values(self, x: Array) -> Values:
-        return self.stage.moved(self.thing.name, self.motion(x))
+        return self.stage.moved(self.obj.name, self.motion(x))
 
     def allows(self, coordinate: int) -> bool:
         """Whether moving this way leaves every protected property and locked axis alone."""
         for key, value in self.values(TEST_MOVE * np.eye(len(self.high))[coordinate]).items():
             setting = self.stage.settings.get(key)
-            if setting is None or any(abs(value - setting.value)[axis] > LEAST_CHANGE for axis in setting.frozen):
+            if setting is None or any(
+                abs(value - setting.value)[axis] > LEAST_CHANGE for axis in setting.frozen
+            ):
                 return False
         return True
 

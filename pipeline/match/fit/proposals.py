@@ -8,16 +8,16 @@ from ...geometry.arrays import Array
 from ...geometry.transforms import rotation_between, unit
 from ...vision.imaging import blur, nearest, resize, sized
 from .camera_search import viewpoints
-from .candidates import Suspects
-from .descent import Descent, misfit
-from .edge_matching import Drawing, Outlines, search
-from .objective import Look, Objective
+from .candidates import Candidates
+from .edge_matching import RenderEdges, TargetEdges, search
+from .gauss_newton import GaussNewton, misfit
+from .objective import Evaluation, Objective
 from .parameters import SHIFT, TURN, ScalarParameter, orbit, ring
-from .protocol import Frame, Shot
-from .unknowns import REQUESTED_RELUCTANCE, Term, restricted, without
+from .protocol import Frame, RenderRequest
+from .unknowns import REQUESTED_WEIGHT, Term, restricted, without
 
 # In pixels: the width at which edges are matched.
-SURVEY_WIDTH = 192
+EDGE_WIDTH = 192
 # In a solid's radii: how far it is tried to move it out of the frame.
 EXITS = (0.8, 1.6, 2.4)
 # A solid with fewer pixels counts as hidden.
@@ -63,98 +63,109 @@ RIM_GAIN = 3
 USUAL_RADII, USUAL_ANGLE = 1.2, 0.09
 
 
-class Jumps:
-    def __init__(self, objective: Objective, suspects: Suspects) -> None:
-        self._objective, self._unknowns, self._suspects = objective, objective.unknowns, suspects
-        self.outlines = Outlines(objective.image, sized(objective.aspect, SURVEY_WIDTH))
+class ProposalSearch:
+    def __init__(self, objective: Objective, candidates: Candidates) -> None:
+        self._objective, self._unknowns, self._candidates = objective, objective.unknowns, candidates
+        self.target_edges = TargetEdges(objective.image, sized(objective.aspect, EDGE_WIDTH))
 
-    def survey(self, x: Array) -> tuple[Frame, Drawing]:
-        frame = self._objective.render(x, Shot(self.outlines.size))
-        return frame, Drawing(frame, self._objective.stage.view(blur(frame.color, 1.0)))
+    def render_for_edges(self, x: Array) -> tuple[Frame, RenderEdges]:
+        frame = self._objective.render(x, RenderRequest(self.target_edges.size))
+        return frame, RenderEdges(frame, self._objective.stage.view(blur(frame.color, 1.0)))
 
     def cameras(self, x: Array) -> list[tuple[float, Array]]:
         """States with other cameras, each with how much better its outlines match."""
         if not self._unknowns.having("camera"):
             return []
-        return viewpoints(self._unknowns, x, *self.survey(x), self.outlines)
+        return viewpoints(self._unknowns, x, *self.render_for_edges(x), self.target_edges)
 
-    def solids(self, look: Look, names: list[str]) -> Look:
+    def solids(self, current: Evaluation, names: list[str]) -> Evaluation:
         """Move each solid to where its outline is in the target, if a render agrees."""
-        unknowns, suspects = self._unknowns, self._suspects
+        unknowns, candidates = self._unknowns, self._candidates
         names = [name for name in names if name not in unknowns.backdrops and self._rigid_terms(name)]
-        colors = {name: suspects.colors_of(look, name) for name in names}
+        colors = {name: candidates.colors_of(current, name) for name in names}
         # A misplaced solid may have taken its background's colour, or shrunk to hide.
         disguise = {
-            n: colors[n] + [t for t in unknowns.having("placement", subject=n) if t not in self._rigid_terms(n)]
+            n: colors[n]
+            + [t for t in unknowns.having("placement", subject=n) if t not in self._rigid_terms(n)]
             for n in names
         }
         found = []
         if names:
-            plain = without(look.x, [term for name in names for term in disguise[name]])
-            frame, drawing = self.survey(plain)
-            found = [(name, self._places(look, plain, name, frame, drawing)) for name in names]
-        for name in self._unseen(look):
+            plain = without(current.x, [term for name in names for term in disguise[name]])
+            frame, render_edges = self.render_for_edges(plain)
+            found = [(name, self._places(current, plain, name, frame, render_edges)) for name in names]
+        for name in self._unseen(current):
             colors[name] = disguise[name] = []
-            summoned = self._moved_into_view(look, name)
-            found.append((name, self._places(look, summoned, name, *self.survey(summoned))))
+            summoned = self._moved_into_view(current, name)
+            found.append((name, self._places(current, summoned, name, *self.render_for_edges(summoned))))
         for name, places in sorted(found, key=lambda pair: -max((score for score, _ in pair[1]), default=0)):
-            start, span = without(look.x, disguise[name]), unknowns.poses[name][1]
+            start, span = without(current.x, disguise[name]), unknowns.poses[name][1]
             states = []
             for _, coordinates in places:
                 states.append(start.copy())
                 states[-1][span] = coordinates
-            better = self.best(look, states, colors[name], name)
-            if not better.x[span].any() or self._improves_destination(look, better, name):
-                look = better
-        return look
+            better = self.best(current, states, colors[name], name)
+            if not better.x[span].any() or self._improves_destination(current, better, name):
+                current = better
+        return current
 
-    def put_back(self, look: Look) -> Look:
+    def restore_hidden(self, current: Evaluation) -> Evaluation:
         """A solid of the wrong colour may have slid out of sight. Try it where it was, freely recoloured."""
-        for name, thing in self._objective.stage.things.items():
-            slides = [term for term in self._rigid_terms(name) if look.x[term.index].any()]
-            if slides and np.isin(look.frame.objects, thing.ids).sum() < UNSEEN_PIXELS:
-                home = self._objective.look(without(look.x, slides), look.level)
-                colors = self._suspects.colors_of(home, name)
-                free = [replace(term, penalty_weight=REQUESTED_RELUCTANCE) for term in colors]
-                look = min(look, Descent(self._objective, free).run(home, PUT_BACK_STEPS), key=lambda one: one.cost)
-        return look
+        for name, obj in self._objective.stage.scene_objects.items():
+            slides = [term for term in self._rigid_terms(name) if current.x[term.index].any()]
+            if slides and np.isin(current.frame.objects, obj.ids).sum() < UNSEEN_PIXELS:
+                home = self._objective.evaluate(without(current.x, slides), current.level)
+                colors = self._candidates.colors_of(home, name)
+                free = [replace(term, penalty_weight=REQUESTED_WEIGHT) for term in colors]
+                current = min(
+                    current,
+                    GaussNewton(self._objective, free).run(home, PUT_BACK_STEPS),
+                    key=lambda one: one.cost,
+                )
+        return current
 
-    def _improves_destination(self, before: Look, after: Look, name: str) -> bool:
+    def _improves_destination(self, before: Evaluation, after: Evaluation, name: str) -> bool:
         """Whether the place that a solid went to is the better for it. Leaving a wrong one is not enough."""
-        ids = self._objective.stage.things[name].ids
+        ids = self._objective.stage.scene_objects[name].ids
         arrival = np.isin(after.frame.objects, ids) & ~np.isin(before.frame.objects, ids)
         return (resize(arrival, after.target.grid) * (after.costs - before.costs)).sum() <= 0
 
-    def counts(self, look: Look) -> Look:
+    def counts(self, current: Evaluation) -> Evaluation:
         """Step the whole numbers that are nearest to the worst error, for as long as each step gains."""
-        unknowns, things, spot = self._unknowns, self._objective.stage.things, self._worst_spot(look)
-        terms = [term for term in unknowns.having("shape") if term.whole and term.subject in things]
-        terms.sort(key=lambda term: (not term.requested, np.linalg.norm(things[term.subject].center - spot)))
+        unknowns, scene_objects, spot = (
+            self._unknowns,
+            self._objective.stage.scene_objects,
+            self._worst_spot(current),
+        )
+        terms = [term for term in unknowns.having("shape") if term.whole and term.subject in scene_objects]
+        terms.sort(
+            key=lambda term: (not term.requested, np.linalg.norm(scene_objects[term.subject].center - spot))
+        )
         for term in terms[:MOST_COUNTS]:
             # Never a leap in the dark: one more level of subdivision is already four times the work.
             strides = [-1, 1]
             for _ in range(MOST_STRIDES):
                 moves = np.outer(strides, np.arange(unknowns.size) == term.index[0])
-                states = (look.x + moves).clip(unknowns.low, unknowns.high)
-                better = self.best(look, [x for x in states if (x != look.x).any()], [], term.subject)
-                if better is not look:
-                    stride = (better.x - look.x)[term.index[0]]
-                    look, strides = better, [stride + np.sign(stride)]
+                states = (current.x + moves).clip(unknowns.low, unknowns.high)
+                better = self.best(current, [x for x in states if (x != current.x).any()], [], term.subject)
+                if better is not current:
+                    stride = (better.x - current.x)[term.index[0]]
+                    current, strides = better, [stride + np.sign(stride)]
                 elif len(strides) == 1:
                     strides = [-1, 1]
                 else:
                     break
-        return look
+        return current
 
     def _rigid_terms(self, name: str) -> list[Term]:
         terms = self._unknowns.having("placement", subject=name)
         return [term for term in terms if term.aspect in ("position", "turn", "height")]
 
     def _places(
-        self, look: Look, x: Array, name: str, frame: Frame, drawing: Drawing
+        self, current: Evaluation, x: Array, name: str, frame: Frame, render_edges: RenderEdges
     ) -> list[tuple[float, Array]]:
         pose, span = self._unknowns.poses[name]
-        template = drawing.template(pose.thing.ids, TEMPLATE_POINTS)
+        template = render_edges.template(pose.obj.ids, TEMPLATE_POINTS)
         if template is None:
             return []
         index = np.concatenate([term.index for term in self._rigid_terms(name)]) - span.start
@@ -163,8 +174,8 @@ class Jumps:
         to_clip = frame.projection @ np.linalg.inv(frame.camera)
         back = np.linalg.inv(pose.motion(x[span]))
         # Places that something else already explains are less likely.
-        unexplained = resize(look.squares / (look.squares + UNEXPLAINED**2), self.outlines.size)
-        unexplained[np.isin(drawing.objects, pose.thing.ids)] = OWN_PIXELS
+        unexplained = resize(current.squares / (current.squares + UNEXPLAINED**2), self.target_edges.size)
+        unexplained[np.isin(render_edges.objects, pose.obj.ids)] = OWN_PIXELS
 
         def coordinates(moves: Array) -> Array:
             moved = np.tile(x[span], (len(moves), 1))
@@ -173,78 +184,88 @@ class Jumps:
 
         def score(moves: Array, stage: int) -> Array:
             matrices = to_clip @ pose.motion(coordinates(moves)) @ back
-            colors = self.outlines.color_score(template, matrices, stage, UNEXPLAINED_WEIGHT * unexplained)
-            return self.outlines.edge_score(template, matrices, stage) + COLOR_WEIGHT * colors
+            colors = self.target_edges.color_score(
+                template, matrices, stage, UNEXPLAINED_WEIGHT * unexplained
+            )
+            return self.target_edges.edge_score(template, matrices, stage) + COLOR_WEIGHT * colors
 
         peaks = search(score, spread, np.array([1, 1, 1, 1, 1, 2])[index], PLACEMENTS, PEAKS)
-        places = [(value, coordinates(move[None])[0]) for value, move in peaks if value > RIVAL_SHARE * peaks[0][0]]
+        places = [
+            (value, coordinates(move[None])[0]) for value, move in peaks if value > RIVAL_SHARE * peaks[0][0]
+        ]
         # Only a better outline is a reason to move. Pixel error alone would reward hiding.
-        staying = self.outlines.edge_score(template, to_clip)
+        staying = self.target_edges.edge_score(template, to_clip)
         places = [
             (value, place)
             for value, place in places
-            if self.outlines.edge_score(template, to_clip @ pose.motion(place) @ back) > staying + EDGE_GAIN
+            if self.target_edges.edge_score(template, to_clip @ pose.motion(place) @ back)
+            > staying + EDGE_GAIN
         ]
-        if np.array_equal(x[span], look.x[span]):
+        if np.array_equal(x[span], current.x[span]):
             # A short move is left to derivatives, where it competes with a change of shape.
             short = SHORT_MOVE * self._rigid_terms(name)[0].step
             places = [(value, place) for value, place in places if np.abs(place - x[span]).max() > short]
-        if drawing.cuts(pose.thing.ids):
+        if render_edges.cuts(pose.obj.ids):
             # What belongs just outside the frame has no outline to be found by.
-            exits = np.vstack([ring(EXIT_DIRECTIONS, radii) for radii in EXITS]) @ np.eye(2, TURN.stop)[:, index]
+            exits = (
+                np.vstack([ring(EXIT_DIRECTIONS, radii) for radii in EXITS]) @ np.eye(2, TURN.stop)[:, index]
+            )
             exits = coordinates(exits)
-            gone = self.outlines.outside(template, to_clip @ pose.motion(exits) @ back)
+            gone = self.target_edges.outside(template, to_clip @ pose.motion(exits) @ back)
             places += [(0, place) for place in exits[gone][:1]]
-        return [*places, (0, np.zeros_like(x[span]))] if look.x[span].any() else places
+        return [*places, (0, np.zeros_like(x[span]))] if current.x[span].any() else places
 
-    def _unseen(self, look: Look) -> list[str]:
+    def _unseen(self, current: Evaluation) -> list[str]:
         """The few solids, hidden or out of frame, that are nearest to the worst error."""
-        things, spot = self._objective.stage.things, self._worst_spot(look)
+        scene_objects, spot = self._objective.stage.scene_objects, self._worst_spot(current)
         areas = np.bincount(
-            look.frame.objects.ravel(), minlength=max(max(t.ids, default=0) for t in things.values()) + 1
+            current.frame.objects.ravel(),
+            minlength=max(max(t.ids, default=0) for t in scene_objects.values()) + 1,
         )
         distances = {
-            name: float(np.linalg.norm(pose.thing.center - spot)) / self._unknowns.distance(pose.thing)
+            name: float(np.linalg.norm(pose.obj.center - spot)) / self._unknowns.distance(pose.obj)
             for name, (pose, _) in self._unknowns.poses.items()
-            if pose.thing.ids and areas[list(pose.thing.ids)].sum() < UNSEEN_PIXELS and self._rigid_terms(name)
+            if pose.obj.ids and areas[list(pose.obj.ids)].sum() < UNSEEN_PIXELS and self._rigid_terms(name)
         }
-        return sorted((name for name in distances if distances[name] < NEAR_SPOT), key=distances.__getitem__)[:2]
+        return sorted((name for name in distances if distances[name] < NEAR_SPOT), key=distances.__getitem__)[
+            :2
+        ]
 
     @staticmethod
-    def _worst_spot(look: Look) -> Array:
-        costs = blur(look.costs, SPOT_SIGMA)
-        return nearest(look.frame.position, look.target.grid).reshape(-1, 3)[costs.argmax()]
+    def _worst_spot(current: Evaluation) -> Array:
+        costs = blur(current.costs, SPOT_SIGMA)
+        return nearest(current.frame.position, current.target.grid).reshape(-1, 3)[costs.argmax()]
 
-    def _moved_into_view(self, look: Look, name: str) -> Array:
+    def _moved_into_view(self, current: Evaluation, name: str) -> Array:
         """Put a solid over the worst error, where at least it can be seen."""
         pose, span = self._unknowns.poses[name]
-        eye, normal = look.frame.camera[:3, 3], pose.axes[2]
-        ray = self._worst_spot(look) - eye
-        along = (pose.thing.center - eye) @ normal / (ray @ normal + 1e-9)
-        proposal = look.x.copy()
+        eye, normal = current.frame.camera[:3, 3], pose.axes[2]
+        ray = self._worst_spot(current) - eye
+        along = (pose.obj.center - eye) @ normal / (ray @ normal + 1e-9)
+        proposal = current.x.copy()
         proposal[span][SHIFT] = (
-            (eye + ray * np.clip(along, 0.5, 1) - pose.thing.center) @ pose.axes.T / pose.length
+            (eye + ray * np.clip(along, 0.5, 1) - pose.obj.center) @ pose.axes.T / pose.length
         )
-        return restricted(look.x, proposal[None], self._rigid_terms(name))[0]
+        return restricted(current.x, proposal[None], self._rigid_terms(name))[0]
 
     def lights(self, x: Array, name: str) -> list[Array]:
         """A light swung around the subject, still aimed at it."""
         terms = [
             t
             for t in self._unknowns.having("light", subject=name)
-            if not isinstance(t.chart, ScalarParameter)
+            if not isinstance(t.parameter, ScalarParameter)
         ]
         if not terms:
             return []
         pose, span = self._unknowns.poses[name]
-        motion, back = pose.motion(x[span]), unit(pose.thing.matrix[:3, 2])
+        motion, back = pose.motion(x[span]), unit(pose.obj.matrix[:3, 2])
         offset = motion[:3, :3] @ pose.pivot + motion[:3, 3] - self._unknowns.focus
-        swing = orbit(motion[:3, :3] @ back if pose.thing.light_type == "SUN" else offset, *LIGHT_ORBITS.T)
+        swing = orbit(motion[:3, :3] @ back if pose.obj.light_type == "SUN" else offset, *LIGHT_ORBITS.T)
         aim = swing @ motion[:3, :3] @ back
         turn = rotation_between(back, aim)
         proposals = np.tile(x, (len(swing), 1))
         proposals[:, span] = pose.coordinates(self._unknowns.focus + swing @ offset, turn)
-        if pose.gaze:
+        if pose.aim_distance:
             proposals[:, span][:, TURN] = x[span][TURN]
         return list(restricted(x, proposals, terms))
 
@@ -254,35 +275,48 @@ class Jumps:
         moves = TURN_SCAN if term.aspect == "turn" else VALUE_SCAN
         values = np.unique(np.clip(x[index] + moves, self._unknowns.low[index], self._unknowns.high[index]))
         return [
-            np.where(np.arange(len(x)) == index, value, x) for value in values if abs(value - x[index]) > SCAN_GAP
+            np.where(np.arange(len(x)) == index, value, x)
+            for value in values
+            if abs(value - x[index]) > SCAN_GAP
         ]
 
-    def best(self, look: Look, states: list[Array], tones: list[Term], solid: str = "") -> Look:
+    def best(
+        self, current: Evaluation, states: list[Array], tones: list[Term], solid: str = ""
+    ) -> Evaluation:
         """Judge states as they would look once `tones` had been solved again."""
         objective = self._objective
         if not states:
-            return look
-        descent = Descent(objective, tones)
-        bar = descent.promise(look)
-        trials = [objective.look(state, look.level) for state in states]
-        promises = [descent.promise(trial) for trial in trials]
-        if min(promises) > bar - NOISE_MARGIN * objective.noise(look).mean() * look.target.correlation - COST_MARGIN * bar:
-            return look
-        winner = Descent(objective, tones).run(trials[int(np.argmin(promises))], TONE_STEPS)
-        gain = Descent(objective, tones).run(look, TONE_STEPS).cost - winner.cost
-        return winner if gain > (self._required_gain(winner, solid, tones) if solid else 0) else look
+            return current
+        gauss_newton = GaussNewton(objective, tones)
+        bar = gauss_newton.predicted_cost(current)
+        trials = [objective.evaluate(state, current.level) for state in states]
+        predictions = [gauss_newton.predicted_cost(trial) for trial in trials]
+        if (
+            min(predictions)
+            > bar
+            - NOISE_MARGIN * objective.noise(current).mean() * current.target.correlation
+            - COST_MARGIN * bar
+        ):
+            return current
+        winner = GaussNewton(objective, tones).run(trials[int(np.argmin(predictions))], TONE_STEPS)
+        gain = GaussNewton(objective, tones).run(current, TONE_STEPS).cost - winner.cost
+        return winner if gain > (self._required_gain(winner, solid, tones) if solid else 0) else current
 
-    def _required_gain(self, look: Look, name: str, colors: list[Term]) -> float:
+    def _required_gain(self, current: Evaluation, name: str, colors: list[Term]) -> float:
         """What a jump must gain. A far, recoloured and still poor match is probably something else."""
-        place = resize(np.isin(look.frame.objects, self._objective.stage.things[name].ids), look.target.grid)
-        boldness = LEAST_DOUBT + COLOR_DOUBT * max((np.abs(look.x[term.index]).max() for term in colors), default=0)
+        place = resize(
+            np.isin(current.frame.objects, self._objective.stage.scene_objects[name].ids), current.target.grid
+        )
+        boldness = LEAST_DOUBT + COLOR_DOUBT * max(
+            (np.abs(current.x[term.index]).max() for term in colors), default=0
+        )
         if name in self._unknowns.poses:
             span = self._unknowns.poses[name][1]
-            distance = np.linalg.norm(look.x[span][SHIFT]) / self._reach(name)
-            boldness += DISTANCE_DOUBT * distance**2 + np.linalg.norm(look.x[span][TURN])
-        return float(boldness * misfit(self._objective, look, np.minimum(RIM_GAIN * blur(place, 1.0), 1)))
+            distance = np.linalg.norm(current.x[span][SHIFT]) / self._reach(name)
+            boldness += DISTANCE_DOUBT * distance**2 + np.linalg.norm(current.x[span][TURN])
+        return float(boldness * misfit(self._objective, current, np.minimum(RIM_GAIN * blur(place, 1.0), 1)))
 
     def _reach(self, name: str) -> float:
         """How far a solid is usually misplaced, in its radii."""
-        thing = self._objective.stage.things[name]
-        return max(USUAL_RADII, USUAL_ANGLE * self._unknowns.distance(thing) / thing.radius)
+        obj = self._objective.stage.scene_objects[name]
+        return max(USUAL_RADII, USUAL_ANGLE * self._unknowns.distance(obj) / obj.radius)

@@ -13,7 +13,7 @@ Box = tuple[int, int, int, int]
 SAMPLES = 4
 
 
-class Shot(NamedTuple):
+class RenderRequest(NamedTuple):
     """How to render."""
 
     size: tuple[int, int]
@@ -24,7 +24,7 @@ class Shot(NamedTuple):
     """Render this part only."""
 
 
-class Key(NamedTuple):
+class PropertyKey(NamedTuple):
     """A property, as `set` names it. The world and the scene have an empty name."""
 
     kind: str
@@ -32,12 +32,12 @@ class Key(NamedTuple):
     prop: str
 
 
-Values = dict[Key, Array]
+Values = dict[PropertyKey, Array]
 """The properties that differ from the scene as it was found."""
 
 
 @dataclass(frozen=True)
-class Setting:
+class FreeProperty:
     """A property that may change."""
 
     value: Array
@@ -51,7 +51,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Thing:
+class StageObject:
     """An object together with its children, as it was found."""
 
     name: str
@@ -67,7 +67,7 @@ class Thing:
 
 
 @dataclass(frozen=True)
-class Footing:
+class Support:
     """How a solid is held."""
 
     normal: Array
@@ -99,8 +99,8 @@ class Frame:
 
 
 class Stage(Protocol):
-    settings: dict[Key, Setting]
-    things: dict[str, Thing]
+    settings: dict[PropertyKey, FreeProperty]
+    scene_objects: dict[str, StageObject]
     material_ids: dict[str, int]
     lamps: set[str]
     """The keys of `Frame.lamps`."""
@@ -110,17 +110,17 @@ class Stage(Protocol):
     post_processed: bool
     """Whether the finished image is more than a render through `view`, so that only `picture` shows it."""
 
-    def render(self, values: Values, shot: Shot) -> Frame: ...
+    def render(self, values: Values, request: RenderRequest) -> Frame: ...
 
     def reference(self, values: Values, size: tuple[int, int], samples: int) -> Array: ...
 
     def picture(self, values: Values, size: tuple[int, int]) -> Array:
         """The finished image in 8-bit display values, no larger than `size`. It is slow."""
 
-    def footing(self, name: str) -> Footing: ...
+    def support(self, name: str) -> Support: ...
 
     def moved(self, name: str, motion: Array) -> Values:
-        """The transform properties that apply a world-space motion to a thing."""
+        """The transform properties that apply a world-space motion to an object."""
 
     def implausible(self, values: Values) -> set[str]:
-        """The changed things that newly float, sink or intersect, or that make others do so."""
+        """The changed objects that newly float, sink or intersect, or that make others do so."""

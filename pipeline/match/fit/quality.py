@@ -6,7 +6,7 @@ from ....schemas.fit import MatchQuality
 from ...geometry.arrays import Array
 from ...vision.imaging import blur, nearest, resize
 from .candidates import AREA_POWER
-from .objective import FINE, Look, Objective
+from .objective import FINE, Evaluation, Objective
 from .protocol import Stage
 
 # The differences, in display values and beyond render noise, that a good match may have: over the whole
@@ -34,30 +34,30 @@ NOT_WHITE = "This view transform cannot show the target's pure white backdrop: S
 
 def assess(objective: Objective, x: Array, original: Array, *, same_geometry: bool) -> MatchQuality:
     """`original` is the 8-bit target before its backdrop was dimmed."""
-    look = objective.look(x, FINE)
+    current = objective.evaluate(x, FINE)
     objective.forget_noise()
-    noise = objective.noise(look)
-    dimming = resize(original / np.float32(255) - objective.image, look.target.grid)
-    spots = blur(look.squares, SPOT_SIGMA) - NOISE_PEAK * noise
-    close = look.error - noise.mean() < GOOD_OVERALL**2 and spots.max() < GOOD_SPOT**2
+    noise = objective.noise(current)
+    dimming = resize(original / np.float32(255) - objective.image, current.target.grid)
+    spots = blur(current.squares, SPOT_SIGMA) - NOISE_PEAK * noise
+    close = current.error - noise.mean() < GOOD_OVERALL**2 and spots.max() < GOOD_SPOT**2
     advice = [] if close else [STUCK if same_geometry else OTHER_SHAPES]
     if dimming.max() > VISIBLE_DIMMING:
         advice.append(NOT_WHITE)
     if not advice:
         return MatchQuality(level="good")
-    difference = np.abs(look.residual + dimming).mean()
-    where = "" if close else f", and most {_worst_place(objective.stage, look)}"
+    difference = np.abs(current.residual + dimming).mean()
+    where = "" if close else f", and most {_worst_place(objective.stage, current)}"
     left = f"This is not yet a good match: colors differ by {difference:.1%} on average{where}."
     return MatchQuality(level="partial", explanation=" ".join([left, *advice]))
 
 
-def _worst_place(stage: Stage, look: Look) -> str:
-    objects = nearest(look.frame.objects, look.target.grid)
-    errors, areas = np.bincount(objects.ravel(), look.squares.ravel()), np.bincount(objects.ravel())
+def _worst_place(stage: Stage, current: Evaluation) -> str:
+    objects = nearest(current.frame.objects, current.target.grid)
+    errors, areas = np.bincount(objects.ravel(), current.squares.ravel()), np.bincount(objects.ravel())
     number = int((errors / np.maximum(areas, 1) ** AREA_POWER).argmax())
-    row, column = np.unravel_index((look.squares * (objects == number)).argmax(), objects.shape)
+    row, column = np.unravel_index((current.squares * (objects == number)).argmax(), objects.shape)
     vertical = ("top", "middle", "bottom")[3 * row // objects.shape[0]]
     horizontal = ("left", "center", "right")[3 * column // objects.shape[1]]
-    owners = [thing for thing in stage.things.values() if number in thing.ids]
-    name = f'"{max(owners, key=lambda thing: len(thing.ids)).name}"' if owners else "the background"
+    owners = [obj for obj in stage.scene_objects.values() if number in obj.ids]
+    name = f'"{max(owners, key=lambda obj: len(obj.ids)).name}"' if owners else "the background"
     return f"on {name} ({vertical} {horizontal})"

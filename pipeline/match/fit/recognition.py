@@ -8,10 +8,10 @@ from ...geometry.arrays import Array
 from ...vision import similarity
 from ...vision.imaging import blur, resize, sized
 from .camera_search import viewpoints
-from .edge_matching import NORMAL_WEIGHT, Drawing, Outlines
+from .edge_matching import NORMAL_WEIGHT, RenderEdges, TargetEdges
 from .objective import Objective
-from .proposals import SURVEY_WIDTH
-from .protocol import Shot
+from .proposals import EDGE_WIDTH
+from .protocol import RenderRequest
 
 # In standard deviations, for edges and blobs together. The best of many cameras reaches 7 by chance.
 SIGNIFICANT = 10
@@ -32,7 +32,7 @@ STOPS, STRIDE = range(-8, 9), 4
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Resemblance:
     """How one state of the scene resembles the target."""
 
     x: Array
@@ -57,13 +57,13 @@ class Sighting:
 
 class Recognizer:
     def __init__(self, objective: Objective) -> None:
-        self._objective, self._size = objective, sized(objective.aspect, SURVEY_WIDTH)
+        self._objective, self._size = objective, sized(objective.aspect, EDGE_WIDTH)
         target = blur(resize(objective.image, self._size), SMOOTHING)
         self._edges, self._blobs = similarity.edges(target), similarity.blobs(target)
         self._edge_share, self._brightness = similarity.edge_share(target), target.mean()
 
-    def sighting(self, x: Array) -> Sighting:
-        frame = self._objective.render(x, Shot(self._size))
+    def resemblance(self, x: Array) -> Resemblance:
+        frame = self._objective.render(x, RenderRequest(self._size))
         display = self._displayed(frame.color)
         # The passes show the geometry even where the light is so wrong that the picture does not.
         passes = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), NORMAL_WEIGHT * frame.normal])
@@ -72,32 +72,32 @@ class Recognizer:
         )
         blobs = similarity.correlation(similarity.blobs(display), self._blobs)
         richer = self._edge_share > RICHER_FACTOR * similarity.edge_share(display) + RICHER_MARGIN
-        return Sighting(
+        return Resemblance(
             x,
             significance=max(shaded.significance, unshaded.significance) + blobs.significance,
             edge_match=shaded.cosine,
             simple=len(np.unique(frame.objects)) <= FEW_OBJECTS and not richer,
         )
 
-    def best(self, x: Array) -> Sighting:
+    def best(self, x: Array) -> Resemblance:
         """Through the scene's own camera if that settles the question, and otherwise through the best."""
-        own = self.sighting(x)
+        own = self.resemblance(x)
         if own.recognized and (own.simple or own.same_geometry):
             return own
-        return max([own, *self.search(x)], key=lambda sighting: sighting.significance)
+        return max([own, *self.search(x)], key=lambda resemblance: resemblance.significance)
 
-    def search(self, x: Array) -> list[Sighting]:
-        """The sightings through other cameras whose outlines suit the target."""
+    def search(self, x: Array) -> list[Resemblance]:
+        """The resemblances through other cameras whose outlines suit the target."""
         objective = self._objective
         if not objective.unknowns.having("camera"):
             return []
-        frame = objective.render(x, Shot(self._size))
-        drawing, outlines = (
-            Drawing(frame, self._displayed(frame.color)),
-            Outlines(objective.image, self._size),
+        frame = objective.render(x, RenderRequest(self._size))
+        render_edges, target_edges = (
+            RenderEdges(frame, self._displayed(frame.color)),
+            TargetEdges(objective.image, self._size),
         )
-        found = viewpoints(objective.unknowns, x, frame, drawing, outlines)
-        return [self.sighting(state) for _, state in found]
+        found = viewpoints(objective.unknowns, x, frame, render_edges, target_edges)
+        return [self.resemblance(state) for _, state in found]
 
     def _displayed(self, color: Array) -> Array:
         """At the whole stop of exposure that is nearest to the target's."""

@@ -10,14 +10,14 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...vision import appearance
-from .objective import FINE, Look, Objective
+from .objective import FINE, Evaluation, Objective
 from .parameters import ScalarParameter
-from .protocol import Shot
-from .stepwise_regression import Quadratic, solve
+from .protocol import RenderRequest
+from .stepwise_regression import QuadraticModel, solve
 from .unknowns import Term
 
 # As shares of the distance at the start: what a change must gain, and what one of ordinary size costs.
-PRICE, PRIOR = 0.001, 0.0007
+PENALTY, PRIOR = 0.001, 0.0007
 # How often the lamps' places are probed, and the steps taken on the linear model each time.
 PROBINGS, STEPS = 5, 4
 # No probing follows one that gained less than this share.
@@ -31,107 +31,109 @@ PROBE_SEED = 3
 
 def relit(objective: Objective, x: Array, lights: list[str]) -> Array:
     """The state with the best level and colour of every lamp, and the best place and size of these."""
-    unknowns, look = objective.unknowns, objective.look(x, FINE)
+    unknowns, current = objective.unknowns, objective.evaluate(x, FINE)
     levels = unknowns.having("lamp", "exposure")
     places = [
         term
         for name in lights
         for term in unknowns.having("light", subject=name)
-        if name and name in look.frame.lamps and "energy" not in term.aspect and "color" not in term.aspect
+        if name and name in current.frame.lamps and "energy" not in term.aspect and "color" not in term.aspect
     ]
-    cost = _Cost(objective, look, levels + places)
+    cost = _RelightingCost(objective, current, levels + places)
     for _ in range(PROBINGS if levels + places else 0):
-        proposal = _Model(objective, look, levels, places).minimized(cost)
-        trial = objective.look(proposal, FINE)
-        if cost.of(trial) >= cost.of(look):
-            trial = objective.look((proposal + look.x) / 2, FINE)
-        gain = 1 - cost.of(trial) / cost.of(look)
-        look = trial if gain > 0 else look
+        proposal = _LinearLightModel(objective, current, levels, places).minimized(cost)
+        trial = objective.evaluate(proposal, FINE)
+        if cost.of(trial) >= cost.of(current):
+            trial = objective.evaluate((proposal + current.x) / 2, FINE)
+        gain = 1 - cost.of(trial) / cost.of(current)
+        current = trial if gain > 0 else current
         if gain < WORTH_ANOTHER:
             break
-    return look.x
+    return current.x
 
 
-class _Cost:
-    """The appearance distance, plus a price for each change and a pull towards the scene as found."""
+class _RelightingCost:
+    """The appearance distance, plus a penalty for each change and a pull towards the scene as found."""
 
-    def __init__(self, objective: Objective, start: Look, terms: list[Term]) -> None:
+    def __init__(self, objective: Objective, start: Evaluation, terms: list[Term]) -> None:
         self.terms, self._wanted = terms, appearance.features(objective.target(FINE).display)
         self.index = np.concatenate([np.zeros(0, int), *(term.index for term in terms)])
         self._groups = np.split(np.arange(len(self.index)), np.cumsum([len(t.index) for t in terms])[:-1])
         scale = float((self.residual(start.display) ** 2).sum())
-        self._prices = PRICE * scale * np.array([term.penalty_weight for term in terms])
+        self._penalties = PENALTY * scale * np.array([term.penalty_weight for term in terms])
         self._prior = np.full(len(self.index), PRIOR * scale)
 
     def residual(self, display: Array) -> Array:
         return self._wanted - appearance.features(display)
 
-    def quadratic(self, x: Array, residual: Array, derivatives: Array) -> Quadratic:
+    def quadratic(self, x: Array, residual: Array, derivatives: Array) -> QuadraticModel:
         hessian, gradient = derivatives @ derivatives.T, derivatives @ residual
-        return Quadratic(hessian, gradient, x[self.index], self._prior, self._groups, self._prices)
+        return QuadraticModel(hessian, gradient, x[self.index], self._prior, self._groups, self._penalties)
 
     def total(self, x: Array, display: Array) -> float:
-        penalty = self._prior @ x[self.index] ** 2 + self._prices @ [x[t.index].any() for t in self.terms]
+        penalty = self._prior @ x[self.index] ** 2 + self._penalties @ [x[t.index].any() for t in self.terms]
         return float((self.residual(display) ** 2).sum() + penalty)
 
-    def of(self, look: Look) -> float:
-        return self.total(look.x, look.display)
+    def of(self, current: Evaluation) -> float:
+        return self.total(current.x, current.display)
 
 
-class _Model:
+class _LinearLightModel:
     """Predicts the picture for lamps near those of one render."""
 
-    def __init__(self, objective: Objective, look: Look, levels: list[Term], places: list[Term]) -> None:
-        self._objective, self._look, self._levels = objective, look, levels
-        self._shares = {name: look.reduced(image) for name, image in look.frame.lamps.items()}
-        self._unshared = look.linear - sum(self._shares.values())
-        self._offset = look.display - objective.stage.view(look.linear)
+    def __init__(
+        self, objective: Objective, current: Evaluation, levels: list[Term], places: list[Term]
+    ) -> None:
+        self._objective, self._rendered, self._levels = objective, current, levels
+        self._shares = {name: current.reduced(image) for name, image in current.frame.lamps.items()}
+        self._unshared = current.linear - sum(self._shares.values())
+        self._offset = current.display - objective.stage.view(current.linear)
         self._derivatives = self._probe(places)
 
     def _probe(self, places: list[Term]) -> dict[str, dict[int, Array]]:
         """For each lamp, how its share changes with each coordinate of its place and size."""
-        objective, look = self._objective, self._look
+        objective, current = self._objective, self._rendered
         nudges: dict[str, list[tuple[int, float]]] = {}
         for term in places:
             for index in term.index:
-                has_room = look.x[index] + term.step <= objective.unknowns.high[index]
+                has_room = current.x[index] + term.step <= objective.unknowns.high[index]
                 nudges.setdefault(term.subject, []).append((index, term.step if has_room else -term.step))
         derivatives: dict[str, dict[int, Array]] = {name: {} for name in nudges}
-        shot = Shot(look.target.size, PROBE_SEED, steady=True)
-        base = objective.render(look.x, shot).lamps if nudges else {}
+        request = RenderRequest(current.target.size, PROBE_SEED, steady=True)
+        base = objective.render(current.x, request).lamps if nudges else {}
         for together in zip_longest(*nudges.values()):
             batch = {name: nudge for name, nudge in zip(nudges, together, strict=True) if nudge}
-            x = look.x.copy()
+            x = current.x.copy()
             for index, step in batch.values():
                 x[index] += step
-            lamps = objective.render(x, shot).lamps
+            lamps = objective.render(x, request).lamps
             for name, (index, step) in batch.items():
-                derivatives[name][index] = look.reduced(lamps[name] - base[name]) / step
+                derivatives[name][index] = current.reduced(lamps[name] - base[name]) / step
         return derivatives
 
     def display(self, x: Array) -> Array:
-        rendered, exposure = self._look.x, 1.0
+        rendered, exposure = self._rendered.x, 1.0
         shares = dict(self._shares)
         for name, derivatives in self._derivatives.items():
             for index, derivative in derivatives.items():
                 if x[index] != rendered[index]:
                     shares[name] = shares[name] + float(x[index] - rendered[index]) * derivative
         for term in self._levels:
-            assert isinstance(term.chart, ScalarParameter)
-            now, then = (term.chart.value(state[term.span]).astype(np.float32) for state in (x, rendered))
+            assert isinstance(term.parameter, ScalarParameter)
+            now, then = (term.parameter.value(state[term.span]).astype(np.float32) for state in (x, rendered))
             if term.role == "exposure":
                 exposure = 2 ** float(now[0] - then[0])
             elif (now != then).any():
                 shares[term.subject] = shares[term.subject] * (now / np.maximum(then, 1e-6))
         return self._objective.stage.view((self._unshared + sum(shares.values())) * exposure) + self._offset
 
-    def minimized(self, cost: _Cost) -> Array:
-        unknowns, index, x = self._objective.unknowns, cost.index, self._look.x
+    def minimized(self, cost: _RelightingCost) -> Array:
+        unknowns, index, x = self._objective.unknowns, cost.index, self._rendered.x
         low, high, trust = unknowns.low.copy(), unknowns.high.copy(), np.zeros(len(x))
         for term in cost.terms:
             if term in self._levels:
-                assert isinstance(term.chart, ScalarParameter)
-                trust[term.index] = 1 / term.chart.unit
+                assert isinstance(term.parameter, ScalarParameter)
+                trust[term.index] = 1 / term.parameter.unit
             else:
                 trust[term.index] = reach = TRUSTED_STEPS * term.step
                 low[term.index] = np.maximum(low[term.index], x[term.index] - reach)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from .protocol import Key, Setting, Stage
+from .protocol import FreeProperty, PropertyKey, Stage
 
-Filter = Callable[[Key, Setting], bool]
+Filter = Callable[[PropertyKey, FreeProperty], bool]
 
 
 class RestrictedStage:

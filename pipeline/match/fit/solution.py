@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from .objective import Look, Objective
+from .objective import Evaluation, Objective
 
 
 @dataclass(frozen=True)
 class Solution:
     objective: Objective
-    before: Look
-    after: Look
+    before: Evaluation
+    after: Evaluation
     """The same as `before` if there is no clear gain."""
     converged: bool
     """Whether solving again would gain nothing."""

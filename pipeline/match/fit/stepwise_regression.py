@@ -1,4 +1,4 @@
-"""Least squares in which every term that changes has a price: stepwise regression within bounds."""
+"""Least squares in which every term that changes has a penalty: stepwise regression within bounds."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ MOST_RESTARTED = 40
 
 
 @dataclass(frozen=True)
-class Quadratic:
+class QuadraticModel:
     """A step from `x` to `z` costs `step @ hessian @ step - 2 * gradient @ step + prior @ z**2`."""
 
     hessian: Array
@@ -23,17 +23,17 @@ class Quadratic:
     x: Array
     prior: Array
     groups: list[Array]
-    prices: Array
+    penalties: Array
 
     def penalty(self, z: Array) -> float:
-        return float(self.prior @ z**2 + self.prices @ [z[group].any() for group in self.groups])
+        return float(self.prior @ z**2 + self.penalties @ [z[group].any() for group in self.groups])
 
     def gain(self, z: Array) -> float:
         step = z - self.x
         return float(2 * self.gradient @ step - step @ self.hessian @ step)
 
 
-def solve(model: Quadratic, low: Array, high: Array, trust: Array) -> Array:
+def solve(model: QuadraticModel, low: Array, high: Array, trust: Array) -> Array:
     """The best point at which unhelpful groups are exactly 0, and no step goes far beyond its trust."""
     damping = FIRST_DAMPING * model.prior
     for _ in range(MOST_DAMPINGS):
@@ -49,7 +49,7 @@ def solve(model: Quadratic, low: Array, high: Array, trust: Array) -> Array:
     return z
 
 
-def _choose(model: Quadratic, hessian: Array, right: Array) -> Array:
+def _choose(model: QuadraticModel, hessian: Array, right: Array) -> Array:
     """Add or drop one group at a time, whichever pays best, from the present choice and from nothing."""
     present = np.array([model.x[group].any() for group in model.groups])
     starts = [present]
@@ -58,7 +58,7 @@ def _choose(model: Quadratic, hessian: Array, right: Array) -> Array:
     return min((_stepwise(model, hessian, right, start) for start in starts), key=lambda found: found[0])[1]
 
 
-def _stepwise(model: Quadratic, hessian: Array, right: Array, start: Array) -> tuple[float, Array]:
+def _stepwise(model: QuadraticModel, hessian: Array, right: Array, start: Array) -> tuple[float, Array]:
     """On the swept matrix, a group's block gives the gain of adding it or the loss of dropping it."""
     count = len(right)
     swept = np.zeros((count + 1, count + 1))
@@ -86,13 +86,13 @@ def _stepwise(model: Quadratic, hessian: Array, right: Array, start: Array) -> t
         blocks = np.where(both, swept[index[:, :, None], index[:, None, :]], np.eye(width))
         sides = swept[index, count] * real
         gains = (sides * np.linalg.solve(blocks, sides[..., None])[..., 0]).sum(axis=1)
-        profits = gains + np.where(chosen, model.prices, -model.prices)
+        profits = gains + np.where(chosen, model.penalties, -model.penalties)
         if profits.max() <= 0:
             break
         toggle(int(profits.argmax()))
     free = np.zeros(count, bool)
     free[index[chosen]] = True
-    return swept[count, count] + model.prices @ chosen, free
+    return swept[count, count] + model.penalties @ chosen, free
 
 
 def _bounded(hessian: Array, right: Array, free: Array, low: Array, high: Array) -> Array:

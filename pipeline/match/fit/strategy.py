@@ -9,19 +9,19 @@ from ....schemas.fit import MatchQuality
 from ...geometry.arrays import Array
 from . import quality
 from .monochrome import in_grey
-from .objective import MEDIUM, Objective, Picture
+from .objective import MEDIUM, LinearizedImage, Objective
 from .protocol import Stage, Values
-from .recognition import Recognizer, Sighting
+from .recognition import Recognizer, Resemblance
 from .restrained import RestrainedSolver, without_solids
 from .solution import Solution
 from .solver import Solver
-from .white_backdrop import within_reach
+from .white_backdrop import with_dimmed_backdrop
 
 MONOCHROME = "The target has no colors of its own, so materials and the colors of lights were left alone."
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitOutcome:
     values: Values
     error_before: float
     error_after: float
@@ -38,39 +38,39 @@ def fit_target(
     stop: Callable[[], bool],
     progress: Callable[[float, str], None],
     improved: Callable[[Values], None],
-) -> Outcome:
+) -> FitOutcome:
     """`image` is 8-bit. A scene that was `built` for it is fitted however little it resembles it."""
     grey = in_grey(stage, image)
     stage, image = grey or (stage, image)
-    picture = Picture.of(within_reach(image, stage), stage.view)
+    picture = LinearizedImage.of(with_dimmed_backdrop(image, stage), stage.view)
     progress(0.01, "Comparing the scene with the target")
     first = Objective(without_solids(stage), picture, lambda: False)
     origin = np.zeros(first.unknowns.size)
-    sighting = Recognizer(first).best(origin)
-    doubtful = not (sighting.recognized or built)
+    resemblance = Recognizer(first).best(origin)
+    doubtful = not (resemblance.recognized or built)
 
-    def unchanged(found: MatchQuality | None) -> Outcome:
-        error = first.look(origin, MEDIUM).error
-        return Outcome({}, error, error, found is not None, found)
+    def unchanged(found: MatchQuality | None) -> FitOutcome:
+        error = first.evaluate(origin, MEDIUM).error
+        return FitOutcome({}, error, error, found is not None, found)
 
-    if doubtful and not sighting.simple:
+    if doubtful and not resemblance.simple:
         return unchanged(quality.UNRELATED)
-    in_full = sighting.simple or sighting.same_geometry
+    in_full = resemblance.simple or resemblance.same_geometry
     if not in_full:
         solution = RestrainedSolver(stage, picture, stop=stop, progress=progress, improved=improved).solve()
         # Wrong light may have hidden that the geometry is the same.
-        in_full = not solution.interrupted and (sighting := _sighting(solution)).same_geometry
+        in_full = not solution.interrupted and (resemblance := _resemblance(solution)).same_geometry
     if in_full:
         # While the target is in doubt, nothing is shown that may have to be taken back.
         shown = (lambda values: None) if doubtful else improved
         solution = Solver(stage, picture, stop=stop, progress=progress, improved=shown).solve()
-        sighting = _sighting(solution)
+        resemblance = _resemblance(solution)
     objective, x, found = solution.objective, solution.after.x, None
     if not solution.interrupted:
-        found = quality.assess(objective, x, image, same_geometry=sighting.identical)
-    if doubtful and not (sighting.same_geometry or (found and found.level == "good")):
+        found = quality.assess(objective, x, image, same_geometry=resemblance.identical)
+    if doubtful and not (resemblance.same_geometry or (found and found.level == "good")):
         return unchanged(quality.UNRELATED if found else None)
-    return Outcome(
+    return FitOutcome(
         objective.unknowns.values(x),
         solution.before.error,
         solution.after.error,
@@ -80,6 +80,6 @@ def fit_target(
     )
 
 
-def _sighting(solution: Solution) -> Sighting:
+def _resemblance(solution: Solution) -> Resemblance:
     solution.objective.stop = lambda: False  # The result is judged even if the time is up.
-    return Recognizer(solution.objective).sighting(solution.after.x)
+    return Recognizer(solution.objective).resemblance(solution.after.x)

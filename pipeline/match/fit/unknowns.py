@@ -8,8 +8,8 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.transforms import aim, unit
-from .parameters import COLOR_FLOOR, SHIFT, TURN, Pose, ScalarParameter
-from .protocol import Frame, Key, Setting, Stage, Thing, Values
+from .parameters import COLOR_FLOOR, SHIFT, TURN, PoseParameter, ScalarParameter
+from .protocol import Frame, FreeProperty, PropertyKey, Stage, StageObject, Values
 
 Role = Literal["camera", "lamp", "exposure", "light", "albedo", "material", "placement", "shape"]
 # The roles whose derivatives can be read from the passes of one render.
@@ -35,14 +35,30 @@ MINOR_INPUTS = (
     "Diffuse Roughness",
     "Weight",
 )
-REQUESTED_RELUCTANCE = 0.3
+REQUESTED_WEIGHT = 0.3
 # The coordinates of a pose that each aspect frees.
 XYZ, TILT, SPIN = [0, 1, 2], [3, 4], [5]
-SOLID_COORDINATES = {"position": [0, 1], "height": [2], "tilt": TILT, "turn": SPIN, "twist": SPIN, "size": [6], "proportions": [7, 8, 9]}
+SOLID_COORDINATES = {
+    "position": [0, 1],
+    "height": [2],
+    "tilt": TILT,
+    "turn": SPIN,
+    "twist": SPIN,
+    "size": [6],
+    "proportions": [7, 8, 9],
+}
 # Floors and walls, which are told from props by looking larger than this angle, in radians.
 BACKDROP_ANGLE = 0.4
 # Penalty weights, as above.
-SOLID_WEIGHTS = {"position": 1.0, "turn": 1.5, "height": 2.0, "twist": 4.0, "tilt": 4.0, "size": 4.0, "proportions": 6.0}
+SOLID_WEIGHTS = {
+    "position": 1.0,
+    "turn": 1.5,
+    "height": 2.0,
+    "twist": 4.0,
+    "tilt": 4.0,
+    "size": 4.0,
+    "proportions": 6.0,
+}
 BACKDROP_FACTOR = 5
 EXPOSURE_WEIGHT = IN_USE_WEIGHT = MODIFIER_WEIGHT = 1.5
 UNUSED_MODIFIER_WEIGHT = 3
@@ -71,9 +87,9 @@ class Term:
     role: Role
     subject: str
     aspect: str
-    chart: ScalarParameter | Pose
+    parameter: ScalarParameter | PoseParameter
     span: slice
-    """The chart's coordinates in the vector."""
+    """The parameter's coordinates in the vector."""
     index: Array
     """Those that belong to this term."""
     penalty_weight: float
@@ -82,11 +98,11 @@ class Term:
 
     @property
     def requested(self) -> bool:
-        return self.penalty_weight == REQUESTED_RELUCTANCE
+        return self.penalty_weight == REQUESTED_WEIGHT
 
     @property
     def whole(self) -> bool:
-        return isinstance(self.chart, ScalarParameter) and self.chart.setting.whole
+        return isinstance(self.parameter, ScalarParameter) and self.parameter.setting.whole
 
 
 class Unknowns:
@@ -95,42 +111,42 @@ class Unknowns:
     def __init__(self, stage: Stage, frame: Frame) -> None:
         self.stage = stage
         self.terms: list[Term] = []
-        self.poses: dict[str, tuple[Pose, slice]] = {}
+        self.poses: dict[str, tuple[PoseParameter, slice]] = {}
         self.backdrops: set[str] = set()
-        self._charts: list[tuple[ScalarParameter | Pose, slice]] = []
+        self._parameters: list[tuple[ScalarParameter | PoseParameter, slice]] = []
         self._eye, self.focus = frame.camera[:3, 3], focus_of(frame)
         self._frame = frame
         self.size = 0
         movable = {key.name for key in stage.settings if key.kind == "object" and "." not in key.prop}
         scalars = [key for key in stage.settings if key.kind != "object" or "." in key.prop]
         lenses = [key for key in scalars if key.prop.startswith("camera.")]
-        for thing in sorted(stage.things.values(), key=lambda thing: thing.kind != "camera"):
-            if thing.kind == "solid" and thing.radius > BACKDROP_ANGLE * self.distance(thing):
-                self.backdrops.add(thing.name)
-            if thing.name in movable:
-                (self._add_solid if thing.kind == "solid" else self._add_aimed)(thing)
-            for key in lenses if thing.kind == "camera" else ():
+        for obj in sorted(stage.scene_objects.values(), key=lambda obj: obj.kind != "camera"):
+            if obj.kind == "solid" and obj.radius > BACKDROP_ANGLE * self.distance(obj):
+                self.backdrops.add(obj.name)
+            if obj.name in movable:
+                (self._add_solid if obj.kind == "solid" else self._add_aimed)(obj)
+            for key in lenses if obj.kind == "camera" else ():
                 self._add_scalar(key, stage.settings[key])
         for key in scalars:
             if key not in lenses:
                 self._add_scalar(key, stage.settings[key])
-        self._lookup: dict[tuple[Role, str | None], list[Term]] = {}
+        self._renderedup: dict[tuple[Role, str | None], list[Term]] = {}
         for term in self.terms:
             for subject in (None, term.subject):
-                self._lookup.setdefault((term.role, subject), []).append(term)
-        self.low = np.concatenate([[], *(chart.low for chart, _ in self._charts)])
-        self.high = np.concatenate([[], *(chart.high for chart, _ in self._charts)])
+                self._renderedup.setdefault((term.role, subject), []).append(term)
+        self.low = np.concatenate([[], *(parameter.low for parameter, _ in self._parameters)])
+        self.high = np.concatenate([[], *(parameter.high for parameter, _ in self._parameters)])
 
-    def distance(self, thing: Thing) -> float:
-        return max(float(np.linalg.norm(thing.center - self._eye)), 1e-6)
+    def distance(self, obj: StageObject) -> float:
+        return max(float(np.linalg.norm(obj.center - self._eye)), 1e-6)
 
     def values(self, x: Array) -> Values:
         values: Values = {}
         for index in np.unique(
-            np.searchsorted([span.stop for _, span in self._charts], np.flatnonzero(x), "right")
+            np.searchsorted([span.stop for _, span in self._parameters], np.flatnonzero(x), "right")
         ):
-            chart, span = self._charts[index]
-            values |= chart.values(x[span])
+            parameter, span = self._parameters[index]
+            values |= parameter.values(x[span])
         for key, color in list(values.items()):
             # A lamp's colour keeps its brightest channel, and its energy takes up the rest.
             power = key._replace(prop={"light.color": "light.energy", "color": "strength"}.get(key.prop, ""))
@@ -147,7 +163,7 @@ class Unknowns:
         return values
 
     def having(self, *roles: Role, subject: str | None = None) -> list[Term]:
-        return [term for role in dict.fromkeys(roles) for term in self._lookup.get((role, subject), ())]
+        return [term for role in dict.fromkeys(roles) for term in self._renderedup.get((role, subject), ())]
 
     def active(self, x: Array) -> list[Term]:
         changed = set(np.flatnonzero(x).tolist())
@@ -156,112 +172,133 @@ class Unknowns:
     def keep_colors_above(self, darkest: float) -> None:
         """From here on, no channel of a base colour falls below this, or further if it began below."""
         for term in self.having("albedo"):
-            assert isinstance(term.chart, ScalarParameter)
-            self.low[term.index] = term.chart.coordinates(np.minimum(term.chart.setting.value, darkest))
+            assert isinstance(term.parameter, ScalarParameter)
+            self.low[term.index] = term.parameter.coordinates(
+                np.minimum(term.parameter.setting.value, darkest)
+            )
 
-    def _place(self, chart: ScalarParameter | Pose) -> slice:
-        span = slice(self.size, self.size + len(chart.low))
-        self._charts.append((chart, span))
+    def _place(self, parameter: ScalarParameter | PoseParameter) -> slice:
+        span = slice(self.size, self.size + len(parameter.low))
+        self._parameters.append((parameter, span))
         self.size = span.stop
         return span
 
     def _add_pose(
-        self, pose: Pose, role: Role, step: float, aspects: dict[str, tuple[list[int], float]]
+        self, pose: PoseParameter, role: Role, step: float, aspects: dict[str, tuple[list[int], float]]
     ) -> None:
-        name, span = pose.thing.name, self._place(pose)
+        name, span = pose.obj.name, self._place(pose)
         self.poses[name] = pose, span
         own = [
-            self.stage.settings.get(Key("object", name, prop)) for prop in ("location", "rotation", "scale")
+            self.stage.settings.get(PropertyKey("object", name, prop))
+            for prop in ("location", "rotation", "scale")
         ]
         unbound = all(setting and not setting.frozen for setting in own)
         for aspect, (coordinates, penalty_weight) in aspects.items():
-            prop = "location" if coordinates[0] < SHIFT.stop else "rotation" if coordinates[0] < TURN.stop else "scale"
-            setting = self.stage.settings.get(Key("object", name, prop))
+            prop = (
+                "location"
+                if coordinates[0] < SHIFT.stop
+                else "rotation"
+                if coordinates[0] < TURN.stop
+                else "scale"
+            )
+            setting = self.stage.settings.get(PropertyKey("object", name, prop))
             if setting and (free := [c for c in coordinates if unbound or pose.allows(c)]):
-                penalty_weight = REQUESTED_RELUCTANCE if setting.requested else penalty_weight
+                penalty_weight = REQUESTED_WEIGHT if setting.requested else penalty_weight
                 self.terms.append(
                     Term(role, name, aspect, pose, span, span.start + np.array(free), penalty_weight, step)
                 )
 
-    def _add_aimed(self, thing: Thing) -> None:
-        reach = max(float(np.linalg.norm(thing.center - self.focus)), 1e-3)
-        own = unit(thing.matrix[:3, :3].T)
+    def _add_aimed(self, obj: StageObject) -> None:
+        reach = max(float(np.linalg.norm(obj.center - self.focus)), 1e-3)
+        own = unit(obj.matrix[:3, :3].T)
         aspects = {}
-        if thing.light_type != "SUN":
+        if obj.light_type != "SUN":
             aspects["position"] = XYZ, 1.0
-        if thing.light_type != "POINT":
-            aspects["aim"] = (TILT + SPIN if thing.kind == "camera" else TILT), 1.0
-        locked = any(self._frozen(thing.name, prop) for prop in ("location", "rotation"))
-        pose = Pose(thing, self.stage, thing.center, np.eye(3) if locked else own, AIMED_SHIFT_UNIT * reach, AIMED_TURN_UNIT)
+        if obj.light_type != "POINT":
+            aspects["aim"] = (TILT + SPIN if obj.kind == "camera" else TILT), 1.0
+        locked = any(self._frozen(obj.name, prop) for prop in ("location", "rotation"))
+        pose = PoseParameter(
+            obj,
+            self.stage,
+            obj.center,
+            np.eye(3) if locked else own,
+            AIMED_SHIFT_UNIT * reach,
+            AIMED_TURN_UNIT,
+        )
         if (
-            thing.light_type == "SPOT"
+            obj.light_type == "SPOT"
             and not locked
-            and Key("object", thing.name, "rotation") in self.stage.settings
+            and PropertyKey("object", obj.name, "rotation") in self.stage.settings
         ):
             # Otherwise every shift would sweep the cone over the scene, and need a turn to undo that.
-            pose.gaze = reach
+            pose.aim_distance = reach
         self._add_pose(
             pose,
-            "camera" if thing.kind == "camera" else "light",
-            FINE_STEP if thing.kind == "camera" else LIGHT_STEP,
+            "camera" if obj.kind == "camera" else "light",
+            FINE_STEP if obj.kind == "camera" else LIGHT_STEP,
             aspects,
         )
 
     def _frozen(self, name: str, prop: str) -> bool:
-        setting = self.stage.settings.get(Key("object", name, prop))
+        setting = self.stage.settings.get(PropertyKey("object", name, prop))
         return bool(setting and setting.frozen)
 
-    def _add_solid(self, thing: Thing) -> None:
-        footing = self.stage.footing(thing.name)
-        origin = thing.matrix[:3, 3]
+    def _add_solid(self, obj: StageObject) -> None:
+        support = self.stage.support(obj.name)
+        origin = obj.matrix[:3, 3]
         # Turning about the origin changes one property only; growing from the foot keeps the contact.
-        pivot = origin if np.linalg.norm(origin - thing.center) < NEAR_ORIGIN * thing.radius else thing.center
-        pivot = pivot - footing.normal * ((pivot - footing.foot) @ footing.normal)
-        free = ["position", "turn" if abs(footing.normal[2]) > LEVEL_NORMAL else "twist"]
-        if not footing.carries:
+        pivot = origin if np.linalg.norm(origin - obj.center) < NEAR_ORIGIN * obj.radius else obj.center
+        pivot = pivot - support.normal * ((pivot - support.foot) @ support.normal)
+        free = ["position", "turn" if abs(support.normal[2]) > LEVEL_NORMAL else "twist"]
+        if not support.carries:
             free += ["size", "proportions"]
-            if not footing.resting:
+            if not support.resting:
                 free += ["height", "tilt"]
-        factor = BACKDROP_FACTOR if thing.name in self.backdrops else 1
+        factor = BACKDROP_FACTOR if obj.name in self.backdrops else 1
         aspects = {aspect: (SOLID_COORDINATES[aspect], factor * SOLID_WEIGHTS[aspect]) for aspect in free}
         projection = self._frame.projection
-        depth = 1 if projection[3, 3] else self.distance(thing)
-        step = min(LONGEST_SOLID_STEP, SOLID_STEP_SHARE * depth / min(projection[0, 0], projection[1, 1]) / thing.radius)
-        pose = Pose(thing, self.stage, pivot, aim(footing.normal).T, thing.radius, 1)
+        depth = 1 if projection[3, 3] else self.distance(obj)
+        step = min(
+            LONGEST_SOLID_STEP,
+            SOLID_STEP_SHARE * depth / min(projection[0, 0], projection[1, 1]) / obj.radius,
+        )
+        pose = PoseParameter(obj, self.stage, pivot, aim(support.normal).T, obj.radius, 1)
         self._add_pose(pose, "placement", step, aspects)
 
-    def _add_scalar(self, key: Key, setting: Setting) -> None:
+    def _add_scalar(self, key: PropertyKey, setting: FreeProperty) -> None:
         role, penalty_weight = self._classify(key, setting)
         if setting.requested:
-            penalty_weight = REQUESTED_RELUCTANCE
+            penalty_weight = REQUESTED_WEIGHT
         if not penalty_weight or setting.low >= setting.high:
             return
         size = float(np.abs(setting.value).max())
         if setting.color:
             # Brightness belongs to a lamp's energy, so its colour is the dearer way to change it.
-            dial = ScalarParameter(
+            scalar = ScalarParameter(
                 key,
                 setting,
                 LAMP_COLOR_UNIT if role == "lamp" else 1,
                 COLOR_FLOOR * (min(1, size) if role == "lamp" else 1),
             )
         elif setting.whole:
-            dial = ScalarParameter(key, setting, 1)
+            scalar = ScalarParameter(key, setting, 1)
         elif role == "exposure":
-            dial = ScalarParameter(key, setting, EXPOSURE_UNIT)
+            scalar = ScalarParameter(key, setting, EXPOSURE_UNIT)
         elif setting.high - setting.low <= 2:
-            dial = ScalarParameter(key, setting, setting.high - setting.low)
+            scalar = ScalarParameter(key, setting, setting.high - setting.low)
         elif setting.low >= 0 and setting.value.min() > 0:
-            dial = ScalarParameter(key, setting, RATIO_UNITS.get(role, 1), 0)
+            scalar = ScalarParameter(key, setting, RATIO_UNITS.get(role, 1), 0)
         else:
-            dial = ScalarParameter(key, setting, ANGLE_UNIT if setting.angle else max(size, 0.5))
-        span = self._place(dial)
+            scalar = ScalarParameter(key, setting, ANGLE_UNIT if setting.angle else max(size, 0.5))
+        span = self._place(scalar)
         step = FINE_STEP if key.prop == "light.spot_angle" or role == "camera" else USUAL_STEP
         self.terms.append(
-            Term(role, key.name, key.prop, dial, span, np.arange(span.start, span.stop), penalty_weight, step)
+            Term(
+                role, key.name, key.prop, scalar, span, np.arange(span.start, span.stop), penalty_weight, step
+            )
         )
 
-    def _classify(self, key: Key, setting: Setting) -> tuple[Role, float]:
+    def _classify(self, key: PropertyKey, setting: FreeProperty) -> tuple[Role, float]:
         """A property's role and penalty weight, which is 0 for those that change only on request."""
         prop, lit = key.prop.removeprefix("light."), setting.value.min() > DARK_LIGHT
         if key.kind == "scene":
@@ -288,7 +325,7 @@ class Unknowns:
             return "shape", 1
         return "shape", MODIFIER_WEIGHT if setting.value.any() else UNUSED_MODIFIER_WEIGHT
 
-    def _material(self, key: Key) -> float:
+    def _material(self, key: PropertyKey) -> float:
         def found(prop: str, default: float) -> float:
             setting = self.stage.settings.get(key._replace(prop=prop))
             return float(setting.value[0]) if setting else default

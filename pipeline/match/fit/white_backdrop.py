@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...vision.imaging import nearest, size_of, sized
-from .protocol import Shot, Stage
+from .protocol import RenderRequest, Stage
 
 # The 8-bit value from which a pixel is white, and the share of the image that makes a backdrop.
 PURE = 247
@@ -19,12 +19,12 @@ PAPER = 1.5
 WIDTH = 64
 
 
-def within_reach(image: Array, stage: Stage) -> Array:
+def with_dimmed_backdrop(image: Array, stage: Stage) -> Array:
     """The 8-bit target with a large white backdrop dimmed to paper, unless the scene is brighter already."""
     white = image.min(axis=-1) >= PURE
     if white.mean() < LEAST_SHARE:
         return image
-    color = stage.render({}, Shot(sized(image.shape[1] / image.shape[0], WIDTH))).color
+    color = stage.render({}, RenderRequest(sized(image.shape[1] / image.shape[0], WIDTH))).color
     there = color[nearest(white, size_of(color))]
     level = max(PAPER, float(np.median(there)) if there.size else 0)
     return np.minimum(image, round(255 * float(stage.view(np.full((1, 3), level)).mean()))).astype(np.uint8)

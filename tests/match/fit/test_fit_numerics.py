@@ -3,8 +3,8 @@ import pytest
 from design_loop.pipeline.geometry.transforms import from_rotation_vector, to_rotation_vector
 from design_loop.pipeline.match.fit.edge_matching import search
 from design_loop.pipeline.match.fit.parameters import ScalarParameter
-from design_loop.pipeline.match.fit.protocol import Key, Setting
-from design_loop.pipeline.match.fit.stepwise_regression import Quadratic, solve
+from design_loop.pipeline.match.fit.protocol import FreeProperty, PropertyKey
+from design_loop.pipeline.match.fit.stepwise_regression import QuadraticModel, solve
 
 GROUPS = [np.array([0, 1]), np.array([2]), np.array([3, 4, 5]), np.array([6])]
 WIDE = np.full(7, 100.0)
@@ -14,7 +14,7 @@ def regression(truth, start):
     random = np.random.default_rng(0)
     columns = random.normal(size=(400, 7)) + random.normal(size=(400, 1))
     residual = columns @ (np.array(truth) - start) + 0.05 * random.normal(size=400)
-    return Quadratic(
+    return QuadraticModel(
         columns.T @ columns, columns.T @ residual, np.array(start), WIDE * 1e-6, GROUPS, np.ones(4)
     )
 
@@ -49,8 +49,8 @@ def test_rotation_vectors_round_trip():
 
 
 def test_a_colour_can_reach_and_leave_zero_but_not_pass_one():
-    setting = Setting(np.array([0, 0.5, 1]), 0, np.inf, color=True)
-    dial = ScalarParameter(Key("material", "Any", "base_color"), setting, 1, 0.02)
-    assert dial.value(np.zeros(3)) == pytest.approx(setting.value)
-    assert dial.value(dial.coordinates(np.array([0.4, 0, 1]))) == pytest.approx([0.4, 0, 1])
-    assert dial.value(dial.high).max() <= 1
+    setting = FreeProperty(np.array([0, 0.5, 1]), 0, np.inf, color=True)
+    scalar = ScalarParameter(PropertyKey("material", "Any", "base_color"), setting, 1, 0.02)
+    assert scalar.value(np.zeros(3)) == pytest.approx(setting.value)
+    assert scalar.value(scalar.coordinates(np.array([0.4, 0, 1]))) == pytest.approx([0.4, 0, 1])
+    assert scalar.value(scalar.high).max() <= 1

@@ -7,8 +7,8 @@ from design_loop.pipeline.blender import files, space
 from design_loop.pipeline.blender.fit_stage.scene_stage import staged
 from design_loop.pipeline.blender.render import capture, framing, output
 from design_loop.pipeline.match import fitting, targets
-from design_loop.pipeline.match.fit.objective import CAREFUL, MEDIUM, Objective, Picture
-from design_loop.pipeline.match.fit.protocol import Key, Shot
+from design_loop.pipeline.match.fit.objective import CAREFUL, MEDIUM, LinearizedImage, Objective
+from design_loop.pipeline.match.fit.protocol import PropertyKey, RenderRequest
 from design_loop.pipeline.runtime import images
 from design_loop.pipeline.vision.imaging import project
 from design_loop.schemas.fit import FitOptions
@@ -68,10 +68,10 @@ def test_a_scene_looks_like_its_own_render(tmp_path, setting):
     shot = capture.render(scene, image.size, backdrop)
     assert ((np.asarray(shot) / 255 - images.pixels(target)) ** 2).mean() < SCREENSHOT_NOISE
     with staged(scene, image.width / image.height, OPTIONS, backdrop) as stage:
-        objective = Objective(stage, Picture.of(np.asarray(image), stage.view), lambda: False)
+        objective = Objective(stage, LinearizedImage.of(np.asarray(image), stage.view), lambda: False)
         origin = np.zeros(objective.unknowns.size)
         objective.calibrate(origin, CAREFUL)
-        assert objective.look(origin, MEDIUM).error < FIT_NOISE
+        assert objective.evaluate(origin, MEDIUM).error < FIT_NOISE
 
 
 def spoil_light_and_color():
@@ -104,13 +104,15 @@ def test_only_the_moved_instance_moves_back(tmp_path):
 def test_every_kind_of_instance_has_the_number_of_the_object_that_shows_it():
     production.scatters(scene := production_studio())
     with staged(scene, 4 / 3, OPTIONS) as stage:
-        frame = stage.render({Key("object", "Tin 0", "location"): np.array([-1.3, -1, 0])}, Shot((128, 96)))
+        frame = stage.render(
+            {PropertyKey("object", "Tin 0", "location"): np.array([-1.3, -1, 0])}, RenderRequest((128, 96))
+        )
         for name, x in (("Tin 0", -1.3), ("Tin 1", 0), ("Tin 2", 0.8)):
-            points = frame.position[np.isin(frame.objects, stage.things[name].ids)]
+            points = frame.position[np.isin(frame.objects, stage.scene_objects[name].ids)]
             assert len(points) > 30
             assert np.quantile(np.abs(points[:, 0] - x), 0.95) < 0.16
-        assert np.isin(frame.objects, stage.things["Spots"].ids).any()
-        assert Key("material", "Brass", "base_color") in stage.settings
+        assert np.isin(frame.objects, stage.scene_objects["Spots"].ids).any()
+        assert PropertyKey("material", "Brass", "base_color") in stage.settings
 
 
 def test_a_prop_stands_on_the_floor_of_an_instanced_room():
@@ -121,20 +123,22 @@ def test_a_prop_stands_on_the_floor_of_an_instanced_room():
     room.instance_type = "COLLECTION"
     room.instance_collection = production.grouped(scene, "Shell", named("Floor"), wall, linked=False)
     with staged(scene, 4 / 3, OPTIONS) as stage:
-        assert stage.footing("Ball").resting
-        assert stage.implausible({Key("object", "Ball", "location"): np.array([0.7, 0, 1])}) == {"Ball"}
+        assert stage.support("Ball").resting
+        assert stage.implausible({PropertyKey("object", "Ball", "location"): np.array([0.7, 0, 1])}) == {
+            "Ball"
+        }
 
 
 def test_the_material_of_a_locked_instance_stays():
     production.collection_instances(scene := production_studio())
     with staged(scene, 4 / 3, FitOptions(owner="run", scope={"locked": ["Tin 2"]})) as stage:
-        assert Key("material", "Brass", "base_color") not in stage.settings
+        assert PropertyKey("material", "Brass", "base_color") not in stage.settings
 
 
 def test_what_only_renders_can_be_moved_and_what_a_simulation_placed_cannot():
     production.hidden_in_viewport(scene := production_studio())
     with staged(scene, 4 / 3, OPTIONS) as stage:
-        assert stage.things.keys() == {"Floor", "Box", "Ball", "Key", "Camera"}
+        assert stage.scene_objects.keys() == {"Floor", "Box", "Ball", "Key", "Camera"}
     production.unbaked_cloth(scene := production_studio())
     with staged(scene, 4 / 3, OPTIONS) as stage:
         assert {key.name for key in stage.settings if key.prop == "location"} == {"Floor", "Ball", "Key", "Camera"}  # fmt: skip
@@ -143,7 +147,7 @@ def test_what_only_renders_can_be_moved_and_what_a_simulation_placed_cannot():
 def test_a_backdrop_does_not_follow_the_world(tmp_path):
     scene, target = as_a_run_has_it(tmp_path, "transparent_film")
     with staged(scene, 4 / 3, OPTIONS, capture.backdrop_in(target.parent)) as stage:
-        dim, bright = (stage.render({Key("world", "", "strength"): np.array([v])}, Shot(SIZE)) for v in (0.5, 5))  # fmt: skip
+        dim, bright = (stage.render({PropertyKey("world", "", "strength"): np.array([v])}, RenderRequest(SIZE)) for v in (0.5, 5))  # fmt: skip
     assert bright.color[0] == pytest.approx(dim.color[0])
     assert bright.color.mean() > 1.2 * dim.color.mean()
 
@@ -162,7 +166,7 @@ def test_a_builders_pixels_are_those_of_the_render(setting):
     getattr(production, setting)(scene := production_studio())
     size = framing.output_size(scene)
     with staged(scene, size[0] / size[1], OPTIONS) as stage:
-        frame = stage.render({}, Shot(size))
+        frame = stage.render({}, RenderRequest(size))
     point = frame.position[-10, 20][None]
     seen = np.ravel(project(frame.projection @ np.linalg.inv(frame.camera), point, size))
     assert seen == pytest.approx([20.5, size[1] - 9.5], abs=1)
@@ -175,7 +179,7 @@ def test_looking_changes_nothing(setting):
     before, layers = fingerprint(), [(layer.name, layer.use) for layer in scene.view_layers]
     size = framing.output_size(scene)
     with staged(scene, size[0] / size[1], OPTIONS) as stage:
-        stage.render({}, Shot(size))
+        stage.render({}, RenderRequest(size))
         stage.picture({}, size)
     assert changes(before) == {}
     assert [(layer.name, layer.use) for layer in scene.view_layers] == layers

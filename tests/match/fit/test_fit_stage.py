@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from design_loop.pipeline.blender.fit_stage.scene_stage import staged
 from design_loop.pipeline.geometry.transforms import from_rotation_vector
-from design_loop.pipeline.match.fit.protocol import Key, Shot
+from design_loop.pipeline.match.fit.protocol import PropertyKey, RenderRequest
 from design_loop.pipeline.vision.cameras import project
 from design_loop.schemas.fit import FitOptions
 from support.scenes import changes, fingerprint
 
-SHOT = Shot((64, 48))
+SHOT = RenderRequest((64, 48))
 
 
 def stage(bench, **options):
@@ -16,7 +16,7 @@ def stage(bench, **options):
 
 
 def at(name, *location):
-    return {Key("object", name, "location"): np.array(location, float)}
+    return {PropertyKey("object", name, "location"): np.array(location, float)}
 
 
 def render_settings(scene):
@@ -92,9 +92,10 @@ def test_lamps_add_up_and_a_window_shows_the_same_place(bench):
 
 def test_a_shared_material_keeps_its_look_on_a_locked_object(bench):
     with stage(bench, scope={"locked": ["Ball"]}) as mirror:
-        frame = mirror.render({Key("material", "Clay", "base_color"): np.array([0, 0, 0.9])}, SHOT)
+        frame = mirror.render({PropertyKey("material", "Clay", "base_color"): np.array([0, 0, 0.9])}, SHOT)
         ball, box = (
-            frame.albedo[frame.objects == mirror.things[n].ids[0]].mean(axis=0) for n in ("Ball", "Box")
+            frame.albedo[frame.objects == mirror.scene_objects[n].ids[0]].mean(axis=0)
+            for n in ("Ball", "Box")
         )
     assert ball[0] > ball[2]
     assert box[2] > box[0]
@@ -109,7 +110,7 @@ def test_a_world_motion_becomes_the_right_local_values(bench, mode):
     motion = np.eye(4)
     motion[:3, :3], motion[:3, 3] = 1.2 * from_rotation_vector(np.array([0.1, -0.2, 0.5])), (0.3, 0.1, 0)
     with stage(bench) as mirror:
-        wanted = motion @ mirror.things["Hat"].matrix
+        wanted = motion @ mirror.scene_objects["Hat"].matrix
         mirror.render(mirror.moved("Hat", motion), SHOT)
         assert np.array(hat.matrix_world) == pytest.approx(wanted, abs=1e-4)
 
@@ -123,7 +124,7 @@ def test_a_world_motion_becomes_the_right_local_values(bench, mode):
         (at("Ball", 0.7, 0, 0.3), {"Ball"}),
         (at("Ball", 0, 0, 0.5), {"Ball"}),
         (at("Ball", 8, 0, 0.5), {"Ball"}),
-        (at("Ball", -0.7, 0, 0.2) | {Key("object", "Ball", "scale"): np.full(3, 0.4)}, {"Ball"}),
+        (at("Ball", -0.7, 0, 0.2) | {PropertyKey("object", "Ball", "scale"): np.full(3, 0.4)}, {"Ball"}),
         (at("Floor", 20, 0, 0), {"Floor"}),
         (at("Box", -2, 1, 0.5), set()),
     ],
@@ -136,9 +137,9 @@ def test_what_counts_as_implausible(bench, values, offenders):
 
 def test_a_floor_carries_its_props_and_they_do_not_carry_it(bench):
     with stage(bench) as mirror:
-        footings = {name: mirror.footing(name) for name in ("Floor", "Ball", "Box")}
-    assert [footing.carries for footing in footings.values()] == [True, False, False]
-    assert [footing.resting for footing in footings.values()] == [False, True, True]
+        footings = {name: mirror.support(name) for name in ("Floor", "Ball", "Box")}
+    assert [support.carries for support in footings.values()] == [True, False, False]
+    assert [support.resting for support in footings.values()] == [False, True, True]
 
 
 def test_an_overlap_that_was_there_already_is_allowed(bench):

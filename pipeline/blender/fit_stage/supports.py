@@ -8,12 +8,12 @@ from itertools import compress
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...match.fit.protocol import Footing
+from ...match.fit.protocol import Support
 from .contacts import DOWN, SIDES, Contacts, Hold
 
 
 @dataclass(frozen=True)
-class Stance:
+class RestingContact:
     direction: Array
     hold: Hold | None
     slack: float
@@ -24,25 +24,25 @@ class Stance:
         return self.hold is not None and self.hold.gap <= self.slack
 
 
-def _stance(contacts: Contacts, group: list[str]) -> Stance:
+def _resting_contact(contacts: Contacts, group: list[str]) -> RestingContact:
     slack, reach = contacts.slack(group), contacts.radius(group)
-    below = Stance(DOWN, contacts.hold(group, DOWN, reach), slack, reach)
+    below = RestingContact(DOWN, contacts.hold(group, DOWN, reach), slack, reach)
     if not below.touching:
         for side in SIDES:
-            beside = Stance(side, contacts.hold(group, side, slack), slack, slack)
+            beside = RestingContact(side, contacts.hold(group, side, slack), slack, slack)
             # A floor touches the props on it, but does not hang from them.
             if beside.hold and beside.touching and contacts.radius([beside.hold.on]) > 0.7 * reach:
                 return beside
     return below
 
 
-class Physics:
+class SupportTracker:
     def __init__(self, contacts: Contacts, groups: dict[str, list[str]]) -> None:
         """`groups` gives, for each object, the solids that move with it."""
         self._found, self._groups = contacts, groups
         for solid in contacts.solids.values():
             _ = solid.mesh  # Read before the scene changes. The tests on it can wait until they are needed.
-        self._stance = cache(lambda name: _stance(contacts, groups[name]))
+        self._resting_contact = cache(lambda name: _resting_contact(contacts, groups[name]))
         self._crossings = cache(lambda name: contacts.crossings(groups[name]) if name in groups else set())
         self._boxes = np.array([contacts.bounds(group) for group in groups.values()]).reshape(-1, 2, 3)
         slacks = np.array([contacts.slack(group) for group in groups.values()])
@@ -56,20 +56,20 @@ class Physics:
         for rider in compress(self._groups, np.asarray(touching)):
             if set(self._groups[rider]) <= set(group):
                 continue
-            stance = self._stance(rider)
-            if stance.hold and stance.touching and stance.hold.on in group:
+            contact = self._resting_contact(rider)
+            if contact.hold and contact.touching and contact.hold.on in group:
                 yield rider
 
-    def footing(self, name: str) -> Footing:
-        stance, carries = self._stance(name), any(self._carried(name))
-        attached = bool(self._crossings(name) - {stance.hold.on if stance.hold else None})
-        if not stance.hold or not stance.touching:
+    def support(self, name: str) -> Support:
+        contact, carries = self._resting_contact(name), any(self._carried(name))
+        attached = bool(self._crossings(name) - {contact.hold.on if contact.hold else None})
+        if not contact.hold or not contact.touching:
             middle = np.mean(self._found.bounds(self._groups[name]), axis=0)
-            return Footing(-DOWN, stance.hold.foot if stance.hold else middle, False, carries, attached)
+            return Support(-DOWN, contact.hold.foot if contact.hold else middle, False, carries, attached)
         # A ray that grazes a bevel says nothing about the slope of the ground.
-        level = np.dot(stance.hold.normal, -stance.direction) < 0.8
-        normal = -stance.direction if level else stance.hold.normal
-        return Footing(normal, stance.hold.foot, stance.hold.gap >= -stance.slack, carries, attached)
+        level = np.dot(contact.hold.normal, -contact.direction) < 0.8
+        normal = -contact.direction if level else contact.hold.normal
+        return Support(normal, contact.hold.foot, contact.hold.gap >= -contact.slack, carries, attached)
 
     def offenders(self, contacts: Contacts, changed: set[str]) -> set[str]:
         offenders = set()
@@ -86,10 +86,10 @@ class Physics:
         return offenders
 
     def _still_held(self, contacts: Contacts, name: str) -> bool:
-        stance, group = self._stance(name), self._groups[name]
-        if not stance.hold or not contacts.solids.keys() >= set(group):
+        contact, group = self._resting_contact(name), self._groups[name]
+        if not contact.hold or not contacts.solids.keys() >= set(group):
             return True
-        now = contacts.hold(group, stance.direction, stance.reach + stance.slack)
+        now = contacts.hold(group, contact.direction, contact.reach + contact.slack)
         if now is None:
             return False
-        return min(stance.hold.gap, 0) - stance.slack <= now.gap <= max(stance.hold.gap, 0) + stance.slack
+        return min(contact.hold.gap, 0) - contact.slack <= now.gap <= max(contact.hold.gap, 0) + contact.slack
