@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array
 
+WHITE = 255  # the highest 8-bit level
+# Weights of red, green and blue: JPEG's luma, and the luminance of linear sRGB.
 REC_601 = np.array([0.299, 0.587, 0.114])
 REC_709 = np.array([0.2126, 0.7152, 0.0722])
 

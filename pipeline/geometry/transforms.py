@@ -9,6 +9,7 @@ from .arrays import Array
 
 _AXES: Any = np.eye(3)
 X, Y, Z = _AXES
+PARALLEL = 0.9999  # the cosine above which two directions count as one: under a degree apart
 # A vector times this is its cross-product matrix, flattened.
 _SKEW_BASIS = np.cross(_AXES, _AXES[:, None]).reshape(3, 9)
 

@@ -9,13 +9,13 @@ from ...geometry.surfaces import lathe
 from ...geometry.transforms import apply
 from .boxes import box_frame
 from .pieces import piece_surfaces
-from .revolved import is_turned, lathe_to_box, turned
+from .revolved import axis_and_profile, is_revolved, lathe_to_box
 
 
 def outline(parts: Parts, part: Part) -> Array:
     """Points whose hull holds the part, along its own axes and as shares of its box, from -0.5 to 0.5."""
-    if is_turned(parts, part):
-        axis, profile = turned(parts, part)
+    if is_revolved(parts, part):
+        axis, profile = axis_and_profile(parts, part)
         own = apply(lathe_to_box(np.ones(3), axis), lathe(profile, 24).vertices)
     else:
         own = CORNER_SIGNS[: 0 if part.shape and part.shape.kind == "custom" else 8] / 2

@@ -13,13 +13,13 @@ _BELL = [1, 0.93, 0.74, 0.45, 0.36, 0.34]
 _ARC = np.linspace(0, np.pi, 17)
 
 
-def is_turned(parts: Parts, part: Part) -> bool:
+def is_revolved(parts: Parts, part: Part) -> bool:
     kind = kind_of(parts, part)
     always = kind in ("sphere", "knob", "drum", "cylinder", "shade")
     return always or (is_round(part) and kind in ("body", "panel", "button"))
 
 
-def turned(parts: Parts, part: Part) -> tuple[Array, Array]:
+def axis_and_profile(parts: Parts, part: Part) -> tuple[Array, Array]:
     """A round part's own signed axis, and its profile of radii and heights from 0 to 1."""
     shape, kind, size = part.shape or Shape(), kind_of(parts, part), np.array(part.world_size)
     if kind == "sphere":

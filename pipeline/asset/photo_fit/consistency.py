@@ -1,4 +1,4 @@
-"""Guesses whose sizes were made one by one, so that the parts no longer meet."""
+"""Recognising inconsistent guesses: parts whose sizes were estimated one by one, and no longer meet."""
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from ..parts.extents import part_bounds, rest_bounds
 from ..parts.openings import closes, doors_over, side_frame
 from ..parts.roles import is_door
 
-NEAR = 0.012  # of the object's diagonal
+NEAR = 0.012  # of the object's diagonal: faces this close were meant to meet
+_SLIGHT_OVERHANG = 0.15  # of a part's height: more than this is meant, like a lid above its body
 
 
-def is_jumbled(parts: Parts) -> bool:
+def is_inconsistent(parts: Parts) -> bool:
     """Whether a door or drawer floats before its body, is sunk in it, overhangs it or cuts into another."""
     near = NEAR * float(np.linalg.norm(extent(rest_bounds(parts))))
     fronts = [part for part in parts.subtree()[1:] if closes(parts, part) and not doors_over(parts, part)]
@@ -21,12 +22,12 @@ def is_jumbled(parts: Parts) -> bool:
     return bool(crossing) or any(_misplaced(parts, part, near) for part in fronts)
 
 
-def standing(parts: Parts) -> tuple[float, float]:
-    """The floor and the top. In a jumble, a part that overhangs its body a little was guessed too large."""
+def floor_and_top(parts: Parts) -> tuple[float, float]:
+    """The object's lowest and highest Z. In an inconsistent guess, slight overhangs are taken for errors."""
     levels = np.array([part_bounds(parts, part)[:, 2] for part in parts.subtree()])
-    if is_jumbled(parts):
+    if is_inconsistent(parts):
         trimmed = np.clip(levels, *levels[0])
-        slight = np.abs(trimmed - levels) < 0.15 * np.ptp(levels, axis=1, keepdims=True)
+        slight = np.abs(trimmed - levels) < _SLIGHT_OVERHANG * np.ptp(levels, axis=1, keepdims=True)
         levels = np.where(slight, trimmed, levels)
     return float(levels.min()), float(levels.max())
 

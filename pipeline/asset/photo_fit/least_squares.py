@@ -1,199 +1,260 @@
-"""Least squares on beliefs, landmarks, edges and silhouette together, and the score of a solution."""
+"""Gauss-Newton on priors, landmarks, edges and silhouette together, and the score of a solution.
+
+The match radius is the distance, in image units, within which a model edge is drawn to a line of the photo.
+Callers shrink it from step to step, which is graduated non-convexity.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry.arrays import Array
 from ...vision.cameras import perspective_divide
+from ...vision.lines import perpendicular
 from . import camera
 from .lines import Lines
-from .parameters import ParameterLayout, PosedBoxes
+from .parameters import BOX_CORNERS, ParameterLayout, PosedBoxes
 from .priors import Priors
-from .wireframe import Strokes, Wireframe
+from .wireframe import Segments, Wireframe
 
-LANDMARK_SIGMA = 2.5
-_LANDMARK_TAIL = 4.0
-# In the score. Where two parallel edges both fit, the beliefs and the landmarks tell which was meant.
-_SAY = 3.0
-# Errors along an edge are alike, so it takes this length of edge to make one measurement.
-_MEASUREMENT = 50.0
-_UNMATCHED = 0.08
-# In the score: how near an edge must be, the length that earns a nat, and the cost of a missing edge.
-_ON_EDGE, _NAT, _MISSING = 1.5, 14.0, 0.3
-_HANDLE = 35.0  # how far the silhouette may well stand outside the boxes
-_AROUND = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8])
+_MAX_CAMERA_STEP = 0.3  # radians, or log of zoom or lens: the linearisation holds no farther
+_MIN_DEPTH = 0.1  # of the object's distance: keeps the slopes of a point beside the camera finite
+_EPSILON = 1e-9  # image units, added to sums of lengths that may be zero
+_FIT_EPSILON = 1e-12  # likewise, for sums of fits
+
+# Landmarks.
+LANDMARK_SIGMA = 2.5  # image units: how well a corner is labelled
+_LANDMARK_DOF = 4.0  # of Student's t, since some labels are wrong
+_OUTLIER_SIGMAS = 10  # beyond this a landmark stops pulling, and costs no more
+
+# Matching the model's segments to the photo's lines.
+_ANGLE_SIGMA = 0.035  # radians between a segment and its line, at a radius of zero
+_ANGLE_SIGMA_GROWTH = 0.005  # radians for each image unit of radius
+_MAX_ANGLE_SIGMA = 0.13  # radians: any wider, and edges would match across a box's corners
+_BEND_SHARE = 0.6  # of a curved segment's own bend, which is allowed on top
+_ANGLE_CUTOFF, _DISTANCE_CUTOFF = 2.7, 3  # sigmas beyond which a pair's fit is negligible
+_END_SIGMA = 3  # image units, besides the radius, by which a segment may lie past the end of its line
+_SHORT_LINE = 3  # radii: a line of this length has half its strength, so from afar only long ones count
+_CORRELATION_LENGTH = 50.0  # image units of edge that make one measurement, since errors along it are alike
+_NO_MATCH_FIT = 0.08  # the fit of matching nothing, against which a segment's pull is weighed
+
+# The silhouette, compared by its support function in these directions.
+_DIRECTIONS = np.array([[np.cos(a), np.sin(a)] for a in np.arange(16) * np.pi / 8])
+_SILHOUETTE_RADIUS = 3  # image units: at this radius and below, the edges alone are more exact
+# Handles and feet stand outside the boxes, so falling short of the silhouette is by far the lesser fault.
+_OUTSIDE_WEIGHT, _INSIDE_WEIGHT = 2.5, 0.3
+_HANDLE_REACH = 35.0  # image units by which the silhouette may well stand outside the boxes
+_SHORTFALL_PER_NAT = 4  # image units beyond that, besides the radius, that cost one nat
+
+# The score.
+_SCORE_RADIUS = 1.5  # image units within which a segment lies on a line
+_LENGTH_PER_NAT = 14.0  # image units of matched edge that earn one nat
+_MISSING_EDGE_COST = 0.3  # of what the edge would have earned, since real edges often do not show
+_PRIOR_WEIGHT = 3.0  # where two parallel edges both fit, the priors and landmarks must decide
+_SUPPORTED_FIT = 0.25  # above this, a segment counts as found in the photo
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """Landmarks: weighted sums of corners, and where they are in the image."""
+    """Labelled points of the parts' boxes."""
 
-    blends: Array
+    corner_sums: Array
+    """Each as a weighted sum of all the boxes' corners."""
     points: Array
+    """Where each is in the image."""
 
     def only(self, chosen: Array) -> "Landmarks":
-        return Landmarks(self.blends[chosen], self.points[chosen])
+        return Landmarks(self.corner_sums[chosen], self.points[chosen])
+
+    def offsets(self, projected: Array) -> Array:
+        """From each label to its projected point, given the corners' homogeneous image points."""
+        return perspective_divide(self.corner_sums @ projected) - self.points
 
     def errors(self, projected: Array) -> Array:
-        return np.hypot(*(perspective_divide(self.blends @ projected) - self.points).T)
+        """The reprojection errors, in image units."""
+        return np.hypot(*self.offsets(projected).T)
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """How well a solution agrees with the photo."""
+
     score: float
     """In nats; higher is better."""
     support: float
-    """The share of the visible edges that the photo has."""
+    """The share of the model's visible edges that the photo has."""
     explained: float
-    """The length of the photo's edges that the parts account for."""
+    """The length of the photo's lines that the parts account for."""
     residual: float
+    """The root mean square distance between matched edges."""
+
+
+class _Residuals(NamedTuple):
+    """One kind of evidence: points of the model, each with an error along a direction in the image."""
+
+    corner_sums: Array
+    directions: Array
+    errors: Array
+    weights: Array
+
+
+class _Matches(NamedTuple):
+    """Pairs of a model segment and a photo line that may be the same edge."""
+
+    segment: Array
+    line: Array
+    distances: Array
+    """Signed, along the segment's normal."""
+    fits: Array
+    """From 0 to 1."""
 
 
 class Problem:
-    def __init__(self, layout: ParameterLayout, marks: Landmarks, lines: Lines, *, rough: bool) -> None:
-        self.layout, self.marks, self.lines = layout, marks, lines
-        self.beliefs = Priors(layout, rough=rough)
+    """One photo's evidence on one list of parts. A state is a vector of unknowns, as the layout has them."""
+
+    def __init__(self, layout: ParameterLayout, landmarks: Landmarks, lines: Lines, *, rough: bool) -> None:
+        """`rough` parts were guessed without landmarks, and are trusted less."""
+        self.layout, self.landmarks, self.lines = layout, landmarks, lines
+        self.priors = Priors(layout, rough=rough)
         columns, count = layout.columns, len(layout.start)
         self._cells = (columns[:, :, None] * count + columns[:, None]).ravel()
         self._normals = np.ascontiguousarray(lines.normals.T, np.float32)
         self._offsets = (lines.normals * lines.middles).sum(1).astype(np.float32)
         self._along = (lines.tangents * lines.middles).sum(1)
-        self._reaches = None if lines.outline is None else (lines.outline @ _AROUND.T).max(0)
-        self.believed = self.beliefs.mended(layout.seen_by(camera.looking(0, 0)))
-        """The given parts, as the beliefs alone mend them."""
+        self._silhouette = None if lines.outline is None else (lines.outline @ _DIRECTIONS.T).max(0)
+        self.prior_mode = self.priors.mode(layout.with_camera(camera.from_angles(0, 0)))
+        """The likeliest state before the photo is looked at."""
         self.wireframe = Wireframe(
-            layout, layout.parts_at(self.believed) if self.beliefs.jumbled else layout.given
+            layout, layout.parts_at(self.prior_mode) if self.priors.inconsistent else layout.given
         )
 
-    def adjust(
+    def refine(
         self,
         state: Array,
-        blurs: Iterable[float],
+        radii: Iterable[float],
         *,
         edges: bool = True,
-        slack: float = 1,
+        loosening: float = 1,
         free: Array | None = None,
     ) -> Array:
-        """One Gauss-Newton step for each blur: the distance within which things are taken to match."""
+        """One Gauss-Newton step for each match radius. Only the `free` unknowns change."""
         free = self.layout.free if free is None else free
         state = state.copy()
-        for blur in blurs:
-            step = np.linalg.solve(*self.equations(state, blur, free, edges=edges, slack=slack))
-            state[free] -= step / max(1, np.abs(step[: camera.LENS + 1]).max() / 0.3)
+        for radius in radii:
+            step = np.linalg.solve(*self.equations(state, radius, free, edges=edges, loosening=loosening))
+            state[free] -= step / max(1, np.abs(step[: camera.LENS + 1]).max() / _MAX_CAMERA_STEP)
         return state
 
     def equations(
-        self, state: Array, blur: float, free: Array, *, edges: bool = True, slack: float = 1
+        self, state: Array, radius: float, free: Array, *, edges: bool = True, loosening: float = 1
     ) -> tuple[Array, Array]:
         """The normal matrix and the gradient."""
         pose, slopes = self.layout.derivatives(state)
         projected, columns = pose.projected, self.layout.columns
-        pulls = [self._landmarks(projected, LANDMARK_SIGMA if edges else max(blur, LANDMARK_SIGMA))]
+        sigma = LANDMARK_SIGMA if edges else max(radius, LANDMARK_SIGMA)
+        evidence = [self._landmark_residuals(projected, sigma)]
         if edges:
-            pulls.append(self._edges(state, pose, blur))
-            if blur > 3 and self._reaches is not None:
-                pulls.append(self._silhouette(projected, blur))
-        blends, normals, errors, weights = (np.concatenate(column) for column in zip(*pulls, strict=True))
-        points = blends @ projected
-        # The slope of a point's image along a normal, by the quotient rule.
-        across = np.c_[normals, -(normals * perspective_divide(points)).sum(1)] / np.maximum(
-            points[:, 2:], 0.1
-        )
-        blended = (blends @ slopes.reshape(len(slopes), -1)).reshape(len(blends), *slopes.shape[1:])
-        jacobian = (across[:, None] @ blended)[:, 0]
-        owned = np.abs(blends).argmax(1) // 8 == np.arange(len(columns))[:, None]
+            evidence.append(self._edge_residuals(state, pose, radius))
+            if radius > _SILHOUETTE_RADIUS and self._silhouette is not None:
+                evidence.append(self._silhouette_residuals(projected, radius))
+        sums, directions, errors, weights = (np.concatenate(column) for column in zip(*evidence, strict=True))
+
+        # The slope of a point's image along its direction, by the quotient rule.
+        points = sums @ projected
+        by_point = np.c_[directions, -(directions * perspective_divide(points)).sum(1)]
+        by_point = by_point / np.maximum(points[:, 2:], _MIN_DEPTH)
+        point_slopes = (sums @ slopes.reshape(len(slopes), -1)).reshape(len(sums), *slopes.shape[1:])
+        jacobian = (by_point[:, None] @ point_slopes)[:, 0]
+
+        # Each part's residuals make a small dense block, which is scattered to that part's columns.
+        owned = np.abs(sums).argmax(1) // BOX_CORNERS == np.arange(len(columns))[:, None]
         weighted = owned[:, None] * (jacobian.T * weights)
-        normal, gradient = self.beliefs.equations(state, slack)
+        normal, gradient = self.priors.equations(state, loosening)
         normal += np.bincount(self._cells, (weighted @ jacobian).ravel(), normal.size).reshape(normal.shape)
         gradient += np.bincount(columns.ravel(), (weighted @ errors).ravel(), len(state))
         return normal.take(free, 0).take(free, 1), gradient[free]
 
-    def agreement(self, state: Array, blur: float = _ON_EDGE) -> Agreement:
+    def agreement(self, state: Array, radius: float = _SCORE_RADIUS) -> Agreement:
         pose = self.layout.posed(state)
-        strokes, projected = self.wireframe.seen(state, pose), pose.projected
-        stroke, line, distances, fits = self._pairs(strokes, blur)
-        best = np.zeros(len(strokes.lengths))
-        np.maximum.at(best, stroke, fits)
-        won = fits == best[stroke]
-        lengths = (strokes.lengths[stroke] * fits)[won]
-        # A line pays once, however many edges crowd onto it.
-        claimed = np.bincount(line[won], lengths, len(self.lines.lengths))
+        segments, projected = self.wireframe.visible(state, pose), pose.projected
+        segment, line, distances, fits = self._matches(segments, radius)
+        best = np.zeros(len(segments.lengths))
+        np.maximum.at(best, segment, fits)
+        is_best = fits == best[segment]
+        lengths = (segments.lengths[segment] * fits)[is_best]
+        # A line counts once, however many edges crowd onto it.
+        claimed = np.bincount(line[is_best], lengths, len(self.lines.lengths))
         explained = float(np.minimum(claimed, self.lines.lengths * self.lines.strengths).sum())
-        total = strokes.lengths.sum() + 1e-9
+        total = segments.lengths.sum() + _EPSILON
         cost = self.cost(state, projected)
-        if self._reaches is not None:
-            _, errors, faults = self._overhang(projected)
-            cost += float(faults @ np.log1p((errors / (2 * blur + 2)) ** 2))
-            cost += float(np.clip(-errors - _HANDLE, 0, _HANDLE).sum()) / (4 + blur)
+        if self._silhouette is not None:
+            _, errors, weights = self._overhang(projected)
+            cost += float(weights @ np.log1p((errors / (2 * radius + 2)) ** 2))
+            shortfall = np.clip(-errors - _HANDLE_REACH, 0, _HANDLE_REACH)
+            cost += float(shortfall.sum()) / (_SHORTFALL_PER_NAT + radius)
         return Agreement(
-            (explained - _MISSING * (total - lengths.sum())) / _NAT - cost,
-            float(strokes.lengths[best > 0.25].sum() / total),
-            explained,
-            float(np.sqrt(lengths @ distances[won] ** 2 / (lengths.sum() + 1e-9))),
+            score=(explained - _MISSING_EDGE_COST * (total - lengths.sum())) / _LENGTH_PER_NAT - cost,
+            support=float(segments.lengths[best > _SUPPORTED_FIT].sum() / total),
+            explained=explained,
+            residual=float(np.sqrt(lengths @ distances[is_best] ** 2 / (lengths.sum() + _EPSILON))),
         )
 
     def cost(self, state: Array, projected: Array) -> float:
-        """What speaks against a solution apart from the photo's pixels, in nats."""
-        squares = (self.marks.errors(projected) / LANDMARK_SIGMA) ** 2
-        misses = _LANDMARK_TAIL / 2 * np.log1p(np.minimum(squares, 100) / _LANDMARK_TAIL).sum()
-        return _SAY * (self.beliefs.cost(state) + float(misses))
+        """The priors' and the landmarks' part of the score, negated."""
+        squares = np.minimum((self.landmarks.errors(projected) / LANDMARK_SIGMA) ** 2, _OUTLIER_SIGMAS**2)
+        landmark_cost = _LANDMARK_DOF / 2 * np.log1p(squares / _LANDMARK_DOF).sum()
+        return _PRIOR_WEIGHT * (self.priors.cost(state) + float(landmark_cost))
 
-    # Each kind of evidence gives points as blends of corners, directions, errors along them and weights.
-
-    def _landmarks(self, projected: Array, sigma: float) -> tuple[Array, Array, Array, Array]:
-        marks = self.marks
-        errors = perspective_divide(marks.blends @ projected) - marks.points
+    def _landmark_residuals(self, projected: Array, sigma: float) -> _Residuals:
+        """Two for each landmark: along the image's X and Y."""
+        errors = self.landmarks.offsets(projected)
         squares = (errors**2).sum(1)
-        weights = 1 / (sigma**2 + squares / _LANDMARK_TAIL) / (1 + squares / (10 * sigma) ** 2)
-        return (
-            marks.blends.repeat(2, 0),
-            np.tile(np.eye(2), (len(errors), 1)),
-            errors.ravel(),
-            weights.repeat(2),
+        weights = 1 / (sigma**2 + squares / _LANDMARK_DOF) / (1 + squares / (_OUTLIER_SIGMAS * sigma) ** 2)
+        directions = np.tile(np.eye(2), (len(errors), 1))
+        return _Residuals(
+            self.landmarks.corner_sums.repeat(2, 0), directions, errors.ravel(), weights.repeat(2)
         )
 
-    def _edges(self, state: Array, pose: PosedBoxes, blur: float) -> tuple[Array, Array, Array, Array]:
-        """Each stroke is drawn to the lines near it, in proportion to how well they fit."""
-        strokes = self.wireframe.seen(state, pose)
-        stroke, _, distances, fits = self._pairs(strokes, blur)
-        count = len(strokes.lengths)
-        total = np.bincount(stroke, fits, count)
-        errors = np.bincount(stroke, fits * distances, count) / (total + 1e-12)
-        weights = total / (total + _UNMATCHED) * strokes.lengths / _MEASUREMENT / blur**2
-        return (
-            self.layout.blends(strokes.owners, strokes.weights),
-            strokes.tangents[:, ::-1] * [-1, 1],
-            errors,
-            weights,
-        )
+    def _edge_residuals(self, state: Array, pose: PosedBoxes, radius: float) -> _Residuals:
+        """Each segment is drawn to the lines near it, in proportion to how well they fit."""
+        segments = self.wireframe.visible(state, pose)
+        segment, _, distances, fits = self._matches(segments, radius)
+        count = len(segments.lengths)
+        total = np.bincount(segment, fits, count)
+        errors = np.bincount(segment, fits * distances, count) / (total + _FIT_EPSILON)
+        weights = total / (total + _NO_MATCH_FIT) * segments.lengths / _CORRELATION_LENGTH / radius**2
+        sums = self.layout.corner_sums(segments.owners, segments.weights)
+        return _Residuals(sums, perpendicular(segments.tangents), errors, weights)
 
-    def _silhouette(self, projected: Array, blur: float) -> tuple[Array, Array, Array, Array]:
-        outermost, errors, faults = self._overhang(projected)
-        return self.wireframe.outline[outermost], _AROUND, errors, faults / 2 / (blur**2 + errors**2 / 2)
+    def _silhouette_residuals(self, projected: Array, radius: float) -> _Residuals:
+        outermost, errors, weights = self._overhang(projected)
+        robust_weights = weights / 2 / (radius**2 + errors**2 / 2)
+        return _Residuals(self.wireframe.outline[outermost], _DIRECTIONS, errors, robust_weights)
 
     def _overhang(self, projected: Array) -> tuple[Array, Array, Array]:
         """In each direction: the outermost point, how far it is beyond the silhouette, and a weight."""
-        reaches = perspective_divide(self.wireframe.outline @ projected) @ _AROUND.T
-        errors = reaches.max(0) - self._reaches
-        # Handles and feet stand outside the boxes, so falling short is by far the lesser fault.
-        return reaches.argmax(0), errors, np.where(errors > 0, 2.5, 0.3)
+        reaches = perspective_divide(self.wireframe.outline @ projected) @ _DIRECTIONS.T
+        errors = reaches.max(0) - self._silhouette
+        return reaches.argmax(0), errors, np.where(errors > 0, _OUTSIDE_WEIGHT, _INSIDE_WEIGHT)
 
-    def _pairs(self, strokes: Strokes, blur: float) -> tuple[Array, Array, Array, Array]:
-        """Strokes and lines that may be the same edge, with the stroke's offset and a fit from 0 to 1."""
-        lines, tolerance = self.lines, min(0.035 + 0.005 * blur, 0.13) + 0.6 * strokes.bends
-        sines = (strokes.tangents / tolerance[:, None]).astype(np.float32) @ self._normals
-        distances = strokes.points.astype(np.float32) @ self._normals - self._offsets
-        near = np.flatnonzero((np.abs(sines) < 2.7) & (np.abs(distances) < 3 * blur))
-        stroke, line = np.divmod(near, max(1, len(lines.lengths)))
-        along = np.abs((strokes.points @ lines.tangents.T).take(near) - self._along[line])
-        beyond = np.maximum(along - lines.lengths[line] / 2, 0) / (blur + 3)
-        kept = np.flatnonzero(beyond < 3)
-        near, stroke, line, beyond = near[kept], stroke[kept], line[kept], beyond[kept]
+    def _matches(self, segments: Segments, radius: float) -> _Matches:
+        lines = self.lines
+        angle_sigma = min(_ANGLE_SIGMA + _ANGLE_SIGMA_GROWTH * radius, _MAX_ANGLE_SIGMA)
+        angle_sigmas = angle_sigma + _BEND_SHARE * segments.bends
+        sines = (segments.tangents / angle_sigmas[:, None]).astype(np.float32) @ self._normals
+        distances = segments.points.astype(np.float32) @ self._normals - self._offsets
+        near = np.flatnonzero(
+            (np.abs(sines) < _ANGLE_CUTOFF) & (np.abs(distances) < _DISTANCE_CUTOFF * radius)
+        )
+        segment, line = np.divmod(near, max(1, len(lines.lengths)))
+        along = np.abs((segments.points @ lines.tangents.T).take(near) - self._along[line])
+        past_end = np.maximum(along - lines.lengths[line] / 2, 0) / (radius + _END_SIGMA)
+        kept = np.flatnonzero(past_end < _DISTANCE_CUTOFF)
+        near, segment, line, past_end = near[kept], segment[kept], line[kept], past_end[kept]
         distance = distances.take(near)
-        squares = (distance / blur) ** 2 + sines.take(near) ** 2 + beyond**2
-        sides = np.sign(np.einsum("ni,ni->n", strokes.tangents.take(stroke, 0), lines.tangents.take(line, 0)))
-        # From afar only long lines are worth following.
-        strengths = lines.strengths[line] / (1 + (3 * blur / lines.lengths[line]) ** 2)
-        return stroke, line, distance * sides, strengths * np.exp(-squares / 2)
+        squares = (distance / radius) ** 2 + sines.take(near) ** 2 + past_end**2
+        cosines = np.einsum("ni,ni->n", segments.tangents.take(segment, 0), lines.tangents.take(line, 0))
+        strengths = lines.strengths[line] / (1 + (_SHORT_LINE * radius / lines.lengths[line]) ** 2)
+        return _Matches(segment, line, distance * np.sign(cosines), strengths * np.exp(-squares / 2))

@@ -11,14 +11,19 @@ import numpy as np
 from ....schemas.parts import Joint, Parts
 from ...geometry.arrays import Array, listed
 from ...geometry.boxes import CORNER_SIGNS, aabb
-from ...geometry.transforms import aligned, rodrigues, rotation
+from ...geometry.transforms import PARALLEL, aligned, rodrigues, rotation
 from ..parts.kinematics import motions, photo_values, posed_corners
 from ..parts.roles import TURNING, is_door
 from . import camera
 
-_PER_PART = 10
 _UPPER = (CORNER_SIGNS > 0).astype(int)
-_STEP = 1e-6
+BOX_CORNERS = len(CORNER_SIGNS)
+_FACES = 6  # unknowns of a box: two on each axis
+_JOINT_UNKNOWNS = 4  # the pivot and the value
+_PER_PART = _FACES + _JOINT_UNKNOWNS
+_STEP = 1e-6  # of the finite differences, in each unknown's own unit
+_LEVEL_TOLERANCE = 1e-4  # of the height: a face this near the floor or the top is put on it
+_VALUE_DECIMALS = 6  # of a stored joint value
 
 
 def corner_weights(shares: Array) -> Array:
@@ -37,7 +42,10 @@ class PosedBoxes(NamedTuple):
 
 
 class ParameterLayout:
+    """Where each unknown lies in the state vector, and the forward model from a state to the image."""
+
     def __init__(self, parts: Parts, held: Collection[str]) -> None:
+        """The parts named in `held` keep their numbers."""
         self.given, self.parts = parts, parts.subtree()
         joints = motions(parts)
         self.joints = list(joints.values())
@@ -49,7 +57,11 @@ class ParameterLayout:
 
         # Where each unknown is in the vector. Faces are indexed by part, side and axis.
         slots = camera.COUNT + np.arange(len(names) * _PER_PART).reshape(-1, _PER_PART)
-        self.faces, self.pivots, self.values = slots[:, :6].reshape(-1, 2, 3), slots[:, 6:9], slots[:, 9]
+        self.faces, self.pivots, self.values = (
+            slots[:, :_FACES].reshape(-1, 2, 3),
+            slots[:, _FACES:-1],
+            slots[:, -1],
+        )
         self.start = np.zeros(slots.max() + 1)
         self.turns = np.array([joint.type in TURNING for joint in self.joints])
         # A slanted arm has no shut pose, so one that is given at rest was given as the photo shows it.
@@ -61,7 +73,7 @@ class ParameterLayout:
             and not aligned(self.axes[index], self.axes[0])
             and not is_door(parts, part)
         ]
-        self.value_unit = np.where(self.turns, np.pi / 180, 1)
+        self.value_unit = np.where(self.turns, np.radians(1), 1)
         free = np.ones(len(self.start), bool)
         for index, (part, joint) in enumerate(zip(self.parts, self.joints, strict=True)):
             own = self.axes[index]
@@ -78,31 +90,37 @@ class ParameterLayout:
         for parent in self.parents[1:]:
             depths.append(depths[parent] + 1)
         self._levels = [np.flatnonzero(np.equal(depths, depth)) for depth in range(1, max(depths) + 1)]
-        self._hosts = [np.take(self.parents, level) for level in self._levels]
+        self._level_parents = [np.take(self.parents, level) for level in self._levels]
 
-        # A part's image depends on the camera, its own faces and one joint at each depth of the tree, so a
-        # single nudge gives one slope of every part. `columns` has the unknown that each slope belongs to.
-        chains = np.zeros((len(names), len(self._levels), 4), int)
-        self._nudges = np.zeros((1 + camera.COUNT + 6 + chains[0].size, len(self.start)))
-        for depth, (level, hosts) in enumerate(zip(self._levels, self._hosts, strict=True)):
-            chains[level] = chains[hosts]
-            chains[level, depth] = slots[level, 6:]
+        self._plan_derivatives(slots)
+
+    def _plan_derivatives(self, slots: Array) -> None:
+        """Compress the Jacobian's columns, given the indices of each part's unknowns.
+
+        A part's image depends on the camera, its own faces and one joint at each depth of the tree, so one
+        perturbed state gives one slope of every part. `columns` has the unknown that each slope belongs to.
+        """
+        chains = np.zeros((len(slots), len(self._levels), _JOINT_UNKNOWNS), int)
+        self._perturbations = np.zeros((1 + camera.COUNT + _FACES + chains[0].size, len(self.start)))
+        for depth, (level, parents) in enumerate(zip(self._levels, self._level_parents, strict=True)):
+            chains[level] = chains[parents]
+            chains[level, depth] = slots[level, _FACES:]
         self.columns = np.c_[
-            np.tile(camera.SLOTS, (len(names), 1)), slots[:, :6], chains.reshape(len(names), -1)
+            np.tile(camera.SLOTS, (len(slots), 1)), slots[:, :_FACES], chains.reshape(len(slots), -1)
         ]
         for index, columns in enumerate(self.columns):
             own = np.flatnonzero(np.isin(columns, slots[index]))
-            self._nudges[1 + own, columns[own]] = _STEP
-        self._nudges[1 + camera.SLOTS, camera.SLOTS] = _STEP
+            self._perturbations[1 + own, columns[own]] = _STEP
+        self._perturbations[1 + camera.SLOTS, camera.SLOTS] = _STEP
 
-    def blends(self, owners: Array, weights: Array) -> Array:
-        """Weighted sums of their owners' corners, as sums of all corners."""
-        blends = np.zeros((len(owners), len(self.parts), 8))
-        blends[np.arange(len(owners)), owners] = weights
-        return blends.reshape(len(owners), 8 * len(self.parts))
+    def corner_sums(self, owners: Array, weights: Array) -> Array:
+        """Points given by weights on their own part's eight corners, as weights on all parts' corners."""
+        corner_sums = np.zeros((len(owners), len(self.parts), BOX_CORNERS))
+        corner_sums[np.arange(len(owners)), owners] = weights
+        return corner_sums.reshape(len(owners), BOX_CORNERS * len(self.parts))
 
-    def seen_by(self, view: Array) -> Array:
-        """The starting layout with a camera."""
+    def with_camera(self, view: Array) -> Array:
+        """The state of the given parts, with this camera."""
         return np.concatenate([view, self.start[camera.COUNT :]])
 
     def stretched(self, state: Array, factors: Array) -> Array:
@@ -116,10 +134,10 @@ class ParameterLayout:
 
     def within_height(self, state: Array, floor: float, top: float) -> Array:
         """With upright parts trimmed to the floor and the top, which the solver holds only closely."""
-        upright = np.abs(self.axes[:, 2]) > 0.9999
+        upright = np.abs(self.axes[:, 2]) > PARALLEL
         slots, signs = self.faces.swapaxes(1, 2)[upright], self.axes[:, 2][upright][:, None]
         levels = np.clip(state[slots] * signs, floor, top)
-        ends = np.isclose(levels, [[[floor]], [[top]]], rtol=0, atol=1e-4 * (top - floor))
+        ends = np.isclose(levels, [[[floor]], [[top]]], rtol=0, atol=_LEVEL_TOLERANCE * (top - floor))
         state = state.copy()
         state[slots] = np.select(list(ends), [floor, top], levels) * signs
         return state
@@ -132,7 +150,7 @@ class ParameterLayout:
 
     def derivatives(self, state: Array) -> tuple[PosedBoxes, Array]:
         """With the slopes of the homogeneous image points, by corner, coordinate and the part's `columns`."""
-        pose, points = self._poses(state + self._nudges)
+        pose, points = self._poses(state + self._perturbations)
         return pose, np.ascontiguousarray((points[1:] - points[0]).transpose(1, 2, 0)) / _STEP
 
     def _poses(self, states: Array) -> tuple[PosedBoxes, Array]:
@@ -141,9 +159,11 @@ class ParameterLayout:
         turn = rodrigues(self._directions, values * self.turns)
         pivots = self.axes @ states[:, self.pivots, None]
         offset = pivots - turn @ pivots + ((values * ~self.turns)[..., None] * self._directions)[..., None]
-        for level, hosts in zip(self._levels[1:], self._hosts[1:], strict=True):  # the root never moves
-            offset[:, level] = turn[:, hosts] @ offset[:, level] + offset[:, hosts]
-            turn[:, level] = turn[:, hosts] @ turn[:, level]
+        for level, parents in zip(
+            self._levels[1:], self._level_parents[1:], strict=True
+        ):  # the root never moves
+            offset[:, level] = turn[:, parents] @ offset[:, level] + offset[:, parents]
+            turn[:, level] = turn[:, parents] @ turn[:, level]
         axes, origins = turn @ self.axes, offset[..., 0] - self.middle
         corners = states[:, self._corner_slots] @ axes.swapaxes(-1, -2) + origins[:, :, None]
         corners = corners.reshape(len(states), -1, 3)
@@ -151,6 +171,7 @@ class ParameterLayout:
         return PosedBoxes(axes[0], origins[0], corners[0], points[0], camera.eye_of(states[0])), points
 
     def parts_at(self, state: Array) -> Parts:
+        """A copy of the given parts, with the numbers of a state."""
         result = self.given.model_copy(deep=True)
         for index, (before, motion) in enumerate(zip(self.parts, self.joints, strict=True)):
             if self.faces[index, 0, 0] not in self.free:
@@ -163,7 +184,9 @@ class ParameterLayout:
             # What was inferred is written down, since the value means nothing without it.
             joint = part.joint = part.joint or Joint()
             joint.axis = joint.axis or listed(motion.axis)
-            joint.value_in_photo = value = round(state[self.values[index]] / self.value_unit[index], 6) + 0.0
+            joint.value_in_photo = value = (
+                round(state[self.values[index]] / self.value_unit[index], _VALUE_DECIMALS) + 0.0
+            )
             if self.turns[index]:
                 joint.pivot = listed(own @ state[self.pivots[index]])
             if joint.limits:

@@ -14,22 +14,37 @@ from ...geometry.boxes import extent
 from ..parts.edits import pose_at_rest, scaled_to_height
 from ..parts.extents import rest_bounds
 from . import camera
-from .camera_search import sightings
+from .camera_search import initial_states
 from .colors import with_colors
-from .consistency import standing
-from .landmarks import marks_of, solve_landmarks, usable, wrong
+from .consistency import floor_and_top
+from .landmarks import landmarks_of, outliers, solve_landmarks, usable
 from .least_squares import Problem
 from .lines import Lines, find_lines
 from .parameters import ParameterLayout
-from .search import FINE, effort, improve, poses_of, race, with_base
+from .search import FINE_RADII, choose_base, local_search, search_budget, starting_poses, successive_halving
 
-_STARTS, _ROUNDS, _TRIALS = 60, 4, 70
-_CLEAR_GAIN = 6.0  # nats
-# Without landmarks, the object counts as found if the photo has this share and this length of its edges.
-_LEAST_SUPPORT, _LEAST_EXPLAINED = 0.45, 0.8 * camera.FRAME
-_FLAT = 0.2
-"""Under this share of its width, an object's height is too few pixels to take the scale from."""
-_STILL_RIGHT = 0.6  # With this share, an earlier fit's camera needs no search.
+# The search, at its full budget.
+_STARTS = 60  # cameras and poses that are tried without landmarks
+_MIN_STARTS = 4  # however many parts there are
+_EXTRA_FINALISTS = 3  # besides the best start
+_FINALIST_TRIALS = 10  # jumps for each, to tell them apart
+_ROUNDS = 4  # of jumps for the winner
+_TRIALS = 70  # jumps in each round
+
+# Match radii in image units, one for each Gauss-Newton step.
+_LANDMARK_RADII = (4, 3)  # from the landmarks' solution onto the edges
+_KNOWN_VIEW_RADII = (7, 5, 4, 3, *FINE_RADII)  # from an earlier fit's camera
+_CAMERA_ONLY_RADII = (6, 4, 3, *FINE_RADII)  # for the camera on the parts as they were given
+
+# Accepting a solution.
+_LEAST_SUPPORT = 0.45  # without landmarks, the share of the model's edges that the photo must have
+_LEAST_EXPLAINED = 0.8 * camera.IMAGE_SIDE  # image units: and their length
+_KNOWN_VIEW_SUPPORT = 0.6  # with this share, an earlier fit's camera needs no search
+_LEAST_INLIERS = 0.6  # the share of the landmarks that must agree
+_CLEAR_GAIN = 6.0  # nats by which new numbers must beat the given ones
+_FLAT = 0.2  # under this share of its width, an object's height is too few pixels to take the scale from
+_SAME_HEIGHT = 1e-6  # metres
+_MAX_ERROR_PX = 1e9  # keeps a wild landmark's error finite in the report
 
 
 def fit_photo(
@@ -61,16 +76,21 @@ def fit_photo(
     solved = _from_landmarks(layout, lines, image.size)
     if not solved and any(part.landmarks for part in parts.parts):
         findings.append("The landmarks are too few or disagree with the parts, so they were not used.")
-    if not (solved := solved or _from_edges(layout, lines, image.size, known, sure=sure)):
+    solved = solved or _from_edges(layout, lines, image.size, known, sure=sure)
+    if not solved:
         findings.append("The object was not found in the photo, so nothing was changed. Add landmarks.")
         return PhotoFit(parts=parts, findings=findings)
     problem, state = solved
-    unchanged = problem.adjust(layout.seen_by(state[: camera.COUNT]), (6, 4, 3, *FINE), free=camera.SLOTS)
+    unchanged = problem.refine(
+        layout.with_camera(state[: camera.COUNT]), _CAMERA_ONLY_RADII, free=camera.SLOTS
+    )
     if problem.agreement(state).score < problem.agreement(unchanged).score + _CLEAR_GAIN:
         state = unchanged
         findings.append("No other numbers fit the photo clearly better, so the parts were not changed.")
     else:
-        parts = layout.parts_at(layout.within_height(problem.beliefs.tidied(state), *standing(parts)))
+        parts = layout.parts_at(
+            layout.within_height(problem.priors.with_pivots_snapped(state), *floor_and_top(parts))
+        )
     fit = _report(problem, state, parts, image.size)
     assert fit.view
     if state is not unchanged and layout.as_shown and not held:
@@ -85,8 +105,9 @@ def fit_photo(
 
 
 def _at_height(parts: Parts, height: float | None, held: set[str]) -> tuple[Parts, list[str]]:
-    floor, top = standing(parts)
-    if height is None or abs(top - floor - height) < 1e-6:
+    """A copy that is scaled to a height, but for the held parts, and any findings."""
+    floor, top = floor_and_top(parts)
+    if height is None or abs(top - floor - height) < _SAME_HEIGHT:
         return parts.model_copy(deep=True), []
     if parts.root.name in held:
         return parts.model_copy(deep=True), [f"{parts.root.name} is locked, so it sets the height."]
@@ -117,17 +138,17 @@ def _as_wide_as(parts: Parts, given: Parts) -> tuple[Parts, float]:
 def _from_landmarks(
     layout: ParameterLayout, lines: Lines, size: tuple[int, int]
 ) -> tuple[Problem, Array] | None:
-    marks = marks_of(layout, size)
-    if not usable(marks):
+    landmarks = landmarks_of(layout, size)
+    if not usable(landmarks):
         return None
-    problem = Problem(layout, marks, lines, rough=False)
-    state = problem.adjust(solve_landmarks(problem), (4, 3))
+    problem = Problem(layout, landmarks, lines, rough=False)
+    state = problem.refine(solve_landmarks(problem), _LANDMARK_RADII)
     problem, state = _polished(problem, state)
-    good = ~wrong(marks.errors(layout.projected(state)))
-    if good.mean() < 0.6 or not usable(marks.only(good)):
+    good = ~outliers(landmarks.errors(layout.projected(state)))
+    if good.mean() < _LEAST_INLIERS or not usable(landmarks.only(good)):
         return None
-    problem.marks = marks.only(good)
-    return problem, problem.adjust(state, FINE)
+    problem.landmarks = landmarks.only(good)
+    return problem, problem.refine(state, FINE_RADII)
 
 
 def _from_edges(
@@ -135,12 +156,12 @@ def _from_edges(
 ) -> tuple[Problem, Array] | None:
     if lines.lengths.sum() < _LEAST_EXPLAINED:
         return None
-    problem = Problem(layout, marks_of(layout, size).only(np.arange(0)), lines, rough=True)
+    problem = Problem(layout, landmarks_of(layout, size).only(np.arange(0)), lines, rough=True)
     finalists = []
     if known:
-        start = layout.seen_by(camera.from_view(known, layout.middle))
-        finalists.append(problem.adjust(start, (7, 5, 4, 3, *FINE)))
-    if not (finalists and (sure or problem.agreement(finalists[0]).support > _STILL_RIGHT)):
+        start = layout.with_camera(camera.from_view(known, layout.middle))
+        finalists.append(problem.refine(start, _KNOWN_VIEW_RADII))
+    if not (finalists and (sure or problem.agreement(finalists[0]).support > _KNOWN_VIEW_SUPPORT)):
         finalists += _searched(problem, size)
     problem, state = _polished(problem, max(finalists, key=lambda state: problem.agreement(state).score))
     found = problem.agreement(state)
@@ -148,20 +169,21 @@ def _from_edges(
 
 
 def _searched(problem: Problem, size: tuple[int, int]) -> list[Array]:
-    share = effort(problem.layout)
-    starts = sightings(problem, poses_of(problem), size, max(4, round(_STARTS * share)))
-    best = race(problem, starts)[: 1 + round(3 * share)]
-    return [improve(problem, state, 1, round(10 * share)) for state in best]
+    """The finalists of a search over the whole photo."""
+    share = search_budget(problem.layout)
+    starts = initial_states(problem, starting_poses(problem), size, max(_MIN_STARTS, round(_STARTS * share)))
+    best = successive_halving(problem, starts)[: 1 + round(_EXTRA_FINALISTS * share)]
+    return [local_search(problem, state, 1, round(_FINALIST_TRIALS * share)) for state in best]
 
 
 def _polished(problem: Problem, state: Array) -> tuple[Problem, Array]:
-    share = effort(problem.layout)
+    share = search_budget(problem.layout)
     trials = round(_TRIALS * share)
-    return with_base(problem, improve(problem, state, round(_ROUNDS * share), trials), trials // 2)
+    return choose_base(problem, local_search(problem, state, round(_ROUNDS * share), trials), trials // 2)
 
 
 def _report(problem: Problem, state: Array, parts: Parts, size: tuple[int, int]) -> PhotoFit:
-    layout, pixel = problem.layout, max(size) / camera.FRAME
+    layout, pixel = problem.layout, max(size) / camera.IMAGE_SIDE
     agreement, projected = problem.agreement(state), layout.projected(state)
     fit = PhotoFit(
         parts=parts,
@@ -169,14 +191,14 @@ def _report(problem: Problem, state: Array, parts: Parts, size: tuple[int, int])
         residual_px=agreement.residual * pixel,
         edge_support=agreement.support,
     )
-    if len(problem.marks.points):
-        fit.residual_px = float(np.sqrt(np.mean(problem.marks.errors(projected) ** 2))) * pixel
-        errors = marks_of(layout, size).errors(projected)
+    if len(problem.landmarks.points):
+        fit.residual_px = float(np.sqrt(np.mean(problem.landmarks.errors(projected) ** 2))) * pixel
+        errors = landmarks_of(layout, size).errors(projected)
         named = [(part.name, mark.corner) for part in layout.parts for mark in part.landmarks]
-        for k in np.flatnonzero(wrong(errors)):
+        for k in np.flatnonzero(outliers(errors)):
             name, corner = named[k]
             fit.rejected.append(
-                RejectedLandmark(part=name, corner=corner, error_px=min(errors[k] * pixel, 1e9))
+                RejectedLandmark(part=name, corner=corner, error_px=min(errors[k] * pixel, _MAX_ERROR_PX))
             )
             fit.findings.append(
                 f"{name}: the landmark {corner} is {errors[k] * pixel:.0f} px off and was ignored."

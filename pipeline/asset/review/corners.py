@@ -10,9 +10,9 @@ from ...geometry.boxes import CORNER_SIGNS
 from ...geometry.transforms import rotation
 from ..parts.boxes import CORNERS, box_corners
 from ..parts.openings import closes, doors_over
-from ..parts.revolved import is_turned
+from ..parts.revolved import is_revolved
 from ..parts.roles import outward
-from ..photo_fit.landmarks import FEWEST
+from ..photo_fit.landmarks import MIN_LANDMARKS
 
 PhotoPoint = tuple[float, float]
 """On the upright photo, as shares of its width and height from the top left."""
@@ -70,7 +70,7 @@ class CornerPicker:
         """The largest doors, lids and drawers that can be seen from outside and have corners."""
         parts = self.parts
         outer = [p for p in parts.children(parts.root.name) if closes(parts, p) and not doors_over(parts, p)]
-        square = [part for part in outer if not is_turned(parts, part)]
+        square = [part for part in outer if not is_revolved(parts, part)]
         return sorted(square, key=lambda part: -np.sort(part.world_size)[1:].prod())[:_MAX_FRONTS]
 
     @property
@@ -80,7 +80,7 @@ class CornerPicker:
     @property
     def lacking(self) -> int:
         """How many more corners of the root it takes to solve the camera."""
-        return max(FEWEST - sum(corner.part == self.parts.root.name for corner in self.marks), 0)
+        return max(MIN_LANDMARKS - sum(corner.part == self.parts.root.name for corner in self.marks), 0)
 
     @property
     def ready(self) -> bool:

@@ -12,7 +12,7 @@ from ...geometry.surfaces import lathe
 from ...geometry.transforms import X, Y, Z, aim, apply, rigid
 from ..parts.boxes import bounds_in, box_frame
 from ..parts.openings import CLEARANCE, GAP, Opening, base_height, free_height, openings, wall_of
-from ..parts.revolved import lathe_to_box, turned
+from ..parts.revolved import axis_and_profile, lathe_to_box
 from ..parts.roles import is_round, kind_of
 from .fronts import bin_depth
 from .materials import RUBBER, STEEL, finished
@@ -68,7 +68,7 @@ def _under(sketch: PartBuilder, lids: list[Opening]) -> float:
 
 def _draw_round(sketch: PartBuilder, parts: Parts, found: list[Opening]) -> None:
     lids = [opening for opening in found if opening.role == "door"]
-    (_, profile), place = turned(parts, sketch.part), lathe_to_box(sketch.size)
+    (_, profile), place = axis_and_profile(parts, sketch.part), lathe_to_box(sketch.size)
     if not lids and not sketch.shape.wall:
         sketch.solid_of_revolution(profile, sketch.material, place)
         return

@@ -10,7 +10,7 @@ from ...geometry.boxes import extent, grown, with_interval
 from ...geometry.shapes import fitted
 from ...geometry.surfaces import Surface, lathe, sweep
 from ...geometry.transforms import X, Y, Z, rigid, rotation_about, unit
-from ..parts.revolved import lathe_to_box, turned
+from ..parts.revolved import axis_and_profile, lathe_to_box
 from ..parts.roles import TURNING, outward
 from .materials import BULB, IRON, PbrMaterial
 from .part_builder import PartBuilder, puck
@@ -39,13 +39,13 @@ def _draw_pad(sketch: PartBuilder) -> None:
 
 
 def draw_turned(sketch: PartBuilder, parts: Parts) -> None:
-    axis, profile = turned(parts, sketch.part)
+    axis, profile = axis_and_profile(parts, sketch.part)
     sketch.solid_of_revolution(profile, sketch.material, lathe_to_box(sketch.size, axis))
 
 
 def draw_shade(sketch: PartBuilder, parts: Parts) -> None:
     """A thin shell that opens at its bottom, with a bulb in it."""
-    (_, profile), place = turned(parts, sketch.part), lathe_to_box(sketch.size)
+    (_, profile), place = axis_and_profile(parts, sketch.part), lathe_to_box(sketch.size)
     wall = 0.003 / sketch.size[:2].min()
     inside = profile[profile[:, 1] < 0.99] - [wall, 0]
     inside = np.vstack([inside, [np.interp(0.96, *profile.T[::-1]) - wall, 0.96]]).clip(0.005 * X[:2])
@@ -62,7 +62,7 @@ def draw_shade(sketch: PartBuilder, parts: Parts) -> None:
 
 
 def draw_knob(sketch: PartBuilder, parts: Parts) -> None:
-    sketch.face(turned(parts, sketch.part)[0])
+    sketch.face(axis_and_profile(parts, sketch.part)[0])
     place = lathe_to_box(sketch.size, -Y)
     if sketch.part.joint_type not in TURNING:
         pull = [
@@ -84,7 +84,7 @@ def draw_knob(sketch: PartBuilder, parts: Parts) -> None:
 
 
 def draw_drum(sketch: PartBuilder, parts: Parts) -> None:
-    sketch.face(turned(parts, sketch.part)[0])
+    sketch.face(axis_and_profile(parts, sketch.part)[0])
     place = lathe_to_box(sketch.size, -Y)
     wall = [[0, 0], [1, 0], [1, 0.96], [0.96, 1], [0.8, 1], [0.8, 0.98], [0.96, 0.95], [0.96, 0.03]]
     sketch.spin([*wall, [0.3, 0.03], [0.2, 0.07], [0, 0.08]], sketch.material, place, solid=False)

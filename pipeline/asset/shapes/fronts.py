@@ -9,7 +9,7 @@ from ...geometry.transforms import X, Y, Z, aim, rigid
 from ..parts.boxes import bounds_in
 from ..parts.kinematics import motion_of
 from ..parts.openings import CLEARANCE, PORTHOLE, front_thickness, opening_of, openings
-from ..parts.revolved import lathe_to_box, turned
+from ..parts.revolved import axis_and_profile, lathe_to_box
 from ..parts.roles import is_door, kind_of, outward
 from .fittings import draw_grip
 from .materials import BLACK_GLASS, CHROME, IRON, WINDOW, finished
@@ -90,7 +90,7 @@ def _draw_disc(sketch: PartBuilder, parts: Parts) -> None:
     if is_door(parts, sketch.part):
         _draw_hinge(sketch, parts)
     if sketch.shape.widths and sketch.shape.face != "window":
-        sketch.solid_of_revolution(turned(parts, sketch.part)[1], sketch.material, place)
+        sketch.solid_of_revolution(axis_and_profile(parts, sketch.part)[1], sketch.material, place)
         return
     if sketch.shape.face != "window":
         profile = [[0, 0], [1, 0], [1, 0.45], [0.97, 0.7], [0.85, 0.88], [0.5, 0.98], [0.2, 1], [0, 1]]

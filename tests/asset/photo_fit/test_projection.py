@@ -66,7 +66,7 @@ def test_shadows_and_handles_are_not_details():
     face = np.repeat((0.8 - rows / 1000 - shadow)[..., None], 3, -1)
     face[30:60, 25:85] = face[50:150, 125:135] = 0.1
     everywhere = np.ones((200, 160), bool)
-    mask = find_details(face, everywhere, ~everywhere, gripped=True).mask
+    mask = find_details(face, everywhere, ~everywhere, has_handle=True).mask
     assert [round(mask[spot]) for spot in ((45, 55), (150, 50), (100, 130))] == [1, 0, 0]
 
 
@@ -81,5 +81,5 @@ def test_backdrop_at_the_edge_of_a_face_is_not_trim():
     face[:150, :16] = 0.25  # the body, behind the door
     face = blur(face.astype(np.float32), 1)
     for backdrop, expected in ((np.zeros(3), [1, 1]), (np.ones(3), [0, 1])):
-        mask = find_details(face, everywhere, ~everywhere, gripped=True, backdrop=backdrop).mask
+        mask = find_details(face, everywhere, ~everywhere, has_handle=True, backdrop=backdrop).mask
         assert [round(mask[spot]) for spot in ((180, 8), (95, 80))] == expected
