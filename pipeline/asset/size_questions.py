@@ -11,7 +11,7 @@ from ...schemas.spec import SIZES
 from ...schemas.state import AssetOptions, State
 from ..runtime import specs
 from ..runtime.context import Run
-from .checks.gates import GUESS, size_assertions
+from .checks.gates import SIZE_GUESS_FACTOR, size_assertions
 from .parts.edits import scaled_to_height
 from .parts.plausibility import advice, is_doubtful, overall_size
 from .review import refit
@@ -60,7 +60,7 @@ def allows_correction(run: Run, before: Parts, after: Parts, inputs_hash: str) -
     own = {one.name for one in state.own_spec.assertions} if state.own_spec else set()
     ranges = {one.name: one.range for one in state.seal.spec.assertions if one.name not in own}
     if state.asset.height and "height" in ranges:  # A small miss is the critic's to mend: the user measured.
-        ranges["height"] = ranges["height"][0] / GUESS, ranges["height"][1] * GUESS
+        ranges["height"] = ranges["height"][0] / SIZE_GUESS_FACTOR, ranges["height"][1] * SIZE_GUESS_FACTOR
     missed = [
         name for name, side in zip(SIZES, size, strict=True)
         if name in ranges and not ranges[name][0] <= side <= ranges[name][1]

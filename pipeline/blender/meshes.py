@@ -13,11 +13,9 @@ def arrays(mesh: Any) -> MeshArrays:
     def stored(name: str, key: str, kind: type, width: int = 1) -> np.ndarray:
         """Through its attributes a mesh is read many times as fast as through its elements."""
         found = mesh.attributes.get(name)
-        return (
-            rna.array(found.data, key, kind, width)
-            if found
-            else np.zeros((0, width)[: 1 + (width > 1)], kind)
-        )
+        if found:
+            return rna.array(found.data, key, kind, width)
+        return np.zeros((0, width) if width > 1 else 0, kind)
 
     uvs = next((layer for layer in mesh.uv_layers if layer.active_render), None)
     return MeshArrays(

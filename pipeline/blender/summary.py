@@ -68,7 +68,10 @@ def _lines(guard: Guard, frame: tuple[int, int], placed: list[Any]) -> Iterator[
 
 def _object_line(guard: Guard, obj: Any, bounds: Any, box: Any) -> str:
     words = [obj.data.type.lower() + " light" if obj.type == "LIGHT" else obj.type.lower()]
-    words += ["active"] * (obj == guard.scene.camera) + ["hidden"] * obj.hide_render
+    if obj == guard.scene.camera:
+        words.append("active")
+    if obj.hide_render:
+        words.append("hidden")
     if refusal := guard.refusal(obj, placement_family(obj)):
         words.append(f"{refusal.code} at {_text(list(obj.matrix_world.translation))}")
     elif not guard.made(obj):

@@ -9,16 +9,16 @@ import numpy as np
 from ...schemas.checks import Check
 from ...schemas.spec import SIZES, Assertion, Spec
 from ..geometry.boxes import aabb, extent
-from ..geometry.distances import straying, twinned
+from ..geometry.distances import far_from_surface, has_neighbour
 from .distortion import uv_distortion
 from .mesh import CheckedObject
-from .results import result
+from .results import SPEC, result
 
 _DEFAULT_NAME = re.compile(
     r"(cube|plane|circle|sphere|icosphere|cylinder|cone|torus|grid|mesh|object|empty|text)([._ ]?\d+)?",
     re.IGNORECASE,
 )
-_SLIPS = {1000: "millimetres", 100: "centimetres", 1 / 0.0254: "inches"}
+_UNIT_FACTORS = {1000: "millimetres", 100: "centimetres", 1 / 0.0254: "inches"}
 
 
 def check_spec(
@@ -46,12 +46,14 @@ def check_spec(
             what = f'named "{assertion.of}"' if assertion.of else "at all"
             fault = f'The spec\'s "{assertion.name}" cannot be measured: there is no mesh {what}.'
         elif not low - 1e-6 * abs(low) <= value <= high + 1e-6 * max(abs(high), 1):
-            fault, doubt = _fault(assertion, subject, value, among), doubt or _slip(assertion, value)
-        if doubt := None if assertion.name in ruled else doubt:
+            fault, doubt = _fault(assertion, subject, value, among), doubt or _unit_mistake(assertion, value)
+        if assertion.name in ruled:
+            doubt = None
+        if doubt:
             fault = f'Is the spec\'s "{assertion.name}" right? {doubt} {fault or ""}'.strip()
         subject = subject or assertion.of or "everything"
         checks.append(
-            result(2, assertion.name, subject, value, fault, effect="question" if doubt else "gate")
+            result(SPEC, assertion.name, subject, value, fault, effect="question" if doubt else "gate")
         )
     return checks
 
@@ -68,7 +70,8 @@ def _measured(assertion: Assertion, items: list[CheckedObject]) -> Iterator[tupl
         yield None, len(parts or [item for item in named if assertion.of or item.shown])
     elif assertion.measure == "default_names":
         unnamed = _unnamed(named)
-        yield from [(unnamed[0] if unnamed else None, len(unnamed))] * bool(named)
+        if named:
+            yield unnamed[0] if unnamed else None, len(unnamed)
     elif assertion.of is None:
         yield from _value(assertion, None, named)
     else:
@@ -107,16 +110,17 @@ def _value(
         bounds, mirrored = aabb(points), points.copy()
         mirrored[:, axis] = bounds[:, axis].sum() - points[:, axis]
         tolerance = float(np.clip(assertion.range[1], 1e-6, 0.01 * extent(bounds).max() + 1e-6))
-        lonely = mirrored[~twinned(mirrored, points, tolerance)]
-        yield name, straying(lonely, np.vstack([item.corners() for item in items]), tolerance)[1]
+        unmatched = mirrored[~has_neighbour(mirrored, points, tolerance)]
+        yield name, far_from_surface(unmatched, np.vstack([item.corners() for item in items]), tolerance)[1]
 
 
 def _fault(assertion: Assertion, subject: str | None, value: float, items: list[CheckedObject]) -> str:
     measure, amount = assertion.measure, assertion.amount(value)
     it = f'"{subject}"' if subject else "The whole"
     if measure == "count":
-        which = f' named "{assertion.of}"' * bool(assertion.of)
-        which += f" with a {assertion.joint_type} joint" * bool(assertion.joint_type)
+        which = f' named "{assertion.of}"' if assertion.of else ""
+        if assertion.joint_type:
+            which += f" with a {assertion.joint_type} joint"
         found = f"The number of objects or parts{which} is {amount}"
     elif measure == "default_names":
         found = f"The number of default names, such as {it}, is {amount}. Name each for what it is"
@@ -134,12 +138,12 @@ def _fault(assertion: Assertion, subject: str | None, value: float, items: list[
     return f'{found}; the spec\'s "{assertion.name}" asks for {assertion.wanted}.'
 
 
-def _slip(assertion: Assertion, value: float) -> str | None:
+def _unit_mistake(assertion: Assertion, value: float) -> str | None:
     """A size that misses by just the factor between two units."""
     low, high = assertion.range
     if assertion.measure not in SIZES or not 0 < low <= high < np.inf or value <= 0:
         return None
-    for factor, unit in _SLIPS.items():
+    for factor, unit in _UNIT_FACTORS.items():
         if any(0.9 * low <= guess <= 1.1 * high for guess in (value * factor, value / factor)):
             return f"It is off by a factor of about {factor:.4g}, as between metres and {unit}."
     return None

@@ -18,8 +18,10 @@ from ..geometry.connectivity import connected_components
 EXHAUSTIVE = 20_000
 """So many triangles, of the smallest shells, are tested with no short cut."""
 _PATCH_WIDTHS = (8, 2.5)  # in edges
-_ENOUGH = 5_000
 _DIRECTIONS = np.array(list(itertools.product((-1, 0, 1), repeat=3))[:13], np.float32)
+_MIN_FACING = 0.02  # a normal's least part along a direction that it faces, times 2
+_GRID_OFFSET = 0.38  # of a cell, which keeps its walls off round coordinates
+_MAX_HITS = 5_000  # triangles: beyond this a shell is hopeless, and is left
 
 
 class ShellMesh:
@@ -48,21 +50,21 @@ def self_crossing(surface: ShellMesh, tolerance: np.ndarray) -> np.ndarray:
     order, small = np.argsort(counts, kind="stable"), np.zeros(len(counts), bool)
     small[order] = np.cumsum(counts[order]) <= EXHAUSTIVE
     exhaustive = small.take(surface.shell)
-    doubted = np.flatnonzero(~exhaustive)
-    if len(doubted):
-        leanings = _leanings(surface)
+    suspect = np.flatnonzero(~exhaustive)
+    if len(suspect):
+        normal_masks = _normal_masks(surface)
         edge = np.sqrt(2 * surface.by_shell(surface.areas) / np.maximum(counts, 1)).astype(np.float32) + 1e-9
         low = np.minimum(np.minimum(surface.a, surface.b), surface.c)
         boxes = np.hstack([low, -np.maximum(np.maximum(surface.a, surface.b), surface.c)])
         for width in _PATCH_WIDTHS:
-            doubted = _in_doubt(surface, doubted, edge * np.float32(width), boxes, leanings)
-    found = [_one_by_one(surface, np.flatnonzero(exhaustive), tolerance, neighbours=True)]
-    return np.concatenate([*found, _one_by_one(surface, doubted, tolerance, neighbours=False)])
+            suspect = _candidates(surface, suspect, edge * np.float32(width), boxes, normal_masks)
+    found = [_test_triangles(surface, np.flatnonzero(exhaustive), tolerance, neighbours=True)]
+    return np.concatenate([*found, _test_triangles(surface, suspect, tolerance, neighbours=False)])
 
 
-def _leanings(surface: ShellMesh) -> np.ndarray:
+def _normal_masks(surface: ShellMesh) -> np.ndarray:
     """For each triangle, a bit for each of 26 directions that it faces."""
-    bits, least = np.zeros(len(surface.areas), np.int32), surface.areas * np.float32(0.02)
+    bits, least = np.zeros(len(surface.areas), np.int32), surface.areas * np.float32(_MIN_FACING)
     normals = np.ascontiguousarray(surface.normals.T)
     for direction in _DIRECTIONS:
         along = direction @ normals
@@ -71,10 +73,10 @@ def _leanings(surface: ShellMesh) -> np.ndarray:
     return bits
 
 
-def _in_doubt(
-    surface: ShellMesh, chosen: np.ndarray, widths: np.ndarray, boxes: np.ndarray, leanings: np.ndarray
+def _candidates(
+    surface: ShellMesh, chosen: np.ndarray, widths: np.ndarray, boxes: np.ndarray, normal_masks: np.ndarray
 ) -> np.ndarray:
-    """Those of the chosen triangles whose patches may cross."""
+    """Those of the chosen triangles whose patches may cross another."""
     if not len(chosen):
         return chosen
     patch, shell, links = _patches(surface, chosen, widths)
@@ -83,15 +85,15 @@ def _in_doubt(
     chosen, own = chosen.take(order), own.take(order)
     starts = np.flatnonzero(np.diff(own, prepend=-1))
     filled = own.take(starts)
-    leaning = np.full(count, -1, np.int32)
-    leaning[filled] = np.bitwise_and.reduceat(leanings.take(chosen), starts)
+    patch_masks = np.full(count, -1, np.int32)
+    patch_masks[filled] = np.bitwise_and.reduceat(normal_masks.take(chosen), starts)
     box = np.minimum.reduceat(boxes.take(chosen, 0), starts)
-    doubted, first = leaning == 0, np.searchsorted(links, np.arange(count + 1) * count)
+    suspect, first = patch_masks == 0, np.searchsorted(links, np.arange(count + 1) * count)
     tree = BVH(box[:, :3], -box[:, 3:], shell.take(filled))
     slabs = cache(lambda: _Slabs(surface, chosen, starts, box))
     for i, j in tree.pairs(tree):
         a, b = filled.take(i).astype(np.int64), filled.take(j)
-        shared = leaning.take(a) & leaning.take(b)
+        shared = patch_masks.take(a) & patch_masks.take(b)
         apart = np.flatnonzero((shared != 0) & ~in_sorted(a * count + b, links))
         degrees = first[a[apart] + 1] - first[a[apart]]
         pair, between = (
@@ -99,15 +101,15 @@ def _in_doubt(
             links.take(concatenated_ranges(first[a[apart]], degrees)) % count,
         )
         bridged = in_sorted(between * count + b.take(pair), links) & (
-            shared.take(pair) & leaning.take(between) != 0
+            shared.take(pair) & patch_masks.take(between) != 0
         )
         clear = shared != 0
         clear[apart] = False
         clear[pair[bridged]] = True
-        if len(left := np.flatnonzero(~clear & ~(doubted.take(a) & doubted.take(b)))):
+        if len(left := np.flatnonzero(~clear & ~(suspect.take(a) & suspect.take(b)))):
             left = left[slabs().meet(i.take(left), j.take(left))]
-            doubted[a.take(left)] = doubted[b.take(left)] = True
-    return chosen[doubted.take(own)]
+            suspect[a.take(left)] = suspect[b.take(left)] = True
+    return chosen[suspect.take(own)]
 
 
 class _Slabs:
@@ -139,7 +141,9 @@ def _patches(surface: ShellMesh, chosen: np.ndarray, widths: np.ndarray) -> tupl
     vertices, renumbered = np.flatnonzero(used), np.cumsum(used, dtype=np.int32) - np.int32(1)
     a, b = renumbered.take(surface.edges.compress(used.take(surface.edges).all(0), 1))
     shell = surface.vertex_shell.take(vertices)
-    x, y, z = np.floor(surface.points.take(vertices, 0).T / widths.take(shell) + 0.38).astype(np.int32)
+    x, y, z = np.floor(surface.points.take(vertices, 0).T / widths.take(shell) + _GRID_OFFSET).astype(
+        np.int32
+    )
     cell = x + (y << 10) + (z << 20)
     within = cell.take(a) == cell.take(b)
     patch = connected_components(len(vertices), a[within], b[within])
@@ -151,7 +155,7 @@ def _patches(surface: ShellMesh, chosen: np.ndarray, widths: np.ndarray) -> tupl
     return patch.take(renumbered), shells, links[np.diff(links, prepend=-1) != 0]
 
 
-def _one_by_one(
+def _test_triangles(
     surface: ShellMesh, chosen: np.ndarray, tolerance: np.ndarray, *, neighbours: bool
 ) -> np.ndarray:
     """Without `neighbours`, triangles that share a vertex are taken not to cross."""
@@ -168,9 +172,9 @@ def _one_by_one(
                 ours, theirs = vertices.take(i, 0).T, vertices.take(j, 0).T
                 apart = ~np.logical_or.reduce([p == q for p in ours for q in theirs])
                 i, j = i[apart], j[apart]
-            cut = _cut(corners.take(i, 0), corners.take(j, 0), tolerance.take(shell.take(i)))
+            cut = _intersecting(corners.take(i, 0), corners.take(j, 0), tolerance.take(shell.take(i)))
             hits[i[cut]] = hits[j[cut]] = True
-            if len(cut) and np.count_nonzero(hits) > _ENOUGH:
+            if len(cut) and np.count_nonzero(hits) > _MAX_HITS:
                 break
         else:
             return np.concatenate([*found, chosen[hits]])
@@ -180,7 +184,7 @@ def _one_by_one(
     return np.concatenate(found)
 
 
-def _cut(a: np.ndarray, b: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
+def _intersecting(a: np.ndarray, b: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
     """The indices of the pairs in which each triangle straddles the other's plane, at the same place."""
     left, a, b = np.arange(len(a)), a.astype(float), b.astype(float)
     for _ in range(2):

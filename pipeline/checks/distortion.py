@@ -9,7 +9,7 @@ from ...schemas.checks import Check
 from ..geometry.arrays import cross, dot
 from ..geometry.transforms import apply
 from .mesh import MeshArrays
-from .results import marked, result
+from .results import FITNESS, marked, result
 
 MAX_UV_STRETCH = 3
 """How many times longer than wide a texel may come out."""
@@ -58,7 +58,7 @@ def check_uvs(
             f"{MAX_UV_SHARE:.0%} is allowed. Apply its scale and unwrap it again."
         )
     wrong = np.unique(mesh.triangle_faces[stretched & (areas > 0)])
-    return [result(4, "uv_distortion", name, share, fault, elements=marked("faces", wrong, faces))]
+    return [result(FITNESS, "uv_distortion", name, share, fault, elements=marked("faces", wrong, faces))]
 
 
 def check_stretch(
@@ -85,4 +85,4 @@ def check_stretch(
         f"{MAX_STRETCH} times is allowed: look for stray weights or vertices, or narrow the range."
     )
     elements = marked("edges", wrong, len(edges))
-    return [result(4, "stretch", name, ratio, fault if len(wrong) else None, elements=elements)]
+    return [result(FITNESS, "stretch", name, ratio, fault if len(wrong) else None, elements=elements)]

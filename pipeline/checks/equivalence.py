@@ -8,10 +8,11 @@ import numpy as np
 from ...schemas.checks import Check, Digest, MeshDigest
 from ..geometry.arrays import cell_hashes, hash64
 from ..geometry.boxes import aabb, extent
-from ..geometry.distances import straying, twinned
+from ..geometry.distances import far_from_surface, has_neighbour
 from ..geometry.transforms import apply
+from ..geometry.units import MM_PER_METRE
 from .mesh import CheckedObject, MeshArrays
-from .results import folded, result
+from .results import EQUIVALENCE, folded, result
 
 TOLERANCE = 1e-4
 """Of the reference's diagonal."""
@@ -55,7 +56,7 @@ def check_rebuild(ours: Digest, rebuilt: Digest) -> list[Check]:
         elif not np.allclose(a.placement, b.placement, rtol=1e-5, atol=1e-5):
             difference = "is placed differently"
         fault = difference and f'Rebuilt from the run\'s files, "{name}" {difference}.'
-        checks.append(result(3, "rebuild", name, bool(fault), fault))
+        checks.append(result(EQUIVALENCE, "rebuild", name, bool(fault), fault))
     return folded(checks)
 
 
@@ -63,31 +64,36 @@ def check_reference(items: list[CheckedObject], reference: list[CheckedObject], 
     """The two surfaces must lie on each other, in the world. Its value is in millimetres."""
     items, reference = ([item for item in side if item.solid] for side in (items, reference))
     if not items:
-        return result(3, "equals_reference", name, 0, f"There is no mesh to compare with {name}.")
+        return result(EQUIVALENCE, "equals_reference", name, 0, f"There is no mesh to compare with {name}.")
     tolerance = max(
         TOLERANCE * float(np.linalg.norm(extent(aabb([item.bounds for item in reference])))), 1e-7
     )
     (extra, out), (missing, short) = (
-        _strays(items, reference, tolerance),
-        _strays(reference, items, tolerance),
+        _deviation(items, reference, tolerance),
+        _deviation(reference, items, tolerance),
     )
-    faults = [f"{extra:,} points of the surface are off {name}, by up to about {1000 * out:.3g} mm."] * bool(
-        extra
-    )
-    faults += [
-        f"{missing:,} points of {name} are off the surface, by up to about {1000 * short:.3g} mm."
-    ] * bool(missing)
-    fault = " ".join([*faults, f"{1000 * tolerance:.2g} mm is allowed."]) if faults else None
-    return result(3, "equals_reference", name, 1000 * max(out, short), fault)
+    faults = []
+    if extra:
+        faults.append(
+            f"{extra:,} points of the surface are off {name}, by up to about {MM_PER_METRE * out:.3g} mm."
+        )
+    if missing:
+        faults.append(
+            f"{missing:,} points of {name} are off the surface, by up to about {MM_PER_METRE * short:.3g} mm."
+        )
+    fault = " ".join([*faults, f"{MM_PER_METRE * tolerance:.2g} mm is allowed."]) if faults else None
+    return result(EQUIVALENCE, "equals_reference", name, MM_PER_METRE * max(out, short), fault)
 
 
-def _strays(ours: list[CheckedObject], theirs: list[CheckedObject], tolerance: float) -> tuple[int, float]:
+def _deviation(ours: list[CheckedObject], theirs: list[CheckedObject], tolerance: float) -> tuple[int, float]:
     (points, stand_ins), (others, _) = (
         map(np.vstack, zip(*_samples(side), strict=True)) for side in (ours, theirs)
     )
-    lonely = stand_ins[~twinned(points, others, tolerance)]
+    unmatched = stand_ins[~has_neighbour(points, others, tolerance)]
     return (
-        straying(lonely, np.vstack([item.corners() for item in theirs]), tolerance) if len(lonely) else (0, 0)
+        far_from_surface(unmatched, np.vstack([item.corners() for item in theirs]), tolerance)
+        if len(unmatched)
+        else (0, 0)
     )
 
 

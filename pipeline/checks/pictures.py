@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...schemas.checks import Check
-from .results import result
+from .results import FITNESS, result
 
 BLACK = 2.5 / 255
 SPIKE = 0.3
@@ -23,11 +23,13 @@ def check_render(
     """
     broken = int((~np.isfinite(render)).any(-1).sum())
     fault = f"{broken:,} pixels of the render are not numbers. Look for a broken texture or shader value."
-    checks = [result(4, "finite_pixels", "render", broken, fault if broken else None)]
+    checks = [result(FITNESS, "finite_pixels", "render", broken, fault if broken else None)]
     light = _light(render)
     if target is None or target.max() >= BLACK:
         fault = "The render is all black: nothing is lit, or the camera is inside an object."
-        checks.append(result(4, "not_black", "render", light.max(), fault if light.max() < BLACK else None))
+        checks.append(
+            result(FITNESS, "not_black", "render", light.max(), fault if light.max() < BLACK else None)
+        )
     if again:
         allowed, around = max(MAX_FIREFLIES * light.size, 2), _neighbours(light)
         spikes = light - around[-2] > SPIKE
@@ -39,7 +41,7 @@ def check_render(
             f"The render has {count:,} fireflies: bright specks of noise. Make small, strong lights larger, "
             "roughen the glass or metal near them, or denoise."
         )
-        checks.append(result(4, "no_fireflies", "render", count, fault if count > allowed else None))
+        checks.append(result(FITNESS, "no_fireflies", "render", count, fault if count > allowed else None))
     return checks
 
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from ...schemas.checks import MAX_ELEMENTS, Check, Domain, Effect, Elements
 
-MOST_FAILURES = 40
+# The layers of checks.
+VALIDITY, SPEC, EQUIVALENCE, FITNESS = 1, 2, 3, 4
+MOST_FAILURES = 40  # of one check that are listed singly
 
 
 def result(

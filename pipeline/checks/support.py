@@ -10,9 +10,10 @@ from ...schemas.checks import Check
 from ..geometry.boxes import contact_tolerance, extent, overlap_matrix, overlaps, triangle_boxes
 from ..geometry.bvh import BVH
 from ..geometry.convex import cuboid
-from ..geometry.distances import encloses, outermost, to_surface, within
+from ..geometry.distances import any_pair_within, encloses, probe_points, to_surface
+from ..geometry.units import MM_PER_METRE
 from .mesh import CheckedObject
-from .results import MOST_FAILURES, assumption, result
+from .results import FITNESS, MOST_FAILURES, assumption, result
 
 AIRBORNE = "Airborne"
 """The collection of what hangs in the air on purpose."""
@@ -26,9 +27,12 @@ ALOFT = 3
 """So many times its size from everything, an object was hardly meant to touch."""
 _HEAVY = 20_000  # triangles
 _MOST_TRIANGLES = 2_000_000
+_NEAREST_BOXES = 4  # of which the surfaces are measured, to report a floating object's gap
+_MIN_GAP = 0.002  # metres
+_SNUG = 3  # times an object's size: a host that is smaller holds it by enclosing it
 
 
-class Excuse(NamedTuple):
+class Exemption(NamedTuple):
     """Why an object needs no support."""
 
     reason: str
@@ -38,7 +42,7 @@ class Excuse(NamedTuple):
 
 def check_support(
     items: list[CheckedObject],
-    airborne: Mapping[str, Excuse],
+    airborne: Mapping[str, Exemption],
     camera: np.ndarray | None = None,
     gated: Collection[str] | None = None,
 ) -> list[Check]:
@@ -46,7 +50,7 @@ def check_support(
 
     What is buried in another object is held by it, unless the camera is in there too. Large meshes
     that are not gated are taken to touch whatever their boxes do. Each object that is held only by
-    an excuse in `airborne` is reported.
+    an exemption in `airborne` is reported.
     """
     parts = {item.name for item in items if item.joint_type}
     items = [item for item in items if item.solid]
@@ -54,7 +58,7 @@ def check_support(
         return []
     boxes = np.array([item.bounds for item in items])
     sides = boxes[:, 1] - boxes[:, 0]
-    least = [CLEARANCE if parts & {item.name, item.parent} else 0.002 for item in items]
+    least = [CLEARANCE if parts & {item.name, item.parent} else _MIN_GAP for item in items]
     gaps = contact_tolerance(sides, share=GAP, least=least)
     held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps)
     held |= [_is_sheet(item) for item in items]
@@ -72,14 +76,12 @@ def check_support(
         if not (exact[host] and exact[guest]) or (rough[guest] and heavy):
             return True
         inside = (boxes[host, 0] <= boxes[guest, 0]).all() and (boxes[guest, 1] <= boxes[host, 1]).all()
-        if (
-            inside and sides[host].min() < 3 * sides[guest].max()
-        ):  # A bulb in its globe, not a chair in a room.
-            return True
+        if inside and sides[host].min() < _SNUG * sides[guest].max():
+            return True  # a bulb in its globe, not a chair in a room
         if overlaps(boxes[host], boxes[guest]):
             gap = max(gap, NESTLED * min(sides[guest].max(), sides[host].max()))
         (ours, tree), (theirs, other) = surface(host), surface(guest)
-        if any(within(ours[i], theirs[j], gap) for i, j in tree.pairs(other, gap)):
+        if any(any_pair_within(ours[i], theirs[j], gap) for i, j in tree.pairs(other, gap)):
             return True
         return bool(
             inside and encloses(ours, theirs[0, 0]) and (camera is None or not encloses(ours, camera))
@@ -97,13 +99,13 @@ def check_support(
         return reached
 
     grounded = np.array(grow(np.flatnonzero(held).tolist()))
-    checks = [result(4, "supported", items[index].name, 0, None) for index in grounded]
-    excused = [index for index, item in enumerate(items) if item.name in airborne and not held[index]]
-    held[excused] = True
-    for index in grow(excused, {index for index in excused if airborne[items[index].name].by_name}):
+    checks = [result(FITNESS, "supported", items[index].name, 0, None) for index in grounded]
+    exempt = [index for index, item in enumerate(items) if item.name in airborne and not held[index]]
+    held[exempt] = True
+    for index in grow(exempt, {index for index in exempt if airborne[items[index].name].by_name}):
         name = items[index].name
         reason = airborne[name].reason if name in airborne else "it touches something that may"
-        checks.append(assumption(4, "airborne", name, f'"{name}" may hang in the air: {reason}.'))
+        checks.append(assumption(FITNESS, "airborne", name, f'"{name}" may hang in the air: {reason}.'))
     measured = 0
     for lowest in np.argsort(boxes[:, 0, 2], kind="stable").tolist():
         if not held[lowest]:
@@ -111,9 +113,11 @@ def check_support(
             island = grow([lowest])
             box = np.array([boxes[island, 0].min(0), boxes[island, 1].max(0)])
             apart = np.maximum(np.maximum(boxes[grounded, 0] - box[1], box[0] - boxes[grounded, 1]), 0)
-            nearest = np.argsort(apart := np.linalg.norm(apart, axis=1), kind="stable")[:4]
-            if (measured := measured + 1) <= MOST_FAILURES:
-                probes = outermost(np.vstack([surface(index)[0].reshape(-1, 3) for index in island]))
+            apart = np.linalg.norm(apart, axis=1)
+            nearest = np.argsort(apart, kind="stable")[:_NEAREST_BOXES]
+            measured += 1
+            if measured <= MOST_FAILURES:
+                probes = probe_points(np.vstack([surface(index)[0].reshape(-1, 3) for index in island]))
                 apart[nearest] = [to_surface(probes, surface(host)[0]).min() for host in grounded[nearest]]
             best = nearest[np.argmin(apart[nearest])]
             checks.append(_floating([items[i] for i in island], items[grounded[best]], apart[best], box))
@@ -132,9 +136,9 @@ def _is_sheet(item: CheckedObject) -> bool:
 
 def _floating(island: list[CheckedObject], nearest: CheckedObject, gap: float, box: np.ndarray) -> Check:
     name, near = island[0].name, gap < ALOFT * extent(box).max()
-    company = f", with {len(island) - 1} more that it touches," * (len(island) > 1)
+    company = f", with {len(island) - 1} more that it touches," if len(island) > 1 else ""
     fault = (
-        f'"{name}"{company} floats about {1000 * gap:,.0f} mm from "{nearest.name}". Stand it on '
+        f'"{name}"{company} floats about {MM_PER_METRE * gap:,.0f} mm from "{nearest.name}". Stand it on '
         f'something or make it touch. If it is meant to fly, put it in a collection named "{AIRBORNE}".'
     )
-    return result(4, "supported", name, 1000 * gap, fault, effect="gate" if near else "warning")
+    return result(FITNESS, "supported", name, MM_PER_METRE * gap, fault, effect="gate" if near else "warning")

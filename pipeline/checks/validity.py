@@ -14,7 +14,7 @@ from ..geometry.arrays import cell_hashes, dot, hash64, repeated
 from ..geometry.bvh import BVH
 from .crossings import ShellMesh, self_crossing
 from .mesh import MeshArrays
-from .results import marked, result
+from .results import VALIDITY, marked, result
 
 MERGE_DISTANCE = 1e-5
 """Of a mesh's size, but never over Blender's own 0.1 mm. Shallower crossings do not count either."""
@@ -30,6 +30,13 @@ FAULTS: dict[str, tuple[Domain, str]] = {
     "self_intersection": ("faces", "passing through its own surface. Untangle the outline, path or vertices"),
 }
 _ONE = {"vertices": "vertex", "edges": "edge", "faces": "face"}
+_MAX_MERGE_DISTANCE = 1e-4  # Blender's default for Merge by Distance
+
+# In coordinates that are scaled to within 1, where single precision resolves about 1e-7.
+_MIN_TOLERANCE = 2e-7
+_ZERO_LENGTH = 1e-7
+_ZERO_WIDTH = 4e-8
+_ZERO_VOLUME = 1e-6  # of the area to the power 1.5
 
 
 def check_meshes(
@@ -46,7 +53,7 @@ def check_meshes(
                 sound[name], before[name, "vertices"], before[name, "edges"] = mesh.stitched()
     if not sound:
         return checks
-    whole = _Whole.of(list(sound.values()))
+    whole = _MergedMeshes.of(list(sound.values()))
     eyes = np.array([(viewpoints or {}).get(name, np.full(3, np.inf)) for name in sound])
     for check, wrong in _faults(whole, eyes / whole.scales[:, None]):
         domain = FAULTS[check][0]
@@ -61,7 +68,7 @@ def check_meshes(
 
 def _finding(check: str, name: str, mesh: MeshArrays, wrong: np.ndarray) -> Check:
     if not len(wrong):
-        return result(1, check, name, 0, None)
+        return result(VALIDITY, check, name, 0, None)
     domain, what = FAULTS[check]
     count = {"vertices": len(mesh.vertices), "edges": len(mesh.edges), "faces": mesh.faces}[domain]
     fault = f'"{name}" has {len(wrong):,} {domain if len(wrong) > 1 else _ONE[domain]} {what}.'
@@ -71,10 +78,10 @@ def _finding(check: str, name: str, mesh: MeshArrays, wrong: np.ndarray) -> Chec
         vertex = mesh.edges[wrong[0], 0] if domain == "edges" else wrong[0]
     if mesh.finite:
         fault += f" Look near ({', '.join(f'{x:.3g}' for x in mesh.vertices[vertex])}) in its own space."
-    return result(1, check, name, len(wrong), fault, elements=marked(domain, wrong, count))
+    return result(VALIDITY, check, name, len(wrong), fault, elements=marked(domain, wrong, count))
 
 
-class _Whole(NamedTuple):
+class _MergedMeshes(NamedTuple):
     """Many meshes as one, each divided by its scale."""
 
     mesh: MeshArrays
@@ -86,7 +93,7 @@ class _Whole(NamedTuple):
     """Of each vertex."""
 
     @classmethod
-    def of(cls, meshes: list[MeshArrays]) -> "_Whole":
+    def of(cls, meshes: list[MeshArrays]) -> "_MergedMeshes":
         counts = np.array([[len(m.vertices), len(m.edges), m.faces, len(m.corner_edges)] for m in meshes])
         vertex, edge, face, corner = np.vstack([[0] * 4, counts.cumsum(0)]).T.astype(np.int32)
 
@@ -99,7 +106,9 @@ class _Whole(NamedTuple):
         # Dividing by a power of two loses nothing.
         scales = 2 ** np.ceil(np.log2(np.maximum(np.maximum(-low, high).max(1), 1e-20)))
         points *= (1 / scales).astype(np.float32).repeat(counts[:, 0])[:, None]
-        tolerances = np.minimum(MERGE_DISTANCE * np.linalg.norm(high - low, axis=1), 1e-4) / scales
+        tolerances = (
+            np.minimum(MERGE_DISTANCE * np.linalg.norm(high - low, axis=1), _MAX_MERGE_DISTANCE) / scales
+        )
         mesh = MeshArrays(
             points,
             joined("edges", vertex),
@@ -112,13 +121,13 @@ class _Whole(NamedTuple):
             mesh,
             {"vertices": vertex, "edges": edge, "faces": face},
             scales,
-            np.maximum(tolerances, 2e-7),
+            np.maximum(tolerances, _MIN_TOLERANCE),
             np.array([mesh.split for mesh in meshes]),
             np.arange(len(meshes)).repeat(counts[:, 0]),
         )
 
 
-def _faults(whole: _Whole, eyes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+def _faults(whole: _MergedMeshes, eyes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     mesh = whole.mesh
     forward = mesh.corner_vertices == mesh.edges[:, 0].take(mesh.corner_edges)
     back, forth = np.bincount(2 * mesh.corner_edges + forward, minlength=2 * len(mesh.edges)).reshape(-1, 2).T
@@ -139,7 +148,7 @@ def _faults(whole: _Whole, eyes: np.ndarray) -> Iterator[tuple[str, np.ndarray]]
     yield "self_intersection", np.unique(mesh.triangle_faces[self_crossing(surface, whole.tolerances[owner])])
 
 
-def _doubled(whole: _Whole, borders: np.ndarray, used: np.ndarray) -> np.ndarray:
+def _doubled(whole: _MergedMeshes, borders: np.ndarray, used: np.ndarray) -> np.ndarray:
     """Vertices of a seam left open, of an edge with no length, or of a face that is there twice."""
     mesh, owner = whole.mesh, whole.owner
     places = cell_hashes(mesh.vertices, whole.tolerances.take(owner)) + hash64(owner)
@@ -151,7 +160,7 @@ def _doubled(whole: _Whole, borders: np.ndarray, used: np.ndarray) -> np.ndarray
     ends = mesh.edges[twins.take(mesh.edges).all(1)]
     ends = ends[places[ends[:, 0]] == places[ends[:, 1]]]
     lengths = np.abs(mesh.vertices[ends[:, 0]] - mesh.vertices[ends[:, 1]]).max(1, initial=0)
-    wrong[ends[lengths < 1e-7]] = True
+    wrong[ends[lengths < _ZERO_LENGTH]] = True
     exposed[ends] = False  # A fine border's vertices are near each other without being doubles.
     wrong[exposed] |= repeated(places[exposed])
     wrong |= twins & ~used
@@ -165,7 +174,7 @@ def _doubled(whole: _Whole, borders: np.ndarray, used: np.ndarray) -> np.ndarray
 def _without_area(mesh: MeshArrays, surface: ShellMesh) -> np.ndarray:
     """Faces no wider than the rounding of their coordinates."""
     u, v = surface.b - surface.a, surface.c - surface.a
-    wide = surface.areas > 4e-8 * np.sqrt(np.maximum(dot(u, u), dot(v, v)))
+    wide = surface.areas > _ZERO_WIDTH * np.sqrt(np.maximum(dot(u, u), dot(v, v)))
     good = np.zeros(mesh.faces, bool)
     good[mesh.triangle_faces[wide]] = True
     return np.flatnonzero(~good)
@@ -176,7 +185,7 @@ def _inside_out(surface: ShellMesh, closed: np.ndarray, owner: np.ndarray, eyes:
     anchor = np.zeros((surface.shells, 3), np.float32)
     anchor[surface.vertex_shell] = surface.points
     volume = surface.by_shell(dot(surface.a - anchor.take(surface.shell, 0), surface.normals)) / 6
-    inverted = closed & (volume < -1e-6 * surface.by_shell(surface.areas) ** 1.5)
+    inverted = closed & (volume < -_ZERO_VOLUME * surface.by_shell(surface.areas) ** 1.5)
     if not inverted.any():
         return inverted
     order = np.argsort(surface.vertex_shell, kind="stable")

@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+_GRID_OFFSET = 0.3819660112501051  # of a cell: the golden section, which is far from every simple fraction
+_DECIMALS = 9  # a nanometre
 
 
 def listed(values: ArrayLike) -> list[float]:
     """Numbers for a file, without float noise or negative zeros."""
-    return (np.round(np.asarray(values, float), 9) + 0.0).tolist()
+    return (np.round(np.asarray(values, float), _DECIMALS) + 0.0).tolist()
 
 
 def cross(a: Array, b: Array) -> Array:
-    """Several times as fast as NumPy's, on long lists."""
+    """The cross products of matching rows. On long lists it is several times as fast as NumPy's."""
     result = np.empty_like(a)
     for k in range(3):
         result[:, k] = a[:, k - 2] * b[:, k - 1] - a[:, k - 1] * b[:, k - 2]
@@ -22,6 +24,7 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def dot(a: Array, b: Array) -> Array:
+    """The dot products of matching rows."""
     return np.einsum("ij,ij->i", a, b)
 
 
@@ -35,7 +38,7 @@ def hash64(values: Array) -> Array:
 
 def cell_hashes(points: Array, size: float | Array) -> Array:
     """A hash of each point's cell, in a grid whose walls keep clear of round numbers."""
-    x, y, z = np.floor(points.T / size + 0.3819660112501051).astype(np.int64)
+    x, y, z = np.floor(points.T / size + _GRID_OFFSET).astype(np.int64)
     return hash64(hash64(hash64(x) + y.view(np.uint64)) + z.view(np.uint64))
 
 

@@ -6,25 +6,35 @@ import numpy as np
 
 from .arrays import Array
 
-_CHUNK = 60_000
-_ALL = np.ones(8, bool).view(np.uint64)[0]
+_CHUNK = 60_000  # pairs at a time, which bounds the memory
+_ALL_TRUE = np.ones(8, bool).view(np.uint64)[0]  # eight comparisons, read as one number
+_BITS = 13  # of a Morton code, for each axis
+
+# Each number with two zeros put after every bit.
+_SPREAD_BITS = np.bitwise_or.reduce(
+    [(np.arange(2**_BITS, dtype=np.int64) >> bit & 1) << 3 * bit for bit in range(_BITS)]
+)
 
 
 class BVH:
-    """Boxes, paired off level by level along a space-filling curve. Boxes of different groups never meet."""
+    """A complete binary tree over boxes in Morton order. Boxes of different groups never overlap."""
 
     def __init__(self, low: Array, high: Array, group: Array | None = None) -> None:
         group = np.zeros(len(low), np.int32) if group is None else group
-        self.order = np.argsort(_curve(low + high) | group.astype(np.int64) << 39)
+        self.order = np.argsort(_morton_codes(low + high) | group.astype(np.int64) << 3 * _BITS)
         # Upper corners are negated, so that one minimum joins two boxes and one comparison tests them.
         level = np.full((1 << max(len(low) - 1, 0).bit_length(), 8), np.inf, np.float32)
         level[: len(low)] = np.column_stack([low, group, -high, -group]).take(self.order, 0)
         self.levels = [level]
         while len(level) > 1:
-            self.levels.append(level := np.minimum(level[::2], level[1::2]))
+            level = np.minimum(level[::2], level[1::2])
+            self.levels.append(level)
 
     def pairs(self, other: "BVH", gap: float = 0) -> Iterator[tuple[Array, Array]]:
-        """In portions, the boxes of the two trees that come within `gap`. A tree meets itself once a pair."""
+        """The indices of the boxes of two trees that come within `gap`, in chunks.
+
+        Against itself, a tree gives each pair once.
+        """
         facing: dict[int, Array] = {}
         reach = np.array([gap, gap, gap, 0] * 2, np.float32)
         top = np.zeros(1, np.int32)
@@ -43,7 +53,7 @@ class BVH:
             if theirs not in facing:
                 facing[theirs] = reach - np.roll(other.levels[theirs], 4, axis=1)
             sides = self.levels[ours].take(i, 0) <= facing[theirs].take(j, 0)
-            met = np.flatnonzero(sides.view(np.uint64) == _ALL)
+            met = np.flatnonzero(sides.view(np.uint64) == _ALL_TRUE)
             for start in range(0, len(met), _CHUNK):
                 a, b = i.take(met[start : start + _CHUNK]), j.take(met[start : start + _CHUNK])
                 if ours or theirs:
@@ -52,11 +62,10 @@ class BVH:
                     yield self.order.take(a), other.order.take(b)
 
 
-def _curve(points: Array) -> Array:
-    """Each point's place on a Z-order curve, in 39 bits."""
+def _morton_codes(points: Array) -> Array:
+    """Each point's place on a Z-order curve."""
     low, high = points.min(initial=0), points.max(initial=0)
-    x, y, z = _SPACED.take(((points.T - low) * (8191 / max(high - low, 1e-30))).astype(np.intp), mode="clip")
+    x, y, z = _SPREAD_BITS.take(
+        ((points.T - low) * ((2**_BITS - 1) / max(high - low, 1e-30))).astype(np.intp), mode="clip"
+    )
     return x | y << 1 | z << 2
-
-
-_SPACED = np.bitwise_or.reduce([(np.arange(8192, dtype=np.int64) >> bit & 1) << 3 * bit for bit in range(13)])

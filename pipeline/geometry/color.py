@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array
 
+GAMMA = 2.2  # the pure power that is nearest to sRGB
 WHITE = 255  # the highest 8-bit level
 # Weights of red, green and blue: JPEG's luma, and the luminance of linear sRGB.
 REC_601 = np.array([0.299, 0.587, 0.114])

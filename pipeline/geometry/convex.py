@@ -1,4 +1,4 @@
-"""Convex colliders: making, cutting and intersecting them."""
+"""Convex polyhedra, as colliders use them: hulls, clipping, and the separating axis test. In metres."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +16,9 @@ SLIVER = 2e-4  # what a cut leaves thinner than this is dropped
 
 _QUADS = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
 BOX_TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+_FLAT = 1e-5  # points no farther than this from a plane lie in it
+_GENERIC_DIRECTION = [1, 0.11, 0.013]  # perpendicular to no likely face, so that one point is extreme
+_CLOSEST_POINT_STEPS = 4  # of alternating projection
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +65,12 @@ def cuboid(bounds: Array, frame: Array | None = None) -> Convex:
 
 
 def hull(points: Array, *, most: int = MAX_VERTICES) -> Convex | None:
-    """The hull of the `most` outermost points, or None if they are flat."""
-    simplex = [int(np.argmin(points @ [1, 0.11, 0.013]))]
+    """The convex hull by quickhull, stopped at `most` vertices. None if the points are flat."""
+    simplex = [int(np.argmin(points @ _GENERIC_DIRECTION))]
     rest = points - points[simplex[0]]
     for _ in range(3):
         distances = np.linalg.norm(rest, axis=1)
-        if distances.max() < 1e-5:
+        if distances.max() < _FLAT:
             return None
         simplex.append(int(np.argmax(distances)))
         direction = unit(rest[simplex[-1]])
@@ -81,7 +84,7 @@ def hull(points: Array, *, most: int = MAX_VERTICES) -> Convex | None:
         heights = points @ normals.T
         heights -= np.einsum("ij,ij->i", normals, points[faces[:, 0]])
         apex = int(heights.argmax()) // len(faces)
-        if heights[apex].max() < 1e-5:
+        if heights[apex].max() < _FLAT:
             break
         seen = heights[apex] > 1e-10
         rim = set(map(tuple, _edge_pairs(faces[seen]).tolist()))
@@ -150,6 +153,7 @@ def penetration_depth(
 
 
 def aabbs(solids: list[Convex]) -> Array:
+    """Each solid's bounding box."""
     return np.array([aabb(solid.points) for solid in solids]).reshape(-1, 2, 3)
 
 
@@ -167,3 +171,24 @@ def overlapping(some: list[Convex], others: list[Convex], by: float) -> Iterator
     for i, j in np.argwhere(overlap_matrix(aabbs(some), aabbs(others), by)):
         if penetration_depth(some[i], others[j], above=by) > by:
             yield i, j
+
+
+def closest_point(solids: list[Convex], point: Array) -> Array:
+    """The place on their surfaces that is nearest to a point."""
+    corners = np.vstack([solid.points[solid.triangles] for solid in solids])
+    normals = np.vstack([solid.face_normals for solid in solids])
+    feet = point - normals * ((point - corners[:, 0]) * normals).sum(1, keepdims=True)
+    edges, offsets = np.roll(corners, -1, 1) - corners, feet[:, None] - corners
+    within = (np.einsum("nki,ni->nk", np.cross(edges, offsets), normals) >= 0).all(1)
+    shares = ((offsets * edges).sum(2) / (edges**2).sum(2)).clip(0, 1)
+    options = np.vstack([feet[within], *(corners + shares[..., None] * edges)])
+    return options[np.argmin(np.linalg.norm(options - point, axis=1))]
+
+
+def closest_points(a: Convex, b: Convex) -> tuple[Array, Array]:
+    """A point on each of two solids, as near to each other as a few projections find."""
+    start = a.points.mean(0)
+    for _ in range(_CLOSEST_POINT_STEPS):
+        end = closest_point([b], start)
+        start = closest_point([a], end)
+    return start, end

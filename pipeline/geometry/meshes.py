@@ -9,16 +9,25 @@ from .transforms import unit
 
 _LEAST_AREA = 1e-14  # m²
 _SHARP = np.cos(np.radians(50))  # faces that meet at a larger angle are shaded apart
+_SAMPLES_PER_CELL = 16  # on a face as large as a cell's side
+_MAX_SAMPLES = 200_000
+_R2_STEPS = np.array([[0.7548776662466927], [0.5698402909980532]])  # of the R2 low-discrepancy sequence
+_BOX_FACES = 6  # an extruded quadrilateral has as many, and its caps may be concave
 
 
 def area_vectors(points: Array, triangles: Array) -> Array:
+    """Each triangle's normal, as long as its area."""
     a, b, c = points.take(triangles.T, 0)
     return np.cross(b - a, c - a) / 2
 
 
+def triangle_areas(points: Array, triangles: Array) -> Array:
+    return np.linalg.norm(area_vectors(points, triangles), axis=1)
+
+
 def has_area(points: Array, triangles: Array) -> Array:
     """Which triangles are not degenerate."""
-    return np.linalg.norm(area_vectors(points, triangles), axis=1) > _LEAST_AREA
+    return triangle_areas(points, triangles) > _LEAST_AREA
 
 
 def compacted(points: Array, triangles: Array) -> tuple[Array, Array]:
@@ -39,7 +48,7 @@ def triangulated(surface: Surface) -> Array:
     """A quad's two triangles stay next to each other, so that it can be rejoined."""
     triangles = []
     for face in surface.faces:
-        if len(face) > 4 or (len(face) == 4 and len(surface.faces) == 6):
+        if len(face) > 4 or (len(face) == 4 and len(surface.faces) == _BOX_FACES):
             triangles += _clip_ears(surface.vertices, face)
         else:
             triangles += [[face[0], face[k], face[k + 1]] for k in range(1, len(face) - 1)]
@@ -47,6 +56,7 @@ def triangulated(surface: Surface) -> Array:
 
 
 def _clip_ears(vertices: Array, face: list[int]) -> list[list[int]]:
+    """Triangulate a polygon that may be concave, by ear clipping."""
     ring, triangles = list(face), []
     normal = np.cross(vertices[ring], vertices[np.roll(ring, -1)]).sum(0)
     while len(ring) > 3:
@@ -66,6 +76,7 @@ def _clip_ears(vertices: Array, face: list[int]) -> list[list[int]]:
 
 
 def corner_normals(triangles: Array, areas: Array) -> Array:
+    """Area-weighted smooth normals for each triangle's corners, given `area_vectors`. Sharp edges stay."""
     order = np.argsort(triangles.ravel(), kind="stable")
     vertex, weights = triangles.ravel()[order], areas[order // 3]
     flat, total = unit(weights), weights.copy()
@@ -80,11 +91,11 @@ def corner_normals(triangles: Array, areas: Array) -> Array:
 
 def surface_samples(vertices: Array, triangles: Array, spacing: float) -> Array:
     """The vertices, and enough points on the faces that no cell of this size is missed by much."""
-    areas = np.linalg.norm(area_vectors(vertices, triangles), axis=1)
-    count = int(min(16 * areas.sum() / spacing**2, 200_000))
+    areas = triangle_areas(vertices, triangles)
+    count = int(min(_SAMPLES_PER_CELL * areas.sum() / spacing**2, _MAX_SAMPLES))
     picked = np.searchsorted(np.cumsum(areas), (np.arange(count) + 0.5) / max(count, 1) * areas.sum())
     # A low-discrepancy sequence covers evenly, and is the same on every run and NumPy version.
-    u, v = (np.arange(count) * np.array([[0.7548776662466927], [0.5698402909980532]])) % 1
+    u, v = (np.arange(count) * _R2_STEPS) % 1
     weights = np.where((u + v > 1)[:, None], np.c_[u + v - 1, 1 - u, 1 - v], np.c_[1 - u - v, u, v])
     return np.vstack([vertices, np.einsum("nc,nci->ni", weights, vertices[triangles[picked]])])
 
@@ -110,6 +121,7 @@ def split_fans(points: Array, triangles: Array) -> tuple[Array, Array]:
 
 
 def concatenated(pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Several meshes as one."""
     points, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
     for vertices, corners in pieces:
         points.append(vertices)

@@ -11,11 +11,15 @@ from .arrays import Array
 from .transforms import unit
 
 _SHARPEST = np.radians(105)  # beyond this turn a mitre is a spike
-_BALL = np.radians([80, 55, 28])
+_BALL = np.radians([80, 55, 28])  # latitudes of the rings of a ball joint
+_MAX_MITRE = 0.48  # of a segment's length: the mitres at its two ends must not meet
+_SHELL_INSET = 0.03  # of the radius
 
 
 @dataclass
 class Surface:
+    """A polygon mesh."""
+
     vertices: Array
     faces: list[list[int]]
 
@@ -54,7 +58,7 @@ def _signed_area(p: Array) -> float:
     return float(np.sum(p[:, 0] * following[:, 1] - following[:, 0] * p[:, 1]) / 2)
 
 
-def _skin(rings: list[Array], *, closed: bool = False, caps: bool = False) -> Surface:
+def _loft(rings: list[Array], *, closed: bool = False, caps: bool = False) -> Surface:
     """Join rings of equal size; a ring of one point is a pole."""
     starts = np.cumsum([0, *map(len, rings)]).tolist()
     around = max(map(len, rings))
@@ -62,7 +66,7 @@ def _skin(rings: list[Array], *, closed: bool = False, caps: bool = False) -> Su
         [start + k % len(ring) for k in range(around + 1)] for start, ring in zip(starts, rings, strict=False)
     ]
     faces = []
-    for low, high in zip(indices, indices[1:] + indices[:1] * closed, strict=False):
+    for low, high in pairwise([*indices, indices[0]] if closed else indices):
         quads = (dict.fromkeys((low[k], low[k + 1], high[k + 1], high[k])) for k in range(around))
         faces += [list(quad) for quad in quads if len(quad) > 2]
     if caps:
@@ -76,6 +80,7 @@ def _circle(segments: int) -> tuple[Array, Array]:
 
 
 def lathe(profile: ArrayLike, segments: int, *, curved: bool = False) -> Surface:
+    """A profile of (radius, height) points, revolved about Z."""
     given = np.asarray(profile, float)
     closed = bool(len(given) > 3 and np.allclose(given[0], given[-1]) and given[0, 0] > 0)
     p = _distinct(given, closed=closed, least=2)
@@ -92,10 +97,11 @@ def lathe(profile: ArrayLike, segments: int, *, curved: bool = False) -> Surface
     rings = [
         np.c_[r * cos, r * sin, np.full(segments, z)] if r > 1e-9 else np.array([[0, 0, z]]) for r, z in p
     ]
-    return _skin(rings, closed=closed)
+    return _loft(rings, closed=closed)
 
 
 def extrude(outline: ArrayLike, depth: float, *, curved: bool = False) -> Surface:
+    """An outline in XY, extruded along Z and capped."""
     p = _distinct(outline, closed=True, least=3)
     if curved:
         p = spline(p, closed=True)
@@ -103,7 +109,7 @@ def extrude(outline: ArrayLike, depth: float, *, curved: bool = False) -> Surfac
     if abs(area) < 1e-12:
         raise CommandError("bad_value", "The outline encloses no area.")
     p = p if area > 0 else p[::-1]
-    return _skin([np.c_[p, np.full(len(p), z)] for z in (0, depth)], caps=True)
+    return _loft([np.c_[p, np.full(len(p), z)] for z in (0, depth)], caps=True)
 
 
 def sweep(
@@ -118,22 +124,22 @@ def sweep(
     lengths = np.linalg.norm(ahead, axis=1)
     turns = np.arccos((unit(ahead) * unit(np.roll(ahead, 1, axis=0))).sum(1).clip(-1, 1))
     sharp = (turns > _SHARPEST) | (
-        sizes * np.tan(turns / 2) > 0.48 * np.minimum(lengths, np.roll(lengths, 1))
+        sizes * np.tan(turns / 2) > _MAX_MITRE * np.minimum(lengths, np.roll(lengths, 1))
     )
     sharp[[0, -1]] &= closed
     breaks = np.flatnonzero(sharp).tolist()
     if not breaks:
-        return _skin(_rings(p, sizes, segments, closed=closed), closed=closed, caps=not closed)
+        return _loft(_rings(p, sizes, segments, closed=closed), closed=closed, caps=not closed)
     tube = Surface(np.zeros((0, 3)), [])
     stops = [*breaks, breaks[0] + len(p)] if closed else [0, *breaks, len(p) - 1]
     for number, (start, end) in enumerate(pairwise(stops)):
         run = np.arange(start, end + 1) % len(p)
         # Every other shell is a little thinner, or a path that doubles back would have its faces twice.
-        rings = _rings(p[run], sizes[run] * (1 - 0.03 * (number % 2)), segments, closed=False)
+        rings = _rings(p[run], sizes[run] * (1 - _SHELL_INSET * (number % 2)), segments, closed=False)
         if sharp[start]:
             back = -sizes[start] * unit(ahead[start])
             rings[:0] = [p[start] + (rings[0] - p[start]) * np.cos(a) + back * np.sin(a) for a in _BALL]
-        shell = _skin(rings, caps=True)
+        shell = _loft(rings, caps=True)
         tube.faces += [[index + len(tube.vertices) for index in face] for face in shell.faces]
         tube.vertices = np.vstack([tube.vertices, shell.vertices])
     return tube
@@ -150,7 +156,9 @@ def _rings(p: Array, sizes: Array, segments: int, *, closed: bool) -> list[Array
     normals = [unit(axis - behind[0] * (axis @ behind[0]))]
     for mitre in mitres:
         normals.append(normals[-1] - 2 * mitre * (normals[-1] @ mitre))
-    twist = np.arctan2(np.cross(normals[-1], normals[0]) @ behind[0], normals[-1] @ normals[0]) * closed
+    twist = 0.0
+    if closed:  # What the normal has turned on its way round is spread along the tube.
+        twist = np.arctan2(np.cross(normals[-1], normals[0]) @ behind[0], normals[-1] @ normals[0])
     rings = []
     for index, (along, mitre, normal) in enumerate(zip(behind, mitres, normals, strict=False)):
         angles = np.linspace(0, 2 * np.pi, segments, endpoint=False)[:, None] + twist * index / len(p)

@@ -1,5 +1,6 @@
 """Vectors, rotations and 4×4 transforms. Points are rows, and matrices act on columns."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,23 @@ from .arrays import Array
 
 _AXES: Any = np.eye(3)
 X, Y, Z = _AXES
+DIAGONAL = 0.7  # the cosine of about 45 degrees: above it, a direction lies more along an axis than across
 PARALLEL = 0.9999  # the cosine above which two directions count as one: under a degree apart
 # A vector times this is its cross-product matrix, flattened.
 _SKEW_BASIS = np.cross(_AXES, _AXES[:, None]).reshape(3, 9)
+SIGNED_AXES = np.vstack([np.eye(3), -np.eye(3)])
+# The 24 rotations that map a cube onto itself.
+QUARTER_TURNS = [
+    np.array([x, y, np.cross(x, y)])
+    for x, y in itertools.product(SIGNED_AXES, SIGNED_AXES)
+    if abs(x @ y) < 0.5
+]
+_GIMBAL_LOCK = 1e-8  # the cosine of the pitch, under which roll and yaw are one
+_ALIGNED = 1e-4  # about the angle, in radians, by which aligned frames may differ
 
 
 def unit(vector: ArrayLike) -> Array:
+    """Vectors scaled to length 1, along the last axis. Zero stays zero."""
     values = np.asarray(vector, float)
     return values / np.maximum(np.sqrt(np.einsum("...i,...i", values, values)), 1e-30)[..., None]
 
@@ -48,7 +60,7 @@ def euler(matrix: Array) -> Array:
     """The inverse of `rotation`, in degrees."""
     level = np.hypot(matrix[0, 0], matrix[1, 0])
     pitch = np.arctan2(-matrix[2, 0], level)
-    if level < 1e-8:
+    if level < _GIMBAL_LOCK:
         return np.degrees([np.arctan2(-matrix[1, 2], matrix[1, 1]), pitch, 0])
     return np.degrees([np.arctan2(matrix[2, 1], matrix[2, 2]), pitch, np.arctan2(matrix[1, 0], matrix[0, 0])])
 
@@ -71,6 +83,7 @@ def aim(axis: ArrayLike) -> Array:
 
 
 def rigid(matrix: Array | None = None, offset: ArrayLike = (0, 0, 0)) -> Array:
+    """The 4×4 transform with this 3×3 matrix and this translation."""
     result = np.eye(4)
     result[:3, :3] = np.eye(3) if matrix is None else matrix
     result[:3, 3] = offset
@@ -78,6 +91,7 @@ def rigid(matrix: Array | None = None, offset: ArrayLike = (0, 0, 0)) -> Array:
 
 
 def apply(transform: Array, points: ArrayLike) -> Array:
+    """Points under a 4×4 affine transform."""
     return np.asarray(points, float) @ transform[:3, :3].T + transform[:3, 3]
 
 
@@ -96,7 +110,7 @@ def facing(normal: Array) -> Array:
 def aligned(a: Array, b: Array) -> bool:
     """Whether two frames differ by quarter turns only."""
     relative = np.abs(a[:3, :3].T @ b[:3, :3])
-    return bool(np.abs(relative - relative.round()).max() < 1e-4)
+    return bool(np.abs(relative - relative.round()).max() < _ALIGNED)
 
 
 def from_rotation_vector(vector: Array) -> Array:
@@ -114,3 +128,8 @@ def to_rotation_vector(matrix: Array) -> Array:
 def rotation_between(start: Array, ends: Array) -> Array:
     """The shortest rotation vectors from one direction to others."""
     return unit(np.cross(start, ends)) * np.arccos((ends @ start).clip(-1, 1))[..., None]
+
+
+def nearest_upright(axes: Array) -> Array:
+    """The same three axes (columns), relabelled so that they are as near to the world's as they can be."""
+    return max((axes @ quarter for quarter in QUARTER_TURNS), key=np.trace)

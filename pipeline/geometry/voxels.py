@@ -5,10 +5,20 @@ import numpy as np
 from .arrays import Array
 from .boxes import aabb, extent, grown
 from .convex import Convex, cuboid, hull
-from .meshes import area_vectors, surface_samples
+from .meshes import surface_samples, triangle_areas
 
 MAX_BOXES = 96
-_THINNEST = 0.002
+_THINNEST = 0.002  # metres: simulators tunnel through thinner colliders
+_RESOLUTIONS = (24, 16, 11, 8, 5, 3, 1)  # voxels along the longest side, tried until few enough boxes result
+_MIN_CELLS = 6  # along a thin side, so that its hollows are still found
+
+# Telling whether a mesh is convex.
+_HULL_VERTICES = 32
+_AREA_QUANTILES = np.linspace(0.0001, 0.9999, 4000)  # at which its surface is sampled
+_DENT_DEPTH = 0.03  # of its smallest side: what lies deeper under the hull is a dent
+_MAX_DENTED = 0.01  # the share of its area that may be
+_MIN_HULL_COVER = 0.93  # the share of the hull's area that it must have
+_BOXLIKE = 0.97  # a hull with this share of its box's area becomes that box
 
 
 def decompose(vertices: Array, triangles: Array, *, most: int = MAX_BOXES) -> list[Convex]:
@@ -16,11 +26,11 @@ def decompose(vertices: Array, triangles: Array, *, most: int = MAX_BOXES) -> li
     bounds = aabb(vertices)
     if whole := _if_convex(vertices, triangles, bounds):
         return [whole]
-    points = surface_samples(vertices, triangles, extent(bounds).max() / 24)
-    for cells in (24, 16, 11, 8, 5, 3, 1):
-        shape = np.clip(np.ceil(extent(bounds) / extent(bounds).max() * cells), min(cells, 6), None).astype(
-            int
-        )
+    points = surface_samples(vertices, triangles, extent(bounds).max() / _RESOLUTIONS[0])
+    for cells in _RESOLUTIONS:
+        shape = np.clip(
+            np.ceil(extent(bounds) / extent(bounds).max() * cells), min(cells, _MIN_CELLS), None
+        ).astype(int)
         step = np.maximum(extent(bounds), 1e-9) / shape
         indices = np.minimum(((points - bounds[0]) / step).astype(int), shape - 1)
         skin = np.zeros(shape, bool)
@@ -44,20 +54,20 @@ def _thick(box: Array) -> Convex:
 
 
 def _if_convex(vertices: Array, triangles: Array, bounds: Array) -> Convex | None:
-    solid = hull(vertices, most=32)
+    solid = hull(vertices, most=_HULL_VERTICES)
     if solid is None:
         return _thick(bounds)
-    areas = np.linalg.norm(area_vectors(vertices, triangles), axis=1)
-    picked = np.searchsorted(np.cumsum(areas), np.linspace(0.0001, 0.9999, 4000) * areas.sum())
+    areas = triangle_areas(vertices, triangles)
+    picked = np.searchsorted(np.cumsum(areas), _AREA_QUANTILES * areas.sum())
     middles = vertices[triangles[picked]].mean(1)
     offsets = np.einsum("ij,ij->i", solid.face_normals, solid.points[solid.triangles[:, 0]])
-    sunk = (offsets - middles @ solid.face_normals.T).min(1) > 0.03 * extent(bounds).min()
-    outside = np.linalg.norm(area_vectors(solid.points, solid.triangles), axis=1).sum()
+    sunk = (offsets - middles @ solid.face_normals.T).min(1) > _DENT_DEPTH * extent(bounds).min()
+    outside = triangle_areas(solid.points, solid.triangles).sum()
     # A shell with a side left out lies on its hull too, but has less area than the hull.
-    if sunk.mean() > 0.01 or areas.sum() < 0.93 * outside:
+    if sunk.mean() > _MAX_DENTED or areas.sum() < _MIN_HULL_COVER * outside:
         return None
     x, y, z = extent(bounds)
-    return _thick(bounds) if outside > 0.97 * 2 * (x * y + y * z + z * x) else solid
+    return _thick(bounds) if outside > _BOXLIKE * 2 * (x * y + y * z + z * x) else solid
 
 
 def _fill(skin: Array) -> Array:

@@ -8,6 +8,8 @@ from PIL import Image
 from ..geometry.arrays import Array
 
 Size = tuple[int, int]
+_MIN_WEIGHT = 1e-6  # smaller ones are dropped: denormal numbers would slow the products a hundredfold
+_ANTIALIAS_SIGMA = 0.45  # in pixels of the coarser of the two images
 
 
 def size_of(image: Array) -> Size:
@@ -22,10 +24,11 @@ def sized(aspect: float, width: float) -> Size:
 
 @lru_cache(maxsize=128)
 def _weights(before: int, after: int, sigma: float) -> Array:
+    """The matrix that blurs and resamples one axis."""
     distance = (np.arange(after)[:, None] + 0.5) * before / after - (np.arange(before) + 0.5)
     exponent = -0.5 * (distance / sigma) ** 2
     weights = np.exp(exponent - exponent.max(axis=1, keepdims=True))
-    weights[weights < 1e-6] = 0  # Denormal numbers would slow the products a hundredfold.
+    weights[weights < _MIN_WEIGHT] = 0
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -40,7 +43,8 @@ def blur(image: Array, sigma: float, size: Size | None = None) -> Array:
 
 
 def resize(image: Array, size: Size) -> Array:
-    return blur(image, 0.45 * max(1, image.shape[1] / size[0]), size)
+    """Resample an array of any depth in floating point, with a Gaussian filter."""
+    return blur(image, _ANTIALIAS_SIGMA * max(1, image.shape[1] / size[0]), size)
 
 
 def nearest(image: Array, size: Size) -> Array:
@@ -68,7 +72,7 @@ def surroundings(mask: Array, share: float, least: float) -> Array:
 
 
 def reduced(photo: Image.Image, side: int) -> Array:
-    """Rows of RGB from 0 to 255, no larger than `side`."""
+    """A photo as rows of RGB from 0 to 255, shrunk bicubically until no side exceeds `side`."""
     factor = min(1, side / max(photo.size))
     size = (max(2, round(photo.width * factor)), max(2, round(photo.height * factor)))
     return np.asarray(photo.resize(size, Image.Resampling.BICUBIC), np.float32)

@@ -1,4 +1,4 @@
-"""A scene's view transform as a table, so that the solver can apply and differentiate it."""
+"""A scene's view transform as a 3D lookup table, so that a solver can apply, differentiate and invert it."""
 
 import numpy as np
 
@@ -9,6 +9,9 @@ KNOTS = 57
 PER_STOP = 4
 TOE = 255.0
 RAMP = (2.0 ** (np.arange(KNOTS) / PER_STOP) - 1) / TOE
+_MIN_RISE = 4e-4  # display values between two knots: less is flat, and cannot be inverted
+_NEWTON_STEPS = 8
+_DAMPING = 3e-4  # of Newton's steps, where the transform saturates
 
 
 def lattice() -> Array:
@@ -17,10 +20,12 @@ def lattice() -> Array:
 
 
 class ViewTransform:
+    """From linear colour to display values, by trilinear interpolation between log-spaced knots."""
+
     def __init__(self, table: Array) -> None:
         self._table = np.clip(table, 0, 1).reshape(-1, 3).astype(np.float32)
         grey = np.maximum.accumulate(self(np.repeat(RAMP[:, None], 3, axis=1)).mean(axis=1))
-        rising = np.diff(grey, prepend=-1) > 4e-4
+        rising = np.diff(grey, prepend=-1) > _MIN_RISE
         self._greys = grey[rising], RAMP[rising]
         self.white = float(RAMP[rising][-1])
         """The linear value above which grey gets no brighter."""
@@ -65,10 +70,10 @@ class ViewTransform:
         wanted = np.stack([used >> 12, used >> 6 & 63, used & 63], axis=1) / 63
         # Newton's method on logarithms, from each channel inverted as if it were grey.
         linear = np.interp(wanted, *self._greys)
-        for _ in range(8):
+        for _ in range(_NEWTON_STEPS):
             display, slope = self.with_slope(linear)
             slope = slope * (linear + 1 / TOE)[..., None]
-            normal = slope @ slope.transpose(0, 2, 1) + 3e-4 * np.eye(3)
+            normal = slope @ slope.transpose(0, 2, 1) + _DAMPING * np.eye(3)
             step = np.linalg.solve(normal, slope @ (wanted - display)[..., None])[..., 0]
             linear = ((linear + 1 / TOE) * np.exp(step.clip(-0.5, 0.5)) - 1 / TOE).clip(0, self.white)
         tables = np.zeros((2, 64**3, 3), np.float32)

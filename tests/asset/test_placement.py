@@ -6,7 +6,7 @@ import pytest
 from asset.objects import built, part, tree
 from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.parts.boxes import box_frame
-from design_loop.pipeline.asset.parts.kinematics import forward
+from design_loop.pipeline.asset.parts.kinematics import forward_kinematics
 from design_loop.pipeline.asset.shapes.imported_meshes import ImportedMesh
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.pipeline.blender.files import save_copy
@@ -57,7 +57,7 @@ def test_world_boxes_are_exact_at_rest_and_posed(seed):
     rig = build_rig(asset)
     for pose in ({}, {name: chance.uniform(*joint.limits) for name, joint in asset.joints.items()}):
         rig.pose(pose)
-        moved = forward(asset.joints, pose)
+        moved = forward_kinematics(asset.joints, pose)
         for asked in parts.parts:
             wanted = rigid(np.array(Euler(np.radians(asked.euler_deg)).to_matrix()), asked.world_center)
             found = aabb(apply(np.linalg.inv(moved[asked.name] @ wanted), world_points(rig, asked.name)))

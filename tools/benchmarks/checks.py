@@ -12,7 +12,7 @@ from typing import Any
 import bpy
 import numpy as np
 from design_loop.pipeline.blender import files, rna
-from design_loop.pipeline.blender.audit.reading import Reading, evaluated
+from design_loop.pipeline.blender.audit.reading import SceneMeshes, evaluated
 from design_loop.pipeline.blender.audit.scenes import check_validity
 
 ops: Any = bpy.ops
@@ -95,7 +95,7 @@ def main(names: list[str]) -> None:
         case()
         with evaluated(scene) as depsgraph:
             wall, cpu = time.perf_counter(), time.process_time()
-            reading = Reading(scene, depsgraph)
+            reading = SceneMeshes(scene, depsgraph)
             checks = check_validity(scene, reading)
             wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         triangles = sum(item.triangles for item in reading.items)

@@ -11,20 +11,19 @@ from ..mechanics.physics import dynamics_of, inertial_of, with_spring
 from ..mechanics.settle import settle_boxes
 from ..parts.boxes import box_frame
 from ..parts.kinematics import motions, with_joints
-from ..parts.openings import closes
+from ..parts.openings import is_closure
 from ..parts.recipes import with_shapes
 from ..shapes import fittings
 from ..shapes.bodies import draw_body
 from ..shapes.brackets import join_pieces, make_brackets
 from ..shapes.fronts import draw_drawer, draw_panel
-from ..shapes.imported_meshes import ImportedMesh, draw_foreign
+from ..shapes.imported_meshes import ImportedMesh, draw_imported
 from ..shapes.part_builder import PartBuilder
 from ..shapes.pieces import draw_pieces
 from ..shapes.sockets import free_doors, make_sockets
 from ..shapes.trim import draw_controls
 from .model import Asset, RigidLink, identifiers
 
-_HAIR = 5e-5
 _DRAW: dict[Kind | None, Callable[[PartBuilder, Parts], None]] = {
     "body": draw_body,
     "panel": draw_panel,
@@ -35,10 +34,11 @@ _DRAW: dict[Kind | None, Callable[[PartBuilder, Parts], None]] = {
     "button": fittings.draw_box,
     "handle": fittings.draw_handle,
     "box": fittings.draw_box,
-    "cylinder": fittings.draw_turned,
-    "sphere": fittings.draw_turned,
+    "cylinder": fittings.draw_revolved,
+    "sphere": fittings.draw_revolved,
     "shade": fittings.draw_shade,
 }
+_HINGE_OFFSET = 5e-5  # metres for each link that it carries, by which an arm is moved along its hinge
 
 
 def build_asset(
@@ -51,39 +51,41 @@ def build_asset(
     parts = with_shapes(given)
     parts, notes = settle_boxes(parts) if settle else (with_joints(parts), [])
     joints = motions(parts)
-    sketches = {part.name: PartBuilder(part) for part in parts.subtree()}
+    builders = {part.name: PartBuilder(part) for part in parts.subtree()}
     fits = {}
-    for name, sketch in sketches.items():
+    for name, builder in builders.items():
         if name in meshes:
-            fits[name] = box_frame(sketch.part) @ draw_foreign(sketch, parts, meshes[name])
+            fits[name] = box_frame(builder.part) @ draw_imported(builder, parts, meshes[name])
         else:
-            _draw(sketch, parts, hollow_parent=sketch.part.parent not in meshes)
-    notes += free_doors(parts, joints, sketches) if settle else []
-    notes += make_brackets(parts, joints, sketches, set(meshes)) if settle else []
-    notes += join_pieces(sketches) if settle else []
-    sockets = make_sockets(parts, joints, sketches, set(meshes)) if settle else []
-    notes += [f"{host}: hollowed to take {guest}." for guest, host in sockets]
-    colliders = {name: sketch.colliders for name, sketch in sketches.items()}
+            _draw(builder, parts, hollow_parent=builder.part.parent not in meshes)
+    sockets: list[tuple[str, str]] = []
+    if settle:
+        notes += free_doors(parts, joints, builders)
+        notes += make_brackets(parts, joints, builders, set(meshes))
+        notes += join_pieces(builders)
+        sockets = make_sockets(parts, joints, builders, set(meshes))
+        notes += [f"{host}: hollowed to take {guest}." for guest, host in sockets]
+    colliders = {name: builder.colliders for name, builder in builders.items()}
     if settle:
         notes += settle_ranges(CollisionChecker(parts, joints, colliders))
-    inertials = {name: inertial_of(sketch.part, colliders[name]) for name, sketch in sketches.items()}
+    inertials = {name: inertial_of(builder.part, colliders[name]) for name, builder in builders.items()}
     links = {}
-    for (name, sketch), safe in zip(sketches.items(), identifiers(sketches), strict=True):
+    for (name, builder), safe in zip(builders.items(), identifiers(builders), strict=True):
         carried = [inertials[part.name] for part in parts.subtree(name)]
-        stays = sketch.shape.face == "screen" or not closes(parts, sketch.part)
+        stays = builder.shape.face == "screen" or not is_closure(parts, builder.part)
         hosts = [host for guest, host in sockets if guest == name]
         # Links of one width overlap at their hinge, where faces in one plane would flicker.
         hinged = hosts and joints[name].type == "revolute" and name not in meshes
-        aside = rigid(offset=joints[name].axis * _HAIR * len(carried) * bool(hinged))
+        aside = rigid(offset=joints[name].axis * _HINGE_OFFSET * len(carried)) if hinged else rigid()
         links[name] = RigidLink(
-            part=sketch.part,
+            part=builder.part,
             id=safe,
             motion=joints[name],
-            visuals=[visual.moved(aside) for visual in sketch.visuals()],
+            visuals=[visual.moved(aside) for visual in builder.visuals()],
             colliders=colliders[name],
             inertial=inertials[name],
-            dynamics=dynamics_of(sketch.part, joints[name], carried, holds_anywhere=stays),
-            foreign_fit=fits.get(name),
+            dynamics=dynamics_of(builder.part, joints[name], carried, holds_anywhere=stays),
+            import_transform=fits.get(name),
             socketed_in=hosts,
         )
     asset = Asset(parts, links, notes)
@@ -92,12 +94,12 @@ def build_asset(
     return asset
 
 
-def _draw(sketch: PartBuilder, parts: Parts, *, hollow_parent: bool) -> None:
-    shape = sketch.shape
+def _draw(builder: PartBuilder, parts: Parts, *, hollow_parent: bool) -> None:
+    shape = builder.shape
     if not hollow_parent and shape.kind == "panel":
         shape.shelves = 0  # door bins need a cavity whose size is known
     if shape.kind != "custom":
-        _DRAW[shape.kind](sketch, parts)
+        _DRAW[shape.kind](builder, parts)
     if shape.controls and shape.kind in ("panel", "box"):
-        draw_controls(sketch, parts, sketch.box)
-    sketch.set_pieces_apart(draw_pieces)
+        draw_controls(builder, parts, builder.box)
+    builder.set_pieces_apart(draw_pieces)

@@ -27,6 +27,8 @@ _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d|world|looks|joints|physics|
 
 @dataclass(eq=False)
 class RigidLink:
+    """One part as a rigid body, with its joint to its parent."""
+
     part: Part
     id: str
     """The name as a file name, a prim name and an XML name."""
@@ -35,8 +37,8 @@ class RigidLink:
     colliders: list[Convex]
     inertial: Inertial
     dynamics: Dynamics
-    foreign_fit: Array | None = None
-    """For a foreign mesh, the transform from its own space to the world at rest."""
+    import_transform: Array | None = None
+    """For an imported mesh, the transform from its own space to the world at rest."""
     socketed_in: list[str] = field(default_factory=list)
     """The parts that were hollowed to take this one."""
 

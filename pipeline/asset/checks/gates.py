@@ -22,8 +22,7 @@ from .joints import check_joints
 
 TRIANGLES = 200_000
 TRIANGLES_A_MESH = 1_000_000
-GUESS = 2
-"""By what factor a fit or a critic may correct a size that was guessed from a photo."""
+SIZE_GUESS_FACTOR = 2  # by which a fit or a critic may correct a size that was guessed from a photo
 
 
 def asset_spec(
@@ -64,7 +63,7 @@ def _overall(parts: Parts, settled: Parts, height: float | None) -> list[Asserti
             found.append(_between(measure, measure, None, 0.98 * low - 0.002, 1.02 * high + 0.002))
         else:
             low, high = sorted([given, seated])
-            found.append(_between(measure, measure, None, low / GUESS, high * GUESS))
+            found.append(_between(measure, measure, None, low / SIZE_GUESS_FACTOR, high * SIZE_GUESS_FACTOR))
     return found
 
 
@@ -76,7 +75,7 @@ def _between(name: str, measure: str, of: str | None, low: float, high: float) -
 def check_asset(asset: Asset, spec: Spec | None = None, *, ruled: Collection[str] = ()) -> list[Check]:
     """Faults in a bought mesh or the user's own are only listed: nothing in the loop could mend them."""
     items = _items(asset)
-    drawn = [name for name, link in asset.links.items() if link.foreign_fit is None]
+    drawn = [name for name, link in asset.links.items() if link.import_transform is None]
     checks = folded(
         gating(check_meshes({item.name: item.shown[0][0] for item in items if item.shown}), drawn)
     )

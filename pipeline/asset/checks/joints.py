@@ -7,10 +7,11 @@ import numpy as np
 
 from ....schemas.checks import Check
 from ....schemas.parts import Part, Parts
-from ...checks.results import result
+from ...checks.results import FITNESS, result
 from ...geometry.boxes import aabb, centered_box, extent, intersection, overlap_matrix
 from ...geometry.convex import Convex, aabbs, penetration_depth
 from ...geometry.transforms import apply
+from ...geometry.units import MM_PER_METRE
 from ..assembly.model import Asset
 from ..mechanics.collisions import Collision, CollisionChecker, JointValues
 from ..mechanics.joint_limits import required_opening
@@ -19,9 +20,10 @@ from ..parts.kinematics import Motion
 from ..parts.openings import doors_over
 from ..parts.roles import is_door, kind_of, outward
 
-MAX_OVERLAP = 0.002
-MAX_GAP = 0.005
-MIXED_POSES = 64
+MAX_OVERLAP = 0.002  # metres
+MAX_GAP = 0.005  # metres between colliders that hold each other
+MIXED_POSES = 64  # with several joints moved at once
+_SWING_SAMPLES = 19  # poses of a door
 
 
 class Body(NamedTuple):
@@ -36,7 +38,10 @@ def check_joints(asset: Asset) -> list[Check]:
     # A socket, or a mesh that came whole, may leave gaps between colliders where the visuals have none.
     bodies = {
         name: Body(
-            link.part, link.motion, link.colliders, link.socketed_in + [name] * (link.foreign_fit is not None)
+            link.part,
+            link.motion,
+            link.colliders,
+            link.socketed_in if link.import_transform is None else [*link.socketed_in, name],
         )
         for name, link in asset.links.items()
     }
@@ -46,36 +51,37 @@ def check_joints(asset: Asset) -> list[Check]:
 def check_mechanism(parts: Parts, bodies: dict[str, Body]) -> list[Check]:
     """Parents come first. Overlaps and gaps are in millimetres; openings are in the joint's own unit."""
     joints = {name: body.motion for name, body in bodies.items()}
-    clashes = CollisionChecker(parts, joints, {name: link.colliders for name, link in bodies.items()})
+    checker = CollisionChecker(parts, joints, {name: link.colliders for name, link in bodies.items()})
     movers = [link for link in bodies.values() if link.motion.moves]
     checks = []
     if len(bodies) > 1:
-        checks.append(_overlap("overlap_at_rest", parts.object, [({}, clashes.deepest({}))]))
+        checks.append(_overlap("overlap_at_rest", parts.object, [({}, checker.deepest({}))]))
     for link in movers:
         name = link.part.name
-        values = np.concatenate([clashes.steps(name, end) for end in link.motion.limits])
-        poses = [clashes.unblocked(name) | {name: value} for value in values]
-        checks.append(_overlap("overlap_in_motion", name, ((p, clashes.deepest(p, name)) for p in poses)))
+        values = np.concatenate([checker.steps(name, end) for end in link.motion.limits])
+        poses = [checker.unblocked(name) | {name: value} for value in values]
+        checks.append(_overlap("overlap_in_motion", name, ((p, checker.deepest(p, name)) for p in poses)))
         checks += _opening(parts, link)
     if len(movers) > 1:
-        found = ((pose, clashes.deepest(pose)) for pose in clashes.mixed(MIXED_POSES))
+        found = ((pose, checker.deepest(pose)) for pose in checker.mixed_poses(MIXED_POSES))
         checks.append(_overlap("overlap_in_mixed_poses", parts.object, found))
     return checks + _attachment(parts, bodies)
 
 
 def fitness(check: str, subject: str, value: float, fault: str | None) -> Check:
     """A check of layer 4, which passes unless there is a fault."""
-    return result(4, check, subject, value, fault)
+    return result(FITNESS, check, subject, value, fault)
 
 
 def _overlap(check: str, subject: str, found: Iterable[tuple[JointValues, Collision]]) -> Check:
-    pose, clash = max(found, key=lambda hit: hit[1].depth, default=({}, Collision(0.0, "", "")))
+    pose, collision = max(found, key=lambda hit: hit[1].depth, default=({}, Collision(0.0, "", "")))
+    depth_mm = MM_PER_METRE * collision.depth
     where = ", ".join(f"{name} at {value:.3g}" for name, value in pose.items() if value) or "all at rest"
     fault = (
-        f'"{clash.a}" and "{clash.b}" overlap by {1000 * clash.depth:.1f} mm, with {where}. '
-        f"At most {1000 * MAX_OVERLAP:g} mm is allowed: check their boxes, the pivot and the limits."
+        f'"{collision.a}" and "{collision.b}" overlap by {depth_mm:.1f} mm, with {where}. '
+        f"At most {MM_PER_METRE * MAX_OVERLAP:g} mm is allowed: check their boxes, the pivot and the limits."
     )
-    return fitness(check, subject, 1000 * clash.depth, fault if clash.depth > MAX_OVERLAP else None)
+    return fitness(check, subject, depth_mm, fault if collision.depth > MAX_OVERLAP else None)
 
 
 def _opening(parts: Parts, link: Body) -> list[Check]:
@@ -108,13 +114,16 @@ def _swings_clear(parts: Parts, door: Body) -> Check:
         shared = extent(intersection(aabb(corners), centered_box(body.world_size)))
         return float(normal @ shared) if shared.min() > MAX_OVERLAP else 0.0
 
-    deeper = max(map(sunk, np.linspace(*door.motion.limits, 19))) - sunk(0)
+    deeper = max(map(sunk, np.linspace(*door.motion.limits, _SWING_SAMPLES))) - sunk(0)
     fault = (
-        f'"{part.name}" swings {1000 * deeper:.0f} mm into "{body.name}". '
+        f'"{part.name}" swings {MM_PER_METRE * deeper:.0f} mm into "{body.name}". '
         "Put its pivot on an edge, and make its limits open outward."
     )
     return fitness(
-        "swings_clear", part.name, 1000 * deeper, fault if deeper > min(part.world_size) + MAX_GAP else None
+        "swings_clear",
+        part.name,
+        MM_PER_METRE * deeper,
+        fault if deeper > min(part.world_size) + MAX_GAP else None,
     )
 
 
@@ -149,6 +158,8 @@ def _attachment(parts: Parts, bodies: dict[str, Body]) -> list[Check]:
             default=0.0,
         )
         what = f'"{name}"' if len(loose) == len(link.colliders) else f'A piece of "{name}"'
-        fault = f"{what} floats {1000 * max(gap, MAX_GAP):.0f} mm or more from the rest. Make it touch."
-        checks.append(fitness("attached", name, 1000 * gap, fault if len(loose) else None))
+        fault = (
+            f"{what} floats {MM_PER_METRE * max(gap, MAX_GAP):.0f} mm or more from the rest. Make it touch."
+        )
+        checks.append(fitness("attached", name, MM_PER_METRE * gap, fault if len(loose) else None))
     return checks

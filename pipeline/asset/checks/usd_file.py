@@ -3,7 +3,6 @@
 Static validators pass a door that is hinged through its middle, so its joints are swept too.
 """
 
-import itertools
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,11 +16,11 @@ from ....schemas.checks import Check
 from ....schemas.errors import InputError
 from ....schemas.naming import Category
 from ....schemas.parts import MAX_PARTS, MIN_SIZE, Joint, Part, Parts
-from ...checks.results import assumption, result
+from ...checks.results import FITNESS, VALIDITY, assumption, result
 from ...geometry.arrays import Array, listed
 from ...geometry.boxes import aabb, extent, grown, overlaps
 from ...geometry.convex import Convex, aabbs
-from ...geometry.transforms import X, apply, euler, rigid, rotation, rotation_about, unit
+from ...geometry.transforms import X, apply, euler, nearest_upright, rigid, rotation_about, unit
 from ..parts.kinematics import motions
 from .joints import Body, check_mechanism
 from .usd_colliders import colliders_of
@@ -29,6 +28,7 @@ from .usd_colliders import colliders_of
 _TOLERANCE = 1e-3
 _SOCKET = 0.025  # the most room that is left around a part that turns in another
 _UNSWEPT = "The joints were not swept"
+_MAIN_COLLIDER = 0.2  # of the largest collider's face: smaller ones are fittings
 
 
 class UsdFile:
@@ -40,7 +40,7 @@ class UsdFile:
             raise InputError(f"{path.name} is not a USD file that can be read.") from None
         self.path, self.faults = path, list[str]()
         self.prims = list(self.stage.Traverse(Usd.TraverseInstanceProxies()))
-        upright = rotation_about(X, 90 * (UsdGeom.GetStageUpAxis(self.stage) == "Y"))
+        upright = rotation_about(X, 90 if UsdGeom.GetStageUpAxis(self.stage) == "Y" else 0)
         self.metres = UsdGeom.GetStageMetersPerUnit(self.stage)
         self._to_world = rigid(upright * self.metres)
         self.parts: dict[str, Part] = {}
@@ -62,9 +62,11 @@ class UsdFile:
             try:
                 checks += self._sweep(joints)
             except InputError as error:
-                checks.append(result(4, "joints_swept", self.path.name, 0, str(error), effect="warning"))
+                checks.append(
+                    result(FITNESS, "joints_swept", self.path.name, 0, str(error), effect="warning")
+                )
         fault = f"{self.path.name}: {'; '.join(self.faults[:5])}." if self.faults else None
-        return [*checks, result(4, "export_reopens", self.path.name, len(self.faults), fault)]
+        return [*checks, result(FITNESS, "export_reopens", self.path.name, len(self.faults), fault)]
 
     def _world(self, prim: Any) -> Array:
         matrix = UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(Usd.TimeCode.EarliestTime())
@@ -81,8 +83,10 @@ class UsdFile:
             # The file does not say which parts sit in sockets, or which colliders stand for one mesh.
             host = motion.parent or name
             own, hosts = (aabb(aabbs(solids[bodies[one]])) for one in (name, host))
-            socketed = overlaps(grown(own, _SOCKET * motion.moves), hosts)
-            found[name] = Body(whole.named(name), motion, solids[bodies[name]], [name, *[host] * socketed])
+            socketed = overlaps(grown(own, _SOCKET if motion.moves else 0), hosts)
+            found[name] = Body(
+                whole.named(name), motion, solids[bodies[name]], [name, host] if socketed else [name]
+            )
         return [*check_mechanism(whole, found), *self._assumptions(whole)]
 
     def _assumptions(self, whole: Parts) -> list[Check]:
@@ -90,7 +94,7 @@ class UsdFile:
         moving = [part for part in map(whole.named, self._by_name) if part.joint_type != "fixed"]
         roles = [f'"{part.name}": {part.role}' for part in moving if part.role != "other"]
         detail = f"These bodies are checked as what their names say they are. {'; '.join(roles)}."
-        return [assumption(4, "roles", self.path.name, detail)] if roles else []
+        return [assumption(FITNESS, "roles", self.path.name, detail)] if roles else []
 
     def _colliders(self, bodies: list[Any]) -> dict[Any, list[Convex]]:
         solids: dict[Any, list[Convex]] = {body: [] for body in bodies}
@@ -215,9 +219,12 @@ def _boxed(solids: list[Convex]) -> dict[str, Any]:
     frame = solids[int(np.argmax(faces))].frame
     axes = np.eye(3) if frame is None else frame[:3, :3]
     # Of the 24 ways to name that box's axes, the one nearest the world's keeps the front in front.
-    quarters = (rotation(angles) for angles in itertools.product((0, 90, 180, 270), repeat=3))
-    axes = max((axes @ quarter for quarter in quarters), key=np.trace)
-    main = [solid.points for solid, face in zip(solids, faces, strict=True) if face >= 0.2 * faces.max()]
+    axes = nearest_upright(axes)
+    main = [
+        solid.points
+        for solid, face in zip(solids, faces, strict=True)
+        if face >= _MAIN_COLLIDER * faces.max()
+    ]
     box = aabb(np.vstack(main) @ axes)
     size, center = np.maximum(extent(box), MIN_SIZE), axes @ box.mean(0)
     return {"world_size": listed(size), "world_center": listed(center), "euler_deg": listed(euler(axes))}
@@ -230,4 +237,4 @@ def _numbers(prim: Any) -> list[Check]:
     )
     wrong = int((~np.isfinite(points)).any(1).sum())
     fault = f"{prim.GetPath()} has {wrong:,} points whose coordinates are not numbers."
-    return [result(1, "finite_vertices", prim.GetName(), wrong, fault)] if wrong else []
+    return [result(VALIDITY, "finite_vertices", prim.GetName(), wrong, fault)] if wrong else []

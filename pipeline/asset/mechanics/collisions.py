@@ -10,13 +10,17 @@ from ....schemas.parts import Parts
 from ...geometry.arrays import Array
 from ...geometry.boxes import aabb, overlap_matrix, transformed_boxes
 from ...geometry.convex import Convex, aabbs, penetration_depth
-from ..parts.kinematics import Motion, forward
+from ..parts.kinematics import Motion, forward_kinematics
 from ..parts.openings import doors_over
 
-_STEP = 0.01  # how far a part's farthest point travels between two poses of a sweep
-_MOST_STEPS = 160
-
 JointValues = dict[str, float]
+_STEP = 0.01  # metres that a part's farthest point travels between two poses of a sweep
+_MOST_STEPS = 160  # in a sweep
+_FEWEST_STEPS = 12  # even for a small knob
+_CACHE_DECIMALS = 9  # transforms that agree this far share a result
+_FIXED_POSES = 3  # all open, and all at each limit
+_DRAW_WIDTH = 1.6  # a share is drawn from a range this wide and clamped, to favour the limits
+_DRAW_OVERHANG = 0.3  # how far that range starts below 0
 
 
 class Collision(NamedTuple):
@@ -42,7 +46,7 @@ class CollisionChecker:
 
     def deepest(self, pose: JointValues, moving: str | None = None) -> Collision:
         """The worst overlap in a pose; with `moving`, only between what that joint carries and the rest."""
-        names, moved = list(self.joints), forward(self.joints, pose)
+        names, moved = list(self.joints), forward_kinematics(self.joints, pose)
         outlines = np.array(
             [transformed_boxes(o[None], moved[n])[0] for n, o in zip(names, self._outlines, strict=True)]
         )
@@ -57,7 +61,8 @@ class CollisionChecker:
         return worst
 
     def between(self, a: str, b: str, transform: Array) -> float:
-        key = (a, b, (transform.round(9) + 0.0).tobytes())
+        """The penetration depth of part `a`, moved by a transform, in part `b`. 0 if they are apart."""
+        key = (a, b, (transform.round(_CACHE_DECIMALS) + 0.0).tobytes())
         if key not in self._known:
             near = overlap_matrix(transformed_boxes(self._spans[a], transform), self._spans[b], 0)
             if near.any():
@@ -74,6 +79,7 @@ class CollisionChecker:
         return self._known[key]
 
     def carried_by(self, name: str) -> list[str]:
+        """The part and its descendants."""
         return [part.name for part in self.parts.subtree(name)]
 
     def points(self, name: str) -> Array:
@@ -91,19 +97,22 @@ class CollisionChecker:
             radius = np.linalg.norm(np.cross(self.points(name) - joint.pivot, joint.axis), axis=1).max()
             travel = np.radians(travel) * radius
         return (
-            np.linspace(0, end, int(np.clip(travel / _STEP, 12, _MOST_STEPS)) + 1)[1:] if end else np.zeros(0)
+            np.linspace(0, end, int(np.clip(travel / _STEP, _FEWEST_STEPS, _MOST_STEPS)) + 1)[1:]
+            if end
+            else np.zeros(0)
         )
 
-    def mixed(self, count: int) -> Iterator[JointValues]:
+    def mixed_poses(self, count: int) -> Iterator[JointValues]:
         """All open, all at each limit, then seeded random poses that favour the ends of each range."""
         chance = random.Random(0)
         movers = {name: joint for name, joint in self.joints.items() if joint.moves}
         yield {name: joint.opened for name, joint in movers.items()}
-        for share in [0.0, 1.0, *[None] * (count - 3)]:
+        for share in [0.0, 1.0, *[None] * (count - _FIXED_POSES)]:
             pose = {}
             for name, (low, high) in ((name, joint.limits) for name, joint in movers.items()):
-                drawn = min(max(1.6 * chance.random() - 0.3, 0), 1)
+                drawn = min(max(_DRAW_WIDTH * chance.random() - _DRAW_OVERHANG, 0), 1)
                 pose[name] = low + (high - low) * (drawn if share is None else share)
             for name in movers:
-                pose |= self.unblocked(name) if pose[name] else {}
+                if pose[name]:
+                    pose |= self.unblocked(name)
             yield pose

@@ -1,7 +1,8 @@
-"""Settling guessed boxes: seat what is near, fit what is inside, leave gaps, put hinges on edges.
+"""Correcting guessed boxes: close small gaps, fit parts into cavities, and leave clearance for motion.
 
 Only near misses are corrected. A part that is far from where it could work stays there, for the checks to
-report. Locked parts never change.
+report. Locked parts never change. Lengths are in metres. In a side frame the part faces -Y, so `box[0, 1]`
+is a box's front and `box[1, 1]` its back.
 """
 
 import itertools
@@ -9,111 +10,129 @@ import itertools
 import numpy as np
 
 from ....schemas.parts import Part, Parts
-from ...geometry.arrays import Array, listed
+from ...geometry.arrays import Array
 from ...geometry.boxes import aabb, centered_box, extent, grown, intersection, overlaps, with_interval
-from ...geometry.transforms import Z, aim, aligned, apply, nearest_axis, rigid, rotation
-from ..parts.boxes import bounds_in, box_frame
+from ...geometry.transforms import Z, aim, aligned, rigid, rotation
+from ...geometry.units import MM_PER_METRE
+from ..parts.boxes import bounds_in, box_frame, parent_of, unrelated_parts
 from ..parts.edits import rebox, shift
-from ..parts.extents import rest_bounds
 from ..parts.kinematics import motion_of, with_joints
 from ..parts.openings import (
     CLEARANCE,
     GAP,
-    closes,
+    corner_sweep,
     doors_over,
     hinge_edge,
     interior,
+    is_closure,
     opening_of,
     side_frame,
-    swing_of,
-    wall_of,
+    wall_thickness,
 )
 from ..parts.pieces import height_of_pieces
 from ..parts.roles import is_door, is_round, is_slider, kind_of, outward, share_inside
+from .hinges import MAX_SLIP, hinge_corner, place_hinge
 
-_NEAR = 0.03
-_HANDLE_ROOM = 0.045
+_MAX_SLIP_SHARE = 0.1  # of the body's longest side: on a small object `MAX_SLIP` is too much
+_EPSILON = 1e-9  # rounding error
+_MIN_OVERLAP = 1e-6  # less needs no trimming
+_MAX_TRIM = 0.3  # of the smaller part's size: a deeper overlap is no near miss
+_MIN_REPORTED = 5e-5  # less would print as 0.0 mm
+
+# Doors.
+_SEATED_MIN_GAP = 0.4 * GAP  # a door whose gap lies between this and the next is left alone
+_SEATED_MAX_GAP = 2.5 * GAP
+_DOOR_BORDER = 0.2  # of its size: what lies behind this border only is not what it shuts on
+_MAX_DOOR_SINK = 0.6  # of its thickness: a door that is deeper in the body is meant to be flush
+_TRACK_TOLERANCE = 0.02  # sliding doors that overlap by less do not share a track
+_DOOR_LAP = 0.02  # of the inner door's width, which the outer one covers
+_MAX_FLOOR_TRIM = 0.1  # of its height: the gap to the floor may take no more
+_RIGHT_ANGLE = 90  # degrees: how far a door stands open when a rack passes it
+
+# Drawers, in shares of the cavity's depth.
+_MIN_DRAWER_ROOM = 0.2  # a drawer whose front leaves less is not in this cavity
+_FRONT_ONLY = 0.2  # a shallower box is only the drawer's front
+_ROOM_BEHIND = 0.08  # left behind the tray that it then gets
 
 
 def settle_boxes(given: Parts) -> tuple[Parts, list[str]]:
     """The settled copy, with every joint filled in, and a sentence for each part that changed."""
     start = with_joints(given)
     parts = start.model_copy(deep=True)
-    loose = [part for part in parts.subtree()[1:] if not part.locked]
-    covered = [part for part in loose if doors_over(parts, part)]
+    unlocked = [part for part in parts.subtree()[1:] if not part.locked]
+    covered = [part for part in unlocked if doors_over(parts, part)]
     # Parents first, and among siblings the larger, on which the smaller may sit.
     outer = [
-        p for host in parts.subtree() for p in sorted(parts.children(host.name), key=_bulk, reverse=True)
+        p for host in parts.subtree() for p in sorted(parts.children(host.name), key=_volume, reverse=True)
     ]
-    outer = [part for part in outer if part in loose and part not in covered]
+    outer = [part for part in outer if part in unlocked and part not in covered]
     for part in outer:
         if is_door(parts, part) or is_slider(parts, part):
             _seat_door(parts, part)
-        elif closes(parts, part):
+        elif is_closure(parts, part):
             _fit_drawer(parts, part)
-        elif kind_of(parts, part) in ("rack", "drum") and share_inside(part, _host(parts, part)) > 0.5:
+        elif kind_of(parts, part) in ("rack", "drum") and share_inside(part, parent_of(parts, part)) > 0.5:
             covered.append(part)
         elif part.joint_type not in ("planar", "floating"):
             _seat(parts, part)
     for part in outer:
-        _stagger(parts, part)
-        _lift(parts, part)
-    hinges = {part.name: hinge for part in outer if (hinge := _hinge_corner(parts, part)) is not None}
+        _offset_track(parts, part)
+        _clear_floor(parts, part)
+    corners = {part.name: hinge_corner(parts, part) for part in outer}
+    hinges = {name: corner for name, corner in corners.items() if corner is not None}
     for a, b in itertools.combinations([part for part in parts.parts if part not in covered], 2):
         _separate(parts, a, b, hinges)
     for name, corner in hinges.items():
-        _pin(parts, parts.named(name), corner)
+        place_hinge(parts, parts.named(name), corner)
     for part in covered:
-        _confine(parts, part)
-        if (hinge := _hinge_corner(parts, part)) is not None:
-            _pin(parts, part, hinge)
+        _fit_inside(parts, part)
+        if (hinge := hinge_corner(parts, part)) is not None:
+            place_hinge(parts, part, hinge)
     for a, b in itertools.combinations(covered, 2):
         _separate(parts, a, b, {})
-    for part in loose:
+    for part in unlocked:
         stated = given.named(part.name).joint
         if part.joint and not (stated and stated.limits):
             part.joint.limits = None  # infer them again, from the settled box
     parts = with_joints(parts)
-    return parts, [note for part in parts.parts if (note := _describe(start.named(part.name), part))]
+    notes = (_describe(start.named(part.name), part) for part in parts.parts)
+    return parts, [note for note in notes if note]
 
 
-def _host(parts: Parts, part: Part) -> Part:
-    return parts.named(str(part.parent))
-
-
-def _reach(parts: Parts) -> float:
+def _max_correction(parts: Parts) -> float:
     """The largest slip that counts as a guess gone slightly wrong."""
-    return min(_NEAR, 0.1 * max(parts.root.world_size))
-
-
-def _others(parts: Parts, part: Part) -> list[Part]:
-    family = [part.parent, *(child.name for child in parts.subtree(part.name))]
-    return [other for other in parts.parts if other.name not in family]
+    return min(MAX_SLIP, _MAX_SLIP_SHARE * max(parts.root.world_size))
 
 
 def _seat_door(parts: Parts, door: Part) -> None:
+    """Move a door or a sliding door along its normal, until it is one gap from its body."""
     frame = side_frame(parts, door)
-    own, body = bounds_in(frame, door), bounds_in(frame, _host(parts, door))
+    own, body = bounds_in(frame, door), bounds_in(frame, parent_of(parts, door))
     thickness, sunk = min(door.world_size), own[1, 1] - body[0, 1]
-    if extent(own)[1] > 2 * thickness or -2.5 * GAP < sunk < -0.4 * GAP:
+    if extent(own)[1] > 2 * thickness or -_SEATED_MAX_GAP < sunk < -_SEATED_MIN_GAP:
         return  # tilted on purpose, or seated already
-    way = with_interval(grown(own, -0.2 * extent(own)), 1, own[1, 1], body[0, 1])
-    if sunk < 0 and any(overlaps(way, bounds_in(frame, other)) for other in _others(parts, door)):
+    path = with_interval(grown(own, -_DOOR_BORDER * extent(own)), 1, own[1, 1], body[0, 1])
+    if sunk < 0 and any(overlaps(path, bounds_in(frame, other)) for other in unrelated_parts(parts, door)):
         return  # it shuts on something else
-    if -max(_reach(parts) * (2 if is_round(door) else 1), thickness / 2) < sunk < 0.6 * thickness:
+    if (
+        -max(_max_correction(parts) * (2 if is_round(door) else 1), thickness / 2)
+        < sunk
+        < _MAX_DOOR_SINK * thickness
+    ):
         shift(parts, door, frame[:3, 1] * (-GAP - sunk))
 
 
 def _fit_drawer(parts: Parts, drawer: Part) -> None:
-    body, frame = _host(parts, drawer), side_frame(parts, drawer)
+    """Shorten a drawer that is deeper than its body, and give a depth to one that has none."""
+    body, frame = parent_of(parts, drawer), side_frame(parts, drawer)
     if kind_of(parts, body) != "body" or not aligned(frame, box_frame(drawer)):
         return
     own, inner = bounds_in(frame, drawer), interior(parts, body, frame)
     back = inner[1, 1] - CLEARANCE
-    if own[0, 1] > back - 0.2 * extent(inner)[1] or own[1, 1] < inner[0, 1] - 2 * _NEAR:
+    if own[0, 1] > back - _MIN_DRAWER_ROOM * extent(inner)[1] or own[1, 1] < inner[0, 1] - 2 * MAX_SLIP:
         return
-    if extent(own)[1] < 0.2 * extent(inner)[1]:
-        own[1, 1] = back - 0.08 * extent(inner)[1]  # only its front was given
+    if extent(own)[1] < _FRONT_ONLY * extent(inner)[1]:
+        own[1, 1] = back - _ROOM_BEHIND * extent(inner)[1]  # only its front was given
     rebox(drawer, frame, with_interval(own, 1, own[0, 1], min(own[1, 1], back)))
 
 
@@ -123,35 +142,35 @@ def _seat(parts: Parts, part: Part) -> None:
     The surface is its parent's, that of a larger fixed sibling such as a control panel, or a piece of either.
     """
     siblings = [
-        p for p in parts.children(str(part.parent)) if p.joint_type == "fixed" and _bulk(p) > _bulk(part)
+        p for p in parts.children(str(part.parent)) if p.joint_type == "fixed" and _volume(p) > _volume(part)
     ]
-    contacts = (_contact(part, host) for host in (_host(parts, part), *siblings))
-    depth, way, host = max(contacts, key=lambda contact: contact[0])
-    length, gap = (
-        np.abs(way @ rotation(part.euler_deg)) @ part.world_size,
-        GAP / 2 * (part.joint_type != "fixed"),
-    )
+    contacts = (_penetration(part, host) for host in (parent_of(parts, part), *siblings))
+    depth, path, host = max(contacts, key=lambda contact: contact[0])
+    length = np.abs(path @ rotation(part.euler_deg)) @ part.world_size
+    gap = 0.0 if part.joint_type == "fixed" else GAP / 2
     boxlike = aligned(box_frame(host), box_frame(part)) and kind_of(parts, host) != "custom"
-    frame = box_frame(host) @ rigid(aim(way @ rotation(host.euler_deg)))
+    frame = box_frame(host) @ rigid(aim(path @ rotation(host.euler_deg)))
     own = bounds_in(frame, part)
-    in_piece = max(height_of_pieces(one, frame, own) for one in (_host(parts, part), *siblings)) - own[0, 2]
+    in_piece = (
+        max(height_of_pieces(one, frame, own) for one in (parent_of(parts, part), *siblings)) - own[0, 2]
+    )
     if (
         kind_of(parts, part) in ("knob", "button")
         and boxlike
-        and max(depth, 0) < in_piece < length + _reach(parts)
+        and max(depth, 0) < in_piece < length + _max_correction(parts)
     ):
-        shift(parts, part, way * (in_piece + gap))  # a piece shows no socket, so it would hide the part
+        shift(parts, part, path * (in_piece + gap))  # a piece shows no socket, so it would hide the part
         return
     depth = max(depth, in_piece)
     if depth > 0.5 * length or not boxlike:
         return  # it gets a socket or a bracket instead
     if depth > 0 and part.joint_type == "revolute" and kind_of(parts, part) != "knob":
         return
-    if abs(depth) < _reach(parts) and not -2 * GAP < depth <= 1e-9 - gap:
-        shift(parts, part, way * (depth + gap))
+    if abs(depth) < _max_correction(parts) and not -2 * GAP < depth <= _EPSILON - gap:
+        shift(parts, part, path * (depth + gap))
 
 
-def _contact(part: Part, host: Part) -> tuple[float, Array, Part]:
+def _penetration(part: Part, host: Part) -> tuple[float, Array, Part]:
     """How deep a part is in another's box (negative for a gap), and the shortest way out."""
     frame = box_frame(host)
     own, box = bounds_in(frame, part), centered_box(host.world_size)
@@ -160,93 +179,48 @@ def _contact(part: Part, host: Part) -> tuple[float, Array, Part]:
     return sunk[side, axis], frame[:3, axis] * (1 if side else -1), host
 
 
-def _bulk(part: Part) -> float:
+def _volume(part: Part) -> float:
     return float(np.prod(part.world_size))
 
 
-def _stagger(parts: Parts, door: Part) -> None:
+def _offset_track(parts: Parts, door: Part) -> None:
     """Put a sliding door in an outer track if another one is in its way."""
     if not is_slider(parts, door):
         return
     frame, motion = side_frame(parts, door), motion_of(parts, door)
     own = bounds_in(frame, door)
-    way = aabb([own + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
+    path = aabb([own + frame[:3, :3].T @ motion.axis * limit for limit in motion.limits])
     for other in parts.children(str(door.parent)):
         box = bounds_in(frame, other)
         if (
             other is not door
             and is_slider(parts, other)
-            and overlaps(grown(way, -GAP / 2), grown(box, [-0.02, GAP, -0.02]))
+            and overlaps(grown(path, -GAP / 2), grown(box, [-_TRACK_TOLERANCE, GAP, -_TRACK_TOLERANCE]))
         ):
             shift(parts, door, frame[:3, 1] * (box[0, 1] - own[1, 1] - 2 * GAP))
             if aligned(frame, box_frame(door)):  # it laps over the inner door, which closes the slit
-                own, lap = bounds_in(frame, door), grown(box, -0.02 * extent(box))[:, 0]
+                own, lap = bounds_in(frame, door), grown(box, -_DOOR_LAP * extent(box))[:, 0]
                 rebox(door, frame, with_interval(own, 0, min(own[0, 0], lap[1]), max(own[1, 0], lap[0])))
             return
 
 
-def _lift(parts: Parts, part: Part) -> None:
+def _clear_floor(parts: Parts, part: Part) -> None:
     """Keep a door or drawer from dragging on the floor."""
     world = np.eye(4)
     own, floor = bounds_in(world, part), bounds_in(world, parts.root)[0, 2]
     low = own[0, 2] - floor
     if (
-        closes(parts, part)
+        is_closure(parts, part)
         and aligned(world, box_frame(part))
-        and -_reach(parts) < low < 2 * GAP < 0.1 * extent(own)[2]
+        and -_max_correction(parts) < low < 2 * GAP < _MAX_FLOOR_TRIM * extent(own)[2]
     ):
         rebox(part, world, with_interval(own, 2, floor + 2 * GAP, own[1, 2]))
-
-
-def _hinge_corner(parts: Parts, door: Part) -> Array | None:
-    """The signs of the box edge that a door should turn on, or None if its pivot is nowhere near one.
-
-    On its inner edge a door swings wide of its own box; on its outer edge it does not.
-    """
-    if not is_door(parts, door):
-        return None
-    frame, half, motion = box_frame(door), np.array(door.world_size) / 2, motion_of(parts, door)
-    edge, normal = hinge_edge(parts, door), outward(parts, door)
-    pivot, thickness, width = (
-        apply(np.linalg.inv(frame), motion.pivot),
-        2 * half.min(),
-        2 * np.abs(edge) @ half,
-    )
-    slack = min(max(_NEAR, thickness), 0.2 * width)
-    if abs(pivot @ edge - width / 2) > slack or abs(pivot @ normal) > thickness / 2 + slack:
-        return None
-    on_top = frame[2, :3] @ normal > 0.7
-    if (
-        is_round(door)
-        and on_top
-        and not overlaps(centered_box(door.world_size), bounds_in(frame, _host(parts, door)))
-    ):
-        return edge - normal  # a dome has no outer edge
-    beside = grown(centered_box(door.world_size) + edge * (thickness + _HANDLE_ROOM), -GAP / 2)
-    beside = intersection(beside, grown(centered_box(door.world_size), -2 * GAP) + edge * (width - 2 * GAP))
-    near = [*_others(parts, door), _host(parts, door)]
-    crowded = any(overlaps(beside, bounds_in(frame, other)) for other in near)
-    crowded |= apply(frame, beside)[:, 2].min() < rest_bounds(parts)[0, 2] - _NEAR * (
-        frame[:3, :3] @ edge @ Z > -0.7
-    )
-    beyond = np.max(bounds_in(frame, _host(parts, door)) @ edge) - width / 2
-    crowded |= abs(motion.opened) > 95 and beyond > 0.25 * thickness
-    return edge + normal * (1 if crowded or pivot @ normal > 0.1 * thickness else -1)
-
-
-def _pin(parts: Parts, door: Part, corner: Array) -> None:
-    assert door.joint
-    axis, own = motion_of(parts, door).axis, rotation(door.euler_deg)
-    line = own @ nearest_axis(own.T @ axis)
-    if line @ axis > np.cos(np.radians(8)):
-        door.joint.axis = listed(line)
-    door.joint.pivot = listed(apply(box_frame(door), corner * door.world_size / 2))
 
 
 def _separate(parts: Parts, a: Part, b: Part, hinges: dict[str, Array]) -> None:
     """Trim two neighbours, of which at least one opens, until there is a gap between them."""
     frame, pair = box_frame(a), (a, b)
-    opens = [closes(parts, part) or kind_of(parts, part) == "rack" for part in pair]
+    opens = [is_closure(parts, part) or kind_of(parts, part) == "rack" for part in pair]
     plain = all(kind_of(parts, part) in ("panel", "drawer", "rack", "box") for part in pair)
     if a.parent != b.parent or not (plain and any(opens) and aligned(frame, box_frame(b))):
         return
@@ -255,11 +229,12 @@ def _separate(parts: Parts, a: Part, b: Part, hinges: dict[str, Array]) -> None:
     for part, own, other in zip(pair, boxes, boxes[::-1], strict=True):
         if part.name in hinges and hinges[part.name] @ outward(parts, part) > 0:
             edge = np.round(frame[:3, :3].T @ rotation(part.euler_deg) @ hinge_edge(parts, part))
-            gap += np.abs(edge) * swing_of(parts, part) * (edge @ (other - own).sum(0) < 0)
+            if edge @ (other - own).sum(0) < 0:  # the neighbour is at the door's free edge
+                gap += np.abs(edge) * corner_sweep(parts, part)
     overlap, least = extent(intersection(*boxes)) + gap, np.minimum(*map(extent, boxes))
     axis = int(np.argmin(overlap / least))
     movable = [index for index in (0, 1) if not pair[index].locked]
-    if overlap.min() < 1e-6 or overlap[axis] > 0.3 * least[axis]:
+    if overlap.min() < _MIN_OVERLAP or overlap[axis] > _MAX_TRIM * least[axis]:
         return
     for index in movable:
         above = boxes[index][:, axis].sum() > boxes[1 - index][:, axis].sum()
@@ -268,28 +243,28 @@ def _separate(parts: Parts, a: Part, b: Part, hinges: dict[str, Array]) -> None:
         rebox(pair[index], frame, trimmed)
 
 
-def _confine(parts: Parts, part: Part) -> None:
+def _fit_inside(parts: Parts, part: Part) -> None:
     """Fit a rack, shelf or drum between the walls, behind its doors, and through their opening."""
-    body, doors = _host(parts, part), doors_over(parts, part)
+    body, doors = parent_of(parts, part), doors_over(parts, part)
     frame = side_frame(parts, doors[0] if doors else part)
     if kind_of(parts, body) != "body" or not aligned(frame, box_frame(part)):
         return
     own, room = bounds_in(frame, part), interior(parts, body, frame)
-    ways = []
+    paths = []
     for door in doors:
         if (opening := opening_of(parts, door)) is None:
             continue
-        room[0, 1] = max(room[0, 1], bounds_in(frame, door)[1, 1] + wall_of(parts, body) / 2)
-        way = opening.seen_from(frame, opening.cavity)
+        room[0, 1] = max(room[0, 1], bounds_in(frame, door)[1, 1] + wall_thickness(parts, body) / 2)
+        path = opening.seen_from(frame, opening.cavity)
         if is_door(parts, door):
-            opened = motion_of(parts, door).at(np.copysign(90, motion_of(parts, door).opened))
+            opened = motion_of(parts, door).at(np.copysign(_RIGHT_ANGLE, motion_of(parts, door).opened))
             leaf = bounds_in(np.linalg.inv(opened) @ frame, door)
             edge = np.round(frame[:3, :3].T @ rotation(door.euler_deg) @ hinge_edge(parts, door))
             axis, side = np.argmax(np.abs(edge)), int(edge.sum() > 0)
-            way[side, axis] = (min if side else max)(way[side, axis], leaf[1 - side, axis])
-        ways.append(way)
-    if ways and part.joint_type == "prismatic":
-        room = intersection(room, with_interval(aabb(ways), 1, *room[:, 1]))
+            path[side, axis] = (min if side else max)(path[side, axis], leaf[1 - side, axis])
+        paths.append(path)
+    if paths and part.joint_type == "prismatic":
+        room = intersection(room, with_interval(aabb(paths), 1, *room[:, 1]))
     room = grown(room, 0 if part.joint_type == "fixed" else -CLEARANCE)
     # A basket that sits too low is raised rather than squashed.
     lift = max(room[0, 2] - own[0, 2], 0) + min(room[1, 2] - own[1, 2], 0)
@@ -305,6 +280,7 @@ def _confine(parts: Parts, part: Part) -> None:
 
 
 def _describe(before: Part, after: Part) -> str | None:
+    """A sentence on how a part changed, or None if it did not."""
     changes = {
         "moved": np.linalg.norm(np.subtract(after.world_center, before.world_center)),
         "resized": np.abs(np.subtract(after.world_size, before.world_size)).max(),
@@ -312,5 +288,9 @@ def _describe(before: Part, after: Part) -> str | None:
     if after.joint_type == "revolute" and after.joint and before.joint:
         offset = np.array(after.joint.pivot) - np.array(before.joint.pivot)
         changes["hinge moved"] = np.linalg.norm(np.cross(offset, np.array(after.joint.axis)))
-    said = [f"{what} by {1000 * amount:.1f} mm" for what, amount in changes.items() if amount > 5e-5]
-    return f"{after.name}: {', '.join(said)}." if said else None
+    phrases = [
+        f"{what} by {MM_PER_METRE * amount:.1f} mm"
+        for what, amount in changes.items()
+        if amount > _MIN_REPORTED
+    ]
+    return f"{after.name}: {', '.join(phrases)}." if phrases else None

@@ -4,7 +4,7 @@ from typing import get_args
 
 import numpy as np
 
-from ....schemas.parts import Corner, Part
+from ....schemas.parts import Corner, Part, Parts
 from ...geometry.arrays import Array
 from ...geometry.boxes import CORNER_SIGNS, aabb
 from ...geometry.transforms import apply, rigid, rotation
@@ -23,5 +23,15 @@ def box_corners(part: Part) -> Array:
 
 
 def bounds_in(frame: Array, part: Part) -> Array:
-    """The lower and upper corner of a part's box, as seen from another frame."""
+    """The axis-aligned bounds of a part's box in another frame."""
     return aabb(apply(np.linalg.inv(frame), box_corners(part)))
+
+
+def parent_of(parts: Parts, part: Part) -> Part:
+    return parts.named(str(part.parent))
+
+
+def unrelated_parts(parts: Parts, part: Part) -> list[Part]:
+    """All but the part itself, its parent and its descendants."""
+    family = [part.parent, *(child.name for child in parts.subtree(part.name))]
+    return [other for other in parts.parts if other.name not in family]

@@ -18,7 +18,8 @@ def outline(parts: Parts, part: Part) -> Array:
         axis, profile = axis_and_profile(parts, part)
         own = apply(lathe_to_box(np.ones(3), axis), lathe(profile, 24).vertices)
     else:
-        own = CORNER_SIGNS[: 0 if part.shape and part.shape.kind == "custom" else 8] / 2
+        only_pieces = part.shape and part.shape.kind == "custom"
+        own = np.zeros((0, 3)) if only_pieces else CORNER_SIGNS / 2
     return np.vstack([own, *(piece.vertices / part.world_size for piece in piece_surfaces(part))])
 
 
@@ -27,4 +28,5 @@ def part_bounds(parts: Parts, part: Part) -> Array:
 
 
 def rest_bounds(parts: Parts) -> Array:
+    """The bounds of the whole object in the world, with every joint at rest."""
     return aabb([part_bounds(parts, part) for part in parts.parts])

@@ -10,7 +10,7 @@ from ...geometry.boxes import grown, overlaps
 from ...geometry.transforms import Z, facing, rotation
 from .boxes import bounds_in, box_frame
 from .kinematics import motion_of
-from .openings import APPLIANCES, closes, doors_over, free_height, hinge_edge
+from .openings import APPLIANCES, doors_over, free_height, hinge_edge, is_closure
 from .roles import is_door, is_round, is_slider, kind_of, outward
 
 
@@ -133,12 +133,12 @@ def _front(parts: Parts, part: Part) -> dict[str, Any]:
         face = "screen"
     elif door and not lid and glazed:
         face = "window"
-    elif category in _CABINETS and closes(parts, part) and min(width, height) > 0.28:
+    elif category in _CABINETS and is_closure(parts, part) and min(width, height) > 0.28:
         face = "framed"
     handle = "lip" if lid or disc else "bow" if category == "refrigerator" else "bar"
     by_foot = lid and any(other.opens_lid for other in parts.parts)
     if (
-        not closes(parts, part)
+        not is_closure(parts, part)
         or category == "laptop"
         or by_foot
         or doors_over(parts, part)

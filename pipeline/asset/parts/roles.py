@@ -25,6 +25,13 @@ _KINDS: dict[Role | None, Kind] = {
 }  # fmt: skip
 """The other roles leave the kind to the part's joint and proportions."""
 TURNING = ("revolute", "continuous")
+_PANEL_THICKNESS = 0.25  # of its middle extent: a thinner part is a panel
+_FALSE_FRONT_THICKNESS = 0.3  # the same, for a drawer that does not slide
+_SMALL = 0.2  # of the parent's longest side: a smaller moving part is a knob or a button
+# In the part's own sizes: ties go to the front, then the top.
+_SIDE_PREFERENCE = np.array([0.25, 0.1, 0, 0, 0, 0])
+_INNER_PREFERENCE = 3  # times that, for parts that lie wholly inside
+_TRACK_DEPTH = 3  # thicknesses by which a sliding door may lie behind its parent's face
 
 
 def kind_of(parts: Parts, part: Part) -> Kind:
@@ -36,18 +43,18 @@ def kind_of(parts: Parts, part: Part) -> Kind:
     thin, middle, _ = sorted(part.world_size)
     usual = _KINDS.get(part.role)
     if usual == "drawer" and part.joint_type != "prismatic":
-        return "panel" if thin < 0.3 * middle else "box"
+        return "panel" if thin < _FALSE_FRONT_THICKNESS * middle else "box"
     if usual:
         return usual
     parent = parts.named(part.parent)
-    small = max(part.world_size) < 0.2 * max(parent.world_size)
+    small = max(part.world_size) < _SMALL * max(parent.world_size)
     if part.joint_type in TURNING and small:
         return "knob"
     if part.joint_type == "continuous":
         return "cylinder"
     if part.joint_type == "prismatic" and small:
         return "button"
-    if thin < 0.25 * middle and part.joint_type not in ("planar", "floating"):
+    if thin < _PANEL_THICKNESS * middle and part.joint_type not in ("planar", "floating"):
         return "panel"
     return "drawer" if part.joint_type == "prismatic" and share_inside(part, parent) > 0.5 else "box"
 
@@ -88,8 +95,8 @@ def outward(parts: Parts, part: Part) -> Array:
         allowed = np.abs(directions[:, 2]) < 0.5
     else:
         allowed = np.ones(6, bool)
-    # Ties go to the front, then to the top.
-    preference = np.array([0.25, 0.1, 0, 0, 0, 0]) * (3 if kind in ("rack", "drum") else 1)
+
+    preference = _SIDE_PREFERENCE * (_INNER_PREFERENCE if kind in ("rack", "drum") else 1)
     return directions[np.argmax(np.where(allowed, proud + preference, -np.inf))]
 
 
@@ -120,4 +127,4 @@ def is_slider(parts: Parts, part: Part) -> bool:
     if part.joint and part.joint.axis and abs(frame[:3, :3] @ normal @ unit(part.joint.axis)) > 0.5:
         return False
     behind = np.max(bounds_in(frame, parts.named(part.parent)) @ normal)
-    return bool(behind < 3 * min(part.world_size))
+    return bool(behind < _TRACK_DEPTH * min(part.world_size))

@@ -46,11 +46,11 @@ def with_colors(parts: Parts, photo: Image.Image, view: View) -> Parts:
     outer: dict[str, Array] = {}
     inner: dict[str, Array] = {}
     for index, (name, visual) in enumerate(buffer.visuals):
-        sketch = PartBuilder(asset.links[name].part)
-        if visual.material in (sketch.material, sketch.lining):
+        builder = PartBuilder(asset.links[name].part)
+        if visual.material in (builder.material, builder.lining):
             pixels = image[eroded(buffer.visual == index, 1)]
             if len(pixels) >= _FEWEST_PIXELS:
-                (outer if visual.material == sketch.material else inner)[name] = pixels
+                (outer if visual.material == builder.material else inner)[name] = pixels
     result = parts.model_copy(deep=True)
     lit = {name: _paint_color(pixels, _OUTER_PERCENTILES) for name, pixels in outer.items()}
     recipes = {part.name: part.shape or Shape() for part in asset.parts.parts}

@@ -6,7 +6,7 @@ from ....schemas.parts import Part, Parts
 from ...geometry.boxes import aabb, extent, overlap_matrix
 from ..parts.boxes import bounds_in, box_corners
 from ..parts.extents import part_bounds, rest_bounds
-from ..parts.openings import closes, doors_over, side_frame
+from ..parts.openings import doors_over, is_closure, side_frame
 from ..parts.roles import is_door
 
 NEAR = 0.012  # of the object's diagonal: faces this close were meant to meet
@@ -16,7 +16,7 @@ _SLIGHT_OVERHANG = 0.15  # of a part's height: more than this is meant, like a l
 def is_inconsistent(parts: Parts) -> bool:
     """Whether a door or drawer floats before its body, is sunk in it, overhangs it or cuts into another."""
     near = NEAR * float(np.linalg.norm(extent(rest_bounds(parts))))
-    fronts = [part for part in parts.subtree()[1:] if closes(parts, part) and not doors_over(parts, part)]
+    fronts = [part for part in parts.subtree()[1:] if is_closure(parts, part) and not doors_over(parts, part)]
     boxes = np.array([aabb(box_corners(part)) for part in fronts]).reshape(-1, 2, 3)
     crossing = np.triu(overlap_matrix(boxes, boxes, near / 2), 1).any()
     return bool(crossing) or any(_misplaced(parts, part, near) for part in fronts)

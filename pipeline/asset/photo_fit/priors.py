@@ -10,7 +10,7 @@ import numpy as np
 from ...geometry.arrays import Array
 from ...geometry.transforms import PARALLEL
 from ..parts.extents import outline
-from ..parts.openings import closes, doors_over
+from ..parts.openings import doors_over, is_closure
 from ..parts.recipes import with_shapes
 from ..parts.revolved import axis_and_profile, is_revolved
 from ..parts.roles import is_door, kind_of, outward
@@ -76,7 +76,7 @@ class Priors(LinearConstraints):
         self._constraints: list[LinearConstraint] = []
         self._size_sigma = _ROUGH_SIZE_SIGMA if rough else _SIZE_SIGMA
         self._fronts = [
-            bool(part.parent) and closes(layout.given, part) and not doors_over(layout.given, part)
+            bool(part.parent) and is_closure(layout.given, part) and not doors_over(layout.given, part)
             for part in layout.parts
         ]
         self._kinds = [kind_of(layout.given, part) for part in layout.parts]

@@ -18,7 +18,7 @@ from ...vision.imaging import reduced, sample
 from ...vision.rasterize import uv_coverage
 from ..assembly.model import Asset, RigidLink
 from ..parts.boxes import box_frame
-from ..parts.openings import closes
+from ..parts.openings import is_closure
 from ..parts.roles import outward
 from ..shapes.materials import PbrMaterial, png
 from ..shapes.meshing import Visual, only, with_volume
@@ -65,7 +65,7 @@ def project_photo(asset: Asset, view: View, photo: Path) -> Asset:
     A face keeps its own colour around the details, so it matches the faces that the photo does not show.
     Meshes that were generated or given keep their own looks.
     """
-    if all(link.foreign_fit is not None for link in asset.links.values()):
+    if all(link.import_transform is not None for link in asset.links.values()):
         return asset
     with Image.open(photo) as file:
         image = reduced(file.convert("RGB"), _PHOTO_SIDE) / WHITE
@@ -73,7 +73,7 @@ def project_photo(asset: Asset, view: View, photo: Path) -> Asset:
     around = image[::4, ::4][buffer.visual[::4, ::4] < 0]
     links, backdrop = {}, np.median(around, 0) if len(around) else None
     for name, link in asset.links.items():
-        faces = [] if link.foreign_fit is not None else list(_faces(asset, link))
+        faces = [] if link.import_transform is not None else list(_faces(asset, link))
         baked = [
             (face, texture)
             for face in faces
@@ -136,7 +136,7 @@ def _bake(
     colors, shape = sample(image, seen), link.part.shape
     if shape and shape.face == "screen" and visual.material != PartBuilder(link.part).material:
         return png(colors) if hidden.mean() < _MAX_SCREEN_HIDDEN else None
-    has_handle = face.front and closes(asset.parts, link.part)
+    has_handle = face.front and is_closure(asset.parts, link.part)
     details = find_details(colors, on_face, hidden, has_handle=has_handle, backdrop=backdrop)
     if details is None:
         return None

@@ -9,7 +9,7 @@ from ...geometry.arrays import Array
 from ...geometry.boxes import CORNER_SIGNS
 from ...geometry.transforms import rotation
 from ..parts.boxes import CORNERS, box_corners
-from ..parts.openings import closes, doors_over
+from ..parts.openings import doors_over, is_closure
 from ..parts.revolved import is_revolved
 from ..parts.roles import outward
 from ..photo_fit.landmarks import MIN_LANDMARKS
@@ -69,7 +69,9 @@ class CornerPicker:
     def _fronts(self) -> list[Part]:
         """The largest doors, lids and drawers that can be seen from outside and have corners."""
         parts = self.parts
-        outer = [p for p in parts.children(parts.root.name) if closes(parts, p) and not doors_over(parts, p)]
+        outer = [
+            p for p in parts.children(parts.root.name) if is_closure(parts, p) and not doors_over(parts, p)
+        ]
         square = [part for part in outer if not is_revolved(parts, part)]
         return sorted(square, key=lambda part: -np.sort(part.world_size)[1:].prod())[:_MAX_FRONTS]
 

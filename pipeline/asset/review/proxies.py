@@ -20,7 +20,7 @@ from ....schemas.parts import Part, Parts
 from ...geometry.arrays import Array
 from ...geometry.boxes import aabb
 from ...geometry.transforms import apply, rigid
-from ..parts.kinematics import Motion, forward, motion_of, motions
+from ..parts.kinematics import Motion, forward_kinematics, motion_of, motions
 from ..parts.roles import TURNING
 from . import editing, proxy_shapes, tags
 
@@ -161,7 +161,7 @@ def _read_transforms(scene: Any, parts: Parts, pairs: list[tuple[Part, Any]], ax
     before, joints = current(scene)
     boxes = {part.name: box for part, box in pairs}
     values = dict(zip(joints, scene[_POSED], strict=True))
-    placed = forward(joints, values)
+    placed = forward_kinematics(joints, values)
     moved: dict[str | None, Array] = {None: np.eye(4)}
     for part in parts.subtree():
         box, above = boxes.get(part.name), moved[part.parent]
@@ -229,7 +229,7 @@ def _update_proxies(
     scene: Any, boxes: dict[str, Any], axes: dict[str, Any], values: dict[str, float]
 ) -> None:
     (parts, joints), run_id, stamp = current(scene), scene[tags.REVIEW], uuid.uuid4().hex
-    moved = forward(joints, values)
+    moved = forward_kinematics(joints, values)
     for part in parts.parts:
         name, motion, value = part.name, joints[part.name], float(values.get(part.name, 0))
         box = _proxy(scene, boxes.get(name), tags.BOX, name, "part", lambda: proxy_shapes.cube(run_id))

@@ -13,12 +13,13 @@ from ...geometry.meshes import (
     concatenated,
     corner_normals,
     has_area,
+    triangle_areas,
 )
 from ...geometry.transforms import apply, rigid, unit
 from .materials import PbrMaterial
 
-_HAIR = 5e-5
 _SAME = 1e-4  # points closer than this may count as one
+_MIN_THICKNESS = 5e-5  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def joined(visuals: list[Visual]) -> Visual:
 
 
 def set_apart(visual: Visual, others: list[Visual]) -> Visual:
-    """The visual, moved by a fraction of a millimetre if any of its triangles lies on one of the others'."""
+    """The visual, nudged if any of its triangles lies on one of the others', to prevent z-fighting."""
     middles = visual.points[visual.triangles].mean(1)
     low, high = grown(aabb(visual.points), 8 * _SAME)
     near = [one for one in others if (one.points.min(0) < high).all() and (one.points.max(0) > low).all()]
@@ -95,12 +96,12 @@ def set_apart(visual: Visual, others: list[Visual]) -> Visual:
 
 
 def with_volume(visual: Visual) -> Visual:
-    """Give a flat visual a back, a hair behind it: MuJoCo refuses a mesh that has no volume."""
+    """Give a flat visual a back, just behind it: MuJoCo refuses a mesh that has no volume."""
     normal = unit(area_vectors(visual.points, visual.triangles[:1])[0])
     heights = visual.points @ normal
-    if np.ptp(heights) > _HAIR / 2:
+    if np.ptp(heights) > _MIN_THICKNESS / 2:
         return visual
-    mirror = rigid(np.eye(3) - 2 * np.outer(normal, normal), normal * (2 * heights[0] - _HAIR))
+    mirror = rigid(np.eye(3) - 2 * np.outer(normal, normal), normal * (2 * heights[0] - _MIN_THICKNESS))
     return joined([visual, visual.moved(mirror)])
 
 
@@ -108,7 +109,7 @@ def welded(visual: Visual) -> Visual:
     """Join vertices that coincide, and drop the triangles that have no area. Shading and UVs stay."""
     points, renumbered = np.unique(visual.points.astype(np.float32), axis=0, return_inverse=True)
     triangles = renumbered.ravel()[visual.triangles]
-    real = np.linalg.norm(area_vectors(points.astype(float), triangles), axis=1) > 0
+    real = triangle_areas(points.astype(float), triangles) > 0
     return only(replace(visual, points=points.astype(float), triangles=triangles), real)
 
 

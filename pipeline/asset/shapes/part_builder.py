@@ -21,8 +21,7 @@ from .materials import PbrMaterial, finished
 from .meshing import Visual, merged, set_apart, shaded, with_volume
 
 Profile = Array | list[Any]
-
-_STAVES = 16
+_COLLIDER_SIDES = 16  # facets around a round collider
 
 
 class PartBuilder:
@@ -47,6 +46,7 @@ class PartBuilder:
         self.face(-Y)
 
     def face(self, normal: Array) -> None:
+        """Draw from now on in axes where this side of the part's box faces -Y."""
         self._axes = rigid(facing(normal))
         self.size = np.abs(facing(normal).T @ self.part.world_size)
         self.box = centered_box(self.size)
@@ -90,6 +90,7 @@ class PartBuilder:
             self.__dict__.pop("colliders", None)
 
     def set_pieces_apart(self, draw: Callable[["PartBuilder"], None]) -> None:
+        """Call `draw`, and keep what it adds as the part's extra pieces."""
         count, shown = len(self._solids), len(self._visuals)
         draw(self)
         self._visuals, self._extras = self._visuals[:shown], self._visuals[shown:]
@@ -105,7 +106,9 @@ class PartBuilder:
         radius = points[:, 0].max() * np.linalg.norm(place[:3, 0])
         self.mesh(lathe(points, 64 if radius > 0.06 else 24), material, place)
         if solid:
-            self.collider(hull(apply(place, lathe(points, _STAVES).vertices), most=3 * _STAVES))
+            self.collider(
+                hull(apply(place, lathe(points, _COLLIDER_SIDES).vertices), most=3 * _COLLIDER_SIDES)
+            )
 
     def solid_of_revolution(self, profile: Array, material: PbrMaterial | None, place: Array) -> None:
         """A profile closed at both ends, with eased rims. One with a waist gets a hull for each third."""
@@ -121,14 +124,14 @@ class PartBuilder:
         waisted = np.max(slopes - np.minimum.accumulate(slopes)) > 0.3
         for low, high in pairwise(np.linspace(0, 1, 4 if waisted else 2)):
             band = between(profile, low, high)
-            self.collider(hull(apply(place, lathe(band, _STAVES).vertices), most=3 * _STAVES))
+            self.collider(hull(apply(place, lathe(band, _COLLIDER_SIDES).vertices), most=3 * _COLLIDER_SIDES))
 
     def ring(self, lower: ArrayLike, upper: ArrayLike, place: Array) -> None:
         """Colliders for a hollow wall, whose ends are each (inner radius, outer radius, height)."""
         section = np.array([(r, z) for *radii, z in np.array([lower, upper]) for r in radii])
-        angles = np.linspace(0, 2 * np.pi, _STAVES + 1)
+        angles = np.linspace(0, 2 * np.pi, _COLLIDER_SIDES + 1)
         cuts = [np.c_[section[:, 0] * np.cos(a), section[:, 0] * np.sin(a), section[:, 1]] for a in angles]
-        for index in range(_STAVES):
+        for index in range(_COLLIDER_SIDES):
             self.collider(hull(apply(place, np.vstack(cuts[index : index + 2]))))
 
     def tube(
@@ -148,6 +151,7 @@ class PartBuilder:
             self.along(np.vstack([points, points[:1]]) if closed else points, radius)
 
     def along(self, points: Array, radius: float) -> None:
+        """Box colliders along a path."""
         for start, end in pairwise(points):
             if (length := float(np.linalg.norm(end - start))) > 1e-5:
                 place = rigid(aim(end - start), (start + end) / 2)

@@ -12,7 +12,7 @@ from ...geometry.transforms import aim, apply, rigid, rotation
 from ..mechanics.collisions import CollisionChecker
 from ..parts.boxes import box_frame
 from ..parts.kinematics import Motion
-from ..parts.openings import GAP, closes, opening_of
+from ..parts.openings import GAP, is_closure, opening_of
 from ..parts.roles import is_door, is_slider, kind_of
 from .materials import STEEL
 from .part_builder import PartBuilder, puck
@@ -21,7 +21,7 @@ _THICKEST = 0.07  # of its length: a shade or a seat is held by less than its wh
 
 
 def make_sockets(
-    parts: Parts, joints: dict[str, Motion], sketches: dict[str, PartBuilder], foreign: set[str]
+    parts: Parts, joints: dict[str, Motion], builders: dict[str, PartBuilder], imported: set[str]
 ) -> list[tuple[str, str]]:
     """Hollow each host around its guest, through the guest's range. Returns (guest, host) pairs.
 
@@ -29,49 +29,49 @@ def make_sockets(
     """
     for part in parts.subtree()[1:]:
         host = parts.named(str(part.parent))
-        drawn_hollow = kind_of(parts, host) == "body" and host.name not in foreign
+        drawn_hollow = kind_of(parts, host) == "body" and host.name not in imported
         if not drawn_hollow and (opening := opening_of(parts, part)) and opening.recess is not None:
-            sketches[host.name].cut(opening.recess, opening.frame)
-    clashes = CollisionChecker(parts, joints, {name: sketch.colliders for name, sketch in sketches.items()})
+            builders[host.name].cut(opening.recess, opening.frame)
+    checker = CollisionChecker(parts, joints, {name: builder.colliders for name, builder in builders.items()})
     made = []
     for a, b in itertools.combinations(parts.subtree(), 2):
         moving_child = b.parent == a.name and b.joint_type != "fixed"
         guest, host = (b, a) if moving_child or np.prod(b.world_size) <= np.prod(a.world_size) else (a, b)
         if is_door(parts, guest) or is_slider(parts, guest):
             continue
-        if closes(parts, host) and guest.name not in clashes.carried_by(host.name):
+        if is_closure(parts, host) and guest.name not in checker.carried_by(host.name):
             continue  # it would only hide that the door cannot move
         joint = joints[guest.name]
-        moves_in_host = joint.moves and host.name not in clashes.carried_by(guest.name)
+        moves_in_host = joint.moves and host.name not in checker.carried_by(guest.name)
         values = np.linspace(*joint.limits, 13 if moves_in_host else 0)
         moves = [np.eye(4), *map(joint.at, values)]
         if (
-            max(clashes.between(guest.name, host.name, move) for move in moves[: None if moving_child else 1])
+            max(checker.between(guest.name, host.name, move) for move in moves[: None if moving_child else 1])
             < GAP / 2
         ):
             continue
         radius = _swing_radius(parts, guest, joint)
-        stub = _stub(parts, joint, sketches[guest.name], sketches[host.name], radius)
+        stub = _stub(parts, joint, builders[guest.name], builders[host.name], radius)
         if not len(stub):
             continue
         swings = radius > 0
         frame = box_frame(host if swings else guest)
         swept = aabb([apply(np.linalg.inv(frame) @ move, stub) for move in moves])
         socket = grown(swept, GAP if len(values) else 0)
-        if any(split(solid, socket, frame)[0] for solid in sketches[host.name].colliders):
-            sketches[host.name].cut(socket, frame, shown=not swings)
+        if any(split(solid, socket, frame)[0] for solid in builders[host.name].colliders):
+            builders[host.name].cut(socket, frame, shown=not swings)
             made.append((guest.name, host.name))
     for part in parts.subtree()[1:]:
-        if part.name not in foreign and not part.locked and kind_of(parts, part) in ("box", "cylinder"):
-            _draw_knuckle(sketches[part.name], parts, joints[part.name])
+        if part.name not in imported and not part.locked and kind_of(parts, part) in ("box", "cylinder"):
+            _draw_knuckle(builders[part.name], parts, joints[part.name])
     return made
 
 
-def free_doors(parts: Parts, joints: dict[str, Motion], sketches: dict[str, PartBuilder]) -> list[str]:
+def free_doors(parts: Parts, joints: dict[str, Motion], builders: dict[str, PartBuilder]) -> list[str]:
     """A rim that a door shuts on, or a block around its hinge, is trim: it loses the colliders in the way."""
     notes = []
     for door in (part for part in parts.parts if is_door(parts, part)):
-        joint, pair = joints[door.name], (sketches[str(door.parent)], sketches[door.name])
+        joint, pair = joints[door.name], (builders[str(door.parent)], builders[door.name])
         hinge = cuboid(
             centered_box(np.array([0.1, 0.1, 1]) * max(door.world_size)), rigid(aim(joint.axis), joint.pivot)
         )
@@ -119,12 +119,12 @@ def _swing_radius(parts: Parts, part: Part, joint: Motion) -> float:
     return float(min(np.array(part.world_size)[across].min() / 2, _THICKEST * max(part.world_size)))
 
 
-def _draw_knuckle(sketch: PartBuilder, parts: Parts, joint: Motion) -> None:
+def _draw_knuckle(builder: PartBuilder, parts: Parts, joint: Motion) -> None:
     """A pin across an arm's joint, which covers the place where the two meshes meet."""
-    frame, radius = box_frame(sketch.part), _swing_radius(parts, sketch.part, joint)
+    frame, radius = box_frame(builder.part), _swing_radius(parts, builder.part, joint)
     place = np.linalg.inv(frame) @ rigid(aim(joint.axis), joint.pivot)
-    length = float(np.abs(place[:3, 2]) @ sketch.part.world_size)
-    slender = max(sketch.part.world_size) > 4 * max(length, 2 * radius)
-    if radius and slender and np.abs(place[:3, 3]).max() < max(sketch.part.world_size) / 2 + radius:
-        sketch.face(np.array([0, -1, 0]))
-        sketch.spin(puck(1.5 * radius, -0.65 * length, 0.65 * length), STEEL, place, solid=False)
+    length = float(np.abs(place[:3, 2]) @ builder.part.world_size)
+    slender = max(builder.part.world_size) > 4 * max(length, 2 * radius)
+    if radius and slender and np.abs(place[:3, 3]).max() < max(builder.part.world_size) / 2 + radius:
+        builder.face(np.array([0, -1, 0]))
+        builder.spin(puck(1.5 * radius, -0.65 * length, 0.65 * length), STEEL, place, solid=False)

@@ -21,11 +21,11 @@ _STROKES = {
 }  # fmt: skip
 
 
-def draw_controls(sketch: PartBuilder, parts: Parts, shell: Array) -> None:
+def draw_controls(builder: PartBuilder, parts: Parts, shell: Array) -> None:
     """A display and keys on the largest patch of the front that no other part covers."""
-    frame = sketch.frame
+    frame = builder.frame
     skin = with_interval(shell, 1, shell[0, 1] - 0.01, shell[0, 1] + 0.002)
-    others = (bounds_in(frame, part) for part in parts.parts if part.name != sketch.part.name)
+    others = (bounds_in(frame, part) for part in parts.parts if part.name != builder.part.name)
     patch = _bare_patch(
         skin, [box for box in others if overlaps(box, skin) and box[0, 1] < shell[0, 1] + _PROUD]
     )
@@ -45,31 +45,31 @@ def draw_controls(sketch: PartBuilder, parts: Parts, shell: Array) -> None:
         size = np.array([min(0.74 * width, 0.14), 0, min(0.84 * height, 0.34)])
         clock, key = (0.0, 0.36 * size[2]), min(0.17 * size[0], 0.08 * size[2])
         keys = [(x * size[0], z * size[2]) for x in (-0.27, 0, 0.27) for z in np.linspace(-0.38, 0.16, 5)]
-    sketch.block(plate(0, 0, size, 2), BLACK_GLASS, bevel=_PROUD, solid=False)
+    builder.block(plate(0, 0, size, 2), BLACK_GLASS, bevel=_PROUD, solid=False)
     for x, z in keys:
-        sketch.block(plate(x, z, (X + Z) * key, 3), STEEL, bevel=_PROUD, solid=False)
+        builder.block(plate(x, z, (X + Z) * key, 3), STEEL, bevel=_PROUD, solid=False)
     digit = 0.6 * key
     for place, number in zip((-2.4, -0.9, 0.9, 2.4), "1230", strict=True):
         for x, z, way in (_STROKES[stroke] for stroke in _SEGMENTS[number]):
             stroke = plate(
                 clock[0] + (place + x) * digit, clock[1] + z * digit, (0.62 * way + 0.2 * (X + Z)) * digit, 3
             )
-            sketch.flat(stroke, DIGITS)
+            builder.flat(stroke, DIGITS)
 
 
-def draw_hob(sketch: PartBuilder) -> None:
+def draw_hob(builder: PartBuilder) -> None:
     """Four burners under two pan supports, standing on the box."""
-    width, depth, _ = sketch.size
-    top, scale = sketch.box[1, 2], min(width, depth) / 0.6
+    width, depth, _ = builder.size
+    top, scale = builder.box[1, 2], min(width, depth) / 0.6
     for x, y in itertools.product((-0.23 * width, 0.23 * width), (-0.21 * depth, 0.21 * depth)):
         radius, place = scale * (0.05 if x * y > 0 else 0.037), rigid(offset=(x, y, top))
-        sketch.spin(
+        builder.spin(
             [[1.5 * radius, 0], [radius, 0.004], [radius, 0.012], [0, 0.012]], STEEL, place, solid=False
         )
-        sketch.spin(puck(0.85 * radius, 0.012, 0.02, 0.2), IRON, place, solid=False)
+        builder.spin(puck(0.85 * radius, 0.012, 0.02, 0.2), IRON, place, solid=False)
         for way, reach in ((X, 0.205 * width), (-X, 0.205 * width), (Y, 0.21 * depth), (-Y, 0.21 * depth)):
             start = place[:3, 3] + Z * 0.027
-            sketch.tube([start + way * 0.5 * radius, start + way * reach], 0.004, IRON, solid=False)
+            builder.tube([start + way * 0.5 * radius, start + way * reach], 0.004, IRON, solid=False)
     for side in (-1, 1):
         frame = centered_box([0.42 * width, 0.85 * depth, 0.008]) + np.array(
             [side * 0.23 * width, 0, top + 0.027]
@@ -78,14 +78,14 @@ def draw_hob(sketch: PartBuilder) -> None:
             with_interval(grown(frame, Z - 0.008), 1, *sorted((end * 0.004, end * (0.425 * depth - 0.008))))
             for end in (-1, 1)
         ]
-        sketch.block(frame, IRON, holes=windows, bevel=0.002, solid=False)
+        builder.block(frame, IRON, holes=windows, bevel=0.002, solid=False)
         for x, y in itertools.product(*grown(frame, -0.004).T[:2]):
-            sketch.tube([[x, y, top], [x, y, top + 0.025]], 0.0039, IRON, solid=False)
-        sketch.block(with_interval(frame, 2, top, frame[1, 2]), None)
+            builder.tube([[x, y, top], [x, y, top + 0.025]], 0.0039, IRON, solid=False)
+        builder.block(with_interval(frame, 2, top, frame[1, 2]), None)
 
 
-def draw_keyboard(sketch: PartBuilder, top: float) -> None:
-    width, depth, _ = sketch.size
+def draw_keyboard(builder: PartBuilder, top: float) -> None:
+    width, depth, _ = builder.size
     pitch = np.array([0.88 * width / 14, 0.46 * depth / 5, 0])
 
     def key(column: float, row: int, columns: float) -> Array:
@@ -101,9 +101,9 @@ def draw_keyboard(sketch: PartBuilder, top: float) -> None:
     )
     for row, widths in enumerate(rows):
         for column, columns in zip(np.cumsum([0, *widths]), widths, strict=False):
-            sketch.block(key(column, row, columns), IRON, bevel=_PROUD, solid=False)
+            builder.block(key(column, row, columns), IRON, bevel=_PROUD, solid=False)
     pad = centered_box([0.34 * width, 0.32 * depth, _PROUD]) + np.array([0, -0.28 * depth, top])
-    sketch.block(pad, finished("#8d9197", "plastic"), bevel=_PROUD, solid=False)
+    builder.block(pad, finished("#8d9197", "plastic"), bevel=_PROUD, solid=False)
 
 
 def _bare_patch(face: Array, covered: list[Array]) -> Array:

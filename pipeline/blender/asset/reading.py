@@ -14,7 +14,7 @@ from ...asset.shapes.imported_meshes import ImportedMesh
 from ...asset.shapes.materials import PbrMaterial
 from ...asset.shapes.meshing import Visual, merged, shaded, welded
 from ...geometry.arrays import Array
-from ...geometry.meshes import area_vectors
+from ...geometry.meshes import triangle_areas
 from ...geometry.transforms import apply
 from .. import glb
 from .baking import bake
@@ -97,7 +97,7 @@ def _invertible(transform: Array) -> Array | None:
 
 
 def _area(faces: Faces, transform: Array) -> float:
-    return float(np.linalg.norm(area_vectors(apply(transform, faces.points), faces.triangles), axis=1).sum())
+    return float(triangle_areas(apply(transform, faces.points), faces.triangles).sum())
 
 
 class _MaterialReader:

@@ -12,11 +12,11 @@ from ....schemas.parts import MIN_SIZE, Joint, Part, Parts
 from ...asset.parts.boxes import box_frame
 from ...asset.parts.edits import rebox
 from ...asset.parts.roles import kind_of
-from ...asset.shapes.imported_meshes import ImportedMesh, main_box, nearest_upright
+from ...asset.shapes.imported_meshes import ImportedMesh, main_box
 from ...asset.shapes.meshing import joined
 from ...geometry.arrays import Array, listed
 from ...geometry.boxes import aabb, extent
-from ...geometry.transforms import apply, euler, rigid
+from ...geometry.transforms import apply, euler, nearest_upright, rigid
 from ..units import metres_per_unit
 from .reading import visuals_of
 
@@ -71,9 +71,10 @@ def parts_from_objects(objects: Iterable[Any]) -> tuple[Parts, dict[str, Importe
 
 
 def _ancestor(one: Any, among: Iterable[Any]) -> Any:
-    while (one := one.parent) and one not in among:
-        pass
-    return one
+    parent = one.parent
+    while parent and parent not in among:
+        parent = parent.parent
+    return parent
 
 
 def _axes(matrix: Array) -> Array:

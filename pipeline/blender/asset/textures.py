@@ -11,7 +11,7 @@ from ...asset.shapes.materials import JPEG, PNG, PbrMaterial, encoded
 from ...asset.shapes.meshing import Visual
 from ...geometry.arrays import Array
 from ...geometry.color import to_linear, to_srgb
-from ...geometry.meshes import area_vectors
+from ...geometry.meshes import triangle_areas
 from ..rna import pixel_rows
 from .shaders import Value, is_srgb
 
@@ -116,7 +116,7 @@ def with_averages(material: PbrMaterial, visuals: list[Visual]) -> PbrMaterial:
     files.pop("normal", None)
     if not any(files.values()):
         return material
-    areas = np.concatenate([np.linalg.norm(area_vectors(v.points, v.triangles), axis=1) for v in visuals])
+    areas = np.concatenate([triangle_areas(v.points, v.triangles) for v in visuals])
     generator = np.random.default_rng(0)
     picked = generator.choice(len(areas), _AVERAGE_SAMPLES, p=areas / areas.sum())
     weights = generator.dirichlet(np.ones(3), _AVERAGE_SAMPLES)

@@ -1,6 +1,5 @@
 """Review renders and the thumbnail, in a studio of their own that leaves the open scene as it was."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,21 +14,29 @@ from PIL import Image
 from ....schemas.assembly import RenderViews, View
 from ....schemas.base import write_atomic
 from ...asset.assembly.model import Asset
-from ...asset.parts.kinematics import forward, photo_values
+from ...asset.parts.kinematics import forward_kinematics, photo_values
 from ...asset.shapes.materials import png
 from ...geometry.arrays import Array, listed
 from ...geometry.boxes import aabb
 from ...geometry.transforms import Z, apply, euler, rigid, rotation
+from ...vision.cameras import SENSOR_MM
 from .. import rna
 from ..files import save_copy
-from ..render.capture import border, save_last_render
+from ..render.settings import border, fast_denoising, rendered_file
 from .rig import Rig, build_rig
 
 _DIRECTIONS = {"front": (90, 0, 0), "top": (0, 0, 0), "left": (90, 0, -90), "isometric": (66, 0, 35)}
-_LENS, _REVIEW_SAMPLES, _MARGIN = 85.0, 4, 6
 _BACKDROP = 1.25  # Whiter than white, which hides the denoiser's mottling.
 # Brightness of the surroundings from straight down to straight up. Metal needs the bands to look like metal.
 _SKY = ((0.0, 0.35), (0.3, 0.85), (0.45, 0.3), (0.53, 0.7), (0.7, 0.8), (1.0, 0.6))
+_LENS = 85.0  # millimetres: little perspective
+_REVIEW_SAMPLES = 4  # enough for the denoiser, in a plain studio
+_MARGIN = 6  # pixels that are rendered around the rig
+_NOISY_FACTOR = 8  # times the samples, without a denoiser
+_FRAME_ROOM = 1.1  # the frame's size over the asset's
+_KEY_ANGLES = (-28, -42, 0)  # degrees from the camera's direction
+_FILL_ANGLES = (4, 12, 0)
+_SUNS = ((1.1, 35), (0.45, 25))  # the strength and the angular size in degrees, of the key and the fill
 
 
 def review(asset: Asset, folder: Path, photo_view: View | None = None, *, size: int = 384) -> dict[str, Path]:
@@ -59,7 +66,7 @@ def render_thumbnail(asset: Asset, path: Path) -> None:
 
 def standard_views(asset: Asset, values: Mapping[str, float], *, size: int) -> list[View]:
     """Front, top and left without perspective, then a three-quarter view, each framing the posed asset."""
-    moved = forward(asset.joints, values)
+    moved = forward_kinematics(asset.joints, values)
     points = np.vstack(
         [apply(moved[name], v.points) for name, link in asset.links.items() for v in link.visuals]
     )
@@ -68,8 +75,8 @@ def standard_views(asset: Asset, values: Mapping[str, float], *, size: int) -> l
         axes = rotation(angles)
         center = aabb(points @ axes).mean(0)
         seen = points @ axes - center
-        reach = 1.1 * np.abs(seen[:, :2]).max(1)
-        distance = (seen[:, 2] + reach * _LENS / 18).max()
+        reach = _FRAME_ROOM * np.abs(seen[:, :2]).max(1)
+        distance = (seen[:, 2] + reach * _LENS / (SENSOR_MM / 2)).max()
         views.append(
             View(
                 name=name,
@@ -97,8 +104,8 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) 
             distance = max(float(np.linalg.norm(view.location)), 0.01)
             lens.clip_start, lens.clip_end = distance / 1000, distance * 100
             # The lamps go with the camera, so that every view sees into the cavities.
-            _aim(key, rotation(view.euler_deg) @ rotation((-28, -42, 0)))
-            _aim(fill, rotation(view.euler_deg) @ rotation((4, 12, 0)))
+            _aim(key, rotation(view.euler_deg) @ rotation(_KEY_ANGLES))
+            _aim(fill, rotation(view.euler_deg) @ rotation(_FILL_ANGLES))
             scene.render.resolution_x, scene.render.resolution_y = view.width, view.height
             # The flat views are only for judging outlines.
             if view.ortho_scale and scene.cycles.samples == most:
@@ -106,10 +113,10 @@ def render_views(rig: Rig, shots: list[tuple[View, Path]], *, samples: int = 8) 
                 scene.update_tag()
             window = _window(scene, rig)
             with rna.overridden([(scene.render, border((view.width, view.height), window))]):
-                bpy.ops.render.render(scene=scene.name)
+                pixels = _rendered(scene)
             left, top, right, bottom = window
             margins = (top, view.height - bottom), (left, view.width - right), (0, 0)
-            write_atomic(path, png(np.pad(_rendered(scene), margins, constant_values=1)))
+            write_atomic(path, png(np.pad(pixels, margins, constant_values=1)))
 
 
 def _window(scene: Any, rig: Rig) -> list[int]:
@@ -128,10 +135,8 @@ def _window(scene: Any, rig: Rig) -> list[int]:
 
 
 def _rendered(scene: Any) -> Array:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        save_last_render(scene, file := Path(folder, "render.png"))
-        with Image.open(file) as image:
-            rows = np.asarray(image) / 255
+    with rendered_file(scene, ".png") as file, Image.open(file) as image:
+        rows = np.asarray(image) / 255
     rows[[[0], [-1]], [0, -1]] = rows[[[1], [-2]], [1, -2]]  # The denoiser darkens the four corner pixels.
     return rows
 
@@ -142,12 +147,10 @@ def _aim(lamp: Any, axes: Array) -> None:
 
 @contextmanager
 def _studio(rig: Rig, samples: int) -> Iterator[tuple[Any, Any, Any]]:
-    import _cycles
-
     scene: Any = bpy.data.scenes.new("Studio")
     made: list[Any] = [scene, _world(), bpy.data.cameras.new("Studio")]
     try:
-        for energy, angle in ((1.1, 35), (0.45, 25)):
+        for energy, angle in _SUNS:
             sun: Any = bpy.data.lights.new("Studio", "SUN")
             sun.energy, sun.angle = energy, np.radians(angle)
             made.append(sun)
@@ -166,10 +169,10 @@ def _studio(rig: Rig, samples: int) -> Iterator[tuple[Any, Any, Any]]:
         scene.render.image_settings.color_mode, scene.render.image_settings.compression = "RGB", 0
         scene.view_settings.view_transform = "Standard"
         cycles = scene.cycles
-        cycles.use_denoising = bool(_cycles.with_openimagedenoise)
-        cycles.samples = samples if cycles.use_denoising else 8 * samples
+        for name, value in fast_denoising().items():
+            setattr(cycles, name, value)
+        cycles.samples = samples if cycles.use_denoising else _NOISY_FACTOR * samples
         cycles.filter_width, cycles.use_adaptive_sampling = 1, False
-        cycles.denoising_quality = cycles.denoising_prefilter = "FAST"
         cycles.max_bounces, cycles.diffuse_bounces, cycles.glossy_bounces = 6, 3, 3
         cycles.caustics_reflective = cycles.caustics_refractive = cycles.use_light_tree = False
         yield scene, key, fill

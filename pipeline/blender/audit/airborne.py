@@ -3,15 +3,15 @@
 from typing import Any
 
 from ....schemas.naming import airborne_kind
-from ...checks.support import AIRBORNE, Excuse
+from ...checks.support import AIRBORNE, Exemption
 from .. import rna
-from .reading import Reading
+from .reading import SceneMeshes
 
 PROPERTY = "airborne"
 """A custom property of an object. True or false, it outranks all else, for the object and its children."""
 
 
-def airborne(reading: Reading) -> dict[str, Excuse]:
+def airborne(reading: SceneMeshes) -> dict[str, Exemption]:
     """By name. Lamps are among them, since a scene seldom gives them a cord."""
     collections = {collection for obj in reading.objects.values() for collection in obj.users_collection}
     collected = {
@@ -25,31 +25,33 @@ def airborne(reading: Reading) -> dict[str, Excuse]:
         for material in {one for materials in reading.materials.values() for one in materials}
         if material and rna.uses_nodes(material) and any(map(_glows, material.node_tree.nodes))
     }
-    excuses = {}
+    exemptions = {}
     for item in reading.items:
         if obj := reading.objects.get(item.name):
             glows = any(glowing & {*reading.materials[mesh]} for mesh, _ in item.shown)
-            if excuse := _excuse(obj, collected, glows=glows):
-                excuses[item.name] = excuse
-    return excuses
+            if exemption := _exemption(obj, collected, glows=glows):
+                exemptions[item.name] = exemption
+    return exemptions
 
 
-def _excuse(obj: Any, collected: dict[Any, str], *, glows: bool) -> Excuse | None:
+def _exemption(obj: Any, collected: dict[Any, str], *, glows: bool) -> Exemption | None:
     lineage = [obj]
     while lineage[-1].parent:
         lineage.append(lineage[-1].parent)
     for one in lineage:
         if PROPERTY in one:
             return (
-                Excuse(f'the custom property "{PROPERTY}" of "{one.name}" is on') if one[PROPERTY] else None
+                Exemption(f'the custom property "{PROPERTY}" of "{one.name}" is on')
+                if one[PROPERTY]
+                else None
             )
     for one in lineage:
         subject = "it" if one == obj else f'its parent "{one.name}"'
         if one in collected:
-            return Excuse(f'{subject} is in the collection "{collected[one]}"')
+            return Exemption(f'{subject} is in the collection "{collected[one]}"')
         if kind := airborne_kind(one.name):
-            return Excuse(f"{subject} is named as {kind}", by_name=not glows)
-    return Excuse("it glows, as a lamp does") if glows else None
+            return Exemption(f"{subject} is named as {kind}", by_name=not glows)
+    return Exemption("it glows, as a lamp does") if glows else None
 
 
 def _glows(node: Any) -> bool:

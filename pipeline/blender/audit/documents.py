@@ -17,7 +17,7 @@ from ....schemas.spec import Spec
 from ...asset.export.package import has_usd
 from ...checks.assertions import check_spec
 from ...checks.equivalence import check_reference
-from ...checks.results import result
+from ...checks.results import VALIDITY, result
 from .. import files
 from ..glb import check_glb
 from .renders import check_view
@@ -67,7 +67,7 @@ def check_file(
             item.size = sizes.get(item.name)
         checks += check_spec(spec, items) if spec else []
         checks += [check_reference(items, wanted, reference.name)] if reference and wanted else []
-    if not any(check.layer == 1 or check.blocks for check in checks):
+    if not any(check.layer == VALIDITY or check.blocks for check in checks):
         raise InputError(
             f"{'The scene' if mirror else path.name} shows no mesh, so there is nothing to check."
         )
@@ -140,7 +140,7 @@ def _glb_numbers(path: Path) -> list[Check]:
                     points = np.ndarray((accessor["count"], 3), "<f4", content, start, strides)
                     wrong += int((~np.isfinite(points)).any(1).sum())
             fault = f'The mesh "{name}" has {wrong:,} vertices whose coordinates are not numbers.'
-            checks += [result(1, "finite_vertices", name, wrong, fault)] if wrong else []
+            checks += [result(VALIDITY, "finite_vertices", name, wrong, fault)] if wrong else []
     except (LookupError, TypeError, ValueError, AttributeError):
         raise InputError(f"{path.name} is damaged: its meshes do not match its data.") from None
     return checks

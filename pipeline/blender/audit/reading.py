@@ -20,7 +20,7 @@ def evaluated(scene: Any) -> Iterator[Any]:
         yield layer.depsgraph
 
 
-class Reading:
+class SceneMeshes:
     """Each mesh is read once, however many objects and instances show it."""
 
     def __init__(self, scene: Any, depsgraph: Any) -> None:

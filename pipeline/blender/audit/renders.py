@@ -1,7 +1,5 @@
 """Layer 4 on a scene's pictures. It renders, so it is for a worker or the command line."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -10,12 +8,14 @@ from PIL.Image import Image
 
 from ....schemas.checks import Check
 from ...checks.pictures import check_render
+from ...geometry.color import GAMMA
 from .. import rna, space
 from ..render import capture, framing, output
+from ..render.settings import image_format, rendered_file
 from ..rna import pixel_rows
 
-SIDE = 160
-SAMPLES = 32
+SIDE = 160  # pixels: enough to find a black frame or fireflies
+SAMPLES = 32  # at most
 
 
 def check_screenshot(
@@ -52,18 +52,15 @@ def _render(scene: Any, samples: int, seed: int) -> np.ndarray:
     scale = SIDE / max(width, height)
     size = max(round(width * scale), 4), max(round(height * scale), 4)
     exposure = output.view_settings(scene).exposure
-    file = {"media_type": "IMAGE"} if hasattr(scene.render.image_settings, "media_type") else {}
     with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         rna.overridden([(scene.render, {"engine": "CYCLES"}), (scene, {"camera": space.camera_of(scene)})]),
         rna.overridden(framing.settings(scene, size, width / height)),
         capture.quick_settings(scene, size),
         rna.overridden([(scene.cycles, {"samples": samples, "seed": seed, "use_denoising": False})]),
-        rna.overridden([(scene.render.image_settings, file | {"file_format": "OPEN_EXR"})]),
+        image_format(scene, "OPEN_EXR"),
+        rendered_file(scene, ".exr") as path,
     ):
-        bpy.ops.render.render(scene=scene.name)
-        capture.save_last_render(scene, path := Path(folder, "view.exr"))
         image = bpy.data.images.load(str(path))
         linear = pixel_rows(image)[..., :3] * 2**exposure
         bpy.data.images.remove(image)
-    return np.where(np.isfinite(linear), linear.clip(0, 1) ** (1 / 2.2), np.nan)
+    return np.where(np.isfinite(linear), linear.clip(0, 1) ** (1 / GAMMA), np.nan)

@@ -10,13 +10,13 @@ from ....schemas.spec import Spec
 from ...checks.assertions import check_spec
 from ...checks.equivalence import digest
 from ...checks.mesh import CheckedObject, MeshArrays
-from ...checks.results import folded, gating, result
+from ...checks.results import VALIDITY, folded, gating, result
 from ...checks.support import check_support
 from ...checks.validity import check_meshes
 from .. import meshes
 from .airborne import airborne
 from .poses import check_poses
-from .reading import Reading, evaluated
+from .reading import SceneMeshes, evaluated
 from .textures import check_textures
 
 MOST_LISTED = 1_500_000
@@ -35,7 +35,7 @@ def check_scene(
 ) -> list[Check]:
     """With `gated`, the faults of other objects than those are only listed. `split` is as in `MeshArrays`."""
     with evaluated(scene) as depsgraph:
-        reading = Reading(scene, depsgraph)
+        reading = SceneMeshes(scene, depsgraph)
         for mesh in reading.sources:
             mesh.split |= split
         found = [*check_validity(scene, reading, gated), *check_textures(scene, reading)]
@@ -50,14 +50,14 @@ def check_scene(
 
 def items_of(scene: Any) -> list[CheckedObject]:
     with evaluated(scene) as depsgraph:
-        return Reading(scene, depsgraph).items
+        return SceneMeshes(scene, depsgraph).items
 
 
 def scene_digest(scene: Any) -> Digest:
     return digest(items_of(scene))
 
 
-def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None = None) -> list[Check]:
+def check_validity(scene: Any, reading: SceneMeshes, gated: Collection[str] | None = None) -> list[Check]:
     """Meshes are tested as they are shown. A fault that only modifiers bring in is a warning.
 
     Bevels and Booleans leave slivers that no render shows and that nobody could select.
@@ -87,7 +87,9 @@ def check_validity(scene: Any, reading: Reading, gated: Collection[str] | None =
     )
     for check in checks:
         if check.subject in others:
-            _listed.setdefault(others[check.subject], []).extend([check] * (not check.passed))
+            faults = _listed.setdefault(others[check.subject], [])
+            if not check.passed:
+                faults.append(check)
     return [*checks, *known, *_check_transforms(reading.items)]
 
 
@@ -112,5 +114,5 @@ def _check_transforms(items: list[CheckedObject]) -> list[Check]:
         if item.shown:
             wrong = not all(np.isfinite(transform).all() for _, transform in item.shown)
             fault = f'The location, rotation or scale of "{item.name}" is not a number. Set it again.'
-            checks.append(result(1, "finite_transform", item.name, wrong, fault if wrong else None))
+            checks.append(result(VALIDITY, "finite_transform", item.name, wrong, fault if wrong else None))
     return checks

@@ -11,14 +11,14 @@ import numpy as np
 
 from ....schemas.checks import Check
 from ...checks.distortion import check_uvs
-from ...checks.results import result
+from ...checks.results import VALIDITY, result
 from .. import rna
-from .reading import Reading
+from .reading import SceneMeshes
 
 _PALETTE = 16  # pixels a side: faces pick flat colours from such an image, so their UVs have no shape
 
 
-def check_textures(scene: Any, reading: Reading) -> Iterator[Check]:
+def check_textures(scene: Any, reading: SceneMeshes) -> Iterator[Check]:
     nodes_of = cache(
         lambda owner: list(_image_nodes(owner.node_tree)) if owner and rna.uses_nodes(owner) else []
     )
@@ -53,7 +53,7 @@ def _image_nodes(tree: Any) -> Iterator[Any]:
 def _present(subject: str, nodes: list[Any]) -> Check:
     missing = list(dict.fromkeys(name for node in nodes if (name := _missing(node))))
     fault = f'"{subject}" lacks {", ".join(missing[:5])}. Relink or pack it, or remove its node.'
-    return result(1, "textures_present", subject, len(missing), fault if missing else None)
+    return result(VALIDITY, "textures_present", subject, len(missing), fault if missing else None)
 
 
 def _missing(node: Any) -> str | None:

@@ -15,7 +15,7 @@ from ...vision.cameras import cropped_projection, far_plane
 from ...vision.imaging import size_of
 from .. import rna
 from ..render import framing, output, visibility
-from ..render.capture import border
+from ..render.settings import SINGLE_IMAGE, border
 from .eevee import imitate_light_paths, imitate_reach
 from .instances import ObjectIndex
 from .overlays import Overlay, sampled
@@ -34,6 +34,7 @@ SHORT_NAMES = {
     "Diffuse Color": "DiffCol", "Diffuse Direct": "DiffDir", "Diffuse Indirect": "DiffInd",
     "Object Index": "IndexOB", "Material Index": "IndexMA",
 }  # fmt: skip
+FILTER_WIDTH = 1.5  # pixels, as in a new scene
 
 
 class Renderer:
@@ -82,10 +83,10 @@ class Renderer:
 
     def _set_output(self, overrides: Overrides) -> None:
         render = self.scene.render
-        overrides.set(render, film_transparent=self._transparent, use_stamp=False, use_render_cache=False)
-        overrides.set(render, use_compositing=False, use_sequencer=False, use_multiview=False)
+        overrides.set(render, film_transparent=self._transparent, use_stamp=False, use_compositing=False)
+        overrides.set(render, **SINGLE_IMAGE)
         overrides.set(render, engine="CYCLES", use_freestyle=False, use_persistent_data=True)
-        overrides.set(render, filepath=str(self.folder / "passes.exr"), use_single_layer=False)
+        overrides.set(render, filepath=str(self.folder / "passes.exr"))
         overrides.file_format(
             render.image_settings, "OPEN_EXR_MULTILAYER", color_depth="32", exr_codec="NONE"
         )
@@ -100,7 +101,7 @@ class Renderer:
         cycles = self.scene.cycles
         overrides.set(cycles, samples=SAMPLES, seed=0, use_animated_seed=False, time_limit=0)
         overrides.set(cycles, use_denoising=False, use_adaptive_sampling=False, use_guiding=False)
-        overrides.set(cycles, pixel_filter_type="BLACKMAN_HARRIS", filter_width=1.5)
+        overrides.set(cycles, pixel_filter_type="BLACKMAN_HARRIS", filter_width=FILTER_WIDTH)
         if "EEVEE" in self.engine:
             imitate_light_paths(self.scene, self.objects, overrides)
         self._light_tree = cycles.use_light_tree

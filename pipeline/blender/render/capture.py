@@ -1,14 +1,12 @@
 """`scene.screenshot`: the camera's view as a file, with a receipt."""
 
 import io
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import bpy
 from PIL import Image
 
 from ....schemas.base import file_hash, inside, write_atomic
@@ -18,6 +16,7 @@ from ....schemas.transactions import Screenshot
 from ...vision.color_profiles import in_srgb
 from .. import rna, space
 from . import compositor, framing, output, viewport, visibility
+from .settings import SINGLE_IMAGE, fast_denoising, image_format, rendered_file
 
 DENOISED_SAMPLES = 16
 NOISY_SAMPLES = 64
@@ -27,6 +26,7 @@ SCREENSHOT_PIXELS = 1024 * 1024
 """A larger render is reduced afterwards, so it shares the samples that one of this size would have."""
 BACKDROP = "backdrop.png"
 """In a run's folder, if its target was blank where the render is transparent: what shows there in both."""
+EEVEE_SAMPLES = 16  # enough to smooth edges and soft shadows
 
 
 def screenshot(scene: Any, command: Screenshot, folder: Path) -> Receipt:
@@ -95,7 +95,7 @@ def film_is_transparent(scene: Any, *, transparent: bool) -> bool:
 
 def _rendered(scene: Any, size: tuple[int, int], mode: str, *, transparent: bool) -> Image.Image:
     aspect = size[0] / size[1]
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, ExitStack() as stack:
+    with ExitStack() as stack:
         stack.enter_context(rna.overridden([(scene, {"camera": space.camera_of(scene)})]))
         pixels = size
         if needs_full_size(scene, aspect, transparent=transparent):
@@ -110,10 +110,8 @@ def _rendered(scene: Any, size: tuple[int, int], mode: str, *, transparent: bool
         stack.enter_context(rna.overridden(frame))
         stack.enter_context(quick_settings(scene, pixels, transparent=transparent))
         stack.enter_context(as_png(scene, mode))
-        path = Path(folder, "view.png")
         try:
-            bpy.ops.render.render(scene=scene.name)
-            save_last_render(scene, path)
+            path = stack.enter_context(rendered_file(scene, ".png"))
         except RuntimeError as error:
             raise CommandError("capture_failed", f"The render failed: {str(error).strip()}") from None
         with Image.open(path) as image:
@@ -121,17 +119,10 @@ def _rendered(scene: Any, size: tuple[int, int], mode: str, *, transparent: bool
             return shown.resize(size, Image.Resampling.LANCZOS)
 
 
-def save_last_render(scene: Any, path: Path) -> None:
-    """A render shows its pixels only by way of a file. Its image's name is translated."""
-    result: Any = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
-    result.save_render(str(path), scene=scene)
-
-
 @contextmanager
 def quick_settings(scene: Any, size: tuple[int, int], *, transparent: bool = False) -> Iterator[None]:
     """Few samples, only the view layers that show, and nothing that writes a file or runs a script."""
-    off = ("use_sequencer", "use_multiview", "use_render_cache", "use_single_layer")
-    render: dict[str, Any] = dict.fromkeys(off, False) | {
+    render: dict[str, Any] = SINGLE_IMAGE | {
         "compositor_device": "CPU",
         "film_transparent": film_is_transparent(scene, transparent=transparent),
         "use_compositing": bool(compositor.layer_names(scene)),
@@ -146,44 +137,16 @@ def quick_settings(scene: Any, size: tuple[int, int], *, transparent: bool = Fal
 
 def _sampling(scene: Any, size: tuple[int, int]) -> tuple[Any, dict[str, Any]]:
     if scene.render.engine != "CYCLES":
-        return scene.eevee, {"taa_render_samples": min(scene.eevee.taa_render_samples, 16)}
-    import _cycles
-
-    denoise, pixels = bool(_cycles.with_openimagedenoise), size[0] * size[1]
+        return scene.eevee, {"taa_render_samples": min(scene.eevee.taa_render_samples, EEVEE_SAMPLES)}
+    denoising, pixels = fast_denoising(), size[0] * size[1]
     samples = NOISY_SAMPLES
-    if denoise:
+    if denoising["use_denoising"]:
         samples = DENOISED_SAMPLES // 2 if pixels > LARGE_PIXELS else DENOISED_SAMPLES
     samples = max(2, round(samples * min(1, SCREENSHOT_PIXELS / pixels)))
-    cycles = {"samples": min(scene.cycles.samples, samples), "use_denoising": denoise, "time_limit": 0}
-    if denoise:
-        cycles |= {"denoiser": "OPENIMAGEDENOISE", "denoising_quality": "FAST", "denoising_prefilter": "FAST"}
-    return scene.cycles, cycles
+    return scene.cycles, {"samples": min(scene.cycles.samples, samples), "time_limit": 0} | denoising
 
 
-def border(size: tuple[int, int], window: Sequence[int]) -> dict[str, Any]:
-    """The render settings for only these pixels: left, top, right and bottom."""
-    (width, height), (left, top, right, bottom) = size, window
-    return {
-        # Blender rounds the border down to whole pixels.
-        "border_min_x": (left + 0.25) / width,
-        "border_max_x": (right + 0.25) / width,
-        "border_min_y": 1 - (bottom - 0.25) / height,
-        "border_max_y": 1 - (top - 0.25) / height,
-        "use_border": True,
-        "use_crop_to_border": True,
-    }
-
-
-@contextmanager
-def as_png(scene: Any, mode: str = "RGB") -> Iterator[None]:
+def as_png(scene: Any, mode: str = "RGB") -> AbstractContextManager[None]:
     """Save 8-bit files, with the colour management of the scene's own."""
-    settings = scene.render.image_settings
-    wanted = {"media_type": "IMAGE"} if hasattr(settings, "media_type") else {}
-    wanted |= {
-        "file_format": "PNG",
-        "color_mode": mode,
-        "color_depth": "8",
-        "color_management": output.color_management(scene),
-    }
-    with rna.overridden([(settings, wanted)]):
-        yield
+    management = output.color_management(scene)
+    return image_format(scene, "PNG", color_mode=mode, color_depth="8", color_management=management)

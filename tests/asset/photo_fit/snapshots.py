@@ -2,7 +2,12 @@
 
 import numpy as np
 from design_loop.pipeline.asset.parts.boxes import CORNERS, box_frame
-from design_loop.pipeline.asset.parts.kinematics import forward, motions, photo_values, posed_corners
+from design_loop.pipeline.asset.parts.kinematics import (
+    forward_kinematics,
+    motions,
+    photo_values,
+    posed_corners,
+)
 from design_loop.pipeline.geometry.arrays import listed
 from design_loop.pipeline.geometry.transforms import apply, rotation
 from design_loop.schemas.assembly import View
@@ -73,7 +78,7 @@ def snapshot(parts, path, view=VIEW, *, clutter=False, label=False):
     rays = np.stack(
         [u / width + view.shift_x, v / width + view.shift_y, np.full_like(u, -view.lens_mm / 36)]
     ).astype(np.float32)
-    moved = forward(motions(parts), photo_values(motions(parts)))
+    moved = forward_kinematics(motions(parts), photo_values(motions(parts)))
     for part in parts.parts:
         frame, half = moved[part.name] @ box_frame(part), np.array(part.world_size)[:, None, None] / 2
         eye = apply(np.linalg.inv(frame), view.location)[:, None, None]

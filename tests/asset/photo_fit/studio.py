@@ -9,7 +9,7 @@ from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.parts.boxes import CORNERS, box_corners
 from design_loop.pipeline.asset.parts.extents import rest_bounds
 from design_loop.pipeline.asset.parts.kinematics import photo_values, posed_corners
-from design_loop.pipeline.asset.parts.openings import closes, doors_over
+from design_loop.pipeline.asset.parts.openings import doors_over, is_closure
 from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.pipeline.geometry.arrays import listed
@@ -53,9 +53,9 @@ def _render(case, name, clutter, random):
             "closed_min": listed(low),
             "closed_max": listed(high),
         }
-        if closes(asset.parts, part) or part.joint_type == "prismatic":
+        if is_closure(asset.parts, part) or part.joint_type == "prismatic":
             row |= {"axis": part.joint.axis, "value_in_photo": part.joint.value_in_photo}
-            row["hidden"] = not closes(asset.parts, part) and not part.joint.value_in_photo
+            row["hidden"] = not is_closure(asset.parts, part) and not part.joint.value_in_photo
         truth.append(row)
     height = extent(rest_bounds(asset.parts))[2]
     (case / "truth.json").write_text(
@@ -76,12 +76,12 @@ def _product(name, random):
         body, fronts = (f"#{bytes(int(255 * c) for c in _color(random)).hex()}" for _ in range(2))
         for part in parts.parts:
             part.shape = part.shape or Shape()
-            part.shape.color = fronts if part.parent and closes(parts, part) else body
+            part.shape.color = fronts if part.parent and is_closure(parts, part) else body
     asset = build_asset(parts)
     fronts = [
         part
         for part in asset.parts.parts
-        if part.parent and closes(asset.parts, part) and not doors_over(asset.parts, part)
+        if part.parent and is_closure(asset.parts, part) and not doors_over(asset.parts, part)
     ]
     for part in fronts:
         if part is fronts[0] or random.random() < 0.75:

@@ -207,7 +207,7 @@ def test_a_lamp_is_measured_by_its_round_outline_and_rests_as_shown(tmp_path):
 
 def test_an_earlier_camera_spares_the_search_unless_it_is_wrong(photo, fit):
     wrong = fit.view.model_copy(update={"location": [3, -1, 2]})
-    with mock.patch.object(solve, "initial_states", wraps=solve.sightings) as searched:
+    with mock.patch.object(solve, "initial_states", wraps=solve.initial_states) as searched:
         assert_near(fit_photo(TRUTH, photo, known=fit.view))
         assert not searched.called
         assert_near(fit_photo(TRUTH, photo, known=wrong))
