@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SCRIPTS = Path(__file__).resolve().parents[1] / "tests" / "asset"
+SCRIPTS = Path(__file__).resolve().parents[1] / "tests" / "asset" / "export"
 TRIAL = str(SCRIPTS / "trial.py")
 PACKAGES = {
     "usd": ["usd-core"],

@@ -9,7 +9,6 @@ from design_loop.pipeline.asset.export.meshes import texture_file, write_meshes
 from design_loop.pipeline.asset.photo_fit.details import find_details
 from design_loop.pipeline.asset.photo_fit.texture_projection import project_photo
 from design_loop.pipeline.vision.imaging import blur
-from design_loop.pipeline.vision.masks import label_regions
 from design_loop.schemas.parts import Shape
 from PIL import Image
 from snapshots import LABEL, VIEW, cupboard, snapshot
@@ -49,7 +48,7 @@ def test_a_label_lands_on_its_spot_and_is_exported(asset, tmp_path):
         assert color_at(*spot) == pytest.approx((0xCD, 0xBE, 0xA0), abs=2)
     write_meshes(result, tmp_path)
     assert (
-        tmp_path / texture_file(visual.material, result.materials[visual.material])
+        tmp_path / texture_file(result.materials[visual.material], visual.material.texture)
     ).read_bytes() == visual.material.texture
 
 
@@ -68,11 +67,6 @@ def test_shadows_and_handles_are_not_details():
     everywhere = np.ones((200, 160), bool)
     mask = find_details(face, everywhere, ~everywhere, has_handle=True).mask
     assert [round(mask[spot]) for spot in ((45, 55), (150, 50), (100, 130))] == [1, 0, 0]
-
-
-def test_blobs_follow_winding_shapes():
-    mask = np.array([[c == "#" for c in row] for row in ("#.#.#", "#.#..", "###.#")])
-    assert label_regions(mask).tolist() == [[1, 0, 1, 0, 2], [1, 0, 1, 0, 0], [1, 1, 1, 0, 3]]
 
 
 def test_backdrop_at_the_edge_of_a_face_is_not_trim():

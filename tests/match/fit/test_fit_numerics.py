@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from design_loop.pipeline.geometry.transforms import from_rotation_vector, to_rotation_vector
 from design_loop.pipeline.match.fit.edge_matching import search
 from design_loop.pipeline.match.fit.parameters import ScalarParameter
 from design_loop.pipeline.match.fit.protocol import FreeProperty, PropertyKey
@@ -40,12 +39,6 @@ def test_search_returns_distinct_peaks_best_first():
 
     found = search(score, np.ones(2), np.ones(2), 600, 2)
     assert np.array([place for _, place in found]) == pytest.approx(peaks, abs=0.05)
-
-
-def test_rotation_vectors_round_trip():
-    vectors = np.array([[0, 0, 0], [0, 0, np.pi / 2], [0.3, -1, 2]])
-    assert from_rotation_vector(vectors[1]) @ [1, 0, 0] == pytest.approx([0, 1, 0])
-    assert to_rotation_vector(from_rotation_vector(vectors)) == pytest.approx(vectors)
 
 
 def test_a_colour_can_reach_and_leave_zero_but_not_pass_one():

@@ -11,8 +11,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from asset.export.trial import trial
 from asset.objects import BENCHMARK, TEMPLATE_NAMES, built, cupboard, part, piece, tree
-from asset.trial import trial
 from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.exported import check_export
 from design_loop.pipeline.asset.export.options import ExportOptions
