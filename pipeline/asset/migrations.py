@@ -9,18 +9,16 @@ from typing import Any
 
 from ...schemas.assembly import Assembly, Layout
 from ...schemas.base import read_json, write_atomic
+from ...schemas.canonical import FieldNames, canonical_json
 from ...schemas.naming import ROLE_NOUNS, Category, words
-from ...schemas.parts import Parts
+from ...schemas.parts import Part, Parts, Shape
 from ..runtime.context import Run
 from .parts.openings import APPLIANCES
 from .run_files import ASSEMBLY, LAYOUT, PARTS, PROPOSAL, iteration
 
 BEFORE_MIGRATION = "parts-before-roles.json"
 """The parts, in the very text from which the run's hashes were made."""
-_NEW_FIELDS: Any = {
-    "category": True,
-    "parts": {"__all__": {"role": True, "hinge": True, "opens_lid": True, "shape": {"legs"}}},
-}
+_NEW_FIELDS: FieldNames = {Parts: {"category"}, Part: {"role", "hinge", "opens_lid"}, Shape: {"legs"}}
 # The first that shares a word with the product's name.
 _CATEGORY_WORDS: dict[Category, str] = {
     "refrigerator": "fridge refrigerator freezer",
@@ -48,7 +46,7 @@ def migrate(run: Run) -> None:
     if run.state.seal is None or "category" in read_json(folder / PROPOSAL):
         return
     if not (folder / BEFORE_MIGRATION).exists():
-        before = Parts.read(folder / PARTS).model_dump_json(exclude=_NEW_FIELDS)
+        before = canonical_json(Parts.read(folder / PARTS), without=_NEW_FIELDS)
         write_atomic(folder / BEFORE_MIGRATION, before.encode())
     for round_ in run.state.rounds[1:]:
         _migrate_iteration(iteration(folder, round_.number))
@@ -61,7 +59,7 @@ def hashed_text(folder: Path, parts: Parts) -> str:
     before = folder / BEFORE_MIGRATION
     if before.exists() and Parts.parse(_with_fields(read_json(before)), source=before.name) == parts:
         return before.read_text(encoding="utf-8")
-    return parts.model_dump_json()
+    return canonical_json(parts)
 
 
 def _migrate_iteration(made: Path) -> None:

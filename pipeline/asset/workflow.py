@@ -6,6 +6,7 @@ from ...agents import roles
 from ...schemas import jobs
 from ...schemas.assembly import Layout
 from ...schemas.base import file_hash, read_json
+from ...schemas.canonical import canonical_json
 from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
@@ -60,7 +61,7 @@ def asset(run: Run, live: LiveScene) -> Task[StopRun]:
 def _hash_inputs(folder: Path, start: Layout) -> str:
     """A hash of the approved parts and their meshes."""
     parts = migrations.hashed_text(folder, start.parts)
-    layout = start.model_dump_json().replace(start.parts.model_dump_json(), parts)
+    layout = canonical_json(start).replace(canonical_json(start.parts), parts)
     return calls.digest([layout, [file_hash(folder / path) for path in start.meshes.values()]])
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from ...schemas.base import Model, read_json
+from ...schemas.canonical import canonical_json
 from ...schemas.commands import Material, Set
 from ...schemas.errors import LoopError
 from ...schemas.transactions import Named, Transaction
@@ -23,7 +24,7 @@ NAMES = ".names.json"
 
 def named_transaction(number: int, kind: str, commands: Sequence[Model]) -> Transaction:
     """Named by its content, so that a scene which holds the name holds these very commands."""
-    digest = hashlib.sha256("".join(command.model_dump_json() for command in commands).encode()).hexdigest()
+    digest = hashlib.sha256("".join(map(canonical_json, commands)).encode()).hexdigest()
     return Transaction(request_id=f"{number}-{kind}-{digest[:8]}", commands=commands)
 
 

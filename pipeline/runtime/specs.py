@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 
 from ...schemas.base import remove_file
+from ...schemas.canonical import canonical_json
 from ...schemas.checks import Check
 from ...schemas.jobs import SealedSpec
 from ...schemas.spec import Assertion, Spec
@@ -21,7 +22,7 @@ PARTS_EDITED = "The parts that it is derived from were edited."
 
 def _hash(spec: Spec) -> str:
     """Of its meaning, so that an editor may reformat the file."""
-    return hashlib.sha256(spec.model_dump_json(exclude_none=True).encode()).hexdigest()
+    return hashlib.sha256(canonical_json(spec, exclude_none=True).encode()).hexdigest()
 
 
 def _merged(spec: Spec, others: list[Assertion]) -> Spec:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ....schemas.assembly import View
+from ....schemas.canonical import canonical_json
 from ....schemas.parts import Parts
 from ...blender import keys
 from ...runtime.folder import TARGET
@@ -17,7 +18,7 @@ _written: dict[str, Parts] = {}
 def open_review(home: Any, folder: Path, run_id: str) -> Any:
     """The run's review, which is made if there is none, and made afresh if the file has changed."""
     scene, on_disk = tags.review_of(run_id), Parts.read(folder / PARTS)
-    if scene and scene[tags.OPENED] == on_disk.model_dump_json():
+    if scene and scene[tags.OPENED] == canonical_json(on_disk):
         return scene
     parts = _edited(scene, on_disk) if scene else on_disk
     home = review_scene.home_of(home) if tags.reviewing(home) else home
@@ -26,7 +27,7 @@ def open_review(home: Any, folder: Path, run_id: str) -> Any:
     scene = review_scene.build(
         home, keys.run_mark(folder, run_id), parts, (view, folder / TARGET) if view else None
     )
-    scene[tags.OPENED] = on_disk.model_dump_json()
+    scene[tags.OPENED] = canonical_json(on_disk)
     return scene
 
 
@@ -36,7 +37,7 @@ def save_and_close(folder: Path, run_id: str) -> None:
         on_disk = Parts.read(folder / PARTS)
         if (parts := _edited(scene, on_disk)) != on_disk:
             parts.write(folder / PARTS)
-            if scene[tags.OPENED] == on_disk.model_dump_json() or _written.get(run_id) == on_disk:
+            if scene[tags.OPENED] == canonical_json(on_disk) or _written.get(run_id) == on_disk:
                 _written[run_id] = parts
     review_scene.close(run_id)
 
