@@ -1,6 +1,5 @@
 """The Check buttons, and selecting what a check complains of. A render worker does the checking."""
 
-import tempfile
 import time
 from collections.abc import Generator
 from pathlib import Path
@@ -10,6 +9,7 @@ import bmesh
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
+from ..pipeline import api
 from ..schemas.errors import LoopError
 from .state.check_results import checks_of, latest_check, object_of
 from .state.properties import path_of
@@ -21,30 +21,12 @@ _MODES = {"vertices": ("VERT", "verts"), "edges": ("EDGE", "edges"), "faces": ("
 _tasks: list[Generator[None, None, None]] = []
 
 
-def _check(file: str, spec: Path | None) -> Generator[None, None, None]:
-    """Without a file, the open scene."""
-    from ..pipeline.blender import files
-    from ..pipeline.blender.render import devices
-    from ..pipeline.runtime.workers import Worker
-    from ..schemas import jobs
-    from ..schemas.checks import Checks
-    from ..schemas.spec import Spec
-
-    def show(progress: jobs.Progress) -> None:
-        latest_check.stage = progress.stage
+def _check(request: api.CheckRequest) -> Generator[None, None, None]:
+    def show(stage: str) -> None:
+        latest_check.stage = stage
         redraw("UI")
 
-    job = jobs.CheckJob(file=file, spec=Spec.read(spec) if spec else None, mirror=not file)
-    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None, ignore_cleanup_errors=True) as folder:
-        worker = Worker("render", Path(folder), devices.chosen)
-        try:
-            worker.start()
-            if job.mirror:
-                job.file = str(Path(folder, "scene.blend"))
-                files.save_mirror(bpy.context.scene, Path(job.file))
-            latest_check.checks = (yield from worker.run(job, Checks, watch=show)).checks
-        finally:
-            worker.stop()
+    latest_check.checks = yield from api.start_check(request, bpy.context.scene, show)
 
 
 def _tick() -> float | None:
@@ -70,14 +52,15 @@ def _forget(*_: Any) -> None:
     latest_check.clear()
 
 
-def _start(operator: Any, context: Any, file: str) -> set[Any]:
+def _start(operator: Any, context: Any, file: Path | None) -> set[Any]:
+    """Without a file, it checks the open scene."""
     _forget()
     latest_check.stage, latest_check.file, latest_check.scene = (
         "Starting",
-        Path(file).name,
+        file.name if file else "",
         context.scene.session_uid,
     )
-    _tasks.append(_check(file, path_of(context.scene.design_loop.spec)))
+    _tasks.append(_check(api.CheckRequest(file=file, spec=path_of(context.scene.design_loop.spec))))
     while _tick() and bpy.app.background:  # No timer runs there.
         time.sleep(TICK_SECONDS)
     if latest_check.problem:
@@ -96,7 +79,7 @@ class DESIGN_LOOP_OT_check_scene(bpy.types.Operator):
     bl_label = "Check Scene"
 
     def execute(self, context: Any) -> set[Any]:
-        return _start(self, context, "")
+        return _start(self, context, None)
 
 
 class DESIGN_LOOP_OT_check_file(bpy.types.Operator):
@@ -113,7 +96,7 @@ class DESIGN_LOOP_OT_check_file(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Any) -> set[Any]:
-        return _start(self, context, str(Path(bpy.path.abspath(self.filepath)).absolute()))
+        return _start(self, context, Path(bpy.path.abspath(self.filepath)).absolute())
 
 
 class DESIGN_LOOP_OT_cancel_check(bpy.types.Operator):

@@ -1,8 +1,6 @@
 """Connecting a model. The agent worker tries the connection, and a timer waits for its answer."""
 
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -10,6 +8,7 @@ from bpy.props import BoolProperty
 
 from ..agents.providers import registry
 from ..panels.preferences import draw_connection
+from ..pipeline import api
 from ..schemas.errors import LoopError
 from . import session
 from .run import WhenIdle
@@ -18,36 +17,20 @@ from .state.redraw import redraw
 from .state.ui_state import ConnectionTest, ui_state
 
 WIDTH = 440
-PATIENCE_SECONDS = 60
+TICK_SECONDS = 0.05
 
 _tests: list[Any] = []
 
 
 def _test() -> Iterator[None]:
-    from ..pipeline.cli import starting
-    from ..pipeline.runtime import preflight
-    from ..pipeline.runtime.workers import Worker
-    from ..schemas import jobs
-
-    run_options = starting.run_options({}, session.host())
-    preflight.check_connection(None, run_options)
-    provider = registry.lookup(run_options.connection.provider)
-    if not provider.remote:
-        ui_state.connection_test = ConnectionTest(works=True, message=provider.ready_message)
-        return
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        worker = Worker("agent", Path(folder), run_options.connection.model_dump)
-        try:
-            probe = yield from worker.run(jobs.ProbeJob(), jobs.Probe, seconds=PATIENCE_SECONDS)
-        finally:
-            worker.stop()
+    probe = yield from api.start_connection_test(api.RunRequest(), session.host())
     ui_state.connection_test = ConnectionTest(works=probe.works, message=probe.message, models=probe.models)
 
 
 def _tick() -> float | None:
     try:
         next(_tests[0])
-        return 0.05
+        return TICK_SECONDS
     except StopIteration:
         pass
     except (LoopError, OSError) as error:

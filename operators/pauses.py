@@ -6,6 +6,7 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 
 from ..panels.text import paragraph
+from ..pipeline import api
 from ..schemas.errors import InputError
 from . import resuming, session
 from .parts_review import lifecycle, widgets
@@ -155,27 +156,25 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
             layout.prop(self, "note", placeholder="Warmer, and leave the sofa")
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.asset import size_questions
-        from ..pipeline.runtime import steering
-
         session.refresh()
         question, answer = _question(), self.answer
         with session.reporting(self):
-            if ui_state.folder is None:
+            if ui_state.folder is None or ui_state.state is None:
                 raise InputError("This scene has no run, or its folder is gone.")
-            with steering.editing_state(ui_state.folder) as state:
-                if question == "parts":
-                    lifecycle.save_and_close(context)
-                if (question, answer) == ("cost_cap", "approve"):
-                    state.limits.max_cost = max(round(self.max_cost, 4), state.limits.max_cost)
-                if (question, answer) == ("size", "edit"):
-                    size_questions.change_height(state, round(self.height, 6))
-                    answer = None
-                go_on = steering.answer(state, answer, self.note, export_anyway=question == "failing")
+            request = api.ResumeRequest(
+                run=ui_state.folder, answer=answer, note=self.note, export_anyway=question == "failing"
+            )
+            if question == "parts":
+                lifecycle.save_and_close(context)
+            if (question, answer) == ("cost_cap", "approve"):
+                request.max_cost = max(round(self.max_cost, 4), ui_state.state.limits.max_cost)
+            if (question, answer) == ("size", "edit"):
+                request.answer, request.height = None, round(self.height, 6)
+            go_on = api.record_answer(request)
             context.window_manager.design_loop.note = ""
             session.refresh()
             if go_on:
-                session.follow(resuming.resumed(context.scene, ui_state.folder, {}))
+                session.follow(resuming.resumed(context.scene, ui_state.folder))
         return {"FINISHED"}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty
 
+from ..pipeline import api
 from ..pipeline.blender import keys
 from ..schemas.errors import InputError
 from . import session
@@ -36,20 +37,13 @@ class DESIGN_LOOP_OT_restore(_InObjectMode, bpy.types.Operator):
         return "Take back all of the run's changes. Values that you have edited since stay"
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.runtime import launch, steering
-
         session.refresh()
         with session.reporting(self):
             if ui_state.folder is None:
                 raise InputError("This scene has no run, or its folder is gone.")
-            reasons = session.uncover(context.scene, ui_state.folder)
-            for reason in reasons + launch.restore(context.scene, ui_state.folder, self.round):
-                self.report({"WARNING"}, reason)
-            if self.round < ui_state.scene_round:
-                with steering.editing_state(ui_state.folder) as state:
-                    state.intervene(
-                        "revert", f"Back to round {self.round}" if self.round else "The whole run"
-                    )
+            request = api.RestoreRequest(run=ui_state.folder, round=self.round)
+            for warning in api.restore(request, context.scene, session.runs_of(context.scene)):
+                self.report({"WARNING"}, warning)
             session.refresh()
             return {"FINISHED"}
         return {"CANCELLED"}

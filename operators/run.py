@@ -1,18 +1,21 @@
 """Starting and resuming. With no window, an operator blocks until its run ends or waits."""
 
 import itertools
-import json
+from collections.abc import Callable
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ..agents.providers import registry
+from ..pipeline import api
 from ..pipeline.blender.units import metres_per_unit
-from ..schemas.choices import FAMILIES
+from ..schemas.choices import FAMILIES, split_families
 from ..schemas.errors import InputError, LoopError
-from . import resuming, session
+from . import command_line, resuming, session
+from .state import preferences
 from .state.properties import path_of
 from .state.ui_state import is_review_scene, ui_state
 
@@ -21,18 +24,27 @@ if TYPE_CHECKING:
 
 # Whatever a caller leaves out comes from the sidebar and the preferences, never from the last call.
 ONCE: Any = {"options": {"SKIP_SAVE", "HIDDEN"}}
-PATHS = ("out", "dir", "target", "photo", "parts", "spec")
+CONVERSIONS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("out", "dir", "target", "photo", "parts", "spec"), path_of),
+    "provider": str.lower,
+    "tier": str.lower,
+    "scope": split_families,
+}
+"""From a string property to the request's field."""
+R = TypeVar("R", bound=api.RunRequest)
 
 
 class WhenIdle:
+    """For operators that must wait until no run is in progress and no parts are under review."""
+
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
         cls.poll_message_set("A run is in progress" if ui_state.running else "Finish the parts review first")
         return not (ui_state.running or is_review_scene(context.scene))
 
 
-class _Running(WhenIdle):
-    """The options that the command line has too."""
+class _RunOperator(WhenIdle):
+    """Makes a request from the sidebar and its own properties, which are the command line's options."""
 
     out: StringProperty(name="Result", description="A .blend for a match, or a folder for an asset", **ONCE)
     dir: StringProperty(name="Folder", description="Keep .blender-loop in this folder", **ONCE)
@@ -55,37 +67,30 @@ class _Running(WhenIdle):
     properties: Any
 
     def execute(self, context: Any) -> set[Any]:
-        names = (about.identifier for about in self.properties.bl_rna.properties[1:])
-        given = {name: getattr(self, name) for name in names if self.properties.is_property_set(name)}
-        given |= {name: given[name].lower() for name in ("provider", "tier") if name in given}
-        given |= {name: path_of(given[name]) for name in PATHS if name in given}
         with session.reporting(self):
-            driver = self.launch(context, given)
+            request = self.request(context)
+            driver = self.start(request, context.scene)
             if bpy.app.background:
-                _complete(driver, context.scene, given)
+                state = command_line.finish_and_print(driver, context.scene, request, as_json=self.json).state
+                if state.status not in ("done", "waiting"):
+                    raise LoopError(state.message)
             else:
                 session.follow(driver)
             return {"FINISHED"}
         return {"CANCELLED"}
 
-    def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
+    def with_arguments(self, request: R) -> R:
+        """The request, with each property that the caller has set in place of the field of that name."""
+        names = (field.name for field in fields(request) if field.name in self.properties.bl_rna.properties)
+        given = {name: getattr(self, name) for name in names if self.properties.is_property_set(name)}
+        given |= {name: convert(given[name]) for name, convert in CONVERSIONS.items() if name in given}
+        return replace(request, **given)
+
+    def request(self, context: Any) -> api.RunRequest:
         raise NotImplementedError
 
-
-def _complete(driver: "Driver", scene: Any, given: dict[str, Any]) -> None:
-    from ..pipeline.cli import arguments, main, reading
-    from ..pipeline.runtime import headless
-
-    stdout = main.private_stdout() if given.get("json") else None
-    host = session.host()
-    host.repeated = arguments.unstored(given)
-    state = headless.complete(driver, scene)
-    result = reading.report(driver.run.folder, state, host)
-    main.log(result.text)
-    if stdout:
-        print(json.dumps(result.data), file=stdout)
-    if state.status not in ("done", "waiting"):
-        raise LoopError(state.message)
+    def start(self, request: Any, scene: Any) -> "Driver":
+        raise NotImplementedError
 
 
 def _selected(context: Any) -> list[str]:
@@ -94,7 +99,7 @@ def _selected(context: Any) -> list[str]:
     return names
 
 
-class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
+class DESIGN_LOOP_OT_run(_RunOperator, bpy.types.Operator):
     """Change the scene until it matches the target"""
 
     bl_idname = "design_loop.run"
@@ -113,26 +118,28 @@ class DESIGN_LOOP_OT_run(_Running, bpy.types.Operator):
         free = properties.provider == registry.NONE.name
         return "Tune the scene to the target by measurement alone, with no model call" if free else ""
 
-    def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
-        from ..pipeline.cli import starting
-
-        settings, host = context.scene.design_loop, session.host()
-        shown: dict[str, Any] = {"tier": settings.tier, "spec": path_of(settings.spec)}
-        shown["scope"] = ",".join(name for name in FAMILIES if getattr(settings, name))
-        if not (given.get("target") or given.get("prompt")):
-            shown |= {"target": path_of(settings.target), "prompt": settings.prompt}
+    def request(self, context: Any) -> api.MatchRequest:
+        settings = context.scene.design_loop
+        scope = [name for name in FAMILIES if getattr(settings, name)]
+        request = api.MatchRequest(tier=settings.tier, scope=scope, spec=path_of(settings.spec))
+        if not (path_of(self.target) or self.prompt):
+            request.target, request.prompt = path_of(settings.target), settings.prompt
         if settings.only_selected:
-            shown["only"] = _selected(context)
-        if host.window and registry.lookup(given.get("provider", host.preferences["provider"])).has_model:
-            shown["meshes"] = "fal" if settings.generate_props else None
-            shown["target_fps"] = settings.target_fps or None if settings.tier == "pro" else None
-        if given.get("out"):
-            resuming.check_blend_output(given["out"])
-        base, name = given.get("dir") or session.base_folder(), Path(bpy.data.filepath).stem
-        return starting.match(context.scene, base, name, shown | given, host)
+            request.only = _selected(context)
+        provider = registry.lookup(self.provider.lower()) if self.provider else preferences.provider()
+        if provider.has_model and not bpy.app.background:
+            request.meshes = "fal" if settings.generate_props else None
+            if settings.tier == "pro":
+                request.target_fps = settings.target_fps or None
+        request = self.with_arguments(request)
+        request.dir = request.dir or session.base_folder()
+        return request
+
+    def start(self, request: api.MatchRequest, scene: Any) -> "Driver":
+        return api.start_match(request, scene, session.host())
 
 
-class DESIGN_LOOP_OT_asset(_Running, bpy.types.Operator):
+class DESIGN_LOOP_OT_asset(_RunOperator, bpy.types.Operator):
     """Make an articulated asset for simulators"""
 
     bl_idname = "design_loop.asset"
@@ -148,44 +155,52 @@ class DESIGN_LOOP_OT_asset(_Running, bpy.types.Operator):
     spec: StringProperty(name="Spec", description="A spec.json that the asset must meet", **ONCE)
     base: StringProperty(name="Base", description="fixed or free", **ONCE)
 
-    def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
-        from ..pipeline.cli import starting
-
-        if not any(given.get(name) for name in ("photo", "parts", "template", "selected")):
-            given = _asset_settings(context.scene) | given
-        if given.get("selected"):
+    def request(self, context: Any) -> api.AssetRequest:
+        settings, base = context.scene.design_loop, path_of(self.dir) or session.base_folder()
+        numbered = (base / f"asset_{number:03}" for number in itertools.count(1))
+        unused = next(path for path in numbered if not path.exists())
+        request, selected = api.AssetRequest(out=unused), self.selected
+        if not (path_of(self.photo) or path_of(self.parts) or self.template or self.selected):
+            request = _asset_from_sidebar(context.scene, unused)
+            selected = settings.parts_from == "selection" and not self.properties.is_property_set("selected")
+        request = self.with_arguments(request)
+        request.dir, request.out = base, request.out or unused
+        if selected:
             if context.mode != "OBJECT":
                 raise InputError("Switch to Object Mode first.")
-            given["selection"] = _selected(context)
-        if given.get("meshes", "fal") not in ("procedural", "fal"):
-            given["meshes"] = str(path_of(given["meshes"]))
-        base = given.get("dir") or session.base_folder()
-        numbered = (base / f"asset_{number:03}" for number in itertools.count(1))
-        given["out"] = given.get("out") or next(path for path in numbered if not path.exists())
-        return starting.asset(context.scene, base, given, session.host())
+            request.selection = _selected(context)
+        if isinstance(request.meshes, str) and request.meshes not in ("procedural", "fal"):
+            request.meshes = path_of(request.meshes)
+        return request
+
+    def start(self, request: api.AssetRequest, scene: Any) -> "Driver":
+        return api.start_asset(request, scene, session.host())
 
 
-def _asset_settings(scene: Any) -> dict[str, Any]:
+def _asset_from_sidebar(scene: Any, default_out: Path) -> api.AssetRequest:
     settings = scene.design_loop
-    source = {"file": {"parts": path_of(settings.parts_file)}, "template": {"template": settings.template}}
-    shown: dict[str, Any] = {
-        "photo": path_of(settings.photo),
-        "base": settings.base,
-        "spec": path_of(settings.spec),
-        "out": path_of(settings.export_folder),
-    }
+    request = api.AssetRequest(
+        photo=path_of(settings.photo),
+        base=settings.base,
+        spec=path_of(settings.spec),
+        out=path_of(settings.export_folder) or default_out,
+    )
     if settings.parts_from == "selection":
-        return shown | {"selected": True}
-    if settings.parts_from == "file" and not settings.parts_file:
-        raise InputError("Choose the parts file.")
+        return request
+    if settings.parts_from == "file":
+        if not settings.parts_file:
+            raise InputError("Choose the parts file.")
+        request.parts = path_of(settings.parts_file)
+    elif settings.parts_from == "template":
+        request.template = settings.template
     if settings.meshes == "own" and not settings.mesh_folder:
         raise InputError("Choose the folder of GLB files.")
-    shown["height"] = round(settings.height * metres_per_unit(scene), 6) or None
-    shown["meshes"] = settings.mesh_folder if settings.meshes == "own" else settings.meshes
-    return shown | source.get(settings.parts_from, {})
+    request.height = round(settings.height * metres_per_unit(scene), 6) or None
+    request.meshes = settings.mesh_folder if settings.meshes == "own" else settings.meshes
+    return request
 
 
-class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
+class DESIGN_LOOP_OT_resume(_RunOperator, bpy.types.Operator):
     """Go on with this scene's run from where it stopped"""
 
     bl_idname = "design_loop.resume"
@@ -193,22 +208,24 @@ class DESIGN_LOOP_OT_resume(_Running, bpy.types.Operator):
 
     run: StringProperty(name="Run", description="A run's folder or name, if not the scene's own", **ONCE)
 
-    def launch(self, context: Any, given: dict[str, Any]) -> "Driver":
-        from ..pipeline.cli import options
-        from ..pipeline.runtime import folder, steering
+    def request(self, context: Any) -> api.ResumeRequest:
+        from ..pipeline.runtime import folder
 
         session.refresh()
-        path, name = ui_state.folder, folder.safe_name(Path(bpy.data.filepath).stem)
+        request, path = self.with_arguments(api.ResumeRequest()), ui_state.folder
         if self.run or self.dir:
-            path = folder.find(given.get("dir") or session.base_folder(), self.run or name)
+            name = self.run or folder.safe_name(Path(bpy.data.filepath).stem)
+            path = folder.find(request.dir or session.base_folder(), name)
         if path is None:
             raise InputError("This scene has no run to resume.")
-        display = context.window_manager.design_loop
-        with steering.editing_state(path) as state:
-            state.limits = options.limits(given, state.limits.model_dump())
-            steering.answer(state, None, self.note or display.note)
-        display.note = ""
-        return resuming.resumed(context.scene, path, given)
+        return replace(request, run=path, note=self.note or context.window_manager.design_loop.note)
+
+    def start(self, request: api.ResumeRequest, scene: Any) -> "Driver":
+        assert request.run
+        api.record_answer(request)
+        manager: Any = bpy.context.window_manager
+        manager.design_loop.note = ""
+        return resuming.resumed(scene, request.run, request)
 
 
 CLASSES = (DESIGN_LOOP_OT_run, DESIGN_LOOP_OT_asset, DESIGN_LOOP_OT_resume)

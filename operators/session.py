@@ -2,29 +2,28 @@
 
 import contextlib
 import functools
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..pipeline.api import Host
 from ..pipeline.blender import gestures, keys
 from ..pipeline.blender.transactions import revisions
-from ..schemas.choices import FAMILIES
 from ..schemas.errors import LoopError
 from . import warm_up
-from .state import overlay_images, preferences, thumbnails
+from .state import overlay_images, preferences, run_settings, thumbnails
 from .state.redraw import redraw, redraw_status_bar, windows
 from .state.ui_state import changes_signature, scene_signature, selected_round, ui_state
 
 if TYPE_CHECKING:
-    from ..pipeline.cli.main import Host
     from ..pipeline.runtime.driver import Driver
     from ..pipeline.runtime.scene_runs import ListedRun
     from ..schemas.state import State
 
 TICK_SECONDS = 0.02
+WARM_UP_TICK_SECONDS = 0.001
 
 _driver: "Driver | None" = None
 _revision = 0
@@ -43,38 +42,18 @@ def base_folder(*, saved: bool = True) -> Path:
     return Path(bpy.utils.user_resource("DATAFILES", path="design_loop", create=True))
 
 
-def host() -> "Host":
-    from ..pipeline.cli.main import Host
-
-    return Host(_program(), preferences.values(), bpy.app.online_access, not bpy.app.background)
-
-
-def _program() -> str:
-    """With those of Blender's own options that a later command needs again."""
-    words = ["blender"]
-    if bpy.app.online_access_override:
-        words.append("--online-mode" if bpy.app.online_access else "--offline-mode")
-    if "--addons" in sys.argv:
-        words += ["--addons", preferences.ADDON]
-    return " ".join([*words, "--command", "design_loop"])
+def host() -> Host:
+    return Host(defaults=preferences.values(), online=bpy.app.online_access, window=not bpy.app.background)
 
 
 def _bases() -> list[Path]:
     return [base_folder(), base_folder(saved=False)]
 
 
-def _runs(scene: Any) -> "list[ListedRun]":
+def runs_of(scene: Any) -> "list[ListedRun]":
     from ..pipeline.runtime import scene_runs
 
     return scene_runs.list_runs(scene, _bases(), set(scene.design_loop.runs.split()))
-
-
-def uncover(scene: Any, path: Path) -> list[str]:
-    """Take back the later runs that lie on top of this one. Returns a sentence on anything left out."""
-
-    from ..pipeline.runtime import scene_runs
-
-    return scene_runs.revert_runs(scene, scene_runs.later_runs(scene, _runs(scene), path))
 
 
 def choose(scene: Any, path: Path, state: "State") -> None:
@@ -83,11 +62,6 @@ def choose(scene: Any, path: Path, state: "State") -> None:
     _chosen[mark], ui_state.has_new_image = path, False
     if state.id not in scene.design_loop.runs:
         scene.design_loop.runs += f" {state.id}"
-
-
-def advanced_settings(scene: Any) -> dict[str, Any]:
-    limits = {name: value for name, value in preferences.values().items() if name.startswith("max_")}
-    return limits | {name: getattr(scene.design_loop, name) for name in FAMILIES}
 
 
 @contextlib.contextmanager
@@ -106,7 +80,7 @@ def follow(driver: "Driver") -> None:
     """Step the driver from a timer until it ends."""
     global _driver, _revision
     _driver, ui_state.running, _revision = driver, True, revisions.current(bpy.context.scene)
-    driver.run.state.sidebar = advanced_settings(bpy.context.scene)
+    run_settings.remember(driver.run.folder, bpy.context.scene)
     ui_state.stage, ui_state.fraction, ui_state.seconds = driver.run.stage, 0, int(driver.run.seconds)
     choose(bpy.context.scene, driver.run.folder, driver.run.state)
     overlay_images.forget()
@@ -172,13 +146,13 @@ def refresh() -> None:
         [],
     )
     if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
-        from ..pipeline.runtime import folder, launch, scene_runs
+        from ..pipeline.runtime import folder, scene_runs
 
         try:
-            ui_state.runs = _runs(scene)
+            ui_state.runs = runs_of(scene)
             path = _chosen.get(scene.get(keys.RUN, ""))
             if not (path and path.is_dir()):
-                path = launch.folder_of(scene, _bases())
+                path = scene_runs.folder_of(scene, _bases())
             if path:
                 ui_state.has_later_runs = bool(scene_runs.later_runs(scene, ui_state.runs, path))
                 _show(path, folder.read_state(path))
@@ -194,7 +168,7 @@ def refresh() -> None:
 
 def _refresh_when_warm() -> float | None:
     if warm_up.step():
-        return 0.001
+        return WARM_UP_TICK_SECONDS
     refresh()
     return None
 
@@ -209,13 +183,13 @@ def _resize_list(name: str, count: int) -> None:
 
 
 def _show(folder: Path, state: "State") -> None:
-    from ..pipeline.runtime import launch
+    from ..pipeline.runtime import scene_runs
 
     context: Any = bpy.context
     ui_state.folder, ui_state.state, ui_state.scene_round = (
         folder,
         state,
-        launch.round_in_scene(context.scene, state),
+        scene_runs.round_in_scene(context.scene, state),
     )
     images = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
     images |= {"target.png": state.target.sha256} if state.target else {}

@@ -12,7 +12,8 @@ MODULES = (
     "schemas.base", "schemas.commands", "schemas.parts", "schemas.state", "schemas.jobs",
     "pipeline.asset.parts.templates", "pipeline.blender.transactions.execution",
     "pipeline.runtime.live_scene",
-    "pipeline.asset.job", "pipeline.match.job", "pipeline.cli.starting",
+    "pipeline.asset.job", "pipeline.match.job", "pipeline.asset.requests", "pipeline.match.requests",
+    "pipeline.runtime.resuming", "pipeline.runtime.standalone",
     "pipeline.runtime.scene_runs", "pipeline.match.changes",
 )  # fmt: skip
 # Their validators are built when they are first used.

@@ -3,3 +3,8 @@
 FAMILIES = ("camera", "lights", "materials", "placement", "shapes")
 """The kinds of thing that a match's scope can allow to change."""
 TEMPLATES = ("cabinet", "refrigerator", "dishwasher", "oven", "microwave", "washing_machine", "laptop", "box")
+
+
+def split_families(text: str) -> list[str]:
+    """From a list such as "camera, lights"."""
+    return text.lower().replace(",", " ").split()

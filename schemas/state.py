@@ -285,8 +285,6 @@ class State(Model):
     """The user has asked for the best round so far, and for no more calls."""
     looks: dict[str, int] = {}
     """For each request to the builder, the scene revision that it was shown; -1 once an edit overtook it."""
-    sidebar: dict[str, bool | int | float | None] = {}
-    """The sidebar's limits and scope when the run last started, to tell which the user has changed."""
     scene: str = ""
     scene_file: str | None = None
     """The user's file, relative to the run folder. It is never written."""
@@ -309,6 +307,14 @@ class State(Model):
             raise ValueError(
                 f"format {data['format']} comes from a newer Design Loop; update to open this run"
             )
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_sidebar_settings(cls, data: Any) -> Any:
+        """Version 0.1.0 kept them here. `runtime.sidebar_file` moves them to a file of their own."""
+        if isinstance(data, dict):
+            return {name: value for name, value in data.items() if name != "sidebar"}
         return data
 
     @model_validator(mode="after")

@@ -76,7 +76,7 @@ def _fit(context: Any, marked: Any) -> None:
     stop()
     lifecycle.save_and_close(context)
     refit.ask_again(folder)
-    session.follow(resuming.resumed(context.scene, folder, {}))
+    session.follow(resuming.resumed(context.scene, folder))
     lifecycle.open_next(run_id, "viewport")
 
 

@@ -1,13 +1,14 @@
 """Who answers, and how much a run may spend. These are never read from a .blend."""
 
 import os
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from ...agents.providers import registry
 from ...agents.providers.registry import KEY_VARIABLES
+from ...pipeline.runtime.host import Defaults
 from .ui_state import ConnectionTest, ui_state
 
 ADDON = (__package__ or "").removesuffix(".operators.state")
@@ -142,8 +143,7 @@ def provider() -> registry.Provider:
     return registry.lookup(current().provider)
 
 
-def values() -> dict[str, Any]:
-    """By the names of the command line's options."""
+def values() -> Defaults:
     chosen = current()
     plain = {
         name: getattr(chosen, name)
@@ -155,4 +155,4 @@ def values() -> dict[str, Any]:
     prices = {
         name: round(getattr(chosen, name), 6) for name in ("price_in", "price_out") if chosen.own_prices
     }
-    return plain | paths | limits | {"models": models} | prices | _pasted_keys
+    return cast(Defaults, plain | paths | limits | {"models": models} | prices | _pasted_keys)

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from ...schemas.parts import Parts
+from ...schemas.requests import ResumeRequest
 from ...schemas.scope import Scope
 from ...schemas.state import Answer, Pause, State
 from ..blender.asset import delivery
@@ -11,8 +13,8 @@ from ..runtime.context import Run, StopRun
 from ..runtime.job import Job
 from ..runtime.live_scene import LiveScene
 from ..runtime.tasks import Task
-from . import answers, workflow
-from .run_files import RIG, iteration
+from . import answers, size_questions, workflow
+from .run_files import PARTS, RIG, iteration
 
 
 class AssetJob(Job):
@@ -23,6 +25,12 @@ class AssetJob(Job):
 
     def scope(self, state: State) -> Scope:
         return Scope()  # It makes no transactions: a round's rig is appended to the scene whole.
+
+    def amend(self, folder: Path, state: State, request: ResumeRequest) -> None:
+        if request.answer is None and request.height is not None:
+            size_questions.change_height(state, request.height)
+        if request.answer == "approve" and state.pause and state.pause.question == "parts":
+            Parts.read(folder / PARTS)  # A file that was edited wrongly is not approved.
 
     def answer(self, state: State, pause: Pause, verdict: Answer, *, export_anyway: bool) -> bool:
         return answers.answer(state, pause, verdict, export_anyway=export_anyway)

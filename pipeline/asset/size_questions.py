@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from ...schemas.base import remove_file
-from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import SIZES
 from ...schemas.state import AssetOptions, State
@@ -48,8 +47,6 @@ def apply_height(run: Run) -> None:
 
 def change_height(state: State, height: float) -> None:
     """The third answer to a doubted height."""
-    if not (state.pause and state.pause.question == "size" and not state.rounds):
-        raise InputError("The height can change only while the run asks about it: start a new run instead.")
     state.asset = AssetOptions.parse(state.asset.model_dump() | {"height": height}, source="Options")
 
 

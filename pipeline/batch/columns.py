@@ -3,12 +3,14 @@
 import difflib
 import re
 
-from ...schemas.catalogue import FILES
+from ...schemas.batch import FILES
 from ...schemas.errors import InputError
 from .heights import METRES, unit_of
 
 SOURCES = (*FILES, "template")
 COLUMNS = (*SOURCES, "height", "name")
+MISSPELLING_SIMILARITY = 0.8
+"""From this `difflib` ratio on, a title is taken for a misspelled column."""
 _SECOND_CHOICE = re.compile(
     r"(photo|image|picture|template)s?(?: (?:file ?)?name)?"
     r"|(scene|target|parts)(?:s| file ?name)"
@@ -43,6 +45,6 @@ def check(header: list[str], names: list[str], table: str) -> None:
             raise InputError(f'{table} has two columns for "{name}": keep one.')
         # By the first letter too, since a weight is no misspelled height.
         absent = [column for column in COLUMNS if column not in names and column[0] == name[:1]]
-        meant = difflib.get_close_matches(name, absent, 1, 0.8)
+        meant = difflib.get_close_matches(name, absent, n=1, cutoff=MISSPELLING_SIMILARITY)
         if name not in COLUMNS and meant:
             raise InputError(f'{table} has a column "{cell}": rename it, to "{meant[0]}" if that is meant.')

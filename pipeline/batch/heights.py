@@ -12,6 +12,7 @@ SPELLINGS = {
     "feet": "ft",
 }  # fmt: skip
 TALLEST_WITHOUT_A_UNIT = 10
+"""In metres. A larger bare number was surely meant in another unit."""
 
 
 def unit_of(word: str) -> str:
@@ -23,7 +24,7 @@ def metres(cell: str, column_unit: str) -> float:
     found = re.fullmatch(r"['+]?(\d+|\d*[.,]\d+)(e[+-]?\d\d?)?\s*(\D*)", text)
     unit = unit_of(found[3].removesuffix(".") or column_unit) if found else ""
     if not found or (unit and unit not in METRES):
-        written = f"{cell} {column_unit * bool(found and not found[3])}".strip()
+        written = f"{cell} {column_unit}".strip() if found and not found[3] else cell.strip()
         raise InputError(f'The height "{written}" is not a length such as 0.85, 85 cm or 33.5 in.')
     value = float(found[1].replace(",", ".") + (found[2] or ""))
     if unit == "mm" and re.fullmatch(r"[1-9]\d?[.,]\d{3}", found[1]):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...schemas.base import file_hash
-from ...schemas.catalogue import FILES, Item, Settings
+from ...schemas.batch import FILES, BatchItem, BatchSettings
 from ...schemas.errors import InputError
 from . import table
 
@@ -19,7 +19,7 @@ PHOTOS = re.compile(
 )
 
 
-def found_in(source: Path, note: Callable[[str], None]) -> list[Item]:
+def found_in(source: Path, note: Callable[[str], None]) -> list[BatchItem]:
     if not source.exists():
         raise InputError(f"{source} does not exist.")
     items = _photos(source) if source.is_dir() else table.read(source, note)
@@ -31,24 +31,28 @@ def found_in(source: Path, note: Callable[[str], None]) -> list[Item]:
     return items
 
 
-def _photos(folder: Path) -> list[Item]:
+def _photos(folder: Path) -> list[BatchItem]:
     items = []
     for photo in sorted(folder.iterdir()):
         if not PHOTOS.fullmatch(photo.name) or photo.is_dir():
             continue
         if photo.name != (legible := photo.name.encode(errors="replace").decode()):
             items.append(
-                Item(title=legible, problem=f"The name of {legible} has an unknown encoding: rename it.")
+                BatchItem(title=legible, problem=f"The name of {legible} has an unknown encoding: rename it.")
             )
         else:
             beside = (photo.with_suffix(suffix) for suffix in (".parts.json", ".json"))
-            items.append(Item(photo=str(photo), parts=next((str(p) for p in beside if p.is_file()), None)))
+            items.append(
+                BatchItem(photo=str(photo), parts=next((str(p) for p in beside if p.is_file()), None))
+            )
     return items
 
 
-def completed(items: list[Item], settings: Settings, note: Callable[[str], None]) -> list[Item]:
+def completed(
+    items: list[BatchItem], settings: BatchSettings, note: Callable[[str], None]
+) -> list[BatchItem]:
     """With the batch's defaults and their digests, and without rows that repeat an earlier one."""
-    distinct: dict[str, Item] = {}
+    distinct: dict[str, BatchItem] = {}
     for item in items:
         if item.command == "asset" and (item.photo or item.template) and not item.parts:
             item.template = item.template or settings.template
@@ -64,7 +68,7 @@ def completed(items: list[Item], settings: Settings, note: Callable[[str], None]
     return [*distinct.values()]
 
 
-def _digest(item: Item, settings: Settings) -> str:
+def _digest(item: BatchItem, settings: BatchSettings) -> str:
     """It goes by the files' contents, so a catalogue that has been moved is not redone."""
     about_an_asset = item.photo or item.parts or item.template or item.height
     if item.command == "match" and (about_an_asset or not item.target):

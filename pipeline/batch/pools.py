@@ -12,8 +12,9 @@ from typing import Any
 
 from ...agents.processes import Process
 from ...agents.providers.registry import KEY_VARIABLES
-from ...schemas.catalogue import Order, Problems
+from ...schemas.batch import ItemJob, ItemProblems
 from ...schemas.errors import InputError, LoopError
+from ..runtime.host import Defaults
 from ..runtime.tasks import Task
 from ..runtime.watchdog import AwakeClock
 from ..runtime.workers import Worker, WorkerLostError
@@ -24,24 +25,24 @@ GRACE_SECONDS = 120
 EXIT_SECONDS = 10
 """How much longer its process may take to end."""
 SCRATCH = ".item-"
-Ending = tuple[Any, Problems | LoopError]
-"""An order, and what came of it."""
+JobOutcome = tuple[Any, ItemProblems | LoopError]
+"""A job, and what came of it."""
 
 
 class ItemWorker(Worker):
     """A Blender that runs one item after another, and stays loaded between them."""
 
-    def __init__(self, home: Path, preferences: dict[str, Any], devices: dict[str, Any]) -> None:
+    def __init__(self, home: Path, defaults: Defaults, devices: dict[str, Any]) -> None:
         keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
-        chosen = keys | {name: value for name, value in preferences.items() if value not in (None, "")}
-        super().__init__("item", home, lambda: {"preferences": chosen, "devices": devices})
+        chosen = keys | {name: value for name, value in defaults.items() if value not in (None, "")}
+        super().__init__("item", home, lambda: {"defaults": chosen, "devices": devices})
         self.scratch = home / f"{SCRATCH}{uuid.uuid4().hex[:8]}"
 
-    def attempt(self, order: Order) -> Task[Problems | LoopError]:
+    def attempt(self, job: ItemJob) -> Task[ItemProblems | LoopError]:
         try:
             with contextlib.suppress(WorkerLostError):  # The next process resumes the run.
-                return (yield from self.run(order, Problems))
-            return (yield from self.run(order, Problems))
+                return (yield from self.run(job, ItemProblems))
+            return (yield from self.run(job, ItemProblems))
         except LoopError as error:
             return error
 
@@ -65,33 +66,35 @@ def _close(workers: list[ItemWorker]) -> None:
             worker.stop()
 
 
-class Local:
-    def __init__(self, home: Path, jobs: int, preferences: dict[str, Any], devices: dict[str, Any]) -> None:
-        self._workers = [ItemWorker(home, preferences, devices) for _ in range(jobs)]
+class LocalPool:
+    """A fixed number of item workers on this machine."""
 
-    def run(self, orders: list[Order]) -> Iterator[Ending]:
-        waiting = deque(orders)
-        busy: dict[ItemWorker, tuple[Order, Task[Problems | LoopError]]] = {}
+    def __init__(self, home: Path, processes: int, defaults: Defaults, devices: dict[str, Any]) -> None:
+        self._workers = [ItemWorker(home, defaults, devices) for _ in range(processes)]
+
+    def run(self, jobs: list[ItemJob]) -> Iterator[JobOutcome]:
+        waiting = deque(jobs)
+        busy: dict[ItemWorker, tuple[ItemJob, Task[ItemProblems | LoopError]]] = {}
         while waiting or busy:
             for worker in self._workers:
                 if waiting and worker not in busy:
                     busy[worker] = waiting[0], worker.attempt(waiting.popleft())
-            for worker, (order, task) in [*busy.items()]:
+            for worker, (job, task) in [*busy.items()]:
                 try:
                     next(task)
                 except StopIteration as end:
                     del busy[worker]
-                    yield order, end.value
+                    yield job, end.value
             time.sleep(POLL_SECONDS)
 
     def close(self) -> None:
         _close(self._workers)
 
 
-class Cluster:
+class DaskPool:
     """Dask places the items, and hands those of a lost worker to another, which resumes their runs."""
 
-    def __init__(self, home: Path, jobs: int | None, address: str, log: Callable[[str], None]) -> None:
+    def __init__(self, home: Path, processes: int | None, address: str, log: Callable[[str], None]) -> None:
         try:
             import distributed
         except ImportError:
@@ -102,27 +105,27 @@ class Cluster:
             raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
         if not self._client.nthreads():
             log("The cluster has no workers yet; waiting for one.")
-        self._home, self._jobs, self._completed = home, jobs, distributed.as_completed
-        self._sent: dict[Any, Order] = {}
+        self._home, self._processes, self._completed = home, processes, distributed.as_completed
+        self._sent: dict[Any, ItemJob] = {}
 
-    def run(self, orders: list[Order]) -> Iterator[Ending]:
-        waiting = enumerate(orders)
+    def run(self, jobs: list[ItemJob]) -> Iterator[JobOutcome]:
+        waiting = enumerate(jobs)
         futures = self._completed(loop=self._client.loop)
 
         def submit(count: int | None) -> None:
-            for number, order in itertools.islice(waiting, count):
-                future = self._client.submit(_perform, str(self._home), order, pure=False, priority=-number)
-                self._sent[future] = order
+            for number, job in itertools.islice(waiting, count):
+                future = self._client.submit(_perform, str(self._home), job, pure=False, priority=-number)
+                self._sent[future] = job
                 futures.add(future)
 
-        submit(self._jobs)
+        submit(self._processes)
         for future in futures:
             submit(1)
             try:
-                ending = future.result()
+                outcome = future.result()
             except Exception as error:  # Whatever the cluster has to report, such as a missing package.
-                ending = LoopError(f"The cluster reports {type(error).__name__}: {error}")
-            yield self._sent.pop(future), ending
+                outcome = LoopError(f"The cluster reports {type(error).__name__}: {error}")
+            yield self._sent.pop(future), outcome
 
     def close(self) -> None:
         with contextlib.closing(self._client):
@@ -135,16 +138,16 @@ _idle: dict[str, list[ItemWorker]] = {}
 """In a cluster's worker: by batch, the processes that wait for another item."""
 
 
-def _perform(home: str, order: Order) -> Problems | LoopError:
+def _perform(home: str, job: ItemJob) -> ItemProblems | LoopError:
     """A task on the cluster. Blender needs a main thread, so here too the item runs in a child process."""
     if not Path(home).is_dir():
-        return InputError(f"A worker of the cluster cannot see {order.base}: share it under the same path.")
+        return InputError(f"A worker of the cluster cannot see {job.base}: share it under the same path.")
     idle = _idle.setdefault(home, [])
     try:
         worker = idle.pop()
     except IndexError:
         worker = ItemWorker(Path(home), {}, {})
-    task = worker.attempt(order)
+    task = worker.attempt(job)
     try:
         while True:
             next(task)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...schemas.base import write_atomic
-from ...schemas.catalogue import Item
+from ...schemas.batch import BatchItem
 from ...schemas.errors import InputError, LoopError
 from ...schemas.parts import Parts
 from ...schemas.scorecard import Likeness
@@ -22,7 +22,7 @@ from ..report.delivery import delivery
 from ..report.likeness import Tone, likeness, tone
 from ..report.page import REPORT
 from ..runtime import outputs
-from .storage import Shelf
+from .store import BatchStore
 from .thumbnails import Thumbnails
 
 TABLE, SHEET = "summary.csv", "summary.html"
@@ -30,7 +30,7 @@ NOT_STARTED = "Not started yet. If the batch has stopped, run it again."
 
 
 @dataclass
-class Line:
+class SummaryRow:
     """A row of the table. Its paths are relative to the table."""
 
     name: str
@@ -56,43 +56,43 @@ class Line:
     """Whether it comes from another table or folder, or from a row that is gone."""
 
 
-class Card(NamedTuple):
-    line: Line
+class SheetCard(NamedTuple):
+    line: SummaryRow
     tone: Tone
     pictures: tuple[str | None, str | None]
 
 
-class Summary:
-    def __init__(self, shelf: Shelf, items: list[Item]) -> None:
-        self.shelf = shelf
-        self.lines: dict[str, Line] = {}
+class BatchSummary:
+    def __init__(self, store: BatchStore, items: list[BatchItem]) -> None:
+        self.store = store
+        self.lines: dict[str, SummaryRow] = {}
         self.runs: dict[str, tuple[Path, State]] = {}
         self.items = {item.name: item for item in items}
         for item in items:
             self.update(item)
         self.earlier = [*self._earlier_lines()]
 
-    def _earlier_lines(self) -> Iterator[Line]:
+    def _earlier_lines(self) -> Iterator[SummaryRow]:
         """Their results are in the same folder, and their costs under the same cap."""
-        for place in self.shelf.batch().places:
+        for place in self.store.read_index().places:
             if place.name not in self.items:
-                self.items[place.name] = Item(name=place.name, digest=place.digest)
+                self.items[place.name] = BatchItem(name=place.name, digest=place.digest)
                 line = self._read(self.items[place.name])
                 if place.name in self.runs:
                     yield replace(line, source=place.origin, earlier=True)
 
-    def update(self, item: Item) -> Line:
+    def update(self, item: BatchItem) -> SummaryRow:
         """Read the item's run again."""
         self.lines[item.name] = self._read(item)
         return self.lines[item.name]
 
-    def _read(self, item: Item) -> Line:
+    def _read(self, item: BatchItem) -> SummaryRow:
         source = item.photo or item.target or item.parts
-        line = Line(item.name, message=NOT_STARTED, row=item.row)
-        line.source = outputs.relative(self.shelf.out, Path(source)) if source else item.template or ""
+        line = SummaryRow(item.name, message=NOT_STARTED, row=item.row)
+        line.source = outputs.relative(self.store.out, Path(source)) if source else item.template or ""
         self.runs.pop(item.name, None)
         try:
-            if run := self.shelf.run(item):
+            if run := self.store.run(item):
                 self.runs[item.name] = run
                 self._describe(line, item, *run)
         except LoopError as error:
@@ -101,31 +101,31 @@ class Summary:
             line.status, line.exit_reason, line.message = "failed", "error", item.problem
         return line
 
-    def _describe(self, line: Line, item: Item, path: Path, state: State) -> None:
+    def _describe(self, line: SummaryRow, item: BatchItem, path: Path, state: State) -> None:
         line.status, line.exit_reason, line.message = state.status, state.exit_reason, state.message
         if state.status == "running":
             line.message = "In progress. If the batch has stopped, run it again."
-        line.size_m = _size(path) if state.job == "asset" else ""
+        line.size_m = _size(path)
         line.provider, line.rounds = state.provider, max(len(state.rounds) - 1, 0)
         line.model_calls, line.cost_usd, line.seconds = state.model_calls, state.cost, state.seconds
-        line.run = outputs.relative(self.shelf.out, path)
+        line.run = outputs.relative(self.store.out, path)
         line.report = f"{line.run}/{REPORT}" if (path / REPORT).exists() else ""
         if state.result is not None:
             shown = state.rounds[state.result]
             line.score, line.error = shown.total if shown.score else None, shown.error
         if state.result is not None or state.status == "unmatched":
             line.likeness = likeness(state)
-        if (result := delivery(path, state)) and not self.shelf.replaced(item):
-            line.out = outputs.relative(self.shelf.out, result.path) if result.complete else ""
+        if (result := delivery(path, state)) and not self.store.replaced(item):
+            line.out = outputs.relative(self.store.out, result.path) if result.complete else ""
             line.message = " ".join([line.message, *result.warnings])
 
     def counts(self) -> Counter[str]:
         return Counter(line.status for line in self.lines.values())
 
     def write(self) -> None:
-        lines, pictures = [*self.lines.values(), *self.earlier], Thumbnails(self.shelf)
+        lines, pictures = [*self.lines.values(), *self.earlier], Thumbnails(self.store)
         cards = [
-            Card(
+            SheetCard(
                 line,
                 tone(line.status, line.likeness),
                 pictures.of(self.items[line.name], self.runs.get(line.name)),
@@ -134,26 +134,26 @@ class Summary:
         ]
         page = html.render(
             html.PAGES / "sheet.html",
-            name=self.shelf.out.name,
+            name=self.store.out.name,
             cards=cards,
             counts=Counter((card.line.status, card.tone) for card in cards if not card.line.earlier),
             likenesses=wording.LIKENESS,
-            spent=self.shelf.purse.spent(),
+            spent=self.store.budget.spent(),
             link=html.link,
         )
-        write_atomic(self.shelf.out / SHEET, page)
+        write_atomic(self.store.out / SHEET, page)
         rows = csv.writer(text := io.StringIO())
-        rows.writerow(field.name for field in fields(Line))
+        rows.writerow(field.name for field in fields(SummaryRow))
         rows.writerows(map(_as_text, asdict(line).values()) for line in lines)
         # Excel reads UTF-8 only after a byte order mark.
-        write_atomic(self.shelf.out / TABLE, text.getvalue().encode("utf-8-sig", errors="replace"))
+        write_atomic(self.store.out / TABLE, text.getvalue().encode("utf-8-sig", errors="replace"))
 
 
 def _size(run: Path) -> str:
-    """It shows a wrong height or unit at a glance."""
+    """That of an asset's parts, which shows a wrong height or unit at a glance."""
     try:
         size = extent(rest_bounds(Parts.read(run / PARTS)))
-    except InputError:  # There are none yet, or the user is editing them.
+    except InputError:  # The run has none, or the user is editing them.
         return ""
     return " x ".join(f"{side:.3g}" for side in size)
 

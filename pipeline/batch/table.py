@@ -11,13 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...schemas.catalogue import FILES, Item
+from ...schemas.batch import FILES, BatchItem
 from ...schemas.errors import InputError
 from . import columns
 from .columns import COLUMNS
 from .heights import METRES, metres, unit_of
 
 MAX_BYTES = 16 * 2**20
+MAX_TITLE_ROWS = 30
+"""How far down the header is looked for."""
 AROUND = " _-/,()[]"
 """What may surround a unit in a header."""
 TEXT_TITLES = re.compile(r"note|comment|remark|description|name|title")
@@ -27,14 +29,14 @@ LARGEST_DOUBTFUL_HEIGHT = 9
 BLANKS = ("", "-", "–", "—", "n/a", "na", "none", "null", "nan")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     number: int
     cells: list[str]
     text: str
     """As it stands in the file, with its quotes and separators."""
 
 
-def read(path: Path, note: Callable[[str], None]) -> list[Item]:
+def read(path: Path, note: Callable[[str], None]) -> list[BatchItem]:
     """A fault in one row becomes that item's `problem`; a fault in the whole table is an error."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES // 2**20} MB.")
@@ -58,7 +60,7 @@ def read(path: Path, note: Callable[[str], None]) -> list[Item]:
     return [_item(row, names, unit, path.parent, text_follows=text_follows) for row in rows]
 
 
-def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
+def _split(text: str, path: Path) -> tuple[list[str], list[TableRow]]:
     """The header, under any title, and the rows below it, by the separator that gives it most columns."""
     readings = []
     for separator in ",;\t|":
@@ -67,7 +69,7 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
         except csv.Error as error:
             raise InputError(f"{path.name} is not a CSV table: {error}.") from None
         rows = [row for row in rows if any(row.cells)]
-        for index, (_, cells, _) in enumerate(rows[:30]):
+        for index, (_, cells, _) in enumerate(rows[:MAX_TITLE_ROWS]):
             if known := {*columns.named(cells)} & {*columns.SOURCES}:
                 # In a table of one column, a comma in a file's name separates nothing.
                 ragged = sum(len(other.cells) > len(cells) for other in rows[index:])
@@ -81,7 +83,7 @@ def _split(text: str, path: Path) -> tuple[list[str], list[Row]]:
     return max(readings, key=lambda reading: reading[0])[1:]
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str) -> Iterator[TableRow]:
     """A line break stays in a cell only if the row's quotes do not pair up."""
     lines, start = io.StringIO(text, newline=None).readlines(), 0
     parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
@@ -90,7 +92,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         with contextlib.suppress(csv.Error):
             if len(own) > 1:
                 cells[:] = [cell.replace("\n", " ") for cell in next(parse(own, strict=True))]
-        yield Row(number, [*map(_clean, cells)], "".join(own))
+        yield TableRow(number, [*map(_clean, cells)], "".join(own))
 
 
 def _clean(cell: str) -> str:
@@ -99,10 +101,10 @@ def _clean(cell: str) -> str:
     return cell[1:-1] if cell[:1] in '"“' and cell[-1:] in '"”' else cell
 
 
-def _item(row: Row, names: list[str], unit: str, folder: Path, *, text_follows: bool) -> Item:
+def _item(row: TableRow, names: list[str], unit: str, folder: Path, *, text_follows: bool) -> BatchItem:
     number, cells, _ = row
     given = {n: c for n, c in zip(names, cells, strict=False) if n in COLUMNS and c.casefold() not in BLANKS}
-    item = Item(row=number, title=given.get("name", ""), template=given.get("template"))
+    item = BatchItem(row=number, title=given.get("name", ""), template=given.get("template"))
     for name in given.keys() & FILES:
         written = os.path.expanduser(given[name].replace("\\", "/").replace("\0", ""))  # noqa: PTH111
         setattr(item, name, os.path.normpath(folder / written))
@@ -120,7 +122,7 @@ def _item(row: Row, names: list[str], unit: str, folder: Path, *, text_follows: 
     return item
 
 
-def _text_follows_the_height(names: list[str], rows: list[Row]) -> bool:
+def _text_follows_the_height(names: list[str], rows: list[TableRow]) -> bool:
     """Whether a number would be out of place in the next column."""
     if "height" not in names[:-1]:
         return False
@@ -132,7 +134,7 @@ def _text_follows_the_height(names: list[str], rows: list[Row]) -> bool:
     return any(cell.casefold() not in BLANKS and not re.search(r"\d", cell) for cell in cells)
 
 
-def _check_the_height_is_whole(row: Row, names: list[str], *, text_follows: bool) -> None:
+def _check_the_height_is_whole(row: TableRow, names: list[str], *, text_follows: bool) -> None:
     """An unquoted `1,85` becomes the height 1, and 85 in the next column."""
     column = names.index("height") if "height" in names else len(row.cells)
     whole, after = [*row.cells[column : column + 2], "", ""][:2]

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from ...schemas.base import write_atomic
-from ...schemas.catalogue import Item
+from ...schemas.batch import BatchItem
 from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..report import html
 from ..report.likeness import shown_round
 from ..runtime import folder, images
-from .storage import Shelf
+from .store import BatchStore
 
 SIDE = 256
 READING_SECONDS = 5
@@ -22,11 +22,11 @@ READING_SECONDS = 5
 
 
 class Thumbnails:
-    def __init__(self, shelf: Shelf) -> None:
-        self._folder = shelf.home / "thumbnails"
+    def __init__(self, store: BatchStore) -> None:
+        self._folder = store.home / "thumbnails"
         self._deadline = time.monotonic() + READING_SECONDS
 
-    def of(self, item: Item, run: tuple[Path, State] | None) -> tuple[str | None, str | None]:
+    def of(self, item: BatchItem, run: tuple[Path, State] | None) -> tuple[str | None, str | None]:
         """The photo or target, and the result, as data URIs."""
         given = result = None
         if run:

@@ -2,31 +2,21 @@
 
 from argparse import Namespace
 
-from ...schemas.transactions import Transaction
-from ..blender import files
-from ..blender.transactions import execution
-from ..blender.transactions.edit import Workspace
-from ..runtime import outputs
-from . import options
-from .main import Host, Result
+from ...schemas.errors import InputError
+from .. import api
+from ..api import Host
+from .main import Result
 
 
 def apply(args: Namespace, host: Host) -> Result:
-    outputs.check_blend(args.out, args.scene)
-    transaction = Transaction.read(args.transaction)
-    scene = files.open_blend(args.scene)
-    workspace = Workspace(
-        "apply", args.dir or args.transaction.parent, options.scope(vars(args)), keeps_history=False
-    )
-    reply = execution.apply(scene, transaction, workspace)
+    reply = api.apply(api.ApplyRequest.from_options(vars(args)))
     data = reply.model_dump(mode="json")
     if reply.error:
         return Result(
             f"Error: {reply.error.sentence()}",
             data | {"status": "failed", "exit_reason": reply.error.code},
-            2,
+            InputError.exit_code,
         )
-    files.save_copy(scene, args.out)
     diff = reply.diff
     lines = [f"Created {name}" for name in diff.created]
     lines += [f"Changed {c.property} of {c.subject}: {c.before} -> {c.after}" for c in diff.changed]

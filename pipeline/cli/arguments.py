@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ...agents.providers import registry
-from ...schemas.choices import FAMILIES, TEMPLATES
+from ...schemas.choices import FAMILIES, TEMPLATES, split_families
 
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
 
@@ -69,7 +69,12 @@ def _running() -> Parser:
 def _scoped() -> Parser:
     parser = Parser(add_help=False)
     add = parser.add_argument_group("scope").add_argument
-    add("--scope", metavar="LIST", help=f"what may change (default: {','.join(FAMILIES)})")
+    add(
+        "--scope",
+        type=split_families,
+        metavar="LIST",
+        help=f"what may change (default: {','.join(FAMILIES)})",
+    )
     add("--only", action="append", metavar="OBJECT", help="change only this object; may be repeated")
     add(
         "--lock",

@@ -3,15 +3,16 @@
 from argparse import Namespace
 
 from ...schemas.checks import Check, tally
-from ...schemas.spec import Spec
-from ..blender.audit.documents import check_file
-from .main import Host, Result
+from ...schemas.state import EXIT_CODES
+from .. import api
+from ..api import Host
+from .main import Result
 
 _MARKS = {"gate": "FAIL", "question": "ASK", "listed": "note", "warning": "warn"}
 
 
 def check(args: Namespace, host: Host) -> Result:
-    checks = check_file(args.file, Spec.read(args.spec) if args.spec else None, args.reference)
+    checks = api.check(api.CheckRequest.from_options(vars(args)))
     failing, message = any(one.blocks for one in checks), f"{args.file.name}: {tally(checks)}."
     data = {
         "status": "checks_fail" if failing else "done",
@@ -20,7 +21,9 @@ def check(args: Namespace, host: Host) -> Result:
         "checks": [one.model_dump(mode="json", exclude_none=True) for one in checks],
     }
     ordered = sorted(checks, key=lambda one: (one.blocks, not one.passed, one.is_assumption))
-    return Result("\n".join([*map(_line, ordered), message]), data, 4 * failing)
+    return Result(
+        "\n".join([*map(_line, ordered), message]), data, EXIT_CODES["checks_fail" if failing else "done"]
+    )
 
 
 def _line(one: Check) -> str:

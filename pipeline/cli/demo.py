@@ -9,22 +9,24 @@ from PIL import Image, ImageDraw
 from ...schemas.assembly import View
 from ...schemas.errors import InputError
 from ...schemas.parts import Parts
-from .. import examples
+from .. import api, examples
+from ..api import Host
 from ..asset.assembly.build import build_asset
 from ..blender import files
 from ..blender.asset import rig, views
 from ..blender.render import capture
 from ..examples import SIZE
-from ..runtime import headless, outputs
-from . import starting
-from .main import Host, Result, log
-from .reading import report
+from ..runtime import outputs
+from .main import Result
+from .run_output import Invocation, describe_run
 
 MARK = ".design-loop-demo"
 WRITTEN = (
     "scene.blend", "result.blend", "target.png", "before.png", "after.png", "match.png",
     "cabinet.png", "asset.png", "asset",
 )  # fmt: skip
+GAP = 8
+"""Pixels between images that stand side by side."""
 PHOTO_VIEW = View(
     name="photo",
     location=[1.55, -2.75, 1.5],
@@ -56,28 +58,28 @@ def demo(args: Namespace, host: Host) -> Result:
         raise InputError(f"The demo would replace {out / taken[0]}: choose an empty folder.")
     out.mkdir(parents=True, exist_ok=True)
     (out / MARK).touch()
-    # Not the user's preferences: whatever they have chosen, the demo calls nothing.
-    plain = Host(host.program)
-    matched, exported = (job(out, args.dir or out, plain) for job in (_match, _asset))
-    worst = matched if matched.code else exported if exported.code else matched
+    # Without the user's preferences: whatever they have chosen, the demo calls nothing.
+    plain, base, invocation = Host(log=host.log), args.dir or out, Invocation(args.program)
+    matched, exported = _match(out, base, plain, invocation), _asset(out, base, plain, invocation)
+    worst = exported if exported.code and not matched.code else matched
     return Result(f"{matched.text}\n\n{exported.text}", worst.data | {"asset": exported.data}, worst.code)
 
 
-def _match(out: Path, base: Path, host: Host) -> Result:
+def _match(out: Path, base: Path, host: Host, invocation: Invocation) -> Result:
     """Render a scene as the target, spoil the scene, and let the loop find the way back."""
-    log("Rendering the example's target")
+    host.log("Rendering the example's target")
     render_target().save(out / "target.png")
     scene = files.empty_scene()
     examples.build(scene, "still_life", "still_life_spoiled")
     files.save_copy(scene, out / "scene.blend")
-    driver = starting.match(
-        scene, base, "still_life", {"target": out / "target.png", "out": out / "result.blend"}, host
+    request = api.MatchRequest(
+        dir=base, name="still_life", target=out / "target.png", out=out / "result.blend"
     )
-    state = headless.complete(driver, scene)
-    result = report(driver.run.folder, state, host)
+    run = api.finish(api.start_match(request, scene, host), scene)
+    state, result = run.state, describe_run(run, invocation)
     if state.result is not None:
         for name, number in (("before", 0), ("after", state.result)):
-            shutil.copyfile(driver.run.folder / f"round-{number}.png", out / f"{name}.png")
+            shutil.copyfile(run.folder / f"round-{number}.png", out / f"{name}.png")
         _side_by_side(
             out / "match.png", {name: out / f"{name}.png" for name in ("before", "after", "target")}
         )
@@ -86,32 +88,26 @@ def _match(out: Path, base: Path, host: Host) -> Result:
     return result
 
 
-def _asset(out: Path, base: Path, host: Host) -> Result:
+def _asset(out: Path, base: Path, host: Host, invocation: Invocation) -> Result:
     """Photograph a cabinet, and make an asset of it from the photo, its height and the plain template."""
-    log("Rendering the example's photo")
+    host.log("Rendering the example's photo")
     photo = out / "cabinet.png"
     render_photo(photo)
-    scene = files.empty_scene()
-    given = {
-        "photo": photo,
-        "template": "cabinet",
-        "height": examples.CABINET_HEIGHT,
-        "out": out / "asset",
-        "yes": True,
-    }
-    driver = starting.asset(scene, base, given, host)
-    state = headless.complete(driver, scene)
-    result = report(driver.run.folder, state, host)
+    request = api.AssetRequest(
+        dir=base, photo=photo, template="cabinet", height=examples.CABINET_HEIGHT, out=out / "asset", yes=True
+    )
+    run = api.asset(request, host)
+    state, result = run.state, describe_run(run, invocation)
     if state.result and (receipt := state.rounds[state.result].receipt):
-        _side_by_side(out / "asset.png", {"photo": photo, "asset": driver.run.folder / receipt.path})
+        _side_by_side(out / "asset.png", {"photo": photo, "asset": run.folder / receipt.path})
         result.text += f"\nSee {out / 'asset.png'}"
     return result
 
 
 def _side_by_side(path: Path, images: dict[str, Path]) -> None:
-    sheet = Image.new("RGB", ((SIZE[0] + 8) * len(images) - 8, SIZE[1]), "white")
+    sheet = Image.new("RGB", ((SIZE[0] + GAP) * len(images) - GAP, SIZE[1]), "white")
     for index, (name, source) in enumerate(images.items()):
-        left = index * (SIZE[0] + 8)
+        left = index * (SIZE[0] + GAP)
         with Image.open(source) as image:
             sheet.paste(image, (left, 0))
         ImageDraw.Draw(sheet).text(

@@ -9,26 +9,27 @@ from pathlib import Path
 import bpy
 from PIL import Image
 
+from ...agents.providers import readiness
 from ...schemas.base import full_path
+from ...schemas.calls import Connection
 from ...schemas.errors import LoopError
-from .. import examples
+from .. import api, examples
+from ..api import Host
 from ..blender import files
-from ..runtime import folder, headless, preflight
-from ..runtime.context import RunOptions
-from . import starting
-from .main import Host, Result
+from ..runtime import folder, request_options
+from .main import Result
 
 LIBRARIES = ("pydantic", "openai", "fal-client", "pillow", "jsonschema", "filelock")
 
 
 def doctor(args: Namespace, host: Host) -> Result:
-    present = starting.run_options(vars(args), host)
+    connection = request_options.connection(api.RunRequest.from_options(vars(args)), host)
     trials: dict[str, Callable[[], str]] = {
         "Blender": _blender,
         "Libraries": lambda: ", ".join(f"{name} {importlib.metadata.version(name)}" for name in LIBRARIES),
         "Run folder": lambda: _writable(args.dir or Path()),
         "Workers": _workers,
-        "Provider": lambda: _provider(present),
+        "Provider": lambda: _provider(connection, online=host.online),
     }
     findings = []
     for name, trial in trials.items():
@@ -59,18 +60,16 @@ def _workers() -> str:
         examples.build(scene, "still_life")
         Image.new("RGB", (32, 24), "gray").save(target)
         # A blank command overrides any that the environment names.
-        given = {"target": target, "provider": "mailbox", "agent_command": " "}
-        driver = starting.match(scene, Path(name), "doctor", given, Host())
-        state = headless.complete(driver, scene)
+        request = api.MatchRequest(
+            dir=Path(name), name="doctor", target=target, provider="mailbox", agent_command=" "
+        )
+        state = api.finish(api.start_match(request, scene), scene).state
     if state.exit_reason != "reply":
         raise LoopError(state.message)
     return f"both started, and a test render came back, in {state.seconds:.1f} s"
 
 
-def _provider(present: RunOptions) -> str:
-    preflight.check_connection(None, present)
-    connection = present.connection
+def _provider(connection: Connection, *, online: bool) -> str:
+    readiness.check(connection, online=online, generated_meshes=False)
     key = "set" if connection.api_key else "not set"
-    return (
-        f"{connection.provider}; the API key is {key}; online access is {'on' if present.online else 'off'}"
-    )
+    return f"{connection.provider}; the API key is {key}; online access is {'on' if online else 'off'}"

@@ -5,11 +5,13 @@ import importlib
 import json
 import os
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NoReturn, TextIO
 
 from ...agents import processes
 from ...schemas.errors import InputError, LoopError, from_system
+from ..api import Host
+from ..runtime.host import printable
 from . import arguments
 
 # Loaded on demand, since most of them import Blender.
@@ -22,33 +24,20 @@ WITHOUT_A_RUN = {"run": None, "status": "done", "exit_reason": None, "model_call
 
 
 @dataclass
-class Host:
-    """What differs between the pip command and Blender's."""
-
-    program: str = "design-loop"
-    preferences: dict[str, Any] = field(default_factory=dict)
-    online: bool = True
-    window: bool = False
-    repeated: list[str] = field(default_factory=list)
-    """The options that a later command needs again, since no run folder keeps them."""
-    purse: Any = None
-    """In a batch, the `Budget` that its runs share."""
-    started: Any = None
-    """In a batch, what to call with the driver before its first step."""
-
-
-@dataclass
 class Result:
+    """What a command prints, as text and for `--json`, and its exit code."""
+
     text: str
     data: dict[str, Any]
     code: int = 0
 
 
-def main(argv: list[str], out: TextIO, host: Host) -> int:
+def main(argv: list[str], out: TextIO, host: Host, program: str = "design-loop") -> int:
+    """`program` is how the user calls it, for the help and for the commands that a stopped run prints."""
     try:
         with contextlib.redirect_stdout(out):
-            args = arguments.parser(host.program).parse_args(argv)
-        host.repeated = arguments.unstored(vars(args))
+            args = arguments.parser(program).parse_args(argv)
+        args.program = program
         module = importlib.import_module(f".{MODULES[args.command]}", __package__)
         result: Result = getattr(module, args.command)(args, host)
     except SystemExit:  # After --help.
@@ -60,7 +49,10 @@ def main(argv: list[str], out: TextIO, host: Host) -> int:
     except OSError as error:
         result = _failure(from_system(error))
     wants_json = "--json" in argv
-    print(printable(result.text), file=sys.stderr if wants_json or result.code in (1, 2) else out)
+    print(
+        printable(result.text),
+        file=sys.stderr if wants_json or result.code in (LoopError.exit_code, InputError.exit_code) else out,
+    )
     if wants_json:
         print(json.dumps(WITHOUT_A_RUN | result.data), file=out)
     return result.code
@@ -70,15 +62,6 @@ def _failure(error: LoopError) -> Result:
     reason = "bad_input" if isinstance(error, InputError) else "error"
     data = {"status": "failed", "exit_reason": reason, "message": str(error)}
     return Result(f"Error: {error}", data, error.exit_code)
-
-
-def printable(text: str) -> str:
-    """Models' words must not steer the terminal."""
-    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
-
-
-def log(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
 
 
 def private_stdout() -> TextIO:

@@ -5,6 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...schemas.errors import InputError
+from .. import api
+from ..api import Host
 from ..report import wording
 from ..report.calibration import calibration, comparison
 from ..report.delivery import delivery
@@ -12,8 +14,8 @@ from ..report.page import write_report
 from ..report.scorecard import scorecard
 from ..runtime import folder
 from ..runtime.page_jobs import every_run
-from .main import Host, Result, log
-from .reading import current_state, opening, summary
+from .main import Result
+from .run_output import opening, summary
 
 
 def report(args: Namespace, host: Host) -> Result:
@@ -21,8 +23,8 @@ def report(args: Namespace, host: Host) -> Result:
         if args.run:
             raise InputError("Name a run or give --all, not both.")
         return _compare(args.dir or Path())
-    path = folder.find(args.dir or Path(), args.run)
-    state = current_state(path)
+    run = api.status(api.StatusRequest.from_options(vars(args)))
+    path, state = run.folder, run.state
     result = delivery(path, state)
     page, card = write_report(path, state), scorecard(path, state)
     lines = opening(path, state, result)
@@ -39,7 +41,7 @@ def _compare(base: Path) -> Result:
     cards, unread = {}, []
     for path in sorted(every_run(base)):
         try:
-            cards[folder.label(path)] = scorecard(path, current_state(path))
+            cards[folder.label(path)] = scorecard(path, api.status(api.StatusRequest(run=path)).state)
         except InputError as error:
             unread.append(f"{folder.label(path)} is left out: {error}")
     overall = calibration(list(cards.values()))
@@ -55,13 +57,13 @@ def blind(args: Namespace, host: Host) -> Result:
     from ..runtime.rating import rate  # Only this needs NumPy.
 
     def show(address: str) -> None:
-        log(f"Rate at {address} (Ctrl+C stops)")
+        host.log(f"Rate at {address} (Ctrl+C stops)")
         if not args.no_browser:
             webbrowser.open(address)
 
     base = args.dir or Path()
     runs = [folder.find(base, run) for run in args.runs] or every_run(base)
-    sitting = rate(runs, args.references, args.port, log, show)
+    sitting = rate(runs, args.references, args.port, host.log, show)
     return Result(
         "\n".join(["Blind rating", *wording.plain(wording.sitting_lines(sitting))]), sitting.model_dump()
     )

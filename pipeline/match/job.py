@@ -1,5 +1,10 @@
 """The match job, as the runtime sees it."""
 
+from pathlib import Path
+
+from ...schemas.choices import FAMILIES
+from ...schemas.errors import InputError
+from ...schemas.requests import ResumeRequest
 from ...schemas.scope import Scope
 from ...schemas.state import Answer, Pause, State
 from ..runtime.context import Run, StopRun
@@ -15,6 +20,13 @@ class MatchJob(SceneJob):
 
     def scope(self, state: State) -> Scope:
         return state.match.scope
+
+    def amend(self, folder: Path, state: State, request: ResumeRequest) -> None:
+        if request.tier not in (None, state.match.tier):
+            raise InputError(f"A run keeps its tier, and this one is {state.match.tier}.")
+        for name, allowed in (request.changes or {}).items():
+            if name in FAMILIES:
+                setattr(state.match.scope, name, allowed)
 
     def answer(self, state: State, pause: Pause, verdict: Answer, *, export_anyway: bool) -> bool:
         return answers.answer(state, pause, verdict)

@@ -11,5 +11,5 @@ if __name__ == "__main__":
     assert spec and spec.loader
     sys.modules["design_loop"] = package = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
-    module = "cli.batch_item" if sys.argv[-1] == "item" else "runtime.serving"
+    module = "batch.item_worker" if sys.argv[-1] == "item" else "runtime.serving"
     importlib.import_module(f"design_loop.pipeline.{module}").serve(sys.argv[-1])

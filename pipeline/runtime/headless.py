@@ -6,7 +6,9 @@ from typing import Any
 from ...schemas.state import State
 from ..report.page import write_report
 from .driver import Driver
+from .host import Host
 from .job import job_of
+from .status import RunResult
 
 
 def complete(driver: Driver, scene: Any) -> State:
@@ -19,3 +21,9 @@ def complete(driver: Driver, scene: Any) -> State:
     with contextlib.suppress(OSError):  # The run's own ending says if the disk is full.
         write_report(folder, state)
     return state
+
+
+def run_to_end(driver: Driver, scene: Any, host: Host) -> RunResult:
+    if host.on_start:
+        host.on_start(driver)
+    return RunResult(driver.run.folder, complete(driver, scene))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ...schemas.requests import ResumeRequest
 from ...schemas.scope import Scope
 from ...schemas.state import Answer, Pause, State
 from .. import job_registry
@@ -24,6 +25,9 @@ class Job(Protocol):
 
     def scope(self, state: State) -> Scope:
         """What the run's transactions may change."""
+
+    def amend(self, folder: Path, state: State, request: ResumeRequest) -> None:
+        """Take in, or refuse with an `InputError`, what only this job reads of a request to resume."""
 
     def answer(self, state: State, pause: Pause, verdict: Answer, *, export_anyway: bool) -> bool:
         """Record the user's answer. Returns whether the run should go on.

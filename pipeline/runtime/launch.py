@@ -1,4 +1,4 @@
-"""Starting, resuming and restoring runs, for the sidebar, the operators and the command line alike."""
+"""Starting, resuming and restoring a run of any job, once its request has been checked."""
 
 import contextlib
 import uuid
@@ -6,16 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import bpy
-
 from ...agents.providers import registry
-from ...schemas.base import inside
 from ...schemas.checks import write_checks
 from ...schemas.errors import InputError
 from ...schemas.state import Limits, State
 from ..blender import keys
 from ..report.job_description import describe
-from . import calls, folder, input_image, preflight
+from . import calls, folder, input_image, preflight, sidebar_file
 from .context import Run, RunOptions, StopRun
 from .driver import Driver
 from .job import job_of
@@ -98,6 +95,7 @@ def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool 
     lock = folder.Lock(path)
     try:
         state, provider = folder.read_state(path), run_options.connection.provider
+        sidebar_file.migrate(path)
         if not state.finishing:
             _check_provider(state, run_options)
             state.provider = provider
@@ -145,42 +143,3 @@ def restore(scene: Any, path: Path, number: int) -> list[str]:
         if state.status == "done" and not chosen.passes:
             state.status = "checks_fail"
     return skipped
-
-
-def folder_of(scene: Any, bases: list[Path]) -> Path | None:
-    """The scene's run: one started since its file was saved and lost to a crash, or the one it records."""
-    recorded = _recorded_run(scene, bases)
-    return _unsaved_run(scene, bases[0], recorded) or recorded
-
-
-def _recorded_run(scene: Any, bases: list[Path]) -> Path | None:
-    """The run whose mark is on the scene. The project may have moved, so `bases` are searched first."""
-    where, _, run_id = str(scene.get(keys.RUN, "")).rpartition("#")
-    if not where:
-        return None
-    recorded = Path(where.replace("\\", "/"))
-    places = [inside(base / folder.ROOT, folder.label(recorded)) for base in bases]
-    if recorded.is_absolute() and not recorded.as_posix().startswith("//"):  # Never a network path.
-        places.append(recorded)
-    # The id must agree, since numbers are reused.
-    return next(
-        (p for p in places if (p / folder.STATE).exists() and folder.read_state(p).id == run_id), None
-    )
-
-
-def _unsaved_run(scene: Any, base: Path, recorded: Path | None) -> Path | None:
-    """The latest run of this file and scene, if it started after both the last save and the recorded run."""
-    blend = Path(bpy.data.filepath)
-    starts = (base / folder.ROOT / folder.safe_name(blend.stem)).glob(f"*/{folder.START}")
-    latest = max(starts, default=None)
-    if latest is None or not blend.is_file() or not (latest.parent / folder.STATE).exists():
-        return None
-    earlier_files = [blend, recorded / folder.START] if recorded else [blend]
-    if not all(path.is_file() and path.stat().st_mtime < latest.stat().st_mtime for path in earlier_files):
-        return None
-    return latest.parent if folder.read_state(latest.parent).scene == scene.name else None
-
-
-def round_in_scene(scene: Any, state: State) -> int:
-    """The round that the scene shows; 0 if it shows none."""
-    return job_of(state).round_in_scene(scene, state)

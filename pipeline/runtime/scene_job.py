@@ -16,7 +16,7 @@ from .steering import editing_state
 
 
 class SceneJob(Job):
-    """A subclass adds `workflow`, `scope` and `answer`. Its description sets `edits_scene`."""
+    """A subclass adds `workflow`, `scope`, `amend` and `answer`. Its description sets `edits_scene`."""
 
     default_output = "result.blend"
 

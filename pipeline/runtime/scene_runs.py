@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ...schemas.base import full_path
+from ...schemas.base import full_path, inside
 from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..blender import keys
@@ -74,3 +74,42 @@ def revert_runs(scene: Any, later: list[ListedRun]) -> list[str]:
     """
     spaces = (Workspace(run.state.id, run.path, job_of(run.state).scope(run.state)) for run in later)
     return [reason for workspace in spaces for reason in history.checkout(scene, [], workspace)]
+
+
+def folder_of(scene: Any, bases: list[Path]) -> Path | None:
+    """The scene's run: one started since its file was saved and lost to a crash, or the one it records."""
+    recorded = _recorded_run(scene, bases)
+    return _unsaved_run(scene, bases[0], recorded) or recorded
+
+
+def _recorded_run(scene: Any, bases: list[Path]) -> Path | None:
+    """The run whose mark is on the scene. The project may have moved, so `bases` are searched first."""
+    where, _, run_id = str(scene.get(keys.RUN, "")).rpartition("#")
+    if not where:
+        return None
+    recorded = Path(where.replace("\\", "/"))
+    places = [inside(base / folder.ROOT, folder.label(recorded)) for base in bases]
+    if recorded.is_absolute() and not recorded.as_posix().startswith("//"):  # Never a network path.
+        places.append(recorded)
+    # The id must agree, since numbers are reused.
+    return next(
+        (p for p in places if (p / folder.STATE).exists() and folder.read_state(p).id == run_id), None
+    )
+
+
+def _unsaved_run(scene: Any, base: Path, recorded: Path | None) -> Path | None:
+    """The latest run of this file and scene, if it started after both the last save and the recorded run."""
+    blend = Path(bpy.data.filepath)
+    starts = (base / folder.ROOT / folder.safe_name(blend.stem)).glob(f"*/{folder.START}")
+    latest = max(starts, default=None)
+    if latest is None or not blend.is_file() or not (latest.parent / folder.STATE).exists():
+        return None
+    earlier_files = [blend, recorded / folder.START] if recorded else [blend]
+    if not all(path.is_file() and path.stat().st_mtime < latest.stat().st_mtime for path in earlier_files):
+        return None
+    return latest.parent if folder.read_state(latest.parent).scene == scene.name else None
+
+
+def round_in_scene(scene: Any, state: State) -> int:
+    """The round that the scene shows; 0 if it shows none."""
+    return job_of(state).round_in_scene(scene, state)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...schemas.errors import InputError
 from ...schemas.state import Answer, Decision, Pause, State
 from ..report.job_description import describe
-from . import folder
+from . import folder, sidebar_file
 from .job import job_of
 from .specs import DOUBT
 
@@ -18,6 +18,7 @@ def editing_state(path: Path) -> Iterator[State]:
     lock = folder.Lock(path)
     try:
         state = folder.read_state(path)
+        sidebar_file.migrate(path)
         yield state
         state.write(path / folder.STATE)
     finally:

@@ -12,7 +12,7 @@ from unittest import mock
 
 import psutil
 import pytest
-from design_loop.pipeline.batch.runner import Campaign
+from design_loop.pipeline.batch.runner import BatchRunner
 from design_loop.pipeline.runtime import folder
 from design_loop.schemas.parts import Parts
 from PIL import Image
@@ -105,7 +105,7 @@ def test_each_source_has_its_own_options_and_a_row_that_never_ran_no_name(projec
 
 def test_a_batch_that_is_stopped_at_once_can_be_run_again(project, batch):
     (project.root / "list.csv").write_text("template\nbox\n")
-    with mock.patch.object(Campaign, "check", side_effect=KeyboardInterrupt):
+    with mock.patch.object(BatchRunner, "check", side_effect=KeyboardInterrupt):
         assert batch("list.csv")["status"] == "cancelled"
     assert reasons(batch("list.csv")) == {"box": "parts"}
 

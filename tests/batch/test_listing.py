@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from design_loop.pipeline.batch import folder_names, items
-from design_loop.schemas.catalogue import Item, Settings
+from design_loop.schemas.batch import BatchItem, BatchSettings
 from design_loop.schemas.errors import InputError
 
 CLEAN = "photo,template,height\nimg/Kühl box.jpg,oven,0.85\nb.jpg,box,\n"
@@ -20,7 +20,7 @@ def read(tmp_path):
     def read(text, encoding="utf-8", **settings):
         (tmp_path / "list.csv").write_bytes(text.encode(encoding))
         found = items.found_in(tmp_path / "list.csv", read.notes.append)
-        return items.completed(found, Settings(**settings), read.notes.append)
+        return items.completed(found, BatchSettings(**settings), read.notes.append)
 
     read.notes = []
     return read
@@ -157,14 +157,14 @@ def test_a_folder_gives_its_photos_with_the_parts_beside_them(tmp_path):
 def test_a_file_name_in_another_encoding_spares_the_others(tmp_path):
     for name in (b"K\xfchl.jpg", b"b.jpg"):
         (tmp_path / os.fsdecode(name)).touch()
-    bad, good = items.completed(items.found_in(tmp_path, print), Settings(), print)
+    bad, good = items.completed(items.found_in(tmp_path, print), BatchSettings(), print)
     assert "K?hl.jpg" in bad.problem and not good.problem
 
 
 def test_names_are_safe_distinct_and_spare_the_user_s_folders(tmp_path):
     (tmp_path / "Mine").mkdir()
     titles = ["../up", "CON", "Oven", "oven", "=-1+1", "mine", "é" * 90, "e\u0301" * 90, "???"]
-    listed = [Item(title=title) for title in titles] + [Item(photo=f"/{x}/photo.jpg") for x in "ab"]
+    listed = [BatchItem(title=title) for title in titles] + [BatchItem(photo=f"/{x}/photo.jpg") for x in "ab"]
     folder_names.assign(listed, [], tmp_path, bool)
     expected = ["up", "CON_", "Oven", "oven-2", "1_1", "mine-2", "é" * 40, "é" * 40 + "-2", "untitled"]
     assert [item.name for item in listed] == [*expected, "a_photo", "b_photo"]
@@ -174,7 +174,7 @@ def test_an_item_keeps_its_folder_when_rows_move_change_or_go(tmp_path):
     places = []
 
     def named(*rows):
-        listed = [Item(photo=photo, digest=digest) for photo, digest in rows]
+        listed = [BatchItem(photo=photo, digest=digest) for photo, digest in rows]
         folder_names.assign(listed, places, tmp_path, lambda place: place.name == "b")
         return [item.name for item in listed]
 

@@ -2,34 +2,34 @@
 
 import csv
 
-from design_loop.pipeline.batch.runner import Campaign
-from design_loop.pipeline.batch.storage import Shelf
-from design_loop.pipeline.batch.summary import Summary
+from design_loop.pipeline.batch.runner import BatchRunner
+from design_loop.pipeline.batch.store import BatchStore
+from design_loop.pipeline.batch.summary import BatchSummary
 from design_loop.pipeline.runtime.folder import read_state
-from design_loop.schemas.catalogue import Batch, Item, Place
+from design_loop.schemas.batch import BatchIndex, BatchItem, ItemOptions, ResultFolder
 from PIL import Image
 from support.runs import stored_run
 
 
-def shelved(tmp_path, endings):
-    shelf, items = Shelf(tmp_path, tmp_path), []
+def stored_batch(tmp_path, endings):
+    store, items = BatchStore(tmp_path, tmp_path), []
     for name, ending in endings.items():
-        items.append(Item(name=name, digest=name, target=str(tmp_path / f"{name}.png")))
+        items.append(BatchItem(name=name, digest=name, target=str(tmp_path / f"{name}.png")))
         run = stored_run(tmp_path, [{}, {}], name, provider="none", **ending)
-        shelf.remember(items[-1], run, read_state(run))
-    Batch(places=[Place(name=name, label=name, origin=name, digest=name) for name in endings]).write(
-        shelf.index
-    )
-    return shelf, items
+        store.remember(items[-1], run, read_state(run))
+    BatchIndex(
+        places=[ResultFolder(name=name, label=name, origin=name, digest=name) for name in endings]
+    ).write(store.index)
+    return store, items
 
 
 def test_an_item_that_has_not_started_shows_its_photo_and_why_it_waits(tmp_path):
     Image.new("RGB", (64, 48), "red").save(photo := tmp_path / "lamp.webp")
     (broken := tmp_path / "broken.jpg").write_text("not a photo")
-    items = [Item(name=path.stem, digest=path.stem, photo=str(path)) for path in (photo, broken)]
-    shelf = Shelf(tmp_path, tmp_path)
-    shelf.home.mkdir(parents=True)
-    Summary(shelf, items).write()
+    items = [BatchItem(name=path.stem, digest=path.stem, photo=str(path)) for path in (photo, broken)]
+    store = BatchStore(tmp_path, tmp_path)
+    store.home.mkdir(parents=True)
+    BatchSummary(store, items).write()
     sheet = (tmp_path / "summary.html").read_text(encoding="utf-8")
     assert sheet.count("data:image/jpeg") == 1 and ">broken.jpg<" in sheet
     assert sheet.count("Not started yet") == 2
@@ -41,8 +41,8 @@ def test_only_a_good_match_is_green_and_earlier_items_stay_listed(tmp_path):
         "near": {"exit_reason": "partial_match"},
         "other": {"exit_reason": "target_differs", "status": "unmatched"},
     }
-    shelf, items = shelved(tmp_path, endings)
-    summary = Summary(shelf, items[1:])
+    store, items = stored_batch(tmp_path, endings)
+    summary = BatchSummary(store, items[1:])
     summary.write()
     with (tmp_path / "summary.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["name"], row["likeness"], row["earlier"]) for row in csv.DictReader(file)]
@@ -53,5 +53,5 @@ def test_only_a_good_match_is_green_and_earlier_items_stay_listed(tmp_path):
 
 
 def test_a_target_that_differs_is_not_tried_again(tmp_path):
-    shelf, items = shelved(tmp_path, {"other": {"exit_reason": "target_differs", "status": "unmatched"}})
-    assert Campaign(shelf, items, {"max_cost": 2, "yes": True}, print, online=False).left() == []
+    store, items = stored_batch(tmp_path, {"other": {"exit_reason": "target_differs", "status": "unmatched"}})
+    assert BatchRunner(store, items, ItemOptions(max_cost=2, yes=True), print, online=False).remaining() == []

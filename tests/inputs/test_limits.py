@@ -18,7 +18,8 @@ CAPPED = """
 import io, json, os, resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (1_500 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-from design_loop.pipeline.cli.main import Host, main, private_stdout
+from design_loop.pipeline.api import Host
+from design_loop.pipeline.cli.main import main, private_stdout
 report = private_stdout()
 for name, words in json.load(sys.stdin).items():
     code = main([*words, "--json"], out := io.StringIO(), Host())

@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 from design_loop.agents import command_line
+from design_loop.pipeline.api import Host
 from design_loop.pipeline.cli import arguments
-from design_loop.pipeline.cli.main import Host, main
+from design_loop.pipeline.cli.main import main
 from design_loop.pipeline.runtime.context import Run, RunOptions
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.state import State

@@ -27,6 +27,7 @@ LAYERS = [
     ["operators.state"],
     ["pipeline.cli"],
     ["pipeline.batch"],
+    ["pipeline.api"],
     ["pipeline.examples"],
     [f"pipeline.{job}" for job in JOBS],
     ["pipeline.runtime"],

@@ -6,7 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from design_loop.pipeline.cli.main import Host, main
+from design_loop.pipeline.api import Host
+from design_loop.pipeline.cli.main import main
 from PIL import Image
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"

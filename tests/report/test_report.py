@@ -10,8 +10,9 @@ import sys
 
 import numpy as np
 import pytest
+from design_loop.pipeline.api import Host
 from design_loop.pipeline.asset import export_folder, joint_viewer
-from design_loop.pipeline.cli.main import Host, main
+from design_loop.pipeline.cli.main import main
 from design_loop.pipeline.report.page import write_report
 from design_loop.pipeline.runtime import outputs
 from design_loop.pipeline.runtime.folder import read_state

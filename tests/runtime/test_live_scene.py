@@ -10,7 +10,7 @@ from design_loop.pipeline.blender.render import viewport
 from design_loop.pipeline.blender.transactions import revisions
 from design_loop.pipeline.match import props
 from design_loop.pipeline.match.start import start_match
-from design_loop.pipeline.runtime import launch
+from design_loop.pipeline.runtime import launch, scene_runs
 from design_loop.pipeline.runtime.context import RunOptions
 from design_loop.pipeline.runtime.tasks import completed
 from design_loop.schemas.calls import Connection
@@ -58,7 +58,7 @@ def test_any_round_is_restored_after_a_restart(project, service, start):
     scene = files.open_blend(project.out)
     for number, y in ((1, 0), (2, 2)):
         assert launch.restore(scene, project.run, number) == []
-        assert (bpy.data.objects["New"].location.y, launch.round_in_scene(scene, project.state)) == (
+        assert (bpy.data.objects["New"].location.y, scene_runs.round_in_scene(scene, project.state)) == (
             y,
             number,
         )
@@ -142,8 +142,8 @@ def test_the_run_is_found_after_an_unsaved_quit_and_from_a_file_saved_elsewhere(
     service.script += [verdict(9)]
     start().finish()
     files.save_copy(bpy.context.scene, elsewhere := project.root / "v2/other.blend")
-    assert launch.folder_of(files.open_blend(elsewhere), [elsewhere.parent]) == project.run
-    assert launch.folder_of(files.open_blend(project.scene), [project.root]) == project.run
+    assert scene_runs.folder_of(files.open_blend(elsewhere), [elsewhere.parent]) == project.run
+    assert scene_runs.folder_of(files.open_blend(project.scene), [project.root]) == project.run
 
 
 def building(driver):

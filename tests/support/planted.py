@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import bmesh
 import bpy
-from design_loop.pipeline.cli.main import Host, main
+from design_loop.pipeline.api import Host
+from design_loop.pipeline.cli.main import main
 
 
 def add(shape, name="Thing", **options):

@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 
 import bpy
+from design_loop.pipeline.api import Host
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.blender.render import capture
-from design_loop.pipeline.cli.main import Host, main
+from design_loop.pipeline.cli.main import main
 from design_loop.pipeline.runtime import folder
 
 from .scenes import done, studio

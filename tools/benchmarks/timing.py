@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from design_loop.pipeline.api import Host
 from design_loop.pipeline.blender.transactions import execution
 from design_loop.pipeline.blender.transactions.edit import Workspace
-from design_loop.pipeline.cli.main import Host, main
+from design_loop.pipeline.cli.main import main
 from design_loop.schemas.transactions import Transaction
 
 Rows = Iterator[list[str]]

@@ -3,12 +3,10 @@
 import json
 
 import pytest
+from design_loop.pipeline import api
 from design_loop.pipeline.asset import worker_jobs
 from design_loop.pipeline.asset.parts import templates
 from design_loop.pipeline.blender import files
-from design_loop.pipeline.cli import starting
-from design_loop.pipeline.cli.main import Host
-from design_loop.pipeline.runtime import headless
 from design_loop.schemas import published
 from design_loop.schemas.assembly import Layout
 from design_loop.schemas.choices import TEMPLATES
@@ -121,7 +119,7 @@ def test_bad_input_is_named_and_leaves_no_run(project, make, parts):
 def test_a_part_from_the_selection_keeps_its_mesh_when_it_is_renamed(project):
     scene = files.open_blend(project.scene)
     given = {"selection": ["Box", "Hat"], "out": project.root / "export"}
-    headless.complete(starting.asset(scene, project.root, given, Host()), scene)
+    api.finish(api.start_asset(api.AssetRequest(dir=project.root, **given), scene), scene)
     edited = json.loads((project.run / "parts.json").read_text())
     edited["parts"][1]["name"] = "Roof"
     layout = Layout(parts=edited, selection=given["selection"])

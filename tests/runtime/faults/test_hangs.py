@@ -13,7 +13,7 @@ from design_loop.pipeline.batch import pools
 from design_loop.pipeline.runtime import serving, watchdog
 from design_loop.pipeline.runtime.workers import Worker, WorkerLostError
 from design_loop.schemas import jobs
-from design_loop.schemas.catalogue import CheckOrder
+from design_loop.schemas.batch import CheckItemsJob, ItemOptions
 from design_loop.schemas.state import Target
 from PIL import Image
 
@@ -126,8 +126,10 @@ def test_a_batch_neither_waits_for_a_hung_item_nor_for_its_process_to_end(clock,
         Worker, "_command", lambda _: [sys.executable, "-S", "-c", "import time; time.sleep(600)"]
     )
     monkeypatch.setattr(pools, "time", SimpleNamespace(sleep=lambda _: setattr(clock, "now", clock.now + 1)))
-    pool = pools.Local(tmp_path, 1, {}, {})
-    [(_, ending)] = pool.run([CheckOrder(items=[], base=".", out=".", options={}, online=False)])
+    pool = pools.LocalPool(tmp_path, 1, {}, {})
+    [(_, ending)] = pool.run(
+        [CheckItemsJob(items=[], base=".", out=".", options=ItemOptions(), online=False)]
+    )
     assert "item worker showed no sign of life" in str(ending)
     deaf = pool._workers[0].start()
     pool.close()

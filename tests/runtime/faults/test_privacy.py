@@ -7,7 +7,8 @@ import re
 
 import psutil
 import pytest
-from design_loop.pipeline.cli.main import Host, main
+from design_loop.pipeline.api import Host
+from design_loop.pipeline.cli.main import main
 from design_loop.schemas.calls import Connection
 from PIL import Image
 from support.service import http_error

@@ -1,18 +1,46 @@
 """What a batch keeps between its runs, and the messages to the processes that run its items."""
 
-from typing import Annotated, Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from .base import Model
 from .jobs import WorkerJob
+from .requests import RunRequest
 from .state import Limits
 
 FolderName = Annotated[str, Field(pattern=r"^[^./\\:\x00]+$")]
 FILES = ("photo", "parts", "scene", "target")
 
 
-class Item(Model):
+@dataclass(kw_only=True)
+class ItemOptions(RunRequest):
+    """What a batch hands on to each item's request."""
+
+    tier: Literal["plus", "pro"] | None = None
+    meshes: Literal["procedural", "fal"] | None = None
+    template: str | None = None
+    """For photos that name neither parts nor a template."""
+
+
+@dataclass(kw_only=True)
+class BatchRequest(ItemOptions):
+    source: Path
+    """A folder of photos or a CSV table."""
+    out: Path
+    jobs: int | None = None
+    """How many items run at once."""
+    scheduler: str | None = None
+    """The address of a Dask cluster."""
+    height: float | None = None
+    """In metres, for photos that name none."""
+    rate: float | None = None
+    """Paid calls a minute, over all items."""
+
+
+class BatchItem(Model):
     """A row of the table or a photo in the folder. Its paths are absolute."""
 
     row: int | None = None
@@ -36,7 +64,7 @@ class Item(Model):
         return "match" if self.scene or self.target else "asset"
 
 
-class Settings(Model):
+class BatchSettings(Model):
     """The options that a batch remembers, so that leaving one out later redoes nothing and lifts no limit."""
 
     template: str | None = None
@@ -48,7 +76,7 @@ class Settings(Model):
     """Calls a minute."""
 
 
-class Place(Model):
+class ResultFolder(Model):
     """A folder of results, and the item that last had it."""
 
     name: FolderName
@@ -59,17 +87,17 @@ class Place(Model):
     digest: str
 
 
-class Batch(Model):
+class BatchIndex(Model):
     """`batch.json`"""
 
-    settings: Settings = Settings()
+    settings: BatchSettings = BatchSettings()
     """The latest. Its cap and rate hold for every source."""
-    by_source: dict[str, Settings] = {}
+    by_source: dict[str, BatchSettings] = {}
     """For each table or folder, since the next may hold quite other things."""
-    places: list[Place] = []
+    places: list[ResultFolder] = []
 
 
-class Started(Model):
+class StartedRun(Model):
     digest: str
     label: str = Field(pattern=r"^[^./\\:\x00]+/[0-9]+$")
     """`<name>/<NNN>`"""
@@ -77,14 +105,14 @@ class Started(Model):
     """The run's own, since numbers are reused."""
 
 
-class Record(Model):
+class ItemRuns(Model):
     """`items/<name>.json`: the runs that were started for one folder of results."""
 
-    runs: list[Started] = []
+    runs: list[StartedRun] = []
     """The last one's result is what the folder holds, or will."""
 
 
-class Accounts(Model):
+class BudgetLedger(Model):
     """`purse.json`"""
 
     cap: float = 0
@@ -97,23 +125,22 @@ class Accounts(Model):
     """The first free slot, in seconds since 1970."""
 
 
-class Order(WorkerJob):
-    """It may travel to a cluster, so it never holds a key."""
+class ItemJob(WorkerJob):
+    """A message to an item worker. It may travel to a cluster, so it never holds a key."""
 
     base: str
     out: str
-    options: dict[str, Any]
-    """As the command line names them."""
+    options: ItemOptions
     online: bool
 
 
-class CheckOrder(Order):
-    items: list[Item]
+class CheckItemsJob(ItemJob):
+    items: list[BatchItem]
 
 
-class RunOrder(Order):
-    item: Item
+class RunItemJob(ItemJob):
+    item: BatchItem
 
 
-class Problems(Model):
+class ItemProblems(Model):
     by_name: dict[str, str] = {}

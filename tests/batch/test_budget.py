@@ -1,18 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from design_loop.pipeline.batch import budget
-from design_loop.pipeline.batch.budget import Budget
+from design_loop.pipeline.runtime import budget
+from design_loop.pipeline.runtime.budget import BatchBudget
 
 
 def test_rivals_never_pass_the_cap_together(tmp_path):
-    Budget(tmp_path).limit(1, None)
+    BatchBudget(tmp_path).limit(1, None)
     with ThreadPoolExecutor(8) as pool:
-        granted = list(pool.map(lambda number: Budget(tmp_path).reserve(str(number), 0.1), range(24)))
-    assert (sum(granted), Budget(tmp_path).spent()) == (10, 1)
+        granted = list(pool.map(lambda number: BatchBudget(tmp_path).reserve(str(number), 0.1), range(24)))
+    assert (sum(granted), BatchBudget(tmp_path).spent()) == (10, 1)
 
 
 def test_money_that_is_given_back_can_be_spent_by_a_run_that_was_refused(tmp_path):
-    shared = Budget(tmp_path)
+    shared = BatchBudget(tmp_path)
     shared.limit(1, None)
     assert shared.reserve("a", 0.7) and not shared.reserve("b", 0.7)
     assert (shared.affordable(1), shared.affordable(1.4)) == (set(), {"b"})
@@ -23,7 +23,7 @@ def test_money_that_is_given_back_can_be_spent_by_a_run_that_was_refused(tmp_pat
 
 def test_calls_take_evenly_spaced_turns(tmp_path, monkeypatch):
     monkeypatch.setattr(budget.time, "time", lambda: 1000)
-    Budget(tmp_path).limit(1, 30)
-    assert [Budget(tmp_path).turn() for _ in range(3)] == [0, 2, 4]
-    Budget(tmp_path).limit(1, 60)
-    assert [Budget(tmp_path).turn() for _ in range(2)] == [0, 1]
+    BatchBudget(tmp_path).limit(1, 30)
+    assert [BatchBudget(tmp_path).turn() for _ in range(3)] == [0, 2, 4]
+    BatchBudget(tmp_path).limit(1, 60)
+    assert [BatchBudget(tmp_path).turn() for _ in range(2)] == [0, 1]

@@ -6,60 +6,62 @@ from pathlib import Path
 
 import filelock
 
-from ...schemas.catalogue import Batch, Item, Place, Record, Started
+from ...schemas.batch import BatchIndex, BatchItem, ItemRuns, ResultFolder, StartedRun
 from ...schemas.state import State
 from ..report.condition import condition
 from ..runtime import folder, outputs
-from .budget import BATCHES, Budget
+from ..runtime.budget import BATCHES, BatchBudget
 
 
-class Shelf:
+class BatchStore:
+    """`base` holds `.blender-loop/`, `out` the results, and `home` the batch's own records."""
+
     def __init__(self, base: Path, out: Path) -> None:
         self.base, self.out = base, out
         key = hashlib.sha256(outputs.relative(base, out).encode()).hexdigest()[:8]
         self.home = base / folder.ROOT / BATCHES / key
-        self.purse = Budget(self.home)
+        self.budget = BatchBudget(self.home)
         self.index = self.home / "batch.json"
 
-    def batch(self) -> Batch:
-        return Batch.read(self.index) if self.index.exists() else Batch()
+    def read_index(self) -> BatchIndex:
+        return BatchIndex.read(self.index) if self.index.exists() else BatchIndex()
 
-    def result(self, item: Item) -> Path:
+    def result(self, item: BatchItem) -> Path:
         place = self.out / item.name
         return place / f"{item.name}.blend" if item.command == "match" else place
 
-    def _record(self, item: Item | Place) -> Path:
+    def _record(self, item: BatchItem | ResultFolder) -> Path:
         return self.home / "items" / f"{item.name}.json"
 
-    def lock(self, item: Item) -> filelock.BaseFileLock:
+    def lock(self, item: BatchItem) -> filelock.BaseFileLock:
         return filelock.FileLock(self._record(item).with_suffix(".lock"))
 
-    def _started(self, item: Item | Place) -> list[Started]:
-        return Record.read(self._record(item)).runs if self._record(item).exists() else []
+    def _started(self, item: BatchItem | ResultFolder) -> list[StartedRun]:
+        return ItemRuns.read(self._record(item)).runs if self._record(item).exists() else []
 
-    def remember(self, item: Item, path: Path, state: State) -> None:
+    def remember(self, item: BatchItem, path: Path, state: State) -> None:
         others = [started for started in self._started(item) if started.digest != item.digest]
-        latest = Started(digest=item.digest, label=folder.label(path), id=state.id)
-        Record(runs=[*others, latest]).write(self._record(item))
+        latest = StartedRun(digest=item.digest, label=folder.label(path), id=state.id)
+        ItemRuns(runs=[*others, latest]).write(self._record(item))
 
-    def _existing(self, runs: list[Started]) -> Iterator[tuple[Path, State]]:
+    def _existing(self, runs: list[StartedRun]) -> Iterator[tuple[Path, State]]:
         for started in reversed(runs):
             path = self.base / folder.ROOT / started.label
             if (path / folder.STATE).exists() and (state := folder.read_state(path)).id == started.id:
                 yield path, state
 
-    def is_used(self, place: Place) -> bool:
+    def is_used(self, place: ResultFolder) -> bool:
         """A row that never ran, as one with a mistyped path, has no claim to its name."""
         return self._record(place).exists() or (self.out / place.name).exists()
 
-    def has_paid(self, place: Place) -> bool:
+    def has_paid(self, place: ResultFolder) -> bool:
         return any(state.calls for _, state in self._existing(self._started(place)))
 
-    def run(self, item: Item) -> tuple[Path, State] | None:
+    def run(self, item: BatchItem) -> tuple[Path, State] | None:
         """The run that was started for the item as it is now."""
         return next(self._existing([s for s in self._started(item) if s.digest == item.digest]), None)
 
-    def replaced(self, item: Item) -> tuple[Path, State] | None:
+    def replaced(self, item: BatchItem) -> tuple[Path, State] | None:
         """The run whose result is in the item's folder, if that was for the item as it used to be."""
         runs = self._started(item)
         latest = next(self._existing(runs), None)
@@ -67,6 +69,6 @@ class Shelf:
             latest if latest and latest[1].id not in (s.id for s in runs if s.digest == item.digest) else None
         )
 
-    def holds_result(self, item: Item, path: Path, state: State) -> bool:
+    def holds_result(self, item: BatchItem, path: Path, state: State) -> bool:
         output = state.output or outputs.record(path, self.result(item))
         return not (self.replaced(item) or condition(path, output).missing)

@@ -1,0 +1,176 @@
+"""The Python API, through which the sidebar, the command line and batches do their work.
+
+See docs/python-api.md. Each function hands a typed request to the module that carries it out, and loads
+that module only then, so importing this one loads neither Blender nor pydantic.
+
+Bad input raises `InputError`, and other failures `LoopError`. Once a run has started, its state says how it
+ended.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..schemas.errors import InputError, LoopError
+from ..schemas.requests import (
+    ApplyRequest,
+    AssetRequest,
+    CheckRequest,
+    MatchRequest,
+    RestoreRequest,
+    ResumeRequest,
+    RunRequest,
+    StatusRequest,
+)
+from .runtime.host import Host
+
+if TYPE_CHECKING:
+    from ..schemas.checks import Check
+    from ..schemas.jobs import Probe
+    from ..schemas.parts import Parts
+    from ..schemas.transactions import Reply
+    from .asset.assembly.build import build_asset
+    from .asset.photo_fit.solve import fit_photo
+    from .asset.photo_fit.texture_projection import project_photo
+    from .runtime.driver import Driver
+    from .runtime.scene_runs import ListedRun
+    from .runtime.status import RunResult
+    from .runtime.tasks import Task
+
+__all__ = [
+    "ApplyRequest", "AssetRequest", "CheckRequest", "Host", "InputError", "LoopError", "MatchRequest",
+    "Parts", "RestoreRequest", "ResumeRequest", "RunRequest", "StatusRequest", "apply", "asset",
+    "build_asset", "check", "finish", "fit_photo", "match", "preflight", "project_photo", "record_answer",
+    "restore", "resume", "start_asset", "start_check", "start_connection_test", "start_match",
+    "start_resume", "status",
+]  # fmt: skip
+
+
+# On files. These block, and all but `status` replace the file that is open in this process's Blender.
+
+
+def match(request: MatchRequest, host: Host | None = None) -> RunResult:
+    """Change a scene until it matches the target, or until the run must ask something."""
+    from .match import requests
+
+    return requests.run(request, host or Host())
+
+
+def asset(request: AssetRequest, host: Host | None = None) -> RunResult:
+    """Make and export an articulated asset, or go as far as the run can without asking."""
+    from .asset import requests
+
+    return requests.run(request, host or Host())
+
+
+def resume(request: ResumeRequest, host: Host | None = None) -> RunResult:
+    """Give a stopped run the request's answer, if it has one, and go on."""
+    from .runtime import resuming
+
+    return resuming.resume(request, host or Host())
+
+
+def preflight(request: MatchRequest | AssetRequest, host: Host | None = None) -> None:
+    """Raise an `InputError` if the request's inputs or its provider cannot work. It starts no run."""
+    from .asset import requests as asset_requests
+    from .match import requests as match_requests
+
+    if isinstance(request, MatchRequest):
+        match_requests.preflight(request, host or Host())
+    else:
+        asset_requests.preflight(request, host or Host())
+
+
+def status(request: StatusRequest) -> RunResult:
+    """How a run stands."""
+    from .runtime import status
+
+    return status.read(status.find(request))
+
+
+def check(request: CheckRequest) -> list[Check]:
+    """Check a scene, a mesh or an exported asset."""
+    from .runtime import standalone
+
+    return standalone.check(request)
+
+
+def apply(request: ApplyRequest) -> Reply:
+    """Apply a transaction, whole or not at all. If the reply has an `error`, nothing was written."""
+    from .runtime import standalone
+
+    return standalone.apply(request)
+
+
+# In the open scene. A `Driver` is stepped from a timer or given to `finish`; a `Task` is a generator.
+
+
+def start_match(request: MatchRequest, scene: Any, host: Host | None = None) -> Driver:
+    """As `match`, on this scene instead of the request's."""
+    from .match import requests
+
+    return requests.start(request, scene, host or Host())
+
+
+def start_asset(request: AssetRequest, scene: Any, host: Host | None = None) -> Driver:
+    """As `asset`, with the rig shown in this scene."""
+    from .asset import requests
+
+    return requests.start(request, scene, host or Host())
+
+
+def record_answer(request: ResumeRequest) -> bool:
+    """Save a request's answer, note, limits and changes. Returns whether the run should then be resumed."""
+    from .runtime import resuming
+
+    return resuming.record_answer(request)
+
+
+def start_resume(
+    request: ResumeRequest, scene: Any, host: Host | None = None, scene_runs: Sequence[ListedRun] = ()
+) -> Driver:
+    """Go on in this scene, after `record_answer`. Later ones of `scene_runs` are taken back first."""
+    from .runtime import resuming
+
+    return resuming.start(request, scene, host or Host(), scene_runs)
+
+
+def finish(driver: Driver, scene: Any) -> RunResult:
+    """Block until a started run ends or waits, and write its result and its report."""
+    from .runtime import headless
+
+    return headless.run_to_end(driver, scene, Host())
+
+
+def restore(request: RestoreRequest, scene: Any, scene_runs: Sequence[ListedRun] = ()) -> list[str]:
+    """Bring the scene to a round. Later ones of `scene_runs` are taken back first. Returns warnings."""
+    from .runtime import resuming
+
+    return resuming.restore(request, scene, scene_runs)
+
+
+def start_check(request: CheckRequest, scene: Any, on_stage: Callable[[str], None]) -> Task[list[Check]]:
+    """Check the request's file, or else this scene, in a worker process."""
+    from .runtime import standalone
+
+    return standalone.check_in_worker(request, scene, on_stage)
+
+
+def start_connection_test(request: RunRequest, host: Host | None = None) -> Task[Probe]:
+    """Try the provider, at no cost."""
+    from .runtime import standalone
+
+    return standalone.probe_connection(request, host or Host())
+
+
+def __getattr__(name: str) -> Any:
+    """The photo fit and the asset builder, which make no run, are loaded when they are first asked for."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ..schemas.parts import Parts
+    from .asset.assembly.build import build_asset
+    from .asset.photo_fit.solve import fit_photo
+    from .asset.photo_fit.texture_projection import project_photo
+
+    return {one.__name__: one for one in (Parts, build_asset, fit_photo, project_photo)}[name]

@@ -1,0 +1,163 @@
+"""The requests that `pipeline/api.py` takes. Their fields are named as the command line's options are.
+
+They are plain dataclasses, so that `--help` and enabling the add-on need no pydantic. Their values are
+checked when the request is carried out. A field that is None takes the host's default, or the usual one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal, Self, TypedDict
+
+
+@dataclass(kw_only=True)
+class ApiRequest:
+    def __post_init__(self) -> None:
+        """A path may be given as a string."""
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, str) and field.type in (Path, Path | None):
+                setattr(self, field.name, Path(value) if value else None)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any], **overrides: Any) -> Self:
+        """From those of the options that it has a field for, as from parsed arguments."""
+        names = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in options.items() if name in names} | overrides)
+
+
+@dataclass(kw_only=True)
+class RunRequest(ApiRequest):
+    """What every request that starts or resumes a run can say."""
+
+    dir: Path | None = None
+    """The folder that holds `.blender-loop/`."""
+    provider: str | None = None
+    base_url: str | None = None
+    model: str | None = None
+    agent_command: str | None = None
+    replay_from: str | None = None
+    catalog: str | None = None
+    max_rounds: int | None = None
+    max_cost: float | None = None
+    """USD."""
+    max_minutes: float | None = None
+    note: str = ""
+    """Words for the agents."""
+    yes: bool = False
+    """Approve the plan, target, parts and layout."""
+    export_anyway: bool = False
+    """Export an asset whose checks fail."""
+
+
+@dataclass(kw_only=True)
+class ScopedRequest(ApiRequest):
+    """What may change in a scene."""
+
+    scope: Sequence[str] | None = None
+    """Some of `choices.FAMILIES`; all of them by default."""
+    only: Sequence[str] | None = None
+    """Change only the objects of these names."""
+    lock: Sequence[str] = ()
+    """Never change the objects of these names."""
+
+
+@dataclass(kw_only=True)
+class MatchRequest(RunRequest, ScopedRequest):
+    scene: Path | None = None
+    """A .blend, which is never written. By default an empty scene."""
+    target: Path | None = None
+    prompt: str | None = None
+    """Dream the target from these words."""
+    out: Path | None = None
+    """The resulting .blend. A run in the open scene needs none."""
+    tier: Literal["plus", "pro"] | None = None
+    meshes: Literal["procedural", "fal"] | None = None
+    spec: Path | None = None
+    target_fps: float | None = None
+    """Optimize a finished Pro scene that draws slower than this. It needs a window."""
+    name: str | None = None
+    """Of the folder that its runs are numbered in. By default the scene file's."""
+
+
+@dataclass(kw_only=True)
+class AssetRequest(RunRequest):
+    out: Path
+    """The folder that it is exported to."""
+    photo: Path | None = None
+    parts: Path | None = None
+    """A parts.json."""
+    template: str | None = None
+    selection: Sequence[str] | None = None
+    """The objects of the open scene that are the parts."""
+    height: float | None = None
+    """In metres, when shut."""
+    meshes: str | Path | None = None
+    """Either "procedural" or "fal", or a folder of GLB files that are named after the parts."""
+    base: Literal["fixed", "free"] | None = None
+    spec: Path | None = None
+    name: str | None = None
+    """Of the folder that its runs are numbered in. By default the photo's."""
+
+
+class SettingChanges(TypedDict, total=False):
+    """New values for a stopped run's limits and scope. A `max_minutes` of None lifts that limit."""
+
+    max_rounds: int
+    max_cost: float
+    max_minutes: float | None
+    camera: bool
+    lights: bool
+    materials: bool
+    placement: bool
+    shapes: bool
+
+
+@dataclass(kw_only=True)
+class ResumeRequest(RunRequest):
+    run: Path | None = None
+    """Its folder, `<name>/<NNN>` or `<name>`. By default the latest."""
+    answer: Literal["approve", "reject", "finish", "edit"] | None = None
+    """To the question that it is waiting on, or to its result."""
+    out: Path | None = None
+    """By default as before."""
+    default_out: Path | None = None
+    """Takes the place of the earlier output, but unlike `out` never replaces what the run did not write."""
+    resend: bool = False
+    """Send again a paid call whose outcome is unknown."""
+    height: float | None = None
+    """In metres: corrects a height that the run has questioned."""
+    tier: Literal["plus", "pro"] | None = None
+    """Only checked, since a run keeps its tier."""
+    changes: SettingChanges | None = None
+
+
+@dataclass(kw_only=True)
+class StatusRequest(ApiRequest):
+    run: Path | None = None
+    dir: Path | None = None
+
+
+@dataclass(kw_only=True)
+class RestoreRequest(StatusRequest):
+    round: int
+    """0 reverts the run."""
+
+
+@dataclass(kw_only=True)
+class CheckRequest(ApiRequest):
+    file: Path | None = None
+    """A .blend, GLB or USD file. `start_check` takes the open scene without one."""
+    spec: Path | None = None
+    reference: Path | None = None
+    """A mesh that it must equal."""
+
+
+@dataclass(kw_only=True)
+class ApplyRequest(ScopedRequest):
+    scene: Path
+    transaction: Path
+    """A JSON file of scene commands."""
+    out: Path
+    dir: Path | None = None
+    """Where the commands' files are read and written. By default the transaction's folder."""
