@@ -283,7 +283,7 @@ class State(Model):
     calls: list[Call] = []
     finishing: bool = False
     """The user has asked for the best round so far, and for no more calls."""
-    looks: dict[str, int] = {}
+    builder_revisions: dict[str, int] = Field({}, alias="looks")
     """For each request to the builder, the scene revision that it was shown; -1 once an edit overtook it."""
     scene: str = ""
     scene_file: str | None = None

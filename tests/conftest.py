@@ -6,6 +6,7 @@ import tempfile
 
 import pytest
 from design_loop.agents.processes import exit_now
+from PIL import Image
 from support.service import Service
 
 # Before anything imports bpy: tests never see, or damage, the developer's Blender profile.
@@ -44,6 +45,17 @@ def service():
 def online(service):
     """Options for a run against the scripted service."""
     return ["--provider", "openai", "--base-url", service.url]
+
+
+@pytest.fixture
+def references(tmp_path):
+    """Two green images of other sizes, shapes and formats than a run's, one with its author's name in it."""
+    (folder := tmp_path / "studio work").mkdir()
+    exif = Image.Exif()
+    exif[0x013B] = "SECRET AUTHOR"
+    Image.new("RGB", (300, 400), (40, 200, 40)).save(folder / "a&lt;b.jpg", exif=exif, comment="SECRET NOTE")
+    Image.new("RGBA", (640, 200), (40, 200, 40, 255)).save(folder / "wide.PNG")
+    return folder
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -82,7 +82,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
 
     def compose() -> Task[calls.Brief]:
         yield from live.checkout(base)
-        state.looks[key] = live.revision
+        state.builder_revisions[key] = live.revision
         receipt, measured = parent.receipt, run.folder / "rounds" / str(parent.number)
         if live.scene.camera and live.edited_since(parent.revision):
             measured = _next_round_folder(run) / "before"
@@ -119,7 +119,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
     for attempt in itertools.count():
         inputs = [base, mode, state.notes, parent.rejected, attempt]
         key = calls.digest(inputs)
-        if state.looks.get(key) == STALE:
+        if state.builder_revisions.get(key) == STALE:
             continue
         tries += 1
         if tries > MAX_ATTEMPTS:
@@ -127,12 +127,12 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
         run.announce(f"Round {number}: building")
         build = yield from asking.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
         transaction = history.named_transaction(number, "build", (yield from props.with_meshes(run, build)))
-        seen = state.looks.get(key, parent.revision)
+        seen = state.builder_revisions.get(key, parent.revision)
         reply = yield from live.commit(base, transaction, seen)
         if reply and not reply.error:
             reply.write(_next_round_folder(run) / "build-reply.json")
             return build, [str(transaction.request_id)]
-        state.looks[key] = STALE
+        state.builder_revisions[key] = STALE
         if reply and reply.error and not live.edited_since(seen):
             run.warn(f"Round {number} was built again. {reply.error.sentence()}")
     raise LoopError(KEPT_CHANGING)

@@ -1,11 +1,10 @@
-"""`design-loop check` and the sidebar's buttons."""
+"""`design-loop check`."""
 
 import shutil
 import struct
 
 import bmesh
 import bpy
-import design_loop
 import pytest
 from design_loop.pipeline.asset.assembly.build import build_asset
 from design_loop.pipeline.asset.checks.gates import asset_spec
@@ -169,27 +168,3 @@ def test_another_programs_usd_in_centimetres_with_y_up(cabinet, tmp_path, post_x
     joint.CreateAxisAttr("Y"), joint.CreateLowerLimitAttr(0), joint.CreateUpperLimitAttr(100)
     stage.Save()
     assert check_command(path)[:2] == (4 * bool(failed), failed)
-
-
-def test_the_button_checks_in_a_worker_and_a_click_selects_the_fault(scene, tmp_path):
-    from design_loop.operators.state.check_results import latest_check
-
-    with editing(obj := add("cube")) as mesh:
-        mesh.verts.new((0, 0, 3))
-    add("plane", "Floor", location=(0, 0, -1))
-    design_loop.register()
-    try:
-        assert bpy.ops.design_loop.check_scene() == {"FINISHED"}
-        (index,) = [index for index, check in enumerate(latest_check.checks) if not check.passed]
-        bpy.ops.design_loop.select_fault(source="audit", index=index)
-        assert bpy.context.selected_objects == [obj] and bpy.context.mode == "EDIT_MESH"
-        assert [vertex.index for vertex in bmesh.from_edit_mesh(obj.data).verts if vertex.select] == [8]
-        bpy.ops.mesh.delete(type="VERT")
-        bpy.ops.design_loop.select_fault(source="audit", index=index)
-        assert bpy.context.mode == "OBJECT"  # The indices are out of date.
-        files.empty_scene()
-        assert latest_check.checks == []
-        with pytest.raises(RuntimeError, match="There is no file"):
-            bpy.ops.design_loop.check_file(filepath=str(tmp_path / "gone.glb"))
-    finally:
-        design_loop.unregister()

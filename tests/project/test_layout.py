@@ -88,6 +88,40 @@ def test_imports_are_relative_and_the_lower_layers_are_free_of_bpy():
     assert {file for file, _, name in foreign if name == "threading"} == {"serving.py"}
 
 
+def imported_by(*layers):
+    return [(file, name) for file, own, name, relative in imports() if relative and own in layers]
+
+
+def is_in(name, *modules):
+    return any(f"{name}.".startswith(f"{module}.") for module in modules)
+
+
+def test_front_ends_start_and_steer_runs_only_through_the_api():
+    behind_the_api = [
+        *(
+            f"pipeline.runtime.{name}"
+            for name in ("launch", "resuming", "steering", "headless", "standalone")
+        ),
+        *(f"pipeline.{job}.{name}" for job in JOBS for name in ("requests", "start", "workflow", "job")),
+        "pipeline.blender.transactions.execution",
+        "pipeline.blender.audit",
+    ]
+    assert all(list(ROOT.glob(f"{module.replace('.', '/')}*")) for module in behind_the_api)
+    front_ends = imported_by("operators", "operators.state", "panels", "pipeline.cli", "pipeline.batch")
+    assert [row for row in front_ends if is_in(row[1], *behind_the_api)] == []
+    add_on = imported_by("operators", "operators.state", "panels")
+    assert {file for file, name in add_on if is_in(name, "pipeline.cli", "pipeline.batch")} == {
+        "command_line.py"
+    }
+
+
+def test_panels_only_draw():
+    assert [row for row in imported_by("panels") if is_in(row[1], "pipeline.api")] == []
+    drawing = ("panels.text", "panels.tab", "panels.image_overlay", "panels.preferences.draw_connection")
+    taken = [row for row in imported_by("operators") if is_in(row[1], "panels")]
+    assert taken and [row for row in taken if not is_in(row[1], *drawing)] == []
+
+
 def job_of(module):
     return next((job for job in JOBS if f"{module}.".startswith(f"pipeline.{job}.")), None)
 
@@ -159,5 +193,6 @@ def test_enabling_the_add_on_and_reading_a_run_load_nothing_heavy():
 
     assert not loaded("import bpy, design_loop; design_loop.register()") & {"pydantic", "PIL", "openai"}
     assert not loaded("import design_loop.pipeline.cli.reading") & {"bpy", "numpy", "openai"}
+    assert not loaded("import design_loop.pipeline.cli.main") & {"bpy", "numpy", "pydantic"}
     descriptions = ", ".join(f"design_loop.pipeline.{job}.description" for job in JOBS)
     assert not loaded(f"import {descriptions}") & {"bpy", "numpy", "openai"}

@@ -8,7 +8,6 @@ import sys
 import pytest
 from design_loop.pipeline.api import Host
 from design_loop.pipeline.cli.main import main
-from PIL import Image
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
 
@@ -44,17 +43,6 @@ def cli(tmp_path):
         return json.loads(out.getvalue()) | {"code": code}
 
     return run
-
-
-@pytest.fixture
-def references(tmp_path):
-    """Two green images of other sizes, shapes and formats than a run's, one with its author's name in it."""
-    (folder := tmp_path / "studio work").mkdir()
-    exif = Image.Exif()
-    exif[0x013B] = "SECRET AUTHOR"
-    Image.new("RGB", (300, 400), (40, 200, 40)).save(folder / "a&lt;b.jpg", exif=exif, comment="SECRET NOTE")
-    Image.new("RGBA", (640, 200), (40, 200, 40, 255)).save(folder / "wide.PNG")
-    return folder
 
 
 @pytest.fixture

@@ -42,6 +42,7 @@ def unpack(project):
 @pytest.mark.parametrize("name", STORED)
 def test_a_stored_run_opens_whole_and_finishes(project, unpack, service, online, name):
     stored = json.loads(unpack(name).read_text())
+    stored.pop("sidebar", None)  # It has a file of its own; see tests/operators/test_runs.py.
     assert contains(project.state.model_dump(mode="json"), stored) and len(stored["rounds"]) > 1
     assert project.cli("report")["code"] == 0
     service.respond = respond
