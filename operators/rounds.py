@@ -76,16 +76,16 @@ class DESIGN_LOOP_OT_revert_change(_InObjectMode, bpy.types.Operator):
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
         change = ui_state.changes[properties.index] if properties.index < len(ui_state.changes) else None
-        verb = "Bring back" if change and change.standing() == "reverted" else "Take back"
+        verb = "Bring back" if change and change.status() == "reverted" else "Take back"
         return f"{verb} only this change. {change.values() if change else ''}".rstrip(". ")
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.match import changes
+        from ..pipeline.runtime import scene_changes
 
         with session.reporting(self):
             if ui_state.folder is None or self.index >= len(ui_state.changes):
                 raise InputError("That change is no longer in the scene.")
-            changes.toggle(context.scene, ui_state.folder, ui_state.changes[self.index])
+            scene_changes.toggle(context.scene, ui_state.folder, ui_state.changes[self.index])
             context.window_manager.design_loop.active_change = self.index
             return {"FINISHED"}
         return {"CANCELLED"}

@@ -205,14 +205,14 @@ def _show(folder: Path, state: "State") -> None:
 
 
 def list_changes() -> None:
-    from ..pipeline.match import changes
+    from ..pipeline.runtime import scene_changes
 
     context: Any = bpy.context
     ui_state.changes, ui_state.changes_signature = [], changes_signature(context)
     if ui_state.state and ui_state.folder and (round_ := selected_round(context)):
         whole = context.window_manager.design_loop.changes_of == "run"
         try:
-            ui_state.changes = changes.listing(
+            ui_state.changes = scene_changes.list_changes(
                 context.scene, ui_state.folder, ui_state.state, None if whole else round_
             )
         except LoopError as error:

@@ -14,7 +14,7 @@ MODULES = (
     "pipeline.runtime.live_scene",
     "pipeline.asset.job", "pipeline.match.job", "pipeline.asset.requests", "pipeline.match.requests",
     "pipeline.runtime.resuming", "pipeline.runtime.standalone",
-    "pipeline.runtime.scene_runs", "pipeline.match.changes",
+    "pipeline.runtime.scene_runs", "pipeline.runtime.scene_changes",
 )  # fmt: skip
 # Their validators are built when they are first used.
 MODELS = ("schemas.state", "schemas.transactions", "schemas.jobs", "schemas.replies")

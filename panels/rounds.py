@@ -147,14 +147,14 @@ class DESIGN_LOOP_UL_changes(_List):
         return ui_state.changes
 
     def draw_row(self, row: Any, item: Any, index: int) -> None:
-        if (standing := item.standing()) == "gone":  # Or renamed, which a new listing follows.
+        if (status := item.status()) == "gone":  # Or renamed, which a new listing follows.
             ui_state.request_changes()
         words = row.row(align=True)
-        words.active = standing == "applied"
-        words.label(text=f"{item.main.block.name}: {item.what()}", icon=item.icon, translate=False)
+        words.active = status == "applied"
+        words.label(text=f"{item.main.block.name}: {item.label()}", icon=item.icon, translate=False)
         button = row.row(align=True)
-        button.enabled = standing in ("applied", "reverted")
-        icon = {"applied": "LOOP_BACK", "reverted": "LOOP_FORWARDS"}.get(standing, "GREASEPENCIL")
+        button.enabled = status in ("applied", "reverted")
+        icon = {"applied": "LOOP_BACK", "reverted": "LOOP_FORWARDS"}.get(status, "GREASEPENCIL")
         button.operator("design_loop.revert_change", text="", icon=icon, emboss=False).index = index
 
 
@@ -200,7 +200,7 @@ def _change(layout: Any, context: Any, display: Any, change: Any) -> None:
         "reverted": "You reverted this.",
         "edited": "Changed again since.",
     }
-    if note := notes.get(change.standing()):
+    if note := notes.get(change.status()):
         paragraph(layout, context, note, quiet=True)
 
 

@@ -10,7 +10,7 @@ from ...pipeline.blender import keys
 from .jobs import job_of
 
 if TYPE_CHECKING:
-    from ...pipeline.match.changes import SceneChange
+    from ...pipeline.runtime.scene_changes import SceneChange
     from ...pipeline.runtime.scene_runs import ListedRun
     from ...schemas.state import State
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...schemas.assembly import Manifest
 from ...schemas.base import remove_file, write_atomic
-from ..report.condition import MANIFEST, hashes, read_manifest
+from ..report.integrity import MANIFEST, hashes, read_manifest
 from .worker_messages import Published
 
 BACKUP = "earlier_export"

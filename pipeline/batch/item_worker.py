@@ -11,7 +11,7 @@ from ...schemas.state import State
 from .. import api
 from ..asset.parts.templates import template
 from ..blender.render import devices
-from ..report.condition import condition
+from ..report.integrity import output_changes
 from ..runtime import request_options, serving
 from ..runtime.driver import Driver
 from ..runtime.host import Defaults
@@ -20,11 +20,11 @@ from .store import BatchStore
 
 
 def serve(_kind: str) -> None:
-    lines, last_acts = serving.listening()
+    lines, cleanups = serving.listening()
     settings = lines.get()
     devices.use(settings["devices"])
     runner = ItemRunner(settings["defaults"])
-    last_acts.append(runner.wind_down)
+    cleanups.append(runner.wind_down)
     while True:
         serving.work(Path(lines.get()), runner.handle, batch)
 
@@ -90,7 +90,7 @@ class ItemRunner:
         while self.busy and time.monotonic() < deadline:
             if run := self.driver and self.driver.run:
                 under_way = any(call.outcome.status == "submitting" for call in run.state.calls)
-                run.cancelling = run.cancelling or bool(run.paying) or not under_way
+                run.cancelling = run.cancelling or bool(run.paid_calls_in_flight) or not under_way
             time.sleep(POLL_SECONDS / 2)
 
 
@@ -102,7 +102,7 @@ def _request(options: ItemOptions, item: BatchItem, store: BatchStore) -> api.Ma
 
 
 def _spare_edits(run: Path, state: State, place: Path) -> None:
-    if state.output and condition(run, state.output).edited:
+    if state.output and output_changes(run, state.output).edited:
         raise InputError(
             f"The item has changed, but its result in {place} was edited: move that away to have it redone."
         )

@@ -8,7 +8,7 @@ import filelock
 
 from ...schemas.batch import BatchIndex, BatchItem, ItemRuns, ResultFolder, StartedRun
 from ...schemas.state import State
-from ..report.condition import condition
+from ..report.integrity import output_changes
 from ..runtime import folder, outputs
 from ..runtime.budget import BATCHES, BatchBudget
 
@@ -71,4 +71,4 @@ class BatchStore:
 
     def holds_result(self, item: BatchItem, path: Path, state: State) -> bool:
         output = state.output or outputs.record(path, self.result(item))
-        return not (self.replaced(item) or condition(path, output).missing)
+        return not (self.replaced(item) or output_changes(path, output).missing)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...schemas.base import full_path
 from ...schemas.state import State
-from .condition import condition
+from .integrity import output_changes
 from .job_description import describe
 
 MOST_FILES_NAMED = 4
@@ -32,7 +32,7 @@ def delivery(folder: Path, state: State) -> Delivery | None:
     if not path.exists():
         return Delivery(path, False, [f"The result {path} has been deleted or moved."])
     try:
-        found = condition(folder, state.output)
+        found = output_changes(folder, state.output)
     except OSError as error:
         return Delivery(path, True, [f"The result {path} cannot be read: {error.strerror}."])
     warnings = []

@@ -125,11 +125,11 @@ def _collect(run: Run, call: Call) -> Task[None]:
     request = Request(step=call.step, role=call.model, model=call.model, reply_name=MESH_REPLY)
     service = registry.MESH_SERVICE.name
     job = AskJob(folder=str(run.folder / call.folder), provider=service, request=request, bought=call.outcome)
-    run.paying += 1
+    run.paid_calls_in_flight += 1
     try:
         call.outcome = yield from run.agents.run(job, Outcome)
     finally:
-        run.paying -= 1
+        run.paid_calls_in_flight -= 1
     run.save()
 
 
@@ -176,14 +176,14 @@ def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Ca
         repeat=sum(other.step == step and other.outcome.status == "accepted" for other in state.calls),
     )
     paid_calls = 1 if ceiling else 0
-    run.paying += paid_calls
+    run.paid_calls_in_flight += paid_calls
     try:
         yield from run.agents.run(job, Outcome)
     except WorkerLostError:
         if not (run.folder / call.folder / OUTCOME).exists():
             raise LoopError("The agent worker stopped before it sent anything; resume the run.") from None
     finally:
-        run.paying -= paid_calls
+        run.paid_calls_in_flight -= paid_calls
         _refresh_outcome(run, call, role)
     run.save()
     run.reserve()

@@ -65,8 +65,7 @@ class Run:
         self.agents = Worker("agent", folder, lambda: run_options.connection.model_dump(exclude=withheld))
         self.renderer = Worker("render", folder, devices.chosen)
         self.stage, self.fraction = "Starting", 0.0
-        self.paying = 0
-        """How many paid calls are in flight."""
+        self.paid_calls_in_flight = 0
         self.cancelling = False
         self.renderer.busy_seconds = state.render_seconds
         self.saves = 0

@@ -39,7 +39,7 @@ class Driver:
         if self.finished:
             return
         try:
-            if self.run.cancelling and not self.run.paying:
+            if self.run.cancelling and not self.run.paid_calls_in_flight:
                 self.abort()
             else:
                 next(self._workflow)
@@ -90,7 +90,7 @@ class Driver:
 
     def _stop_soon(self, user_stop: tuple[str, str], then: str) -> None:
         self._user_stop, self.run.cancelling = user_stop, True
-        if self.run.paying:
+        if self.run.paid_calls_in_flight:
             self.run.announce(f"Waiting for the paid reply{then}")
         else:
             self.abort()

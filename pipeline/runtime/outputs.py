@@ -7,7 +7,7 @@ from pathlib import Path
 from ...schemas.base import full_path
 from ...schemas.errors import InputError
 from ...schemas.state import Output, State
-from ..report.condition import fingerprint, is_known
+from ..report.integrity import fingerprint, is_known
 from .folder import is_a_copy, project_of
 from .job import job_of
 

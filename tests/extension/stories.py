@@ -100,11 +100,11 @@ def comparing():
 
 def reverting_one_change(fitted):
     color = bpy.data.materials["Material"].node_tree.nodes["Principled BSDF"].inputs[0].default_value[:]
-    index = [change.what() for change in ui_state.changes].index("Power")
+    index = [change.label() for change in ui_state.changes].index("Power")
     yield from scroll("WHEELDOWNMOUSE")
     yield from click(f"design_loop.revert_change(index={index})", across=0.83)
     assert energy() == 350 and color[0] > 0.6
-    assert [change.standing() for change in ui_state.changes].count("reverted") == 1
+    assert [change.status() for change in ui_state.changes].count("reverted") == 1
     yield from photograph("reverted")
     yield from press("Z", ctrl=True)
     assert energy() == fitted

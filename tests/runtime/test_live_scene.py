@@ -73,7 +73,7 @@ def test_a_stale_build_is_reapplied_unless_the_user_touched_its_objects(
 ):
     service.script += [verdict(2), *[lift(1), lift(2)][:builds], verdict(9)]
     driver = start()
-    until(driver, lambda: driver.run.paying and len(driver.run.state.calls) == 2)
+    until(driver, lambda: driver.run.paid_calls_in_flight and len(driver.run.state.calls) == 2)
     bpy.data.objects[edited].scale.x = 1.5
     driver.finish()
     assert driver.run.state.exit_reason == "score"
@@ -96,7 +96,7 @@ def test_the_users_edit_is_not_traded_for_a_better_round(service, start):
 def test_cancel_collects_a_paid_reply_first(project, service, start):
     service.script += [verdict(9)]
     driver = start()
-    until(driver, lambda: driver.run.paying)
+    until(driver, lambda: driver.run.paid_calls_in_flight)
     driver.cancel()
     driver.finish()
     assert (project.state.status, project.state.calls[0].outcome.status) == ("cancelled", "accepted")
@@ -130,7 +130,7 @@ def test_an_optimisation_is_kept_only_if_the_score_holds(service, start, monkeyp
 def test_a_reply_from_before_a_cancel_does_not_overwrite_a_later_edit(project, service, start):
     service.script += [verdict(2), lift(1), build(CUBE), verdict(9)]
     driver = start()
-    until(driver, lambda: driver.run.paying and len(driver.run.state.calls) == 2)
+    until(driver, lambda: driver.run.paid_calls_in_flight and len(driver.run.state.calls) == 2)
     driver.cancel()
     driver.finish()
     bpy.data.objects["Ball"].location.z = 3
@@ -147,7 +147,10 @@ def test_the_run_is_found_after_an_unsaved_quit_and_from_a_file_saved_elsewhere(
 
 
 def building(driver):
-    until(driver, lambda: driver.run.paying and driver.run.state.calls[-1].step.endswith("builder"))
+    until(
+        driver,
+        lambda: driver.run.paid_calls_in_flight and driver.run.state.calls[-1].step.endswith("builder"),
+    )
 
 
 def test_renaming_and_deleting_mid_run(project, service, start):

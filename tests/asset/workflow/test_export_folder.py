@@ -4,7 +4,7 @@ import json
 
 import pytest
 from design_loop.pipeline.asset import export_folder
-from design_loop.pipeline.report.condition import Condition, condition
+from design_loop.pipeline.report.integrity import OutputChanges, output_changes
 
 
 def contents(folder):
@@ -28,12 +28,12 @@ def test_a_new_run_asks_before_it_replaces_an_edit_and_then_keeps_a_copy(project
     out = project.root / "export"
     assert make("--yes", parts=parts)["code"] == 0
     first_run, first = project.run, project.state.output
-    assert condition(first_run, first) == Condition()
+    assert output_changes(first_run, first) == OutputChanges()
     with (out / "robot.xml").open("a") as file:
         file.write("<!-- tuned -->")
     (out / "meshes/gripper.obj").write_text("mine")
     (out / "robot.urdf").unlink()
-    assert condition(first_run, first) == Condition(["robot.urdf"], ["robot.xml"])
+    assert output_changes(first_run, first) == OutputChanges(["robot.urdf"], ["robot.xml"])
 
     before, parts["parts"][1]["name"] = contents(out), "hatch"
     asked = make("--yes", parts=parts)
@@ -47,7 +47,7 @@ def test_a_new_run_asks_before_it_replaces_an_edit_and_then_keeps_a_copy(project
     assert (out / "earlier_export_1/robot.xml").read_bytes() == before["robot.xml"]
     assert (out / "meshes/gripper.obj").read_text() == "mine" and (out / "robot.urdf").exists()
     assert not [*out.glob("meshes/door*")] and [*out.glob("earlier_export_1/meshes/door*")]
-    assert condition(first_run, first).replaced
+    assert output_changes(first_run, first).replaced
 
 
 def test_a_batch_writes_a_deleted_file_again(project, parts):

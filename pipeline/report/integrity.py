@@ -28,7 +28,10 @@ def hashes(out: Path, names: list[str]) -> dict[str, str]:
 
 
 def fingerprint(out: Path) -> str | None:
-    """With a manifest, this says which export it is; edits to its files are found when it is replaced."""
+    """Short hashes of what is at an output, joined by dashes. None if nothing is there.
+
+    With a manifest, this says which export it is; edits to its files are found when it is replaced.
+    """
     if manifest := read_manifest(out):
         return hashlib.sha256(repr(manifest.files).encode()).hexdigest()[:10]
     files = [out] if out.is_file() else sorted(path for pattern in EXPORTED for path in out.glob(pattern))
@@ -36,7 +39,7 @@ def fingerprint(out: Path) -> str | None:
 
 
 @dataclass(frozen=True)
-class Condition:
+class OutputChanges:
     """How a result differs from what its run wrote. Files are named from the result's own folder."""
 
     missing: list[str] = field(default_factory=list)
@@ -45,23 +48,24 @@ class Condition:
     """Whether another run has exported to the same folder since."""
 
 
-def condition(folder: Path, output: Output) -> Condition:
+def output_changes(folder: Path, output: Output) -> OutputChanges:
     """Of the result that a run has written. Without a manifest, the result is named as a whole."""
     out = full_path(folder / output.path)
     found = fingerprint(out)
     if manifest := read_manifest(out):
         present = hashes(out, list(manifest.files))
-        return Condition(
+        return OutputChanges(
             missing=[name for name in manifest.files if name not in present],
             edited=[name for name, digest in present.items() if digest != manifest.files[name]],
             replaced=found not in (output.fingerprint, output.pending),
         )
     if found and not is_known(found, output):
-        return Condition(edited=[out.name])
+        return OutputChanges(edited=[out.name])
     # Such a fingerprint lists one hash for each file.
     all_there = found and found.count("-") >= (output.fingerprint or "").count("-")
-    return Condition() if all_there else Condition(missing=[out.name])
+    return OutputChanges() if all_there else OutputChanges(missing=[out.name])
 
 
 def is_known(found: str, output: Output) -> bool:
+    """Whether every hash in a fingerprint is of something that the run has recorded at its output."""
     return set(found.split("-")) <= set(f"{output.fingerprint}-{output.pending}".split("-"))

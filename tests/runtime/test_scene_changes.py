@@ -5,8 +5,7 @@ import pytest
 from design_loop.pipeline import examples
 from design_loop.pipeline.blender.transactions import execution
 from design_loop.pipeline.blender.transactions.edit import Workspace
-from design_loop.pipeline.match import changes
-from design_loop.pipeline.runtime import folder, history, launch, scene_runs
+from design_loop.pipeline.runtime import folder, history, launch, scene_changes, scene_runs
 from design_loop.pipeline.runtime.context import RunOptions
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.state import Limits, Round, Target
@@ -39,8 +38,8 @@ def played(root, *rounds):
 
 
 def listed(path, state, only=None):
-    found = changes.listing(bpy.context.scene, path, state, only)
-    return {f"{change.main.block.name}: {change.what()}": change for change in found}
+    found = scene_changes.list_changes(bpy.context.scene, path, state, only)
+    return {f"{change.main.block.name}: {change.label()}": change for change in found}
 
 
 def test_each_change_is_reverted_on_its_own_until_none_is_left(tmp_path):
@@ -65,15 +64,15 @@ def test_each_change_is_reverted_on_its_own_until_none_is_left(tmp_path):
     assert found["Stone: Base Color"].colors()[1] == [0, 0, 1, 1]
     assert list(listed(path, state, state.rounds[2])) == ["Key: Power", "New: Scale"]
     with pytest.raises(InputError, match="changed since"):
-        changes.toggle(scene, path, listed(path, state, state.rounds[1])["Key: Power"])
+        scene_changes.toggle(scene, path, listed(path, state, state.rounds[1])["Key: Power"])
 
     for count, change in enumerate(found.values(), 1):
-        changes.toggle(scene, path, change)
-        assert sum(other.standing() == "applied" for other in found.values()) == len(found) - count
+        scene_changes.toggle(scene, path, change)
+        assert sum(other.status() == "applied" for other in found.values()) == len(found) - count
     objects = bpy.data.objects
     assert "New" not in objects and objects["Key"].data.energy == 300 and objects["Hat"].visible_get()
     assert [act.text for act in folder.read_state(path).interventions] == list(found)
-    changes.toggle(scene, path, found["Hat: Hidden"])
+    scene_changes.toggle(scene, path, found["Hat: Hidden"])
     assert objects["Hat"].hide_render and not objects["Hat"].visible_get()
     objects["Hat"].name = "Cap"
     assert "Cap: Hidden" in listed(path, state)
