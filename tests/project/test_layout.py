@@ -131,6 +131,25 @@ def test_no_job_imports_another():
     assert {pair for pair in pairs if all(pair)} == {(job, job) for job in JOBS}
 
 
+def test_blender_s_code_knows_assets_only_where_it_builds_them_or_checks_a_usd_file():
+    folder = ROOT / "pipeline" / "blender"
+    users = {
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*.py")
+        if re.search(r"from \.+asset\b", path.read_text(encoding="utf-8"))
+    }
+    assert {name for name in users if not name.startswith(("asset/", "parts_editor/"))} == {
+        "audit/documents.py"
+    }
+
+
+def test_the_maths_knows_nothing_of_parts():
+    maths = ("pipeline.geometry", "pipeline.vision")
+    assert [
+        file for file, own, name, _ in imports() if own in maths and name.startswith("schemas.parts")
+    ] == []
+
+
 def test_the_runtime_and_the_reports_know_no_job():
     shared = ("pipeline.runtime", "pipeline.report")
     assert [(file, name) for file, own, name, _ in imports() if own in shared and job_of(name)] == []

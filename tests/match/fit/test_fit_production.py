@@ -10,7 +10,7 @@ from design_loop.pipeline.match import fitting, targets
 from design_loop.pipeline.match.fit.objective import CAREFUL, MEDIUM, LinearizedImage, Objective
 from design_loop.pipeline.match.fit.protocol import PropertyKey, RenderRequest
 from design_loop.pipeline.runtime import images
-from design_loop.pipeline.vision.imaging import project
+from design_loop.pipeline.vision.cameras import project
 from design_loop.schemas.fit import FitOptions
 from PIL import Image
 from support import production
@@ -170,7 +170,7 @@ def test_a_builders_pixels_are_those_of_the_render(setting):
     point = frame.position[-10, 20][None]
     seen = np.ravel(project(frame.projection @ np.linalg.inv(frame.camera), point, size))
     assert seen == pytest.approx([20.5, size[1] - 9.5], abs=1)
-    assert space.View(scene, bpy.context.evaluated_depsgraph_get(), size).box(point)[:2] == pytest.approx(seen, abs=0.01)  # fmt: skip
+    assert space.SceneCamera(scene, bpy.context.evaluated_depsgraph_get(), size).box(point)[:2] == pytest.approx(seen, abs=0.01)  # fmt: skip
 
 
 @pytest.mark.parametrize("setting", ["lens_effects", "cropped_region", "two_layers", "render_only_geometry"])
