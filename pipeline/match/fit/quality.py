@@ -39,7 +39,9 @@ def assess(objective: Objective, x: Array, original: Array, *, same_geometry: bo
     noise = objective.noise(current)
     dimming = resize(original / np.float32(255) - objective.image, current.target.grid)
     spots = blur(current.squares, SPOT_SIGMA) - NOISE_PEAK * noise
-    close = current.error - noise.mean() < GOOD_OVERALL**2 and spots.max() < GOOD_SPOT**2
+    # A target with fewer pixels than the comparison has edges that no render matches exactly.
+    slack = max(1, current.target.grid[0] / original.shape[1])
+    close = current.error - noise.mean() < GOOD_OVERALL**2 and spots.max() < (slack * GOOD_SPOT) ** 2
     advice = [] if close else [STUCK if same_geometry else OTHER_SHAPES]
     if dimming.max() > VISIBLE_DIMMING:
         advice.append(NOT_WHITE)
