@@ -12,6 +12,7 @@ from .roles import MESHES, Role
 
 TOKENS_PER_PICTURE = 3_000
 CHARACTERS_PER_TOKEN = 2
+"""Both err on the dear side, since they bound a call's cost before it is sent."""
 
 Endpoint = Annotated[str, Field(pattern=r"^[\w.-]+(/[\w.-]+)+$")]
 
@@ -35,6 +36,8 @@ class Price(Model):
 
 
 class MeshService(Model):
+    """One image-to-3D model at fal."""
+
     endpoint: Endpoint
     price: float = Field(ge=0)
     """USD for one mesh, before surcharges."""
@@ -53,19 +56,24 @@ class MeshService(Model):
 
 
 class CatalogFile(Model):
+    """`catalog.json`, or the user's file that overrides its entries."""
+
     meshes: dict[str, MeshService] = {}
     roles: dict[str, str] = {}
+    """The default model of each role."""
     prices: dict[str, Price] = {}
 
 
 class Catalog:
+    """The provider, model and price of each role, for one connection."""
+
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.data = CatalogFile.read(Path(__file__).with_suffix(".json"))
-        self.own = CatalogFile.read(Path(connection.catalog)) if connection.catalog else CatalogFile()
+        self.overrides = CatalogFile.read(Path(connection.catalog)) if connection.catalog else CatalogFile()
 
     def mesh_service(self, name: str) -> MeshService:
-        return (self.data.meshes | self.own.meshes)[name]
+        return (self.data.meshes | self.overrides.meshes)[name]
 
     def provider(self, role: Role) -> registry.Provider:
         chosen = self.connection.provider
@@ -77,13 +85,13 @@ class Catalog:
         if "model" not in self.provider(role).settings:
             return ""
         chosen = self.connection.models.get(role.name) or (self.connection.model if role.reply else "")
-        return chosen or (self.data.roles | self.own.roles)[role.name]
+        return chosen or (self.data.roles | self.overrides.roles)[role.name]
 
     def price(self, role: Role) -> Price:
         connection, provider = self.connection, self.provider(role)
         if provider.billing != "per_token":
             return Price(input=0, output=0)
-        if known := (self.data.prices | self.own.prices).get(self.model(role)):
+        if known := (self.data.prices | self.overrides.prices).get(self.model(role)):
             return known
         # So that the cap still holds, an unknown model counts as the dearest. Only a server on this machine
         # that is given no key is surely free: one with a key may be a gateway to a paid service.
@@ -101,6 +109,7 @@ class Catalog:
         return self.price(role).expected(tokens, role.max_tokens)
 
     def typical(self, role: Role) -> float:
+        """What a call usually costs, for the plan."""
         if self.provider(role).billing == "per_mesh":
             return self.mesh_service(role.name).cost
         return self.price(role).expected(*role.typical_tokens)

@@ -108,7 +108,7 @@ else:
     def _cpu_seconds(pid: int) -> float:
         if sys.platform == "linux":
             fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-            user, system = fields[11:13]
+            user, system = fields[11:13]  # utime and stime, counted from the field after the name.
             return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
         clock = subprocess.run(["/bin/ps", "-o", "time=", "-p", str(pid)], capture_output=True).stdout
         minutes, _, seconds = clock.partition(b":")

@@ -4,6 +4,9 @@ import json
 from typing import Any
 
 _DROPPED = {"default", "title", "discriminator", "minLength", "maxLength"}
+"""The keywords that strict mode rejects."""
+_LARGEST_SHOWN = 5_000
+"""A range that goes beyond this is only a sanity limit, and would clutter the prompt."""
 
 
 def strict(schema: Any) -> Any:
@@ -51,7 +54,8 @@ def _paragraph(name: str, body: dict[str, Any], explained: set[tuple[str, str]])
         default = (
             f" = {_literal(about['default'])}" if optional and about.get("default") not in (None, []) else ""
         )
-        fields.append(f"{field}{'?' * optional}: {_type(about)}{default}")
+        label = f"{field}?" if optional else field
+        fields.append(f"{label}: {_type(about)}{default}")
         note = " ".join(about.get("description", "").split())
         if note and (field, note) not in explained:
             explained.add((field, note))
@@ -73,7 +77,8 @@ def _type(about: dict[str, Any]) -> str:
         return "|".join(_type(choice) for choice in choices if choice != {"type": "null"})
     if about.get("type") == "array":
         count = about.get("minItems")
-        return f"[{_type(about['items'])}{f' x{count}' if count and count == about.get('maxItems') else ''}]"
-    if "minimum" in about and about.get("maximum", 1e9) <= 5_000:
+        length = f" x{count}" if count and count == about.get("maxItems") else ""
+        return f"[{_type(about['items'])}{length}]"
+    if "minimum" in about and "maximum" in about and about["maximum"] <= _LARGEST_SHOWN:
         return f"{about['minimum']:g}..{about['maximum']:g}"
     return str(about.get("type", "any"))

@@ -23,6 +23,8 @@ def prompt(name: str, **values: object) -> str:
 
 @dataclass(frozen=True)
 class Role(Generic[R]):
+    """One kind of request to a model: the form of its reply, and its size."""
+
     name: str
     reply: type[R] | None
     """None if it answers with an image or a mesh."""
@@ -45,16 +47,22 @@ class Role(Generic[R]):
         return prompt("reply", format=reply_format.describe(types)) if self.reply else ""
 
 
-DREAM: Role[Model] = Role("dream", None, 8_000, (1_500, 2_000), 0, "reply.png")
-BUILDER = Role("builder", Build, 32_000, (20_000, 6_000), 16_000)
-INSPECTOR = Role("inspector", Inspection, 6_000, (6_000, 1_000), reviews=True)
-JUDGE = Role("judge", Verdict, 8_000, (7_000, 1_500), reviews=True)
-ANALYZE = Role("analyze", Analysis, 24_000, (9_000, 5_000), 6_000)
-CRITIC = Role("critic", Critique, 12_000, (11_000, 2_500), 6_000, reviews=True)
-ISOLATE: Role[Model] = Role("isolate", None, 3_000, (1_500, 1_200), 0, "reply.png")
+DREAM: Role[Model] = Role(
+    "dream", None, max_tokens=8_000, typical_tokens=(1_500, 2_000), schema_tokens=0, reply_name="reply.png"
+)
+BUILDER = Role("builder", Build, max_tokens=32_000, typical_tokens=(20_000, 6_000), schema_tokens=16_000)
+INSPECTOR = Role("inspector", Inspection, max_tokens=6_000, typical_tokens=(6_000, 1_000), reviews=True)
+JUDGE = Role("judge", Verdict, max_tokens=8_000, typical_tokens=(7_000, 1_500), reviews=True)
+ANALYZE = Role("analyze", Analysis, max_tokens=24_000, typical_tokens=(9_000, 5_000), schema_tokens=6_000)
+CRITIC = Role(
+    "critic", Critique, max_tokens=12_000, typical_tokens=(11_000, 2_500), schema_tokens=6_000, reviews=True
+)
+ISOLATE: Role[Model] = Role(
+    "isolate", None, max_tokens=3_000, typical_tokens=(1_500, 1_200), schema_tokens=0, reply_name="reply.png"
+)
 # One for each mesh service of the catalog.
 MESHES: dict[str, Role[Model]] = {
-    name: Role(name, None, 0, (0, 0), 0, "reply.glb")
+    name: Role(name, None, max_tokens=0, typical_tokens=(0, 0), schema_tokens=0, reply_name="reply.glb")
     for name in ("part", "large_prop", "medium_prop", "small_prop")
 }
 _AGENTS: tuple[Role[Any], ...] = (DREAM, BUILDER, INSPECTOR, JUDGE, ANALYZE, CRITIC, ISOLATE)

@@ -25,6 +25,9 @@ ROOMY_FOLDER_LENGTH, LONGEST_FOLDER_LENGTH = 180, 235
 """Characters that leave room within Windows's 259 for any file of an export, and for its USD layers."""
 BUSY_FILE_SECONDS = 5
 """How long a file that another program has open is waited for."""
+BUSY_FILE_POLL_SECONDS = 0.01
+MAX_LISTED_PROBLEMS = 8
+"""In the message about one invalid file or reply."""
 
 # Lists, not tuples or open dicts: services that enforce a reply schema reject those.
 Number = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -74,7 +77,7 @@ class Model(BaseModel):
 def explain(error: ValidationError) -> str:
     """Name each wrong field and what is wrong with it."""
     problems = []
-    for problem in error.errors(include_url=False, include_input=False)[:8]:
+    for problem in error.errors(include_url=False, include_input=False)[:MAX_LISTED_PROBLEMS]:
         field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in problem["loc"])
         message = problem["msg"].removeprefix("Value error, ").rstrip(".")
         problems.append(f"{field.lstrip('.')}: {message}" if field else message)
@@ -125,7 +128,7 @@ def _when_free(action: Callable[[], T]) -> T:
         except PermissionError:
             if os.name != "nt" or time.monotonic() > deadline:
                 raise
-            time.sleep(0.01)
+            time.sleep(BUSY_FILE_POLL_SECONDS)
 
 
 def file_hash(path: Path) -> str:

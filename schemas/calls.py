@@ -16,6 +16,8 @@ PROMPT = "prompt.md"
 """In a call's folder: the whole text of its request."""
 ORDER = "order.json"
 """In the folder of a call that orders a mesh from fal."""
+_LONGEST_PLACEHOLDER_KEY = 8
+"""In characters."""
 
 
 class Connection(Model):
@@ -54,7 +56,7 @@ class Connection(Model):
     def without_keys(self, text: str) -> str:
         """Servers echo keys. Short ones, such as "ollama", are placeholders and may be ordinary words."""
         for key in (self.api_key, self.fal_key):
-            text = text.replace(key, "[key]") if len(key) > 8 else text
+            text = text.replace(key, "[key]") if len(key) > _LONGEST_PLACEHOLDER_KEY else text
         return text
 
 

@@ -8,6 +8,7 @@ from .base import Model, Name, Vec3
 from .parts import MAX_PARTS, Joint, JointType, Shape
 
 PASS_SCORE = 85
+"""Of the critic's 100."""
 
 
 class PartCritique(Model):

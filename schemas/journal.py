@@ -21,6 +21,8 @@ Plain = bool | int | float | str | Block | list[bool] | list[int] | list[float] 
 
 
 class Changed(Model):
+    """A property was set: `attr` of the struct at the RNA `path` within the block."""
+
     step: Literal["changed"] = "changed"
     block: Block
     path: str
@@ -33,7 +35,7 @@ class Created(Model):
     step: Literal["created"] = "created"
     block: Block
     stamp: int | None = None
-    """Of an object or a node tree as it was made, to tell whether the user has worked on it since."""
+    """A checksum of it as it was made, to tell whether the user has worked on it since."""
 
 
 class Added(Model):

@@ -13,6 +13,7 @@ from .naming import Category, Hinge, Role
 MAX_PARTS = 64
 MIN_SIZE = 1e-4
 MAX_SIZE = 100.0
+"""Metres, for each side of a part."""
 
 JointType = Literal["fixed", "revolute", "prismatic", "continuous", "planar", "floating"]
 Corner = Literal[
@@ -181,6 +182,7 @@ class Part(Model):
         x, y, z = (top - bottom for bottom, top in zip(*self.ends, strict=True))
         # Leaning back or forward is a turn about X alone, and leaning sideways one about Y alone.
         angles = (math.atan2(-y, math.hypot(x, z)), math.atan2(x, z)) if x else (math.atan2(-y, z), 0)
+        # Adding 0.0 turns -0.0 into 0.0.
         self.euler_deg = [*(round(math.degrees(angle), 6) + 0.0 for angle in angles), 0.0]
         self.world_size = [*self.world_size[:2], round(math.hypot(x, y, z), 9)]
         self.world_center = [round((bottom + top) / 2, 9) for bottom, top in zip(*self.ends, strict=True)]

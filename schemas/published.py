@@ -51,13 +51,20 @@ def generated() -> dict[str, str]:
     return {f"{name}.schema.json": json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
 
 
+def _format_of(data: Any) -> str | None:
+    if isinstance(data, list):
+        return "checks"  # The only format that is not an object.
+    if isinstance(data, dict):
+        return next((name for name, (_, key) in FORMATS.items() if key in data), None)
+    return None
+
+
 def validate(path: Path) -> str:
     """The name of the file's format, if the file is valid."""
     import jsonschema
 
     data = read_json(path)
-    keys = data if isinstance(data, dict) else [""] * isinstance(data, list)
-    name = next((name for name, (_, key) in FORMATS.items() if key in keys), None)
+    name = _format_of(data)
     if name is None:
         raise InputError(f"{path.name} is none of our formats ({', '.join(FORMATS)}).")
     adapter = TypeAdapter(FORMATS[name][0])

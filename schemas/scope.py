@@ -5,6 +5,7 @@ from typing import Literal
 from .base import Model, Name
 
 Family = Literal["camera", "lights", "materials", "placement", "shapes"]
+"""The kinds of change that a scope can allow or forbid."""
 
 
 class Scope(Model):

@@ -62,7 +62,7 @@ class Assertion(Model):
     def amount(self, value: float) -> str:
         if self.measure in COUNTS:
             return f"{value:,.10g}"
-        return f"{value:.4g}" + " m" * (self.measure != "uv_distortion")
+        return f"{value:.4g}" if self.measure == "uv_distortion" else f"{value:.4g} m"
 
     @property
     def wanted(self) -> str:
@@ -88,7 +88,8 @@ class Spec(Model):
 
         `largest` is the greatest size that makes sense for the job.
         """
-        found = {one.name: doubt for one in self.assertions if (doubt := one.doubt or _absurd(one, largest))}
+        reasons = {one.name: one.doubt or _implausibility(one, largest) for one in self.assertions}
+        found = {name: reason for name, reason in reasons.items() if reason}
         sound = [one for one in self.assertions if one.name not in found]
         for a, b in itertools.permutations(sound, 2):
             same = (a.measure, a.of, a.joint_type) == (b.measure, b.of, b.joint_type)
@@ -97,7 +98,7 @@ class Spec(Model):
         return found
 
 
-def _absurd(assertion: Assertion, largest: float) -> str | None:
+def _implausibility(assertion: Assertion, largest: float) -> str | None:
     (low, high), asks = assertion.range, f"It asks for {assertion.wanted}"
     fractional = assertion.measure in COUNTS and math.isfinite(low) and math.ceil(low) > high
     if low > high or high < 0 or fractional:

@@ -88,14 +88,15 @@ class Applied(Model):
     reply: Reply
     journal: list[Entry]
     known: dict[str, str] = {}
-    """The marks of the user's data that it named or changed, by `<kind>/<name>`."""
+    """The stable ids of the user's data that it named or changed, by `<kind>/<name>`."""
     removed: str | None = Field(None, pattern="^[0-9a-f]+$")
     """The hash of the file that keeps what it deleted."""
 
 
-class Named(Model):
-    """What the names in a stored transaction meant when it was first applied."""
+class TransactionSidecar(Model):
+    """`<id>.names.json`, beside a stored transaction."""
 
     known: dict[str, str]
+    """The stable ids of what its commands named when it was first applied, by `<kind>/<name>`."""
     seal: str | None = None
     """A hash of the stored transaction, which shows whether it has been edited."""

@@ -8,15 +8,18 @@ from pydantic import Field, model_validator
 from .base import Model
 
 PASS_MARK = 8
+"""Of the judge's 10."""
 
 # Words that express an opinion, or only hold a sentence together.
-_EMPTY = set(
+_FILLER_WORDS = set(
     """a accurate adjust adjusted an and appear appears are as bad be better bit close closely closer compared
     correct could different differs do does doesn enough fix good image improve improved improvement in is it
     its less like little look looks make match matches matching more need needs nicer not of off overall
     polish quality quite realism realistic reference render right scene screenshot seem seems should similar
     slightly some somewhat t target than the there this to too tweak very well with work wrong""".split()  # noqa: SIM905
 )
+_MIN_TELLING_LETTERS = 6
+"""In a gap's other words. With fewer, it says nothing that a builder could act on."""
 
 
 class Forecast(Model):
@@ -44,9 +47,9 @@ class Gap(Model):
 
     @model_validator(mode="after")
     def _is_concrete(self) -> Self:
-        known = _EMPTY | {self.aspect, *re.findall(r"\w+", self.subject.lower())}
+        known = _FILLER_WORDS | {self.aspect, *re.findall(r"\w+", self.subject.lower())}
         telling = [word for word in re.findall(r"\w+", self.difference.lower()) if word not in known]
-        if len("".join(telling)) < 6:
+        if len("".join(telling)) < _MIN_TELLING_LETTERS:
             raise ValueError(
                 f'the gap on "{self.subject}" is vague: say what differs, which way and how much'
             )

@@ -1,1 +1,2 @@
-"""Sources of replies. Each takes a request folder and leaves the reply in it."""
+"""Who answers a request. `registry` describes each provider, `readiness` checks one before a run, and each
+other module is the backend of one protocol."""

@@ -20,6 +20,11 @@ from ..catalog import Catalog, Endpoint
 
 POLL_SECONDS, SUBMIT_SECONDS = 0.5, 120
 DEADLINE_SECONDS = 1_800
+"""For a job to finish. Its download gets as long again."""
+STALL_SECONDS = 60
+"""For a download that sends nothing."""
+QUOTED_CHARACTERS = 200
+"""Of the service's own words, in a message."""
 MAX_BYTES = 256 * 2**20
 EXPIRED = "fal no longer has a mesh that was ordered."
 # With no history, fal answers for a finished job for an hour at most. The mesh's own URL lasts for 7 days.
@@ -29,7 +34,7 @@ PRIVATE = {
 }
 
 
-class Order(Model):
+class FalOrder(Model):
     """`order.json` in a call's folder: where its mesh is collected, whatever the catalog says by then."""
 
     endpoint: Endpoint
@@ -77,7 +82,7 @@ def answer(job: AskJob, connection: Connection) -> Outcome:
             why = (
                 "check FAL_KEY and your balance"
                 if response.status_code in (401, 403)
-                else connection.without_keys(response.text)[:200]
+                else connection.without_keys(response.text)[:QUOTED_CHARACTERS]
             )
             problem = f"fal refused the order (HTTP {response.status_code}): {why}."
             return Outcome(status="rejected", problem=problem)
@@ -92,7 +97,7 @@ def answer(job: AskJob, connection: Connection) -> Outcome:
 def collect(job: AskJob, bought: Outcome, connection: Connection) -> Outcome:
     """Wait for the mesh and download it. Raises if it may yet be had, so that the run can be resumed."""
     folder, deadline = Path(job.folder), time.monotonic() + DEADLINE_SECONDS
-    order = Order.read(folder / ORDER) if (folder / ORDER).exists() else _order(job, connection)
+    order = FalOrder.read(folder / ORDER) if (folder / ORDER).exists() else _order(job, connection)
     problem = ""
     try:
         if not order.is_signed(connection.fal_key):
@@ -103,7 +108,7 @@ def collect(job: AskJob, bought: Outcome, connection: Connection) -> Outcome:
     except _ExpiredError:
         return bought.model_copy(update={"status": "unknown", "problem": EXPIRED})
     except _NoMeshError as error:
-        problem = f"fal made no mesh: {connection.without_keys(str(error))[:200].rstrip('.')}."
+        problem = f"fal made no mesh: {connection.without_keys(str(error))[:QUOTED_CHARACTERS].rstrip('.')}."
     except (httpx.HTTPError, requests.RequestException, AttributeError, KeyError, TypeError, ValueError):
         raise LoopError(
             "fal's answer was lost or garbled. Resume to collect the mesh; it is not bought again."
@@ -111,12 +116,12 @@ def collect(job: AskJob, bought: Outcome, connection: Connection) -> Outcome:
     return bought.model_copy(update={"status": "accepted", "problem": problem})
 
 
-def _order(job: AskJob, connection: Connection) -> Order:
+def _order(job: AskJob, connection: Connection) -> FalOrder:
     service = Catalog(connection).mesh_service(job.request.model)
-    return Order(endpoint=service.endpoint, result=service.result)
+    return FalOrder(endpoint=service.endpoint, result=service.result)
 
 
-def _mesh_url(order: Order, request_id: str, connection: Connection, deadline: float) -> str:
+def _mesh_url(order: FalOrder, request_id: str, connection: Connection, deadline: float) -> str:
     handle = fal_client.SyncClient(key=connection.fal_key).get_handle(order.endpoint, request_id)
     try:
         while not isinstance(status := handle.status(), fal_client.Completed):
@@ -142,7 +147,8 @@ def _download(url: str, path: Path, deadline: float) -> None:
     """The key is not sent: the file is on another host."""
     content = bytearray()
     # Trust what the SDK's calls trust; requests alone would ignore this variable.
-    with requests.get(url, stream=True, timeout=60, verify=os.environ.get("SSL_CERT_FILE", True)) as response:
+    certificates = os.environ.get("SSL_CERT_FILE", True)
+    with requests.get(url, stream=True, timeout=STALL_SECONDS, verify=certificates) as response:
         if response.status_code in (403, 404, 410):
             raise _ExpiredError
         response.raise_for_status()

@@ -10,6 +10,7 @@ from .. import command_line
 from ..processes import ProcessTree
 
 TIMEOUT_SECONDS = 1_800
+"""For an agent command."""
 _running: set[ProcessTree] = set()
 
 

@@ -19,8 +19,15 @@ from ..catalog import Catalog
 from ..roles import ROLES
 
 TIMEOUT_SECONDS = 600
+CONNECT_SECONDS = 15
 TRIES = 3
-LONGEST_WAIT = 60
+"""Of a request that surely was not run: one that could not connect, or met a rate limit."""
+RECONNECT_WAIT_SECONDS, RATE_LIMIT_WAIT_SECONDS = 0.5, 2
+"""Before the second try, unless the server names a time. The third waits twice as long."""
+LONGEST_WAIT_SECONDS = 60
+"""If a server asks for more, the run stops instead."""
+QUOTED_CHARACTERS = 300
+"""Of the server's own words, in a message."""
 MAX_TEXT_BYTES, MAX_IMAGE_BYTES = 4 * 2**20, 64 * 2**20
 # The SDK does not validate replies, so one of the wrong shape fails where it is first used.
 _FAILURES = (openai.OpenAIError, AttributeError, IndexError, TypeError, ValueError)
@@ -32,7 +39,7 @@ class Usage(NamedTuple):
     cache_write_tokens: int = 0
 
 
-class _Bounded(httpx2.SyncByteStream):
+class _BoundedStream(httpx2.SyncByteStream):
     """The SDK reads a reply whole, however long it is and however slowly it trickles in."""
 
     def __init__(self, stream: Any, limit: int) -> None:
@@ -41,7 +48,8 @@ class _Bounded(httpx2.SyncByteStream):
     def __iter__(self) -> Iterator[bytes]:
         size, deadline = 0, time.monotonic() + TIMEOUT_SECONDS
         for chunk in self._stream:
-            if (size := size + len(chunk)) > self._limit:
+            size += len(chunk)
+            if size > self._limit:
                 raise openai.OpenAIError(f"sent a reply over the limit of {self._limit // 2**20} MB")
             if time.monotonic() > deadline:
                 raise openai.OpenAIError("did not finish its reply in time")
@@ -52,21 +60,21 @@ class _Bounded(httpx2.SyncByteStream):
 
 
 def _client(connection: Connection, limit: int, seconds: float) -> openai.OpenAI:
-    def untraced(request: httpx2.Request) -> None:
+    def drop_telemetry(request: httpx2.Request) -> None:
         """The SDK would describe the user's machine."""
         for name in [name for name in request.headers if name.startswith("x-stainless-")]:
             del request.headers[name]
 
-    def bounded(response: httpx2.Response) -> None:
-        response.stream = _Bounded(response.stream, limit)
+    def limit_stream(response: httpx2.Response) -> None:
+        response.stream = _BoundedStream(response.stream, limit)
 
     # A redirect would send the images to a host that the plan did not name.
-    hooks: Any = {"request": [untraced], "response": [bounded]}
+    hooks: Any = {"request": [drop_telemetry], "response": [limit_stream]}
     return openai.OpenAI(
         api_key=connection.key_for_host or "none",  # Local servers need none, but the SDK insists.
         base_url=connection.base_url,
         max_retries=0,
-        timeout=httpx2.Timeout(seconds, connect=15),
+        timeout=httpx2.Timeout(seconds, connect=CONNECT_SECONDS),
         default_headers={"Accept-Encoding": "identity"},
         http_client=httpx2.Client(follow_redirects=False, event_hooks=hooks),
     )
@@ -90,7 +98,7 @@ def answer(job: AskJob, connection: Connection) -> Outcome:
 def probe(connection: Connection) -> Probe:
     """Listing the models is free, and tries the address and the key."""
     try:
-        with _client(connection, MAX_TEXT_BYTES, 15) as client:
+        with _client(connection, MAX_TEXT_BYTES, CONNECT_SECONDS) as client:
             offered = sorted(str(model.id) for model in client.models.list().data)
     except _FAILURES as error:
         return Probe(works=False, message=_failure(error, 0, connection)[0].problem)
@@ -105,7 +113,8 @@ def probe(connection: Connection) -> Probe:
 
 
 def _send(client: openai.OpenAI, job: AskJob, prompt: str, connection: Connection) -> Outcome:
-    content, usage, problem = (_paint if job.request.image_size else _chat)(client, job, prompt)
+    request = _generate_image if job.request.image_size else _chat
+    content, usage, problem = request(client, job, prompt)
     outcome = Outcome(status="accepted", cost_usd=job.ceiling, problem=problem)
     if isinstance(content, str):
         content = connection.without_keys(content).encode(errors="replace")
@@ -131,6 +140,7 @@ def _chat_usage(reported: Any) -> Usage:
 
 
 def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, Usage | None, str]:
+    """The reply, the tokens used, and why the reply is unusable, if it is."""
     role = ROLES[job.request.role]
     parts: list[Any] = [{"type": "text", "text": prompt}]
     for picture in job.request.pictures:
@@ -150,7 +160,7 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, Usage |
     choice = completion.choices[0]
     usage = _chat_usage(completion.usage) if completion.usage else None
     if choice.message.refusal:
-        return "", usage, f"The model declined: {choice.message.refusal[:300]}"
+        return "", usage, f"The model declined: {choice.message.refusal[:QUOTED_CHARACTERS]}"
     if choice.finish_reason == "length":
         return "", usage, CUT_OFF
     if choice.finish_reason == "content_filter":
@@ -161,7 +171,7 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, Usage |
     return text, usage, "" if text.strip() else "The reply was empty."
 
 
-def _paint(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, Usage | None, str]:
+def _generate_image(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[bytes, Usage | None, str]:
     size: Any = "x".join(map(str, job.request.image_size or ()))
     images = [(p.file, Path(job.folder, p.file).read_bytes(), "image/png") for p in job.request.pictures]
     if images:
@@ -179,12 +189,15 @@ def _failure(error: Exception, ceiling: float, connection: Connection) -> tuple[
     """What is known of the call, and how long to wait if it is safe to send again."""
     host = connection.host
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-        return Outcome(problem=f"Cannot connect to {host}: check the base URL and your network."), 0.5
+        problem = f"Cannot connect to {host}: check the base URL and your network."
+        return Outcome(problem=problem), RECONNECT_WAIT_SECONDS
     if not isinstance(error, openai.APIStatusError) or error.status_code >= 500:
         if isinstance(error, openai.APIStatusError):
             what = f"failed with HTTP {error.status_code}"
+        elif isinstance(error, openai.APITimeoutError):
+            what = "did not answer in time"
         elif isinstance(error, openai.APIConnectionError):
-            what = "did not answer" + " in time" * isinstance(error, openai.APITimeoutError)
+            what = "did not answer"
         elif type(error) is openai.OpenAIError:
             what = str(error)
         else:
@@ -204,9 +217,11 @@ def _failure(error: Exception, ceiling: float, connection: Connection) -> tuple[
     elif error.status_code == 429:
         problem = f"{host} is limiting your rate of requests: wait a little."
         asked = error.response.headers.get("retry-after", "")
-        wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else 2
+        wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else RATE_LIMIT_WAIT_SECONDS
     else:
         said = error.body.get("message") if isinstance(error.body, dict) else error.message
-        detail = connection.without_keys(str(said))[:300].rstrip(".")
+        detail = connection.without_keys(str(said))[:QUOTED_CHARACTERS].rstrip(".")
         problem = f"{host} refused the request (HTTP {error.status_code}): {detail}."
-    return Outcome(status="rejected", problem=problem), None if wait is None or wait > LONGEST_WAIT else wait
+    if wait is not None and wait > LONGEST_WAIT_SECONDS:
+        wait = None
+    return Outcome(status="rejected", problem=problem), wait

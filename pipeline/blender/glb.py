@@ -131,13 +131,13 @@ def _triangles(document: dict[str, Any]) -> int:
 def imported(path: Path) -> Iterator[list[Any]]:
     """The file's objects, in the current scene for a while. Afterwards nothing of it is left."""
     layer: Any = bpy.context.view_layer
-    before, selected, active = archive.everything(), list(layer.objects.selected), layer.objects.active
+    before, selected, active = archive.all_blocks(), list(layer.objects.selected), layer.objects.active
     home, layer.active_layer_collection = layer.active_layer_collection, layer.layer_collection
     try:
         _import_shown(path)
         yield [obj for obj in bpy.data.objects if obj not in before]
     finally:
-        bpy.data.batch_remove(archive.everything() - before)
+        bpy.data.batch_remove(archive.all_blocks() - before)
         for obj in selected:
             obj.select_set(True, view_layer=layer)
         layer.objects.active, layer.active_layer_collection = active, home

@@ -116,7 +116,9 @@ def _area(box: list[int] | None) -> int:
 
 
 def _values(kind: str, subject: Any, guard: Guard) -> str:
-    return " ".join(_value(knob) for knob in properties.knobs_of(kind, subject, guard) if _telling(knob))
+    return " ".join(
+        _value(knob) for knob in properties.continuous_properties(kind, subject, guard) if _telling(knob)
+    )
 
 
 def _telling(knob: PropertyRef) -> bool:

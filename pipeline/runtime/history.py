@@ -14,7 +14,7 @@ from ...schemas.base import Model, read_json
 from ...schemas.canonical import canonical_json
 from ...schemas.commands import Material, Set
 from ...schemas.errors import LoopError
-from ...schemas.transactions import Named, Transaction
+from ...schemas.transactions import Transaction, TransactionSidecar
 from ..blender.transactions import execution
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard
@@ -38,7 +38,7 @@ def store(scene: Any, transaction: Transaction, workspace: Workspace) -> None:
     path = _path(workspace.folder, request_id)
     transaction.write(path)
     known = execution.record_of(scene, request_id, workspace).known
-    Named(known=known, seal=_content_hash(read_json(path))).write(path.with_suffix(NAMES))
+    TransactionSidecar(known=known, seal=_content_hash(read_json(path))).write(path.with_suffix(NAMES))
 
 
 def _content_hash(stored: Any) -> str:
@@ -48,7 +48,10 @@ def _content_hash(stored: Any) -> str:
 
 def _load(folder: Path, request_id: str) -> tuple[Transaction, execution.Replay]:
     stored = read_json(path := _path(folder, request_id))
-    transaction, named = Transaction.parse(stored, source=str(path)), Named.read(path.with_suffix(NAMES))
+    transaction, named = (
+        Transaction.parse(stored, source=str(path)),
+        TransactionSidecar.read(path.with_suffix(NAMES)),
+    )
     if named.seal not in (None, _content_hash(stored)):
         raise LoopError(f"{path} has been edited, so it no longer gives its round.")
     transaction.request_id, transaction.expected_revision = request_id, None
@@ -60,7 +63,7 @@ def checkout(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
 
     Returns a sentence on anything left out.
     """
-    applied = execution.held(scene, workspace.owner)
+    applied = execution.applied_ids(scene, workspace.owner)
     if applied == wanted:
         return []
     shared = _common_prefix_length(applied, wanted)

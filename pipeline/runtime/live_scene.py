@@ -62,7 +62,7 @@ class LiveScene:
         """`snapshot` names a file in the run folder that the scene was just saved to or opened from."""
         self.run, self._uid = run, scene.session_uid
         self._snapshot, self._snapshot_revision = snapshot, revisions.current(scene)
-        self._applied = execution.held(scene, run.state.id)
+        self._applied = execution.applied_ids(scene, run.state.id)
         self._applied_at_undo_step = self._applied
         state = run.state
         self._noticed_revision = state.rounds[-1].revision if state.rounds else self._snapshot_revision
@@ -96,8 +96,8 @@ class LiveScene:
     def busy_reason(self) -> str | None:
         """Why the scene must not be changed just now. Stops the run if one of its changes was undone."""
         scene = self.scene
-        if execution.held(scene, self.run.state.id) != self._applied:
-            self._applied = self._applied_at_undo_step = execution.held(scene, self.run.state.id)
+        if execution.applied_ids(scene, self.run.state.id) != self._applied:
+            self._applied = self._applied_at_undo_step = execution.applied_ids(scene, self.run.state.id)
             self._notice_edits()
             raise StopRun("cancelled", "undone", "Stopped, because you undid one of the run's changes.")
         if not self.run.options.window:
@@ -138,7 +138,7 @@ class LiveScene:
             for reason in history.checkout(self.scene, wanted, self.workspace):
                 self.run.warn(reason)
         finally:
-            self._applied = execution.held(self.scene, self.run.state.id)
+            self._applied = execution.applied_ids(self.scene, self.run.state.id)
 
     def commit(self, base: list[str], transaction: Transaction, seen: int) -> Task[Reply | None]:
         """Apply on top of `base`. None if the user changed something that it names since revision `seen`."""
@@ -170,7 +170,7 @@ class LiveScene:
             self._checkout(base)
         fresh = transaction.model_copy(update={"expected_revision": self.revision})
         reply = execution.apply(self.scene, fresh, self.workspace)
-        self._applied = execution.held(self.scene, self.run.state.id)
+        self._applied = execution.applied_ids(self.scene, self.run.state.id)
         return reply
 
     def end_undo_step(self, name: str) -> None:

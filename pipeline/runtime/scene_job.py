@@ -22,7 +22,7 @@ class SceneJob(Job):
 
     def round_in_scene(self, scene: Any, state: State) -> int:
         """The latest round whose transactions are all in the scene."""
-        applied = execution.held(scene, state.id)
+        applied = execution.applied_ids(scene, state.id)
         for round_ in reversed(state.rounds):
             chain = state.chain(round_.number)
             if applied[: len(chain)] == chain:

@@ -64,7 +64,7 @@ def later_runs(scene: Any, listed: list[ListedRun], path: Path) -> list[ListedRu
     """The later runs whose changes lie on top of this one's in the scene, the newest first."""
     order = [run.path for run in listed if describe(run.state).edits_scene]
     later = order[: order.index(path)] if path in order else []
-    return [run for run in listed if run.path in later and execution.held(scene, run.state.id)]
+    return [run for run in listed if run.path in later and execution.applied_ids(scene, run.state.id)]
 
 
 def revert_runs(scene: Any, later: list[ListedRun]) -> list[str]:

@@ -265,7 +265,7 @@ def test_every_type_of_object_is_handled_or_refused_and_leaves_no_trace(scene, t
     for kind in kinds:
         bpy.ops.object.add(type=kind)
         bpy.context.object.name = kind
-    before, blocks = fingerprint(), archive.everything()
+    before, blocks = fingerprint(), archive.all_blocks()
     for kind in kinds:
         commands = [
             {"op": "duplicate", "object": kind, "name": "Copy"},
@@ -280,4 +280,4 @@ def test_every_type_of_object_is_handled_or_refused_and_leaves_no_trace(scene, t
         assert {error.code for error in errors if error} <= {"bad_value"}
     assert f"{len(scene.objects)} objects" in done(scene, [{"op": "scene.inspect"}]).summaries[0]
     assert execution.rewind(scene, 0, Workspace("run", tmp_path)) == []
-    assert (changes(before), archive.everything()) == ({}, blocks)
+    assert (changes(before), archive.all_blocks()) == ({}, blocks)

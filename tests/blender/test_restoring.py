@@ -187,7 +187,7 @@ def test_a_transaction_that_cannot_be_recorded_is_rolled_back(rounds, tmp_path, 
 
 def test_fifty_rounds_leave_no_orphans_and_only_a_list_of_names_in_the_file(rounds, tmp_path):
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "prop.glb"))
-    before = archive.everything()
+    before = archive.all_blocks()
     for number in range(50):
         prop = {"op": "import", "name": "Prop", "file": "prop.glb"}
         rounds.play(
@@ -203,12 +203,12 @@ def test_fifty_rounds_leave_no_orphans_and_only_a_list_of_names_in_the_file(roun
             prop if number % 10 == 0 else CUBE | {"name": "Prop"},
         )  # fmt: skip
         if number == 1:
-            count = len(archive.everything())
-    assert len(archive.everything()) == count
-    assert [data for data in archive.everything() - before if not data.users] == []
+            count = len(archive.all_blocks())
+    assert len(archive.all_blocks()) == count
+    assert [data for data in archive.all_blocks() - before if not data.users] == []
     assert len(str(bpy.context.scene[keys.LEDGER].to_dict())) < 50 * 50
     assert rounds.restore(0) == []
-    assert {data.id_type for data in archive.everything() - before} <= {"FONT"}  # Blender's own, never saved.
+    assert {data.id_type for data in archive.all_blocks() - before} <= {"FONT"}  # Blender's own, never saved.
 
 
 def test_a_transaction_is_refused_if_it_was_edited_but_not_if_its_command_gained_a_field(rounds, tmp_path):

@@ -109,7 +109,7 @@ def test_rewinding_committed_transactions_restores_each_earlier_scene(tmp_path, 
     scene, earlier = fresh(tmp_path), {}
     for index, command in enumerate(commands):
         if index % 5 == 0:
-            earlier[len(execution.held(scene, "run"))] = fingerprint()
+            earlier[len(execution.applied_ids(scene, "run"))] = fingerprint()
         send(scene, [command], tmp_path, scope=scope, requestId=str(index))
     for keep in reversed(earlier):
         assert execution.rewind(scene, keep, Workspace("run", tmp_path)) == []

@@ -139,9 +139,9 @@ def test_no_path_leaves_the_run_folder_even_by_a_link(scene, tmp_path, path):
 )
 def test_a_bad_glb_is_named_and_leaves_nothing(scene, tmp_path, fields, code):
     write_glb(tmp_path / "prop.glb", **fields)
-    before = archive.everything()
+    before = archive.all_blocks()
     error = send(scene, [{"op": "import", "name": "A", "file": "prop.glb"}], tmp_path).error
-    assert (error.code, "prop.glb" in error.message, archive.everything()) == (code, True, before)
+    assert (error.code, "prop.glb" in error.message, archive.all_blocks()) == (code, True, before)
 
 
 def test_a_truncated_glb_is_refused(tmp_path):
@@ -158,9 +158,9 @@ def test_a_prop_brings_only_its_shapes_and_is_converted_once(scene, tmp_path, mo
     bpy.data.objects["Ball"].keyframe_insert("location")
     bpy.data.lights["Key"].type = "POINT"
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "prop.glb"), export_cameras=True, export_lights=True)
-    before = archive.everything()
+    before = archive.all_blocks()
     done(scene, [{"op": "import", "name": "A", "file": "prop.glb"}], tmp_path)
-    assert {data.id_type for data in archive.everything() - before} == {
+    assert {data.id_type for data in archive.all_blocks() - before} == {
         "OBJECT",
         "MESH",
         "MATERIAL",

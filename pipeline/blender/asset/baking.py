@@ -79,7 +79,7 @@ def _atlas(corners: Array) -> tuple[Array, tuple[int, int]]:
 @contextmanager
 def _stage(faces: Faces, uvs: Array) -> Iterator[Any]:
     """An object of just these faces, in a scene of its own. Afterwards nothing of either is left."""
-    before = archive.everything()
+    before = archive.all_blocks()
     try:
         scene: Any = bpy.data.scenes.new(_ATLAS)
         scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
@@ -92,7 +92,7 @@ def _stage(faces: Faces, uvs: Array) -> Iterator[Any]:
         with bpy.context.temp_override(scene=scene, view_layer=layer, **selection):
             yield target
     finally:
-        bpy.data.batch_remove(archive.everything() - before)
+        bpy.data.batch_remove(archive.all_blocks() - before)
 
 
 def _triangle_mesh(faces: Faces, uvs: Array) -> Any:

@@ -1,4 +1,8 @@
-"""One function per command of the vocabulary."""
+"""One handler for each command of `schemas/commands.py`, by its `op`.
+
+A handler asks `edit.guard` before it changes anything, and makes its changes through `edit.journal`, so that
+they can be taken back.
+"""
 
 from collections.abc import Callable
 from typing import Any

@@ -12,25 +12,28 @@ from ..transactions.graph_size import sizes_output
 from ..transactions.guard import Guard
 
 # Nodes that run code, touch files, or loop or fill voxels without a bound.
-BARRED = re.compile(
+DISALLOWED_NODES = re.compile(
     "Script|IES|Import|Bake|Simulation|Repeat|Foreach|Closure|Solver|Group$|Tool|Gizmo|Viewer|AOV"
     "|GeometryNode(?!MeshGrid).*(Volume|Grid)"
 )
-CEILINGS = {"Level": 5, "Subdivisions": 7, "Count": 10_000, "Amount": 10_000, "Density": 10_000}
+UPPER_LIMITS = {"Level": 5, "Subdivisions": 7, "Count": 10_000, "Amount": 10_000, "Density": 10_000}
+"""Of the inputs that multiply the work, by name."""
+OTHER_INTEGER_LIMIT = 1_000
+"""Of a node's own properties, and of any other integer input."""
+# In the node editor's units. The given nodes form a row, and the declared ones two rows to their left.
+_GIVEN_SPACING, _DECLARED_RIGHT, _COLUMN_SPACING, _ROW_SPACING = 300, -600, 220, 320
 
 
 def build(guard: Guard, tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
     """Add the graph's nodes and links to a new tree that already holds the `given` nodes."""
     nodes = dict(given)
     for column, node in enumerate(reversed(given.values())):
-        node.location = (-300 * column, 0)
+        node.location = (-_GIVEN_SPACING * column, 0)
     for index, declared in enumerate(graph.nodes):
         if declared.id not in nodes:
             nodes[declared.id] = _new_node(tree, declared.type)
-            nodes[declared.id].location = (
-                -600 - 220 * ((len(graph.nodes) - 1 - index) // 2),
-                -320 * (index % 2),
-            )
+            column, row = (len(graph.nodes) - 1 - index) // 2, index % 2
+            nodes[declared.id].location = (_DECLARED_RIGHT - _COLUMN_SPACING * column, -_ROW_SPACING * row)
         elif declared.id not in given or declared.type != given[declared.id].bl_idname:
             raise CommandError("name_taken", f'There is already a node "{declared.id}".')
         for setting in declared.settings:
@@ -40,7 +43,7 @@ def build(guard: Guard, tree: Any, graph: c.Graph, given: dict[str, Any]) -> Non
     for name, node in nodes.items():
         node.name = name
     for link in graph.links:
-        source, to = _end(nodes, link.source, "outputs"), _end(nodes, link.to, "inputs")
+        source, to = _link_end(nodes, link.source, "outputs"), _link_end(nodes, link.to, "inputs")
         if sizes_output(to) and source.node.type != "GROUP_INPUT":
             reason = "sets how much geometry is made, so give it a number or one of `inputs`"
             raise CommandError("bad_value", f'"{link.to}" {reason}.')
@@ -48,7 +51,7 @@ def build(guard: Guard, tree: Any, graph: c.Graph, given: dict[str, Any]) -> Non
 
 
 def _new_node(tree: Any, kind: str) -> Any:
-    if not kind.startswith(("ShaderNode", "GeometryNode", "FunctionNode")) or BARRED.search(kind):
+    if not kind.startswith(("ShaderNode", "GeometryNode", "FunctionNode")) or DISALLOWED_NODES.search(kind):
         raise CommandError("bad_value", f"{kind} nodes are not allowed.")
     try:
         node = tree.nodes.new(kind)
@@ -73,7 +76,7 @@ def _socket(node: Any, side: str, key: str) -> Any:
     raise CommandError("bad_property", f'{node.bl_idname} has no "{key}" (its {side}: {names}).')
 
 
-def _end(nodes: dict[str, Any], text: str, side: str) -> Any:
+def _link_end(nodes: dict[str, Any], text: str, side: str) -> Any:
     name, _, key = text.rpartition(".")
     if name not in nodes:
         raise CommandError("not_found", f'The link end "{text}" names no node; write <node id>.<socket>.')
@@ -91,29 +94,32 @@ def _configure(guard: Guard, node: Any, setting: c.Setting) -> None:
         and about.type in ("BOOLEAN", "INT", "FLOAT", "ENUM")
         and setting.name not in bpy.types.Node.bl_rna.properties
     ):
-        setattr(holder, setting.name, _converted(about, value, 1_000))
+        setattr(holder, setting.name, _converted(about, value, OTHER_INTEGER_LIMIT))
         return
     socket = _socket(node, "outputs" if node.type in ("RGB", "VALUE") else "inputs", setting.name)
     if socket.type in ("MATERIAL", "OBJECT"):
         socket.default_value = (guard.material if socket.type == "MATERIAL" else guard.object)(str(value))
     elif socket.type in ("VALUE", "INT", "BOOLEAN", "VECTOR", "RGBA", "ROTATION", "MENU"):
-        ceiling = CEILINGS.get(socket.name, 1_000 if socket.type == "INT" else math.inf)
-        socket.default_value = _converted(socket.bl_rna.properties["default_value"], value, ceiling)
+        limit = UPPER_LIMITS.get(socket.name, OTHER_INTEGER_LIMIT if socket.type == "INT" else math.inf)
+        socket.default_value = _converted(socket.bl_rna.properties["default_value"], value, limit)
     else:
         raise CommandError("bad_property", f'"{setting.name}" takes a link, not a value.')
 
 
-def _converted(about: Any, value: Any, ceiling: float) -> Any:
+def _converted(about: Any, value: Any, limit: float) -> Any:
+    """A command's value as the RNA property takes it. One number fills a whole vector."""
     if about.type == "ENUM" or isinstance(value, str):
         return value
     size = about.array_length
     numbers = value if isinstance(value, list) else [value] * max(min(size, 3), 1)
-    if max(numbers, default=0) > ceiling:
-        raise CommandError("too_large", f"{max(numbers):g} is over this input's limit of {ceiling:g}.")
+    if max(numbers, default=0) > limit:
+        raise CommandError("too_large", f"{max(numbers):g} is over this input's limit of {limit:g}.")
     convert: Any = {"BOOLEAN": bool, "INT": round}.get(
         about.type, math.radians if about.unit == "ROTATION" else float
     )
-    numbers = [convert(number) for number in numbers] + [1.0] * (size == 4 and len(numbers) == 3)
+    numbers = [convert(number) for number in numbers]
+    if size == 4 and len(numbers) == 3:
+        numbers.append(1.0)  # RGB, for an RGBA input.
     return numbers[0] if not size and len(numbers) == 1 else numbers
 
 

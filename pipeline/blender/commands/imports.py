@@ -16,15 +16,15 @@ from .. import glb, space
 from ..keys import IMPORTED
 from ..transactions import archive
 from ..transactions.edit import Edit
-from .objects import new_object
+from .objects import EMPTY_DISPLAY_SIZE, new_object
 
 
 def import_glb(edit: Edit, command: c.Import) -> None:
     path = inside(edit.workspace.folder, command.file)
-    edit.spend(glb.check_glb(path), path.name)
+    edit.count_faces(glb.check_glb(path), path.name)
     anchor = new_object(edit, c.NewObject(name=command.name), None)
-    anchor.empty_display_size = 0.1
-    objects = _appended(edit, path)
+    anchor.empty_display_size = EMPTY_DISPLAY_SIZE
+    objects = _append_converted(edit, path)
     tops = [obj for obj in objects if obj.parent is None]
     for obj in tops:
         obj.parent = anchor
@@ -38,11 +38,11 @@ def import_glb(edit: Edit, command: c.Import) -> None:
     edit.set(anchor, "location", command.location)
     edit.set(anchor, "rotation", command.rotation)
     if command.parent:
-        anchor.parent = above = edit.guard.object(command.parent)
-        anchor.matrix_parent_inverse = space.world_matrix(above).inverted_safe()
+        anchor.parent = edit.guard.object(command.parent)
+        anchor.matrix_parent_inverse = space.world_matrix(anchor.parent).inverted_safe()
 
 
-def _appended(edit: Edit, path: Path) -> list[Any]:
+def _append_converted(edit: Edit, path: Path) -> list[Any]:
     """A run keeps each file converted, since appending is much quicker than Blender's importer."""
     status = path.stat()
     facts = path.name, status.st_size, status.st_mtime_ns, bpy.app.version
@@ -61,7 +61,10 @@ def _appended(edit: Edit, path: Path) -> list[Any]:
             loaded = archive.append(blend)
     for data in loaded.values():
         data.use_fake_user, data[IMPORTED] = False, True
-        (edit.link if data.id_type == "OBJECT" else edit.journal.create)(data)
+        if data.id_type == "OBJECT":
+            edit.link(data)
+        else:
+            edit.journal.create(data)
     return [data for data in loaded.values() if data.id_type == "OBJECT"]
 
 

@@ -12,8 +12,11 @@ from ..transactions import properties
 from ..transactions.edit import Edit
 from . import graphs
 
+_KEY_VERTICES_PER_FACE = 8
+"""A shape key holds positions only, so this many of them count as one face."""
 
-def _modifier_on(edit: Edit, obj: Any, name: str, kind: str) -> Any:
+
+def _find_or_add(edit: Edit, obj: Any, name: str, kind: str) -> Any:
     edit.guard.allow("shapes", obj)
     edit.check_name(name, ())
     found = obj.modifiers.get(name)
@@ -26,18 +29,19 @@ def _modifier_on(edit: Edit, obj: Any, name: str, kind: str) -> Any:
         if found is None:
             raise CommandError("bad_value", f'"{obj.name}" cannot take a {kind} modifier.')
         edit.journal.added(obj, "modifier", name)
-        edit.note(obj.name, f"modifier.{name}", None, kind)
+        edit.record_change(obj.name, f"modifier.{name}", None, kind)
     return found
 
 
 def modifier(edit: Edit, command: c.Modifier) -> None:
-    with edit.weighing(obj := edit.guard.object(command.object)):
+    obj = edit.guard.object(command.object)
+    with edit.counting_faces(obj):
         _configure(edit, obj, command)
 
 
 def _configure(edit: Edit, obj: Any, command: c.Modifier) -> None:
     name = command.name or command.type.title()
-    found = _modifier_on(edit, obj, name, command.type)
+    found = _find_or_add(edit, obj, name, command.type)
     for setting in command.settings:
         about = found.bl_rna.properties.get(setting.name)
         if about and about.type == "POINTER" and about.fixed_type.identifier == "Object":
@@ -46,7 +50,8 @@ def _configure(edit: Edit, obj: Any, command: c.Modifier) -> None:
             if command.type == "BOOLEAN" and edit.guard.made(other):
                 edit.set(other, "visible", False)
         elif setting.name == "noise_scale" and command.type == "DISPLACE":
-            if (old := found.texture) and old.users == 1 and edit.guard.made(old):
+            old = found.texture
+            if old and old.users == 1 and edit.guard.made(old):
                 edit.journal.destroy(old)
             texture = edit.journal.create(bpy.data.textures.new(name, "CLOUDS"))
             texture.noise_scale = setting.value
@@ -58,19 +63,20 @@ def _configure(edit: Edit, obj: Any, command: c.Modifier) -> None:
 
 
 def geometry_nodes(edit: Edit, command: c.GeometryNodes) -> None:
-    with edit.weighing(obj := edit.guard.object(command.object)):
-        _give_nodes(edit, obj, command)
+    obj = edit.guard.object(command.object)
+    with edit.counting_faces(obj):
+        _set_node_group(edit, obj, command)
 
 
-def _give_nodes(edit: Edit, obj: Any, command: c.GeometryNodes) -> None:
-    found = _modifier_on(edit, obj, command.name, "NODES")
+def _set_node_group(edit: Edit, obj: Any, command: c.GeometryNodes) -> None:
+    found = _find_or_add(edit, obj, command.name, "NODES")
     if old := found.node_group:
         if not edit.guard.made(old):
             raise CommandError("name_taken", f'The modifier "{command.name}" of "{obj.name}" is the user\'s.')
         # Changing the group drops the input values, so the journal needs them first.
         for name, make in properties.modifier_settings(obj, found):
-            knob = make(c.Property(name=obj.name, property=name))
-            edit.journal.set(obj, knob.holder, knob.attr, knob.raw(knob.get()))
+            ref = make(c.Property(name=obj.name, property=name))
+            edit.journal.set(obj, ref.holder, ref.attr, ref.to_blender(ref.get()))
         if old.users == 1:
             edit.journal.destroy(old)
     tree = edit.journal.create(bpy.data.node_groups.new(command.name, "GeometryNodeTree"))
@@ -95,7 +101,7 @@ def shape_key(edit: Edit, command: c.ShapeKey) -> None:
     if obj.type != "MESH":
         raise CommandError("bad_value", f'"{obj.name}" is not a mesh.')
     edit.guard.allow_data(obj, "shapes")
-    edit.spend(len(obj.data.vertices) / 8, obj.name)  # A key holds positions only.
+    edit.count_faces(len(obj.data.vertices) / _KEY_VERTICES_PER_FACE, obj.name)
     if not obj.data.shape_keys:
         edit.journal.added(obj, "shape_key", obj.shape_key_add(name="Basis").name)
     edit.check_name(command.name, obj.data.shape_keys.key_blocks)
@@ -104,7 +110,8 @@ def shape_key(edit: Edit, command: c.ShapeKey) -> None:
     points = rna.array(key.data, "co", np.float32, 3)
     relative = points - command.center
     near = np.clip(1 - np.linalg.norm(relative, axis=1, keepdims=True) / (command.radius or np.inf), 0, 1)
-    points += near * near * (3 - 2 * near) * (relative * command.scale - relative + command.offset)
+    smoothstep = near * near * (3 - 2 * near)
+    points += smoothstep * (relative * command.scale - relative + command.offset)
     key.data.foreach_set("co", points.ravel())
     key.value = command.value
-    edit.note(obj.name, f"shape_key.{key.name}", None, key.value)
+    edit.record_change(obj.name, f"shape_key.{key.name}", None, key.value)

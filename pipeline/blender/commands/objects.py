@@ -18,44 +18,59 @@ from ..transactions.guard import existence_family
 from ..units import metres_per_unit
 from .placing import aim
 
-SHARP = math.radians(35)
+SHARP_ANGLE = math.radians(35)
+"""Edges that bend more stay sharp under smooth shading, and are the ones that a bevel rounds."""
+EMPTY_DISPLAY_SIZE = 0.1
+"""In scene units. Blender's default of 1 would dwarf a prop."""
+_SMOOTH_BEVEL_SEGMENTS = 3
+_CLIP_START, _CLIP_END = 0.01, 1_000
+"""Metres, for a new camera."""
+_LARGEST_COORDINATE = 1e12
+"""Beyond it, or NaN, a vertex comes from a degenerate outline."""
+_SHEAR_TOLERANCE = 1e-4
+"""As a share of the matrix's largest entry: how much of a transform may be lost on unparenting."""
 
 
 def new_object(edit: Edit, command: c.NewObject, data: Any) -> Any:
     edit.check_name(command.name, bpy.data.objects)
-    above = edit.guard.object(command.parent) if command.parent else None
+    parent_object = edit.guard.object(command.parent) if command.parent else None
     obj = edit.link(bpy.data.objects.new(command.name, data))
     edit.guard.allow(existence_family(obj))
     obj.location = command.location
     obj.rotation_euler = [math.radians(angle) for angle in command.rotation]
-    if above:
-        obj.parent, obj.matrix_parent_inverse = above, space.world_matrix(above).inverted_safe()
+    if parent_object:
+        obj.parent, obj.matrix_parent_inverse = (
+            parent_object,
+            space.world_matrix(parent_object).inverted_safe(),
+        )
     return obj
 
 
 def shape(edit: Edit, command: c.Primitive | c.Mesh | c.Lathe | c.Extrude | c.Sweep) -> None:
     if isinstance(command, c.Primitive) and command.shape == "empty":
-        new_object(edit, command, None).empty_display_size = 0.1
+        new_object(edit, command, None).empty_display_size = EMPTY_DISPLAY_SIZE
         return
     builtin = isinstance(command, c.Primitive) and command.shape in ("monkey", "icosphere")
     surface = _builtin(command) if builtin else surface_of(command)
-    if not (np.abs(surface.vertices) < 1e12).all():
+    if not (np.abs(surface.vertices) < _LARGEST_COORDINATE).all():
         raise CommandError("bad_value", f'"{command.name}" has no shape: its points may coincide.')
-    edit.spend(len(surface.faces), command.name)
+    edit.count_faces(len(surface.faces), command.name)
     mesh = edit.journal.create(bpy.data.meshes.new(command.name))
     mesh.from_pydata(surface.vertices.tolist(), [], surface.faces, shade_flat=not command.smooth)
     if isinstance(command, c.Mesh):
         mesh.validate()
     if command.smooth:
-        mesh.set_sharp_from_angle(angle=SHARP)
-    obj = _dressed(edit, command, mesh)
+        mesh.set_sharp_from_angle(angle=SHARP_ANGLE)
+    obj = _with_material(edit, command, mesh)
     if command.bevel:
         bevel = obj.modifiers.new("Bevel", "BEVEL")
-        bevel.width, bevel.angle_limit = command.bevel, SHARP
-        bevel.segments, bevel.harden_normals = (3, True) if command.smooth else (1, False)
+        bevel.width, bevel.angle_limit = command.bevel, SHARP_ANGLE
+        bevel.segments = _SMOOTH_BEVEL_SEGMENTS if command.smooth else 1
+        bevel.harden_normals = command.smooth
 
 
 def _builtin(command: Any) -> Surface:
+    """A shape that bmesh makes, scaled to the command's size."""
     mesh = bmesh.new()
     if command.shape == "monkey":
         bmesh.ops.create_monkey(mesh)
@@ -68,7 +83,7 @@ def _builtin(command: Any) -> Surface:
     return fitted(surface, command.size)
 
 
-def _dressed(edit: Edit, command: c.NewShape, data: Any) -> Any:
+def _with_material(edit: Edit, command: c.NewShape, data: Any) -> Any:
     if command.material:
         data.materials.append(edit.guard.material(command.material))
     return new_object(edit, command, data)
@@ -78,11 +93,11 @@ def text(edit: Edit, command: c.Text) -> None:
     curve = edit.journal.create(bpy.data.curves.new(command.name, "FONT"))
     curve.body, curve.size, curve.extrude = command.body, command.height, command.depth / 2
     curve.bevel_depth, curve.align_x, curve.align_y = command.bevel, "CENTER", "CENTER"
-    edit.spend(geometry_limits.estimate(_dressed(edit, command, curve)), command.name)
+    edit.count_faces(geometry_limits.estimate(_with_material(edit, command, curve)), command.name)
 
 
 def light(edit: Edit, command: c.Light) -> None:
-    edit.journal.create(data := bpy.data.lights.new(command.name, command.type))
+    data = edit.journal.create(bpy.data.lights.new(command.name, command.type))
     obj = new_object(edit, command, data)
     obj.data.energy, obj.data.color = command.energy, command.color
     if command.size is not None:
@@ -100,45 +115,49 @@ def camera(edit: Edit, command: c.Camera) -> None:
     if any(marker.camera for marker in scene.timeline_markers):
         raise CommandError("protected", "Markers on the timeline choose the camera: change that one instead.")
     data, metres = edit.journal.create(bpy.data.cameras.new(command.name)), metres_per_unit(scene)
-    data.lens, data.clip_start, data.clip_end = command.lens, 0.01 / metres, 1_000 / metres
+    data.lens, data.clip_start, data.clip_end = command.lens, _CLIP_START / metres, _CLIP_END / metres
     if command.ortho_scale:
         data.type, data.ortho_scale = "ORTHO", command.ortho_scale
     obj = new_object(edit, command, data)
     if command.look_at:
         aim(edit, obj, command.look_at)
-    edit.note("scene", "camera", scene.camera and scene.camera.name, obj.name)
+    edit.record_change("scene", "camera", scene.camera and scene.camera.name, obj.name)
     edit.journal.set(scene, scene, "camera", obj)
 
 
 def parent(edit: Edit, command: c.Parent) -> None:
     obj = edit.guard.object(command.object)
-    above = edit.guard.object(command.to) if command.to else None
-    if above in space.family(obj):
+    parent_object = edit.guard.object(command.to) if command.to else None
+    if parent_object in space.family(obj):
         raise CommandError("bad_value", f'"{obj.name}" cannot be parented to itself or to its own child.')
-    _reparent(edit, obj, above)
+    _reparent(edit, obj, parent_object)
 
 
-def _reparent(edit: Edit, obj: Any, above: Any) -> None:
+def _reparent(edit: Edit, obj: Any, parent_object: Any) -> None:
     edit.guard.allow_move(obj)
     for attr in ("location", "rotation_euler", "rotation_quaternion", "scale"):
         edit.guard.allow_value(obj, attr, f'The {attr} of "{obj.name}"')
     if obj.parent and obj.parent_type != "OBJECT":
         raise CommandError("protected", f'"{obj.name}" is attached to a bone or to vertices.')
     before = space.parent_space(obj)
-    edit.note(obj.name, "parent", obj.parent and obj.parent.name, above and above.name)
+    edit.record_change(
+        obj.name, "parent", obj.parent and obj.parent.name, parent_object and parent_object.name
+    )
     # Setting the parent resets the inverse, so the journal needs that first.
     edit.journal.set(obj, obj, "matrix_parent_inverse", np.eye(4).tolist())
-    edit.journal.set(obj, obj, "parent", above)
-    if above:
-        inverse = space.world_matrix(above).inverted_safe() @ before
+    edit.journal.set(obj, obj, "parent", parent_object)
+    if parent_object:
+        inverse = space.world_matrix(parent_object).inverted_safe() @ before
         edit.journal.set(obj, obj, "matrix_parent_inverse", np.array(inverse).tolist())
     else:
         basis = before @ obj.matrix_basis
-        location, turn, scale = basis.decompose()
+        location, rotation, scale = basis.decompose()
         edit.set(obj, "location", list(location))
-        edit.set(obj, "rotation", [math.degrees(angle) for angle in space.euler_of(obj, turn.to_matrix())])
+        edit.set(
+            obj, "rotation", [math.degrees(angle) for angle in space.euler_of(obj, rotation.to_matrix())]
+        )
         edit.set(obj, "scale", list(scale))
-        if not np.allclose(obj.matrix_basis, basis, atol=1e-4 * np.abs(basis).max()):
+        if not np.allclose(obj.matrix_basis, basis, atol=_SHEAR_TOLERANCE * np.abs(basis).max()):
             raise CommandError(
                 "bad_value", f'"{obj.name}" would change its shape or place without its parent.'
             )
@@ -151,15 +170,15 @@ def delete(edit: Edit, command: c.Delete) -> None:
         for member in members:
             edit.set(member, "visible", False)
         return
-    doomed = [obj for obj in members if edit.guard.made(obj)]
+    to_remove = [obj for obj in members if edit.guard.made(obj)]
     for obj in members:
-        if obj not in doomed and obj.parent in doomed:
+        if obj not in to_remove and obj.parent in to_remove:
             _reparent(edit, obj, None)
     for user in edit.guard.objects.values():
         for modifier in user.modifiers:
-            if getattr(modifier, "object", None) in doomed:
+            if getattr(modifier, "object", None) in to_remove:
                 edit.journal.set(user, modifier, "object", None)
-    for obj in doomed:
+    for obj in to_remove:
         edit.guard.allow("shapes", obj)
         if edit.scene.camera == obj:
             edit.journal.set(edit.scene, edit.scene, "camera", None)
@@ -173,9 +192,9 @@ def collection(edit: Edit, command: c.Collection) -> None:
     group = bpy.data.collections.get(command.name)
     if group is None:
         edit.check_name(command.name, ())
-        home = edit.home
+        outer = edit.collection
         group = edit.journal.create(bpy.data.collections.new(command.name))
-        home.children.link(group)
+        outer.children.link(group)
     elif not edit.guard.made(group):
         raise CommandError("name_taken", f'The collection "{command.name}" is the user\'s.')
     for name in command.objects:

@@ -10,13 +10,13 @@ from .. import rna
 from ..keys import COPY_OF
 from ..transactions import properties
 from ..transactions.edit import Edit
-from ..transactions.marks import is_linked
+from ..transactions.stable_ids import is_linked
 from . import graphs
 
 WORLD = "Design Loop World"
 
 
-def stand_in(edit: Edit, original: Any) -> Any:
+def current_replacement(edit: Edit, original: Any) -> Any:
     """The material that has taken an original's place on everything in scope, or else the original."""
     if edit.guard.material_users(original)[0]:
         return original
@@ -26,42 +26,43 @@ def stand_in(edit: Edit, original: Any) -> Any:
     return next(copies, original)
 
 
-def own_material(edit: Edit, original: Any) -> Any:
-    """A material that can change without changing anything out of scope."""
-    allowed, barred = edit.guard.material_users(original)
-    if not barred:
+def writable_material(edit: Edit, original: Any) -> Any:
+    """Copy on write: the material, or a copy for the objects in scope if others use it too."""
+    allowed, disallowed = edit.guard.material_users(original)
+    if not disallowed:
         return original
     copy = edit.journal.create(original.copy())
     copy[COPY_OF] = original.name
-    _swap(edit, allowed, original, copy)
+    _replace_in_slots(edit, allowed, original, copy)
     return copy
 
 
-def own_world(edit: Edit) -> Any:
+def writable_world(edit: Edit) -> Any:
+    """Copy on write: the scene's world, or a copy if another scene uses it too."""
     scene = edit.scene
     if any(other != scene and other.world == scene.world for other in bpy.data.scenes):
         edit.journal.set(scene, scene, "world", edit.journal.create(scene.world.copy()))
     return scene.world
 
 
-def _swap(edit: Edit, objects: list[Any], old: Any, new: Any) -> None:
+def _replace_in_slots(edit: Edit, objects: list[Any], old: Any, new: Any) -> None:
     for obj in objects:
         for slot in obj.material_slots:
             if slot.material == old:
-                _fill(edit, obj, slot, new)
+                _set_slot(edit, obj, slot, new)
 
 
-def _fill(edit: Edit, obj: Any, slot: Any, material: Any) -> None:
+def _set_slot(edit: Edit, obj: Any, slot: Any, material: Any) -> None:
     old = slot.material
     if slot.link == "DATA" and (obj.data.users > 1 or is_linked(obj.data)):
         # On the object, so that whoever shares the mesh keeps their material.
         edit.journal.set(obj, slot, "link", "OBJECT")
     edit.journal.set(obj, slot, "material", material)
     edit.guard.forget_users()
-    _keep(edit, old)
+    _keep_if_unused(edit, old)
 
 
-def _keep(edit: Edit, data: Any) -> None:
+def _keep_if_unused(edit: Edit, data: Any) -> None:
     """Blender drops what nothing uses when the file is saved."""
     if (
         data
@@ -79,12 +80,12 @@ def material(edit: Edit, command: c.Material) -> None:
     original = old.name if old else command.name
     allowed: list[Any] = []
     if old:
-        old = stand_in(edit, old)
+        old = current_replacement(edit, old)
         properties.allow_material(old, edit.guard)
         edit.guard.allow_replacing(old)
-        allowed, barred = edit.guard.material_users(old)
+        allowed, disallowed = edit.guard.material_users(old)
     name = old.name if old else command.name
-    replaced = old and edit.guard.made(old) and not barred
+    replaced = old and edit.guard.made(old) and not disallowed
     if replaced:
         edit.journal.destroy(old)
     new = edit.journal.create(bpy.data.materials.new(name))
@@ -92,12 +93,13 @@ def material(edit: Edit, command: c.Material) -> None:
         new[COPY_OF] = original
     _principled(edit, new, command)
     edit.diff.created.append(new.name)
-    _swap(edit, allowed, old, new)
+    _replace_in_slots(edit, allowed, old, new)
     if replaced:
         _repoint_nodes(edit, old, new)
 
 
 def _repoint_nodes(edit: Edit, old: Any, new: Any) -> None:
+    """In the run's own Geometry Nodes graphs."""
     socket: Any
     for tree in filter(edit.guard.made, bpy.data.node_groups):
         for socket in (socket for node in tree.nodes for socket in node.inputs if socket.type == "MATERIAL"):
@@ -121,7 +123,7 @@ def _principled(edit: Edit, new: Any, command: c.Material) -> None:
 
 
 def assign(edit: Edit, command: c.Assign) -> None:
-    new = stand_in(edit, edit.guard.material(command.material))
+    new = current_replacement(edit, edit.guard.material(command.material))
     for obj in map(edit.guard.object, command.objects):
         edit.guard.allow("materials", obj)
         if not hasattr(obj.data, "materials"):
@@ -136,15 +138,15 @@ def assign(edit: Edit, command: c.Assign) -> None:
                 "bad_value", f'"{obj.name}" has only {len(obj.material_slots)} material slots.'
             )
         for slot in obj.material_slots if command.slot is None else [obj.material_slots[command.slot]]:
-            edit.note(obj.name, "material", slot.material and slot.material.name, new.name)
-            _fill(edit, obj, slot, new)
+            edit.record_change(obj.name, "material", slot.material and slot.material.name, new.name)
+            _set_slot(edit, obj, slot, new)
 
 
 def world(edit: Edit, command: c.World) -> None:
     edit.guard.allow("lights")
     if old := edit.scene.world:
         edit.guard.allow_replacing(old)
-    edit.note("scene", "world", old and old.name, WORLD)
+    edit.record_change("scene", "world", old and old.name, WORLD)
     if old and edit.guard.made(old) and old.users == 1:
         edit.journal.destroy(old)
     new = edit.journal.create(bpy.data.worlds.new(WORLD))
@@ -155,4 +157,4 @@ def world(edit: Edit, command: c.World) -> None:
     background.inputs[1].default_value = command.strength
     graphs.build(edit.guard, tree, command, {"background": background, "output": output})
     edit.journal.set(edit.scene, edit.scene, "world", new)
-    _keep(edit, old)
+    _keep_if_unused(edit, old)

@@ -11,18 +11,19 @@ from . import shading
 
 def _subject(edit: Edit, prop: c.Property) -> Any:
     subject = properties.subject_of(prop, edit.guard)
-    return shading.stand_in(edit, subject) if prop.kind == "material" else subject
+    return shading.current_replacement(edit, subject) if prop.kind == "material" else subject
 
 
 def set_property(edit: Edit, command: c.Set) -> None:
     subject = _subject(edit, command)
-    knob = properties.resolve(command, subject, edit.guard)
+    ref = properties.resolve(command, subject, edit.guard)
     if command.kind in ("material", "world"):
-        own = shading.own_material(edit, subject) if command.kind == "material" else shading.own_world(edit)
-        if own != subject:
-            knob = properties.resolve(command, own, edit.guard)
-    with edit.weighing(subject) if command.property.startswith("modifier.") else nullcontext():
-        edit.turn(knob, command.value, command.mode)
+        is_world = command.kind == "world"
+        writable = shading.writable_world(edit) if is_world else shading.writable_material(edit, subject)
+        if writable != subject:
+            ref = properties.resolve(command, writable, edit.guard)
+    with edit.counting_faces(subject) if command.property.startswith("modifier.") else nullcontext():
+        edit.set_property(ref, command.value, command.mode)
 
 
 def fit(edit: Edit, command: c.Fit) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .. import space
-from ..transactions.guard import is_animated
+from ..transactions.dependencies import is_animated
 from . import compositor, framing, visibility
 
 PENCILS = ("GPENCIL", "GREASEPENCIL")

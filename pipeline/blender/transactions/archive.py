@@ -9,10 +9,11 @@ import bpy
 from ....schemas.base import remove_file, replace_file
 from ....schemas.errors import LoopError
 from .. import rna
-from ..keys import MARK
-from .marks import Marks
+from ..keys import STABLE_ID
+from .stable_ids import StableIds
 
 KINDS = [kind for kind in rna.COLLECTIONS.values() if kind not in ("scenes", "shape_keys")]
+"""The collections of `bpy.data` that `append` loads."""
 _ALL = [about.identifier for about in bpy.types.BlendData.bl_rna.properties if about.type == "COLLECTION"]
 # What a deleted object can use.
 _USED = sorted(
@@ -20,7 +21,7 @@ _USED = sorted(
 )
 
 
-def everything() -> set[Any]:
+def all_blocks() -> set[Any]:
     return {data for kind in _ALL for data in getattr(bpy.data, kind)}
 
 
@@ -30,15 +31,15 @@ def append(path: Path) -> dict[tuple[str, str], Any]:
     The run folder may be a stranger's while the open file is trusted, so nothing that can run, or that
     names a file, comes along.
     """
-    before = everything()
+    before = all_blocks()
     loaded = _load(path, KINDS)
-    new = everything() - before
+    new = all_blocks() - before
     for holder in (*new, *(getattr(data, "node_tree", None) for data in new)):
         if holder and getattr(holder, "animation_data", None):
             holder.animation_data_clear()
-    barred = {data for data in new if data.id_type in ("TEXT", "SCENE") or _names_a_file(data)}
-    loaded = {key: data for key, data in loaded.items() if data not in barred}
-    bpy.data.batch_remove(barred)
+    disallowed = {data for data in new if data.id_type in ("TEXT", "SCENE") or _names_a_file(data)}
+    loaded = {key: data for key, data in loaded.items() if data not in disallowed}
+    bpy.data.batch_remove(disallowed)
     return loaded
 
 
@@ -67,6 +68,7 @@ def unwritable(path: Path) -> LoopError:
 
 
 def store(blocks: set[Any], path: Path) -> None:
+    """Write these data-blocks, and all that they use, as a library."""
     path.parent.mkdir(parents=True, exist_ok=True)
     libraries: Any = bpy.data.libraries
     partial = path.with_name(f".{os.getpid()}.partial.blend")
@@ -79,21 +81,25 @@ def store(blocks: set[Any], path: Path) -> None:
         remove_file(partial)
 
 
-def bring_back(path: Path) -> None:
-    """The file also holds all that the deleted data used, for which the scene's own is taken."""
+def restore(path: Path) -> None:
+    """Bring back what a transaction deleted.
+
+    The file also holds all that the deleted data used. Where the open file still has such a block, that one
+    is used, and the loaded duplicate is dropped.
+    """
     existing = {
         (kind, data.name): data for kind in _USED for data in getattr(bpy.data, kind) if not data.library
     }
-    marks = Marks()
-    marked = {kind: marks.holders(kind) for kind in _USED}
-    twins, missing = {}, {}
+    ids = StableIds()
+    by_id = {kind: ids.by_id(kind) for kind in _USED}
+    duplicates, missing = {}, {}
     for (kind, name), data in _load(path, _USED).items():
-        if own := marked[kind].get(data.get(MARK)) or existing.get((kind, name)):
-            twins[data] = own
+        if present := by_id[kind].get(data.get(STABLE_ID)) or existing.get((kind, name)):
+            duplicates[data] = present
         else:
             missing[data] = name
-    for twin, own in twins.items():
-        twin.user_remap(own)
-    bpy.data.batch_remove(list(twins))
+    for duplicate, present in duplicates.items():
+        duplicate.user_remap(present)
+    bpy.data.batch_remove(list(duplicates))
     for data, name in missing.items():
         data.name, data.use_fake_user = name, False

@@ -18,8 +18,10 @@ from .guard import Guard
 from .journal import Journal
 from .property_ref import PropertyRef
 
-HOME = "Design Loop"
+COLLECTION_NAME = "Design Loop"
 MAX_NEW_OBJECTS = 10_000
+MAX_NAME_BYTES = 63
+"""Blender 4 would cut a longer name short."""
 
 
 @dataclass
@@ -37,6 +39,8 @@ class Workspace:
 
 
 class Edit:
+    """One transaction in progress. Every command's handler gets it."""
+
     def __init__(self, scene: Any, workspace: Workspace) -> None:
         self.scene, self.workspace = scene, workspace
         self.guard = Guard(scene, workspace.scope, workspace.owner, trusts_earlier=workspace.keeps_history)
@@ -46,40 +50,44 @@ class Edit:
         self.frame = workspace.frame or (scene.render.resolution_x, scene.render.resolution_y)
 
     def evaluated(self) -> Any:
+        """The dependency graph, brought up to date."""
         layer = revisions.view_layer(self.scene)
         layer.update()
         return layer.depsgraph
 
     @cached_property
-    def home(self) -> Any:
+    def collection(self) -> Any:
         """The collection for new things."""
         for collection in self.scene.collection.children:
-            if collection.name.startswith(HOME) and self.guard.made(collection):
+            if collection.name.startswith(COLLECTION_NAME) and self.guard.made(collection):
                 return collection
-        collection = self.journal.create(bpy.data.collections.new(HOME))
+        collection = self.journal.create(bpy.data.collections.new(COLLECTION_NAME))
         self.scene.collection.children.link(collection)
         return collection
 
     def check_name(self, name: str, among: Any) -> None:
         if name in among:
             raise CommandError("name_taken", f'The name "{name}" is already in use.')
-        if len(name.encode()) > 63 or not name.isprintable():
-            raise CommandError("bad_value", "A name must be printable and at most 63 bytes long.")
+        if len(name.encode()) > MAX_NAME_BYTES or not name.isprintable():
+            raise CommandError(
+                "bad_value", f"A name must be printable and at most {MAX_NAME_BYTES} bytes long."
+            )
 
     def link(self, obj: Any) -> Any:
         """Put a new object into the scene."""
-        self.home.objects.link(self.journal.create(obj))
+        self.collection.objects.link(self.journal.create(obj))
         self.guard.objects[obj.name] = obj
         self.guard.forget_users()
         self.diff.created.append(obj.name)
-        self.check_room(0)
+        self.check_object_limit(0)
         return obj
 
-    def check_room(self, objects: int) -> None:
+    def check_object_limit(self, objects: int) -> None:
+        """Refuse if so many more objects would pass the limit."""
         if len(self.diff.created) + objects > MAX_NEW_OBJECTS:
             raise CommandError("too_large", f"A transaction may create at most {MAX_NEW_OBJECTS:,} objects.")
 
-    def spend(self, faces: float, subject: str) -> None:
+    def count_faces(self, faces: float, subject: str) -> None:
         """Count geometry against the transaction's limit, before Blender evaluates it."""
         self._faces += faces
         if self._faces > geometry_limits.MAX_FACES:
@@ -87,23 +95,25 @@ class Edit:
             raise CommandError("too_large", f'With "{subject}", these commands would add {total}.')
 
     @contextmanager
-    def weighing(self, obj: Any) -> Iterator[None]:
+    def counting_faces(self, obj: Any) -> Iterator[None]:
+        """Count the faces that the block adds to an object, as by a modifier."""
         before = geometry_limits.estimate(obj)
         yield
-        self.spend(geometry_limits.estimate(obj) - before, obj.name)
+        self.count_faces(geometry_limits.estimate(obj) - before, obj.name)
 
     def set(self, obj: Any, name: str, value: Any) -> None:
         """Set one of an object's properties as the `set` command would."""
-        self.turn(properties.resolve(Property(name=obj.name, property=name), obj, self.guard), value)
+        self.set_property(properties.resolve(Property(name=obj.name, property=name), obj, self.guard), value)
 
-    def turn(self, knob: PropertyRef, value: Any, mode: str = "to") -> None:
-        before = knob.get()
-        self.journal.set(knob.block, knob.holder, knob.attr, knob.raw(knob.checked(value, mode)))
-        if knob.attr == "hide_render":
-            self.journal.set(knob.block, knob.holder, "hide_viewport", knob.holder.hide_render)
-        self.note(knob.property.name or knob.property.kind, knob.property.property, before, knob.get())
+    def set_property(self, ref: PropertyRef, value: Any, mode: str = "to") -> None:
+        before = ref.get()
+        self.journal.set(ref.block, ref.holder, ref.attr, ref.to_blender(ref.validated(value, mode)))
+        if ref.attr == "hide_render":
+            self.journal.set(ref.block, ref.holder, "hide_viewport", ref.holder.hide_render)
+        self.record_change(ref.property.name or ref.property.kind, ref.property.property, before, ref.get())
 
-    def note(self, subject: str, name: str, before: Any, after: Any) -> None:
+    def record_change(self, subject: str, name: str, before: Any, after: Any) -> None:
+        """Add a line to the diff that the reply reports."""
         if before != after:
             change = Change(subject=subject, property=name, before=_rounded(before), after=_rounded(after))
             self.diff.changed.append(change)

@@ -22,24 +22,29 @@ from ..render import capture
 from . import archive, journal, revisions
 from .edit import Edit, Workspace
 from .guard import Guard
-from .marks import Known, Marks
+from .stable_ids import IdsByName, StableIds
 
 HASH_DIGITS = 16
+"""Of a SHA-256, in the name of a journal or an archive."""
+MAX_KEY_BYTES = 63
+"""Blender's limit on the name of a custom property."""
 
 
 @dataclass
 class Replay:
     """For a transaction that was applied before. The user may since have changed what it names."""
 
-    meant: Known | None = None
+    original_ids: IdsByName | None = None
+    """What its names referred to the first time."""
     skipped: list[Failure] = field(default_factory=list)
     """Commands that were refused before they changed anything."""
 
 
 def apply(scene: Any, transaction: Transaction, workspace: Workspace, replay: Replay | None = None) -> Reply:
-    key = transaction.request_id and _key(workspace.owner, transaction.request_id)
+    """Run the commands, or roll them all back if one fails. A repeated request id gets its first reply."""
+    key = transaction.request_id and _ledger_key(workspace.owner, transaction.request_id)
     if key and key in scene.get(LEDGER, ()):
-        return _recall(scene, key, workspace).reply
+        return _read_record(scene, key, workspace).reply
     with revisions.own_edit(scene):
         reply = Reply(revision=revisions.current(scene))
         if transaction.expected_revision not in (None, reply.revision):
@@ -47,13 +52,15 @@ def apply(scene: Any, transaction: Transaction, workspace: Workspace, replay: Re
             reply.error = Failure(code="stale_revision", message=message)
             return reply
         edit = Edit(scene, workspace)
-        edit.guard.meant = replay.meant if replay else None
+        edit.guard.original_ids = replay.original_ids if replay else None
         try:
             if failure := _run(edit, transaction, reply, replay):
                 journal.undo(edit.journal.entries, edit.guard, force=True)
                 return Reply(revision=reply.revision, error=failure)
-            reply.diff, reply.revision = edit.diff, reply.revision + bool(edit.journal.entries)
-            record = _record(edit, reply) if key else None
+            reply.diff = edit.diff
+            if edit.journal.entries:
+                reply.revision += 1
+            record = _write_record(edit, reply) if key else None
         except BaseException:
             journal.undo(edit.journal.entries, edit.guard, force=True)
             raise
@@ -68,7 +75,7 @@ def apply(scene: Any, transaction: Transaction, workspace: Workspace, replay: Re
 
 
 def _run(edit: Edit, transaction: Transaction, reply: Reply, replay: Replay | None) -> Failure | None:
-    # Looking comes last, so that a failed edit leaves no file behind.
+    # Commands that only look (they have no handler) come last, so that a failed edit leaves no file behind.
     ordered = sorted(enumerate(transaction.commands), key=lambda item: item[1].op not in HANDLERS)
     for index, command in ordered:
         steps = len(edit.journal.entries)
@@ -93,19 +100,22 @@ def _run(edit: Edit, transaction: Transaction, reply: Reply, replay: Replay | No
     return None
 
 
-def _key(owner: str, request_id: str) -> str:
+def _ledger_key(owner: str, request_id: str) -> str:
     key = f"{owner}/{request_id}"
-    return key if len(key.encode()) < 64 else f"{owner}/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+    if len(key.encode()) <= MAX_KEY_BYTES:
+        return key
+    return f"{owner}/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 
-def _record(edit: Edit, reply: Reply) -> str:
+def _write_record(edit: Edit, reply: Reply) -> str:
     """What the scene keeps. With no history there is no run folder, and nothing to keep but the reply."""
     record, folder = Applied(scene=edit.scene.name, reply=reply, journal=[]), edit.workspace.folder
     if not edit.workspace.keeps_history:
         return record.model_dump_json()
-    record.known, record.journal = edit.journal.seal(), edit.journal.entries
-    if edit.journal.doomed:
-        archive.store(set(edit.journal.doomed), written := folder / "removed" / f".{os.getpid()}.blend")
+    record.known, record.journal = edit.journal.finalize(), edit.journal.entries
+    if edit.journal.to_remove:
+        written = folder / "removed" / f".{os.getpid()}.blend"
+        archive.store(set(edit.journal.to_remove), written)
         record.removed = file_hash(written)[:HASH_DIGITS]
         written.replace(written.with_stem(record.removed))
     content = record.model_dump_json(exclude_none=True).encode()
@@ -115,32 +125,33 @@ def _record(edit: Edit, reply: Reply) -> str:
 
 
 def _intact(path: Path) -> Path:
+    """The path of a file that is named by its hash, if its content still has that hash."""
     if not path.is_file() or file_hash(path)[:HASH_DIGITS] != path.stem:
         raise LoopError(f"{path} is missing or damaged, so its changes cannot be taken back.")
     return path
 
 
-def _recall(scene: Any, key: str, workspace: Workspace) -> Applied:
-    kept = scene[LEDGER][key]
+def _read_record(scene: Any, key: str, workspace: Workspace) -> Applied:
+    entry = scene[LEDGER][key]
     if not workspace.keeps_history:
-        return Applied.model_validate_json(kept)
-    return Applied.read(_intact(workspace.folder / "journals" / f"{Path(kept).name}.json"))
+        return Applied.model_validate_json(entry)
+    return Applied.read(_intact(workspace.folder / "journals" / f"{Path(entry).name}.json"))
 
 
 def record_of(scene: Any, request_id: str, workspace: Workspace) -> Applied:
-    return _recall(scene, _key(workspace.owner, request_id), workspace)
+    return _read_record(scene, _ledger_key(workspace.owner, request_id), workspace)
 
 
 def records(scene: Any, workspace: Workspace, first: int = 0) -> dict[str, Applied]:
     """By request id, oldest first, with the names that the user has since given to things."""
-    found = {name: record_of(scene, name, workspace) for name in held(scene, workspace.owner)[first:]}
-    marks = Marks()
+    found = {name: record_of(scene, name, workspace) for name in applied_ids(scene, workspace.owner)[first:]}
+    ids = StableIds()
     for record in found.values():
-        journal.follow_renames(record.journal, record.known, marks)
+        journal.follow_renames(record.journal, record.known, ids)
     return found
 
 
-def held(scene: Any, owner: str) -> list[str]:
+def applied_ids(scene: Any, owner: str) -> list[str]:
     """The request ids of an owner's transactions that are in the scene, oldest first."""
     prefix = f"{owner}/"
     return [key.removeprefix(prefix) for key in scene.get(LEDGER, ()) if key.startswith(prefix)]
@@ -148,20 +159,23 @@ def held(scene: Any, owner: str) -> list[str]:
 
 def rewind(scene: Any, keep: int, workspace: Workspace) -> list[str]:
     """Take back all but the owner's first `keep` transactions. Returns a sentence on anything that stays."""
-    taken = records(scene, workspace, keep)
-    if other := next((r.scene for r in taken.values() if bpy.data.scenes.get(r.scene, scene) != scene), None):
-        raise LoopError(f'These changes were made to the scene "{other}", of which this is a copy.')
+    undone = records(scene, workspace, keep)
+    for record in undone.values():
+        if bpy.data.scenes.get(record.scene, scene) != scene:
+            raise LoopError(
+                f'These changes were made to the scene "{record.scene}", of which this is a copy.'
+            )
     removed = workspace.folder / "removed"
-    archives = {r.removed: _intact(removed / f"{r.removed}.blend") for r in taken.values() if r.removed}
-    left: dict[str, None] = {}
-    for request_id, record in reversed(taken.items()):
+    archives = {r.removed: _intact(removed / f"{r.removed}.blend") for r in undone.values() if r.removed}
+    kept_notes: dict[str, None] = {}
+    for request_id, record in reversed(undone.items()):
         with revisions.own_edit(scene):
             if record.removed:
-                archive.bring_back(archives[record.removed])
+                archive.restore(archives[record.removed])
             guard = Guard(scene, workspace.scope, workspace.owner)
-            left |= dict.fromkeys(journal.revert(record.journal, guard))
+            kept_notes |= dict.fromkeys(journal.revert(record.journal, guard))
             del scene[LEDGER][f"{workspace.owner}/{request_id}"]
             if not scene[LEDGER]:
                 del scene[LEDGER]
             revisions.advance(scene)
-    return list(left)
+    return list(kept_notes)

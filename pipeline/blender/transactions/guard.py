@@ -13,57 +13,20 @@ from ....schemas.errors import CommandError
 from ....schemas.scope import Family, Scope
 from ..keys import LOCK, MADE, SCOPE
 from ..render.visibility import instanced_collections
-from .marks import Known, Marks, is_linked
-
-# The channels that a constraint overrides, so that a new value would stay unseen until it is removed.
-OVERRIDDEN = {
-    "COPY_TRANSFORMS": ("location", "rotation", "scale"), "COPY_LOCATION": ("location",),
-    "COPY_ROTATION": ("rotation",), "COPY_SCALE": ("scale",), "TRACK_TO": ("rotation",),
-    "DAMPED_TRACK": ("rotation",), "LOCKED_TRACK": ("rotation",), "STRETCH_TO": ("rotation",),
-}  # fmt: skip
+from .dependencies import OVERRIDDEN_CHANNELS, active_constraints, is_animated, transform_sources
+from .stable_ids import IdsByName, StableIds, is_linked
 
 
 def placement_family(obj: Any) -> Family:
-    return "camera" if obj.type == "CAMERA" else "lights" if obj.type == "LIGHT" else "placement"
+    """What the scope must include for such an object to be moved."""
+    if obj.type == "CAMERA":
+        return "camera"
+    return "lights" if obj.type == "LIGHT" else "placement"
 
 
 def existence_family(obj: Any) -> Family:
     """What the scope must include for such an object to be added or hidden."""
     return "shapes" if placement_family(obj) == "placement" else placement_family(obj)
-
-
-def is_animated(holder: Any, attr: str) -> bool:
-    animation = getattr(holder.id_data, "animation_data", None)
-    if animation is None:
-        return False
-    path = holder.path_from_id() + attr if attr.startswith("[") else holder.path_from_id(attr)
-    strips = [strip for track in animation.nla_tracks for strip in track.strips]
-    curves = list(animation.drivers)
-    for user in (animation, *strips):
-        curves += _curves(user)
-    return any(curve.data_path == path for curve in curves)
-
-
-def _curves(user: Any) -> list[Any]:
-    action = user.action
-    if action is None:
-        return []
-    if bpy.app.version < (4, 4):
-        return list(action.fcurves)
-    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return [curve for bag in bags if bag.slot == user.action_slot for curve in bag.fcurves]
-
-
-def _constraints(obj: Any) -> list[Any]:
-    return [c for c in obj.constraints if not c.mute and c.influence and getattr(c, "target", None)]
-
-
-def _leaders(obj: Any) -> list[Any]:
-    """The objects that this one moves with."""
-    leaders = [obj.parent, *(constraint.target for constraint in _constraints(obj))]
-    for curve in obj.animation_data.drivers if obj.animation_data else ():
-        leaders += [target.id for variable in curve.driver.variables for target in variable.targets]
-    return [leader for leader in leaders if leader and leader != obj and leader.id_type == "OBJECT"]
 
 
 def _node_materials(tree: Any) -> Iterator[Any]:
@@ -81,39 +44,44 @@ def pin_scope(scene: Any, scope: Scope, owner: str) -> None:
     if not names:
         scene.pop(SCOPE, None)
     elif (pinned.get("owner"), pinned.get("names")) != (owner, names):
-        marks, objects = Marks(), {obj.name: obj for obj in scene.objects}
-        known = {f"objects/{name}": marks.give("objects", objects[name]) for name in names if name in objects}
+        ids, objects = StableIds(), {obj.name: obj for obj in scene.objects}
+        known = {f"objects/{name}": ids.assign("objects", objects[name]) for name in names if name in objects}
         scene[SCOPE] = json.dumps({"owner": owner, "names": names, "known": known})
 
 
 class Guard:
-    """Good for one transaction or one listing: it caches who uses what."""
+    """The permission checks. Each `allow` method raises a `CommandError` if the change is not permitted.
+
+    It caches who uses what, so it is valid for one transaction or one listing of the scene.
+    """
 
     def __init__(self, scene: Any, scope: Scope, owner: str, *, trusts_earlier: bool = True) -> None:
         """With `trusts_earlier`, the scope does not bind what the owner made in earlier transactions."""
         self.scene, self.scope, self.owner = scene, scope, owner
         self._trusts_earlier = trusts_earlier
         self._claimed: set[Any] = set()
-        self._sorted_users: dict[Any, tuple[list[Any], list[Any]]] = {}
-        self.marks = Marks()
-        self.meant: Known | None = None
-        """For a replay: what the commands' names meant the first time."""
+        self._users_by_permission: dict[Any, tuple[list[Any], list[Any]]] = {}
+        self.ids = StableIds()
+        self.original_ids: IdsByName | None = None
+        """For a replay: what the commands' names referred to the first time."""
         self.named: dict[tuple[str, str], Any] = {}
         """All that commands have looked up."""
-        self._scoped = None if scope.objects is None else self._renamed(scope.objects)
-        self._locked = {*scope.locked, *self._renamed(scope.locked)}
+        self._scoped = None if scope.objects is None else self._current_names(scope.objects)
+        self._locked = {*scope.locked, *self._current_names(scope.locked)}
 
-    def _renamed(self, names: Iterable[str]) -> set[str]:
+    def _current_names(self, names: Iterable[str]) -> set[str]:
         pinned = json.loads(self.scene.get(SCOPE, "{}"))
         known = pinned["known"] if pinned.get("owner") == self.owner else {}
-        return {getattr(self.marks.find("objects", name, known), "name", name) for name in names}
+        return {getattr(self.ids.find("objects", name, known), "name", name) for name in names}
 
     def claim(self, data: Any) -> None:
-        # The name is part of the mark, so that what the user duplicates or renames becomes theirs.
+        """Tag a data-block as made by this run."""
+        # The name is part of the tag, so that what the user duplicates or renames becomes theirs.
         data[MADE] = f"{self.owner}:{data.name}"
         self._claimed.add(data)
 
     def made(self, data: Any) -> bool:
+        """Whether this run made it, and the user has not taken it over."""
         return bool(data.get(MADE) == f"{self.owner}:{data.name}")
 
     @cached_property
@@ -140,10 +108,10 @@ class Guard:
     def _look_up(self, kind: str, name: str, among: Any) -> Any:
         # Names taken from files on a Mac have their accents apart, which nobody can see or type.
         found = among.get(name) or among.get(normalize("NFD", name)) or among.get(normalize("NFC", name))
-        if self.meant is not None and not (found and self.made(found)):
+        if self.original_ids is not None and not (found and self.made(found)):
             # If it meant something that the run made, whatever has the name now is the user's.
-            theirs = f"{kind}/{name}" in self.meant
-            found = (self.marks.find(kind, name, self.meant) or found) if theirs else None
+            was_the_users = f"{kind}/{name}" in self.original_ids
+            found = (self.ids.find(kind, name, self.original_ids) or found) if was_the_users else None
         if found:
             self.named[kind, name] = found
         return found
@@ -152,6 +120,7 @@ class Guard:
         return bool(obj.get(LOCK)) or obj.name in self._locked
 
     def refusal(self, obj: Any, family: Family) -> CommandError | None:
+        """Why this aspect of an object may not change, or None if it may."""
         if self.is_locked(obj):
             return CommandError("locked", f'"{obj.name}" is locked.')
         if obj in self._shown_by_locked:
@@ -161,7 +130,8 @@ class Guard:
         if is_linked(obj):
             return CommandError("protected", f'"{obj.name}" is linked from another file.')
         if family == "materials" and self.objects.get(obj.name) != obj and obj in self._instancers:
-            return next(filter(None, (self.refusal(one, family) for one in self._instancers[obj])), None)
+            refusals = (self.refusal(instancer, family) for instancer in self._instancers[obj])
+            return next((refusal for refusal in refusals if refusal), None)
         if self.objects.get(obj.name) != obj or (self._scoped is not None and obj.name not in self._scoped):
             return CommandError("out_of_scope", f'"{obj.name}" is outside the scope.')
         return self._family_refusal(family)
@@ -172,18 +142,21 @@ class Guard:
         return CommandError("out_of_scope", f"The scope does not include {family}.")
 
     def allow(self, family: Family, obj: Any = None) -> None:
-        if error := self._family_refusal(family) if obj is None else self.refusal(obj, family):
+        error = self._family_refusal(family) if obj is None else self.refusal(obj, family)
+        if error:
             raise error
 
     def allow_move(self, obj: Any) -> None:
         self.allow(placement_family(obj), obj)
-        if obj in self._anchors:
-            raise CommandError("locked", f'"{obj.name}" carries "{self._anchors[obj]}", which must not move.')
+        if obj in self._carriers:
+            raise CommandError(
+                "locked", f'"{obj.name}" carries "{self._carriers[obj]}", which must not move.'
+            )
 
     def allow_channel(self, obj: Any, channel: str) -> None:
         self.allow_move(obj)
-        for constraint in _constraints(obj):
-            if channel in OVERRIDDEN.get(constraint.type, ()):
+        for constraint in active_constraints(obj):
+            if channel in OVERRIDDEN_CHANNELS.get(constraint.type, ()):
                 reason = f'is set by its constraint "{constraint.name}", from "{constraint.target.name}"'
                 raise CommandError("protected", f'The {channel} of "{obj.name}" {reason}.')
 
@@ -210,11 +183,11 @@ class Guard:
 
     def material_users(self, material: Any) -> tuple[list[Any], list[Any]]:
         """The objects that show a material: those that may change, and those that may not."""
-        if material not in self._sorted_users:
+        if material not in self._users_by_permission:
             users = self._material_users[material]
             allowed = [obj for obj in users if not self.refusal(obj, "materials")]
-            self._sorted_users[material] = allowed, list(set(users).difference(allowed))
-        return self._sorted_users[material]
+            self._users_by_permission[material] = allowed, list(set(users).difference(allowed))
+        return self._users_by_permission[material]
 
     def materials_in_scene(self) -> list[Any]:
         """Also those that only instances or Geometry Nodes show."""
@@ -223,7 +196,8 @@ class Guard:
         return [material for material in users if material and not present.isdisjoint(users[material])]
 
     def forget_users(self) -> None:
-        self._sorted_users.clear()
+        """Drop the caches, after a command has changed who uses a material or a mesh."""
+        self._users_by_permission.clear()
         for name in ("_material_users", "_data_users"):
             self.__dict__.pop(name, None)
 
@@ -243,16 +217,17 @@ class Guard:
         return {source for obj in locked for source in obj.instance_collection.all_objects}
 
     @cached_property
-    def _anchors(self) -> dict[Any, str]:
-        anchors: dict[Any, str] = {}
+    def _carriers(self) -> dict[Any, str]:
+        """The objects whose motion would move one that must stay, each with that one's name."""
+        carriers: dict[Any, str] = {}
         for obj in self.objects.values():
             follows = obj.parent or obj.constraints or obj.animation_data
-            leaders = _leaders(obj) if follows and self.refusal(obj, placement_family(obj)) else []
-            for leader in leaders:
-                if leader not in anchors:
-                    anchors[leader] = obj.name
-                    leaders += _leaders(leader)
-        return anchors
+            sources = transform_sources(obj) if follows and self.refusal(obj, placement_family(obj)) else []
+            for source in sources:
+                if source not in carriers:
+                    carriers[source] = obj.name
+                    sources += transform_sources(source)
+        return carriers
 
     @cached_property
     def _data_users(self) -> dict[Any, list[Any]]:

@@ -13,29 +13,34 @@ import numpy as np
 
 from ....schemas.journal import Added, Block, Changed, Created, Destroyed, Entry, Moved
 from .. import rna
-from ..keys import IMPORTED, MADE, MARK
-from .guard import Guard, is_animated
-from .marks import Known, Marks
+from ..keys import IMPORTED, MADE, STABLE_ID
+from .dependencies import is_animated
+from .guard import Guard
+from .stable_ids import IdsByName, StableIds
 
 
 class Journal:
+    """The undo log of one transaction. Commands make their changes through it."""
+
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
         self.entries: list[Entry] = []
-        self.doomed: list[Any] = []
-        self._fresh: dict[Any, Created] = {}
+        self.to_remove: list[Any] = []
+        """Data-blocks that the commit will delete."""
+        self._created: dict[Any, Created] = {}
 
     def create(self, data: Any) -> Any:
+        """Record a new data-block as the run's own, and return it."""
         self.guard.claim(data)
-        data.pop(MARK, None)  # A copy has its original's.
-        self._fresh[data] = Created(block=rna.block_of(data))
-        self.entries.append(self._fresh[data])
+        data.pop(STABLE_ID, None)  # A copy has its original's.
+        self._created[data] = Created(block=rna.block_of(data))
+        self.entries.append(self._created[data])
         return data
 
     def set(self, block: Any, holder: Any, attr: str, value: Any) -> None:
         before = rna.read(holder, attr)
         rna.write(holder, attr, value)
-        if block not in self._fresh or attr == "name":
+        if block not in self._created or attr == "name":
             path, after = rna.path_to(block, holder), rna.read(holder, attr)
             self.entries.append(
                 Changed(block=rna.block_of(block), path=path, attr=attr, before=before, after=after)
@@ -58,28 +63,29 @@ class Journal:
         if data.id_type == "OBJECT":
             self.move(data, [])
         self.entries.append(Destroyed(block=rna.block_of(data)))
-        self.doomed.append(data)
+        self.to_remove.append(data)
 
-    def seal(self) -> Known:
-        """Make the entries fit to be taken back later, after the user has had their turn."""
+    def finalize(self) -> IdsByName:
+        """Prepare for a revert after the user has edited the file: stamp what was made, and give ids to
+        the user's data that was named or changed. Returns those ids."""
         guard, meshes = self.guard, dict[Any, int]()
-        for data, entry in self._fresh.items():
+        for data, entry in self._created.items():
             entry.stamp = stamp(data, guard, meshes)
         changed = {(block.kind, block.name): block for block in _blocks(self.entries) if not block.library}
-        used = {
-            key: rna.find(block) for key, block in changed.items() if key not in guard.named
-        } | guard.named
+        used = {key: rna.find(block) for key, block in changed.items() if key not in guard.named}
+        used |= guard.named
         return {
-            f"{kind}/{name}": guard.marks.give(kind, data)
+            f"{kind}/{name}": guard.ids.assign(kind, data)
             for (kind, name), data in used.items()
-            if data and data not in self._fresh and data not in self.doomed and not guard.made(data)
+            if data and data not in self._created and data not in self.to_remove and not guard.made(data)
         }
 
     def commit(self) -> None:
-        if not self.doomed:
+        """Delete what was destroyed, and the run's own data that only it used."""
+        if not self.to_remove:
             return
-        parts = {obj.data for obj in self.doomed if obj.id_type == "OBJECT" and obj.data}
-        modifiers = [modifier for obj in self.doomed for modifier in getattr(obj, "modifiers", ())]
+        parts = {obj.data for obj in self.to_remove if obj.id_type == "OBJECT" and obj.data}
+        modifiers = [modifier for obj in self.to_remove for modifier in getattr(obj, "modifiers", ())]
         parts |= {
             data for m in modifiers for attr in ("node_group", "texture") if (data := getattr(m, attr, None))
         }
@@ -87,8 +93,8 @@ class Journal:
             parts |= {
                 data for data in (*bpy.data.materials, *bpy.data.images) if IMPORTED in data and data.users
             }
-        parts.difference_update(self.doomed)
-        bpy.data.batch_remove(self.doomed)
+        parts.difference_update(self.to_remove)
+        bpy.data.batch_remove(self.to_remove)
         _remove_unused([part for part in parts if self.guard.made(part)])
 
 
@@ -101,22 +107,30 @@ def _blocks(entries: list[Entry]) -> Iterator[Block]:
             yield entry.block
 
 
-def follow_renames(entries: list[Entry], known: Known, marks: Marks) -> None:
+def follow_renames(entries: list[Entry], known: IdsByName, ids: StableIds) -> None:
+    """Point the entries at the present names of their data-blocks."""
     for block in _blocks(entries):
         if not block.library and known.get(f"{block.kind}/{block.name}"):
-            data = marks.find(block.kind, block.name, known)
+            data = ids.find(block.kind, block.name, known)
             block.name, block.gone = data.name if data else block.name, data is None
 
 
 def stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
-    """Changes when somebody models, unwraps, paints, rigs, animates or wires it; a new value is no work."""
+    """A checksum that changes when somebody models, unwraps, paints, rigs, animates or wires a data-block.
+
+    Merely setting a value does not change it. `meshes` caches the checksums of shared meshes.
+    """
     if data.id_type == "OBJECT":
         facts = [len(data.modifiers), len(data.constraints), len(data.vertex_groups)]
-        if data.type == "MESH" and guard.made(mesh := data.data):
+        mesh = data.data
+        if data.type == "MESH" and guard.made(mesh):
             if mesh not in meshes:
                 meshes[mesh] = zlib.crc32(rna.array(mesh.vertices, "co", np.float32, 3).tobytes())
             facts += [meshes[mesh], len(mesh.polygons), len(mesh.uv_layers), len(mesh.color_attributes)]
-    elif data.id_type in ("MATERIAL", "WORLD", "NODETREE") and (data := getattr(data, "node_tree", data)):
+    elif data.id_type in ("MATERIAL", "WORLD", "NODETREE"):
+        data = getattr(data, "node_tree", data)
+        if not data:
+            return None
         facts = [len(data.nodes), len(data.links)]
     else:
         return None
@@ -125,16 +139,16 @@ def stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
 
 def revert(entries: list[Entry], guard: Guard) -> list[str]:
     """Undo the scene's latest transaction. What it made and the user has worked on stays, as theirs."""
-    meshes, theirs = dict[Any, int](), []
+    meshes, taken_over = dict[Any, int](), []
     for entry in entries:
         if isinstance(entry, Created) and entry.stamp is not None:
             data = rna.find(entry.block)
             if data and guard.made(data) and stamp(data, guard, meshes) != entry.stamp:
                 del data[MADE]
                 data.use_fake_user = data.id_type != "OBJECT"
-                theirs.append(entry.block)
-    left = [f'"{block.name}" stays, because you have worked on it.' for block in theirs]
-    return left + undo([entry for entry in entries if entry.block not in theirs], guard, force=False)
+                taken_over.append(entry.block)
+    left = [f'"{block.name}" stays, because you have worked on it.' for block in taken_over]
+    return left + undo([entry for entry in entries if entry.block not in taken_over], guard, force=False)
 
 
 def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
@@ -157,30 +171,33 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
             if entry.attr == "name":
                 _free_name(data, entry.before, created)
             try:
-                _put_back(entry, data, guard, force=force)
+                _undo_change(entry, data, guard, force=force)
             except (ValueError, AttributeError):
                 left.append(
                     f'In "{data.name}", {entry.path} has been renamed or removed, so it stays as it is.'
                 )
         elif isinstance(entry, Moved):
-            homes = [
+            earlier = [
                 bpy.data.collections.get(name) if name else guard.scene.collection for name in entry.before
             ]
-            mine = [c for c in data.users_collection if not c.is_embedded_data or c == guard.scene.collection]
-            _relink(data, mine, [home or guard.scene.collection for home in homes])
+            present = [
+                c for c in data.users_collection if not c.is_embedded_data or c == guard.scene.collection
+            ]
+            _relink(data, present, [home or guard.scene.collection for home in earlier])
         elif isinstance(entry, Added):
-            _take_away(entry, data)
+            _undo_addition(entry, data)
     remove(list(created), guard.scene)
     return left
 
 
 def _free_name(data: Any, name: Any, created: dict[Any, None]) -> None:
-    squatter = rna.find(Block(kind=rna.block_of(data).kind, name=name))
-    if squatter in created:
-        squatter.name = f".{uuid.uuid4().hex}"
+    """Rename the replacement that took a destroyed block's name, so that the block can have it back."""
+    namesake = rna.find(Block(kind=rna.block_of(data).kind, name=name))
+    if namesake in created:
+        namesake.name = f".{uuid.uuid4().hex}"
 
 
-def _put_back(entry: Changed, data: Any, guard: Guard, *, force: bool) -> None:
+def _undo_change(entry: Changed, data: Any, guard: Guard, *, force: bool) -> None:
     holder = data.path_resolve(entry.path) if entry.path else data
     now = rna.read(holder, entry.attr)
     if isinstance(entry.before, Block) and rna.find(entry.before) is None:
@@ -191,7 +208,7 @@ def _put_back(entry: Changed, data: Any, guard: Guard, *, force: bool) -> None:
         rna.write(holder, entry.attr, entry.before)
 
 
-def _take_away(entry: Added, obj: Any) -> None:
+def _undo_addition(entry: Added, obj: Any) -> None:
     if entry.part == "modifier" and entry.name in obj.modifiers:
         obj.modifiers.remove(obj.modifiers[entry.name])
     elif entry.part == "slot" and len(obj.material_slots) == 1 and not obj.material_slots[0].material:
@@ -230,6 +247,7 @@ def _remove_unused(candidates: list[Any]) -> None:
     def unused(data: Any) -> bool:
         return not (data.objects or data.children) if data.id_type == "COLLECTION" else data.users == 0
 
-    while doomed := set(filter(unused, candidates)):
-        candidates = [data for data in candidates if data not in doomed]
-        bpy.data.batch_remove(doomed)
+    # Repeated, since removing one can leave another unused.
+    while to_remove := set(filter(unused, candidates)):
+        candidates = [data for data in candidates if data not in to_remove]
+        bpy.data.batch_remove(to_remove)

@@ -12,11 +12,11 @@ from ....schemas.errors import CommandError
 from ....schemas.scope import Family, Scope
 from .. import rna
 from .guard import Guard, existence_family, placement_family
-from .marks import is_linked
-from .property_ref import PropertyRef, rna_knob
+from .property_ref import LARGEST, PropertyRef, from_rna
+from .stable_ids import is_linked
 
-# Property names with a function that makes each knob; most are never needed.
-Listing = Iterator[tuple[str, Callable[[Property], PropertyRef]]]
+Factories = Iterator[tuple[str, Callable[[Property], PropertyRef]]]
+"""Property names, each with a function that makes its reference. Most are never called."""
 
 PRINCIPLED = {
     "base_color": "Base Color", "roughness": "Roughness", "metallic": "Metallic",
@@ -30,14 +30,19 @@ MODIFIERS = {
     "SOLIDIFY", "SUBSURF", "WELD", "WIREFRAME", "SCREW", "WAVE",
 }  # fmt: skip
 # Settings that multiply the work, and how far they may go.
-CEILINGS = {
+UPPER_LIMITS = {
     "levels": 5, "render_levels": 5, "count": 500, "segments": 16, "iterations": 100,
     "steps": 256, "render_steps": 256, "quality": 6,
 }  # fmt: skip
+MAX_INTEGER_INPUT = 10_000
+"""Of a Geometry Nodes modifier, since it may be a count."""
+MAX_LISTED = 24
+"""How many valid names an error suggests."""
 TRANSFORMS = ("location", "rotation", "scale")
 
 
 def subject_of(prop: Property, guard: Guard) -> Any:
+    """The object, material, world or scene that a property belongs to."""
     if prop.kind == "object":
         return guard.object(prop.name)
     if prop.kind == "scene":
@@ -50,13 +55,13 @@ def subject_of(prop: Property, guard: Guard) -> Any:
 
 
 def resolve(prop: Property, subject: Any, guard: Guard) -> PropertyRef:
-    """The knob for a property of a subject, if the run may turn it."""
+    """The reference to a subject's property, if the run may change it."""
     known = []
-    for name, make in _listing(prop.kind, subject):
+    for name, make in _factories(prop.kind, subject):
         if name == prop.property:
             return _allowed(make(prop), subject, guard)
         known.append(name)
-    choices = ", ".join(known[:24]) or "none"
+    choices = ", ".join(known[:MAX_LISTED]) or "none"
     raise CommandError(
         "bad_property", f'"{subject.name}" has no settable "{prop.property}" (it has: {choices}).'
     )
@@ -70,108 +75,113 @@ def editable(scene: Any, scope: Scope, owner: str) -> list[PropertyRef]:
     materials |= dict.fromkeys(sorted(guard.materials_in_scene(), key=lambda material: material.name))
     subjects = [("object", obj) for obj in objects if obj.type != "CAMERA" or obj == scene.camera]
     subjects += [("material", material) for material in materials]
-    subjects += [("world", scene.world)] * bool(scene.world) + [("scene", scene)]
-    return [knob for kind, subject in subjects for knob in knobs_of(kind, subject, guard)]
+    if scene.world:
+        subjects.append(("world", scene.world))
+    subjects.append(("scene", scene))
+    return [ref for kind, subject in subjects for ref in continuous_properties(kind, subject, guard)]
 
 
-def knobs_of(kind: Any, subject: Any, guard: Guard) -> Iterator[PropertyRef]:
+def continuous_properties(kind: Any, subject: Any, guard: Guard) -> Iterator[PropertyRef]:
+    """A subject's floats and float vectors that the run may change."""
     name = subject.name if kind in ("object", "material") else None
-    for key, make in _listing(kind, subject):
+    for key, make in _factories(kind, subject):
         with contextlib.suppress(CommandError):
-            knob = _allowed(make(Property(kind=kind, name=name, property=key)), subject, guard)
-            value = knob.get()
+            ref = _allowed(make(Property(kind=kind, name=name, property=key)), subject, guard)
+            value = ref.get()
             if isinstance(value[0] if isinstance(value, list) else value, float):
-                yield knob
+                yield ref
 
 
-def _allowed(knob: PropertyRef, subject: Any, guard: Guard) -> PropertyRef:
-    kind, name = knob.property.kind, knob.property.property
+def _allowed(ref: PropertyRef, subject: Any, guard: Guard) -> PropertyRef:
+    kind, name = ref.property.kind, ref.property.property
     if kind == "object":
         if name in TRANSFORMS:
             guard.allow_channel(subject, name)
-        elif knob.block == subject:
-            guard.allow(knob.family, subject)
+        elif ref.block == subject:
+            guard.allow(ref.family, subject)
         else:
-            guard.allow_data(subject, knob.family)
+            guard.allow_data(subject, ref.family)
     elif is_linked(subject):
         raise CommandError("protected", f'"{subject.name}" is linked from another file.')
     elif kind == "material":
         allow_material(subject, guard)
     elif not guard.made(subject):
-        guard.allow(knob.family)
-    guard.allow_value(knob.holder, knob.attr, f'{name} of "{subject.name}"')
-    if knob.attr == "hide_render":
+        guard.allow(ref.family)
+    guard.allow_value(ref.holder, ref.attr, f'{name} of "{subject.name}"')
+    if ref.attr == "hide_render":
         guard.allow_value(subject, "hide_viewport", f'{name} of "{subject.name}"')
-    return knob
+    return ref
 
 
 def allow_material(material: Any, guard: Guard) -> None:
-    allowed, barred = guard.material_users(material)
-    if barred and not allowed:
-        guard.allow("materials", barred[0])
+    allowed, disallowed = guard.material_users(material)
+    if disallowed and not allowed:
+        guard.allow("materials", disallowed[0])
     if not allowed and not guard.made(material):
         guard.allow("materials")
 
 
-def _listing(kind: str, subject: Any) -> Listing:
+def _factories(kind: str, subject: Any) -> Factories:
     if kind == "object":
-        return _object(subject)
+        return _object_properties(subject)
     if kind == "scene":
-        return _plain(
+        return _attributes(
             "lights", subject, subject.view_settings, exposure="exposure", view_transform="view_transform"
         )
     if kind == "material":
         if rna.uses_nodes(subject):
-            return _shader(subject, "materials", "BSDF_PRINCIPLED", PRINCIPLED)
-        return _plain("materials", subject, subject, base_color="diffuse_color", roughness="roughness")
+            return _shader_properties(subject, "materials", "BSDF_PRINCIPLED", PRINCIPLED)
+        return _attributes("materials", subject, subject, base_color="diffuse_color", roughness="roughness")
     if rna.uses_nodes(subject):
-        return _shader(subject, "lights", "BACKGROUND", BACKGROUND)
-    return _plain("lights", subject, subject, color="color")
+        return _shader_properties(subject, "lights", "BACKGROUND", BACKGROUND)
+    return _attributes("lights", subject, subject, color="color")
 
 
-def _maker(
+def _factory(
     family: Family, block: Any, holder: Any, attr: str, **given: Any
 ) -> Callable[[Property], PropertyRef]:
-    return partial(rna_knob, family=family, block=block, holder=holder, attr=attr, **given)
+    return partial(from_rna, family=family, block=block, holder=holder, attr=attr, **given)
 
 
-def _plain(family: Family, block: Any, holder: Any, **attrs: str) -> Listing:
+def _attributes(family: Family, block: Any, holder: Any, **attrs: str) -> Factories:
     for name, attr in attrs.items():
-        yield name, _maker(family, block, holder, attr)
+        yield name, _factory(family, block, holder, attr)
 
 
-def _object(obj: Any) -> Listing:
+def _object_properties(obj: Any) -> Factories:
     family, data = placement_family(obj), obj.data
-    turn = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+    rotation_attrs = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     for name in TRANSFORMS:
-        attr = turn.get(obj.rotation_mode, "rotation_euler") if name == "rotation" else name
+        attr = rotation_attrs.get(obj.rotation_mode, "rotation_euler") if name == "rotation" else name
         frozen = tuple(axis for axis, locked in enumerate(getattr(obj, f"lock_{name}")) if locked)
-        yield name, _maker(family, obj, obj, attr, frozen=frozen, angle=name == "rotation")
-    yield "visible", _maker(existence_family(obj), obj, obj, "hide_render")
+        yield name, _factory(family, obj, obj, attr, frozen=frozen, angle=name == "rotation")
+    yield "visible", _factory(existence_family(obj), obj, obj, "hide_render")
     if obj.type == "LIGHT":
-        yield "light.energy", _maker("lights", data, data, "energy", low=0)
-        yield "light.color", _maker("lights", data, data, "color")
+        yield "light.energy", _factory("lights", data, data, "energy", low=0)
+        yield "light.color", _factory("lights", data, data, "color")
         attrs = {"size": {"AREA": "size", "SUN": "angle"}.get(data.type, "shadow_soft_size")}
         if data.type == "AREA" and data.shape in ("RECTANGLE", "ELLIPSE"):
             attrs["size_y"] = "size_y"
         if data.type == "SPOT":
             attrs |= {"spot_angle": "spot_size", "spot_blend": "spot_blend"}
-        yield from _plain("lights", data, data, **{f"light.{name}": attr for name, attr in attrs.items()})
+        yield from _attributes(
+            "lights", data, data, **{f"light.{name}": attr for name, attr in attrs.items()}
+        )
     if obj.type == "CAMERA":
         names = ("ortho_scale" if data.type == "ORTHO" else "lens", "shift_x", "shift_y")
-        yield from _plain("camera", data, data, **{f"camera.{name}": name for name in names})
+        yield from _attributes("camera", data, data, **{f"camera.{name}": name for name in names})
     if keys := getattr(data, "shape_keys", None):
         for key in keys.key_blocks[1:]:
             yield (
                 f"shape_key.{key.name}",
-                _maker("shapes", keys, key, "value", low=key.slider_min, high=key.slider_max),
+                _factory("shapes", keys, key, "value", low=key.slider_min, high=key.slider_max),
             )
     for modifier in obj.modifiers:
         for name, make in modifier_settings(obj, modifier):
             yield f"modifier.{modifier.name}.{name}", make
 
 
-def modifier_settings(obj: Any, modifier: Any) -> Listing:
+def modifier_settings(obj: Any, modifier: Any) -> Factories:
     if modifier.type == "NODES" and modifier.node_group:
         for item in modifier.node_group.interface.items_tree:
             numeric = ("NodeSocketFloat", "NodeSocketInt", "NodeSocketVector", "NodeSocketBool")
@@ -185,24 +195,25 @@ def modifier_settings(obj: Any, modifier: Any) -> Listing:
                 about.type == "ENUM" and not about.is_enum_flag
             )
             if simple and not about.is_readonly and name not in common and not name.startswith("open_"):
-                yield name, _maker("shapes", obj, modifier, name, high=CEILINGS.get(name, 1e9))
-    yield from _plain("shapes", obj, modifier, show_render="show_render", show_viewport="show_viewport")
+                yield name, _factory("shapes", obj, modifier, name, high=UPPER_LIMITS.get(name, LARGEST))
+    yield from _attributes("shapes", obj, modifier, show_render="show_render", show_viewport="show_viewport")
 
 
 def _geometry_input(obj: Any, modifier: Any, item: Any, prop: Property) -> PropertyRef:
     holder, attr = rna.modifier_input(modifier, item.identifier)
-    high = min(getattr(item, "max_value", 1), 10_000 if item.socket_type == "NodeSocketInt" else 1e9)
-    return PropertyRef(prop, "shapes", obj, holder, attr, max(getattr(item, "min_value", 0), -1e9), high)
+    limit = MAX_INTEGER_INPUT if item.socket_type == "NodeSocketInt" else LARGEST
+    low, high = max(getattr(item, "min_value", 0), -LARGEST), min(getattr(item, "max_value", 1), limit)
+    return PropertyRef(prop, "shapes", obj, holder, attr, low, high)
 
 
-def _shader(data: Any, family: Family, main_type: str, aliases: dict[str, str]) -> Listing:
+def _shader_properties(data: Any, family: Family, main_type: str, aliases: dict[str, str]) -> Factories:
     nodes = _feeding_output(data.node_tree)
     main = next((node for node in nodes if node.type == main_type), None)
     if main:
         for name, identifier in aliases.items():
             socket = next(s for s in main.inputs if s.identifier == identifier)
             if not socket.is_linked:
-                yield name, _socket_maker(family, data, socket)
+                yield name, _socket_factory(family, data, socket)
     for node in nodes:
         sockets = node.outputs if node.type in ("RGB", "VALUE") else node.inputs
         names = [socket.name for socket in sockets if socket.enabled]
@@ -211,15 +222,15 @@ def _shader(data: Any, family: Family, main_type: str, aliases: dict[str, str]) 
             aliased = node == main and socket.identifier in aliases.values()
             if free and socket.enabled and not aliased and socket.type in ("VALUE", "RGBA", "VECTOR"):
                 key = socket.name if names.count(socket.name) == 1 else index
-                yield f"node.{node.name}.{key}", _socket_maker(family, data, socket)
+                yield f"node.{node.name}.{key}", _socket_factory(family, data, socket)
         if node.type == "VALTORGB":
             for index, stop in enumerate(node.color_ramp.elements):
-                yield f"node.{node.name}.stop_{index}", _maker(family, data, stop, "color", color=True)
+                yield f"node.{node.name}.stop_{index}", _factory(family, data, stop, "color", color=True)
 
 
-def _socket_maker(family: Family, data: Any, socket: Any) -> Callable[[Property], PropertyRef]:
+def _socket_factory(family: Family, data: Any, socket: Any) -> Callable[[Property], PropertyRef]:
     limits = {"low": 0} if socket.identifier in ("Strength", "Emission Strength") else {}
-    return _maker(family, data, socket, "default_value", **limits)
+    return _factory(family, data, socket, "default_value", **limits)
 
 
 def _feeding_output(tree: Any) -> list[Any]:

@@ -11,21 +11,35 @@ from ....schemas.errors import CommandError
 from ....schemas.scope import Family
 from .. import rna
 
+LARGEST = 1e9
+"""The magnitude beyond which no command sets a value. Blender's limits past it count as none."""
+_RANGE_TOLERANCE = 1e-6
+"""For the rounding of a limit to 32 bits."""
+_LOCK_TOLERANCE = 1e-4
+"""Metres, degrees or scale: a locked component may be restated this inexactly."""
+
 
 @dataclass
 class PropertyRef:
+    """A reference to one RNA property, which converts between Blender's values and those of commands."""
+
     property: Property
+    """Its address in commands."""
     family: Family
+    """The part of the scope that it falls under."""
     block: Any
     """The data-block that holds the value."""
     holder: Any
+    """The RNA struct, within that block, of which it is an attribute."""
     attr: str
     low: float = -math.inf
     high: float = math.inf
     frozen: tuple[int, ...] = ()
     """Components of a vector that the user has locked."""
     angle: bool = False
+    """Radians in Blender, degrees in commands."""
     color: bool = False
+    """RGB in commands, though Blender may store an alpha too."""
 
     def get(self) -> Any:
         value = rna.read(self.holder, self.attr)
@@ -40,10 +54,10 @@ class PropertyRef:
         return value[:3] if self.color else value
 
     def put(self, value: Any) -> None:
-        """Write without a journal: for a mirror of the scene."""
-        rna.write(self.holder, self.attr, self.raw(value))
+        """Write without a journal: for a worker's copy of the scene."""
+        rna.write(self.holder, self.attr, self.to_blender(value))
 
-    def raw(self, value: Any) -> Any:
+    def to_blender(self, value: Any) -> Any:
         """The value as Blender stores it."""
         stored = rna.read(self.holder, self.attr)
         if self.attr == "hide_render":
@@ -60,7 +74,7 @@ class PropertyRef:
             return [stored[i] if i in self.frozen else type(stored[i])(v) for i, v in enumerate(value)]
         return round(value) if type(stored) is int else type(stored)(value)
 
-    def checked(self, value: Any, mode: str = "to") -> Any:
+    def validated(self, value: Any, mode: str = "to") -> Any:
         """The value that an edit asks for, if it has the right form and is in range."""
         now, label = self.get(), self.property.property
         if isinstance(now, str):
@@ -72,36 +86,35 @@ class PropertyRef:
         if self.color:
             numbers = numbers[:3]
         if isinstance(value, str) or len(numbers) != size:
-            raise CommandError("bad_value", f"{label} takes {size} number{'s' * (size > 1)}.")
+            noun = "numbers" if size > 1 else "number"
+            raise CommandError("bad_value", f"{label} takes {size} {noun}.")
         current = now if isinstance(now, list) else [now]
         if mode != "to":
             numbers = [a + b if mode == "add" else a * b for a, b in zip(current, numbers, strict=True)]
-        if not all(max(self.low, -1e9) - 1e-6 <= n <= min(self.high, 1e9) + 1e-6 for n in numbers):
-            low, high = max(self.low, -1e9), min(self.high, 1e9)
+        low, high = max(self.low, -LARGEST), min(self.high, LARGEST)
+        if not all(low - _RANGE_TOLERANCE <= number <= high + _RANGE_TOLERANCE for number in numbers):
             raise CommandError("bad_value", f"{label} must be from {low:g} to {high:g}.")
         for axis in self.frozen:
-            if abs(numbers[axis] - current[axis]) > 1e-4:
+            if abs(numbers[axis] - current[axis]) > _LOCK_TOLERANCE:
                 raise CommandError("locked", f'{label} {"XYZ"[axis]} of "{self.property.name}" is locked.')
         return numbers if isinstance(now, list) else numbers[0]
 
 
-def rna_knob(prop: Property, family: Family, block: Any, holder: Any, attr: str, **given: Any) -> PropertyRef:
-    """A knob whose range and unit are Blender's own, narrowed by `low` and `high` if given."""
-    knob = PropertyRef(prop, family, block, holder, attr)
+def from_rna(prop: Property, family: Family, block: Any, holder: Any, attr: str, **given: Any) -> PropertyRef:
+    """A reference whose range and unit are Blender's own, narrowed by `low` and `high` if given."""
+    ref = PropertyRef(prop, family, block, holder, attr)
     about = holder.bl_rna.properties[attr]
     if about.type in ("FLOAT", "INT"):
-        knob.angle = about.unit == "ROTATION"
-        knob.color = about.subtype in ("COLOR", "COLOR_GAMMA")
-        scale = math.degrees(1) if knob.angle else 1
-        knob.low = about.hard_min * scale if about.hard_min > -1e9 else -math.inf
-        knob.high = about.hard_max * scale if about.hard_max < 1e9 else math.inf
+        ref.angle = about.unit == "ROTATION"
+        ref.color = about.subtype in ("COLOR", "COLOR_GAMMA")
+        scale = math.degrees(1) if ref.angle else 1
+        ref.low = about.hard_min * scale if about.hard_min > -LARGEST else -math.inf
+        ref.high = about.hard_max * scale if about.hard_max < LARGEST else math.inf
         factor = about.subtype == "FACTOR" and not about.is_array
         if factor and about.soft_min <= getattr(holder, attr) <= about.soft_max:
-            knob.low, knob.high = about.soft_min, about.soft_max
-    knob.low, knob.high = (
-        max(knob.low, given.pop("low", knob.low)),
-        min(knob.high, given.pop("high", knob.high)),
-    )
+            ref.low, ref.high = about.soft_min, about.soft_max
+    ref.low = max(ref.low, given.pop("low", ref.low))
+    ref.high = min(ref.high, given.pop("high", ref.high))
     for name, value in given.items():
-        setattr(knob, name, value)
-    return knob
+        setattr(ref, name, value)
+    return ref

@@ -12,7 +12,7 @@ from typing import Any
 import bpy
 
 from ..keys import REVISION
-from . import marks
+from . import stable_ids
 
 EVERYTHING = "*"
 
@@ -31,10 +31,12 @@ class _History:
 
 
 _histories: dict[int, _History] = {}
-_own_depth = 0
+"""By the scene's `session_uid`."""
+_own_edit_depth = 0
+"""How many `own_edit` blocks are open. Within one, no change counts as the user's."""
 
 
-def _settings(scene: Any) -> tuple[Any, ...]:
+def _picture_settings(scene: Any) -> tuple[Any, ...]:
     """What changes the picture although the dependency graph reports it no differently from a selection."""
     view = scene.view_settings
     names = (data and data.name for data in (scene.camera, scene.world))
@@ -51,19 +53,20 @@ def _settings(scene: Any) -> tuple[Any, ...]:
 def _history(scene: Any) -> _History:
     history = _histories.get(scene.session_uid)
     if history is None:
-        history = _History(scene.get(REVISION, 0), _settings(scene), scene.objects.keys())
+        history = _History(scene.get(REVISION, 0), _picture_settings(scene), scene.objects.keys())
         _histories[scene.session_uid] = history
-    elif not _own_depth and history.settings != _settings(scene):
-        history.settings = _settings(scene)
+    elif not _own_edit_depth and history.settings != _picture_settings(scene):
+        history.settings = _picture_settings(scene)
         history.edit({"scene"})
     return history
 
 
-def _caught_up(scene: Any) -> _History:
+def _updated_history(scene: Any) -> _History:
     """With all that is pending, and with renames, which the dependency graph does not report."""
     view_layer(scene).update()
     history = _history(scene)
-    if not _own_depth and history.names != (names := scene.objects.keys()):
+    names = scene.objects.keys()
+    if not _own_edit_depth and history.names != names:
         if renamed := set(names).symmetric_difference(history.names):
             history.edit(renamed)
         history.names = names
@@ -83,20 +86,21 @@ def advance(scene: Any) -> int:
 
 def edited_since(scene: Any, revision: int) -> set[str]:
     """Names of what the user changed after a revision: also "world" and "scene", or EVERYTHING on undo."""
-    return {name for name, at in _caught_up(scene).touched.items() if at > revision}
+    return {name for name, at in _updated_history(scene).touched.items() if at > revision}
 
 
 @contextmanager
 def own_edit(scene: Any) -> Iterator[None]:
-    global _own_depth
-    layer, history = view_layer(scene), _caught_up(scene)  # Whatever is pending is the user's.
-    _own_depth += 1
+    """Changes within the block are ours, and not the user's."""
+    global _own_edit_depth
+    layer, history = view_layer(scene), _updated_history(scene)  # Whatever is pending is the user's.
+    _own_edit_depth += 1
     try:
         yield
     finally:
         layer.update()
-        history.settings, history.names = _settings(scene), scene.objects.keys()
-        _own_depth -= 1
+        history.settings, history.names = _picture_settings(scene), scene.objects.keys()
+        _own_edit_depth -= 1
 
 
 def view_layer(scene: Any) -> Any:
@@ -105,7 +109,7 @@ def view_layer(scene: Any) -> Any:
 
 @bpy.app.handlers.persistent
 def _on_update(scene: Any, depsgraph: Any) -> None:
-    if _own_depth or not (scene.session_uid in _histories or REVISION in scene):
+    if _own_edit_depth or not (scene.session_uid in _histories or REVISION in scene):
         return
     history = _history(scene)
     names, updates = set(), list(depsgraph.updates)
@@ -115,12 +119,13 @@ def _on_update(scene: Any, depsgraph: Any) -> None:
     for update in updates:
         shaded = update.is_updated_shading and not (rebuilt and update.id.id_type == "OBJECT")
         changed = update.is_updated_transform or update.is_updated_geometry or shaded
-        if update.id.id_type not in ("SCENE", "OBJECT", "IMAGE") or (
-            update.id.id_type != "SCENE" and changed
-        ):
-            names.add(update.id.name)
-            if update.id.id_type == "WORLD":
-                names.add("world")
+        # These three are also reported for a mere selection or redraw.
+        kind = update.id.id_type
+        if kind == "SCENE" or (kind in ("OBJECT", "IMAGE") and not changed):
+            continue
+        names.add(update.id.name)
+        if kind == "WORLD":
+            names.add("world")
     if names:
         history.edit(names)
 
@@ -138,7 +143,7 @@ def _on_save(*_: Any) -> None:
     for scene in scenes:
         scene[REVISION] = current(scene)
     if scenes:
-        marks.unmark_duplicates()
+        stable_ids.clear_from_duplicates()
 
 
 @bpy.app.handlers.persistent
@@ -156,6 +161,7 @@ _HANDLERS = {
 
 
 def watch() -> None:
+    """Install Blender's handlers."""
     for name, handler in _HANDLERS.items():
         if handler not in getattr(bpy.app.handlers, name):
             getattr(bpy.app.handlers, name).append(handler)

@@ -90,8 +90,8 @@ def test_an_expired_mesh_is_bought_again_only_when_the_user_says_so(project, ord
 
 
 def test_a_url_from_someone_elses_folder_is_not_trusted():
-    theirs = provider.Order(endpoint="a/b", result="mesh", url="https://127.0.0.1/mesh.glb")
+    theirs = provider.FalOrder(endpoint="a/b", result="mesh", url="https://127.0.0.1/mesh.glb")
     theirs.sign("their key")
     assert theirs.is_signed("their key") and not theirs.is_signed("my key")
-    edited = provider.Order(**json.loads(theirs.model_dump_json()) | {"url": "https://127.0.0.1/other"})
+    edited = provider.FalOrder(**json.loads(theirs.model_dump_json()) | {"url": "https://127.0.0.1/other"})
     assert not edited.is_signed("their key")

@@ -96,10 +96,10 @@ LOOKS = {
 def test_a_glb_has_the_colours_that_the_specification_gives_it(tmp_path, name):
     make, colors = LOOKS[name]
     (gltf := Gltf()).node(make(gltf))
-    before = archive.everything()
+    before = archive.all_blocks()
     visuals = read_glb(gltf.write(tmp_path / "a.glb")).visuals
     assert np.abs(np.array([seen(visuals, x) for x in ACROSS]) - [[*c, 255][:4] for c in colors]).max() < 3
-    assert archive.everything() == before
+    assert archive.all_blocks() == before
 
 
 @pytest.mark.parametrize("painted", [False, True])
