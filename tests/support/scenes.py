@@ -49,6 +49,7 @@ SKIP = {
     "texspace_size", "active_material", "node_warnings", "bakes", "panels", "active_shape_key_index",
     "pixels", "transform_orientation_slots", "unit_settings", "keying_sets_all", "display", "render", "cycles",
     "eevee", "view_layers", "cursor", "safe_areas", "library_weak_reference", "hydra", "matrix_basis",
+    "is_override_data",  # Appending sets it on modifiers; it means something only in a library override.
 }  # fmt: skip
 
 
