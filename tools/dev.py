@@ -1,11 +1,13 @@
 """Runs a development task, first setting up all that it needs inside the clone. It needs only Python.
 
-python tools/dev.py demo [--out DIR]       solve the example
-python tools/dev.py test [PYTEST ARGS]     the tests, on Blender 4.5 and 5.2
-python tools/dev.py windows [PYTEST ARGS]  the tests of Windows, under Wine
-python tools/dev.py lint                   ruff and mypy
-python tools/dev.py schemas                regenerate schemas/json and docs/formats.md
-python tools/dev.py run ARGS               any design-loop command
+python tools/dev.py demo [--out DIR]         solve the example
+python tools/dev.py test [PYTEST ARGS]       the tests on Blender 4.5, but for the slow ones
+python tools/dev.py test-slow [PYTEST ARGS]  the slow ones: the real window, killed runs, long fits
+python tools/dev.py test-5.2 [PYTEST ARGS]   the tests that depend on the version, on Blender 5.2
+python tools/dev.py windows [PYTEST ARGS]    the tests of Windows, under Wine
+python tools/dev.py lint                     ruff and mypy
+python tools/dev.py schemas                  regenerate schemas/json and docs/formats.md
+python tools/dev.py run ARGS                 any design-loop command
 """
 
 from __future__ import annotations
@@ -21,11 +23,18 @@ ROOT = Path(__file__).resolve().parents[1]
 # Blender builds its module for one Python version each.
 PYTHONS = {"4.5": "3.11", "5.2": "3.13"}
 WINDOWS_PYTHON = "DESIGN_LOOP_WINDOWS_PYTHON"
-# Slow tests of things that do not depend on the module's version.
+# Both lists hold files or folders of tests/.
+SLOW = (
+    "extension", "batch/test_batches.py", "runtime/faults/test_folders.py", "runtime/faults/test_kills.py",
+    "stored/test_replays.py", "match/fit/test_fit_production.py", "match/fit/test_fit_targets.py",
+    "match/test_production_files.py",
+)  # fmt: skip
+"""What `test` leaves to `test-slow`, so as to take under 8 minutes on two cores."""
 RUN_ONCE = (
-    "extension", "batch", "runtime/faults", "report", "stored/test_replays.py", "match/test_providers.py",
+    "extension", "batch", "runtime/faults", "report", "stored/test_replays.py", "agents/test_providers.py",
     "runtime/test_specs.py",
 )  # fmt: skip
+"""What `test-5.2` leaves out: long tests of things that do not depend on Blender's version."""
 
 
 def call(*words: str | Path, cwd: Path | None = None, **environment: str) -> None:
@@ -72,27 +81,21 @@ def with_blender(version: str = "") -> Path:
     return environment(version, PYTHONS[version], "--editable", ".", "--group", "test")
 
 
-def test(arguments: list[str]) -> None:
+def pytest(version: str, arguments: list[str], *, ignored: tuple[str, ...] = ()) -> None:
+    """A path among the arguments is run even if it is one of those ignored."""
     # An independent USD to validate with. It cannot share a process with the one inside Blender.
-    os.environ["USD_CORE_PYTHON"] = str(program(environment("usd", "3.11", "usd-core"), "python"))
-    for index, version in enumerate(PYTHONS):
-        skipped = [f"--ignore=tests/{name}" for name in RUN_ONCE if index]
-        python = program(with_blender(version), "python")
-        call(
-            python,
-            "-m",
-            "pytest",
-            "-n",
-            "2",
-            "--dist",
-            "worksteal",
-            *skipped,
-            *arguments,
-            cwd=ROOT,
-            OPENBLAS_NUM_THREADS="1",
-        )
-    if os.environ.get(WINDOWS_PYTHON) and not arguments:
-        windows([])
+    usd_python = program(environment("usd", "3.11", "usd-core"), "python")
+    options = ["-n", "2", "--dist", "worksteal", *(f"--ignore=tests/{name}" for name in ignored)]
+    call(
+        program(with_blender(version), "python"),
+        "-m",
+        "pytest",
+        *options,
+        *arguments,
+        cwd=ROOT,
+        OPENBLAS_NUM_THREADS="1",
+        USD_CORE_PYTHON=str(usd_python),
+    )
 
 
 def windows(arguments: list[str]) -> None:
@@ -127,10 +130,16 @@ def lint() -> None:
 
 
 def main(task: str = "", *arguments: str) -> None:
-    if task in ("demo", "run"):
-        call(program(with_blender(), "design-loop"), *[task] * (task == "demo"), *arguments)
+    if task == "demo":
+        call(program(with_blender(), "design-loop"), "demo", *arguments)
+    elif task == "run":
+        call(program(with_blender(), "design-loop"), *arguments)
     elif task == "test":
-        test(list(arguments))
+        pytest("4.5", list(arguments), ignored=SLOW)
+    elif task == "test-slow":
+        pytest("4.5", [*(f"tests/{name}" for name in SLOW), *arguments])
+    elif task == "test-5.2":
+        pytest("5.2", list(arguments), ignored=RUN_ONCE)
     elif task == "windows":
         windows(list(arguments))
     elif task == "lint":
