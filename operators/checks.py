@@ -123,7 +123,8 @@ class DESIGN_LOOP_OT_select_fault(bpy.types.Operator):
     index: IntProperty(min=0)
 
     def execute(self, context: Any) -> set[Any]:
-        check = next(iter(checks_of(context, self.source)[self.index :]), None)
+        checks = checks_of(context, self.source)
+        check = checks[self.index] if self.index < len(checks) else None
         obj = check and object_of(context, check)
         if not (check and obj and obj.visible_get() and not obj.hide_select):
             self.report({"WARNING"}, "That object is gone, hidden or not selectable")
@@ -137,7 +138,7 @@ class DESIGN_LOOP_OT_select_fault(bpy.types.Operator):
         if (elements := check.elements) and obj.type == "MESH" and not (obj.library or obj.data.library):
             mesh = obj.data
             count = len(mesh.polygons if elements.domain == "faces" else getattr(mesh, elements.domain))
-            if count == elements.among > max(elements.indices, default=count):
+            if count == elements.among and max(elements.indices, default=count) < count:
                 _select(mesh, elements)
             else:
                 self.report({"INFO"}, "The mesh has changed since, so only the object is selected")

@@ -10,7 +10,7 @@ from bpy.props import IntVectorProperty, StringProperty
 from ..panels.tab import CATEGORY
 from . import session
 from .run import WhenIdle
-from .state.jobs import job_of
+from .state.jobs import sidebar_job
 from .state.properties import path_of
 from .state.ui_state import ui_state
 
@@ -127,7 +127,7 @@ class DESIGN_LOOP_OT_use_image(WhenIdle, bpy.types.Operator):
             if image := bpy.data.images.get(self.image):
                 path = open_images.as_file(image, context.scene, session.base_folder(saved=False) / "images")
             images.check(path_of(path) or Path(self.image))
-            setattr(settings, job_of(settings).image_property, path)
+            setattr(settings, sidebar_job(settings).image_property, path)
             return {"FINISHED"}
         return {"CANCELLED"}
 

@@ -10,10 +10,11 @@ from ..pipeline import api
 from ..schemas.errors import InputError
 from . import resuming, session
 from .parts_review import lifecycle, widgets
-from .state.jobs import job_of
+from .state.jobs import description_of
 from .state.ui_state import ui_state
 
 WIDTH = 560
+MAX_REMARKS = 4
 _GO_ON = ("approve", "Go On", "Run more rounds")
 _REJECT = ("reject", "Reject", "Run more rounds, and never end on this one")
 _FINISH = ("finish", "Finish Here", "Keep what there is")
@@ -79,7 +80,7 @@ def _question() -> str:
     state = ui_state.state
     if not state:
         return "result"
-    question = state.pause.question if state.pause else job_of(state).result_question
+    question = state.pause.question if state.pause else description_of(state).result_question
     if question == "layout" and state.rounds and not state.rounds[state.current].passes:
         return "failing"
     return question
@@ -180,9 +181,8 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
 
 def _draw_evidence(layout: Any, context: Any, state: Any) -> None:
     shown = None if state.result is None else state.rounds[state.result]
-    images = {
-        job_of(state).image_label: state.target.sha256 if state.target else state.pause and state.pause.image
-    }
+    dreamed = state.pause and state.pause.image
+    images = {description_of(state).image_label: state.target.sha256 if state.target else dreamed}
     if shown and shown.receipt:
         images[shown.headline()] = shown.receipt.sha256
     row = layout.row()
@@ -193,7 +193,8 @@ def _draw_evidence(layout: Any, context: Any, state: Any) -> None:
             column.label(text=name)
     if shown:
         failures = [("ERROR", check.detail) for check in shown.failures]
-        for icon, text in [*failures, *(("KEYFRAME", remark) for remark in shown.remarks())][:4]:
+        remarks = [("KEYFRAME", remark) for remark in shown.remarks()]
+        for icon, text in (failures + remarks)[:MAX_REMARKS]:
             paragraph(layout, context, text, icon=icon, width=WIDTH, most=3)
 
 

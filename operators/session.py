@@ -29,7 +29,8 @@ _driver: "Driver | None" = None
 _revision = 0
 """The scene's, when the run last started."""
 _drawn: tuple[Any, ...] = ()
-_chosen: dict[str, Path] = {}
+"""The progress that was last drawn."""
+_run_folders: dict[str, Path] = {}
 """The runs that were started or picked since the file was opened, by the mark that they leave on a scene."""
 
 
@@ -59,7 +60,7 @@ def runs_of(scene: Any) -> "list[ListedRun]":
 def choose(scene: Any, path: Path, state: "State") -> None:
     """Make this the scene's run. Its objects stay as they are."""
     scene[keys.RUN] = mark = keys.run_mark(path, state.id)
-    _chosen[mark], ui_state.has_new_image = path, False
+    _run_folders[mark], ui_state.has_new_image = path, False
     if state.id not in scene.design_loop.runs:
         scene.design_loop.runs += f" {state.id}"
 
@@ -139,18 +140,14 @@ def refresh() -> None:
     scene: Any = bpy.context.scene
     if ui_state.running:
         return
-    ui_state.scene_signature, ui_state.folder, ui_state.state, ui_state.runs = (
-        scene_signature(scene),
-        None,
-        None,
-        [],
-    )
+    ui_state.scene_signature = scene_signature(scene)
+    ui_state.folder, ui_state.state, ui_state.runs = None, None, []
     if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
         from ..pipeline.runtime import folder, scene_runs
 
         try:
             ui_state.runs = runs_of(scene)
-            path = _chosen.get(scene.get(keys.RUN, ""))
+            path = _run_folders.get(scene.get(keys.RUN, ""))
             if not (path and path.is_dir()):
                 path = scene_runs.folder_of(scene, _bases())
             if path:
@@ -186,13 +183,11 @@ def _show(folder: Path, state: "State") -> None:
     from ..pipeline.runtime import scene_runs
 
     context: Any = bpy.context
-    ui_state.folder, ui_state.state, ui_state.scene_round = (
-        folder,
-        state,
-        scene_runs.round_in_scene(context.scene, state),
-    )
+    ui_state.folder, ui_state.state = folder, state
+    ui_state.scene_round = scene_runs.round_in_scene(context.scene, state)
     images = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
-    images |= {"target.png": state.target.sha256} if state.target else {}
+    if state.target:
+        images["target.png"] = state.target.sha256
     if state.pause and state.pause.image:
         images["target.png"] = state.pause.image
     ui_state.icons |= {sha256: thumbnails.icon(folder / name, sha256) for name, sha256 in images.items()}
@@ -236,7 +231,7 @@ def _reset(*_: Any) -> None:
     ui_state.folder = ui_state.state = None
     ui_state.runs, ui_state.changes, ui_state.has_new_image = [], [], False
     ui_state.changes_signature = ui_state.rounds_signature = ()
-    _chosen.clear()
+    _run_folders.clear()
     ui_state.icons.clear()
     thumbnails.close()
     overlay_images.forget()

@@ -10,7 +10,7 @@ from .state.ui_state import ui_state
 
 WARNING_SECONDS = 4
 
-_warned = [-float("inf")]
+_warned_at = -float("inf")
 _bound: list[tuple[Any, Any]] = []
 
 
@@ -50,13 +50,14 @@ class DESIGN_LOOP_OT_escape(_WhileRunning, bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
+        global _warned_at
         # Transforms, menus and text fields take the key before any keymap. Playback and renders do not.
         app: Any = bpy.app
         if context.screen.is_animation_playing or app.is_job_running("RENDER") or session.stopping():
             return {"PASS_THROUGH"}
         # Straight after another Esc, it may be one tap too many for leaving one of those.
-        if event.type_prev == "ESC" and time.monotonic() - _warned[0] > WARNING_SECONDS:
-            _warned[0] = time.monotonic()
+        if event.type_prev == "ESC" and time.monotonic() - _warned_at > WARNING_SECONDS:
+            _warned_at = time.monotonic()
             self.report({"INFO"}, "Press Esc again to cancel the run")
         else:
             session.cancel()

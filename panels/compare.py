@@ -8,7 +8,7 @@ import bpy
 from mathutils import Vector
 
 from ..operators.state import overlay_images
-from ..operators.state.jobs import job_of
+from ..operators.state.jobs import sidebar_job
 from ..operators.state.overlay_images import OverlayImage
 from ..operators.state.properties import new_image
 from ..operators.state.ui_state import is_review_scene, selected_round, ui_state
@@ -26,11 +26,11 @@ _handlers: list[Any] = []
 def target(context: Any) -> Path | None:
     """The image to compare with: one that was just chosen, or else the shown run's."""
     settings, state = context.scene.design_loop, ui_state.state
-    if not job_of(settings).matches_pixels or is_review_scene(context.scene):
+    if not sidebar_job(settings).matches_pixels or is_review_scene(context.scene):
         return None
     if chosen := new_image(settings):
         return chosen
-    if ui_state.folder and state and state.target and job_of(state).matches_pixels:
+    if ui_state.folder and state and state.target and sidebar_job(state).matches_pixels:
         return ui_state.folder / "target.png"
     return None
 

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..operators.state import preferences, thumbnails
-from ..operators.state.jobs import job_of
+from ..operators.state.jobs import sidebar_job
 from ..operators.state.properties import new_image
 from ..operators.state.ui_state import ui_state
 from .jobs import panels_of
@@ -15,7 +15,7 @@ from .text import paragraph, warning_box
 
 
 def draw(form: Any, context: Any, settings: Any, chosen: Any) -> None:
-    job = job_of(settings)
+    job = sidebar_job(settings)
     row = form.row(align=True)
     row.use_property_split = False
     row.prop(settings, job.image_property, text="", placeholder=job.image_placeholder)

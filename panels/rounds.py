@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..operators.state.jobs import job_of
+from ..operators.state.jobs import description_of, sidebar_job
 from ..operators.state.ui_state import changes_signature, selected_round, ui_state
 from ..pipeline.blender import keys
 from .jobs import panels_of
@@ -72,10 +72,10 @@ class DESIGN_LOOP_PT_rounds(SubPanel):
         grid = layout.box().grid_flow(row_major=True, columns=columns, even_columns=True, align=False)
         if state.target:
             tile = _tile(grid, state.target, scale)
-            _centered(tile, job_of(state).image_label)
+            _centered(tile, description_of(state).image_label)
             legend = tile.column()
             legend.scale_y, legend.active = 0.8, False
-            unscored = "Error:" if job_of(state).matches_pixels else ""
+            unscored = "Error:" if sidebar_job(state).matches_pixels else ""
             _centered(legend, "Score:" if state.rounds[-1].score else unscored)
         shown = [r for r in state.rounds if r.number or r.receipt or len(state.rounds) == 1]
         first = max(min(round_.number - shown[0].number - TILES // 2, len(shown) - TILES), 0)

@@ -17,7 +17,7 @@ from bpy.props import (
 
 from ...schemas.choices import TEMPLATES
 from . import overlay_images
-from .jobs import JOBS, job_of
+from .jobs import JOBS, sidebar_job
 from .redraw import redraw
 from .ui_state import ui_state
 
@@ -198,4 +198,8 @@ def path_of(text: str) -> Path | None:
 def new_image(settings: Any) -> Path | None:
     """The chosen image, unless the shown run has it already."""
     taken = ui_state.state and ui_state.state.job == settings.job and not ui_state.has_new_image
-    return None if taken or ui_state.running else path_of(getattr(settings, job_of(settings).image_property))
+    return (
+        None
+        if taken or ui_state.running
+        else path_of(getattr(settings, sidebar_job(settings).image_property))
+    )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...pipeline.asset.review import tags
 from ...pipeline.blender import keys
-from .jobs import job_of
+from .jobs import description_of
 
 if TYPE_CHECKING:
     from ...pipeline.runtime.scene_changes import SceneChange
@@ -63,8 +63,8 @@ class UiState:
     def is_behind(self) -> bool:
         """Whether the scene lacks rounds that the run has, as after an undo or an unsaved quit."""
         state = self.state
-        if not (state and state.rounds and job_of(state).follows_rounds):
-            return False
+        if not (state and state.rounds and description_of(state).edits_scene):
+            return False  # Other jobs show a round when it is up for review, not each as it is made.
         return self.scene_round not in (state.current, state.result)
 
 

@@ -55,7 +55,7 @@ class BatchRunner:
         if self.store.replaced(item):
             return True  # The row was changed, and changed back.
         if state.status == "done":
-            return not self.summary.lines[item.name].out
+            return not self.summary.rows[item.name].out
         if state.status != "waiting" or not state.pause:
             return state.status not in ("checks_fail", "unmatched") and state.exit_reason != "declined"
         if state.pause.question == "cost_cap":
@@ -96,14 +96,14 @@ class BatchRunner:
                 left = [
                     item
                     for item in self.remaining()
-                    if self.summary.lines[item.name].exit_reason == "cost_cap"
+                    if self.summary.rows[item.name].exit_reason == "cost_cap"
                 ]
                 bar.total = bar.n + len(left)
 
 
-def describe(line: SummaryRow) -> str:
-    row = f" (row {line.row})" if line.row else ""
-    return f"{line.name}{row}: {line.status.replace('_', ' ')}. {line.message}".rstrip()
+def describe(row: SummaryRow) -> str:
+    number = f" (row {row.row})" if row.row else ""
+    return f"{row.name}{number}: {row.status.replace('_', ' ')}. {row.message}".rstrip()
 
 
 def abridged(lines: list[str], most: int = 20) -> list[str]:

@@ -57,7 +57,7 @@ class SummaryRow:
 
 
 class SheetCard(NamedTuple):
-    line: SummaryRow
+    row: SummaryRow
     tone: Tone
     pictures: tuple[str | None, str | None]
 
@@ -65,86 +65,87 @@ class SheetCard(NamedTuple):
 class BatchSummary:
     def __init__(self, store: BatchStore, items: list[BatchItem]) -> None:
         self.store = store
-        self.lines: dict[str, SummaryRow] = {}
+        self.rows: dict[str, SummaryRow] = {}
         self.runs: dict[str, tuple[Path, State]] = {}
         self.items = {item.name: item for item in items}
         for item in items:
             self.update(item)
-        self.earlier = [*self._earlier_lines()]
+        self.earlier = [*self._earlier_rows()]
 
-    def _earlier_lines(self) -> Iterator[SummaryRow]:
+    def _earlier_rows(self) -> Iterator[SummaryRow]:
         """Their results are in the same folder, and their costs under the same cap."""
         for place in self.store.read_index().places:
             if place.name not in self.items:
                 self.items[place.name] = BatchItem(name=place.name, digest=place.digest)
-                line = self._read(self.items[place.name])
+                row = self._read(self.items[place.name])
                 if place.name in self.runs:
-                    yield replace(line, source=place.origin, earlier=True)
+                    yield replace(row, source=place.origin, earlier=True)
 
     def update(self, item: BatchItem) -> SummaryRow:
         """Read the item's run again."""
-        self.lines[item.name] = self._read(item)
-        return self.lines[item.name]
+        self.rows[item.name] = self._read(item)
+        return self.rows[item.name]
 
     def _read(self, item: BatchItem) -> SummaryRow:
         source = item.photo or item.target or item.parts
-        line = SummaryRow(item.name, message=NOT_STARTED, row=item.row)
-        line.source = outputs.relative(self.store.out, Path(source)) if source else item.template or ""
+        row = SummaryRow(item.name, message=NOT_STARTED, row=item.row)
+        row.source = outputs.relative(self.store.out, Path(source)) if source else item.template or ""
         self.runs.pop(item.name, None)
         try:
             if run := self.store.run(item):
                 self.runs[item.name] = run
-                self._describe(line, item, *run)
+                self._describe(row, item, *run)
         except LoopError as error:
             item.problem = str(error)
         if item.problem:
-            line.status, line.exit_reason, line.message = "failed", "error", item.problem
-        return line
+            row.status, row.exit_reason, row.message = "failed", "error", item.problem
+        return row
 
-    def _describe(self, line: SummaryRow, item: BatchItem, path: Path, state: State) -> None:
-        line.status, line.exit_reason, line.message = state.status, state.exit_reason, state.message
+    def _describe(self, row: SummaryRow, item: BatchItem, path: Path, state: State) -> None:
+        row.status, row.exit_reason, row.message = state.status, state.exit_reason, state.message
         if state.status == "running":
-            line.message = "In progress. If the batch has stopped, run it again."
-        line.size_m = _size(path)
-        line.provider, line.rounds = state.provider, max(len(state.rounds) - 1, 0)
-        line.model_calls, line.cost_usd, line.seconds = state.model_calls, state.cost, state.seconds
-        line.run = outputs.relative(self.store.out, path)
-        line.report = f"{line.run}/{REPORT}" if (path / REPORT).exists() else ""
+            row.message = "In progress. If the batch has stopped, run it again."
+        row.size_m = _size(path)
+        row.provider, row.rounds = state.provider, max(len(state.rounds) - 1, 0)
+        row.model_calls, row.cost_usd, row.seconds = state.model_calls, state.cost, state.seconds
+        row.run = outputs.relative(self.store.out, path)
+        row.report = f"{row.run}/{REPORT}" if (path / REPORT).exists() else ""
         if state.result is not None:
             shown = state.rounds[state.result]
-            line.score, line.error = shown.total if shown.score else None, shown.error
+            row.score, row.error = shown.total if shown.score else None, shown.error
         if state.result is not None or state.status == "unmatched":
-            line.likeness = likeness(state)
+            row.likeness = likeness(state)
         if (result := delivery(path, state)) and not self.store.replaced(item):
-            line.out = outputs.relative(self.store.out, result.path) if result.complete else ""
-            line.message = " ".join([line.message, *result.warnings])
+            row.out = outputs.relative(self.store.out, result.path) if result.complete else ""
+            row.message = " ".join([row.message, *result.warnings])
 
     def counts(self) -> Counter[str]:
-        return Counter(line.status for line in self.lines.values())
+        return Counter(row.status for row in self.rows.values())
 
     def write(self) -> None:
-        lines, pictures = [*self.lines.values(), *self.earlier], Thumbnails(self.store)
+        rows, pictures = [*self.rows.values(), *self.earlier], Thumbnails(self.store)
         cards = [
             SheetCard(
-                line,
-                tone(line.status, line.likeness),
-                pictures.of(self.items[line.name], self.runs.get(line.name)),
+                row,
+                tone(row.status, row.likeness),
+                pictures.of(self.items[row.name], self.runs.get(row.name)),
             )
-            for line in lines
+            for row in rows
         ]
         page = html.render(
             html.PAGES / "sheet.html",
             name=self.store.out.name,
             cards=cards,
-            counts=Counter((card.line.status, card.tone) for card in cards if not card.line.earlier),
+            counts=Counter((card.row.status, card.tone) for card in cards if not card.row.earlier),
             likenesses=wording.LIKENESS,
             spent=self.store.budget.spent(),
             link=html.link,
         )
         write_atomic(self.store.out / SHEET, page)
-        rows = csv.writer(text := io.StringIO())
-        rows.writerow(field.name for field in fields(SummaryRow))
-        rows.writerows(map(_as_text, asdict(line).values()) for line in lines)
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(field.name for field in fields(SummaryRow))
+        writer.writerows(map(_as_text, asdict(row).values()) for row in rows)
         # Excel reads UTF-8 only after a byte order mark.
         write_atomic(self.store.out / TABLE, text.getvalue().encode("utf-8-sig", errors="replace"))
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Set
 from dataclasses import asdict
+from pathlib import Path
 
 from ...agents import command_line
 from ...agents.providers import registry
@@ -30,20 +31,37 @@ def batch(args: Namespace, host: Host) -> Result:
 
 
 def _describe(summary: BatchSummary, args: Namespace, *, interrupted: bool) -> Result:
-    store, counts, lines = summary.store, summary.counts(), [*summary.lines.values()]
+    store, counts, rows = summary.store, summary.counts(), [*summary.rows.values()]
     status: Status = "cancelled" if interrupted else next((s for s in WORST_FIRST if counts[s]), "cancelled")
-    open_lines = sorted((line for line in lines if line.status != "done"), key=lambda x: x.status != "failed")
-    reasons = {line.exit_reason for line in open_lines}
+    unfinished = sorted((row for row in rows if row.status != "done"), key=lambda x: x.status != "failed")
     message = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in counts.most_common()) + "."
-    calls, spent = sum(line.model_calls for line in lines), store.budget.spent()
-    text = [f"Batch {store.out}: {message}", *abridged([*map(describe, open_lines)])]
-    likenesses = Counter(line.likeness for line in lines if line.status == "done")
+    calls, spent = sum(row.model_calls for row in rows), store.budget.spent()
+    text = [f"Batch {store.out}: {message}", *abridged([*map(describe, unfinished)])]
+    likenesses = Counter(row.likeness for row in rows if row.status == "done")
     if found := [f"{n} {wording.LIKENESS[name][0]}" for name, n in likenesses.most_common() if name]:
         text.append(f"  Likeness of those done: {', '.join(found)}")
     text.append(f"  {calls} model calls, {spent:.2f} of {store.budget.read().cap:.2f} USD")
     text.append(f"  Summary: {store.out / SHEET} and {TABLE}")
+    text += [
+        f"Next: {step}" for step in _next_steps({row.exit_reason for row in unfinished}, store.base, args)
+    ]
+    data = {
+        "run": str(store.out),
+        "status": status,
+        "exit_reason": next((row.exit_reason for row in unfinished if row.status == status), None),
+        "model_calls": calls,
+        "cost_usd": spent,
+        "message": message,
+        "summary": str(store.out / TABLE),
+        "items": [asdict(row) for row in rows],
+    }
+    return Result("\n".join(text), data, EXIT_CODES[status])
+
+
+def _next_steps(reasons: Set[str | None], base: Path, args: Namespace) -> list[str]:
+    """What to do about items that stopped for these reasons."""
     provider = registry.resume_option(args.provider) if args.provider else []
-    place = command_line.join(["--dir", str(store.base)])
+    place = command_line.join(["--dir", str(base)])
     single = f"{place} {command_line.join([*provider, *arguments.unstored(vars(args))])}".rstrip()
     ways: dict[str, Set[str | None]] = {
         f"run this again with --yes, or for one item: {args.program} approve NAME {single}": ASSUMED_BY_YES,
@@ -56,15 +74,4 @@ def _describe(summary: BatchSummary, args: Namespace, *, interrupted: bool) -> R
         ),
         "run this again, which does only what is left": {"error", "bad_input", "cancelled", None},
     }
-    text += [f"Next: {way}" for way, when in ways.items() if reasons & when]
-    data = {
-        "run": str(store.out),
-        "status": status,
-        "exit_reason": next((line.exit_reason for line in open_lines if line.status == status), None),
-        "model_calls": calls,
-        "cost_usd": spent,
-        "message": message,
-        "summary": str(store.out / TABLE),
-        "items": [asdict(line) for line in lines],
-    }
-    return Result("\n".join(text), data, EXIT_CODES[status])
+    return [way for way, when in ways.items() if reasons & when]

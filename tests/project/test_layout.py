@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 from typing import get_args
 
 from design_loop.pipeline.job_registry import JOBS, load
@@ -172,6 +173,13 @@ def test_every_job_is_complete():
     for job in JOBS:
         assert load(job, "job").JOB.default_output and load(job, "description").DESCRIPTION.image_label
         assert callable(load(job, "worker_jobs").handle) and load(job, "worker_messages")
+
+
+def test_the_sidebar_has_every_job():
+    from design_loop.operators.state import jobs
+    from design_loop.panels.jobs import panels_of
+
+    assert tuple(jobs.JOBS) == JOBS and all(panels_of(SimpleNamespace(job=job)) for job in JOBS)
 
 
 def test_every_package_is_listed_and_the_versions_agree():
