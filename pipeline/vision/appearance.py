@@ -18,6 +18,12 @@ REGION_SIGMA = 5.0
 REGION_STRIDE = 4
 # Against 1 for a region's colour. Light that is too flat is noticed far sooner than light that is too dim.
 CONTRAST_WEIGHT = 8.0
+# Where details do not line up, regions are matched best with too little contrast. The whole image's has no
+# such bias.
+OVERALL_CONTRAST_WEIGHT = 20.0
+# Contrast is a ratio, as it is to the eye, so that it cannot be had by overexposing. In display values: what
+# is added before the logarithm, and the grey at which a ratio counts as much as a difference.
+BLACK_LEVEL, MIDDLE_GREY = 0.1, 0.45
 # The display values that one standard deviation of a band's pattern counts as.
 STRUCTURE_WEIGHT = 0.03
 # In display values. The pattern of a flatter region is noise.
@@ -29,10 +35,13 @@ def features(display: Array) -> Array:
     width, height = size_of(display)
     regions = max(1, width // REGION_STRIDE), max(1, height // REGION_STRIDE)
     parts = [(1.0, blur(display, REGION_SIGMA, regions))]
-    grey = display.mean(axis=-1)
+    grey = np.log(np.maximum(display.mean(axis=-1), 0) + BLACK_LEVEL) * (MIDDLE_GREY + BLACK_LEVEL)
+    overall = []
     for finer, coarser in pairwise([grey, *(blur(grey, sigma) for sigma in BAND_SIGMAS)]):
         band = finer - coarser
         contrast = np.sqrt(blur(band**2, REGION_SIGMA) + FLAT**2)
         parts.append((CONTRAST_WEIGHT, contrast[::REGION_STRIDE, ::REGION_STRIDE]))
         parts.append((STRUCTURE_WEIGHT, band / contrast))
+        overall.append(np.sqrt(np.mean(band**2)))
+    parts.append((OVERALL_CONTRAST_WEIGHT, np.array(overall)))
     return np.concatenate([weight / part.size**0.5 * part.ravel() for weight, part in parts])
