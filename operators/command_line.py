@@ -14,8 +14,8 @@ from . import session
 from .state import preferences
 
 if TYPE_CHECKING:
+    from ..pipeline.runtime.control.status import RunResult
     from ..pipeline.runtime.driver import Driver
-    from ..pipeline.runtime.status import RunResult
 
 _handles: list[Any] = []
 

@@ -120,7 +120,7 @@ class DESIGN_LOOP_OT_use_image(WhenIdle, bpy.types.Operator):
     image: StringProperty(name="Image", description="An open image, instead of a file", options={"SKIP_SAVE"})
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.runtime import images, open_images
+        from ..pipeline.runtime.storage import images, open_images
 
         settings, path = context.scene.design_loop, self.filepath
         with session.reporting(self):

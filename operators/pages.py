@@ -16,7 +16,7 @@ from .state.ui_state import ui_state
 
 if TYPE_CHECKING:
     from ..pipeline.runtime.tasks import Task
-    from ..pipeline.runtime.workers import Worker
+    from ..pipeline.runtime.workers.process import Worker
 
 TICK_SECONDS = 0.1
 
@@ -36,7 +36,7 @@ def _browse(address: str) -> None:
 
 
 def _start(name: str, work: "Callable[[Worker], Task[None]]") -> None:
-    from ..pipeline.runtime.workers import Worker
+    from ..pipeline.runtime.workers.process import Worker
 
     _stop(name)
     worker = Worker("pages", Path(tempfile.mkdtemp(dir=bpy.app.tempdir or None)), dict)
@@ -136,7 +136,7 @@ class DESIGN_LOOP_OT_blind_rating(bpy.types.Operator):
         layout.label(text="They stay on this computer.")
 
     def execute(self, context: Any) -> set[Any]:
-        from ..pipeline.runtime import folder
+        from ..pipeline.runtime.storage import folder
         from ..schemas import jobs
 
         def show(progress: jobs.Progress) -> None:

@@ -209,7 +209,7 @@ class DESIGN_LOOP_OT_resume(_RunOperator, bpy.types.Operator):
     run: StringProperty(name="Run", description="A run's folder or name, if not the scene's own", **ONCE)
 
     def request(self, context: Any) -> api.ResumeRequest:
-        from ..pipeline.runtime import folder
+        from ..pipeline.runtime.storage import folder
 
         session.refresh()
         request, path = self.with_arguments(api.ResumeRequest()), ui_state.folder

@@ -143,7 +143,8 @@ def refresh() -> None:
     ui_state.scene_signature = scene_signature(scene)
     ui_state.folder, ui_state.state, ui_state.runs = None, None, []
     if keys.RUN in scene or (base_folder() / ".blender-loop").is_dir():
-        from ..pipeline.runtime import folder, scene_runs
+        from ..pipeline.runtime import scene_runs
+        from ..pipeline.runtime.storage import folder
 
         try:
             ui_state.runs = runs_of(scene)

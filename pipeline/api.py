@@ -23,7 +23,7 @@ from ..schemas.requests import (
     RunRequest,
     StatusRequest,
 )
-from .runtime.host import Host
+from .runtime.control.host import Host
 
 if TYPE_CHECKING:
     from ..schemas.checks import Check
@@ -33,9 +33,9 @@ if TYPE_CHECKING:
     from .asset.assembly.build import build_asset
     from .asset.photo_fit.solve import fit_photo
     from .asset.photo_fit.texture_projection import project_photo
+    from .runtime.control.status import RunResult
     from .runtime.driver import Driver
     from .runtime.scene_runs import ListedRun
-    from .runtime.status import RunResult
     from .runtime.tasks import Task
 
 __all__ = [
@@ -66,7 +66,7 @@ def asset(request: AssetRequest, host: Host | None = None) -> RunResult:
 
 def resume(request: ResumeRequest, host: Host | None = None) -> RunResult:
     """Give a stopped run the request's answer, if it has one, and go on."""
-    from .runtime import resuming
+    from .runtime.control import resuming
 
     return resuming.resume(request, host or Host())
 
@@ -84,21 +84,21 @@ def preflight(request: MatchRequest | AssetRequest, host: Host | None = None) ->
 
 def status(request: StatusRequest) -> RunResult:
     """How a run stands."""
-    from .runtime import status
+    from .runtime.control import status
 
     return status.read(status.find(request))
 
 
 def check(request: CheckRequest) -> list[Check]:
     """Check a scene, a mesh or an exported asset."""
-    from .runtime import standalone
+    from .runtime.control import standalone
 
     return standalone.check(request)
 
 
 def apply(request: ApplyRequest) -> Reply:
     """Apply a transaction, whole or not at all. If the reply has an `error`, nothing was written."""
-    from .runtime import standalone
+    from .runtime.control import standalone
 
     return standalone.apply(request)
 
@@ -122,7 +122,7 @@ def start_asset(request: AssetRequest, scene: Any, host: Host | None = None) -> 
 
 def record_answer(request: ResumeRequest) -> bool:
     """Save a request's answer, note, limits and changes. Returns whether the run should then be resumed."""
-    from .runtime import resuming
+    from .runtime.control import resuming
 
     return resuming.record_answer(request)
 
@@ -131,35 +131,35 @@ def start_resume(
     request: ResumeRequest, scene: Any, host: Host | None = None, scene_runs: Sequence[ListedRun] = ()
 ) -> Driver:
     """Go on in this scene, after `record_answer`. Later ones of `scene_runs` are taken back first."""
-    from .runtime import resuming
+    from .runtime.control import resuming
 
     return resuming.start(request, scene, host or Host(), scene_runs)
 
 
 def finish(driver: Driver, scene: Any) -> RunResult:
     """Block until a started run ends or waits, and write its result and its report."""
-    from .runtime import headless
+    from .runtime.control import headless
 
     return headless.run_to_end(driver, scene, Host())
 
 
 def restore(request: RestoreRequest, scene: Any, scene_runs: Sequence[ListedRun] = ()) -> list[str]:
     """Bring the scene to a round. Later ones of `scene_runs` are taken back first. Returns warnings."""
-    from .runtime import resuming
+    from .runtime.control import resuming
 
     return resuming.restore(request, scene, scene_runs)
 
 
 def start_check(request: CheckRequest, scene: Any, on_stage: Callable[[str], None]) -> Task[list[Check]]:
     """Check the request's file, or else this scene, in a worker process."""
-    from .runtime import standalone
+    from .runtime.control import standalone
 
     return standalone.check_in_worker(request, scene, on_stage)
 
 
 def start_connection_test(request: RunRequest, host: Host | None = None) -> Task[Probe]:
     """Try the provider, at no cost."""
-    from .runtime import standalone
+    from .runtime.control import standalone
 
     return standalone.probe_connection(request, host or Host())
 

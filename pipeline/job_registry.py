@@ -6,7 +6,7 @@ A job is a folder of `pipeline/` with these modules:
 - `description.py` has `DESCRIPTION`, a `report.job_description.JobDescription`: how its runs are shown.
   Importing it loads neither bpy nor NumPy.
 - `worker_messages.py` has the models of its own requests to the render worker.
-- `worker_jobs.py` has `handle`, a `runtime.render_jobs.JobHandler`, which carries those requests out.
+- `worker_jobs.py` has `handle`, a `runtime.workers.render_jobs.JobHandler`, which carries those requests out.
 """
 
 import importlib

@@ -149,7 +149,7 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         from ...pipeline.asset.review import corners, proxies, refit
-        from ...pipeline.runtime.folder import TARGET
+        from ...pipeline.runtime.storage.folder import TARGET
 
         assert ui_state.folder
         with session.reporting(self):

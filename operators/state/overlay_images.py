@@ -56,7 +56,7 @@ def _read(path: Path) -> OverlayImage:
     import numpy as np
     from PIL import ImageOps
 
-    from ...pipeline.runtime import images
+    from ...pipeline.runtime.storage import images
 
     with images.opened(path) as image:
         image.thumbnail((images.LONGER_SIDE, images.LONGER_SIDE))

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from ...agents.providers import registry
 from ...agents.providers.registry import KEY_VARIABLES
-from ...pipeline.runtime.host import Defaults
+from ...pipeline.runtime.control.host import Defaults
 from .ui_state import ConnectionTest, ui_state
 
 ADDON = (__package__ or "").removesuffix(".operators.state")

@@ -10,7 +10,7 @@ from . import preferences
 
 
 def remember(folder: Path, scene: Any) -> None:
-    from ...pipeline.runtime import sidebar_file
+    from ...pipeline.runtime.storage import sidebar_file
     from ...schemas.sidebar import SidebarSnapshot
 
     with contextlib.suppress(OSError):  # The run's own ending says if the disk is full.
@@ -19,7 +19,7 @@ def remember(folder: Path, scene: Any) -> None:
 
 def changes(folder: Path, scene: Any) -> SettingChanges:
     """Empty for a run that the sidebar has never started, which keeps the settings that it was given."""
-    from ...pipeline.runtime import sidebar_file
+    from ...pipeline.runtime.storage import sidebar_file
 
     before = sidebar_file.read(folder).settings
     changed = {name: value for name, value in _current(scene).items() if before.get(name, value) != value}

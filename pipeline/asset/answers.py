@@ -2,7 +2,7 @@
 
 from ...schemas.errors import InputError
 from ...schemas.state import Answer, Decision, Pause, State
-from ..runtime import steering
+from ..runtime.control import steering
 
 
 def answer(state: State, pause: Pause, verdict: Answer, *, export_anyway: bool) -> bool:

@@ -7,8 +7,8 @@ from ...schemas.assembly import RenderViews
 from ...schemas.calls import Picture
 from ...schemas.parts import Parts
 from ...schemas.state import Round, State
-from ..runtime.calls import Brief, bullets
-from ..runtime.folder import TARGET
+from ..runtime.calls.paid_calls import Brief, bullets
+from ..runtime.storage.folder import TARGET
 from . import exit_rules
 from .run_files import iteration
 

@@ -10,7 +10,7 @@ from ...agents.catalog import Catalog
 from ...schemas.errors import InputError
 from ...schemas.parts import MAX_PARTS, Part, Parts
 from ..blender.glb import check_glb
-from ..runtime import mesh_generation
+from ..runtime.calls import mesh_generation
 from ..runtime.context import Run
 from ..runtime.tasks import Task
 

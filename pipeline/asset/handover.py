@@ -4,9 +4,11 @@ from pathlib import Path
 
 from ...schemas.checks import tally, write_checks
 from ..blender.asset import delivery
-from ..runtime import calls, outputs, specs
+from ..runtime import specs
+from ..runtime.calls import paid_calls
 from ..runtime.context import Run, StopRun
 from ..runtime.live_scene import LiveScene
+from ..runtime.storage import outputs
 from ..runtime.tasks import Task
 from .run_files import RIG, STAGED, iteration
 from .worker_messages import Exported, ExportJob, Published, PublishJob
@@ -80,7 +82,7 @@ def _publish(run: Run, staged: Path, out: Path) -> Task[None]:
             f"Exporting would replace your work in {out}: {names}. Go on, and keep what is there now "
             "in a subfolder? You can also export to another folder."
         )
-        run.decide("edited_export", calls.digest([str(out), published.edited]), message)
+        run.decide("edited_export", paid_calls.digest([str(out), published.edited]), message)
         published = yield from run.renderer.run(job.model_copy(update={"approved": True}), Published)
     if published.backup:
         run.warn(f"The earlier export, with any edits, is kept in {out / published.backup}.")

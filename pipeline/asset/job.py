@@ -8,10 +8,10 @@ from ...schemas.requests import ResumeRequest
 from ...schemas.scope import Scope
 from ...schemas.state import Answer, Pause, State
 from ..blender.asset import delivery
-from ..runtime import outputs
 from ..runtime.context import Run, StopRun
 from ..runtime.job import Job
 from ..runtime.live_scene import LiveScene
+from ..runtime.storage import outputs
 from ..runtime.tasks import Task
 from . import answers, size_questions, workflow
 from .run_files import PARTS, RIG, iteration

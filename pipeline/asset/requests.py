@@ -9,11 +9,11 @@ from ...schemas.requests import AssetRequest
 from ...schemas.spec import Spec
 from ...schemas.state import State
 from ..blender import files
-from ..runtime import headless, launch, request_options
 from ..runtime.context import RunOptions
+from ..runtime.control import headless, launch, request_options
+from ..runtime.control.host import Host
+from ..runtime.control.status import RunResult
 from ..runtime.driver import Driver
-from ..runtime.host import Host
-from ..runtime.status import RunResult
 from .parts.templates import template
 from .start import check_asset_inputs, start_asset
 

@@ -8,7 +8,8 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round
-from ..runtime import asking, specs
+from ..runtime import specs
+from ..runtime.calls import asking
 from ..runtime.context import Run
 from ..runtime.tasks import Task, completed
 from . import briefs, exit_rules, size_questions

@@ -8,9 +8,10 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.state import State
 from ..blender import files
-from ..runtime import folder, images, launch, outputs, preflight
 from ..runtime.context import RunOptions
+from ..runtime.control import launch, preflight
 from ..runtime.driver import Driver
+from ..runtime.storage import folder, images, outputs
 from . import components, workflow
 
 

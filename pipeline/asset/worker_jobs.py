@@ -17,9 +17,9 @@ from ...schemas.receipts import Receipt
 from ..blender import files
 from ..blender.asset import reading, selection, views
 from ..checks.equivalence import check_rebuild
-from ..runtime import images
-from ..runtime.folder import DIGEST, START, read_state
-from ..runtime.render_jobs import Reporter, WorkerScene
+from ..runtime.storage import images
+from ..runtime.storage.folder import DIGEST, START, read_state
+from ..runtime.workers.render_jobs import Reporter, WorkerScene
 from . import export_folder
 from .assembly.build import build_asset
 from .assembly.model import Asset

@@ -12,10 +12,11 @@ from ...schemas.errors import InputError
 from ...schemas.parts import Parts
 from ...schemas.spec import Spec
 from ...schemas.state import Round, Target
-from ..runtime import asking, calls, input_image, plan
+from ..runtime.calls import asking, paid_calls, plan
 from ..runtime.context import Run, StopRun
-from ..runtime.folder import START, TARGET
 from ..runtime.live_scene import LiveScene
+from ..runtime.storage import input_image
+from ..runtime.storage.folder import START, TARGET
 from ..runtime.tasks import Task, completed
 from . import briefs, components, exit_rules, handover, migrations, rounds, size_questions
 from .parts.corrections import differing
@@ -62,7 +63,7 @@ def _hash_inputs(folder: Path, start: Layout) -> str:
     """A hash of the approved parts and their meshes."""
     parts = migrations.hashed_text(folder, start.parts)
     layout = canonical_json(start).replace(canonical_json(start.parts), parts)
-    return calls.digest([layout, [file_hash(folder / path) for path in start.meshes.values()]])
+    return paid_calls.digest([layout, [file_hash(folder / path) for path in start.meshes.values()]])
 
 
 def _is_approved(run: Run, inputs_hash: str) -> bool:
@@ -86,7 +87,7 @@ def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
     message = [_described(parts), components.price_of_going_on(run, parts), *findings]
     run.decide("parts", "parts", " ".join(message))
     proposal = Parts.read(run.folder / PROPOSAL)
-    version = calls.digest(migrations.hashed_text(run.folder, parts))[:6]
+    version = paid_calls.digest(migrations.hashed_text(run.folder, parts))[:6]
     edit = f"{', '.join(differing(proposal, parts)) or PARTS} ({version})"
     if parts != proposal and all(act.text != edit for act in run.state.interventions):
         run.state.intervene("parts_edit", edit)

@@ -8,7 +8,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from ...schemas.batch import BatchItem, ResultFolder
-from ..runtime import folder, outputs
+from ..runtime.storage import folder, outputs
 
 MAX_STEM_LENGTH = 40
 Candidates = list[tuple[BatchItem, ResultFolder]]

@@ -12,9 +12,10 @@ from .. import api
 from ..asset.parts.templates import template
 from ..blender.render import devices
 from ..report.integrity import output_changes
-from ..runtime import request_options, serving
+from ..runtime.control import request_options
+from ..runtime.control.host import Defaults
 from ..runtime.driver import Driver
-from ..runtime.host import Defaults
+from ..runtime.workers import serving
 from .pools import GRACE_SECONDS, POLL_SECONDS
 from .store import BatchStore
 

@@ -16,7 +16,8 @@ from ...schemas.base import full_path
 from ...schemas.batch import BatchIndex, BatchItem, BatchRequest, BatchSettings, ItemOptions
 from ...schemas.errors import InputError, LoopError
 from ..api import Host
-from ..runtime import interrupts, outputs
+from ..runtime import interrupts
+from ..runtime.storage import outputs
 from . import folder_names, items, pools
 from .runner import BatchRunner
 from .store import BatchStore

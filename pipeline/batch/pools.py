@@ -14,10 +14,10 @@ from ...agents.processes import Process
 from ...agents.providers.registry import KEY_VARIABLES
 from ...schemas.batch import ItemJob, ItemProblems
 from ...schemas.errors import InputError, LoopError
-from ..runtime.host import Defaults
+from ..runtime.control.host import Defaults
 from ..runtime.tasks import Task
-from ..runtime.watchdog import AwakeClock
-from ..runtime.workers import Worker, WorkerLostError
+from ..runtime.workers.process import Worker, WorkerLostError
+from ..runtime.workers.watchdog import AwakeClock
 
 POLL_SECONDS = 0.02
 GRACE_SECONDS = 120

@@ -9,8 +9,8 @@ import filelock
 from ...schemas.batch import BatchIndex, BatchItem, ItemRuns, ResultFolder, StartedRun
 from ...schemas.state import State
 from ..report.integrity import output_changes
-from ..runtime import folder, outputs
-from ..runtime.budget import BATCHES, BatchBudget
+from ..runtime.calls.budget import BATCHES, BatchBudget
+from ..runtime.storage import folder, outputs
 
 
 class BatchStore:

@@ -21,7 +21,7 @@ from ..report import html, wording
 from ..report.delivery import delivery
 from ..report.likeness import Tone, likeness, tone
 from ..report.page import REPORT
-from ..runtime import outputs
+from ..runtime.storage import outputs
 from .store import BatchStore
 from .thumbnails import Thumbnails
 

@@ -13,7 +13,7 @@ from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..report import html
 from ..report.likeness import shown_round
-from ..runtime import folder, images
+from ..runtime.storage import folder, images
 from .store import BatchStore
 
 SIDE = 256

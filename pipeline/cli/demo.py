@@ -16,7 +16,7 @@ from ..blender import files
 from ..blender.asset import rig, views
 from ..blender.render import capture
 from ..examples import SIZE
-from ..runtime import outputs
+from ..runtime.storage import outputs
 from .main import Result
 from .run_output import Invocation, describe_run
 

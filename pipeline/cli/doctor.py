@@ -16,7 +16,8 @@ from ...schemas.errors import LoopError
 from .. import api, examples
 from ..api import Host
 from ..blender import files
-from ..runtime import folder, request_options
+from ..runtime.control import request_options
+from ..runtime.storage import folder
 from .main import Result
 
 LIBRARIES = ("pydantic", "openai", "fal-client", "pillow", "jsonschema", "filelock")

@@ -11,7 +11,7 @@ from typing import Any, NoReturn, TextIO
 from ...agents import processes
 from ...schemas.errors import InputError, LoopError, from_system
 from ..api import Host
-from ..runtime.host import printable
+from ..runtime.control.host import printable
 from . import arguments
 
 # Loaded on demand, since most of them import Blender.

@@ -12,8 +12,8 @@ from ..report.calibration import calibration, comparison
 from ..report.delivery import delivery
 from ..report.page import write_report
 from ..report.scorecard import scorecard
-from ..runtime import folder
-from ..runtime.page_jobs import every_run
+from ..runtime.storage import folder
+from ..runtime.workers.page_jobs import every_run
 from .main import Result
 from .run_output import opening, summary
 

@@ -13,7 +13,7 @@ from ..report import wording
 from ..report.delivery import Delivery, delivery
 from ..report.likeness import likeness
 from ..report.next_steps import next_steps
-from ..runtime.status import RunResult
+from ..runtime.control.status import RunResult
 from . import arguments
 from .main import Result
 
@@ -65,7 +65,7 @@ def _parts_outline(path: Path) -> list[str]:
 
 
 def _is_in_a_batch(path: Path, state: State) -> bool:
-    from ..runtime import budget  # Only now, to keep `status` quick.
+    from ..runtime.calls import budget  # Only now, to keep `status` quick.
 
     return budget.budget_of(path, state.id) is not None
 

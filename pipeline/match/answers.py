@@ -1,7 +1,7 @@
 """What the user's answers do to a match."""
 
 from ...schemas.state import Answer, Decision, Pause, State
-from ..runtime import steering
+from ..runtime.control import steering
 from .exit_rules import CHECKPOINT_EVERY
 
 BETWEEN_ROUNDS = ("checkpoint", "stalled", "slow")

@@ -7,8 +7,8 @@ from ...schemas.base import inside
 from ...schemas.calls import Picture
 from ...schemas.fit import Measurements
 from ...schemas.state import Mode, Round, State
-from ..runtime.calls import Brief, bullets
-from ..runtime.folder import TARGET
+from ..runtime.calls.paid_calls import Brief, bullets
+from ..runtime.storage.folder import TARGET
 from .worker_messages import MEASUREMENTS
 
 DREAM_PIXELS = 800_000

@@ -4,7 +4,7 @@ from ...agents.catalog import Catalog
 from ...schemas.base import Model
 from ...schemas.commands import Import, Primitive
 from ...schemas.replies import Build, Order
-from ..runtime import mesh_generation
+from ..runtime.calls import mesh_generation
 from ..runtime.context import Run
 from ..runtime.tasks import Task
 

@@ -11,11 +11,12 @@ from ...schemas.requests import MatchRequest
 from ...schemas.spec import Spec
 from ...schemas.state import State
 from ..blender import files
-from ..runtime import headless, launch, outputs, request_options
 from ..runtime.context import RunOptions
+from ..runtime.control import headless, launch, request_options
+from ..runtime.control.host import Host
+from ..runtime.control.status import RunResult
 from ..runtime.driver import Driver
-from ..runtime.host import Host
-from ..runtime.status import RunResult
+from ..runtime.storage import outputs
 from .start import check_match_inputs, start_match
 
 

@@ -16,12 +16,14 @@ from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
 from ...schemas.transactions import Reply
 from ...schemas.verdicts import PASS_MARK
-from ..runtime import asking, calls, history, specs
+from ..runtime import specs
+from ..runtime.calls import asking, paid_calls
 from ..runtime.context import Run
-from ..runtime.folder import DIGEST
 from ..runtime.live_scene import LiveScene
+from ..runtime.storage import history
+from ..runtime.storage.folder import DIGEST
 from ..runtime.tasks import Task, completed
-from ..runtime.workers import WorkerLostError
+from ..runtime.workers.process import WorkerLostError
 from . import briefs, exit_rules, props
 from .worker_messages import AssessJob, Assessment, FitJob
 
@@ -80,7 +82,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
     state, number = run.state, len(run.state.rounds)
     parent = state.rounds[state.current]
 
-    def compose() -> Task[calls.Brief]:
+    def compose() -> Task[paid_calls.Brief]:
         yield from live.checkout(base)
         state.builder_revisions[key] = live.revision
         receipt, measured = parent.receipt, run.folder / "rounds" / str(parent.number)
@@ -118,7 +120,7 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
     tries = 0
     for attempt in itertools.count():
         inputs = [base, mode, state.notes, parent.rejected, attempt]
-        key = calls.digest(inputs)
+        key = paid_calls.digest(inputs)
         if state.builder_revisions.get(key) == STALE:
             continue
         tries += 1
@@ -251,7 +253,7 @@ def criticise(run: Run, live: LiveScene) -> Task[None]:
     pro = state.match.tier == "pro"
     run.announce(f"Round {last.number}: {'judging' if pro else 'inspecting'}")
 
-    def compose() -> Task[calls.Brief]:
+    def compose() -> Task[paid_calls.Brief]:
         return completed(briefs.critic(run.folder, state, last))
 
     step, inputs = f"round-{last.number}/critic", [last.receipt.sha256]

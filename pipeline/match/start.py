@@ -11,9 +11,10 @@ from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..blender import files, space
 from ..blender.render import output, viewport
-from ..runtime import folder, images, launch, outputs, preflight
 from ..runtime.context import RunOptions
+from ..runtime.control import launch, preflight
 from ..runtime.driver import Driver
+from ..runtime.storage import folder, images, outputs
 
 
 def start_match(

@@ -10,8 +10,8 @@ from ...schemas.errors import InputError
 from ...schemas.state import Target
 from ..blender import space
 from ..blender.render import capture, framing, simulations
-from ..runtime import images
-from ..runtime.folder import TARGET
+from ..runtime.storage import images
+from ..runtime.storage.folder import TARGET
 from ..runtime.view_layers import PROBE_SIZE, choose_layer, pixel_difference, small_target
 
 # Black would stand for a file without alpha, and the fit takes white for paper.

@@ -13,9 +13,9 @@ from ..blender.audit.renders import check_screenshot
 from ..blender.audit.scenes import check_scene
 from ..blender.render import capture
 from ..blender.transactions.edit import Edit
-from ..runtime import images
-from ..runtime.folder import TARGET
-from ..runtime.render_jobs import Reporter, WorkerScene
+from ..runtime.storage import images
+from ..runtime.storage.folder import TARGET
+from ..runtime.workers.render_jobs import Reporter, WorkerScene
 from . import fitting, targets
 from .worker_messages import MEASUREMENTS, AssessJob, Assessment, FitJob, ImportTargetJob
 

@@ -5,10 +5,11 @@ import itertools
 from ...agents import roles
 from ...schemas.checks import write_checks
 from ...schemas.state import Target
-from ..runtime import asking, calls, input_image, plan
+from ..runtime.calls import asking, paid_calls, plan
 from ..runtime.context import Run, StopRun
-from ..runtime.folder import TARGET
 from ..runtime.live_scene import LiveScene
+from ..runtime.storage import input_image
+from ..runtime.storage.folder import TARGET
 from ..runtime.tasks import Task
 from . import briefs, exit_rules, props, rounds
 from .worker_messages import ImportTargetJob
@@ -63,7 +64,7 @@ def _loop(run: Run, live: LiveScene) -> Task[StopRun]:
 def _dream(run: Run, live: LiveScene) -> Task[Target]:
     """Generate targets from the prompt until the user approves one."""
 
-    def compose() -> Task[calls.Brief]:
+    def compose() -> Task[paid_calls.Brief]:
         screenshot = None
         if live.scene.camera:
             screenshot = run.folder / (yield from live.screenshot([], "before-dream.png")).path

@@ -10,9 +10,9 @@ from typing import Protocol
 from ...schemas.calls import Connection
 from ...schemas.state import ASSUMED_BY_YES, Decision, Pause, Question, State, Status
 from ..blender.render import devices
-from . import outputs
-from .folder import STATE
-from .workers import Worker
+from .storage import outputs
+from .storage.folder import STATE
+from .workers.process import Worker
 
 
 class StopRun(Exception):

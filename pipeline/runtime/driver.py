@@ -8,9 +8,11 @@ from collections.abc import Callable
 
 from ...schemas.errors import InputError, LoopError, from_system
 from ...schemas.jobs import ReportJob, TextResult
-from . import folder, interrupts, watchdog
+from . import interrupts
 from .context import Run, StopRun
+from .storage import folder
 from .tasks import Task
+from .workers import watchdog
 
 POLL_SECONDS = 0.004
 """The sleep between steps with no window: short beside a worker's job, and long enough not to spin."""

@@ -27,12 +27,12 @@ from ..blender.transactions import execution, revisions
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard, pin_scope
 from ..report.job_description import describe
-from . import history
 from .context import Run, StopRun
-from .images import LONGER_SIDE, SHORTEST_SIDE
 from .job import job_of
+from .storage import history
+from .storage.images import LONGER_SIDE, SHORTEST_SIDE
 from .tasks import Task
-from .workers import M
+from .workers.process import M
 
 WORKER_COPY = "mirror.blend"
 """The scene as it was last saved for the render worker, once the user has edited it."""

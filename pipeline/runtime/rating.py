@@ -17,7 +17,7 @@ from ..report import html, page
 from ..report.blind import RatedImage, RatingSession, common_aspect, cropped
 from ..report.blind_server import RatingServer
 from ..report.scorecard import RATINGS, self_score
-from . import folder, images
+from .storage import folder, images
 
 MAX_PER_SOURCE = 100
 SMALLEST_REFERENCE = 400

@@ -16,7 +16,7 @@ from ..blender import rna
 from ..blender.transactions import execution, journal
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard
-from .steering import editing_state
+from .control.steering import editing_state
 
 ChangeStatus = Literal["applied", "reverted", "edited", "gone"]
 """A setting is "edited" if it has neither its old value nor its new one."""

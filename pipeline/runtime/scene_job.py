@@ -8,11 +8,11 @@ from ...schemas.state import State
 from ..blender import files, keys
 from ..blender.transactions import execution
 from ..blender.transactions.edit import Workspace
-from . import history, outputs
-from .folder import START, STATE
+from .control.steering import editing_state
 from .job import Job
 from .live_scene import render_size
-from .steering import editing_state
+from .storage import history, outputs
+from .storage.folder import START, STATE
 
 
 class SceneJob(Job):

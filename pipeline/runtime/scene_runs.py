@@ -15,8 +15,8 @@ from ..blender import keys
 from ..blender.transactions import execution
 from ..blender.transactions.edit import Workspace
 from ..report.job_description import describe
-from . import folder, history
 from .job import job_of
+from .storage import folder, history
 
 MAX_LISTED = 40
 """For each folder of runs; reading more would slow the sidebar."""

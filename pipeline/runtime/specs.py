@@ -11,7 +11,7 @@ from ...schemas.jobs import SealedSpec
 from ...schemas.spec import Assertion, Spec
 from ...schemas.state import Round, Ruling, Seal, State
 from .context import Run
-from .folder import SPEC
+from .storage.folder import SPEC
 from .tasks import Task
 
 RoundChecker = Callable[[Round], Task[list[Check]]]

@@ -9,8 +9,8 @@ from PIL import Image, ImageOps
 from ..blender import space
 from ..blender.render import capture, compositor
 from ..blender.transactions import revisions
-from . import images
-from .folder import TARGET
+from .storage import images
+from .storage.folder import TARGET
 
 PROBE_SIZE = (96, 96)
 """Pixels. Enough to tell pictures apart, and quick to render."""

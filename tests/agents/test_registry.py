@@ -10,7 +10,7 @@ from design_loop.agents import worker
 from design_loop.agents.catalog import Catalog
 from design_loop.agents.providers import readiness, registry
 from design_loop.agents.roles import JUDGE
-from design_loop.pipeline.runtime.folder import STATE
+from design_loop.pipeline.runtime.storage.folder import STATE
 from design_loop.schemas.calls import Connection, Request
 from design_loop.schemas.errors import InputError, LoopError
 from design_loop.schemas.jobs import AskJob

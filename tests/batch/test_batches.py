@@ -13,7 +13,7 @@ from unittest import mock
 import psutil
 import pytest
 from design_loop.pipeline.batch.runner import BatchRunner
-from design_loop.pipeline.runtime import folder
+from design_loop.pipeline.runtime.storage import folder
 from design_loop.schemas.parts import Parts
 from PIL import Image
 from support.service import completion, drop

@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from design_loop.pipeline.runtime import budget
-from design_loop.pipeline.runtime.budget import BatchBudget
+from design_loop.pipeline.runtime.calls import budget
+from design_loop.pipeline.runtime.calls.budget import BatchBudget
 
 
 def test_rivals_never_pass_the_cap_together(tmp_path):

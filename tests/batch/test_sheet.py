@@ -5,7 +5,7 @@ import csv
 from design_loop.pipeline.batch.runner import BatchRunner
 from design_loop.pipeline.batch.store import BatchStore
 from design_loop.pipeline.batch.summary import BatchSummary
-from design_loop.pipeline.runtime.folder import read_state
+from design_loop.pipeline.runtime.storage.folder import read_state
 from design_loop.schemas.batch import BatchIndex, BatchItem, ItemOptions, ResultFolder
 from PIL import Image
 from support.runs import stored_run

@@ -17,7 +17,7 @@ from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.pipeline.blender.asset.selection import parts_from_objects
 from design_loop.pipeline.blender.render import capture, viewport
 from design_loop.pipeline.geometry.boxes import aabb
-from design_loop.pipeline.runtime.workers import Worker
+from design_loop.pipeline.runtime.workers.process import Worker
 from design_loop.schemas import base, jobs
 from design_loop.schemas.errors import CommandError
 from design_loop.schemas.state import Target

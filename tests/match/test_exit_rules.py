@@ -2,7 +2,7 @@
 
 import pytest
 from design_loop.pipeline.match.exit_rules import Ask, End, Next, after_round, best
-from design_loop.pipeline.runtime import steering
+from design_loop.pipeline.runtime.control import steering
 from design_loop.schemas.state import Pause, State
 from support.service import GAP, verdict
 

@@ -5,8 +5,8 @@ import json
 import bpy
 import pytest
 from design_loop.pipeline.blender import files
-from design_loop.pipeline.runtime import launch
 from design_loop.pipeline.runtime.context import Run
+from design_loop.pipeline.runtime.control import launch
 from design_loop.schemas import published
 from design_loop.schemas.base import file_hash
 from support.pictures import clutter

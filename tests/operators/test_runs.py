@@ -10,7 +10,7 @@ from design_loop.operators import resuming
 from design_loop.operators.state import preferences, run_settings
 from design_loop.pipeline import api
 from design_loop.pipeline.blender import files
-from design_loop.pipeline.runtime import sidebar_file
+from design_loop.pipeline.runtime.storage import sidebar_file
 from support.runs import stored_run
 
 

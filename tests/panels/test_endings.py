@@ -2,7 +2,7 @@
 
 import pytest
 from design_loop.panels.sidebar import status_icon
-from design_loop.pipeline.runtime.folder import read_state
+from design_loop.pipeline.runtime.storage.folder import read_state
 from support.runs import stored_run
 
 

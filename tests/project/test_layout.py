@@ -100,7 +100,7 @@ def is_in(name, *modules):
 def test_front_ends_start_and_steer_runs_only_through_the_api():
     behind_the_api = [
         *(
-            f"pipeline.runtime.{name}"
+            f"pipeline.runtime.control.{name}"
             for name in ("launch", "resuming", "steering", "headless", "standalone")
         ),
         *(f"pipeline.{job}.{name}" for job in JOBS for name in ("requests", "start", "workflow", "job")),
@@ -139,9 +139,7 @@ def test_blender_s_code_knows_assets_only_where_it_builds_them_or_checks_a_usd_f
         for path in folder.rglob("*.py")
         if re.search(r"from \.+asset\b", path.read_text(encoding="utf-8"))
     }
-    assert {name for name in users if not name.startswith(("asset/", "parts_editor/"))} == {
-        "audit/documents.py"
-    }
+    assert {name for name in users if not name.startswith("asset/")} == {"audit/documents.py"}
 
 
 def test_the_maths_knows_nothing_of_parts():

@@ -14,8 +14,8 @@ from design_loop.pipeline.api import Host
 from design_loop.pipeline.asset import export_folder, joint_viewer
 from design_loop.pipeline.cli.main import main
 from design_loop.pipeline.report.page import write_report
-from design_loop.pipeline.runtime import outputs
-from design_loop.pipeline.runtime.folder import read_state
+from design_loop.pipeline.runtime.storage import outputs
+from design_loop.pipeline.runtime.storage.folder import read_state
 from design_loop.schemas.parts import Parts
 from design_loop.schemas.spec import match_spec
 from PIL import Image

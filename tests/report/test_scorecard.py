@@ -1,6 +1,6 @@
 """The scorecard's figures, and their comparison across runs."""
 
-from design_loop.pipeline.runtime.folder import read_state
+from design_loop.pipeline.runtime.storage.folder import read_state
 from design_loop.schemas.rating import Rating
 from support.runs import check, stored_run
 from support.service import GAP, verdict

@@ -7,7 +7,7 @@ import zlib
 import bpy
 import numpy as np
 import pytest
-from design_loop.pipeline.runtime import images
+from design_loop.pipeline.runtime.storage import images
 from design_loop.schemas.errors import InputError
 from PIL import Image, ImageCms, PngImagePlugin
 

@@ -10,8 +10,9 @@ from design_loop.pipeline.blender.render import viewport
 from design_loop.pipeline.blender.transactions import revisions
 from design_loop.pipeline.match import props
 from design_loop.pipeline.match.start import start_match
-from design_loop.pipeline.runtime import launch, scene_runs
+from design_loop.pipeline.runtime import scene_runs
 from design_loop.pipeline.runtime.context import RunOptions
+from design_loop.pipeline.runtime.control import launch
 from design_loop.pipeline.runtime.tasks import completed
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.commands import Import

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from design_loop.pipeline.blender.render import capture
-from design_loop.pipeline.runtime.open_images import as_file
+from design_loop.pipeline.runtime.storage.open_images import as_file
 from design_loop.schemas.errors import InputError
 from PIL import Image
 from support import scenes

@@ -5,8 +5,10 @@ import pytest
 from design_loop.pipeline import examples
 from design_loop.pipeline.blender.transactions import execution
 from design_loop.pipeline.blender.transactions.edit import Workspace
-from design_loop.pipeline.runtime import folder, history, launch, scene_changes, scene_runs
+from design_loop.pipeline.runtime import scene_changes, scene_runs
 from design_loop.pipeline.runtime.context import RunOptions
+from design_loop.pipeline.runtime.control import launch
+from design_loop.pipeline.runtime.storage import folder, history
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.state import Limits, Round, Target
 from design_loop.schemas.transactions import Transaction

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from design_loop.pipeline.runtime import folder
+from design_loop.pipeline.runtime.storage import folder
 from design_loop.schemas.state import FORMAT
 from support.jobs import Job, respond
 from support.project import Project

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from design_loop.pipeline.runtime import folder
+from design_loop.pipeline.runtime.storage import folder
 from PIL import Image
 
 from .service import http_error, lift, verdict

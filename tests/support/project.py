@@ -9,7 +9,7 @@ from design_loop.pipeline.api import Host
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.blender.render import capture
 from design_loop.pipeline.cli.main import main
-from design_loop.pipeline.runtime import folder
+from design_loop.pipeline.runtime.storage import folder
 
 from .scenes import done, studio
 

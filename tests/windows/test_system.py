@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from design_loop.agents import command_line
-from design_loop.pipeline.runtime import folder, outputs
+from design_loop.pipeline.runtime.storage import folder, outputs
 from design_loop.schemas import base
 from design_loop.schemas.errors import CommandError, InputError, from_system
 

@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 from design_loop.agents import command_line
-from design_loop.pipeline.runtime import folder
+from design_loop.pipeline.runtime.storage import folder
 from support.project import Project
 from support.service import lift, verdict
 

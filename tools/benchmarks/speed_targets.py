@@ -12,8 +12,8 @@ import bpy
 import speed_meshes
 from design_loop.pipeline import examples
 from design_loop.pipeline.blender import files
-from design_loop.pipeline.runtime import mesh_generation
-from design_loop.pipeline.runtime.workers import Worker
+from design_loop.pipeline.runtime.calls import mesh_generation
+from design_loop.pipeline.runtime.workers.process import Worker
 from design_loop.schemas.parts import Parts
 from support.fal import Fal
 from support.project import Project

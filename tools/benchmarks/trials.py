@@ -15,7 +15,7 @@ from pathlib import Path
 from design_loop.agents import reply_format
 from design_loop.agents.catalog import Catalog
 from design_loop.agents.roles import ROLES
-from design_loop.pipeline.runtime.folder import read_state
+from design_loop.pipeline.runtime.storage.folder import read_state
 from design_loop.schemas.calls import Connection, Request
 from design_loop.schemas.checks import tally
 from PIL import Image

@@ -7,7 +7,7 @@ from ....schemas.assembly import View
 from ....schemas.canonical import canonical_json
 from ....schemas.parts import Parts
 from ...blender import keys
-from ...runtime.folder import TARGET
+from ...runtime.storage.folder import TARGET
 from ..run_files import PARTS, PHOTO_VIEW
 from . import editing, proxies, review_scene, tags
 

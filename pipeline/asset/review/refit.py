@@ -9,8 +9,8 @@ from ....schemas.base import file_hash, remove_file
 from ....schemas.parts import Part, Parts, Shape
 from ....schemas.photo import PhotoFit, ReviewFit
 from ...geometry.transforms import apply
-from ...runtime import images
 from ...runtime.context import Run
+from ...runtime.storage import images
 from ...runtime.tasks import Task
 from ...vision.cameras import Pinhole
 from ..parts.boxes import CORNERS, box_corners

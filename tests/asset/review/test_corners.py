@@ -12,8 +12,8 @@ from design_loop.pipeline.asset.parts.kinematics import posed_corners
 from design_loop.pipeline.asset.parts.templates import TEMPLATES, template
 from design_loop.pipeline.asset.review import editing, refit
 from design_loop.pipeline.asset.review.corners import CornerPicker
-from design_loop.pipeline.runtime.render_jobs import WorkerScene
 from design_loop.pipeline.runtime.tasks import completed
+from design_loop.pipeline.runtime.workers.render_jobs import WorkerScene
 from design_loop.pipeline.vision.cameras import Pinhole
 from design_loop.schemas.assembly import View
 from design_loop.schemas.parts import Parts

@@ -7,8 +7,8 @@ import pytest
 from design_loop.agents.providers import fal as provider
 from design_loop.pipeline.asset.start import start_asset
 from design_loop.pipeline.blender import files
-from design_loop.pipeline.runtime import launch
 from design_loop.pipeline.runtime.context import RunOptions
+from design_loop.pipeline.runtime.control import launch
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.parts import Parts
 from design_loop.schemas.state import Limits

@@ -8,7 +8,7 @@ from design_loop.pipeline.blender import files, keys
 from design_loop.pipeline.blender.transactions import archive, execution, revisions
 from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.pipeline.blender.transactions.guard import pin_scope
-from design_loop.pipeline.runtime import history
+from design_loop.pipeline.runtime.storage import history
 from design_loop.schemas.commands import Set
 from design_loop.schemas.errors import LoopError
 from design_loop.schemas.scope import Scope

@@ -4,7 +4,7 @@ import bpy
 from design_loop.pipeline.blender.commands import HANDLERS
 from design_loop.pipeline.blender.transactions import execution
 from design_loop.pipeline.blender.transactions.edit import Workspace
-from design_loop.pipeline.runtime import history
+from design_loop.pipeline.runtime.storage import history
 from design_loop.schemas.scope import Scope
 from design_loop.schemas.transactions import Transaction
 from hypothesis import HealthCheck, given, settings

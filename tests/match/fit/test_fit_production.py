@@ -9,7 +9,7 @@ from design_loop.pipeline.blender.render import capture, framing, output
 from design_loop.pipeline.match import fitting, targets
 from design_loop.pipeline.match.fit.objective import CAREFUL, MEDIUM, LinearizedImage, Objective
 from design_loop.pipeline.match.fit.protocol import PropertyKey, RenderRequest
-from design_loop.pipeline.runtime import images
+from design_loop.pipeline.runtime.storage import images
 from design_loop.pipeline.vision.cameras import project
 from design_loop.schemas.fit import FitOptions
 from PIL import Image

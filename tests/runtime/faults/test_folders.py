@@ -7,7 +7,8 @@ import subprocess
 import pytest
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.blender.asset import delivery
-from design_loop.pipeline.runtime import folder, steering
+from design_loop.pipeline.runtime.control import steering
+from design_loop.pipeline.runtime.storage import folder
 from support.service import drop, verdict
 
 

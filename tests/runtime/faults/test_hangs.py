@@ -10,8 +10,8 @@ import psutil
 import pytest
 from design_loop.agents.processes import Process
 from design_loop.pipeline.batch import pools
-from design_loop.pipeline.runtime import serving, watchdog
-from design_loop.pipeline.runtime.workers import Worker, WorkerLostError
+from design_loop.pipeline.runtime.workers import serving, watchdog
+from design_loop.pipeline.runtime.workers.process import Worker, WorkerLostError
 from design_loop.schemas import jobs
 from design_loop.schemas.batch import CheckItemsJob, ItemOptions
 from design_loop.schemas.state import Target

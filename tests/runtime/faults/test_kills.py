@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import psutil
-from design_loop.pipeline.runtime import folder
+from design_loop.pipeline.runtime.storage import folder
 from support.service import role_and_prompt
 
 KILLS = 25

@@ -77,13 +77,13 @@ def test_a_connection_needs_a_provider_and_online_access(
     project, service, monkeypatch, tmp_path, provider, online, connects
 ):
     """Every worker starts through a script that logs its sockets; the last case shows that the log works."""
-    from design_loop.pipeline.runtime import workers
+    from design_loop.pipeline.runtime.workers import process
 
     log, boot = tmp_path / "sockets.log", tmp_path / "boot.py"
     boot.write_text(
-        WATCH.format(log=str(log)) + f"import runpy; runpy.run_path({workers.BOOT!r}, run_name='__main__')"
+        WATCH.format(log=str(log)) + f"import runpy; runpy.run_path({process.BOOT!r}, run_name='__main__')"
     )
-    monkeypatch.setattr(workers, "BOOT", str(boot))
+    monkeypatch.setattr(process, "BOOT", str(boot))
     monkeypatch.setattr("socket.socket.connect", lambda *_: log.write_text("driver"))
     for name, value in (KEYS | {"OPENAI_BASE_URL": service.url}).items():
         monkeypatch.setenv(name, value)

@@ -1,0 +1,1 @@
+"""Calls to models and services: consent, the cost cap, and paying only once."""

@@ -1,0 +1,1 @@
+"""Starting, answering, resuming and reading runs, as the API asks."""

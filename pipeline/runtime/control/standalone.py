@@ -1,0 +1,80 @@
+"""Carrying out the requests that make no run: a check, one transaction, and a test of the connection."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....agents.providers import readiness, registry
+from ....schemas import jobs
+from ....schemas.checks import Check, Checks
+from ....schemas.errors import InputError
+from ....schemas.requests import ApplyRequest, CheckRequest, RunRequest
+from ....schemas.spec import Spec
+from ....schemas.transactions import Reply, Transaction
+from ...blender import files
+from ...blender.render import devices
+from ...blender.transactions import execution
+from ...blender.transactions.edit import Workspace
+from ..storage import outputs
+from ..tasks import Task
+from ..workers.process import Worker
+from . import request_options
+from .host import Host
+
+PROBE_SECONDS = 60
+
+
+def check(request: CheckRequest) -> list[Check]:
+    from ...blender.audit.documents import check_file  # The sidebar leaves this to a worker.
+
+    if request.file is None:
+        raise InputError("Name the file to check.")
+    return check_file(request.file, Spec.read(request.spec) if request.spec else None, request.reference)
+
+
+def check_in_worker(request: CheckRequest, scene: Any, on_stage: Callable[[str], None]) -> Task[list[Check]]:
+    if request.reference:
+        raise InputError("Only `check` compares with a reference.")
+    spec = Spec.read(request.spec) if request.spec else None
+    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None, ignore_cleanup_errors=True) as folder:
+        worker = Worker("render", Path(folder), devices.chosen)
+        file = request.file or Path(folder, "scene.blend")
+        job = jobs.CheckJob(file=str(file.absolute()), spec=spec, mirror=request.file is None)
+        try:
+            worker.start()
+            if job.mirror:
+                files.save_mirror(scene, file)
+            return (
+                yield from worker.run(job, Checks, watch=lambda progress: on_stage(progress.stage))
+            ).checks
+        finally:
+            worker.stop()
+
+
+def apply(request: ApplyRequest) -> Reply:
+    outputs.check_blend(request.out, request.scene)
+    transaction = Transaction.read(request.transaction)
+    scene = files.open_blend(request.scene)
+    folder = request.dir or request.transaction.parent
+    workspace = Workspace("apply", folder, request_options.scope(request), keeps_history=False)
+    reply = execution.apply(scene, transaction, workspace)
+    if not reply.error:
+        files.save_copy(scene, request.out)
+    return reply
+
+
+def probe_connection(request: RunRequest, host: Host) -> Task[jobs.Probe]:
+    connection = request_options.connection(request, host)
+    readiness.check(connection, online=host.online, generated_meshes=False)
+    provider = registry.lookup(connection.provider)
+    if not provider.remote:
+        return jobs.Probe(works=True, message=provider.ready_message)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        worker = Worker("agent", Path(folder), connection.model_dump)
+        try:
+            return (yield from worker.run(jobs.ProbeJob(), jobs.Probe, seconds=PROBE_SECONDS))
+        finally:
+            worker.stop()

@@ -1,0 +1,1 @@
+"""A run's folder, its input image and its outputs."""

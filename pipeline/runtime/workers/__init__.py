@@ -1,0 +1,1 @@
+"""The worker processes: starting them, watching them, and what each does."""
