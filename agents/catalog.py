@@ -82,10 +82,12 @@ class Catalog:
     def model(self, role: Role) -> str:
         if role.name in MESHES:
             return role.name
-        if "model" not in self.provider(role).settings:
-            return ""
+        provider = self.provider(role)
+        if "model" not in provider.settings:
+            return provider.default_model
         chosen = self.connection.models.get(role.name) or (self.connection.model if role.reply else "")
-        return chosen or (self.data.roles | self.overrides.roles)[role.name]
+        chosen = chosen or self.overrides.roles.get(role.name, "")
+        return chosen or provider.default_model or self.data.roles[role.name]
 
     def price(self, role: Role) -> Price:
         connection, provider = self.connection, self.provider(role)

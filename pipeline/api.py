@@ -23,6 +23,7 @@ from ..schemas.requests import (
     RunRequest,
     StatusRequest,
 )
+from . import job_registry
 from .runtime.control.host import Host
 
 if TYPE_CHECKING:
@@ -73,13 +74,7 @@ def resume(request: ResumeRequest, host: Host | None = None) -> RunResult:
 
 def preflight(request: MatchRequest | AssetRequest, host: Host | None = None) -> None:
     """Raise an `InputError` if the request's inputs or its provider cannot work. It starts no run."""
-    from .asset import requests as asset_requests
-    from .match import requests as match_requests
-
-    if isinstance(request, MatchRequest):
-        match_requests.preflight(request, host or Host())
-    else:
-        asset_requests.preflight(request, host or Host())
+    job_registry.load(request.job, "requests").preflight(request, host or Host())
 
 
 def status(request: StatusRequest) -> RunResult:

@@ -5,7 +5,9 @@ A job is a folder of `pipeline/` with these modules:
 - `job.py` has `JOB`, a `runtime.job.Job`: how its runs are run, answered, restored and saved.
 - `description.py` has `DESCRIPTION`, a `report.job_description.JobDescription`: how its runs are shown.
   Importing it loads neither bpy nor NumPy.
-- `worker_messages.py` has the models of its own requests to the render worker.
+- `requests.py` has `run`, `start` and `preflight`, which carry out its request to the API. They create a run
+  through `start.py`, and its loop is in `workflow.py`.
+- `worker_messages.py` has the models of its own requests to the render worker, if it has any.
 - `worker_jobs.py` has `handle`, a `runtime.workers.render_jobs.JobHandler`, which carries those requests out.
 """
 
@@ -19,7 +21,7 @@ JOBS = (
 )
 """Each job's folder, which is also its `State.job`."""
 
-JobModule = Literal["job", "description", "worker_messages", "worker_jobs"]
+JobModule = Literal["job", "description", "requests", "worker_messages", "worker_jobs"]
 
 
 def load(job: str, module: JobModule) -> ModuleType:

@@ -55,7 +55,7 @@ class Connection(Model):
 
     def without_keys(self, text: str) -> str:
         """Servers echo keys. Short ones, such as "ollama", are placeholders and may be ordinary words."""
-        for key in (self.api_key, self.fal_key):
+        for key in (value for name, value in self if name.endswith("_key")):
             text = text.replace(key, "[key]") if len(key) > _LONGEST_PLACEHOLDER_KEY else text
         return text
 

@@ -7,7 +7,7 @@ checked when the request is carried out. A field that is None takes the host's d
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, ClassVar, Literal, Self, TypedDict
 
 
 @dataclass(kw_only=True)
@@ -64,6 +64,7 @@ class ScopedRequest(ApiRequest):
 
 @dataclass(kw_only=True)
 class MatchRequest(RunRequest, ScopedRequest):
+    job: ClassVar[str] = "match"
     scene: Path | None = None
     """A .blend, which is never written. By default an empty scene."""
     target: Path | None = None
@@ -82,6 +83,7 @@ class MatchRequest(RunRequest, ScopedRequest):
 
 @dataclass(kw_only=True)
 class AssetRequest(RunRequest):
+    job: ClassVar[str] = "asset"
     out: Path
     """The folder that it is exported to."""
     photo: Path | None = None

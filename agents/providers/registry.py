@@ -38,6 +38,8 @@ class Provider:
     """Whether requests go to a server, which needs online access and the user's consent to the plan."""
     billing: Billing = "per_token"
     """Per token or per mesh at the prices in `catalog.json`, by a program that does not tell us, or free."""
+    default_model: str = ""
+    """For every role that the user gives no model. If empty, `catalog.json` names one for each role."""
     key: ApiKey | None = None
     host: str = ""
     """Its own server, which always wants the key. One at another `base_url` may not."""

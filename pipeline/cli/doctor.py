@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 from PIL import Image
 
-from ...agents.providers import readiness
+from ...agents.providers import readiness, registry
 from ...schemas.base import full_path
 from ...schemas.calls import Connection
 from ...schemas.errors import LoopError
@@ -72,5 +72,6 @@ def _workers() -> str:
 
 def _provider(connection: Connection, *, online: bool) -> str:
     readiness.check(connection, online=online, generated_meshes=False)
-    key = "set" if connection.api_key else "not set"
+    wanted = registry.lookup(connection.provider).key or registry.SUGGESTED.key
+    key = "set" if wanted and getattr(connection, wanted.field) else "not set"
     return f"{connection.provider}; the API key is {key}; online access is {'on' if online else 'off'}"

@@ -105,3 +105,10 @@ def test_no_other_code_tests_a_providers_name():
         path for top in ("agents", "operators", "panels", "pipeline") for path in (ROOT / top).rglob("*.py")
     ]
     assert [path.name for path in sources if by_name.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_a_provider_is_sent_its_own_default_model_unless_the_user_names_one(monkeypatch):
+    entry = registry.Provider(name="acme", label="Acme", settings=("model",), default_model="acme-large")
+    monkeypatch.setitem(registry.CHOICES, "acme", entry)
+    assert Catalog(Connection(provider="acme")).model(JUDGE) == "acme-large"
+    assert Catalog(Connection(provider="acme", model="acme-small")).model(JUDGE) == "acme-small"

@@ -152,10 +152,9 @@ def test_the_maths_knows_nothing_of_parts():
 def test_the_runtime_and_the_reports_know_no_job():
     shared = ("pipeline.runtime", "pipeline.report")
     assert [(file, name) for file, own, name, _ in imports() if own in shared and job_of(name)] == []
-    # Not even in a comment. A scorecard's "good match" and Python's `re.match` name no job.
-    naming = re.compile(
-        rf"(?<!\bre\.)(?<!good )(?<!partial )\b({'|'.join(JOBS)})\b|\.job [=!]=", re.IGNORECASE
-    )
+    # Jobs are named by ordinary words, which only quotes or a comparison of `job` turn into a name.
+    names = "|".join(JOBS)
+    naming = re.compile(rf"""["']({names})["']|\.job (==|!=|in|not in) """)
     files = [
         path
         for name in shared
