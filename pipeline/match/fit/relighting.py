@@ -17,7 +17,9 @@ from .stepwise_regression import QuadraticModel, solve
 from .unknowns import Term
 
 # As shares of the distance at the start: what a change must gain, and what one of ordinary size costs.
-PENALTY, PRIOR = 0.001, 0.0007
+# Moving a lamp can mimic almost anything, and exposure also dims whatever glows, so these need more proof.
+PENALTIES = {"lamp": 0.001, "exposure": 0.01, "light": 0.01}
+PRIOR = 0.0007
 # How often the lamps' places are probed, and the steps taken on the linear model each time.
 PROBINGS, STEPS = 5, 4
 # No probing follows one that gained less than this share.
@@ -60,7 +62,8 @@ class _RelightingCost:
         self.index = np.concatenate([np.zeros(0, int), *(term.index for term in terms)])
         self._groups = np.split(np.arange(len(self.index)), np.cumsum([len(t.index) for t in terms])[:-1])
         scale = float((self.residual(start.display) ** 2).sum())
-        self._penalties = PENALTY * scale * np.array([term.penalty_weight for term in terms])
+        shares = [term.penalty_weight * PENALTIES[term.role] for term in terms]
+        self._penalties = scale * np.array(shares)
         self._prior = np.full(len(self.index), PRIOR * scale)
 
     def residual(self, display: Array) -> Array:

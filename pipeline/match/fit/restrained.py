@@ -27,7 +27,11 @@ from .unknowns import without
 CAMERA_GAIN, OUTLINE_GAIN = 0.02, 0.1
 # So many of the largest objects are tested for being free to move, and so many of those are tried.
 MOST_TESTED, MOST_MOVED = 40, 8
-MOST_LIGHTS = 6
+# Only the key light is moved and resized. A picture says too little about where fill lights are, and they
+# would wander to wherever they mimic a detail.
+MOST_LIGHTS = 1
+# The natural log of a ratio. A colour that is off by less may as well be lit differently.
+CLEAR_COLOR = 0.3
 # The share of the appearance distance that the whole result must remove.
 CLEAR_SHARE = 0.03
 STEPS = 3
@@ -162,4 +166,6 @@ class RestrainedSolver:
         suspect = self._candidates.tones(current)
         terms = [term for term in self._review.supported_colors(current) if term in suspect]
         terms += [term for term in self._unknowns.terms if term.requested]
-        return self._review.plausible(self._review.recolored(current, terms))
+        x = self._review.recolored(current, terms)
+        slight = [term for term in terms if not term.requested and np.abs(x[term.index]).max() < CLEAR_COLOR]
+        return self._review.plausible(without(x, slight))

@@ -185,10 +185,15 @@ class Solver:
 
     def _restrained(self, x: Array) -> Array:
         """Take back what only disguises the solids that differ from the target's."""
-        objective, review = self._objective, self._review
+        objective, review, unknowns = self._objective, self._review, self._unknowns
         x = review.proven_camera(review.proven_lens(review.proven_places(x)))
         barred = review.unsupported(objective.evaluate(x, MEDIUM))
-        current = objective.evaluate(review.plausible(without(x, barred)), COARSE)
+        # Colours may have made up for wrong light, so the light is solved once more without them.
+        current = objective.evaluate(review.plausible(without(x, barred + unknowns.having("albedo"))), MEDIUM)
+        lights = [term for term in self._terms(current, thorough=False) if term.role == "light"]
+        terms = unknowns.having("lamp", "exposure") + lights + unknowns.active(current.x)
+        x = review.plausible(GaussNewton(objective, terms).run(current, REFINE_STEPS).x)
+        current = objective.evaluate(x, COARSE)
         tones = [term for term in self._candidates.tones(current) if term not in barred]
         return review.recolored(current, tones)
 
