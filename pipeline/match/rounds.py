@@ -235,6 +235,10 @@ def record(
             live, chain, new.receipt, _next_round_folder(run) if state.has_model else None
         )
         new.error, new.checks, new.spec = assessment.error, assessment.checks, specs.sealed(state).version
+    if mode == "fit" and parent is not None and new.quality and new.quality.level == "good":
+        before = state.rounds[parent]
+        if (before.error or 0) <= (new.error or 0):  # Then the scene was a good match already.
+            before.quality = new.quality
     state.rounds.append(new)
     state.current, state.result = number, None
     write_checks(new.all_checks(), run.folder)
