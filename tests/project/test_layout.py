@@ -43,6 +43,7 @@ LAYERS = [
     ["pipeline.asset.shapes"],
     ["pipeline.asset.mechanics"],
     ["pipeline.asset.run_files", "pipeline.asset.parts"],
+    ["pipeline.modeling"],
     ["pipeline.checks", "pipeline.match.fit"],
     ["pipeline.vision"],
     ["pipeline.geometry"],
