@@ -13,6 +13,10 @@ Positive = Annotated[float, Field(gt=0, le=1e6)]
 Unit = Annotated[float, Field(ge=0, le=1)]
 Size = Annotated[list[Annotated[float, Field(ge=0, le=1e6)]], Field(min_length=3, max_length=3)]
 Segments = Annotated[int, Field(ge=3, le=256)]
+ArrayFile = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+"""The hash that names a file in the run folder's `arrays/`."""
+Shadow = Literal["cast", "only", "none"]
+Hdri = Literal["city", "courtyard", "forest", "interior", "night", "studio", "sunrise", "sunset"]
 Value = bool | Number | Annotated[str, Field(max_length=255)] | Annotated[list[Number], Field(max_length=4)]
 
 
@@ -119,6 +123,53 @@ class Import(NewObject):
     height: Positive | None = None
 
 
+class Section(Model):
+    """An empty that stands for one thing, whose pieces are its children. Removed by `delete`.
+
+    If the run has made one of this name, it loses its pieces and takes this transform.
+    """
+
+    op: Literal["section"] = "section"
+    name: Name
+    location: Vec3 = [0, 0, 0]
+    rotation: Vec3 = [0, 0, 0]
+
+
+class Prototype(Model):
+    """A section at the origin that shows only through `instances`. Replacing it changes them."""
+
+    op: Literal["prototype"] = "prototype"
+    name: Name
+
+
+class NewPiece(NewObject):
+    scale: Vec3 = [1, 1, 1]
+    shadow: Shadow = "cast"
+    """`only` hides it from all but shadow rays."""
+
+
+class MeshFile(NewPiece):
+    """A mesh from an array file. Objects of the same file, material and angle share their data."""
+
+    op: Literal["mesh_file"] = "mesh_file"
+    file: ArrayFile
+    material: Name | None = None
+    smooth_angle: Annotated[float, Field(ge=0, le=180)] = 35
+    """Edges that bend more are shaded sharp."""
+    bevel: Annotated[float, Field(ge=0, le=1e3)] = 0
+    subdivisions: Annotated[int, Field(ge=0, le=6)] = 0
+    placements: ArrayFile | None = None
+    """If given, the mesh shows only as instances at these places, in the object's space."""
+
+
+class Instances(NewPiece):
+    """One object that shows a prototype at many places, which are in the object's space."""
+
+    op: Literal["instances"] = "instances"
+    prototype: Name
+    placements: ArrayFile
+
+
 class Duplicate(Model):
     """Copies an object with its children. These transforms are relative to its parent, as in `set`."""
 
@@ -222,6 +273,12 @@ class Node(Model):
     """Properties (operation, blend_type) and inputs (Scale), by name or by index as text."""
     ramp: Annotated[list[Stop], Field(max_length=32)] = []
     """For ShaderNodeValToRGB."""
+    image: Name | None = None
+    """For an image or environment texture: a PNG or JPEG, relative to the run folder. It gets packed."""
+    non_color: bool = False
+    """The image holds data, such as roughness or normals."""
+    hdri: Hdri | None = None
+    """Instead of `image`, one of those that come with Blender."""
 
 
 class Link(Model):
@@ -290,6 +347,12 @@ class Light(NewObject):
     """An area's width, a bulb's radius, or a sun's angle."""
     spot_angle: Annotated[float, Field(ge=1, le=180)] = 45
     look_at: Vec3 | None = None
+    size_y: Annotated[float, Field(gt=0, le=1e3)] | None = None
+    """Makes an area a rectangle of this height."""
+    visible_camera: bool | None = None
+    """Whether the camera sees the lamp itself. By default it does not."""
+    visible_glossy: bool = True
+    """Whether it makes highlights and shows in reflections."""
 
 
 class Camera(NewObject):
@@ -301,6 +364,13 @@ class Camera(NewObject):
     """Millimetres, on a 36 mm sensor across the image's longer side."""
     ortho_scale: Positive | None = None
     """Makes it orthographic, this wide."""
+    shift: Vec2 = [0, 0]
+    """Right and up, as shares of the image's longer side."""
+    clip_start: Positive | None = None
+    clip_end: Positive | None = None
+    focus_distance: Positive | None = None
+    """Turns depth of field on."""
+    f_stop: Annotated[float, Field(ge=0.1, le=128)] = 2.8
 
 
 class Property(Model):
@@ -363,5 +433,5 @@ class Fit(Model):
 AnyCommand = (
     Primitive | Mesh | Lathe | Extrude | Sweep | Text | Import | Duplicate | Array | Scatter | Parent | Delete
     | Collection | Modifier | ShapeKey | Material | Assign | World | GeometryNodes | Light | Camera | Set
-    | LookAt | StandOn | PlaceAtPixel | Fit
+    | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances
 )  # fmt: skip
