@@ -49,13 +49,13 @@ def triangulated(surface: Surface) -> Array:
     triangles = []
     for face in surface.faces:
         if len(face) > 4 or (len(face) == 4 and len(surface.faces) == _BOX_FACES):
-            triangles += _clip_ears(surface.vertices, face)
+            triangles += clip_ears(surface.vertices, face)
         else:
             triangles += [[face[0], face[k], face[k + 1]] for k in range(1, len(face) - 1)]
     return np.array(triangles).reshape(-1, 3)
 
 
-def _clip_ears(vertices: Array, face: list[int]) -> list[list[int]]:
+def clip_ears(vertices: Array, face: list[int]) -> list[list[int]]:
     """Triangulate a polygon that may be concave, by ear clipping."""
     ring, triangles = list(face), []
     normal = np.cross(vertices[ring], vertices[np.roll(ring, -1)]).sum(0)

@@ -44,7 +44,7 @@ def spline(points: ArrayLike, *, closed: bool, steps: int = 8) -> Array:
     return curve if closed else np.vstack([curve, p[-1]])
 
 
-def _distinct(points: ArrayLike, *, closed: bool, least: int) -> Array:
+def distinct(points: ArrayLike, *, closed: bool, least: int) -> Array:
     p = np.asarray(points, float)
     moved = np.linalg.norm(p - np.roll(p, 1, axis=0), axis=1) > 1e-9
     moved[0] |= not closed
@@ -53,7 +53,7 @@ def _distinct(points: ArrayLike, *, closed: bool, least: int) -> Array:
     return p[moved]
 
 
-def _signed_area(p: Array) -> float:
+def signed_area(p: Array) -> float:
     following = np.roll(p, -1, axis=0)
     return float(np.sum(p[:, 0] * following[:, 1] - following[:, 0] * p[:, 1]) / 2)
 
@@ -83,7 +83,7 @@ def lathe(profile: ArrayLike, segments: int, *, curved: bool = False) -> Surface
     """A profile of (radius, height) points, revolved about Z."""
     given = np.asarray(profile, float)
     closed = bool(len(given) > 3 and np.allclose(given[0], given[-1]) and given[0, 0] > 0)
-    p = _distinct(given, closed=closed, least=2)
+    p = distinct(given, closed=closed, least=2)
     if (p[:, 0] < 0).any() or not p[:, 0].any():
         raise CommandError("bad_value", "A lathe's radii must not be negative, or all zero.")
     if curved:
@@ -91,7 +91,7 @@ def lathe(profile: ArrayLike, segments: int, *, curved: bool = False) -> Surface
         p[1:-1, 0] = np.maximum(p[1:-1, 0], 1e-3 * p[:, 0].max())
     on_axis = p[:, 0] < 1e-9
     p = p[~(on_axis & np.r_[True, on_axis[:-1]] & np.r_[on_axis[1:], True])]
-    if _signed_area(p if closed else np.vstack([[0, p[0, 1]], p, [0, p[-1, 1]]])) < 0:
+    if signed_area(p if closed else np.vstack([[0, p[0, 1]], p, [0, p[-1, 1]]])) < 0:
         p = p[::-1]
     cos, sin = _circle(segments)
     rings = [
@@ -102,10 +102,10 @@ def lathe(profile: ArrayLike, segments: int, *, curved: bool = False) -> Surface
 
 def extrude(outline: ArrayLike, depth: float, *, curved: bool = False) -> Surface:
     """An outline in XY, extruded along Z and capped."""
-    p = _distinct(outline, closed=True, least=3)
+    p = distinct(outline, closed=True, least=3)
     if curved:
         p = spline(p, closed=True)
-    area = _signed_area(p)
+    area = signed_area(p)
     if abs(area) < 1e-12:
         raise CommandError("bad_value", "The outline encloses no area.")
     p = p if area > 0 else p[::-1]
@@ -116,9 +116,9 @@ def sweep(
     path: ArrayLike, radii: tuple[float, float], segments: int, *, curved: bool, closed: bool
 ) -> Surface:
     """Corners are mitred. Where a mitre would fold over, a new shell starts, with a ball for a joint."""
-    p = _distinct(path, closed=closed, least=3 if closed else 2)
+    p = distinct(path, closed=closed, least=3 if closed else 2)
     if curved:
-        p = _distinct(spline(p, closed=closed), closed=closed, least=2)
+        p = distinct(spline(p, closed=closed), closed=closed, least=2)
     sizes = np.linspace(*radii, len(p))
     ahead = np.roll(p, -1, axis=0) - p
     lengths = np.linalg.norm(ahead, axis=1)

@@ -1,0 +1,92 @@
+"""Paths as arrays of [point, axis], and the frames that ride along them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..geometry.arrays import Array
+from ..geometry.surfaces import distinct, spline
+from ..geometry.transforms import unit
+
+_CURVE_POINTS = 400  # more than this many add nothing that shows
+
+
+def arc_lengths(points: Array) -> Array:
+    """How far along its path each point is. Paths may be stacked: [..., point, axis]."""
+    steps = np.diff(points, axis=-2, prepend=points[..., :1, :])
+    return np.cumsum(np.sqrt(np.einsum("...i,...i", steps, steps)), axis=-1)
+
+
+def interpolated(values: ArrayLike, positions: ArrayLike, known: Array | None = None) -> Array:
+    """Values, or rows of them, at positions. They are given at `known`, or evenly from 0 to 1."""
+    given, at = np.asarray(values, float), np.asarray(positions, float)
+    known = np.linspace(0, 1, len(given)) if known is None else known
+    if given.ndim == 1:
+        return np.interp(at, known, given)
+    return np.stack([np.interp(at, known, column) for column in given.T], -1)
+
+
+def resampled(points: Array, count: int, *, closed: bool = False) -> Array:
+    """This many points, evenly spaced along the path."""
+    p = np.vstack([points, points[:1]]) if closed else points
+    along = arc_lengths(p)
+    return interpolated(p, np.linspace(0, along[-1], count, endpoint=not closed), along)
+
+
+def turn_angles(points: Array, *, closed: bool) -> Array:
+    """By how much the path turns at each point, in radians."""
+    ahead = unit(np.roll(points, -1, axis=0) - points)
+    angles = np.arccos((ahead * np.roll(ahead, 1, axis=0)).sum(1).clip(-1, 1))
+    if not closed:
+        angles[[0, -1]] = 0
+    return angles
+
+
+def curve(points: ArrayLike, *, closed: bool = False, smooth: bool = True, steps: int = 8) -> Array:
+    """The path without repeated points; if `smooth`, a spline through them."""
+    p = distinct(points, closed=closed, least=3 if closed else 2)
+    if not smooth:
+        return p
+    steps = int(np.clip(_CURVE_POINTS // len(p), 1, steps))
+    return distinct(spline(p, closed=closed, steps=steps), closed=closed, least=2)
+
+
+def path_frames(points: Array, *, closed: bool = False) -> tuple[Array, Array, Array]:
+    """Unit vectors (along, side, up) at each point of paths of [..., point, 3]; side × up = along.
+
+    They twist as little as they can. At the start, `up` is as near to +Z as it can be (+Y, if the path
+    starts upright). A ring of cos · side + sin · up suits `grid_mesh`.
+    """
+    ahead = unit(np.roll(points, -1, axis=-2) - points)
+    if not closed:
+        ahead[..., -1, :] = ahead[..., -2, :]
+    behind = np.roll(ahead, 1, axis=-2)
+    if not closed:
+        behind[..., 0, :] = ahead[..., 0, :]
+    along = unit(ahead * (1 + 1e-6) + behind)
+    # Any frame will do as a reference; the turn from each to the next is then summed and undone.
+    upright = np.abs(along[..., 2:]) > 0.999
+    side = unit(np.cross(np.where(upright, (0, 1, 0), (0, 0, 1)), along))
+    up = np.cross(along, side)
+    next_along, next_side, next_up = (np.roll(vector, -1, axis=-2) for vector in (along, side, up))
+    middle = unit(along + next_along)
+    carried = side - 2 * middle * (side * middle).sum(-1, keepdims=True)
+    steps = np.arctan2((carried * next_up).sum(-1), (carried * next_side).sum(-1))
+    angles = np.cumsum(steps, axis=-1) - steps
+    if closed:
+        excess = (steps.sum(-1, keepdims=True) + np.pi) % (2 * np.pi) - np.pi
+        angles -= excess * np.linspace(0, 1, points.shape[-2], endpoint=False)
+    cos, sin = np.cos(angles)[..., None], np.sin(angles)[..., None]
+    return along, cos * side + sin * up, cos * up - sin * side
+
+
+def circle(segments: int) -> Array:
+    """Points of the unit circle, counter-clockwise from +X."""
+    angles = np.linspace(0, 2 * np.pi, segments, endpoint=False)
+    return np.c_[np.cos(angles), np.sin(angles)]
+
+
+def tube_rings(paths: Array, radii: ArrayLike, segments: int = 8, *, closed: bool = False) -> Array:
+    """Rings for `grid_mesh`, round gently bending paths of [..., point, 3]. `radii` is [..., point]."""
+    _, side, up = path_frames(paths, closed=closed)
+    offsets = circle(segments) @ np.stack([side, up], axis=-2)
+    return paths[..., None, :] + np.asarray(radii)[..., None, None] * offsets
