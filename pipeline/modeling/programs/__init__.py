@@ -1,0 +1,1 @@
+"""Scene programs: merging their text, running them in the sandbox, and compiling them to commands."""
