@@ -1,0 +1,122 @@
+"""A material under construction: its colour, roughness and relief, each built up in steps."""
+
+from functools import cached_property
+from typing import Any
+
+from ...schemas.commands import Material
+from .model import TINT
+from .shader_graph import Input, ShaderGraph, Socket, linear
+
+GIVEN = {"surface": "ShaderNodeBsdfPrincipled", "output": "ShaderNodeOutputMaterial"}
+TINTED = "tinted"
+"""The node that applies the tints. Whatever changes the colour goes in before it."""
+OBJECT_SHIFT = (7.3, 4.1, 5.7)
+"""Metres by which textures differ between objects, at most. More would cost fine bumps their precision."""
+DARKEST = 0.03
+"""The least factor by which a pattern multiplies a colour."""
+
+
+class SurfaceGraph(ShaderGraph):
+    """The main colour and roughness stay in nodes named after them, where `set` and the fit find them."""
+
+    def __init__(self, material: Material) -> None:
+        super().__init__(GIVEN, material)
+        self._material = material
+        if TINTED not in self:
+            own, copy = (
+                self.node("Attribute", attribute_type=kind, attribute_name=TINT)["Vector"]
+                for kind in ("GEOMETRY", "INSTANCER")
+            )
+            factor = self.vector(
+                "ADD", self.vector("MULTIPLY_ADD", own, copy, own), self.vector("ADD", copy, 1)
+            )
+            color = self.get("surface", "Base Color") or material.base_color
+            if not isinstance(color, Socket):
+                color = self.node("RGB", {"0": color}, name="base_color")
+            self.node("VectorMath", {"0": color, "1": factor}, name=TINTED, operation="MULTIPLY")
+            self.set("surface", {"Base Color": self.final_color})
+
+    @classmethod
+    def new(cls, name: str, color: str, roughness: float, **fields: Any) -> "SurfaceGraph":
+        return cls(Material(name=name.title(), base_color=linear(color), roughness=roughness, **fields))
+
+    def material(self) -> Material:
+        return self._material.model_copy(update=self.parts())
+
+    @cached_property
+    def local(self) -> Socket:
+        """Metres from the object's origin along its own axes, whatever its scale."""
+        axes = (
+            self.node("VectorTransform", {"0": axis}, vector_type="VECTOR", convert_from="OBJECT", convert_to="WORLD")
+            for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+        )  # fmt: skip
+        scale = self.combine(*(self.vector("LENGTH", axis) for axis in axes))
+        return self.vector("MULTIPLY", self.node("TexCoord")["Object"], scale)
+
+    @cached_property
+    def position(self) -> Socket:
+        """As `local`, but no two objects or copies show the same part of a texture."""
+        return self.shifted(self.local)
+
+    def shifted(self, vector: Socket) -> Socket:
+        return self.vector("MULTIPLY_ADD", self.node("ObjectInfo")["Random"], OBJECT_SHIFT, vector)
+
+    def grain(self, axis: str) -> Socket:
+        """Metres, with X along the grain: the UVs where there are any, or else this axis of the object."""
+        turn = {"x": (0, 0, 0), "y": (0, 0, 90), "z": (0, 90, 0)}[axis]
+        solid = self.local if axis == "x" else self.node("Mapping", {"Vector": self.local, "Rotation": turn})
+        uv = self.node("TexCoord")["UV"]
+        return self.shifted(self.mix(self.math("GREATER_THAN", self.vector("LENGTH", uv), 0), solid, uv))
+
+    @property
+    def color(self) -> Socket:
+        """So far, before the tints."""
+        color: Socket = self.get(TINTED, "0")
+        return color
+
+    @property
+    def final_color(self) -> Socket:
+        return Socket(self, TINTED)
+
+    def shade(self, change: Socket, warmth: float = 0) -> None:
+        """Multiply the colour by 1 + `change`. With `warmth`, darker is also redder, as in what has grown."""
+        self.vary(change, (1 - warmth, 1, 1 + warmth))
+
+    def vary(self, change: Socket, channels: tuple[float, float, float]) -> None:
+        """Multiply each channel by 1 + `change` times its weight."""
+        if change.gain:
+            gains, offsets = [change.gain * c for c in channels], [1 + change.offset * c for c in channels]
+            factor = self.vector(
+                "MAXIMUM", self.vector("MULTIPLY_ADD", change[change.output], gains, offsets), DARKEST
+            )
+            self.set(TINTED, {"0": self.vector("MULTIPLY", self.color, factor)})
+
+    def cover(self, mask: Socket, color: Input) -> None:
+        self.set(TINTED, {"0": self.mix(mask, self.color, color)})
+
+    @property
+    def roughness(self) -> Socket:
+        value = self.get("surface", "Roughness")
+        if isinstance(value, Socket):
+            return value
+        return self.node(
+            "Value", {"0": self._material.roughness if value is None else value}, name="roughness"
+        )
+
+    def roughen(self, change: Socket) -> None:
+        self.set("surface", {"Roughness": self.roughness + change})
+
+    def emboss(self, height: Socket) -> None:
+        """Add relief, in metres. Cycles works a height out three times, so it should use few textures."""
+        if height.gain:
+            inputs: dict[str, Input] = {"Height": height[height.output], "Distance": abs(height.gain)}
+            if isinstance(below := self.get("surface", "Normal"), Socket):
+                inputs["Normal"] = below
+            self.set("surface", {"Normal": self.node("Bump", inputs, invert=height.gain < 0)})
+
+    @property
+    def principled(self) -> Socket:
+        return Socket(self, "surface")
+
+    def output(self, shader: Socket) -> None:
+        self.set("output", {"Surface": shader})
