@@ -91,7 +91,7 @@ def _configure(guard: Guard, node: Any, setting: c.Setting) -> None:
     about = holder.bl_rna.properties.get(setting.name)
     if (
         about
-        and about.type in ("BOOLEAN", "INT", "FLOAT", "ENUM")
+        and (about.type in ("BOOLEAN", "INT", "FLOAT", "ENUM") or setting.name == "attribute_name")
         and setting.name not in bpy.types.Node.bl_rna.properties
     ):
         setattr(holder, setting.name, _converted(about, value, OTHER_INTEGER_LIMIT))
