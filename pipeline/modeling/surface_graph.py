@@ -8,8 +8,8 @@ from .model import TINT
 from .shader_graph import Input, ShaderGraph, Socket, linear
 
 GIVEN = {"surface": "ShaderNodeBsdfPrincipled", "output": "ShaderNodeOutputMaterial"}
-TINTED = "tinted"
-"""The node that applies the tints. Whatever changes the colour goes in before it."""
+PRODUCT = "textured_color"
+"""The node that multiplies the colour, with any layers over it, by the tints and the patterns."""
 OBJECT_SHIFT = (7.3, 4.1, 5.7)
 """Metres by which textures differ between objects, at most. More would cost fine bumps their precision."""
 DARKEST = 0.03
@@ -22,7 +22,7 @@ class SurfaceGraph(ShaderGraph):
     def __init__(self, material: Material) -> None:
         super().__init__(GIVEN, material)
         self._material = material
-        if TINTED not in self:
+        if PRODUCT not in self:
             own, copy = (
                 self.node("Attribute", attribute_type=kind, attribute_name=TINT)["Vector"]
                 for kind in ("GEOMETRY", "INSTANCER")
@@ -33,7 +33,7 @@ class SurfaceGraph(ShaderGraph):
             color = self.get("surface", "Base Color") or material.base_color
             if not isinstance(color, Socket):
                 color = self.node("RGB", {"0": color}, name="base_color")
-            self.node("VectorMath", {"0": color, "1": factor}, name=TINTED, operation="MULTIPLY")
+            self.node("VectorMath", {"0": color, "1": factor}, name=PRODUCT, operation="MULTIPLY")
             self.set("surface", {"Base Color": self.final_color})
 
     @classmethod
@@ -70,13 +70,13 @@ class SurfaceGraph(ShaderGraph):
 
     @property
     def color(self) -> Socket:
-        """So far, before the tints."""
-        color: Socket = self.get(TINTED, "0")
+        """With its layers so far, but without tints and patterns."""
+        color: Socket = self.get(PRODUCT, "0")
         return color
 
     @property
     def final_color(self) -> Socket:
-        return Socket(self, TINTED)
+        return Socket(self, PRODUCT)
 
     def shade(self, change: Socket, warmth: float = 0) -> None:
         """Multiply the colour by 1 + `change`. With `warmth`, darker is also redder, as in what has grown."""
@@ -89,10 +89,10 @@ class SurfaceGraph(ShaderGraph):
             factor = self.vector(
                 "MAXIMUM", self.vector("MULTIPLY_ADD", change[change.output], gains, offsets), DARKEST
             )
-            self.set(TINTED, {"0": self.vector("MULTIPLY", self.color, factor)})
+            self.set(PRODUCT, {"1": self.vector("MULTIPLY", self.get(PRODUCT, "1"), factor)})
 
     def cover(self, mask: Socket, color: Input) -> None:
-        self.set(TINTED, {"0": self.mix(mask, self.color, color)})
+        self.set(PRODUCT, {"0": self.mix(mask, self.color, color)})
 
     @property
     def roughness(self) -> Socket:

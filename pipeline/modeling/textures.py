@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from statistics import NormalDist
 
-from .shader_graph import ShaderGraph, Socket
+from ..geometry.transforms import aim, euler
+from .shader_graph import Input, ShaderGraph, Socket
 
 PERLIN_DEVIATION = 0.13
 """The standard deviation of one octave of the Noise Texture."""
@@ -15,6 +16,13 @@ RAREST = 1e-4
 def stretched(vector: Socket, factors: Sequence[float]) -> Socket:
     """Coordinates in which a pattern is so many times longer along each axis."""
     return vector.graph.vector("DIVIDE", vector, factors)
+
+
+def aligned(vector: Socket, direction: Sequence[float], stretch: float = 1, shift: float = 0) -> Socket:
+    """Coordinates whose Z follows `direction`, in which a pattern is `stretch` times longer that way."""
+    turn = euler(aim(direction)).tolist()
+    inputs: dict[str, Input] = {"Location": [shift] * 3, "Rotation": turn, "Scale": (1, 1, stretch)}
+    return vector.graph.node("Mapping", {"Vector": vector, **inputs}, vector_type="TEXTURE")
 
 
 def along(axis: str, factor: float) -> list[float]:

@@ -24,6 +24,7 @@ PRINCIPLED = {
     "specular": "Specular IOR Level", "emission_color": "Emission Color",
     "emission_strength": "Emission Strength",
 }  # fmt: skip
+MEAN_NODES = {"base_color": "RGB", "roughness": "VALUE"}
 BACKGROUND = {"color": "Color", "strength": "Strength"}
 MODIFIERS = {
     "ARRAY", "BEVEL", "BOOLEAN", "CAST", "DECIMATE", "DISPLACE", "MIRROR", "SIMPLE_DEFORM", "SMOOTH",
@@ -209,12 +210,18 @@ def _geometry_input(obj: Any, modifier: Any, item: Any, prop: Property) -> Prope
 def _shader_properties(data: Any, family: Family, main_type: str, aliases: dict[str, str]) -> Factories:
     nodes = _feeding_output(data.node_tree)
     main = next((node for node in nodes if node.type == main_type), None)
-    if main:
-        for name, identifier in aliases.items():
+    # Where textures vary an input, a Color or Value node with the input's name holds its mean.
+    means = {node.name: node for node in nodes if MEAN_NODES.get(node.name) == node.type}
+    for name, identifier in aliases.items():
+        if name in means:
+            yield name, _factory(family, data, means[name].outputs[0], "default_value", low=0, high=1)
+        elif main:
             socket = next(s for s in main.inputs if s.identifier == identifier)
             if not socket.is_linked:
                 yield name, _socket_factory(family, data, socket)
     for node in nodes:
+        if node.name in means and node.name in aliases:
+            continue
         sockets = node.outputs if node.type in ("RGB", "VALUE") else node.inputs
         names = [socket.name for socket in sockets if socket.enabled]
         for index, socket in enumerate(sockets):
