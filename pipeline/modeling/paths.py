@@ -1,13 +1,20 @@
 """Paths as arrays of [point, axis], and the frames that ride along them."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry.arrays import Array
 from ..geometry.surfaces import distinct, spline
 from ..geometry.transforms import unit
+from .registry import refuse
 
 _CURVE_POINTS = 400  # more than this many add nothing that shows
+_RING_POINTS = 64
+_MAX_MITRE = 2.5  # times the girth: a sharper corner is pinched, or it would be a spike
+_KEPT_TWIST = 0.02  # of the best correlation between two rings: within it, they stay as they were given
 
 
 def arc_lengths(points: Array) -> Array:
@@ -90,3 +97,49 @@ def tube_rings(paths: Array, radii: ArrayLike, segments: int = 8, *, closed: boo
     _, side, up = path_frames(paths, closed=closed)
     offsets = circle(segments) @ np.stack([side, up], axis=-2)
     return paths[..., None, :] + np.asarray(radii)[..., None, None] * offsets
+
+
+def mitred_rings(path: Array, section: Array, scales: Array, *, closed: bool) -> Array:
+    """Rings of a section of (side, up) points, stretched across each bend so that the tube keeps its girth."""
+    along, side, up = path_frames(path, closed=closed)
+    offsets = scales[:, None, None] * (section @ np.stack([side, up], axis=1))
+    ahead = unit(np.roll(path, -1, axis=0) - path)
+    bend = unit(ahead - along * (ahead * along).sum(1, keepdims=True))[:, None]
+    stretch = np.minimum(1 / np.cos(turn_angles(path, closed=closed) / 2), _MAX_MITRE) - 1
+    return path[:, None] + offsets + stretch[:, None, None] * bend * (offsets * bend).sum(-1, keepdims=True)
+
+
+def curve_with_corners(points: Array, corners: Array) -> Array:
+    """A spline through an open path, broken at the marked points. A span along an axis stays straight."""
+    stops = [0, *(np.flatnonzero(corners[1:-1]) + 1), len(points) - 1]
+    steps = int(np.clip(_CURVE_POINTS // len(points), 1, 8))
+    runs = []
+    for start, end in pairwise(stops):
+        given = points[start : end + 1]
+        spans = spline(given, closed=False, steps=steps)[:-1].reshape(len(given) - 1, -1, points.shape[1])
+        runs += list(np.where((given[:-1] == given[1:])[:, None], given[:-1, None], spans))
+    return np.vstack([*runs, points[-1]])
+
+
+def matched_rings(rings: Sequence[ArrayLike], *, closed: bool, smooth: bool) -> Array:
+    """Rings or rows with equally many points, each running the way of the one before and starting beside it."""
+    given = [distinct(ring, closed=False, least=1) for ring in rings]
+    given = [
+        ring[:-1] if closed and len(ring) > 1 and (ring[0] == ring[-1]).all() else ring for ring in given
+    ]
+    longest = max(map(len, given))
+    if longest < 2 + closed:
+        raise refuse(f"At least one ring needs {2 + closed} different points.")
+    steps = int(np.clip(_RING_POINTS // longest, 1, 8)) if smooth else 1
+    given = [spline(ring, closed=closed, steps=steps) for ring in given]
+    count = max(map(len, given))
+    matched = [ring if len(ring) == count else resampled(ring, count, closed=closed) for ring in given]
+    for index in range(1, len(matched)):
+        last, ring = matched[index - 1], matched[index]
+        ways = np.stack([ring, ring[::-1]]) - ring.mean(0)
+        spectra = np.fft.fft(ways, axis=1) * np.fft.fft(last - last.mean(0), axis=0).conj()
+        scores = np.fft.ifft(spectra, axis=1).real.sum(-1)[:, : count if closed else 1]
+        if scores.max() - scores[0, 0] > _KEPT_TWIST * scores.max() + 1e-18:
+            way, start = np.unravel_index(scores.argmax(), scores.shape)
+            matched[index] = np.roll(ring[::-1] if way else ring, -start, axis=0)
+    return np.array(matched)
