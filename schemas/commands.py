@@ -379,7 +379,8 @@ class Property(Model):
     """The object or material."""
     property: Name
     """object: location, rotation, scale, visible, light.<energy|color|size|spot_angle|spot_blend>,
-    camera.<lens|ortho_scale|shift_x|shift_y>, shape_key.<name>, modifier.<name>.<setting or input>.
+    camera.<lens|ortho_scale|shift_x|shift_y|focus_distance|f_stop>, shape_key.<name>,
+    modifier.<name>.<setting or input>.
     material: base_color, roughness, metallic, transmission, coat, alpha, ior, specular, emission_color,
     emission_strength, node.<node>.<input>. world: color, strength, node.<node>.<input>.
     scene: exposure, view_transform. Transforms are relative to the parent, as in Blender."""

@@ -44,8 +44,13 @@ def _key(attr: str) -> str | None:
 
 def read(holder: Any, attr: str) -> Any:
     """`attr` is an attribute's name, or `["key"]` for a custom property."""
+    return _plain(raw(holder, attr))
+
+
+def raw(holder: Any, attr: str) -> Any:
+    """As `read`, but in Blender's own types."""
     key = _key(attr)
-    return _plain(holder.get(key) if key else getattr(holder, attr))
+    return holder.get(key) if key else getattr(holder, attr)
 
 
 def _plain(value: Any) -> Any:
@@ -85,6 +90,13 @@ def array(items: Any, attr: str, dtype: type, width: int = 1) -> np.ndarray:
     values: np.ndarray = np.empty(len(items) * width, dtype)
     items.foreach_get(attr, values)
     return values.reshape(-1, width) if width > 1 else values
+
+
+def set_vectors(mesh: Any, name: str, vectors: Array) -> None:
+    """Write an attribute of a mesh's vertices, which is added if need be."""
+    if len(vectors):
+        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
+        attribute.data.foreach_set("vector", np.ascontiguousarray(vectors, np.float32).ravel())
 
 
 def uses_nodes(data: Any) -> bool:

@@ -46,7 +46,11 @@ def rotation_about(axis: ArrayLike, degrees: float) -> Array:
 def rotation(euler_deg: ArrayLike) -> Array:
     """Blender's XYZ Euler, which is also URDF's roll, pitch and yaw."""
     angles = np.radians(euler_deg)
-    (cx, cy, cz), (sx, sy, sz) = np.cos(angles).tolist(), np.sin(angles).tolist()
+    return _euler_matrix(np.cos(angles).tolist(), np.sin(angles).tolist())
+
+
+def _euler_matrix(cosines: Any, sines: Any) -> Array:
+    (cx, cy, cz), (sx, sy, sz) = cosines, sines
     return np.array(
         [
             [cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz],
@@ -63,6 +67,29 @@ def euler(matrix: Array) -> Array:
     if level < _GIMBAL_LOCK:
         return np.degrees([np.arctan2(-matrix[1, 2], matrix[1, 1]), pitch, 0])
     return np.degrees([np.arctan2(matrix[2, 1], matrix[2, 2]), pitch, np.arctan2(matrix[1, 0], matrix[0, 0])])
+
+
+def decompose(matrices: Array) -> tuple[Array, Array, Array]:
+    """Many transforms as shifts, XYZ Euler angles in radians, and scales. Shear is lost."""
+    x, y, z = matrices[:, :3, :3].transpose(2, 1, 0).copy()  # The axes, each as three long rows.
+    scales = np.sqrt([(axis * axis).sum(0) for axis in (x, y, z)])
+    scales[0] *= np.where((np.cross(x, y, axis=0) * z).sum(0) < 0, -1, 1)
+    x, y, z = (axis / np.where(scale, scale, 1) for axis, scale in zip((x, y, z), scales, strict=True))
+    yaw, pitch = np.arctan2(x[1], x[0]), np.arctan2(-x[2], np.hypot(x[0], x[1]))
+    # The roll is what remains once the yaw is taken out, which holds in gimbal lock too.
+    sine, cosine = np.sin(yaw), np.cos(yaw)
+    roll = np.arctan2(sine * z[0] - cosine * z[1], cosine * y[1] - sine * y[0])
+    return matrices[:, :3, 3], np.column_stack([roll, pitch, yaw]), scales.T
+
+
+def compose(shifts: Array, angles: Array, scales: Array) -> Array:
+    """The inverse of `decompose`."""
+    matrices = np.zeros((len(shifts), 4, 4), shifts.dtype)
+    matrices[:, :3, :3] = (
+        _euler_matrix(np.cos(angles.T), np.sin(angles.T)).transpose(2, 0, 1) * scales[:, None]
+    )
+    matrices[:, :3, 3], matrices[:, 3, 3] = shifts, 1
+    return matrices
 
 
 def quaternion(matrix: Array) -> Array:

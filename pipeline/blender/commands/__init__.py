@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..transactions.edit import Edit
-from . import copies, imports, modifiers, objects, placing, shading, values
+from . import copies, imports, modifiers, objects, pieces, placing, sections, shading, values
 
 HANDLERS: dict[str, Callable[[Edit, Any], None]] = {
     "primitive": objects.shape,
@@ -23,6 +23,10 @@ HANDLERS: dict[str, Callable[[Edit, Any], None]] = {
     "delete": objects.delete,
     "collection": objects.collection,
     "import": imports.import_glb,
+    "section": sections.section,
+    "prototype": sections.prototype,
+    "mesh_file": pieces.mesh_file,
+    "instances": pieces.instances,
     "duplicate": copies.duplicate,
     "array": copies.array,
     "scatter": copies.scatter,

@@ -13,6 +13,7 @@ from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from .. import space
 from ..keys import LOCK
+from ..sections import is_prototype
 from ..transactions import geometry_limits
 from ..transactions.edit import Edit
 from ..transactions.guard import existence_family
@@ -30,6 +31,8 @@ _TRIES_FOR_A_DISC = 200_000
 
 def _hierarchy_to_copy(edit: Edit, obj: Any, copies: int) -> list[Any]:
     """An object and its children, if there is room for so many copies. Each evaluates its own modifiers."""
+    if is_prototype(obj):
+        raise CommandError("bad_value", f'"{obj.name}" is a prototype: copy it with `instances`.')
     members = space.family(obj)
     edit.check_object_limit(copies * len(members))
     edit.count_faces(
@@ -54,7 +57,7 @@ def _copy(edit: Edit, members: list[Any], name: str) -> Any:
         copy.animation_data_clear()
         copy.pop(LOCK, None)
         copy.lock_location = copy.lock_rotation = copy.lock_scale = (False,) * 3
-        edit.link(copy)
+        edit.link(copy, beside=member)
         if member.type in ("LIGHT", "CAMERA"):
             copy.data = edit.journal.create(member.data.copy())
     for member in members[1:]:

@@ -8,8 +8,9 @@ import bpy
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
+from ..transactions.edit import Edit
 from ..transactions.graph_size import sizes_output
-from ..transactions.guard import Guard
+from .images import image_for
 
 # Nodes that run code, touch files, or loop or fill voxels without a bound.
 DISALLOWED_NODES = re.compile(
@@ -20,12 +21,19 @@ UPPER_LIMITS = {"Level": 5, "Subdivisions": 7, "Count": 10_000, "Amount": 10_000
 """Of the inputs that multiply the work, by name."""
 OTHER_INTEGER_LIMIT = 1_000
 """Of a node's own properties, and of any other integer input."""
+_ATTRIBUTE_NAMES = ("attribute_name", "layer_name", "uv_map")
+"""The only texts that a node may be given."""
+_SKY_RENAMES = {"NISHITA": "SINGLE_SCATTERING", "dust_density": "aerosol_density"}
+"""What Blender 5 calls them."""
 # In the node editor's units. The given nodes form a row, and the declared ones two rows to their left.
 _GIVEN_SPACING, _DECLARED_RIGHT, _COLUMN_SPACING, _ROW_SPACING = 300, -600, 220, 320
 
 
-def build(guard: Guard, tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
-    """Add the graph's nodes and links to a new tree that already holds the `given` nodes."""
+def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
+    """Add the graph's nodes and links to a new tree that already holds the `given` nodes.
+
+    A shader graph without images names nothing outside itself, and needs no `edit`.
+    """
     nodes = dict(given)
     for column, node in enumerate(reversed(given.values())):
         node.location = (-_GIVEN_SPACING * column, 0)
@@ -37,7 +45,11 @@ def build(guard: Guard, tree: Any, graph: c.Graph, given: dict[str, Any]) -> Non
         elif declared.id not in given or declared.type != given[declared.id].bl_idname:
             raise CommandError("name_taken", f'There is already a node "{declared.id}".')
         for setting in declared.settings:
-            _configure(guard, nodes[declared.id], setting)
+            _configure(edit, nodes[declared.id], setting)
+        if edit and (declared.image or declared.hdri):
+            if nodes[declared.id].type not in ("TEX_IMAGE", "TEX_ENVIRONMENT"):
+                raise CommandError("bad_value", "Only an image or environment texture takes an image.")
+            nodes[declared.id].image = image_for(edit, declared)
         if declared.ramp:
             _ramp(nodes[declared.id], declared.ramp)
     for name, node in nodes.items():
@@ -83,12 +95,18 @@ def _link_end(nodes: dict[str, Any], text: str, side: str) -> Any:
     return _socket(nodes[name], side, key)
 
 
-def _configure(guard: Guard, node: Any, setting: c.Setting) -> None:
+def _configure(edit: Edit | None, node: Any, setting: c.Setting) -> None:
     value: Any = setting.value
     if str(value).upper() == "LENGTH" and node.bl_idname.endswith(("ResampleCurve", "CurveToPoints")):
         raise CommandError("bad_value", f"Give {node.bl_idname} a count instead of a length.")
     holder = node.color_ramp if setting.name == "interpolation" and hasattr(node, "color_ramp") else node
+    if node.type == "TEX_SKY" and bpy.app.version >= (5, 0):
+        name, value = _SKY_RENAMES.get(setting.name, setting.name), _SKY_RENAMES.get(str(value), value)
+        setting = c.Setting(name=name, value=value)
     about = holder.bl_rna.properties.get(setting.name)
+    if about and setting.name in _ATTRIBUTE_NAMES:
+        setattr(holder, setting.name, value)
+        return
     if (
         about
         and (about.type in ("BOOLEAN", "INT", "FLOAT", "ENUM") or setting.name == "attribute_name")
@@ -97,8 +115,9 @@ def _configure(guard: Guard, node: Any, setting: c.Setting) -> None:
         setattr(holder, setting.name, _converted(about, value, OTHER_INTEGER_LIMIT))
         return
     socket = _socket(node, "outputs" if node.type in ("RGB", "VALUE") else "inputs", setting.name)
-    if socket.type in ("MATERIAL", "OBJECT"):
-        socket.default_value = (guard.material if socket.type == "MATERIAL" else guard.object)(str(value))
+    if edit and socket.type in ("MATERIAL", "OBJECT"):
+        look_up = edit.guard.material if socket.type == "MATERIAL" else edit.guard.object
+        socket.default_value = look_up(str(value))
     elif socket.type in ("VALUE", "INT", "BOOLEAN", "VECTOR", "RGBA", "ROTATION", "MENU"):
         limit = UPPER_LIMITS.get(socket.name, OTHER_INTEGER_LIMIT if socket.type == "INT" else math.inf)
         socket.default_value = _converted(socket.bl_rna.properties["default_value"], value, limit)

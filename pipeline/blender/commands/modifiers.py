@@ -86,7 +86,7 @@ def _set_node_group(edit: Edit, obj: Any, command: c.GeometryNodes) -> None:
         kind = {bool: "Bool", list: "Vector"}.get(type(setting.value), "Float")
         tree.interface.new_socket(setting.name, socket_type=f"NodeSocket{kind}").default_value = setting.value
     graphs.build(
-        edit.guard,
+        edit,
         tree,
         command,
         {"input": tree.nodes.new("NodeGroupInput"), "output": tree.nodes.new("NodeGroupOutput")},

@@ -34,7 +34,7 @@ _SHEAR_TOLERANCE = 1e-4
 def new_object(edit: Edit, command: c.NewObject, data: Any) -> Any:
     edit.check_name(command.name, bpy.data.objects)
     parent_object = edit.guard.object(command.parent) if command.parent else None
-    obj = edit.link(bpy.data.objects.new(command.name, data))
+    obj = edit.link(bpy.data.objects.new(command.name, data), beside=parent_object)
     edit.guard.allow(existence_family(obj))
     obj.location = command.location
     obj.rotation_euler = [math.radians(angle) for angle in command.rotation]
@@ -63,10 +63,14 @@ def shape(edit: Edit, command: c.Primitive | c.Mesh | c.Lathe | c.Extrude | c.Sw
         mesh.set_sharp_from_angle(angle=SHARP_ANGLE)
     obj = _with_material(edit, command, mesh)
     if command.bevel:
-        bevel = obj.modifiers.new("Bevel", "BEVEL")
-        bevel.width, bevel.angle_limit = command.bevel, SHARP_ANGLE
-        bevel.segments = _SMOOTH_BEVEL_SEGMENTS if command.smooth else 1
-        bevel.harden_normals = command.smooth
+        add_bevel(obj, command.bevel, smooth=command.smooth)
+
+
+def add_bevel(obj: Any, width: float, *, smooth: bool) -> None:
+    bevel = obj.modifiers.new("Bevel", "BEVEL")
+    bevel.width, bevel.angle_limit = width, SHARP_ANGLE
+    bevel.segments = _SMOOTH_BEVEL_SEGMENTS if smooth else 1
+    bevel.harden_normals = smooth
 
 
 def _builtin(command: Any) -> Surface:
@@ -102,6 +106,14 @@ def light(edit: Edit, command: c.Light) -> None:
     obj.data.energy, obj.data.color = command.energy, command.color
     if command.size is not None:
         edit.set(obj, "light.size", command.size)
+    if command.size_y:
+        if command.type != "AREA":
+            raise CommandError("bad_value", f'"{command.name}" is no area light, so it has no size_y.')
+        data.shape, data.size_y = "RECTANGLE", command.size_y
+    if command.visible_camera is not None:
+        obj.visible_camera = command.visible_camera
+    if not command.visible_glossy:
+        obj.visible_glossy, data.specular_factor = False, 0  # For Cycles, and for EEVEE.
     if command.type == "SPOT":
         obj.data.spot_size = math.radians(command.spot_angle)
     if command.look_at:
@@ -115,7 +127,14 @@ def camera(edit: Edit, command: c.Camera) -> None:
     if any(marker.camera for marker in scene.timeline_markers):
         raise CommandError("protected", "Markers on the timeline choose the camera: change that one instead.")
     data, metres = edit.journal.create(bpy.data.cameras.new(command.name)), metres_per_unit(scene)
-    data.lens, data.clip_start, data.clip_end = command.lens, _CLIP_START / metres, _CLIP_END / metres
+    data.lens, (data.shift_x, data.shift_y) = command.lens, command.shift
+    data.clip_start = command.clip_start or _CLIP_START / metres
+    data.clip_end = command.clip_end or _CLIP_END / metres
+    if data.clip_start >= data.clip_end:
+        raise CommandError("bad_value", f'The clip_end of "{command.name}" must lie beyond its clip_start.')
+    if command.focus_distance:
+        data.dof.use_dof = True
+        data.dof.focus_distance, data.dof.aperture_fstop = command.focus_distance, command.f_stop
     if command.ortho_scale:
         data.type, data.ortho_scale = "ORTHO", command.ortho_scale
     obj = new_object(edit, command, data)
@@ -170,7 +189,14 @@ def delete(edit: Edit, command: c.Delete) -> None:
         for member in members:
             edit.set(member, "visible", False)
         return
-    to_remove = [obj for obj in members if edit.guard.made(obj)]
+    remove_made(edit, members)
+
+
+def remove_made(edit: Edit, members: list[Any]) -> None:
+    """Delete those that the run made. The user's objects among them stay where they are."""
+    to_remove = dict.fromkeys(filter(edit.guard.made, members))
+    for obj in to_remove:
+        edit.guard.allow("shapes", obj)
     for obj in members:
         if obj not in to_remove and obj.parent in to_remove:
             _reparent(edit, obj, None)
@@ -179,7 +205,6 @@ def delete(edit: Edit, command: c.Delete) -> None:
             if getattr(modifier, "object", None) in to_remove:
                 edit.journal.set(user, modifier, "object", None)
     for obj in to_remove:
-        edit.guard.allow("shapes", obj)
         if edit.scene.camera == obj:
             edit.journal.set(edit.scene, edit.scene, "camera", None)
         edit.diff.deleted.append(obj.name)

@@ -1,5 +1,6 @@
 """Materials and the world. The user's own are set aside or copied, never overwritten."""
 
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -7,9 +8,10 @@ import bpy
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from .. import rna
-from ..keys import COPY_OF
+from ..keys import COPY_OF, FROM_ARRAYS
 from ..transactions import properties
 from ..transactions.edit import Edit
+from ..transactions.prepared import Recipe
 from ..transactions.stable_ids import is_linked
 from . import graphs
 
@@ -46,15 +48,17 @@ def writable_world(edit: Edit) -> Any:
 
 
 def _replace_in_slots(edit: Edit, objects: list[Any], old: Any, new: Any) -> None:
+    sharing = Counter(obj.data for obj in objects)
     for obj in objects:
         for slot in obj.material_slots:
             if slot.material == old:
-                _set_slot(edit, obj, slot, new)
+                _set_slot(edit, obj, slot, new, sharing[obj.data] if FROM_ARRAYS in obj.data else 1)
 
 
-def _set_slot(edit: Edit, obj: Any, slot: Any, material: Any) -> None:
+def _set_slot(edit: Edit, obj: Any, slot: Any, material: Any, changing: int = 1) -> None:
+    """`changing` is how many of the objects that share its mesh get this material."""
     old = slot.material
-    if slot.link == "DATA" and (obj.data.users > 1 or is_linked(obj.data)):
+    if slot.link == "DATA" and (obj.data.users > changing or is_linked(obj.data)):
         # On the object, so that whoever shares the mesh keeps their material.
         edit.journal.set(obj, slot, "link", "OBJECT")
     edit.journal.set(obj, slot, "material", material)
@@ -88,10 +92,12 @@ def material(edit: Edit, command: c.Material) -> None:
     replaced = old and edit.guard.made(old) and not disallowed
     if replaced:
         edit.journal.destroy(old)
-    new = edit.journal.create(bpy.data.materials.new(name))
+    recipe = material_recipe(command)
+    new = edit.journal.create(recipe.take(name) if recipe else bpy.data.materials.new(name))
     if new.name != original:
         new[COPY_OF] = original
-    _principled(edit, new, command)
+    if not recipe:
+        _principled(edit, new, command)
     edit.diff.created.append(new.name)
     _replace_in_slots(edit, allowed, old, new)
     if replaced:
@@ -107,7 +113,14 @@ def _repoint_nodes(edit: Edit, old: Any, new: Any) -> None:
                 edit.journal.set(tree, socket, "default_value", new)
 
 
-def _principled(edit: Edit, new: Any, command: c.Material) -> None:
+def material_recipe(command: c.Material) -> Recipe | None:
+    """None if it has images, which must go through the journal."""
+    if any(node.image or node.hdri for node in command.nodes):
+        return None
+    return Recipe("materials", command.model_dump_json(), lambda new: _principled(None, new, command))
+
+
+def _principled(edit: Edit | None, new: Any, command: c.Material) -> None:
     tree = rna.empty_tree(new)
     surface, output = (
         tree.nodes.new(kind) for kind in ("ShaderNodeBsdfPrincipled", "ShaderNodeOutputMaterial")
@@ -119,7 +132,7 @@ def _principled(edit: Edit, new: Any, command: c.Material) -> None:
             sockets[identifier].default_value = (*value, 1) if isinstance(value, list) else value
     new.diffuse_color = (*command.base_color, command.alpha)
     new.use_raytrace_refraction = command.transmission > 0
-    graphs.build(edit.guard, tree, command, {"surface": surface, "output": output})
+    graphs.build(edit, tree, command, {"surface": surface, "output": output})
 
 
 def assign(edit: Edit, command: c.Assign) -> None:
@@ -155,6 +168,6 @@ def world(edit: Edit, command: c.World) -> None:
     tree.links.new(background.outputs[0], output.inputs[0])
     background.inputs[0].default_value = (*command.color, 1)
     background.inputs[1].default_value = command.strength
-    graphs.build(edit.guard, tree, command, {"background": background, "output": output})
+    graphs.build(edit, tree, command, {"background": background, "output": output})
     edit.journal.set(edit.scene, edit.scene, "world", new)
     _keep_if_unused(edit, old)

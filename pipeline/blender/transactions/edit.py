@@ -13,7 +13,9 @@ from ....schemas.commands import Property
 from ....schemas.errors import CommandError
 from ....schemas.scope import Scope
 from ....schemas.transactions import Change, Diff
-from . import geometry_limits, properties, revisions
+from .. import scatters
+from ..sections import is_prototype, prototype_collection, section_of
+from . import geometry_limits, properties, revisions, scatter_limits
 from .guard import Guard
 from .journal import Journal
 from .property_ref import PropertyRef
@@ -46,11 +48,15 @@ class Edit:
         self.guard = Guard(scene, workspace.scope, workspace.owner, trusts_earlier=workspace.keeps_history)
         self.journal = Journal(self.guard)
         self.diff = Diff()
+        self.meshes: dict[str, Any] = {}
+        """Those from array files, by their recipes' keys, for like objects to share."""
         self._faces = 0.0
+        self._unchecked_objects = False
         self.frame = workspace.frame or (scene.render.resolution_x, scene.render.resolution_y)
 
     def evaluated(self) -> Any:
         """The dependency graph, brought up to date."""
+        self.check_scatters()
         layer = revisions.view_layer(self.scene)
         layer.update()
         return layer.depsgraph
@@ -73,9 +79,15 @@ class Edit:
                 "bad_value", f"A name must be printable and at most {MAX_NAME_BYTES} bytes long."
             )
 
-    def link(self, obj: Any) -> Any:
-        """Put a new object into the scene."""
-        self.collection.objects.link(self.journal.create(obj))
+    def link(self, obj: Any, beside: Any = None) -> Any:
+        """Put a new object into the scene, or into the prototype that `beside` belongs to."""
+        self.journal.create(obj)
+        root, prototype = section_of(beside), None
+        if is_prototype(root):
+            self.guard.allow("shapes", root)
+            prototype = prototype_collection(root)
+        (prototype or self.collection).objects.link(obj)
+        self._unchecked_objects = True
         self.guard.objects[obj.name] = obj
         self.guard.forget_users()
         self.diff.created.append(obj.name)
@@ -86,6 +98,12 @@ class Edit:
         """Refuse if so many more objects would pass the limit."""
         if len(self.diff.created) + objects > MAX_NEW_OBJECTS:
             raise CommandError("too_large", f"A transaction may create at most {MAX_NEW_OBJECTS:,} objects.")
+
+    def check_scatters(self) -> None:
+        """Refuse more instances than Blender can bear. For before it evaluates any new object."""
+        if self._unchecked_objects and any(map(scatters.is_intact, bpy.data.node_groups)):
+            scatter_limits.check_scatters(filter(self.guard.made, self.guard.objects.values()))
+        self._unchecked_objects = False
 
     def count_faces(self, faces: float, subject: str) -> None:
         """Count geometry against the transaction's limit, before Blender evaluates it."""

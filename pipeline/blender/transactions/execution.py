@@ -97,6 +97,10 @@ def _run(edit: Edit, transaction: Transaction, reply: Reply, replay: Replay | No
             # Blender's own refusals, such as an unknown enum item, which list the valid choices.
             message = " ".join(str(error).removeprefix("bpy_struct: item.attr = val: ").split()).rstrip(".")
             return Failure(code="blender_error", index=index, message=f"Blender refused this: {message}.")
+    try:
+        edit.check_scatters()
+    except CommandError as error:
+        return Failure(code=error.code, message=str(error))
     return None
 
 
@@ -115,7 +119,7 @@ def _write_record(edit: Edit, reply: Reply) -> str:
     record.known, record.journal = edit.journal.finalize(), edit.journal.entries
     if edit.journal.to_remove:
         written = folder / "removed" / f".{os.getpid()}.blend"
-        archive.store(set(edit.journal.to_remove), written)
+        archive.store(edit.journal.to_remove, written)
         record.removed = file_hash(written)[:HASH_DIGITS]
         written.replace(written.with_stem(record.removed))
     content = record.model_dump_json(exclude_none=True).encode()

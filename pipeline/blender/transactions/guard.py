@@ -11,8 +11,10 @@ import bpy
 
 from ....schemas.errors import CommandError
 from ....schemas.scope import Family, Scope
-from ..keys import LOCK, MADE, SCOPE
+from ..keys import LOCK, MADE, SCOPE, SECTION
 from ..render.visibility import instanced_collections
+from ..scatters import scatter_of
+from ..sections import section_of
 from .dependencies import OVERRIDDEN_CHANNELS, active_constraints, is_animated, transform_sources
 from .stable_ids import IdsByName, StableIds, is_linked
 
@@ -123,6 +125,8 @@ class Guard:
         """Why this aspect of an object may not change, or None if it may."""
         if self.is_locked(obj):
             return CommandError("locked", f'"{obj.name}" is locked.')
+        if (section := section_of(obj)) and self.is_locked(section):
+            return CommandError("locked", f'"{obj.name}" is part of "{section.name}", which is locked.')
         if obj in self._shown_by_locked:
             return CommandError("locked", f'"{obj.name}" is part of a locked instance.')
         if self.made(obj) and (self._trusts_earlier or obj in self._claimed):
@@ -213,8 +217,19 @@ class Guard:
 
     @cached_property
     def _shown_by_locked(self) -> set[Any]:
-        locked = (obj for obj in self.objects.values() if obj.instance_collection and self.is_locked(obj))
-        return {source for obj in locked for source in obj.instance_collection.all_objects}
+        """The members of the collections and prototypes that a locked object, or a locked section, shows."""
+        locked = [obj for obj in self.objects.values() if self.is_locked(obj)]
+        instancers = [
+            *locked,
+            *(piece for obj in locked if SECTION in obj for piece in obj.children_recursive),
+        ]
+        shown: set[Any] = set()
+        for obj in instancers:
+            scatter = scatter_of(obj)
+            if collection := obj.instance_collection or (scatter and scatter.prototype):
+                instancers += set(collection.all_objects) - shown
+                shown.update(collection.all_objects)
+        return shown
 
     @cached_property
     def _carriers(self) -> dict[Any, str]:

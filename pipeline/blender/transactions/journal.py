@@ -13,7 +13,8 @@ import numpy as np
 
 from ....schemas.journal import Added, Block, Changed, Created, Destroyed, Entry, Moved
 from .. import rna
-from ..keys import IMPORTED, MADE, STABLE_ID
+from ..keys import IMPORTED, MADE, PLACES, STABLE_ID
+from ..scatters import scatter_of
 from .dependencies import is_animated
 from .guard import Guard
 from .stable_ids import IdsByName, StableIds
@@ -25,7 +26,7 @@ class Journal:
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
         self.entries: list[Entry] = []
-        self.to_remove: list[Any] = []
+        self.to_remove: set[Any] = set()
         """Data-blocks that the commit will delete."""
         self._created: dict[Any, Created] = {}
 
@@ -63,14 +64,14 @@ class Journal:
         if data.id_type == "OBJECT":
             self.move(data, [])
         self.entries.append(Destroyed(block=rna.block_of(data)))
-        self.to_remove.append(data)
+        self.to_remove.add(data)
 
     def finalize(self) -> IdsByName:
         """Prepare for a revert after the user has edited the file: stamp what was made, and give ids to
         the user's data that was named or changed. Returns those ids."""
         guard, meshes = self.guard, dict[Any, int]()
         for data, entry in self._created.items():
-            entry.stamp = stamp(data, guard, meshes)
+            entry.stamp = None if data in self.to_remove else stamp(data, guard, meshes)
         changed = {(block.kind, block.name): block for block in _blocks(self.entries) if not block.library}
         used = {key: rna.find(block) for key, block in changed.items() if key not in guard.named}
         used |= guard.named
@@ -89,6 +90,10 @@ class Journal:
         parts |= {
             data for m in modifiers for attr in ("node_group", "texture") if (data := getattr(m, attr, None))
         }
+        found = filter(None, (scatter_of(obj) for obj in self.to_remove if obj.id_type == "OBJECT"))
+        parts |= {data for one in found if (places := one.get("Places")) for data in (places, places.data)}
+        trees = filter(None, (getattr(data, "node_tree", None) for data in self.to_remove))
+        parts |= {image for tree in trees for node in tree.nodes if (image := getattr(node, "image", None))}
         if any(IMPORTED in part for part in parts):
             parts |= {
                 data for data in (*bpy.data.materials, *bpy.data.images) if IMPORTED in data and data.users
@@ -232,7 +237,7 @@ def _relink(obj: Any, before: list[Any], after: list[Any]) -> None:
 def remove(created: list[Any], scene: Any) -> None:
     if not created:
         return
-    objects = {data for data in created if data.id_type == "OBJECT"}
+    objects = {data for data in created if data.id_type == "OBJECT" and PLACES not in data}
     others = [data for data in created if data not in objects]
     for child in scene.objects:
         if child.parent in objects and child not in objects:

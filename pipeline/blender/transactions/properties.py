@@ -171,6 +171,9 @@ def _object_properties(obj: Any) -> Factories:
     if obj.type == "CAMERA":
         names = ("ortho_scale" if data.type == "ORTHO" else "lens", "shift_x", "shift_y")
         yield from _attributes("camera", data, data, **{f"camera.{name}": name for name in names})
+        if data.dof.use_dof:
+            focus = {"camera.focus_distance": "focus_distance", "camera.f_stop": "aperture_fstop"}
+            yield from _attributes("camera", data, data.dof, **focus)
     if keys := getattr(data, "shape_keys", None):
         for key in keys.key_blocks[1:]:
             yield (

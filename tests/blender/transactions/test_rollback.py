@@ -7,14 +7,17 @@ from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.pipeline.runtime.storage import history
 from design_loop.schemas.scope import Scope
 from design_loop.schemas.transactions import Transaction
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from support.sections import CUBE, ROW, write_files
 from support.scenes import changes, fingerprint, send, studio
 
 NEW = st.sampled_from(["A", "B", "C", "D", "E", "F"])
 MESH = st.sampled_from(["Box", "Ball", "Hat", "Floor", "A", "B"])
 ANY = MESH | st.sampled_from(["Key", "Camera"])
 MATERIAL = st.sampled_from(["Clay", "Stone", "Paint"])
+SECTION, PROTOTYPE = st.sampled_from(["Wall", "Hedge"]), st.sampled_from(["Tree", "Twig"])
+WHOLE = SECTION | PROTOTYPE
 NUMBER = st.integers(1, 20).map(lambda n: n / 10)
 UNIT = st.integers(0, 10).map(lambda n: n / 10)
 VECTOR = st.lists(NUMBER, min_size=3, max_size=3)
@@ -38,6 +41,13 @@ COMMANDS = [
     command("sweep", name=NEW, path=[[0, 0, 0], [1, 0, 1]], radius=NUMBER),
     command("text", name=NEW, body="Hi"),
     command("import", name=NEW, file="prop.glb", height=NUMBER),
+    command("section", name=SECTION, location=VECTOR),
+    command("prototype", name=PROTOTYPE),
+    command("mesh_file", name=NEW, file=CUBE, parent=WHOLE, material=st.none() | MATERIAL, bevel=UNIT, placements=st.sampled_from([None, ROW])),
+    command("instances", name=NEW, prototype=PROTOTYPE, placements=ROW, parent=WHOLE),
+    command("delete", object=WHOLE),
+    command("material", name=MATERIAL, nodes=[{"id": "photo", "type": "ShaderNodeTexImage", "image": "photo.png"}]),
+    command("world", nodes=[{"id": "sky", "type": "ShaderNodeTexEnvironment", "hdri": "night"}]),
     command("duplicate", object=ANY, name=NEW, location=VECTOR),
     command("array", object=MESH, count=3, offset=VECTOR),
     command("scatter", object=MESH, on="Floor", count=2),
@@ -63,11 +73,24 @@ COMMANDS = [
     command("place_at_pixel", object=MESH, pixel=[900, 800], distance=3, width_px=100),
     command("fit", properties=[{"name": "Key", "property": "light.size"}]),
 ]  # fmt: skip
-SEQUENCE = st.lists(st.one_of([strategy for _, strategy in COMMANDS]), min_size=6, max_size=30)
+ROOTS = [
+    {"op": "prototype", "name": "Tree"},
+    {"op": "prototype", "name": "Twig"},
+    {"op": "section", "name": "Wall"},
+]
+OF_SECTIONS = ("section", "prototype", "mesh_file", "instances", "delete", "material", "duplicate")
+SEQUENCE = st.lists(st.one_of([strategy for _, strategy in COMMANDS]), min_size=6, max_size=30) | st.lists(
+    st.one_of([strategy for op, strategy in COMMANDS if op in OF_SECTIONS]), min_size=10, max_size=30
+).map(lambda commands: ROOTS + commands)
 SCOPE = st.sampled_from([{}, {"locked": ["Ball"]}])
 FAIL = {"op": "delete", "object": "Nothing"}
 quick = settings(
-    max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # Shrinking a failure takes minutes.
 )
 
 
@@ -75,6 +98,7 @@ def fresh(folder):
     if not (folder / "prop.glb").exists():
         studio()
         bpy.ops.export_scene.gltf(filepath=str(folder / "prop.glb"))
+        write_files(folder)
     return studio()
 
 

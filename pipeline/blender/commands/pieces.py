@@ -1,0 +1,129 @@
+"""Meshes and instances from the run's array files."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....schemas import commands as c
+from ....schemas.errors import CommandError
+from ...modeling import array_files
+from ...modeling.model import TINT, Geometry
+from .. import rna, scatters
+from ..keys import FROM_ARRAYS, PLACES
+from ..sections import in_prototype, is_prototype, prototype_collection
+from ..transactions import geometry_limits
+from ..transactions.edit import Edit
+from ..transactions.prepared import Recipe
+from ..transactions.scatter_limits import ScatterSizes
+from .objects import add_bevel, new_object
+
+MOST_REALIZED_FACES = 1_000_000
+"""Up to this, copies within a prototype become one mesh, so that each tree is one instance and not one
+for each leaf."""
+_RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter")
+
+
+def geometry_recipe(folder: Path, command: c.MeshFile) -> Recipe:
+    def fill(mesh: Any) -> None:
+        _fill_mesh(mesh, array_files.read_geometry(folder, command.file), command.smooth_angle)
+
+    return Recipe("meshes", f"mesh {command.file} {command.smooth_angle} {command.material}", fill)
+
+
+def places_recipe(folder: Path, digest: str) -> Recipe:
+    def fill(mesh: Any) -> None:
+        scatters.fill_places(mesh, array_files.read_placements(folder, digest))
+
+    return Recipe("meshes", f"places {digest}", fill)
+
+
+def _fill_mesh(mesh: Any, geometry: Geometry, smooth_angle: float) -> None:
+    mesh.vertices.add(len(geometry.vertices))
+    mesh.loops.add(len(geometry.corners))
+    mesh.polygons.add(len(geometry.face_sizes))
+    rna.set_vectors(mesh, "position", geometry.vertices)
+    mesh.attributes[".corner_vert"].data.foreach_set("value", geometry.corners)
+    starts = np.cumsum(geometry.face_sizes) - geometry.face_sizes
+    mesh.polygons.foreach_set("loop_start", starts.astype(np.uint32))
+    mesh.update(calc_edges=True)
+    if smooth_angle == 0:
+        mesh.shade_flat()
+    elif smooth_angle < 180:
+        mesh.set_sharp_from_angle(angle=math.radians(smooth_angle))
+    if geometry.uvs is not None:
+        name = mesh.uv_layers.new(name="UVMap", do_init=False).name
+        mesh.attributes[name].data.foreach_set("vector", geometry.uvs.ravel())
+    if geometry.tints is not None:
+        rna.set_vectors(mesh, TINT, geometry.tints - 1)
+    mesh[FROM_ARRAYS] = True
+
+
+def _shared_mesh(edit: Edit, recipe: Recipe, name: str) -> Any:
+    if recipe.key not in edit.meshes:
+        edit.meshes[recipe.key] = mesh = edit.journal.create(recipe.take(name))
+        edit.count_faces(len(mesh.polygons) or len(mesh.vertices), name)
+    return edit.meshes[recipe.key]
+
+
+def mesh_file(edit: Edit, command: c.MeshFile) -> None:
+    material = edit.guard.material(command.material) if command.material else None
+    _check_object(edit, command)
+    mesh = _shared_mesh(edit, geometry_recipe(edit.workspace.folder, command), command.name)
+    if material and not mesh.materials:
+        mesh.materials.append(material)
+    obj = _new_piece(edit, command, mesh)
+    if command.bevel:
+        add_bevel(obj, command.bevel, smooth=command.smooth_angle > 0)
+    if command.subdivisions:
+        subdivision = obj.modifiers.new("Subdivision", "SUBSURF")
+        subdivision.levels = subdivision.render_levels = command.subdivisions
+    if obj.modifiers:
+        edit.count_faces(geometry_limits.estimate(obj), obj.name)
+    if command.placements:
+        name = f"Places {command.placements[:8]}"
+        points = _shared_mesh(edit, places_recipe(edit.workspace.folder, command.placements), name)
+        places = edit.journal.create(bpy.data.objects.new(name, points))
+        places[PLACES] = True
+        _add_scatter(edit, obj, {"Places": places})
+
+
+def instances(edit: Edit, command: c.Instances) -> None:
+    root = edit.guard.objects.get(command.prototype)
+    if not is_prototype(root) or not (collection := prototype_collection(root)):
+        raise CommandError("not_found", f'The scene has no prototype named "{command.prototype}".')
+    _check_object(edit, command)
+    points = _shared_mesh(edit, places_recipe(edit.workspace.folder, command.placements), command.name)
+    _add_scatter(edit, _new_piece(edit, command, points), {"Prototype": collection, "Use Prototype": True})
+
+
+def _check_object(edit: Edit, command: c.NewPiece) -> None:
+    """Before its mesh is made, so that a replay can skip the command and go on."""
+    edit.check_name(command.name, bpy.data.objects)
+    if command.parent:
+        edit.guard.object(command.parent)
+
+
+def _new_piece(edit: Edit, command: c.NewPiece, mesh: Any) -> Any:
+    obj = new_object(edit, command, mesh)
+    obj.scale = command.scale
+    if command.shadow == "none":
+        obj.visible_shadow = False
+    elif command.shadow == "only":
+        obj.display_type = "WIRE"
+        for ray in _RAYS:
+            setattr(obj, f"visible_{ray}", False)
+    return obj
+
+
+def _add_scatter(edit: Edit, obj: Any, inputs: dict[str, Any]) -> None:
+    trees = (tree for tree in bpy.data.node_groups if edit.guard.made(tree) and scatters.is_intact(tree))
+    modifier = obj.modifiers.new(scatters.MODIFIER, "NODES")
+    modifier.node_group = next(trees, None) or edit.journal.create(scatters.new_node_group())
+    scatter = scatters.Scatter(obj, modifier)
+    for name, value in inputs.items():
+        scatter.put(name, value)
+    if in_prototype(obj) and ScatterSizes().of_object(obj).faces <= MOST_REALIZED_FACES:
+        scatter.put("Realize", True)
