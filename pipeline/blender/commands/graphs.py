@@ -104,12 +104,9 @@ def _configure(edit: Edit | None, node: Any, setting: c.Setting) -> None:
         name, value = _SKY_RENAMES.get(setting.name, setting.name), _SKY_RENAMES.get(str(value), value)
         setting = c.Setting(name=name, value=value)
     about = holder.bl_rna.properties.get(setting.name)
-    if about and setting.name in _ATTRIBUTE_NAMES:
-        setattr(holder, setting.name, value)
-        return
     if (
         about
-        and (about.type in ("BOOLEAN", "INT", "FLOAT", "ENUM") or setting.name == "attribute_name")
+        and (about.type in ("BOOLEAN", "INT", "FLOAT", "ENUM") or setting.name in _ATTRIBUTE_NAMES)
         and setting.name not in bpy.types.Node.bl_rna.properties
     ):
         setattr(holder, setting.name, _converted(about, value, OTHER_INTEGER_LIMIT))
