@@ -12,6 +12,7 @@ PRODUCT = "textured_color"
 """The node that multiplies the colour, with any layers over it, by the tints and the patterns."""
 OBJECT_SHIFT = (7.3, 4.1, 5.7)
 """Metres by which textures differ between objects, at most. More would cost fine bumps their precision."""
+DARK = 0.12
 DARKEST = 0.03
 """The least factor by which a pattern multiplies a colour."""
 
@@ -40,6 +41,11 @@ class SurfaceGraph(ShaderGraph):
     def new(cls, name: str, color: str, roughness: float, **fields: Any) -> "SurfaceGraph":
         return cls(Material(name=name.title(), base_color=linear(color), roughness=roughness, **fields))
 
+    @property
+    def is_dark(self) -> bool:
+        """Markings on a dark material are paler than it, not darker."""
+        return max(self._material.base_color) < DARK
+
     def material(self) -> Material:
         return self._material.model_copy(update=self.parts())
 
@@ -65,8 +71,20 @@ class SurfaceGraph(ShaderGraph):
         """Metres, with X along the grain: the UVs where there are any, or else this axis of the object."""
         turn = {"x": (0, 0, 0), "y": (0, 0, 90), "z": (0, 90, 0)}[axis]
         solid = self.local if axis == "x" else self.node("Mapping", {"Vector": self.local, "Rotation": turn})
+        return self._uv_or(solid)
+
+    @cached_property
+    def sheet(self) -> Socket:
+        """Metres in X and Y across the surface: the UVs, or else a projection along the nearest axis."""
+        normal = self.node("TexCoord")["Normal"]
+        x, y, z = (self.component(self.local, axis) for axis in "xyz")
+        side, top = (self.math("GREATER_THAN", abs(self.component(normal, axis)), 0.7) for axis in "xz")
+        upright = self.mix(side, self.combine(x, z, 0), self.combine(y, z, 0))
+        return self._uv_or(self.mix(top, upright, self.combine(x, y, 0)))
+
+    def _uv_or(self, vector: Socket) -> Socket:
         uv = self.node("TexCoord")["UV"]
-        return self.shifted(self.mix(self.math("GREATER_THAN", self.vector("LENGTH", uv), 0), solid, uv))
+        return self.shifted(self.mix(self.math("GREATER_THAN", self.vector("LENGTH", uv), 0), vector, uv))
 
     @property
     def color(self) -> Socket:

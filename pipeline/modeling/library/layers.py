@@ -45,9 +45,14 @@ def layer(
     elif pattern == "clouds":
         mask = patches(noise(place, size, 4, 0.6), coverage, 1.8)
     elif pattern == "veins":
-        breaks = noise(place, size * 0.7, 4, 0.85)
-        course = noise(place, size * 2, 5, 0.6)
-        mask = (veins(course, coverage) * 0.7 + veins(course, coverage * 3) * 0.3) * g.step(breaks, -1.7, 0.7)
+        # Sharp cores that fade in and out, in a stain that crumbles into grains.
+        course = noise(place, size * 2, 5, 0.62)
+        grains, strength = noise(g.position, size * 0.12, 2, 0.8), noise(place, size * 1.3, 1)
+        vein = (
+            veins(course + grains * 0.05, coverage * 1.2) * 0.7
+            + veins(course + grains * 0.2, coverage * 3) * 0.3
+        )
+        mask = vein * g.step(strength + grains * 0.4, -1.5, 0.9)
     elif pattern == "speckles":
         mask = spots(warped(place, size * 0.7, size * 0.6), size * 1.5, coverage)
     elif pattern == "stripes":

@@ -59,7 +59,7 @@ def sun(
     azimuth: Degrees = 225,
     elevation: Elevation = 40,
     brightness: Brightness = 1,
-    color: LightColor = 5800,
+    color: LightColor = 6200,
     softness: Annotated[float, Field(ge=0, le=180)] = 1,
 ) -> list[AnyCommand]:
     """From `azimuth` (0 is +Y, 90 +X), in degrees. At `brightness` 1, what faces a light shows its own

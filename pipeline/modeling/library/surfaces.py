@@ -5,13 +5,30 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ....schemas.commands import Material
+from .. import stones
 from ..registry import Hex, Length, Share, register
 from ..shader_graph import linear
 from ..surface_graph import SurfaceGraph
-from ..textures import along, cell_value, cells, noise, patches, spots, stretched, veins, warped, wave
+from ..textures import (
+    along,
+    cell_value,
+    cells,
+    facing_up,
+    noise,
+    patches,
+    spots,
+    stretched,
+    veins,
+    warped,
+    wave,
+)
 
 GROUP = "Surfaces"
 Axis = Literal["x", "y", "z"]
+Zoom = Annotated[float, Field(ge=0.01, le=1000)]
+
+FROSTED = 0.2
+"""The roughness from which a pane blurs what is behind it, and so has to refract."""
 
 
 @register("surface", GROUP, 'paint("#3f6f8f")')
@@ -60,7 +77,7 @@ def wood(
     trunk = noise(stretched(place, along("x", 11)), 0.2, 1, 0.25)
     rings = g.math("FRACT", trunk * 5.5 + bands * 0.12 + fibres * 0.05)
     latewood = g.math("POWER", rings, 3) - 0.25
-    g.shade((bands * 0.2 + fibres * 0.17 - latewood * 0.8) * (figure + 0.4 * age), 0.2)
+    g.shade((bands * 0.24 + trunk * 0.1 + fibres * 0.17 - latewood * 0.8) * (figure + 0.4 * age), 0.2)
     if age:
         splits = patches(noise(stretched(place, along("x", 45)), 0.009, 1), 0.05, 0.35)
         g.shade(noise(place, 0.25, 3, 0.7) * (0.15 * age) - (splits - 0.05) * (0.9 * age), -0.15)
@@ -85,53 +102,34 @@ def bark(color: Hex = "#5c4b3c", size: Length = 0.035) -> Material:
 def stone(
     color: Hex = "#8f887c",
     kind: Literal["rough", "granite", "marble", "concrete"] = "rough",
-    size: Length = 1,
+    size: Zoom = 1,
     roughness: Share | None = None,
 ) -> Material:
     """`size` scales the pattern. Granite and marble are polished."""
-    usual = {"rough": 0.85, "granite": 0.18, "marble": 0.15, "concrete": 0.8}[kind]
+    texture, usual = stones.KINDS[kind]
     g = SurfaceGraph.new(
         "stone" if kind == "rough" else kind, color, usual if roughness is None else roughness
     )
-    place = g.position
-    if kind == "rough":
-        relief = noise(place, 0.12 * size, 4, 0.62)
-        g.shade(relief * 0.13 + noise(place, 0.012 * size, 2, 0.8) * 0.12)
-        g.vary(noise(place, 0.35 * size, 3, 0.7), (0.19, 0.14, 0.07))
-        g.emboss(relief * (0.004 * size))
-    elif kind == "granite":
-        crystals = cells(warped(place, 0.004 * size, 0.004 * size), 0.0045 * size)
-        drift = noise(place, 0.03 * size, 3, 0.7)
-        mineral = cell_value(crystals) + drift * 0.13
-        g.shade((mineral - 0.5) * 0.55 - (g.step(mineral, 0.2, 0.1) - 0.16) * 0.7)
-        g.vary(cell_value(crystals, "y") - 0.5 + noise(place, 0.1 * size) * 0.25, (0.25, 0, -0.25))
-    elif kind == "marble":
-        bedding = g.node(
-            "Mapping", {"Vector": place, "Rotation": (25, 35, 40), "Scale": (3, 1, 1)}, vector_type="TEXTURE"
-        )
-        main, fine = noise(bedding, 0.35 * size, 5, 0.55), noise(bedding, 0.11 * size, 4, 0.6)
-        lines = veins(main, 0.035) * g.step(fine, -1.5, 1.5) * 0.55 + veins(main, 0.25) * 0.13
-        darkening = lines + veins(fine, 0.05) * 0.13 + fine * 0.025 - 0.05
-        # Dark marbles have pale veins.
-        g.shade(darkening * (-1 if max(linear(color)) > 0.15 else 6), -0.05)
-    else:
-        pits = spots(place, 0.012 * size, 0.015)
-        g.shade(noise(place, 0.5 * size, 6, 0.75) * 0.12 - (pits - 0.015) * 0.55, 0.05)
-        g.emboss(noise(place, 0.008 * size, 1) * (0.0002 * size))
+    texture(g, size)
     return g.material()
 
 
-@register("surface", GROUP, 'leather("#6b4226")')
-def leather(color: Hex = "#6b4226", wear: Share = 0.3, roughness: Share = 0.4) -> Material:
+@register("surface", GROUP, 'leather("#7a4626")')
+def leather(color: Hex = "#6b4226", wear: Share = 0.3, roughness: Share = 0.36) -> Material:
+    """`wear` creases and scuffs it."""
     g = SurfaceGraph.new("leather", color, roughness)
-    patina = noise(g.position, 0.16, 5, 0.7)
-    folds = noise(stretched(g.position, (1, 2, 1.4)), 0.03, 2, 0.55)
-    creases = veins(folds, 0.07) * g.step(patina, -0.8, 1.4)
-    g.shade(patina * (0.07 + 0.28 * wear) + (creases - 0.03) * (0.9 * wear), 0.12)
-    g.roughen(patina * 0.035 + creases * 0.15)
+    patina = noise(g.position, 0.22, 5, 0.75)
+    # Creases are long, run down the sides and across the top, and gather in some places only.
+    flow = stretched(warped(g.position, 0.3, 0.09), (1, 5, 7))
+    folds, slack = noise(flow, 0.035, 2, 0.55), g.step(noise(g.position, 0.25, 0), -1, 1.3)
+    creases = veins(folds, 0.09) * slack
+    rubbed = g.math("MAXIMUM", facing_up(g), 0) - 0.25
+    g.shade(patina * (0.04 + 0.14 * wear) + (rubbed * 0.45 - (creases - 0.04) * 0.7) * wear, 0.1)
+    g.roughen(patina * 0.03 + noise(g.position, 0.004, 1) * 0.035)
     g.emboss(
-        g.math("POWER", abs(folds), 0.7) * (0.00008 + 0.0003 * wear) + noise(g.position, 0.0018, 0) * 0.00004
+        abs(folds) * (slack + 0.15) * (0.00015 + 0.0011 * wear) + noise(g.position, 0.005, 1, 0.8) * 0.00004
     )
+    g.set("surface", {"Specular IOR Level": 0.65})
     return g.material()
 
 
@@ -141,34 +139,30 @@ def fabric(
 ) -> Material:
     g = SurfaceGraph.new("fabric" if kind == "weave" else kind, color, 0.9)
     if kind == "velvet":
-        g.shade(noise(g.position, 0.09, 3, 0.65, 0.8) * 0.17 + noise(g.position, thread, 0) * 0.06)
+        nap = noise(stretched(g.position, (1, 1.5, 2.5)), 0.07, 5, 0.72)
+        # Seen along its fibres a pile is dark, and across them pale.
+        g.shade(
+            nap * 0.12
+            + noise(g.position, thread * 1.5, 0) * 0.07
+            + (g.node("LayerWeight")["Facing"] - 0.3) * 0.9,
+            0.15,
+        )
+        g.emboss(noise(g.position, 0.05, 1) * 0.0004)
     elif kind == "weave":
-        x, y, z = (noise(stretched(g.position, along(axis, 9)), thread, 1, 0.8) for axis in "xyz")
-        g.shade((x + y + z) * 0.085 + noise(g.position, 0.12) * 0.03)
-        g.emboss(noise(g.position, thread * 1.2, 0) * (thread * 0.12))
+        # Uneven yarns, which show from further off than the threads do.
+        warp, weft = (noise(stretched(g.sheet, along(axis, 14)), thread * 3, 2, 1) for axis in "xy")
+        threads = noise(g.position, thread * 1.2, 0)
+        g.shade((warp + weft) * 0.085 + threads * 0.08 + noise(g.position, 0.12) * 0.03)
+        g.emboss(threads * (thread * 0.12))
     else:
-        x, y, z = (g.component(g.local, axis) for axis in "xyz")
-        column = g.math(
-            "PINGPONG",
-            (x + y * g.step(abs(g.component(g.node("TexCoord")["Normal"], "x")), 0.7, 0.71)) / (thread * 3),
-            1,
-        )
-        stitch = g.math("SINE", column * 3.1416) * (
-            wave(z + y + column * (thread * 3), thread * 4) * 0.3 + 0.7
-        )
+        across, down = (g.component(g.sheet, axis) for axis in "xy")
+        column = g.math("PINGPONG", across / (thread * 3), 1)
+        stitch = wave(column, 2) * (wave(down + column * (thread * 3), thread * 4) * 0.3 + 0.7)
         g.shade((stitch - 0.445) * 0.8 + noise(g.position, thread * 2, 2, 0.8) * 0.09)
         g.emboss(stitch * thread)
-    sheen = g.vector("MULTIPLY_ADD", g.final_color, 2, 0.05)
-    weight = 1 if kind == "velvet" else 0.25
-    g.set(
-        "surface",
-        {
-            "Specular IOR Level": 0.1,
-            "Sheen Weight": weight,
-            "Sheen Roughness": 0.4,
-            "Sheen Tint": g.vector("MINIMUM", sheen, 1),
-        },
-    )
+    fuzz = g.vector("MINIMUM", g.vector("MULTIPLY_ADD", g.final_color, 1.5, 0.18), 1)
+    sheen = {"Sheen Weight": 0.7 if kind == "velvet" else 0.2, "Sheen Roughness": 0.4, "Sheen Tint": fuzz}
+    g.set("surface", {"Specular IOR Level": 0.1, **sheen})
     return g.material()
 
 
@@ -205,10 +199,6 @@ def glass(
     return g.material()
 
 
-FROSTED = 0.2
-"""The roughness from which a pane blurs what is behind it, and so has to refract."""
-
-
 def _pass_light(g: SurfaceGraph) -> None:
     """Refraction would block lamps, whose light then only arrives as noisy caustics."""
     path = g.node("LightPath")
@@ -231,7 +221,7 @@ def water(color: Hex = "#2c4a4c", ripple: Length = 0.4, waves: Share = 0.3, clea
 def foliage(color: Hex = "#4f7a2e", roughness: Share = 0.5, translucency: Share = 0.6) -> Material:
     """Leaves, petals, lampshades, curtains: light shines through."""
     g = SurfaceGraph.new("foliage", color, roughness)
-    g.vary(noise(g.shifted(g.node("TexCoord")["Object"]), 0.06, 1), (0.14, 0.1, 0.05))
+    g.vary(noise(g.position, 0.06, 1), (0.14, 0.1, 0.05))
     g.set("surface", {"Specular IOR Level": 0.3})
     # Light that has passed through is more saturated, and no more leaves a leaf than reached it.
     passed = g.vector("MULTIPLY", g.final_color, (translucency * 1.1, translucency * 1.1, translucency * 0.7))
@@ -277,29 +267,41 @@ def ground(
 
 @register("surface", GROUP, 'food("#b9772f")')
 def food(
-    color: Hex = "#c08440", kind: Literal["crust", "crumb", "flesh", "glaze"] = "crust", size: Length = 1
+    color: Hex = "#c08440", kind: Literal["crust", "crumb", "flesh", "glaze"] = "crust", size: Zoom = 1
 ) -> Material:
     """Baked crust; cut bread or sponge; fruit, cheese or meat; icing or sauce. `size` scales the pattern."""
     g = SurfaceGraph.new(kind, color, {"crust": 0.55, "crumb": 0.95, "flesh": 0.38, "glaze": 0.18}[kind])
     place = g.position
     if kind == "crust":
-        browning, blisters = noise(place, 0.035 * size, 4, 0.65), noise(place, 0.005 * size, 2, 0.65)
-        g.shade(browning * 0.2 + blisters * 0.08, 0.4)
-        g.roughen(browning * 0.06)
-        g.emboss(blisters * (0.00022 * size))
-        g.set("surface", {"Specular IOR Level": 0.3})
+        browning, blisters = noise(place, 0.03 * size, 3, 0.6), noise(place, 0.006 * size, 3, 0.7)
+        g.shade(browning * 0.15 + blisters * 0.07, 0.45)
+        flour = patches(browning + noise(place, 0.0012 * size, 1) * 0.9, 0.2, 1)
+        g.vary(flour - 0.28, (0.15, 0.4, 1.1))
+        g.roughen(browning * 0.08)
+        g.emboss(blisters * (0.00018 * size))
+        g.set("surface", {"Specular IOR Level": 0.25})
     elif kind == "crumb":
-        pores = g.step(noise(place, 0.006 * size, 2, 0.7), 0.2, 2)
-        g.shade((0.17 - pores) * 0.42 + noise(place, 0.03 * size) * 0.03, 0.45)
-        g.emboss(pores * (-0.0012 * size))
-        g.set("surface", {"Specular IOR Level": 0.1})
+        bubbles = warped(stretched(place, (1.35, 1, 1)), 0.005 * size, 0.003 * size)
+        holes = spots(bubbles, 0.008 * size, 0.07, 0.6)
+        pores = noise(place, 0.0018 * size, 2, 0.75)
+        g.shade(pores * 0.065 + (0.08 - holes) * 0.4 + noise(place, 0.02 * size) * 0.04, 0.4)
+        g.emboss((pores - holes * 12) * (0.0001 * size))
+        g.set("surface", {"Specular IOR Level": 0.05})
     elif kind == "flesh":
-        g.shade(noise(place, 0.025 * size, 4, 0.7) * 0.1, 0.45)
-        g.emboss(noise(place, 0.002 * size, 0) * (0.00004 * size))
+        g.shade(noise(place, 0.025 * size, 4, 0.7) * 0.055, 0.4)
+        g.emboss(noise(place, 0.008 * size, 3, 0.6) * (0.00012 * size))
     else:
         pools = noise(place, 0.015 * size, 2, 0.45)
         g.shade(pools * 0.06, 0.4)
         g.emboss(pools * (0.0002 * size))
+    if kind in ("crumb", "flesh"):
+        # Light that spreads under the surface is what tells food from chalk. Burley's needs no closed mesh.
+        spread = {
+            "Subsurface Weight": 0.6,
+            "Subsurface Radius": (1, 0.9, 0.6),
+            "Subsurface Scale": 0.006 * size,
+        }
+        g.set("surface", {"subsurface_method": "BURLEY", **spread})
     return g.material()
 
 
