@@ -92,7 +92,7 @@ def check(request: CheckRequest) -> list[Check]:
 
 
 def apply(request: ApplyRequest) -> Reply:
-    """Apply a transaction, whole or not at all. If the reply has an `error`, nothing was written."""
+    """Apply a program or a transaction, whole or not at all. After an `error`, nothing was written."""
     from .runtime.control import standalone
 
     return standalone.apply(request)

@@ -112,6 +112,8 @@ class Text(NewShape):
     body: Annotated[str, Field(min_length=1, max_length=1_000)]
     height: Positive = 1
     depth: Annotated[float, Field(ge=0, le=1e3)] = 0
+    fit: Annotated[list[Positive], Field(min_length=2, max_length=2)] | None = None
+    """A width and a height, which the letters are stretched to fill."""
 
 
 class Import(NewObject):

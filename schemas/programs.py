@@ -24,6 +24,7 @@ class ObjectSnapshot(Model):
     rotation: Vec3
     scale: Vec3
     """These three as the `set` command takes them."""
+    euler_order: str = "XYZ"
     bounds: Bounds
     """With its children."""
     materials: list[str | None] = []

@@ -159,7 +159,7 @@ class CheckRequest(ApiRequest):
 class ApplyRequest(ScopedRequest):
     scene: Path
     transaction: Path
-    """A JSON file of scene commands."""
+    """A scene program, if its name ends in .py; else a JSON file of scene commands."""
     out: Path
     dir: Path | None = None
     """Where the commands' files are read and written. By default the transaction's folder."""

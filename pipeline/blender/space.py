@@ -76,6 +76,16 @@ def points_of(obj: Any, depsgraph: Any) -> np.ndarray:
     return points if len(points) else np.array([world_matrix(obj).translation])
 
 
+def box_corners(depsgraph: Any) -> dict[Any, list[np.ndarray]]:
+    """For each object in the view layer, the corners of its box and of all that it instances."""
+    corners: dict[Any, list[np.ndarray]] = {}
+    for shown in depsgraph.object_instances:
+        boxes = corners.setdefault((shown.parent if shown.is_instance else shown.object).original, [])
+        if shown.object.type in SURFACES:
+            boxes.append(apply(np.array(shown.matrix_world), np.array(shown.object.bound_box)))
+    return corners
+
+
 def floor_centre(points: np.ndarray) -> np.ndarray:
     low, high = points.min(axis=0), points.max(axis=0)
     return np.array([*(low[:2] + high[:2]) / 2, low[2]])

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry.transforms import apply
 from . import space
 from .transactions import properties
 from .transactions.guard import Guard, placement_family
@@ -28,7 +27,7 @@ def describe(guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int) 
     view = (
         space.SceneCamera(scene, depsgraph, frame) if scene.camera and scene.camera.type == "CAMERA" else None
     )
-    corners, layer = _corners(depsgraph), set(depsgraph.view_layer.objects)
+    corners, layer = space.box_corners(depsgraph), set(depsgraph.view_layer.objects)
     placed = [(obj, *_extent(corners.get(obj), view)) for obj in guard.objects.values() if obj in layer]
     placed.sort(
         key=lambda item: (item[0].hide_render, item[0].type not in ("CAMERA", "LIGHT"), -_area(item[2]))
@@ -86,16 +85,6 @@ def _object_line(guard: Guard, obj: Any, bounds: Any, box: Any) -> str:
         facts.append(f"modifiers={_text([modifier.name for modifier in obj.modifiers])}")
     values = " ".join([_values("object", obj, guard), *facts]).strip()
     return f"object {_text(obj.name)} ({', '.join(words)}): {values}"
-
-
-def _corners(depsgraph: Any) -> dict[Any, list[np.ndarray]]:
-    """For each object in the view layer, the corners of its box and of all that it instances."""
-    corners: dict[Any, list[np.ndarray]] = {}
-    for shown in depsgraph.object_instances:
-        boxes = corners.setdefault((shown.parent if shown.is_instance else shown.object).original, [])
-        if shown.object.type in space.SURFACES:
-            boxes.append(apply(np.array(shown.matrix_world), np.array(shown.object.bound_box)))
-    return corners
 
 
 def _extent(boxes: list[np.ndarray] | None, view: space.SceneCamera | None) -> tuple[Any, list[int] | None]:

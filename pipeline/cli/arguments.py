@@ -132,9 +132,9 @@ def parser(program: str) -> Parser:
             "--spec", type=Path, metavar="FILE", help="assertions that the result must meet"
         )
 
-    apply = command("apply", "apply a file of scene commands, whole or not at all", _scoped())
+    apply = command("apply", "apply a program or a file of scene commands, whole or not at all", _scoped())
     apply.add_argument("scene", type=Path, metavar="SCENE.blend")
-    apply.add_argument("transaction", type=Path, metavar="TRANSACTION.json")
+    apply.add_argument("transaction", type=Path, metavar="PROGRAM.py|TRANSACTION.json")
     apply.add_argument("--out", type=Path, required=True, metavar="RESULT.blend")
 
     resume = command("resume", "go on with a run", _running())

@@ -32,14 +32,50 @@ _COLUMNS: dict[bytes, _Columns] = {
 }
 
 
+class ArrayBatch:
+    """Files that get their names at once, and are written together or not at all."""
+
+    def __init__(self) -> None:
+        self._contents: dict[str, bytes] = {}
+
+    def geometry(self, geometry: Geometry) -> str:
+        """Returns the hash by which a command names it."""
+        arrays = geometry.vertices, geometry.corners, geometry.face_sizes, geometry.uvs, geometry.tints
+        return self._add(_MESH, arrays)
+
+    def placements(self, placements: Placements) -> str:
+        return self._add(_PLACEMENTS, [placements.matrices[:, :3], placements.tints])
+
+    def _add(self, kind: bytes, arrays: Sequence[Array | None]) -> str:
+        columns = [
+            np.asarray(() if array is None else array, dtype).reshape(-1, *row)
+            for array, (dtype, row) in zip(arrays, _COLUMNS[kind], strict=True)
+        ]
+        content = b"".join([_header(kind).pack(kind, *map(len, columns)), *(c.tobytes() for c in columns)])
+        digest = _digest(content)
+        self._contents[digest] = content
+        return digest
+
+    def write(self, folder: Path) -> None:
+        """`folder` is the run folder."""
+        for digest, content in self._contents.items():
+            path = folder / FOLDER / f"{digest}.bin"
+            if not path.is_file() or path.read_bytes() != content:
+                write_atomic(path, content)
+
+
 def write_geometry(folder: Path, geometry: Geometry) -> str:
-    """Returns the hash by which a command names it. `folder` is the run folder."""
-    arrays = geometry.vertices, geometry.corners, geometry.face_sizes, geometry.uvs, geometry.tints
-    return _write(folder, _MESH, arrays)
+    batch = ArrayBatch()
+    digest = batch.geometry(geometry)
+    batch.write(folder)
+    return digest
 
 
 def write_placements(folder: Path, placements: Placements) -> str:
-    return _write(folder, _PLACEMENTS, [placements.matrices[:, :3], placements.tints])
+    batch = ArrayBatch()
+    digest = batch.placements(placements)
+    batch.write(folder)
+    return digest
 
 
 def read_geometry(folder: Path, digest: str) -> Geometry:
@@ -85,19 +121,6 @@ def _header(kind: bytes) -> struct.Struct:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:_HASH_DIGITS]
-
-
-def _write(folder: Path, kind: bytes, arrays: Sequence[Array | None]) -> str:
-    columns = [
-        np.asarray(() if array is None else array, dtype).reshape(-1, *row)
-        for array, (dtype, row) in zip(arrays, _COLUMNS[kind], strict=True)
-    ]
-    content = b"".join([_header(kind).pack(kind, *map(len, columns)), *(c.tobytes() for c in columns)])
-    digest = _digest(content)
-    path = folder / FOLDER / f"{digest}.bin"
-    if not path.is_file() or path.read_bytes() != content:
-        write_atomic(path, content)
-    return digest
 
 
 def _read(folder: Path, digest: str, kind: bytes) -> list[Array]:

@@ -63,6 +63,13 @@ def perspective_divide(points: Array) -> Array:
     return points[..., :2] / np.maximum(points[..., 2:], _MIN_DEPTH)
 
 
+def lens_projection(lens_mm: float, shift: tuple[float, float], size: Size) -> Array:
+    """From a camera's space to clip space, with no near or far plane. Clip w is the depth."""
+    scale_x, scale_y = 2 * (lens_mm / SENSOR_MM * max(size)) / np.array(size)
+    shift_x, shift_y = 2 * max(size) * np.array(shift) / size
+    return np.array([[scale_x, 0, shift_x, 0], [0, scale_y, shift_y, 0], [0, 0, 0, 0], [0, 0, -1, 0]])
+
+
 @dataclass(frozen=True)
 class Pinhole:
     """A stored perspective view, as the camera of an image of some size."""
@@ -79,9 +86,7 @@ class Pinhole:
     def world_to_clip(self) -> Array:
         """The 4×4 matrix, with no near or far plane. Clip w is the depth in metres."""
         view = self.view
-        scale_x, scale_y = 2 * self.focal / np.array(self.size)
-        shift_x, shift_y = 2 * max(self.size) * np.array([view.shift_x, view.shift_y]) / self.size
-        lens = np.array([[scale_x, 0, shift_x, 0], [0, scale_y, shift_y, 0], [0, 0, 0, 0], [0, 0, -1, 0]])
+        lens = lens_projection(view.lens_mm, (view.shift_x, view.shift_y), self.size)
         return lens @ np.linalg.inv(rigid(rotation(view.euler_deg), view.location))
 
     def project(self, points: Array) -> Array:

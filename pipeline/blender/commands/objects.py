@@ -9,8 +9,10 @@ import numpy as np
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
+from ...geometry.boxes import aabb
 from ...geometry.shapes import fitted, surface_of
 from ...geometry.surfaces import Surface
+from ...geometry.transforms import apply
 from .. import space
 from ..transactions import geometry_limits
 from ..transactions.edit import Edit
@@ -97,7 +99,19 @@ def text(edit: Edit, command: c.Text) -> None:
     curve = edit.journal.create(bpy.data.curves.new(command.name, "FONT"))
     curve.body, curve.size, curve.extrude = command.body, command.height, command.depth / 2
     curve.bevel_depth, curve.align_x, curve.align_y = command.bevel, "CENTER", "CENTER"
-    edit.count_faces(geometry_limits.estimate(_with_material(edit, command, curve)), command.name)
+    obj = _with_material(edit, command, curve)
+    edit.count_faces(geometry_limits.estimate(obj), command.name)
+    if command.fit:
+        _stretch_letters(obj, command.fit)
+
+
+def _stretch_letters(obj: Any, size: list[float]) -> None:
+    points, _ = space.world_mesh(obj, np.eye(4))
+    if not len(points):
+        raise CommandError("bad_value", f'"{obj.name}" has no letters that show.')
+    low, high = aabb(points)
+    obj.scale[:2] = size / (high - low)[:2]
+    obj.location = apply(np.array(obj.matrix_basis), -(low + high) / 2)
 
 
 def light(edit: Edit, command: c.Light) -> None:

@@ -27,9 +27,9 @@ class _Statement:
 def merge(program: str, reply: str) -> str:
     """The whole program after a reply. Raises a `ProgramError` if the reply is not valid Python.
 
-    A section, a prototype, a function or a variable replaces the one of its name. A call such as `camera(...)`
-    replaces the calls of that function on the same subject. `remove("Name")` drops what has that name. The
-    rest is added, and what is needed earlier than it stands moves up.
+    A section, a prototype, a function or a variable replaces the one of its name. A call such as
+    `camera(...)` replaces the calls of that function on the same subject. `remove("Name")` drops what has
+    that name. The rest is added, and what is needed earlier than it stands moves up.
     """
     merged, new = _statements(program), _statements(reply)
     if not merged:
@@ -143,7 +143,8 @@ def _key(node: ast.stmt) -> tuple[str, ...]:
 
 def _names(statement: ast.stmt) -> tuple[set[str], set[str]]:
     """What a statement provides, and what it needs from others."""
-    stored, needs = set(), set()
+    stored: set[str] = set()
+    needs: set[str] = set()
     for node in ast.walk(statement):
         if isinstance(node, ast.Name):
             (needs if isinstance(node.ctx, ast.Load) else stored).add(node.id)

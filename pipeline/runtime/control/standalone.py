@@ -1,4 +1,4 @@
-"""Carrying out the requests that make no run: a check, one transaction, and a test of the connection."""
+"""The requests that make no run: a check, one program or transaction, and a test of the connection."""
 
 import tempfile
 from collections.abc import Callable
@@ -18,6 +18,7 @@ from ...blender import files
 from ...blender.render import devices
 from ...blender.transactions import execution
 from ...blender.transactions.edit import Workspace
+from ...modeling.programs import source
 from ..storage import outputs
 from ..tasks import Task
 from ..workers.process import Worker
@@ -56,11 +57,18 @@ def check_in_worker(request: CheckRequest, scene: Any, on_stage: Callable[[str],
 
 def apply(request: ApplyRequest) -> Reply:
     outputs.check_blend(request.out, request.scene)
-    transaction = Transaction.read(request.transaction)
-    scene = files.open_blend(request.scene)
     folder = request.dir or request.transaction.parent
     workspace = Workspace("apply", folder, request_options.scope(request), keeps_history=False)
-    reply = execution.apply(scene, transaction, workspace)
+    if request.transaction.suffix.lower() == ".py":
+        from ...blender import programs  # It loads the modeling library.
+
+        program = source.read(request.transaction)
+        scene = files.open_blend(request.scene)
+        reply = programs.apply(scene, program, workspace)
+    else:
+        transaction = Transaction.read(request.transaction)
+        scene = files.open_blend(request.scene)
+        reply = execution.apply(scene, transaction, workspace)
     if not reply.error:
         files.save_copy(scene, request.out)
     return reply

@@ -1,0 +1,54 @@
+"""Applying one scene program outside any run."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...schemas.base import inside
+from ...schemas.commands import Graph, Import
+from ...schemas.replies import Order
+from ...schemas.transactions import Failure, Reply, Transaction
+from ..modeling.programs import running
+from ..modeling.programs.changes import ProgramChanges, changes
+from ..modeling.programs.source import ProgramError, normalized
+from . import snapshot
+from .transactions import execution, revisions
+from .transactions.edit import Workspace
+
+
+def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
+    """Whole or not at all. Its arrays go into a temporary folder, so the workspace's is only read."""
+    program = normalized(program)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        folder = Path(temporary)
+        try:
+            compiled = running.run(program, snapshot.take(scene, folder, workspace.frame), folder)
+            wanted = changes(None, compiled)
+            _refuse_orders(wanted, program)
+            _copy_named_files(wanted, workspace.folder, folder)
+            transaction = Transaction.model_validate({"commands": wanted.commands})
+            reply = execution.apply(scene, transaction, replace(workspace, folder=folder))
+            if reply.error:
+                raise wanted.error(reply.error, program)
+        except ProgramError as error:
+            failure = Failure.model_validate({"code": error.code, "message": str(error)})
+            return Reply(revision=revisions.current(scene), error=failure)
+    reply.summaries += [compiled.printed.rstrip()] if compiled.printed else []
+    return reply
+
+
+def _refuse_orders(wanted: ProgramChanges, program: str) -> None:
+    for command, line in zip(wanted.commands, wanted.lines, strict=True):
+        if isinstance(command, Order):
+            raise ProgramError("Only a run's builder can order a mesh.", program, line)
+
+
+def _copy_named_files(wanted: ProgramChanges, source: Path, target: Path) -> None:
+    names = [command.file for command in wanted.commands if isinstance(command, Import)]
+    nodes = (node for command in wanted.commands if isinstance(command, Graph) for node in command.nodes)
+    for name in {*names, *(node.image for node in nodes if node.image)}:
+        if (original := inside(source, name)).is_file():
+            inside(target, name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, inside(target, name))

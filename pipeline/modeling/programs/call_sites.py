@@ -1,0 +1,86 @@
+"""Numbering a program's calls, so that the host knows the line of each and the variable that it goes into.
+
+A call reaches the library even where a variable has the function's name, as after `wood = wood()`. Only the
+program's own functions and parameters hide it.
+"""
+
+import ast
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from .source import called_name, parse
+
+BLOCKS = ("section", "prototype", "frame")
+_Scope = ast.FunctionDef | ast.Lambda
+
+
+@dataclass(frozen=True)
+class CallSite:
+    function: str
+    line: int | None = None
+    last_line: int | None = None
+    """Of the statement that holds it."""
+    variable: str | None = None
+    in_function: bool = False
+
+
+@dataclass(frozen=True)
+class NumberedProgram:
+    preamble: str
+    text: str
+    """Line for line as it was written."""
+    sites: list[CallSite]
+
+
+def numbered(text: str, functions: Collection[str]) -> NumberedProgram:
+    sites = [CallSite(name) for name in functions]
+    preamble = [f"{site.function} = {_stand_in(site, number)}" for number, site in enumerate(sites)]
+    lines = [line.encode(errors="replace") for line in text.split("\n")]
+    calls = _calls(parse(text), functions)
+    for name, site in sorted(calls, key=lambda call: -call[0].col_offset):
+        line, start, end = lines[name.lineno - 1], name.col_offset, name.end_col_offset
+        if line[start:end] == site.function.encode():  # Python 3.11 can misplace what is in an f-string.
+            lines[name.lineno - 1] = line[:start] + _stand_in(site, len(sites)).encode() + line[end:]
+            sites.append(site)
+    return NumberedProgram("\n".join(preamble), b"\n".join(lines).decode(), sites)
+
+
+def _stand_in(site: CallSite, number: int) -> str:
+    return f"_block_at({number})" if site.function in BLOCKS else f"_function_at({number})"
+
+
+def _calls(module: ast.Module, functions: Collection[str]) -> list[tuple[ast.expr, CallSite]]:
+    found = []
+    pending: list[tuple[ast.AST, ast.AST, set[str], bool]] = [
+        (node, node, set(functions) - _own_functions(module), False) for node in module.body
+    ]
+    while pending:
+        node, statement, visible, in_function = pending.pop()
+        if isinstance(node, ast.stmt):
+            statement = node
+        if isinstance(node, _Scope):
+            parameters = {arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)}
+            visible, in_function = visible - parameters, True
+        if isinstance(node, ast.Call) and (name := called_name(node)) in visible:
+            variable = _variable(statement) if getattr(statement, "value", None) is node else None
+            last_line = getattr(statement, "end_lineno", None)
+            found.append((node.func, CallSite(str(name), node.lineno, last_line, variable, in_function)))
+        pending += [(child, statement, visible, in_function) for child in ast.iter_child_nodes(node)]
+    return found
+
+
+def _variable(statement: ast.AST) -> str | None:
+    target = statement.targets[0] if isinstance(statement, ast.Assign) else None
+    return target.id if isinstance(target, ast.Name) else None
+
+
+def _own_functions(module: ast.Module) -> set[str | None]:
+    names: set[str | None] = set()
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+            names.add(_variable(node))
+    return names

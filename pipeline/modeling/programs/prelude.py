@@ -1,0 +1,147 @@
+"""The part of the language that runs inside the sandbox: vectors, handles and `with` blocks.
+
+The sandbox gets this file as text. Its Python has no properties, no generators and few modules, and nothing
+here is trusted: `dispatch.py` checks whatever a call sends out.
+"""
+
+import math
+import random
+from typing import Any
+
+_link: dict[str, Any] = {}
+_handles: dict[int, "Handle"] = {}
+
+
+class Vec:
+    def __init__(self, x: Any = 0.0, y: Any = 0.0, z: Any = 0.0) -> None:
+        if isinstance(x, (tuple, list, Vec)):
+            x, y, z = (*x, 0.0) if len(x) == 2 else x
+        self.x, self.y, self.z = x, y, z
+
+    def __iter__(self) -> Any:
+        return iter((self.x, self.y, self.z))
+
+    def __len__(self) -> int:
+        return 3
+
+    def __getitem__(self, index: Any) -> Any:
+        return (self.x, self.y, self.z)[index]
+
+    def __repr__(self) -> str:
+        return f"vec({self.x:.4g}, {self.y:.4g}, {self.z:.4g})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, (tuple, list, Vec)) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __add__(self, other: Any) -> "Vec":
+        other = _operand(other)
+        return Vec(self.x + other.x, self.y + other.y, self.z + other.z)
+
+    def __radd__(self, other: Any) -> "Vec":
+        return self + other
+
+    def __neg__(self) -> "Vec":
+        return Vec(-self.x, -self.y, -self.z)
+
+    def __sub__(self, other: Any) -> "Vec":
+        return self + -_operand(other)
+
+    def __rsub__(self, other: Any) -> "Vec":
+        return -self + other
+
+    def __mul__(self, other: Any) -> "Vec":
+        other = _operand(other)
+        return Vec(self.x * other.x, self.y * other.y, self.z * other.z)
+
+    def __rmul__(self, other: Any) -> "Vec":
+        return self * other
+
+    def __truediv__(self, other: Any) -> "Vec":
+        other = _operand(other)
+        return Vec(self.x / other.x, self.y / other.y, self.z / other.z)
+
+    def dot(self, other: Any) -> float:
+        return sum(self * other)
+
+    def cross(self, other: Any) -> "Vec":
+        x, y, z = Vec(other)
+        return Vec(self.y * z - self.z * y, self.z * x - self.x * z, self.x * y - self.y * x)
+
+    def length(self) -> float:
+        return math.sqrt(self.dot(self))
+
+    def unit(self) -> "Vec":
+        return self / (self.length() or 1)
+
+    def lerp(self, other: Any, share: float) -> "Vec":
+        return self + (Vec(other) - self) * share
+
+
+def _operand(value: Any) -> Vec:
+    if isinstance(value, Vec):
+        return value
+    return Vec(value) if isinstance(value, (tuple, list)) else Vec(value, value, value)
+
+
+class Handle:
+    """Stands for a thing, a material or placements, which stay outside the sandbox."""
+
+    def __init__(self, number: int, label: str) -> None:
+        self.number, self.label = number, label
+
+    def __repr__(self) -> str:
+        return f"<{self.label}>"
+
+
+class Block:
+    """A section, a prototype or a frame. Only the `with` statement opens it."""
+
+    def __init__(self, site: int, args: Any, kwargs: Any) -> None:
+        self.call = site, args, kwargs
+        self.outer_randomness: Any = None
+
+    def __enter__(self) -> Handle:
+        handle, seed = _ask(*self.call)
+        if seed:
+            self.outer_randomness = random.getstate()
+            random.seed(seed)
+        return handle
+
+    def __exit__(self, kind: Any, error: Any, trace: Any) -> None:
+        if self.outer_randomness:
+            random.setstate(self.outer_randomness)
+        _ask(None, (), {})
+
+
+def connect(host: Any) -> None:
+    _link["host"] = host
+    random.seed(0)
+
+
+def function_at(site: int) -> Any:
+    return lambda *args, **kwargs: _ask(site, args, kwargs)
+
+
+def block_at(site: int) -> Any:
+    return lambda *args, **kwargs: Block(site, args, kwargs)
+
+
+def _ask(site: int | None, args: Any, kwargs: Any) -> Any:
+    return _received(_link["host"](site, args, kwargs))
+
+
+def _received(value: Any) -> Any:
+    """A tuple is a point, and a dict a handle. One that is already known takes the new attributes."""
+    if isinstance(value, tuple):
+        return Vec(*value)
+    if isinstance(value, list):
+        return [_received(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    handle = _handles.setdefault(value["number"], Handle(value["number"], value["label"]))
+    for name, item in value.items():
+        setattr(handle, name, _received(item))
+    return handle
