@@ -22,6 +22,7 @@ Polyline = Annotated[list[Point], Field(min_length=2, max_length=2000)]
 
 _UPRIGHT = 0.17  # the normal's Z, below which a plane is a wall: 10° of lean
 _LEVEL = 0.99  # the normal's Z, above which a plane is a floor: 8° of slope
+_MAX_ANCHORS = 64
 _MAX_CORNERS = 3000  # of an outline and its holes: triangulating them takes quadratic time
 
 
@@ -100,6 +101,18 @@ class FlatRegion:
     def to_world(self, points: Array) -> Array:
         """From (u, v), or (u, v, height)."""
         return self.origin + points @ self.axes[: points.shape[-1]]
+
+    def draped(self, points: Array) -> Array:
+        """Points near the plane, moved as far off it as is a surface through the outline's own points."""
+        known = (self.points[: len(self.rings[0])] - self.origin) @ self.axes.T
+        if np.abs(known[:, 2]).max() < 1e-4 * self.size.max():
+            return points
+        known = known[:: 1 + len(known) // _MAX_ANCHORS]
+        distances = np.linalg.norm(known[:, None, :2] - known[:, :2], axis=-1)
+        weights = np.linalg.lstsq(distances, known[:, 2], rcond=1e-9)[0]
+        u, v = self.axes[:2] @ (points - self.origin).T
+        lifts = sum(weight * np.hypot(u - x, v - y) for weight, (x, y, _) in zip(weights, known, strict=True))
+        return points + np.outer(lifts, self.axes[2])
 
     def contains(self, points: Array) -> Array:
         """Holes may overlap each other and the outline's edge, as a doorway does."""

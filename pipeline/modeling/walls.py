@@ -1,0 +1,101 @@
+"""Walls that stand on a path, unrolled into flat regions between their corners."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.surfaces import distinct
+from ..geometry.transforms import unit
+from .cells import rectangles
+from .model import Geometry
+from .paths import arc_lengths, curve, interpolated, turn_angles
+from .regions import FlatRegion, mitres
+from .registry import refuse
+
+_CORNER = np.radians(40)  # a wall bends through a smaller turn
+_SQUARE = np.radians(8)  # within this of a right angle, the courses of two walls interlock
+
+
+@dataclass(frozen=True)
+class WallRun:
+    """U is the distance along the path in plan, and V the height above it."""
+
+    path: Array
+    turns: Array
+    """At its start and at its end, in radians."""
+
+    @property
+    def stations(self) -> Array:
+        return arc_lengths(self.path[:, :2])
+
+    def limits(self, thickness: float, courses: int) -> tuple[Array, Array]:
+        """Where each course starts and ends. At a square corner, every other one runs through."""
+        reach = thickness / 2 * np.tan(np.minimum(self.turns, np.pi / 2) / 2)
+        stops_short = (np.abs(self.turns - np.pi / 2) < _SQUARE) & (np.arange(courses)[:, None] % 2 == (1, 0))
+        before, after = np.where(stops_short, -reach, reach).T
+        return -before, self.stations[-1] + after
+
+    def sagitta(self, chord: float) -> float:
+        """About how far a straight stone of this length cuts into the wall's curve."""
+        return float(chord**2 / 8 * turn_angles(self.path[:, :2], closed=False).sum() / self.stations[-1])
+
+    def nearest(self, point: Array) -> tuple[float, float]:
+        """The distance to a point in plan, and the U at which it is least."""
+        steps = np.diff(self.path[:, :2], axis=0)
+        away = point[:2] - self.path[:-1, :2]
+        shares = ((away * steps).sum(1) / (steps * steps).sum(1)).clip(0, 1)
+        distances = np.linalg.norm(away - shares[:, None] * steps, axis=1)
+        index = distances.argmin()
+        return distances[index], self.stations[index] + shares[index] * np.linalg.norm(steps[index])
+
+    def region(self, height: float, thickness: float, openings: list[Array]) -> FlatRegion:
+        starts, ends = self.limits(thickness, 2)
+        holes = []
+        for opening in openings:
+            centre = opening.mean(0)
+            u = self.nearest(centre)[1]
+            base, side = self._frames(np.array([u]))
+            hole = np.c_[
+                u + (opening - centre)[:, :2] @ (-side[0, 1], side[0, 0]), opening[:, 2] - base[0, 2]
+            ]
+            holes.append(hole)
+            if (self.path[0] == self.path[-1]).all():
+                holes += [hole + np.array([way * self.stations[-1], 0]) for way in (-1, 1)]
+        rings = [
+            np.c_[ring, np.zeros(len(ring))]
+            for ring in (*rectangles(starts.min(), 0, ends.max(), height), *holes)
+        ]
+        region = FlatRegion.of(rings[0], rings[1:])
+        return replace(region, rings=[ring + region.origin[:2] for ring in region.rings])
+
+    def wrapped(self, flat: Geometry) -> Geometry:
+        u, v, out = flat.vertices.T
+        points, side = self._frames(u)
+        beyond = u - u.clip(0, self.stations[-1])
+        points += np.c_[out[:, None] * side + beyond[:, None] * side[:, ::-1] * (-1, 1), v]
+        return replace(flat, vertices=points.astype(np.float32))
+
+    def _frames(self, u: Array) -> tuple[Array, Array]:
+        """Points on the path, and the unit vectors to its right."""
+        right = -unit(interpolated(mitres(self.path[:, :2], closed=False), u, self.stations))
+        return interpolated(self.path, u, self.stations), right
+
+
+def wall_runs(path: Array, *, closed: bool) -> list[WallRun]:
+    closed = len(path) > 2 and (closed or bool((path[0] == path[-1]).all()))
+    path = distinct(path, closed=closed, least=2)
+    if (np.linalg.norm((path - np.roll(path, 1, axis=0))[1 - closed :, :2], axis=1) < 1e-6).any():
+        raise refuse(
+            "With a height, the outline is the wall's foot: no point may be straight above the last."
+        )
+    turns = turn_angles(path[:, :2], closed=closed)
+    turns[turns < _CORNER] = 0
+    corners = np.flatnonzero(turns).tolist()
+    if closed and not corners:
+        ring = curve(path, closed=True, steps=4)
+        return [WallRun(np.vstack([ring, ring[0]]), np.zeros(2))]
+    stops = [*corners, corners[0] + len(path)] if closed else [0, *corners, len(path) - 1]
+    spans = [np.arange(start, end + 1) % len(path) for start, end in pairwise(stops)]
+    return [WallRun(curve(path[span], steps=4), turns[span[[0, -1]]]) for span in spans]
