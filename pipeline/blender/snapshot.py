@@ -40,7 +40,8 @@ def take(scene: Any, folder: Path | None, size: tuple[int, int] | None = None) -
         to_world[:3, 3] *= metres
         projection = framing.projection(scene, camera, depsgraph, snapshot.size)
         snapshot.camera_to_world = to_world.tolist()
-        snapshot.projection = (projection * [1, 1, 1, metres] / metres).tolist()
+        projection = projection * [1, 1, 1, metres]
+        snapshot.projection = (projection / (projection[3, 3] or 1)).tolist()
     if folder:
         snapshot.surfaces = _write_surfaces(objects, depsgraph, metres, folder)
     return snapshot

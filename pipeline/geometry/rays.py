@@ -1,5 +1,7 @@
 """Where rays meet triangles, which are given by their corners: [triangle, 3, 3]."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .arrays import Array, cross, dot
@@ -25,23 +27,30 @@ def _distances(corners: Array, origins: Array, directions: Array) -> Array:
     return np.where(met, t, np.inf)
 
 
-def first_hits(corners: Array, origins: Array, directions: Array) -> Array:
-    """For each of a few rays, the nearest triangle's distance in lengths of its direction, or infinity."""
-    low, high = triangle_boxes(corners)
-    centers, reach = (low + high) / 2, dot(high - low, high - low) / 4
-    found = []
-    for origin, direction in zip(origins, directions, strict=True):
-        offsets = centers - origin
-        near = dot(offsets, offsets) - (offsets @ unit(direction)) ** 2 <= reach * (1 + _EDGE_TOLERANCE)
-        found.append(_distances(corners[near], origin, direction).min(initial=np.inf))
-    return np.array(found)
+class RayTarget:
+    """Triangles that many rays will meet."""
 
+    def __init__(self, corners: Array) -> None:
+        self.corners = corners
+        self._low, self._high = triangle_boxes(corners)
+        self._centers = (self._low + self._high) / 2
+        self._radii_squared = dot(self._high - self._low, self._high - self._low) / 4 * (1 + _EDGE_TOLERANCE)
 
-def top_heights(corners: Array, places: Array) -> Array:
-    """The z of the highest triangle over or under each (x, y) of many. Minus infinity where there is none."""
-    low, high = (box * [1, 1, 0] for box in triangle_boxes(corners))
-    flat, above = np.c_[places, np.zeros(len(places))], corners[..., 2].max() + 1
-    heights = np.full(len(places), -np.inf)
-    for place, triangle in BVH(flat, flat).pairs(BVH(low, high)):
-        np.maximum.at(heights, place, above - _distances(corners[triangle], flat[place] + above * Z, -Z))
-    return heights
+    def first_hit(self, origin: Array, direction: Array) -> float:
+        """The nearest triangle's distance in lengths of the direction, or infinity."""
+        offsets = self._centers - origin
+        near = dot(offsets, offsets) - (offsets @ unit(direction)) ** 2 <= self._radii_squared
+        return float(_distances(self.corners[near], origin, direction).min(initial=np.inf))
+
+    def top_heights(self, places: Array) -> Array:
+        """The z of the highest triangle over or under each (x, y). Minus infinity where there is none."""
+        flat, above = np.c_[places, np.zeros(len(places))], self._high[:, 2].max() + 1
+        heights = np.full(len(places), -np.inf)
+        for place, triangle in BVH(flat, flat).pairs(self._footprints):
+            drops = _distances(self.corners[triangle], flat[place] + above * Z, -Z)
+            np.maximum.at(heights, place, above - drops)
+        return heights
+
+    @cached_property
+    def _footprints(self) -> BVH:
+        return BVH(self._low * [1, 1, 0], self._high * [1, 1, 0])

@@ -8,7 +8,7 @@ import ast
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from .source import called_name, parse
+from .source import called_name, parse, refuse_endless_loops
 
 BLOCKS = ("section", "prototype", "frame")
 _Scope = ast.FunctionDef | ast.Lambda
@@ -22,6 +22,8 @@ class CallSite:
     """Of the statement that holds it."""
     variable: str | None = None
     in_function: bool = False
+    computed: bool = False
+    """Its first argument is not written out."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def numbered(text: str, functions: Collection[str]) -> NumberedProgram:
     sites = [CallSite(name) for name in functions]
     preamble = [f"{site.function} = {_stand_in(site, number)}" for number, site in enumerate(sites)]
     lines = [line.encode(errors="replace") for line in text.split("\n")]
-    calls = _calls(parse(text), functions)
+    module = parse(text)
+    refuse_endless_loops(module, text)
+    calls = _calls(module, functions)
     for name, site in sorted(calls, key=lambda call: -call[0].col_offset):
         line, start, end = lines[name.lineno - 1], name.col_offset, name.end_col_offset
         if line[start:end] == site.function.encode():  # Python 3.11 can misplace what is in an f-string.
@@ -64,7 +68,9 @@ def _calls(module: ast.Module, functions: Collection[str]) -> list[tuple[ast.exp
         if isinstance(node, ast.Call) and (name := called_name(node)) in visible:
             variable = _variable(statement) if getattr(statement, "value", None) is node else None
             last_line = getattr(statement, "end_lineno", None)
-            found.append((node.func, CallSite(str(name), node.lineno, last_line, variable, in_function)))
+            computed = bool(node.args) and not isinstance(node.args[0], ast.Constant)
+            site = CallSite(str(name), node.lineno, last_line, variable, in_function, computed)
+            found.append((node.func, site))
         pending += [(child, statement, visible, in_function) for child in ast.iter_child_nodes(node)]
     return found
 

@@ -74,7 +74,7 @@ class Compiler:
         if draft.shown():
             points, view = draft.points(), self._state.any_view
             section.bounds = [listed(corner) for corner in aabb(points)]
-            section.faces, section.copies = draft.counts()
+            section.faces, section.copies = draft.counts
             box = view.box(points) if view and draft.kind == "section" else None
             section.pixel_box = None if box is None else box.ravel().round().astype(int).tolist()
         return section

@@ -21,11 +21,13 @@ from .effects import placed_command
 from .language.table import Label, LanguageEntry, Scale, Turn, as_point, language_entries, placement
 from .naming import title
 from .pieces import Effect, Piece, Thing
-from .state import OpenBlock, ProgramState
+from .state import MAX_COPIES, OpenBlock, ProgramState
 
 MAX_VALUES = 2_000_000
 """Numbers and other items in one call's arguments."""
 MAX_NESTING = 12
+MAX_SURFACES = 5_000
+"""Calls that make a material, used or not."""
 _BUMPS_ACROSS = 3
 """How many bumps of `noise` span a shape, unless it gives their width."""
 
@@ -96,8 +98,10 @@ class Dispatcher:
             components = [replace(c, name=label or c.name) for c in result if not _is_empty(c)]
             return self._add([Piece(c, state.matrix, state.line) for c in components], common, raised, seed)
         if entry.kind == "arrangement":
+            state.count("places", len(result.matrices), MAX_COPIES, "use fewer and larger copies")
             return replace(result, matrices=raised @ result.matrices)
         if entry.kind == "surface":
+            state.count("surfaces", 1, MAX_SURFACES, "make each once, before the loop that uses it")
             self._label(result)
             return result
         commands = [placed_command(command, state.matrix) for command in result]

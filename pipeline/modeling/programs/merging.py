@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 from .source import called_name, normalized, parse
 
@@ -94,13 +95,13 @@ def _in_working_order(statements: list[_Statement]) -> list[_Statement]:
 
 
 def _joined(statements: list[_Statement]) -> str:
-    spaced = (f"\n{s.text}\n" if "\n" in s.text else s.text for s in statements)
-    return (
-        "".join(text if index == 0 else f"\n{text}" for index, text in enumerate(spaced))
-        .replace("\n\n\n", "\n\n")
-        .strip("\n")
-        + "\n"
-    )
+    """With an empty line round each that has several lines."""
+    lines = [statement.text for statement in statements[:1]]
+    for previous, statement in pairwise(statements):
+        if "\n" in previous.text + statement.text:
+            lines.append("")
+        lines.append(statement.text)
+    return "\n".join(lines) + "\n"
 
 
 def _statements(text: str) -> list[_Statement]:

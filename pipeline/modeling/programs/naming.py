@@ -59,6 +59,8 @@ class MaterialTable:
         """A colour, or the name of one of the scene's materials."""
         if text in self._existing:
             return Material(name=f"{_EXISTING}{self._existing.index(text)}")
+        if text.startswith("<function"):  # How a function leaves the sandbox.
+            raise refuse("A material is the result of a call, as in wood(), and this is a function.")
         if not re.fullmatch("#?[0-9a-fA-F]{6}", text):
             raise refuse(f'"{text[:60]}" is neither a colour such as "#a9794a" nor a material of the scene.')
         paint: Material = entries()["paint"].function(text)

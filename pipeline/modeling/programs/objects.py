@@ -17,7 +17,7 @@ from ..array_files import ArrayBatch
 from ..meshing import flipped
 from ..model import Geometry, Placements, joined
 from .naming import UniqueNames, title, without_hash
-from .pieces import Piece, SectionDraft
+from .pieces import Piece, SectionDraft, base_of
 
 _BEVEL_STEP = 1.5
 """Pieces whose bevels are within this ratio can share one modifier."""
@@ -41,10 +41,10 @@ class ObjectWriter:
     def __post_init__(self) -> None:
         self.to_world = np.eye(4)
         if self.draft.kind == "section":
-            low, high = aabb(self.draft.points())
+            anchors = np.vstack([_anchors(piece) for piece in self.draft.shown()])
             across = self.draft.shown()[0].matrix[:3, 0]
             heading = math.degrees(math.atan2(across[1], across[0]))
-            self.to_world = rigid(rotation((0, 0, round(heading, 3))), [*(low + high)[:2] / 2, low[2]])
+            self.to_world = rigid(rotation((0, 0, round(heading, 3))), base_of(anchors))
 
     @property
     def pose(self) -> dict[str, Any]:
@@ -97,7 +97,9 @@ class ObjectWriter:
     def _cut(self, piece: Piece, common: dict[str, Any], bevel: float) -> Iterator[Any]:
         name, cutter = common["name"], self.names.take(f"{common['name']} Cutter")
         file = self.arrays.geometry(self._mesh(piece.cutters, piece.matrix))
-        yield MeshFile(file=file, **common | {"name": cutter})
+        # A prototype's copies can show all its children, even hidden ones.
+        parent = common["parent"] if self.draft.kind == "section" else None
+        yield MeshFile(file=file, **common | {"name": cutter, "parent": parent})
         boxes = [aabb(tool.points()) for tool in piece.cutters]
         tangled = any(overlaps(a, b) for a, b in combinations(boxes, 2))
         yield _modifier(name, "BOOLEAN", object=cutter, use_self=tangled)
@@ -145,6 +147,12 @@ class ObjectWriter:
             pose, update = self._pose(rigid(turned, piece.matrix[:3, 3])), {"height": height}
         assert piece.command
         return piece.command.model_validate(piece.command.model_dump() | pose | update)
+
+
+def _anchors(piece: Piece) -> Array:
+    """The points that place the root. A prototype's shape plays no part, so a new one rebuilds no section."""
+    copies = piece.component.copies
+    return apply(piece.matrix, aabb(copies.matrices[:, :3, 3])) if piece.prototype and copies else piece.points()
 
 
 def _bevel(piece: Piece) -> float:

@@ -1,6 +1,6 @@
 """What a running program has made: pieces, the sections that hold them, and the things that handles name."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from ....schemas.replies import Order
 from ...geometry.arrays import Array, concatenated_ranges
 from ...geometry.boxes import CORNER_SIGNS, aabb
 from ...geometry.transforms import apply
-from ..model import Component, Geometry
+from ..model import Component, Geometry, Placements
 from ..refinement import simple_faces
 
 _DIRECTIONS = np.array([step for step in product(range(-2, 3), repeat=3) if max(map(abs, step)) == 2], float)
@@ -46,11 +46,18 @@ class Piece:
 
     @cached_property
     def _outline(self) -> Array:
-        points = outermost(self.prototype.points() if self.prototype else self.component.geometry.vertices)
+        points = self.prototype.outline if self.prototype else outermost(self.component.geometry.vertices)
         if copies := self.component.copies:
-            chosen = copies.matrices[_candidates(copies.matrices[:, :3, 3])]
-            return outermost(_repeated(points, chosen))
+            return outermost(_repeated(points, copies.matrices[_candidates(copies.matrices[:, :3, 3])]))
         return points
+
+    def keep_copies(self, kept: Array) -> None:
+        assert self.component.copies
+        self.hidden = not kept.any()
+        if not self.hidden:
+            self.component = replace(self.component, copies=chosen(self.component.copies, kept))
+            vars(self).pop("_outline", None)
+            vars(self).pop("_triangles", None)
 
     def points(self) -> Array:
         """Its outermost points."""
@@ -80,7 +87,7 @@ class Piece:
 
     def counts(self) -> tuple[int, int]:
         """The faces and the copies that it shows."""
-        faces, inner = self.prototype.counts() if self.prototype else (self.mesh_faces, 0)
+        faces, inner = self.prototype.counts if self.prototype else (self.mesh_faces, 0)
         count = len(self.component.copies.matrices) if self.component.copies else 0
         return faces * max(count, 1), count * max(inner, 1)
 
@@ -104,6 +111,8 @@ class SectionDraft:
     lines: tuple[int, int]
     pieces: list[Piece] = field(default_factory=list)
     effects: list[Effect] = field(default_factory=list)
+    replaceable: bool = False
+    """Its name was computed, so merging cannot find it, and a later section of the name takes its place."""
     calls: dict[str, int] = field(default_factory=dict)
     """How often it has called each function, from which their seeds follow."""
 
@@ -113,6 +122,12 @@ class SectionDraft:
     def points(self) -> Array:
         return np.vstack([piece.points() for piece in self.shown()])
 
+    @cached_property
+    def outline(self) -> Array:
+        """Once it is complete, as are its `counts`."""
+        return outermost(self.points())
+
+    @cached_property
     def counts(self) -> tuple[int, int]:
         counts = [piece.counts() for piece in self.shown()]
         return sum(faces for faces, _ in counts), sum(copies for _, copies in counts)
@@ -125,6 +140,20 @@ class Thing:
     name: str
     pieces: list[Piece] = field(default_factory=list)
     object: ObjectSnapshot | None = None
+
+    def shown(self) -> list[Piece]:
+        """Or all of them, if all are hidden."""
+        return [piece for piece in self.pieces if not piece.hidden] or self.pieces
+
+
+def chosen(places: Placements, kept: Array) -> Placements:
+    return Placements(places.matrices[kept], None if places.tints is None else places.tints[kept])
+
+
+def base_of(points: Array) -> Array:
+    """The middle of the bottom of their box."""
+    low, high = aabb(points)
+    return np.array([*(low + high)[:2] / 2, low[2]])
 
 
 def outermost(points: Array) -> Array:

@@ -63,6 +63,14 @@ def parse(text: str) -> ast.Module:
         raise ProgramError("The program is nested too deeply.", code="too_large") from None
 
 
+def refuse_endless_loops(module: ast.Module, text: str) -> None:
+    """Only the plainest, but at once. The sandbox's limits stop the rest."""
+    for loop in (node for node in ast.walk(module) if isinstance(node, ast.While)):
+        always = isinstance(loop.test, ast.Constant) and loop.test.value
+        if always and not any(isinstance(n, ast.Break | ast.Return | ast.Raise) for n in ast.walk(loop)):
+            raise ProgramError("This loop never ends.", text, loop.lineno, "too_large")
+
+
 def called_name(node: ast.AST) -> str | None:
     """The function's name, if this is a call of a plain name."""
     return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None

@@ -1,6 +1,7 @@
 """The state of a running program: its sections, its frames and its camera."""
 
 import zlib
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from ....schemas.commands import Material
 from ....schemas.errors import CommandError
 from ....schemas.programs import ObjectSnapshot, SceneSnapshot
 from ...geometry.arrays import Array
+from ...geometry.rays import RayTarget
 from ...geometry.transforms import apply
 from .. import array_files
 from ..registry import refuse
@@ -24,9 +26,12 @@ MAX_PIECES = 20_000
 MAX_FACES = 4_000_000
 """In all meshes. A copy's faces do not count, since it shares them."""
 MAX_COPIES = 2_000_000
+MAX_SHOWN_COPIES = 50_000_000
+"""With the copies within each copy of a prototype."""
 MAX_SECTIONS = 500
 MAX_EFFECTS = 2_000
 """Lights, changes to the user's things and written-out commands."""
+_KEPT_SURFACES = 4
 
 
 @dataclass
@@ -53,6 +58,7 @@ class ProgramState:
         """What the program has done to the user's objects, as transforms of the world."""
         self.changed_channels: dict[str, set[str]] = {}
         """Which of their location, rotation and scale it has set."""
+        self.surfaces: dict[Hashable, RayTarget] = {}
         self._counts: dict[str, int] = {}
         self._shared = SectionDraft("", "setting", (1, 1))
 
@@ -112,13 +118,19 @@ class ProgramState:
         if self.section is None:
             raise refuse(f'{self.site.function}() must be inside `with section("Name"):` or a prototype.')
         self.count("pieces", len(pieces), MAX_PIECES, "use copies for what repeats")
-        self.count("faces", sum(p.mesh_faces for p in pieces), MAX_FACES, "use copies for what repeats")
-        self.count("copies", sum(p.counts()[1] for p in pieces), MAX_COPIES, "use fewer and larger ones")
+        self.count_faces(pieces)
+        places = sum(len(p.component.copies.matrices) for p in pieces if p.component.copies)
+        self.count("copies", places, MAX_COPIES, "use fewer and larger ones")
+        shown = sum(piece.counts()[1] for piece in pieces)
+        self.count("copies within copies", shown, MAX_SHOWN_COPIES, "use fewer and larger ones")
         self.section.pieces += pieces
         for block in self.blocks:
             if block.section is self.section:
                 block.thing.pieces += pieces
         return Thing(self.site.function, pieces)
+
+    def count_faces(self, pieces: list[Piece]) -> None:
+        self.count("faces", sum(p.mesh_faces for p in pieces), MAX_FACES, "use copies for what repeats")
 
     def add_effect(self, effect: Effect, subject: str) -> None:
         """Outside a section, it belongs to a setting that is named after its subject."""
@@ -153,13 +165,22 @@ class ProgramState:
         """Its outermost points, in the world."""
         if thing.object:
             return apply(self.motion(thing.object), box_geometry(np.array(thing.object.bounds)).vertices)
-        return np.vstack([piece.points() for piece in thing.pieces])
+        return np.vstack([piece.points() for piece in thing.shown()])
 
-    def triangles(self, thing: Thing) -> Array:
+    def surface(self, thing: Thing) -> RayTarget:
+        """In the world. The last few are kept, until something is changed."""
+        key = thing.object.name if thing.object else tuple(thing.shown())
+        if key not in self.surfaces:
+            if len(self.surfaces) == _KEPT_SURFACES:
+                del self.surfaces[next(iter(self.surfaces))]
+            self.surfaces[key] = RayTarget(self._triangles(thing))
+        return self.surfaces[key]
+
+    def _triangles(self, thing: Thing) -> Array:
         if not thing.object:
-            return np.vstack([piece.triangles() for piece in thing.pieces])
+            return np.vstack([piece.triangles() for piece in thing.shown()])
         family = self.family(thing.object)
-        found = [apply(self.motion(o), self._surfaces[slice(*o.triangles)]) for o in family if o.triangles]
+        found = [apply(self.motion(o), self._scene_triangles[slice(*o.triangles)]) for o in family if o.triangles]
         if found:
             return np.vstack(found)
         return apply(self.motion(thing.object), triangles_of(box_geometry(np.array(thing.object.bounds))))
@@ -182,6 +203,6 @@ class ProgramState:
         return names
 
     @cached_property
-    def _surfaces(self) -> Array:
+    def _scene_triangles(self) -> Array:
         geometry = array_files.read_geometry(self._folder, str(self.scene.surfaces))
         return geometry.vertices[geometry.corners].reshape(-1, 3, 3)

@@ -14,7 +14,7 @@ from ....geometry.boxes import aabb
 from ....geometry.transforms import apply, euler, rigid, rotation
 from ...model import Placements
 from ...registry import Point, refuse
-from ..pieces import Effect, Piece, Thing
+from ..pieces import Effect, Piece, Thing, base_of
 from ..state import ProgramState
 from .table import EDITING, Factor, ObjectName, Scale, Turn, aiming, define, placement
 
@@ -32,6 +32,7 @@ SettingValue = (
 
 def transform(state: ProgramState, thing: Thing, motion: Array) -> None:
     """By a transform of the world."""
+    state.surfaces.clear()
     for piece in thing.pieces:
         piece.matrix = motion @ piece.matrix
     if obj := thing.object:
@@ -65,11 +66,6 @@ def _set(state: ProgramState, obj: ObjectSnapshot, name: str, value: Any, before
     state.add_effect(Effect([change], state.line, [removal]), obj.name)
 
 
-def _base(points: Array) -> Array:
-    low, high = aabb(points)
-    return np.array([*(low + high)[:2] / 2, low[2]])
-
-
 @define(EDITING)
 def find(state: ProgramState, pattern: ObjectName = "*", selected: bool = False) -> list[Thing]:
     """The user's visible objects whose names match, as things."""
@@ -93,7 +89,7 @@ def move(
 ) -> Thing:
     """`to`, `turn` and `scale` work on its base."""
     found = state.thing(thing)
-    base = _base(state.from_world(state.points(found)))
+    base = base_of(state.from_world(state.points(found)))
     local = rigid(offset=by) @ placement(to or tuple(base), turn, scale) @ rigid(offset=-base)
     transform(state, found, state.matrix @ local @ np.linalg.inv(state.matrix))
     return found
@@ -110,7 +106,7 @@ def place_between(
         raise refuse("place_between(): the thing must have some length along X.")
     factor = np.linalg.norm(along) / np.ptp(points[:, 0])
     turned = aiming(along) * ((factor, 1, 1) if stretch else factor)
-    local = rigid(turned, np.add(start, end) / 2) @ rigid(offset=-_base(points))
+    local = rigid(turned, np.add(start, end) / 2) @ rigid(offset=-base_of(points))
     transform(state, found, state.matrix @ local @ np.linalg.inv(state.matrix))
     return found
 
@@ -138,11 +134,13 @@ def cut(
         if piece.component.copies:
             _leave_out_copies(piece, piece.component.copies, near)
         elif not piece.command:
+            state.count_faces(near)
             piece.cutters += near
             if len(piece.cutters) > MAX_CUTTERS:
                 raise refuse(f"cut(): a shape takes at most {MAX_CUTTERS} cutters.")
     for tool in tools:
         tool.hidden = True
+    state.surfaces.clear()
     return found
 
 
@@ -154,10 +152,7 @@ def _leave_out_copies(piece: Piece, places: Placements, cutters: list[Piece]) ->
         low, high = aabb(cutter.component.geometry.vertices)
         inside = apply(np.linalg.inv(cutter.matrix), middles)
         kept &= ((inside < low) | (inside > high)).any(1)
-    if kept.any():
-        tints = None if places.tints is None else places.tints[kept]
-        piece.component = replace(piece.component, copies=Placements(places.matrices[kept], tints))
-    piece.hidden = not kept.any()
+    piece.keep_copies(kept)
 
 
 @define(EDITING)

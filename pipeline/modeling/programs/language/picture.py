@@ -8,12 +8,10 @@ from pydantic import Field
 
 from .....schemas.commands import Camera
 from ....geometry.arrays import Array, listed
-from ....geometry.boxes import aabb
-from ....geometry.rays import first_hits, top_heights
 from ....geometry.transforms import apply, euler, rigid, rotation, unit
 from ....vision.cameras import lens_projection
 from ...registry import Coordinate, Degrees, Length, Point, Point2, refuse
-from ..pieces import Effect, Thing
+from ..pieces import Effect, Thing, base_of
 from ..state import ProgramState
 from ..view import ProgramView
 from .editing import transform
@@ -135,10 +133,10 @@ def _depths_on_plane(
 
 def _depths_on(state: ProgramState, thing: Thing, wanted: Array) -> Array:
     """A pixel that misses it takes the depth of its nearest vertex in the picture."""
-    view, corners = state.view(), state.triangles(thing)
-    depths = first_hits(corners, *view.rays(wanted))
+    view, surface = state.view(), state.surface(thing)
+    depths = np.array(list(map(surface.first_hit, *view.rays(wanted))))
     if np.isinf(depths).any():
-        vertices = corners.reshape(-1, 3)
+        vertices = surface.corners.reshape(-1, 3)
         vertices = vertices[view.depths(vertices) > 0]
         if not len(vertices):
             raise refuse(f'"{thing.name}" is behind the camera.')
@@ -158,13 +156,12 @@ def pixel_length(state: ProgramState, count: PixelCoordinate, point: Point) -> f
 @define(PICTURE)
 def drop(state: ProgramState, point: Point2, on: Thing | ObjectName) -> Point:
     """The highest point of a thing at this x and y."""
-    thing = state.thing(on)
-    corners = state.from_world(state.triangles(thing))
-    (height,) = top_heights(corners, np.array([point]))
+    surface, place = state.surface(state.thing(on)), state.to_world((*point, 0))[:2]
+    (height,) = surface.top_heights(place[None])
     if np.isinf(height):
-        vertices = corners.reshape(-1, 3)
-        height = vertices[np.abs(vertices[:, :2] - point).sum(1).argmin(), 2]
-    return *point, float(height)
+        vertices = surface.corners.reshape(-1, 3)
+        height = vertices[np.abs(vertices[:, :2] - place).sum(1).argmin(), 2]
+    return as_point(state.from_world((*place, height)))
 
 
 @define(PICTURE)
@@ -174,25 +171,24 @@ def fit_pixels(state: ProgramState, thing: Thing | ObjectName, box: PixelBox, st
     found, view, wanted = state.thing(thing), state.view(), np.reshape(box, (2, 2))
     if (wanted[1] <= wanted[0]).any():
         raise refuse("fit_pixels(): `box` must be (left, top, right, bottom), with some width and height.")
-    points, aim, axes = state.points(found), _bottom_center(wanted), view.level_axes()
-    low, high = aabb(points)
-    base, total = np.array([*(low + high)[:2] / 2, low[2]]), np.eye(4)
-    foot = aim
-    for step in range(_FIT_STEPS):
-        shown = view.box(apply(total, points)) if step else None
-        factors = np.ones(3)
-        if shown is not None:
-            wide, tall = (wanted[1] - wanted[0]) / np.maximum(shown[1] - shown[0], 1)
-            factors = np.array([wide, wide, tall]) if stretch else np.full(3, np.sqrt(wide * tall))
-            # Odd steps scale it and even ones slide it, since each spoils the other's measurement.
-            factors = factors if step % 2 else np.ones(3)
-            foot = foot if step % 2 else foot + aim - _bottom_center(shown)
-        total = (
-            rigid(axes * factors @ axes.T, _standing_at(view, foot, base))
-            @ rigid(offset=-apply(total, base))
-            @ total
-        )
-    transform(state, found, total)
+    points, axes = state.points(found), view.level_axes()
+    base, foot, factors = base_of(points), _bottom_center(wanted), np.ones(3)
+
+    def motion() -> Array:
+        return rigid(axes * factors @ axes.T, _standing_at(view, foot, base)) @ rigid(offset=-base)
+
+    def shown() -> Array:
+        pixels = view.pixels(apply(motion(), points))
+        return np.array([pixels.min(0), pixels.max(0)])
+
+    # It starts at about the right size, or else a large thing could reach behind the camera.
+    reach = view.metres_per_pixel(_standing_at(view, foot, base)) * np.ptp(wanted, axis=0).max()
+    factors *= reach / np.ptp(points, axis=0).max()
+    for _ in range(_FIT_STEPS):
+        wide, tall = np.ptp(wanted, axis=0) / np.maximum(np.ptp(shown(), axis=0), 1)
+        factors *= (wide, wide, tall) if stretch else np.sqrt(wide * tall)
+        foot += _bottom_center(wanted) - _bottom_center(shown())
+    transform(state, found, motion())
     return found
 
 

@@ -10,11 +10,10 @@ from .....schemas.commands import AnyCommand, Camera, Material, Text
 from .....schemas.errors import CommandError
 from .....schemas.replies import Order
 from ....geometry.boxes import aabb
-from ....geometry.rays import top_heights
 from ....geometry.transforms import rigid
 from ...model import Component, Placements
 from ...registry import MAX_COPIES, Distance, Length, Point, refuse
-from ..pieces import Effect, Piece, SectionDraft, Thing, box_geometry
+from ..pieces import Effect, Piece, SectionDraft, Thing, box_geometry, chosen
 from ..state import OpenBlock, ProgramState
 from .table import STRUCTURE, Label, ObjectName, PixelBox, Scale, Turn, aiming, as_point, define, placement
 
@@ -22,9 +21,11 @@ _COMMAND: TypeAdapter[Any] = TypeAdapter(Annotated[AnyCommand, Field(discriminat
 
 
 def _open(state: ProgramState, name: str, kind: Literal["section", "prototype"]) -> OpenBlock:
-    if (kind, name) in state.sections:
+    earlier = state.sections.get((kind, name))
+    if earlier and (state.site.computed or not earlier.replaceable):
         raise CommandError("name_taken", f'There is already a {kind} named "{name}".')
-    draft = state.add_section(SectionDraft(name, kind, (state.line, state.site.last_line or state.line)))
+    lines = state.line, state.site.last_line or state.line
+    draft = state.add_section(SectionDraft(name, kind, lines, replaceable=state.site.computed and kind == "section"))
     return OpenBlock(state.matrix if kind == "section" else np.eye(4), Thing(name), draft)
 
 
@@ -70,19 +71,20 @@ def copies(
         places = Placements(matrices)
     if on is not None:
         places = _dropped(state, places, state.thing(on))
-    component = Component(prototype, box_geometry(aabb(source.points())), copies=places)
+    component = Component(prototype, box_geometry(aabb(source.outline)), copies=places)
     return [Piece(component, state.matrix, state.line, prototype=source)]
 
 
 def _dropped(state: ProgramState, places: Placements, ground: Thing) -> Placements:
     """Those that miss it are left out."""
-    heights = top_heights(state.from_world(state.triangles(ground)), places.matrices[:, :2, 3])
-    landed = np.isfinite(heights)
+    origins = state.to_world(places.matrices[:, :3, 3])
+    origins[:, 2] = state.surface(ground).top_heights(origins[:, :2])
+    landed = np.isfinite(origins[:, 2])
     if not landed.any():
         raise refuse(f'copies(): none of the places is over "{ground.name}".')
-    matrices = places.matrices[landed]
-    matrices[:, 2, 3] = heights[landed]
-    return Placements(matrices, None if places.tints is None else places.tints[landed])
+    dropped = chosen(places, landed)
+    dropped.matrices[:, :3, 3] = state.from_world(origins[landed])
+    return dropped
 
 
 @define(STRUCTURE)
