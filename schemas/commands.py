@@ -308,6 +308,8 @@ class Material(Graph):
     alpha: Unit = 1
     emission_color: Color = [1, 1, 1]
     emission_strength: Annotated[float, Field(ge=0, le=1e6)] = 0
+    sample_emission: bool = True
+    """False if its emission is only for the camera, so that Cycles does not treat each face as a lamp."""
 
 
 class Assign(Model):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...schemas.commands import Graph, Link, Node, Setting, Stop
+from ...schemas.commands import Graph, Link, Node, Setting
 from ..geometry.color import to_linear
 from .registry import refuse
 
@@ -76,7 +76,8 @@ class _DraftNode:
     type: str
     inputs: dict[str, Any] = field(default_factory=dict)
     """Properties and inputs by name: values, or sockets with no constants pending."""
-    ramp: list[Stop] = field(default_factory=list)
+    extras: dict[str, Any] = field(default_factory=dict)
+    """The command's other fields, such as a ramp or an image."""
 
 
 class ShaderGraph:
@@ -87,7 +88,8 @@ class ShaderGraph:
         self._given = given
         self._nodes = {name: _DraftNode(kind) for name, kind in given.items()}
         for node in graph.nodes if graph else ():
-            self._nodes[node.id] = _DraftNode(node.type, {s.name: s.value for s in node.settings}, node.ramp)
+            extras = {key: value for key, value in node if value and key not in ("id", "type", "settings")}
+            self._nodes[node.id] = _DraftNode(node.type, {s.name: s.value for s in node.settings}, extras)
         for link in graph.links if graph else ():
             (source, _, output), (to, _, name) = link.source.rpartition("."), link.to.rpartition(".")
             if source not in self._nodes or to not in self._nodes:
@@ -103,12 +105,12 @@ class ShaderGraph:
         inputs: dict[str, Input] | None = None,
         *,
         name: str | None = None,
-        ramp: Sequence[Stop] = (),
+        extras: dict[str, Any] | None = None,
         **properties: Input,
     ) -> Socket:
         """The first output of a ShaderNode<kind>. Only a node with a `name` may be changed later."""
         values = {key: self._stored(value) for key, value in (properties | (inputs or {})).items()}
-        draft = _DraftNode(f"ShaderNode{kind}", values, list(ramp))
+        draft = _DraftNode(f"ShaderNode{kind}", values, extras or {})
         if name is None:
             stem = str(properties.get("operation", kind.removeprefix("Tex"))).lower()
             for name in (f"{stem}_{number}" for number in count(1)):
@@ -174,7 +176,7 @@ class ShaderGraph:
                 else:
                     settings.append(Setting(name=key, value=value))
             if settings or name not in self._given:
-                nodes.append(Node(id=name, type=draft.type, settings=settings, ramp=draft.ramp))
+                nodes.append(Node(id=name, type=draft.type, settings=settings, **draft.extras))
         return {"nodes": nodes, "links": links}
 
     def _stored(self, value: Input) -> Any:

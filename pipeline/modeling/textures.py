@@ -70,8 +70,8 @@ def veins(value: Socket, coverage: float) -> Socket:
 def spots(vector: Socket, size: float, coverage: float, softness: float = 0.25) -> Socket:
     """A mask of round spots of many sizes up to about `size`, over this share, up to about a half."""
     cell = cells(vector, size)
-    # Balls with radii spread evenly up to r fill pi r^3 / 3 of the space.
-    largest = (3 * coverage / math.pi) ** (1 / 3)
+    # Balls with radii spread evenly up to r fill pi r^3 / 3 of the space, less where they meet.
+    largest = (3 * coverage * (1 + coverage) / math.pi) ** (1 / 3)
     edge = max(softness * largest / 2, RAREST)
     return vector.graph.step(cell - cell_value(cell) * largest, edge, -edge)
 

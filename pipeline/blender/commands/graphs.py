@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -25,8 +26,10 @@ _ATTRIBUTE_NAMES = ("attribute_name", "layer_name", "uv_map")
 """The only texts that a node may be given."""
 _SKY_RENAMES = {"NISHITA": "SINGLE_SCATTERING", "dust_density": "aerosol_density"}
 """What Blender 5 calls them."""
-# In the node editor's units. The given nodes form a row, and the declared ones two rows to their left.
-_GIVEN_SPACING, _DECLARED_RIGHT, _COLUMN_SPACING, _ROW_SPACING = 300, -600, 220, 320
+# In the node editor's units.
+_COLUMN_SPACING, _HEADER_HEIGHT, _SOCKET_HEIGHT, _COLLAPSED_HEIGHT = 260, 120, 28, 60
+_ARITHMETIC = ("MATH", "VECT_MATH", "VECT_TRANSFORM", "SEPXYZ", "COMBXYZ")
+"""The types of node that are shown collapsed, since their titles say all."""
 
 
 def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
@@ -35,13 +38,9 @@ def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any]) -
     A shader graph without images names nothing outside itself, and needs no `edit`.
     """
     nodes = dict(given)
-    for column, node in enumerate(reversed(given.values())):
-        node.location = (-_GIVEN_SPACING * column, 0)
-    for index, declared in enumerate(graph.nodes):
+    for declared in graph.nodes:
         if declared.id not in nodes:
             nodes[declared.id] = _new_node(tree, declared.type)
-            column, row = (len(graph.nodes) - 1 - index) // 2, index % 2
-            nodes[declared.id].location = (_DECLARED_RIGHT - _COLUMN_SPACING * column, -_ROW_SPACING * row)
         elif declared.id not in given or declared.type != given[declared.id].bl_idname:
             raise CommandError("name_taken", f'There is already a node "{declared.id}".')
         for setting in declared.settings:
@@ -60,6 +59,28 @@ def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any]) -
             reason = "sets how much geometry is made, so give it a number or one of `inputs`"
             raise CommandError("bad_value", f'"{link.to}" {reason}.')
         tree.links.new(source, to)
+    _arrange(nodes, graph.links, list(given))
+
+
+def _arrange(nodes: dict[str, Any], links: list[c.Link], given: list[str]) -> None:
+    """In columns, each node to the left of all that it feeds."""
+    columns = dict.fromkeys(nodes, len(given)) | {name: i for i, name in enumerate(reversed(given))}
+    edges = [(link.source.rpartition(".")[0], link.to.rpartition(".")[0]) for link in links]
+    for _ in nodes:  # Bounded, since the links may form a cycle.
+        behind = {source: columns[to] + 1 for source, to in edges if columns[source] <= columns[to]}
+        if not behind:
+            break
+        columns |= behind
+    filled: Counter[int] = Counter()
+    for name, node in nodes.items():
+        node.location = (-_COLUMN_SPACING * columns[name], -filled[columns[name]])
+        if node.type in ("RGB", "VALUE"):
+            node.label = name.replace("_", " ").title()
+        if node.type in _ARITHMETIC:
+            node.hide = True
+            filled[columns[name]] += _COLLAPSED_HEIGHT
+        else:
+            filled[columns[name]] += _HEADER_HEIGHT + _SOCKET_HEIGHT * (len(node.inputs) + len(node.outputs))
 
 
 def _new_node(tree: Any, kind: str) -> Any:

@@ -16,6 +16,8 @@ from ..transactions.stable_ids import is_linked
 from . import graphs
 
 WORLD = "Design Loop World"
+SKY_MAP_RESOLUTION = 256
+"""Of the map by which Cycles samples a procedural world. It is remade for each render, by default at 1024."""
 
 
 def current_replacement(edit: Edit, original: Any) -> Any:
@@ -132,6 +134,8 @@ def _principled(edit: Edit | None, new: Any, command: c.Material) -> None:
             sockets[identifier].default_value = (*value, 1) if isinstance(value, list) else value
     new.diffuse_color = (*command.base_color, command.alpha)
     new.use_raytrace_refraction = command.transmission > 0
+    if not command.sample_emission:
+        new.cycles.emission_sampling = "NONE"
     graphs.build(edit, tree, command, {"surface": surface, "output": output})
 
 
@@ -168,6 +172,8 @@ def world(edit: Edit, command: c.World) -> None:
     tree.links.new(background.outputs[0], output.inputs[0])
     background.inputs[0].default_value = (*command.color, 1)
     background.inputs[1].default_value = command.strength
+    if not any(node.image or node.hdri for node in command.nodes):
+        new.cycles.sampling_method, new.cycles.sample_map_resolution = "MANUAL", SKY_MAP_RESOLUTION
     graphs.build(edit, tree, command, {"background": background, "output": output})
     edit.journal.set(edit.scene, edit.scene, "world", new)
     _keep_if_unused(edit, old)

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from ....schemas.commands import AnyCommand, Light
 from ...geometry.color import REC_709
+from ..atmosphere import Elevation, bearing
 from ..registry import Degrees, Hex, Length, Point, refuse, register
 from ..shader_graph import DIGITS, linear
 
 GROUP = "Light and air"
 Brightness = Annotated[float, Field(ge=0, le=1000)]
-Elevation = Annotated[float, Field(ge=-90, le=90)]
 LightColor = Hex | Annotated[float, Field(ge=1000, le=20000)]
 """Or a temperature in kelvin."""
 
@@ -27,15 +27,6 @@ SUN_DISTANCE = 10
 """Metres from the origin at which a sun's object stands, out of the way."""
 MAX_WATTS, MAX_LAMP_SIZE = 1e9, 1e3
 TYPES: dict[str, Literal["AREA", "POINT", "SPOT"]] = {"area": "AREA", "point": "POINT", "spot": "SPOT"}
-
-
-def bearing(azimuth: float, elevation: float) -> list[float]:
-    """A unit vector. Azimuth 0 is +Y, and 90 is +X."""
-    around, up = math.radians(azimuth), math.radians(elevation)
-    return [
-        round(v, DIGITS)
-        for v in (math.sin(around) * math.cos(up), math.cos(around) * math.cos(up), math.sin(up))
-    ]
 
 
 def _emission(color: str | float, power: float) -> tuple[list[float], float]:

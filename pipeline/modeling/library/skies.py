@@ -6,37 +6,33 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ....schemas.commands import AnyCommand, Hdri, Stop, World
+from ....schemas.commands import AnyCommand, Hdri, Set, Stop, World
+from ..atmosphere import Flare, clouded, decoded, encoded, flared
 from ..registry import Degrees, Hex, Share, register
 from ..shader_graph import Input, ShaderGraph, Socket, linear
-from ..textures import noise, patches
-from .lights import GROUP, Brightness, Elevation, bearing, sun
+from .lights import GROUP, Brightness, sun
 
 GIVEN = {"background": "ShaderNodeBackground", "output": "ShaderNodeOutputWorld"}
-Angle = Annotated[float, Field(ge=1, le=180)]
 
 HDRI_RADIANCE = {
     "city": 1.56, "courtyard": 0.72, "forest": 1.14, "interior": 1.38,
     "night": 0.16, "studio": 0.63, "sunrise": 0.59, "sunset": 0.6,
 }  # fmt: skip
 """How bright each image makes white: the mean of a level surface and one that faces any way."""
-CLOUD_CURVATURE = 0.18
-"""Keeps clouds from shrinking to nothing at the horizon, as they would on a flat layer."""
-SKY_ELEVATIONS, SKY_STRENGTHS = (0, 5, 15, 40, 90), (0.5, 0.25, 0.13, 0.09, 0.08)
+SKYLIGHT_SATURATION = 0.6
+"""Of a sky's light, against its look. Cameras and eyes discount much of the blue in the shade."""
+SKY_ELEVATIONS, SKY_STRENGTHS = (0, 5, 15, 40, 90), (0.4, 0.17, 0.11, 0.09, 0.08)
 """For each height of the sun, the strength at which the Sky Texture is well exposed."""
 SUN_KELVINS = (2200, 3000, 4300, 5500, 5800)
 
 
 @register("environment", GROUP, 'ambient("#dfe6f0", 0.8)')
-def ambient(
-    color: Hex = "#ffffff", brightness: Brightness = 0.4, backdrop: Hex | None = None
-) -> list[AnyCommand]:
+def ambient(color: Hex = "#ffffff", brightness: Brightness = 0.4, backdrop: Hex | None = None) -> list[AnyCommand]:
     """Even light; walls block it. The camera sees `backdrop`. Use one of ambient, sky, daylight, hdri."""
-    if backdrop is None:
-        return [World(color=linear(color), strength=brightness)]
     g = ShaderGraph(GIVEN)
-    _show(g, linear(backdrop))
-    return [World(color=linear(color), strength=brightness, **g.parts())]
+    if backdrop:
+        _show(g, linear(backdrop))
+    return _world(g, brightness, color)
 
 
 @register("environment", GROUP, 'sky(["#e8dcc8", "#9dbbdc", "#4f82c4"], clouds=0.35)')
@@ -45,44 +41,25 @@ def sky(
     top: Annotated[float, Field(ge=1, le=90)] = 30,
     clouds: Share = 0,
     cloud_color: Hex = "#f4f2ee",
-    flare: tuple[Hex, Degrees, Elevation, Angle] | None = None,
+    flare: Flare | None = None,
     brightness: Brightness = 1,
     light_color: Hex | None = None,
 ) -> list[AnyCommand]:
     """Shows `colors` from the horizon up to `top` degrees. `flare`: a glow's (color, azimuth, elevation,
-    radius). `brightness` and `light_color` change only the light that it gives.
+    radius). `brightness` and `light_color` change only its light. Add a sun.
     """
     g = ShaderGraph(GIVEN)
     view = g.vector("NORMALIZE", g.node("TexCoord")["Generated"])
-    height = g.component(view, "z")
-    stops = [
-        Stop(position=i / max(len(colors) - 1, 1), color=linear(color)) for i, color in enumerate(colors)
-    ]
-    rise = g.math("ARCSINE", height) / math.radians(top)
-    seen = g.node(
-        "ValToRGB", {"Fac": rise}, ramp=stops, interpolation="CARDINAL" if len(stops) > 2 else "LINEAR"
-    )
+    stops = [Stop(position=i / max(len(colors) - 1, 1), color=encoded(color)) for i, color in enumerate(colors)]
+    rise = g.math("ARCSINE", g.component(view, "z")) / math.radians(top)
+    seen = g.node("ValToRGB", {"Fac": rise}, name="gradient", extras={"ramp": stops})
     if clouds:
-        seen = _clouded(g, seen, view, clouds, linear(cloud_color))
-    if flare:
-        color, azimuth, elevation, radius = flare
-        angle = g.math("ARCCOSINE", g.vector("DOT_PRODUCT", view, bearing(azimuth, elevation)))
-        seen = g.mix(g.math("POWER", g.step(angle, math.radians(radius) * 1.4, 0), 2.5), seen, linear(color))
+        seen = clouded(seen, view, clouds, cloud_color)
+    seen = decoded(flared(seen, view, flare))
     if light_color is None:
-        g.set("background", {"Color": seen})
-    _show(g, seen)
-    return [World(color=linear(light_color or colors[-1]), strength=brightness, **g.parts())]
-
-
-def _clouded(g: ShaderGraph, clear: Socket, view: Socket, coverage: float, color: list[float]) -> Socket:
-    height = g.component(view, "z")
-    overhead = g.vector("DIVIDE", view, abs(height) + CLOUD_CURVATURE)
-    density = noise(overhead, 0.8, 6, 0.58)
-    # Where the cloud thickens towards the zenith, the camera sees its shaded underside.
-    above = noise(g.vector("MULTIPLY", overhead, 0.94), 0.8, 2, 0.58)
-    shadow = g.step(above * 1.3 - density * 0.8, -0.2, 1.6)
-    cloud = g.mix(shadow * 0.75, color, g.mix(0.3, [0.5 * channel for channel in color], clear))
-    return g.mix(patches(density, coverage, 0.55) * g.step(height, -0.01, 0.09), clear, cloud)
+        g.set("background", {"Color": g.mix(SKYLIGHT_SATURATION, g.node("RGBToBW", {"Color": seen}), seen)})
+    _show(g, seen, reflected=True)
+    return _world(g, brightness, light_color or colors[-1])
 
 
 @register("environment", GROUP, "daylight(240, 20)")
@@ -91,38 +68,37 @@ def daylight(
 ) -> list[AnyCommand]:
     """A physical sky with its sun."""
     g = ShaderGraph(GIVEN)
-    g.set(
-        "background",
-        {"Color": g.node("TexSky", sun_disc=False, sun_elevation=elevation, sun_rotation=azimuth % 360)},
-    )
-    strength, kelvin = (
-        float(np.interp(elevation, SKY_ELEVATIONS, values)) for values in (SKY_STRENGTHS, SUN_KELVINS)
-    )
-    return [
-        World(strength=round(strength * brightness, 5), **g.parts()),
-        *sun(azimuth, elevation, brightness, kelvin),
-    ]
+    # Blender 5 defaults to a brighter model.
+    air = g.node("TexSky", sky_type="NISHITA", sun_disc=False, sun_elevation=elevation, sun_rotation=azimuth % 360)
+    g.set("background", {"Color": air})
+    strength, kelvin = (float(np.interp(elevation, SKY_ELEVATIONS, values)) for values in (SKY_STRENGTHS, SUN_KELVINS))
+    return [*_world(g, strength * brightness), *sun(azimuth, elevation, brightness, kelvin)]
 
 
 @register("environment", GROUP, 'hdri("courtyard")')
 def hdri(
     image: Hdri = "interior", brightness: Brightness = 0.7, azimuth: Degrees = 0, backdrop: Hex | None = None
 ) -> list[AnyCommand]:
-    """Photographed light, with rich reflections for metal, glass and gloss."""
+    """Rich reflections for metal, glass and gloss."""
     g = ShaderGraph(GIVEN)
     view = g.node("Mapping", {"Vector": g.node("TexCoord")["Generated"], "Rotation": (0, 0, azimuth)})
-    g.set("background", {"Color": g.node("TexEnvironment", {"Vector": view}, name="hdri")})
+    g.set("background", {"Color": g.node("TexEnvironment", {"Vector": view}, extras={"hdri": image})})
     if backdrop:
         _show(g, linear(backdrop))
-    world = World(strength=round(brightness / HDRI_RADIANCE[image], 5), **g.parts())
-    next(node for node in world.nodes if node.id == "hdri").hdri = image
-    return [world]
+    return _world(g, brightness / HDRI_RADIANCE[image])
 
 
-def _show(g: ShaderGraph, color: Input) -> None:
+def _show(g: ShaderGraph, color: Input, *, reflected: bool = False) -> None:
     """The camera sees this, however strongly the `background` node lights the scene."""
+    path = g.node("LightPath")
+    shown = path["Is Camera Ray"] + path["Is Singular Ray"] if reflected else path["Is Camera Ray"]
     seen = g.node("Emission", {"Color": color}, name="backdrop")
-    g.set(
-        "output",
-        {"Surface": g.mix_shaders(g.node("LightPath")["Is Camera Ray"], Socket(g, "background"), seen)},
-    )
+    g.set("output", {"Surface": g.mix_shaders(shown, Socket(g, "background"), seen)})
+
+
+def _world(g: ShaderGraph, strength: float, color: str = "#ffffff") -> list[AnyCommand]:
+    """Colours in hex show as themselves only through the Standard view transform."""
+    return [
+        World(color=linear(color), strength=round(strength, 5), **g.parts()),
+        Set(kind="scene", property="view_transform", value="Standard"),
+    ]

@@ -1,12 +1,14 @@
 """Materials. Each varies about the colour asked for, and its textures are sized in metres."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field
 
 from ....schemas.commands import Material
 from .. import stones
-from ..registry import Hex, Length, Share, register
+from ..registry import Function, Hex, Length, Share, register
 from ..shader_graph import linear
 from ..surface_graph import SurfaceGraph
 from ..textures import (
@@ -31,7 +33,22 @@ FROSTED = 0.2
 """The roughness from which a pane blurs what is behind it, and so has to refract."""
 
 
-@register("surface", GROUP, 'paint("#3f6f8f")')
+def _surface(example: str) -> Callable[[Function], Function]:
+    """Registers a surface, and remembers its results: generators ask for their defaults at every call."""
+
+    def add(function: Function) -> Function:
+        remembered = lru_cache(maxsize=256)(function)
+
+        @wraps(function)
+        def copied(*args: Any, **keywords: Any) -> Any:
+            return remembered(*args, **keywords).model_copy()
+
+        return register("surface", GROUP, example)(cast(Function, copied))
+
+    return add
+
+
+@_surface('paint("#3f6f8f")')
 def paint(color: Hex = "#e8e4dc", roughness: Share = 0.45) -> Material:
     """Also plastic, rubber, paper. Any surface's `color` is its mean, unlit."""
     g = SurfaceGraph.new("paint", color, roughness)
@@ -41,7 +58,7 @@ def paint(color: Hex = "#e8e4dc", roughness: Share = 0.45) -> Material:
     return g.material()
 
 
-@register("surface", GROUP, 'ceramic("#7fa3a0")')
+@_surface('ceramic("#7fa3a0")')
 def ceramic(color: Hex = "#eeeae2", roughness: Share = 0.12) -> Material:
     """Glazed; terracotta at roughness 0.8."""
     g = SurfaceGraph.new("ceramic", color, roughness)
@@ -50,7 +67,7 @@ def ceramic(color: Hex = "#eeeae2", roughness: Share = 0.12) -> Material:
     return g.material()
 
 
-@register("surface", GROUP, 'plaster("#d9c7a5", age=0.6)')
+@_surface('plaster("#d9c7a5", age=0.6)')
 def plaster(color: Hex = "#e3ded3", age: Share = 0.1) -> Material:
     """`age` stains and roughens it."""
     g = SurfaceGraph.new("plaster", color, 0.9)
@@ -64,7 +81,7 @@ def plaster(color: Hex = "#e3ded3", age: Share = 0.1) -> Material:
     return g.material()
 
 
-@register("surface", GROUP, 'wood("#a9794a")')
+@_surface('wood("#a9794a")')
 def wood(
     color: Hex = "#a9794a", roughness: Share = 0.45, grain: Axis = "x", figure: Share = 0.5, age: Share = 0
 ) -> Material:
@@ -86,7 +103,7 @@ def wood(
     return g.material()
 
 
-@register("surface", GROUP, "bark()")
+@_surface("bark()")
 def bark(color: Hex = "#5c4b3c", size: Length = 0.035) -> Material:
     """With furrows `size` apart."""
     g = SurfaceGraph.new("bark", color, 0.9)
@@ -98,7 +115,7 @@ def bark(color: Hex = "#5c4b3c", size: Length = 0.035) -> Material:
     return g.material()
 
 
-@register("surface", GROUP, 'stone("#9a948a", "granite")')
+@_surface('stone("#9a948a", "granite")')
 def stone(
     color: Hex = "#8f887c",
     kind: Literal["rough", "granite", "marble", "concrete"] = "rough",
@@ -114,7 +131,7 @@ def stone(
     return g.material()
 
 
-@register("surface", GROUP, 'leather("#7a4626")')
+@_surface('leather("#7a4626")')
 def leather(color: Hex = "#6b4226", wear: Share = 0.3, roughness: Share = 0.36) -> Material:
     """`wear` creases and scuffs it."""
     g = SurfaceGraph.new("leather", color, roughness)
@@ -133,7 +150,7 @@ def leather(color: Hex = "#6b4226", wear: Share = 0.3, roughness: Share = 0.36) 
     return g.material()
 
 
-@register("surface", GROUP, 'fabric("#7d8a96")')
+@_surface('fabric("#7d8a96")')
 def fabric(
     color: Hex = "#b5ab9a", kind: Literal["weave", "velvet", "knit"] = "weave", thread: Length = 0.002
 ) -> Material:
@@ -166,7 +183,7 @@ def fabric(
     return g.material()
 
 
-@register("surface", GROUP, 'metal("#c9a45c", "worn")')
+@_surface('metal("#c9a45c", "worn")')
 def metal(color: Hex = "#c4c4c4", kind: Literal["polished", "brushed", "worn"] = "brushed") -> Material:
     g = SurfaceGraph.new("metal", color, {"polished": 0.08, "brushed": 0.32, "worn": 0.42}[kind], metallic=1)
     if kind == "polished":
@@ -183,7 +200,7 @@ def metal(color: Hex = "#c4c4c4", kind: Literal["polished", "brushed", "worn"] =
     return g.material()
 
 
-@register("surface", GROUP, 'glass("#d8efe6", thin=False)')
+@_surface('glass("#d8efe6", thin=False)')
 def glass(
     color: Hex = "#ffffff", roughness: Share = 0, thin: bool = True, reflection: Share = 0.08
 ) -> Material:
@@ -206,7 +223,7 @@ def _pass_light(g: SurfaceGraph) -> None:
     g.output(g.mix_shaders(lighting, g.principled, g.node("BsdfTransparent", {"Color": g.final_color})))
 
 
-@register("surface", GROUP, 'water("#2f5a5e")')
+@_surface('water("#2f5a5e")')
 def water(color: Hex = "#2c4a4c", ripple: Length = 0.4, waves: Share = 0.3, clear: bool = False) -> Material:
     """For one flat face. `ripple` is the wavelength; `clear` shows the bed."""
     g = SurfaceGraph.new("water", color, 0.04, transmission=float(clear))
@@ -217,7 +234,7 @@ def water(color: Hex = "#2c4a4c", ripple: Length = 0.4, waves: Share = 0.3, clea
     return g.material()
 
 
-@register("surface", GROUP, "foliage()")
+@_surface("foliage()")
 def foliage(color: Hex = "#4f7a2e", roughness: Share = 0.5, translucency: Share = 0.6) -> Material:
     """Leaves, petals, lampshades, curtains: light shines through."""
     g = SurfaceGraph.new("foliage", color, roughness)
@@ -231,7 +248,7 @@ def foliage(color: Hex = "#4f7a2e", roughness: Share = 0.5, translucency: Share 
     return g.material()
 
 
-@register("surface", GROUP, 'ground("#8a8175", "gravel")')
+@_surface('ground("#8a8175", "gravel")')
 def ground(
     color: Hex = "#6b5842", kind: Literal["soil", "grass", "gravel", "sand", "snow", "asphalt"] = "soil"
 ) -> Material:
@@ -265,7 +282,7 @@ def ground(
     return g.material()
 
 
-@register("surface", GROUP, 'food("#b9772f")')
+@_surface('food("#b9772f")')
 def food(
     color: Hex = "#c08440", kind: Literal["crust", "crumb", "flesh", "glaze"] = "crust", size: Zoom = 1
 ) -> Material:
@@ -276,7 +293,7 @@ def food(
         browning, blisters = noise(place, 0.03 * size, 3, 0.6), noise(place, 0.006 * size, 3, 0.7)
         g.shade(browning * 0.15 + blisters * 0.07, 0.45)
         flour = patches(browning + noise(place, 0.0012 * size, 1) * 0.9, 0.2, 1)
-        g.vary(flour - 0.28, (0.15, 0.4, 1.1))
+        g.vary(flour - 0.35, (0.15, 0.4, 1.1))
         g.roughen(browning * 0.08)
         g.emboss(blisters * (0.00018 * size))
         g.set("surface", {"Specular IOR Level": 0.25})
@@ -305,7 +322,7 @@ def food(
     return g.material()
 
 
-@register("surface", GROUP, 'glow("#ffb45e", 1.5)')
+@_surface('glow("#ffb45e", 1.5)')
 def glow(color: Hex = "#ffd9a0", strength: Annotated[float, Field(ge=0, le=1e4)] = 1) -> Material:
     """At strength 1 it shows as `color`. Add a lamp to light things."""
     g = SurfaceGraph.new("glow", color, 1, emission_color=linear(color), emission_strength=strength)
