@@ -24,7 +24,10 @@ CLOUD_CURVATURE = 0.25
 def bearing(azimuth: float, elevation: float) -> list[float]:
     """A unit vector. Azimuth 0 is +Y, and 90 is +X."""
     around, up = math.radians(azimuth), math.radians(elevation)
-    return [round(v, DIGITS) for v in (math.sin(around) * math.cos(up), math.cos(around) * math.cos(up), math.sin(up))]
+    return [
+        round(v, DIGITS)
+        for v in (math.sin(around) * math.cos(up), math.cos(around) * math.cos(up), math.sin(up))
+    ]
 
 
 def encoded(color: str) -> list[float]:
@@ -75,6 +78,10 @@ class Haze:
         view = g.vector("MULTIPLY", g.node("NewGeometry")["Incoming"], -1)
         color = flared(g.node("RGB", {"0": encoded(self.color)}, name="haze_color"), view, self.flare)
         surface = g.get("output", "Surface") or g.get("output", "0") or Socket(g, "surface")
-        g.set("output", {"Surface": g.mix_shaders(veil, surface, g.node("Emission", {"Color": decoded(color)}))})
-        glows = material.emission_strength > 0 or any(node.type == "ShaderNodeEmission" for node in material.nodes)
+        g.set(
+            "output", {"Surface": g.mix_shaders(veil, surface, g.node("Emission", {"Color": decoded(color)}))}
+        )
+        glows = material.emission_strength > 0 or any(
+            node.type == "ShaderNodeEmission" for node in material.nodes
+        )
         return material.model_copy(update=g.parts() | {"sample_emission": glows})

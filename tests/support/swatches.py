@@ -32,7 +32,9 @@ def swatch_row(materials, side):
     for index, material in enumerate(materials):
         name, x = f"Swatch {index}", side * (index + 0.5 - len(materials) / 2)
         commands.append(material.model_copy(update={"name": name}))
-        commands.append(Primitive(name=name, shape="plane", size=[side, side, 0], location=[x, 0, 0], material=name))
+        commands.append(
+            Primitive(name=name, shape="plane", size=[side, side, 0], location=[x, 0, 0], material=name)
+        )
     return commands
 
 

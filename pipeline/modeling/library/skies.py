@@ -27,7 +27,9 @@ SUN_KELVINS = (2200, 3000, 4300, 5500, 5800)
 
 
 @register("environment", GROUP, 'ambient("#dfe6f0", 0.8)')
-def ambient(color: Hex = "#ffffff", brightness: Brightness = 0.4, backdrop: Hex | None = None) -> list[AnyCommand]:
+def ambient(
+    color: Hex = "#ffffff", brightness: Brightness = 0.4, backdrop: Hex | None = None
+) -> list[AnyCommand]:
     """Even light; walls block it. The camera sees `backdrop`. Use one of ambient, sky, daylight, hdri."""
     g = ShaderGraph(GIVEN)
     if backdrop:
@@ -50,7 +52,9 @@ def sky(
     """
     g = ShaderGraph(GIVEN)
     view = g.vector("NORMALIZE", g.node("TexCoord")["Generated"])
-    stops = [Stop(position=i / max(len(colors) - 1, 1), color=encoded(color)) for i, color in enumerate(colors)]
+    stops = [
+        Stop(position=i / max(len(colors) - 1, 1), color=encoded(color)) for i, color in enumerate(colors)
+    ]
     rise = g.math("ARCSINE", g.component(view, "z")) / math.radians(top)
     seen = g.node("ValToRGB", {"Fac": rise}, name="gradient", extras={"ramp": stops})
     if clouds:
@@ -69,9 +73,13 @@ def daylight(
     """A physical sky with its sun."""
     g = ShaderGraph(GIVEN)
     # Blender 5 defaults to a brighter model.
-    air = g.node("TexSky", sky_type="NISHITA", sun_disc=False, sun_elevation=elevation, sun_rotation=azimuth % 360)
+    air = g.node(
+        "TexSky", sky_type="NISHITA", sun_disc=False, sun_elevation=elevation, sun_rotation=azimuth % 360
+    )
     g.set("background", {"Color": air})
-    strength, kelvin = (float(np.interp(elevation, SKY_ELEVATIONS, values)) for values in (SKY_STRENGTHS, SUN_KELVINS))
+    strength, kelvin = (
+        float(np.interp(elevation, SKY_ELEVATIONS, values)) for values in (SKY_STRENGTHS, SUN_KELVINS)
+    )
     return [*_world(g, strength * brightness), *sun(azimuth, elevation, brightness, kelvin)]
 
 

@@ -16,7 +16,11 @@ from design_loop.schemas.errors import CommandError
 from support.swatches import rendered, stage, swatch_row
 
 MATTE = Setting(name="Specular IOR Level", value=0)
-WHITE = Material(name="White", base_color=[1, 1, 1], nodes=[Node(id="surface", type="ShaderNodeBsdfPrincipled", settings=[MATTE])])
+WHITE = Material(
+    name="White",
+    base_color=[1, 1, 1],
+    nodes=[Node(id="surface", type="ShaderNodeBsdfPrincipled", settings=[MATTE])],
+)
 
 
 def on_white(commands, folder, samples=4):
@@ -58,7 +62,9 @@ def test_a_lamp_at_its_target_gets_a_sentence():
 def test_a_sky_shows_its_colours_whatever_light_it_gives(tmp_path):
     colors, flare = ["#e0c0a0", "#8090b0", "#204080"], ("#ff8000", 90, 0, 20)
     world = sky(colors, 90, flare=flare, brightness=3, light_color="#ff0000")
-    for direction, color in zip([(0, 1, 0), (0, 1, 1), (0, 0, 1), (1, 0, 0)], [*colors, flare[0]], strict=True):
+    for direction, color in zip(
+        [(0, 1, 0), (0, 1, 1), (0, 0, 1), (1, 0, 0)], [*colors, flare[0]], strict=True
+    ):
         assert seen(world, direction, tmp_path) == pytest.approx(linear(color), abs=0.01)
     assert bpy.context.scene.view_settings.view_transform == "Standard"
     assert on_white(world, tmp_path) == pytest.approx([3, 0, 0], abs=0.15)

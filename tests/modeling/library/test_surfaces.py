@@ -7,13 +7,13 @@ import bpy
 import numpy as np
 import pytest
 from design_loop.pipeline.blender.transactions import properties
-from design_loop.pipeline.modeling.library import layers, surfaces
+from design_loop.pipeline.modeling.library import surfaces
 from design_loop.pipeline.modeling.library.layers import bump, layer, shader, wear
 from design_loop.pipeline.modeling.library.surfaces import glass, paint, stone, wood
 from design_loop.pipeline.modeling.model import TINT
 from design_loop.pipeline.modeling.registry import entries
 from design_loop.pipeline.modeling.shader_graph import linear
-from design_loop.schemas.commands import GeometryNodes, Light, Primitive, Set
+from design_loop.schemas.commands import Light, Primitive, Set
 from design_loop.schemas.errors import CommandError
 from design_loop.schemas.scope import Scope
 from support.scenes import done
@@ -152,6 +152,6 @@ def test_a_wrong_graph_gets_a_sentence(call, words):
 
 def test_too_many_layers_get_a_sentence():
     material = stone()
-    with pytest.raises(CommandError, match="use fewer layers"):  # noqa: PT012
+    with pytest.raises(CommandError, match="use fewer layers"):
         for _ in range(50):
             material = layer(material, COLOR, "veins")
