@@ -147,9 +147,12 @@ class ShaderGraph:
         if value.gain == 0:
             value = self.math("ADD", value.offset, 0)
         start, end = ((limit - value.offset) / value.gain for limit in (start, end))
-        inputs = {"Value": value[value.output], "From Min": min(start, end), "From Max": max(start, end)}
-        falling = {"To Min": 1, "To Max": 0} if start > end else {}
-        return self.node("MapRange", {**inputs, **falling}, interpolation_type="SMOOTHSTEP")
+        limits = {"From Min": min(start, end), "From Max": max(start, end)}
+        if start > end:
+            limits |= {"To Min": 1, "To Max": 0}
+        return self.node(
+            "MapRange", {"Value": value[value.output], **limits}, interpolation_type="SMOOTHSTEP"
+        )
 
     def component(self, vector: Socket, axis: str) -> Socket:
         return self.node("SeparateXYZ", {"0": vector})[axis.upper()]

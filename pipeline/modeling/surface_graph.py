@@ -52,10 +52,10 @@ class SurfaceGraph(ShaderGraph):
     @cached_property
     def local(self) -> Socket:
         """Metres from the object's origin along its own axes, whatever its scale."""
+        spaces = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
         axes = (
-            self.node("VectorTransform", {"0": axis}, vector_type="VECTOR", convert_from="OBJECT", convert_to="WORLD")
-            for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))
-        )  # fmt: skip
+            self.node("VectorTransform", {**spaces, "0": axis}) for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+        )
         scale = self.combine(*(self.vector("LENGTH", axis) for axis in axes))
         return self.vector("MULTIPLY", self.node("TexCoord")["Object"], scale)
 

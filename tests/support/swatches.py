@@ -20,8 +20,6 @@ def rendered(scene, width, height, samples=4):
     """[row, column, RGB]."""
     scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", samples, False
     scene.render.resolution_x, scene.render.resolution_y, scene.cycles.filter_width = width, height, 0.01
-    if scene.world:
-        scene.world.cycles.sampling_method, scene.world.cycles.sample_map_resolution = "MANUAL", 128
     with image_format(scene, "OPEN_EXR"), rendered_file(scene, ".exr") as path:
         return read_passes(path)[""]
 

@@ -46,6 +46,8 @@ class Compiler:
     def program(self, printed: str) -> CompiledProgram:
         sections = [self._section(draft) for draft in _inner_prototypes_first(self._drafts)]
         materials = list(self._state.materials.used.values())
+        if haze := self._state.haze:
+            materials = [haze.over(material, self._state.scene.metres_per_unit) for material in materials]
         if sum(len(s.commands) + len(s.removal) for s in sections) + len(materials) > MAX_COMMANDS:
             reason = f"The program makes more than {MAX_COMMANDS:,} commands; name and modify fewer pieces."
             raise ProgramError(reason, code="too_large")

@@ -16,6 +16,7 @@ from ...geometry.arrays import Array
 from ...geometry.rays import RayTarget
 from ...geometry.transforms import apply
 from .. import array_files
+from ..atmosphere import Haze
 from ..registry import refuse
 from .call_sites import CallSite
 from .naming import MaterialTable
@@ -54,6 +55,7 @@ class ProgramState:
         """Of the call in progress."""
         self.own_view: ProgramView | None = None
         self.used_view = False
+        self.haze: Haze | None = None
         self.moves: dict[str, Array] = {}
         """What the program has done to the user's objects, as transforms of the world."""
         self.changed_channels: dict[str, set[str]] = {}

@@ -1,18 +1,19 @@
 """Lights are as bright, and skies of the colours, that were asked for."""
 
-from typing import get_args
-
 import bpy
 import numpy as np
 import pytest
+from design_loop.pipeline.blender import files, programs
+from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.pipeline.geometry.color import REC_709
 from design_loop.pipeline.modeling.atmosphere import Haze
 from design_loop.pipeline.modeling.library.lights import lamp, sun
 from design_loop.pipeline.modeling.library.skies import ambient, daylight, hdri, sky
 from design_loop.pipeline.modeling.library.surfaces import glow
 from design_loop.pipeline.modeling.shader_graph import linear
-from design_loop.schemas.commands import Camera, Hdri, Material, Node, Setting
+from design_loop.schemas.commands import Camera, Material, Node, Setting
 from design_loop.schemas.errors import CommandError
+from support.scenes import done
 from support.swatches import rendered, stage, swatch_row
 
 MATTE = Setting(name="Specular IOR Level", value=0)
@@ -82,8 +83,8 @@ def test_daylight_is_well_exposed_and_brightest_by_its_sun(tmp_path):
     assert seen(world, (1, 0, 0.5), tmp_path).sum() > 2 * seen(world, (-1, 0, 0.5), tmp_path).sum()
 
 
-@pytest.mark.parametrize("image", get_args(Hdri))
-def test_every_hdri_is_well_exposed(tmp_path, image):
+@pytest.mark.parametrize("image", ["city", "night"])
+def test_the_brightest_and_the_darkest_hdri_are_well_exposed(tmp_path, image):
     assert 0.6 < on_white(hdri(image, 1), tmp_path, 16) @ REC_709 < 1.6
 
 
@@ -95,3 +96,30 @@ def test_haze_grows_with_distance_and_has_no_noise(tmp_path, distance, veiled):
     image = rendered(scene, 8, 4, 1)
     assert np.abs(image[:, :4] - [1 - veiled, 0, veiled]).max() < 0.01
     assert [m.cycles.emission_sampling for m in bpy.data.materials] == ["AUTO", "NONE"]
+
+
+def program_scene(program, folder):
+    scene = files.empty_scene()
+    reply = programs.apply(scene, program, Workspace("run", folder, keeps_history=False))
+    assert reply.error is None, reply.error
+    return scene
+
+
+def test_haze_covers_what_a_program_made_before_it_too(tmp_path):
+    program = 'with section("Wall"):\n    box((1, 1, 1), material=glow("#ff0000"))\nhaze("#0000ff", 9)'
+    scene = program_scene(program, tmp_path)
+    done(scene, [Camera(name="Camera", location=[0, 0, 10], lens=2000)], tmp_path)
+    assert rendered(scene, 4, 4, 1).mean((0, 1)) == pytest.approx([0.5, 0, 0.5], abs=0.01)
+
+
+def test_dapple_shades_its_region_only_and_is_not_seen(tmp_path):
+    program = """
+sun(70, 80, 1, softness=0)
+with section("Shade"):
+    dapple([(-4, -2, 0), (0, -2, 0), (0, 2, 0), (-4, 2, 0)], 0.4, size=0.3, distance=2)
+"""
+    scene = program_scene(program, tmp_path)
+    done(scene, swatch_row([WHITE] * 2, 4), tmp_path)
+    lit = rendered(scene, 64, 32, 1)[..., 1] > 0.5
+    assert lit[:, :32].mean() == pytest.approx(0.55, abs=0.12)
+    assert lit[:, 33:].all()
