@@ -14,10 +14,10 @@ SCENE_TRIANGLES = 5_000_000
 
 Measure = Literal[
     "width", "depth", "height", "count", "triangles", "asymmetry_x", "asymmetry_y", "asymmetry_z",
-    "uv_distortion", "default_names",
+    "uv_distortion", "default_names", "unique_triangles",
 ]  # fmt: skip
 SIZES = ("width", "depth", "height")
-COUNTS = ("count", "triangles", "default_names")
+COUNTS = ("count", "triangles", "unique_triangles", "default_names")
 
 
 class Assertion(Model):
@@ -28,7 +28,8 @@ class Assertion(Model):
     measure: Measure
     """width, depth, height: along X, Y, Z. count: of objects or parts. triangles. asymmetry_x, _y, _z:
     the farthest that the mirror image strays from the surface. uv_distortion: the share of the area, 0 to 1,
-    whose UVs are stretched or missing. default_names: how many are named like Cube.001."""
+    whose UVs are stretched or missing. default_names: how many are named like Cube.001.
+    unique_triangles: with each shared mesh counted once."""
     of: Name | None = None
     """An object with its children, or a part. `*` stands for any text, and each match is measured, or
     counted. Null for the whole."""
@@ -112,4 +113,6 @@ def _implausibility(assertion: Assertion, largest: float) -> str | None:
 
 def match_spec() -> Spec:
     """For a match run whose user wrote none."""
-    return Spec(assertions=[Assertion(name="triangle budget", measure="triangles", max=SCENE_TRIANGLES)])
+    return Spec(
+        assertions=[Assertion(name="triangle budget", measure="unique_triangles", max=SCENE_TRIANGLES)]
+    )

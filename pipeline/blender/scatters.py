@@ -52,7 +52,8 @@ class Scatter(NamedTuple):
 
     @property
     def count(self) -> int:
-        return len(places.vertices) if (places := self.places) else 0
+        places = self.places
+        return len(places.vertices) if places and {ROTATION, SCALE} <= {*places.attributes.keys()} else 0
 
     def matrices(self) -> Array:
         """Of each copy, in the object's space."""

@@ -12,6 +12,7 @@ from ..geometry.meshes import concatenated
 from ..geometry.transforms import apply
 from ..vision.cameras import project
 from . import rna
+from .evaluated_objects import shown_objects
 from .render import framing
 
 SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
@@ -79,10 +80,10 @@ def points_of(obj: Any, depsgraph: Any) -> np.ndarray:
 def box_corners(depsgraph: Any) -> dict[Any, list[np.ndarray]]:
     """For each object in the view layer, the corners of its box and of all that it instances."""
     corners: dict[Any, list[np.ndarray]] = {}
-    for shown in depsgraph.object_instances:
-        boxes = corners.setdefault((shown.parent if shown.is_instance else shown.object).original, [])
-        if shown.object.type in SURFACES:
-            boxes.append(apply(np.array(shown.matrix_world), np.array(shown.object.bound_box)))
+    for shown in shown_objects(depsgraph):
+        boxes = corners.setdefault(shown.owner, [])
+        if shown.obj.type in SURFACES:
+            boxes.append(shown.corners())
     return corners
 
 

@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from . import space
+from ..geometry.boxes import aabb
+from . import sections, space
+from .keys import SECTION
+from .scatters import scatter_of
 from .transactions import properties
 from .transactions.guard import Guard, placement_family
 from .transactions.property_ref import PropertyRef
@@ -28,23 +31,37 @@ def describe(guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int) 
         space.SceneCamera(scene, depsgraph, frame) if scene.camera and scene.camera.type == "CAMERA" else None
     )
     corners, layer = space.box_corners(depsgraph), set(depsgraph.view_layer.objects)
-    placed = [(obj, *_extent(corners.get(obj), view)) for obj in guard.objects.values() if obj in layer]
-    placed.sort(
-        key=lambda item: (item[0].hide_render, item[0].type not in ("CAMERA", "LIGHT"), -_area(item[2]))
-    )
+    pieces: dict[Any, list[Any]] = {}
+    for obj in guard.objects.values():
+        if obj in layer:
+            pieces.setdefault(sections.whole_of(obj), []).append(obj)
+    placed = [
+        (whole, *_extent([box for obj in members for box in corners.get(obj, ())], view))
+        for whole, members in pieces.items()
+    ]
+    placed.sort(key=lambda item: (item[0].hide_render, _rank(item[0]), -_area(item[2])))
     lines: list[str] = []
     room = tokens * CHARACTERS_PER_TOKEN - 80
-    for line in _lines(guard, frame, placed):
+    for line in _lines(guard, frame, placed, pieces):
         room -= len(line) + 1
         if room < 0:
-            left = len(placed) - sum(line.startswith("object ") for line in lines)
+            left = len(placed) - sum(line.startswith(("object ", "section ", "prototype ")) for line in lines)
             lines.append(f"({left} smaller or hidden objects are not listed.)")
             break
         lines.append(line)
     return "\n".join(lines)
 
 
-def _lines(guard: Guard, frame: tuple[int, int], placed: list[Any]) -> Iterator[str]:
+def _rank(obj: Any) -> int:
+    """Sections come before other solids, since a builder must know of them all."""
+    if obj.type in ("CAMERA", "LIGHT"):
+        return 0
+    return 1 if SECTION in obj else 2
+
+
+def _lines(
+    guard: Guard, frame: tuple[int, int], placed: list[Any], pieces: dict[Any, list[Any]]
+) -> Iterator[str]:
     scene = guard.scene
     yield (
         f"scene: {len(placed)} objects, {scene.render.engine}, "
@@ -58,11 +75,43 @@ def _lines(guard: Guard, frame: tuple[int, int], placed: list[Any]) -> Iterator[
     yield f"world: {_values('world', scene.world, guard) if scene.world else 'none'}"
     listed = set()
     for obj, bounds, box in placed:
+        if SECTION in obj:
+            yield _section_line(guard, obj, pieces[obj], bounds, box)
+            continue
         yield _object_line(guard, obj, bounds, box)
         for material in (slot.material for slot in obj.material_slots):
             if material and material not in listed and not obj.hide_render:
                 listed.add(material)
                 yield f"material {_text(material.name)}: {_values('material', material, guard)}"
+
+
+def _section_line(guard: Guard, root: Any, members: list[Any], bounds: Any, box: Any) -> str:
+    """Its materials are left out: whoever wrote the section knows them, and they would fill the summary."""
+    words = [_plural(sum(member != root for member in members), "piece")]
+    if copies := sum(scatter.count for scatter in filter(None, map(scatter_of, members))):
+        words.append(_plural(copies, "instance"))
+    if all(member.hide_render for member in members):
+        words.append("hidden")
+    if refusal := guard.refusal(root, "placement"):
+        words.append(refusal.code)
+    line = f"{root[SECTION]} {_text(root.name)} ({', '.join(words)})"
+    if sections.is_prototype(root):
+        return line
+    values = _values("object", root, guard).removeprefix("location=[0,0,0]")
+    return f"{line}: {' '.join([values, *_whereabouts(bounds, box)]).strip()}"
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _whereabouts(bounds: Any, box: Any) -> list[str]:
+    if bounds is None:
+        return []
+    return [
+        f"world_min={_text(bounds[0].tolist())} world_max={_text(bounds[1].tolist())}",
+        f"pixel_box={_text(box)}" if _area(box) else "off-screen",
+    ]
 
 
 def _object_line(guard: Guard, obj: Any, bounds: Any, box: Any) -> str:
@@ -76,9 +125,7 @@ def _object_line(guard: Guard, obj: Any, bounds: Any, box: Any) -> str:
     elif not guard.made(obj):
         words.append("the user's")
     facts = [f"parent={_text(obj.parent.name)}"] if obj.parent else []
-    if bounds is not None:
-        facts.append(f"world_min={_text(bounds[0].tolist())} world_max={_text(bounds[1].tolist())}")
-        facts.append(f"pixel_box={_text(box)}" if _area(box) else "off-screen")
+    facts += _whereabouts(bounds, box)
     if names := [slot.material.name for slot in obj.material_slots if slot.material]:
         facts.append(f"materials={_text(names)}")
     if obj.modifiers:
@@ -97,7 +144,7 @@ def _extent(boxes: list[np.ndarray] | None, view: space.SceneCamera | None) -> t
         if view and box is not None
         else None
     )
-    return (corners.min(axis=0), corners.max(axis=0)), clipped
+    return aabb(corners), clipped
 
 
 def _area(box: list[int] | None) -> int:

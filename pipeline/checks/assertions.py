@@ -11,13 +11,14 @@ from ...schemas.spec import SIZES, Assertion, Spec
 from ..geometry.boxes import aabb, extent
 from ..geometry.distances import far_from_surface, has_neighbour
 from .distortion import uv_distortion
-from .mesh import CheckedObject
+from .mesh import CheckedObject, whole_sections
 from .results import SPEC, result
 
 _DEFAULT_NAME = re.compile(
     r"(cube|plane|circle|sphere|icosphere|cylinder|cone|torus|grid|mesh|object|empty|text)([._ ]?\d+)?",
     re.IGNORECASE,
 )
+_OWN_MEASURES = ("triangles", "unique_triangles", "default_names", "uv_distortion")
 _UNIT_FACTORS = {1000: "millimetres", 100: "centimetres", 1 / 0.0254: "inches"}
 
 
@@ -34,7 +35,7 @@ def check_spec(
     """
     doubts, checks = spec.doubts(), []
     for assertion in spec.assertions:
-        own = assertion.of is None and assertion.measure in ("triangles", "default_names", "uv_distortion")
+        own = assertion.of is None and assertion.measure in _OWN_MEASURES
         among = [item for item in items if not own or gated is None or item.name in gated]
         found = list(_measured(assertion, among))
         if not found and own and not any(item.solid for item in among) and assertion.name not in doubts:
@@ -99,6 +100,8 @@ def _value(
         yield name, (box or extent(aabb([item.bounds for item in items])))[SIZES.index(measure)]
     elif measure == "triangles":
         yield name, sum(item.triangles for item in items)
+    elif measure == "unique_triangles":
+        yield name, _unique_triangles(items)
     elif measure == "uv_distortion":
         rows = [uv_distortion(mesh, transform) for item in items for mesh, transform in item.solid]
         yield (
@@ -112,6 +115,10 @@ def _value(
         tolerance = float(np.clip(assertion.range[1], 1e-6, 0.01 * extent(bounds).max() + 1e-6))
         unmatched = mirrored[~has_neighbour(mirrored, points, tolerance)]
         yield name, far_from_surface(unmatched, np.vstack([item.corners() for item in items]), tolerance)[1]
+
+
+def _unique_triangles(items: list[CheckedObject]) -> int:
+    return sum(len(mesh.triangle_faces) for mesh in {mesh for item in items for mesh, _ in item.shown})
 
 
 def _fault(assertion: Assertion, subject: str | None, value: float, items: list[CheckedObject]) -> str:
@@ -129,8 +136,13 @@ def _fault(assertion: Assertion, subject: str | None, value: float, items: list[
     elif measure == "triangles":
         found = f"{it} has {amount} triangles"
         if not subject:
-            heaviest = max(items, key=lambda item: item.triangles)
+            heaviest = max(whole_sections(items), key=lambda item: item.triangles)
             found += f', {heaviest.triangles:,} of them in "{heaviest.name}"'
+    elif measure == "unique_triangles":
+        found = f"{it} has {amount} triangles, with each shared mesh counted once"
+        if not subject:
+            heaviest = max(whole_sections(items), key=lambda item: _unique_triangles([item]))
+            found += f', {_unique_triangles([heaviest]):,} of them in "{heaviest.name}"'
     elif measure == "uv_distortion":
         found = f"{it} has stretched or missing UVs on {amount} of its area"
     else:

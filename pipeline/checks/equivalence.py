@@ -24,9 +24,9 @@ def digest(items: list[CheckedObject]) -> Digest:
         meshes=[
             MeshDigest(
                 name=item.name,
-                faces=sum(mesh.faces for mesh, _ in item.solid),
-                shape=f"{sum(shape(mesh) for mesh, _ in item.solid) % 2**64:016x}",
-                placement=np.mean([to[:3] for _, to in item.solid], axis=0).ravel().tolist(),
+                faces=sum(mesh.faces * len(to) for mesh, to in item.placed),
+                shape=f"{sum(shape(mesh) * len(to) for mesh, to in item.placed) % 2**64:016x}",
+                placement=np.concatenate([to[:, :3] for _, to in item.placed]).mean(0).ravel().tolist(),
             )
             for item in items
             if item.solid
@@ -99,7 +99,7 @@ def _deviation(ours: list[CheckedObject], theirs: list[CheckedObject], tolerance
 
 def _samples(items: list[CheckedObject]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Vertices and faces' centres. A bent face's centre is off its triangles, so a point on one stands in."""
-    for mesh, transform in (shown for item in items for shown in item.solid):
+    for mesh, transform in ((mesh, to) for item in items for mesh, many in item.placed for to in many):
         points = apply(transform, mesh.vertices)
         first = np.searchsorted(mesh.triangle_faces, np.arange(mesh.faces))
         starts = first + 2 * np.arange(mesh.faces)  # A face has two more corners than triangles.

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry.arrays import cell_hashes
-from ..geometry.boxes import aabb
+from ..geometry.boxes import aabb, placed_boxes
 from ..geometry.connectivity import connected_components
-from ..geometry.transforms import apply
+from ..geometry.transforms import apply_each
+
+_MOST_MEASURED_POINTS = 200_000
 
 
 @dataclass(eq=False)
@@ -97,6 +99,10 @@ class CheckedObject:
     joint_type: str | None = None
     size: list[float] | None = None
     """A part's own box, which stands in for its measured bounds."""
+    copies: list[tuple[MeshArrays, np.ndarray]] = field(default_factory=list)
+    """Further copies of meshes in `shown`, each with an array of finite transforms."""
+    section: str | None = None
+    """That it is, or is a piece of."""
 
     @cached_property
     def solid(self) -> list[tuple[MeshArrays, np.ndarray]]:
@@ -105,17 +111,52 @@ class CheckedObject:
 
     @property
     def triangles(self) -> int:
-        return sum(len(mesh.triangle_faces) for mesh, _ in self.shown)
+        return sum(len(mesh.triangle_faces) for mesh, _ in self.shown) + self.copied_triangles
+
+    @property
+    def copied_triangles(self) -> int:
+        return sum(len(mesh.triangle_faces) * len(transforms) for mesh, transforms in self.copies)
+
+    @property
+    def placed(self) -> list[tuple[MeshArrays, np.ndarray]]:
+        """`solid` and `copies` together, each with an array of transforms."""
+        return [*((mesh, transform[None]) for mesh, transform in self.solid), *self.copies]
+
+    @cached_property
+    def copy_boxes(self) -> np.ndarray:
+        """Around each of `copies`. Where they are too many to measure, around their meshes' boxes."""
+        boxes = [np.zeros((0, 2, 3))]
+        for mesh, transforms in self.copies:
+            if len(transforms) * len(mesh.vertices) > _MOST_MEASURED_POINTS:
+                boxes.append(placed_boxes(aabb(mesh.vertices), transforms))
+            else:
+                points = apply_each(transforms, mesh.vertices)
+                boxes.append(np.stack([points.min(1), points.max(1)], axis=1))
+        return np.concatenate(boxes)
 
     @cached_property
     def bounds(self) -> np.ndarray:
         rows = (transform[:3, :3] @ mesh.vertices.T + transform[:3, 3:] for mesh, transform in self.solid)
-        return aabb([[row.min(1), row.max(1)] for row in rows])
+        return aabb(np.concatenate([[[row.min(1), row.max(1)] for row in rows], self.copy_boxes]))
 
-    def corners(self) -> np.ndarray:
-        """Its triangles in the world."""
-        found = [apply(to, mesh.vertices).take(mesh.triangles, 0) for mesh, to in self.solid]
-        return np.concatenate([np.zeros((0, 3, 3)), *found])
+    def corners(self, step: int = 1) -> np.ndarray:
+        """Its triangles in the world. Of `copies`, one in every `step` is taken."""
+        found = [apply_each(to[::step], mesh.vertices).take(mesh.triangles, 1) for mesh, to in self.placed]
+        return np.concatenate([np.zeros((0, 3, 3)), *(corners.reshape(-1, 3, 3) for corners in found)])
 
     def points(self) -> np.ndarray:
-        return np.concatenate([np.zeros((0, 3)), *(apply(to, mesh.vertices) for mesh, to in self.solid)])
+        found = (apply_each(to, mesh.vertices).reshape(-1, 3) for mesh, to in self.placed)
+        return np.concatenate([np.zeros((0, 3)), *found])
+
+
+def whole_sections(items: list[CheckedObject]) -> list[CheckedObject]:
+    """With each section as one object."""
+    wholes: dict[str, CheckedObject] = {}
+    for item in items:
+        if item.section is None:
+            wholes[item.name] = item
+        else:
+            whole = wholes.setdefault(item.section, CheckedObject(item.section, section=item.section))
+            whole.shown += item.shown
+            whole.copies += item.copies
+    return list(wholes.values())

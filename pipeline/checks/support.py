@@ -12,7 +12,7 @@ from ..geometry.bvh import BVH
 from ..geometry.convex import cuboid
 from ..geometry.distances import any_pair_within, encloses, probe_points, to_surface
 from ..geometry.units import MM_PER_METRE
-from .mesh import CheckedObject
+from .mesh import CheckedObject, whole_sections
 from .results import FITNESS, MOST_FAILURES, assumption, result
 
 AIRBORNE = "Airborne"
@@ -27,6 +27,7 @@ ALOFT = 3
 """So many times its size from everything, an object was hardly meant to touch."""
 _HEAVY = 20_000  # triangles
 _MOST_TRIANGLES = 2_000_000
+_MOST_COPIED_TRIANGLES = 100_000  # of one object: past it, only a sample of the copies is tested exactly
 _NEAREST_BOXES = 4  # of which the surfaces are measured, to report a floating object's gap
 _MIN_GAP = 0.002  # metres
 _SNUG = 3  # times an object's size: a host that is smaller holds it by enclosing it
@@ -50,10 +51,10 @@ def check_support(
 
     What is buried in another object is held by it, unless the camera is in there too. Large meshes
     that are not gated are taken to touch whatever their boxes do. Each object that is held only by
-    an exemption in `airborne` is reported.
+    an exemption in `airborne` is reported. A section counts as one object.
     """
     parts = {item.name for item in items if item.joint_type}
-    items = [item for item in items if item.solid]
+    items = [item for item in whole_sections(items) if item.solid]
     if len(items) < 2:
         return []
     boxes = np.array([item.bounds for item in items])
@@ -63,12 +64,13 @@ def check_support(
     held = (boxes[:, 0, 2] - boxes[:, 0, 2].min() <= gaps) | (np.abs(boxes[:, 0, 2]) <= gaps)
     held |= [_is_sheet(item) for item in items]
 
-    exact = [item.triangles < _MOST_TRIANGLES for item in items]
+    exact = [item.triangles - item.copied_triangles < _MOST_TRIANGLES for item in items]
+    steps = [1 + item.copied_triangles // _MOST_COPIED_TRIANGLES for item in items]
     rough = [gated is not None and item.name not in gated for item in items]
 
     @cache
     def surface(index: int) -> tuple[np.ndarray, BVH]:
-        corners = items[index].corners() if exact[index] else _as_box(boxes[index])
+        corners = items[index].corners(steps[index]) if exact[index] else _as_box(boxes[index])
         return corners, BVH(*triangle_boxes(corners))
 
     def holds(host: int, guest: int, gap: float) -> bool:
@@ -76,13 +78,20 @@ def check_support(
         if not (exact[host] and exact[guest]) or (rough[guest] and heavy):
             return True
         inside = (boxes[host, 0] <= boxes[guest, 0]).all() and (boxes[guest, 1] <= boxes[host, 1]).all()
-        if inside and sides[host].min() < _SNUG * sides[guest].max():
+        if inside and sides[host].min() < _SNUG * sides[guest].max() and not items[host].copies:
             return True  # a bulb in its globe, not a chair in a room
         if overlaps(boxes[host], boxes[guest]):
             gap = max(gap, NESTLED * min(sides[guest].max(), sides[host].max()))
+        # Of many copies, the one that touches may not be in the sample. So their boxes count too.
+        if steps[host] > 1 and overlap_matrix(items[host].copy_boxes, boxes[[guest]], -gap).any():
+            return True
         (ours, tree), (theirs, other) = surface(host), surface(guest)
         if any(any_pair_within(ours[i], theirs[j], gap) for i, j in tree.pairs(other, gap)):
             return True
+        if steps[guest] > 1:
+            copies = BVH(*items[guest].copy_boxes.transpose(1, 0, 2))
+            if any(len(i) for i, _ in tree.pairs(copies, gap)):
+                return True
         return bool(
             inside and encloses(ours, theirs[0, 0]) and (camera is None or not encloses(ours, camera))
         )
@@ -130,8 +139,11 @@ def _as_box(bounds: np.ndarray) -> np.ndarray:
 
 
 def _is_sheet(item: CheckedObject) -> bool:
-    (mesh, _), *others = item.solid
-    return not others and bool(np.ptp(mesh.vertices, axis=0).min() < 1e-6 or extent(item.bounds).min() < 1e-6)
+    """A section of nothing but flat pieces, as the walls of a room, is one too."""
+    if item.copies or (len(item.solid) > 1 and not item.section):
+        return False
+    flat = (np.ptp(mesh.vertices, axis=0).min() < 1e-6 for mesh, _ in item.solid)
+    return all(flat) or bool(extent(item.bounds).min() < 1e-6)
 
 
 def _floating(island: list[CheckedObject], nearest: CheckedObject, gap: float, box: np.ndarray) -> Check:

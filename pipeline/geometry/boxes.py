@@ -61,6 +61,13 @@ def transformed_boxes(boxes: Array, transform: Array) -> Array:
     return centers[:, None] + CORNER_SIGNS[[0, -1]] * halves[:, None]
 
 
+def placed_boxes(box: Array, transforms: Array) -> Array:
+    """The axis-aligned bounds of one box after each of some transforms."""
+    centers = transforms[:, :3, :3] @ box.mean(0) + transforms[:, :3, 3]
+    halves = np.abs(transforms[:, :3, :3]) @ (extent(box) / 2)
+    return np.stack([centers - halves, centers + halves], axis=1)
+
+
 def triangle_boxes(corners: Array) -> tuple[Array, Array]:
     """The lower and upper corner of each triangle's box."""
     a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]

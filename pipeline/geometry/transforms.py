@@ -122,6 +122,11 @@ def apply(transform: Array, points: ArrayLike) -> Array:
     return np.asarray(points, float) @ transform[:3, :3].T + transform[:3, 3]
 
 
+def apply_each(transforms: Array, points: Array) -> Array:
+    """[transform, point, 3]: the points under each of some transforms."""
+    return points @ transforms[:, :3, :3].transpose(0, 2, 1) + transforms[:, None, :3, 3]
+
+
 def nearest_axis(direction: Array) -> Array:
     """The signed coordinate axis that is closest to a direction."""
     index = np.argmax(np.abs(direction))

@@ -31,6 +31,11 @@ def airborne(reading: SceneMeshes) -> dict[str, Exemption]:
             glows = any(glowing & {*reading.materials[mesh]} for mesh, _ in item.shown)
             if exemption := _exemption(obj, collected, glows=glows):
                 exemptions[item.name] = exemption
+    # A section is held as a whole, so one lit window does not excuse a house.
+    unexcused = {item.section for item in reading.items if item.solid and item.name not in exemptions}
+    for item in reading.items:
+        if item.section and item.section not in unexcused and item.name in exemptions:
+            exemptions.setdefault(item.section, exemptions[item.name])
     return exemptions
 
 

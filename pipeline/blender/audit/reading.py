@@ -8,7 +8,9 @@ import numpy as np
 
 from ...checks.mesh import CheckedObject, MeshArrays
 from .. import meshes, rna
+from ..evaluated_objects import shown_objects
 from ..render.visibility import as_rendered, rendered
+from ..sections import section_of
 from ..space import SURFACES
 from ..units import metres_per_unit
 
@@ -36,14 +38,15 @@ class SceneMeshes:
             for name, obj in self.objects.items()
             if obj.type in (*SURFACES, "EMPTY", "ARMATURE")
         }
-        for instance in depsgraph.object_instances:
+        for name, item in items.items():
+            item.section = getattr(section_of(self.objects[name]), "name", None)
+        for shown in shown_objects(depsgraph):
             # Curves and text show up here as meshes too.
-            owner = (instance.parent if instance.is_instance else instance.object).original
-            if instance.show_self and instance.object.type == "MESH" and owner.name in items:
-                self._add(items[owner.name], instance.object, instance.matrix_world)
+            if shown.show_self and shown.obj.type == "MESH" and shown.owner.name in items:
+                self._add(items[shown.owner.name], shown.obj, shown.matrices)
         self.items = list(items.values())
 
-    def _add(self, item: CheckedObject, obj: Any, matrix: Any) -> None:
+    def _add(self, item: CheckedObject, obj: Any, matrices: np.ndarray) -> None:
         if (mesh := self._known.get(key := obj.data.as_pointer())) is None:
             mesh = self._known[key] = meshes.arrays(obj.data)
             self.materials[mesh] = [slot.material and slot.material.original for slot in obj.material_slots]
@@ -51,4 +54,7 @@ class SceneMeshes:
                 self.slots[mesh] = rna.array(obj.data.polygons, "material_index", np.int32)
         if len(mesh.vertices):
             self.sources.setdefault(mesh, []).append(obj.original)
-            item.shown.append((mesh, self.to_metres @ matrix))
+            matrices = self.to_metres @ matrices
+            item.shown.append((mesh, matrices[0]))
+            if len(matrices) > 1 and mesh.faces and mesh.finite and np.isfinite(matrices).all():
+                item.copies.append((mesh, matrices[1:]))

@@ -14,6 +14,9 @@ from ...checks.results import VALIDITY, folded, gating, result
 from ...checks.support import check_support
 from ...checks.validity import check_meshes
 from .. import meshes
+from ..keys import FROM_ARRAYS, SECTION
+from ..scatters import scatter_of
+from ..sections import is_intangible, is_piece, section_of
 from .airborne import airborne
 from .poses import check_poses
 from .reading import SceneMeshes, evaluated
@@ -21,6 +24,8 @@ from .textures import check_textures
 
 MOST_LISTED = 1_500_000
 """Triangles. A run does not wait to list the faults of a larger mesh that it does not answer for."""
+BLEMISHES = {"manifold_edges", "loose_vertices", "doubled_vertices", "face_area", "self_intersection"}
+"""Only warnings in a mesh from an array file. A render hardly shows them, and a program cannot mend them."""
 _listed: dict[tuple[str, tuple[int, ...]], list[Check]] = {}
 """The faults of meshes that are not gated, which a run would otherwise seek afresh in every round."""
 
@@ -40,12 +45,26 @@ def check_scene(
             mesh.split |= split
         found = [*check_validity(scene, reading, gated), *check_textures(scene, reading)]
         camera = scene.camera and (reading.to_metres @ scene.camera.matrix_world)[:3, 3]
-        found += check_support(reading.items, airborne(reading), camera, gated)
+        tangible = [item for item in reading.items if not is_intangible(reading.objects[item.name])]
+        found += check_support(tangible, airborne(reading), camera, gated)
         posed = [obj for name, obj in reading.objects.items() if gated is None or name in gated]
         found += [check for obj in posed for check in check_poses(scene, obj, depsgraph)]
-    checks = folded(gating(found, gated))
+    checks = folded(gating(_naming_sections(found, scene), gated))
     checks += check_spec(spec, reading.items, ruled=ruled, gated=gated) if spec else []
     return sorted(checks, key=lambda check: check.layer)
+
+
+def _naming_sections(checks: list[Check], scene: Any) -> list[Check]:
+    """A builder replaces whole sections, so a piece's fault says which."""
+    objects, named = {obj.name: obj for obj in scene.objects}, []
+    for check in checks:
+        if not check.passed and (obj := objects.get(check.subject)) and is_piece(obj):
+            root = section_of(obj)
+            detail = f'{check.detail} It is in the {root[SECTION]} "{root.name}".'
+            named.append(check.model_copy(update={"detail": detail}))
+        else:
+            named.append(check)
+    return named
 
 
 def items_of(scene: Any) -> list[CheckedObject]:
@@ -68,7 +87,9 @@ def check_validity(scene: Any, reading: SceneMeshes, gated: Collection[str] | No
         obj = next((one for one in sources if gated is None or one.name in gated), sources[0])
         wanted = gated is None or obj.name in gated or len(mesh.triangle_faces) <= MOST_LISTED
         if wanted and obj.type == "MESH" and obj.name not in shown:
-            owners[obj.name], shown[obj.name] = obj, mesh
+            # Copies that are made real would repeat each fault of the one mesh, at great cost.
+            realized = (scatter := scatter_of(obj)) and scatter.get("Realize")
+            owners[obj.name], shown[obj.name] = obj, meshes.arrays(obj.data) if realized else mesh
     eyes = {
         name: np.array(obj.matrix_world.inverted_safe() @ scene.camera.matrix_world.translation)
         for name, obj in owners.items()
@@ -97,11 +118,14 @@ def _check_shown(
     shown: dict[str, MeshArrays], owners: dict[str, Any], eyes: dict[str, np.ndarray]
 ) -> list[Check]:
     checks = check_meshes(shown, eyes)
-    modified = {check.subject for check in checks if not check.passed and owners[check.subject].modifiers}
+    for check in checks:
+        if not check.passed and check.check in BLEMISHES and FROM_ARRAYS in owners[check.subject].data:
+            check.effect = "warning"
+    modified = {check.subject for check in checks if check.blocks and owners[check.subject].modifiers}
     own = check_meshes({name: meshes.arrays(owners[name].data) for name in sorted(modified)}, eyes)
     faults = {(check.check, check.subject): check for check in own if not check.passed}
     for index, check in enumerate(checks):
-        if not check.passed and check.subject in modified:
+        if check.blocks and check.subject in modified:
             effect = "gate" if check.check == "finite_vertices" else "warning"
             after = {"effect": effect, "elements": None, "detail": f"After its modifiers, {check.detail}"}
             checks[index] = faults.get((check.check, check.subject)) or check.model_copy(update=after)

@@ -4,11 +4,26 @@ A handler asks `edit.guard` before it changes anything, and makes its changes th
 they can be taken back.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
+from ....schemas import commands as c
 from ..transactions.edit import Edit
+from ..transactions.prepared import Recipe
 from . import copies, imports, modifiers, objects, pieces, placing, sections, shading, values
+
+
+def recipes(commands: Iterable[Any], folder: Path) -> Iterator[Recipe]:
+    """The slow parts of these commands, which can be made ahead."""
+    for command in commands:
+        if isinstance(command, c.Material) and (recipe := shading.material_recipe(command)):
+            yield recipe
+        if isinstance(command, c.MeshFile):
+            yield pieces.geometry_recipe(folder, command)
+        if isinstance(command, c.MeshFile | c.Instances) and command.placements:
+            yield pieces.places_recipe(folder, command.placements)
+
 
 HANDLERS: dict[str, Callable[[Edit, Any], None]] = {
     "primitive": objects.shape,

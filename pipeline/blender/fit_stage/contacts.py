@@ -1,7 +1,7 @@
 """Which objects stand on, touch or pass through which."""
 
+import zlib
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,10 +10,12 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ...geometry.arrays import Array
-from ...geometry.boxes import CORNER_SIGNS, contact_tolerance
+from ...geometry.boxes import CORNER_SIGNS, aabb, contact_tolerance
 from ...geometry.convex import BOX_TRIANGLES
 from ...geometry.meshes import concatenated
-from ...geometry.transforms import apply
+from ..evaluated_objects import shown_objects
+from ..keys import SECTION
+from ..sections import is_intangible
 from ..space import SURFACES, world_mesh
 
 # Gaps and overlaps under this share of an object's middle extent count as touching.
@@ -36,13 +38,13 @@ class Hold:
 
 
 class Solid:
-    """One object's surface in world space. A scatter of instances stands in as their common box."""
+    """The surface of an object or a section, in world space. A scatter alone stands in as its box."""
 
-    def __init__(self, obj: Any, corners: Array, members: list[tuple[Any, Array]]) -> None:
-        """`members` are the objects of a collection that it instances, each with its matrix."""
-        few = 0 < len(members) <= MAX_MEMBERS
-        self._pieces = members if few else [(obj, np.array(obj.matrix_world))]
-        self.low, self.high = corners.min(axis=0), corners.max(axis=0)
+    def __init__(self, pieces: list[tuple[Any, Array]], corners: Array) -> None:
+        """`pieces` are evaluated objects, each with its matrix."""
+        self._pieces = pieces
+        self.low, self.high = aabb(corners)
+        self.checksum = zlib.crc32(corners.tobytes())
 
     @cached_property
     def mesh(self) -> tuple[Array, Array]:
@@ -58,29 +60,36 @@ class Solid:
         return BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
 
 
+def _pieces(depsgraph: Any, owner: Any, members: list[tuple[Any, Array]]) -> list[tuple[Any, Array]]:
+    """`members` are the objects of a collection that it instances, each with its matrix."""
+    if 0 < len(members) <= MAX_MEMBERS:
+        return [(member.evaluated_get(depsgraph), matrix) for member, matrix in members]
+    evaluated = owner.evaluated_get(depsgraph)
+    return [(evaluated, np.array(evaluated.matrix_world))]
+
+
 class Contacts:
     """Describes the scene as it is evaluated now, and only until it changes."""
 
-    def __init__(self, depsgraph: Any, names: Iterable[str]) -> None:
-        wanted = set(names)
-        corners: dict[str, list[Array]] = {}
-        owners = {}
-        members: dict[str, list[tuple[Any, Array]]] = defaultdict(list)
-        for instance in depsgraph.object_instances:
-            obj = instance.object
-            owner = instance.parent if instance.is_instance else obj
-            if obj.type in SURFACES and owner.name in wanted:
-                corners.setdefault(owner.name, []).append(
-                    apply(np.array(instance.matrix_world), np.array(obj.bound_box))
-                )
-                owners[owner.name] = owner.original
+    def __init__(self, depsgraph: Any, wholes: dict[Any, Any], earlier: "Contacts | None" = None) -> None:
+        """`wholes` gives what each object counts as. Sections that have not moved come from `earlier`."""
+        corners: dict[Any, list[Array]] = defaultdict(list)
+        members: dict[Any, list[tuple[Any, Array]]] = defaultdict(list)
+        for shown in shown_objects(depsgraph):
+            owner = shown.owner
+            if shown.obj.type in SURFACES and owner in wholes and not is_intangible(owner):
+                corners[owner].append(shown.corners())
                 if owner.instance_type == "COLLECTION":
-                    member = obj.original.evaluated_get(depsgraph)
-                    members[owner.name].append((member, np.array(instance.matrix_world)))
-        self.solids = {
-            name: Solid(owners[name].evaluated_get(depsgraph), np.vstack(found), members[name])
-            for name, found in corners.items()
-        }
+                    members[owner].append((shown.obj.original, shown.matrices[0]))
+        owners: dict[Any, list[Any]] = defaultdict(list)
+        for owner in corners:
+            owners[wholes[owner]].append(owner)
+        self.solids: dict[str, Solid] = {}
+        for whole, among in owners.items():
+            pieces = [piece for owner in among for piece in _pieces(depsgraph, owner, members[owner])]
+            solid = Solid(pieces, np.vstack([found for owner in among for found in corners[owner]]))
+            known = earlier.solids.get(whole.name) if earlier and SECTION in whole else None
+            self.solids[whole.name] = known if known and known.checksum == solid.checksum else solid
         self._names = list(self.solids)
         self._boxes = np.array([(solid.low, solid.high) for solid in self.solids.values()]).reshape(-1, 2, 3)
 

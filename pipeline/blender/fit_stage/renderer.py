@@ -1,7 +1,7 @@
 """Small, fast renders with the passes that the fit reads. Cycles stands in for the other engines."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from ...vision.imaging import size_of
 from .. import rna
 from ..render import framing, output, visibility
 from ..render.settings import SINGLE_IMAGE, border
+from ..sections import whole_of
 from .eevee import imitate_light_paths, imitate_reach
 from .instances import ObjectIndex
 from .overlays import Overlay, sampled
@@ -40,8 +41,19 @@ FILTER_WIDTH = 1.5  # pixels, as in a new scene
 class Renderer:
     """Valid until `overrides` is closed."""
 
-    def __init__(self, scene: Any, aspect: float, overrides: Overrides, *, transparent: bool = False) -> None:
-        """With `transparent`, frames are black where the scene's film is transparent."""
+    def __init__(
+        self,
+        scene: Any,
+        aspect: float,
+        overrides: Overrides,
+        *,
+        transparent: bool = False,
+        pieces: Collection[str] = (),
+    ) -> None:
+        """With `transparent`, frames are black where the scene's film is transparent.
+
+        `pieces` are told apart from the rest of their sections.
+        """
         self.scene, self.aspect, self.engine = scene, aspect, scene.render.engine
         self.objects, self.pencils = visibility.rendered(scene), output.pencils(scene)
         self.layer = overrides.enter_context(visibility.as_rendered(scene))
@@ -50,8 +62,11 @@ class Renderer:
                 tempfile.TemporaryDirectory(prefix="design-loop-", ignore_cleanup_errors=True)
             )
         )
-        self.object_ids = {obj.name: number for number, obj in enumerate(self.objects, 1)}
-        self._index = ObjectIndex(self.depsgraph(), {obj: n for n, obj in enumerate(self.objects, 1)})
+        self.wholes = {obj: obj if obj.name in pieces else whole_of(obj) for obj in self.objects}
+        """For each object, what it counts as in a frame: its section, or itself."""
+        numbers = {whole: n for n, whole in enumerate(dict.fromkeys(self.wholes.values()), 1)}
+        self.object_ids = {whole.name: number for whole, number in numbers.items()}
+        self._index = ObjectIndex(self.depsgraph(), {obj: numbers[self.wholes[obj]] for obj in self.objects})
         self.material_ids: dict[str, int] = {}
         self.groups: dict[str, str] = {}
         self._view_settings, self._transparent = output.view_settings(scene), transparent

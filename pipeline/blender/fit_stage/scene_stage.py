@@ -29,6 +29,7 @@ from ...match.fit.protocol import (
 from ...vision.imaging import resize, size_of, sized
 from .. import rna, space
 from ..render import capture, framing, output, simulations
+from ..sections import is_piece
 from ..transactions.guard import Guard
 from ..transactions.properties import TRANSFORMS, editable, modifier_settings, resolve
 from ..transactions.property_ref import PropertyRef
@@ -73,7 +74,8 @@ class SceneStage:
         exposes = not (graded or transparent or backdrop or output.pencils(scene))
         exposes &= output.view_settings(scene) == scene.view_settings
         guard = Guard(scene, options.scope, options.owner)
-        refs = [*editable(scene, options.scope, options.owner), *_counts(scene, guard)]
+        pieces = {prop.name for prop in options.requested if prop.kind == "object" and prop.name}
+        refs = [*editable(scene, options.scope, options.owner, pieces), *_counts(scene, guard)]
         self._refs = _effective(scene, {key_of(ref.property): ref for ref in refs}, exposes=exposes)
         self._stored = {key: rna.read(ref.holder, ref.attr) for key, ref in self._refs.items()}
         self._applied: Values = {}
@@ -85,7 +87,7 @@ class SceneStage:
         )
         behind = capture.empty_view(scene, sized(aspect, BEHIND_WIDTH), backdrop) if transparent else backdrop
         margin = framing.margin(scene) if backdrop and framing.has_margin(scene, aspect) else None
-        self._renderer = Renderer(scene, aspect, overrides, transparent=transparent)
+        self._renderer = Renderer(scene, aspect, overrides, transparent=transparent, pieces=pieces)
         self._overlays: dict[str, Overlay] = {}
         if behind:
             linear = self.view.invert(np.asarray(behind.resize(sized(aspect, BEHIND_WIDTH))))[0]
@@ -93,7 +95,7 @@ class SceneStage:
             if margin is not None:
                 self._overlays["margin"] = Overlay(linear, resize(margin[..., None], size_of(linear)))
         self._draw_pencils()
-        self._objects = {obj.name: obj for obj in (*self._renderer.objects, scene.camera)}
+        self._objects = {obj.name: obj for obj in (*self._renderer.wholes.values(), scene.camera)}
         self.exact = self._renderer.engine == "CYCLES" and not self.post_processed
         self.material_ids = self._renderer.material_ids
         self.lamps = set(self._renderer.groups)
@@ -162,8 +164,8 @@ class SceneStage:
         space = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else Matrix()
         return np.array(space), np.array(obj.matrix_basis)
 
-    def _contacts(self) -> Contacts:
-        return Contacts(self._renderer.depsgraph(), self._objects)
+    def _contacts(self, earlier: Contacts | None = None) -> Contacts:
+        return Contacts(self._renderer.depsgraph(), self._renderer.wholes, earlier)
 
     @cached_property
     def _supports(self) -> SupportTracker:
@@ -252,7 +254,7 @@ class SceneStage:
             return set()
         supports = self._supports
         self._apply(values)
-        return supports.offenders(self._contacts(), changed)
+        return supports.offenders(self._contacts(supports.found), changed)
 
 
 def _effective(
@@ -282,7 +284,7 @@ def _frames_fall_short(scene: Any) -> bool:
 def _counts(scene: Any, guard: Guard) -> Iterator[PropertyRef]:
     """The whole numbers that may change: arrays' counts, and Geometry Nodes inputs other than seeds."""
     for obj in scene.objects:
-        for modifier in () if obj.hide_render else obj.modifiers:
+        for modifier in () if obj.hide_render or is_piece(obj) else obj.modifiers:
             for name, _ in modifier_settings(obj, modifier):
                 if name == "count" or (modifier.type == "NODES" and "seed" not in name.lower()):
                     prop = Property(kind="object", name=obj.name, property=f"modifier.{modifier.name}.{name}")

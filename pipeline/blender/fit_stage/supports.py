@@ -39,7 +39,7 @@ def _resting_contact(contacts: Contacts, group: list[str]) -> RestingContact:
 class SupportTracker:
     def __init__(self, contacts: Contacts, groups: dict[str, list[str]]) -> None:
         """`groups` gives, for each object, the solids that move with it."""
-        self._found, self._groups = contacts, groups
+        self.found, self._groups = contacts, groups
         for solid in contacts.solids.values():
             _ = solid.mesh  # Read before the scene changes. The tests on it can wait until they are needed.
         self._resting_contact = cache(lambda name: _resting_contact(contacts, groups[name]))
@@ -51,7 +51,7 @@ class SupportTracker:
     def _carried(self, name: str) -> Iterator[str]:
         """What is held by this object's solids."""
         group = self._groups[name]
-        low, high = self._found.bounds(group)
+        low, high = self.found.bounds(group)
         touching = ((self._boxes[:, 0] <= high) & (self._boxes[:, 1] >= low)).all(axis=1)
         for rider in compress(self._groups, np.asarray(touching)):
             if set(self._groups[rider]) <= set(group):
@@ -64,7 +64,7 @@ class SupportTracker:
         contact, carries = self._resting_contact(name), any(self._carried(name))
         attached = bool(self._crossings(name) - {contact.hold.on if contact.hold else None})
         if not contact.hold or not contact.touching:
-            middle = np.mean(self._found.bounds(self._groups[name]), axis=0)
+            middle = np.mean(self.found.bounds(self._groups[name]), axis=0)
             return Support(-DOWN, contact.hold.foot if contact.hold else middle, False, carries, attached)
         # A ray that grazes a bevel says nothing about the slope of the ground.
         level = np.dot(contact.hold.normal, -contact.direction) < 0.8

@@ -7,6 +7,8 @@ import numpy as np
 
 from ....schemas.errors import CommandError
 from .. import rna
+from ..evaluated_objects import shown_objects
+from ..scatters import is_intact
 from . import graph_size
 
 MAX_FACES = 8_000_000
@@ -31,6 +33,8 @@ def estimate(obj: Any) -> float:
     for modifier in obj.modifiers:
         if not (modifier.show_viewport or modifier.show_render):
             continue
+        if modifier.type == "NODES" and modifier.node_group and is_intact(modifier.node_group):
+            continue  # `scatter_limits` counts its copies.
         if modifier.type == "NODES" and modifier.node_group:
             faces = graph_size.estimate(obj, modifier, faces)
         else:
@@ -64,12 +68,12 @@ def _copies_to_fill(obj: Any, array: Any) -> float:
 
 
 def scene_faces(depsgraph: Any) -> int:
-    """Faces that Blender has to hold; an instance counts as a few."""
+    """Faces that Blender has to hold. An instance counts as a few, but a scatter's have their own limit."""
     meshes, instances = {}, 0
-    for instance in depsgraph.object_instances:
+    for shown in shown_objects(depsgraph):
         instances += 1
-        if instance.object.type == "MESH":
-            meshes[instance.object.data.as_pointer()] = len(instance.object.data.polygons)
+        if shown.obj.type == "MESH":
+            meshes[shown.obj.data.as_pointer()] = len(shown.obj.data.polygons)
     return sum(meshes.values()) + graph_size.INSTANCE_FACES * instances
 
 

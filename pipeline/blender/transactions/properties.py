@@ -1,7 +1,7 @@
 """The allow-list: every property that `set` and the fit can reach, by its name in commands."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from ....schemas.commands import Property
 from ....schemas.errors import CommandError
 from ....schemas.scope import Family, Scope
 from .. import rna
+from ..sections import in_prototype, is_piece
 from .guard import Guard, existence_family, placement_family
 from .property_ref import LARGEST, PropertyRef, from_rna
 from .stable_ids import is_linked
@@ -68,13 +69,17 @@ def resolve(prop: Property, subject: Any, guard: Guard) -> PropertyRef:
     )
 
 
-def editable(scene: Any, scope: Scope, owner: str) -> list[PropertyRef]:
-    """Every continuous value that may change, on what the scene renders."""
+def editable(scene: Any, scope: Scope, owner: str, pieces: Collection[str] = ()) -> list[PropertyRef]:
+    """Every continuous value that may change, on what the scene renders.
+
+    A section changes as a whole, but for the `pieces` that are named.
+    """
     guard = Guard(scene, scope, owner)
     objects = [obj for obj in scene.objects if not obj.hide_render]
     materials = {slot.material: None for obj in objects for slot in obj.material_slots if slot.material}
     materials |= dict.fromkeys(sorted(guard.materials_in_scene(), key=lambda material: material.name))
-    subjects = [("object", obj) for obj in objects if obj.type != "CAMERA" or obj == scene.camera]
+    wholes = [obj for obj in objects if obj.name in pieces or not (is_piece(obj) or in_prototype(obj))]
+    subjects = [("object", obj) for obj in wholes if obj.type != "CAMERA" or obj == scene.camera]
     subjects += [("material", material) for material in materials]
     if scene.world:
         subjects.append(("world", scene.world))

@@ -58,6 +58,12 @@ def _load(folder: Path, request_id: str) -> tuple[Transaction, execution.Replay]
     return transaction, execution.Replay(named.known)
 
 
+def to_replay(scene: Any, wanted: list[str], workspace: Workspace) -> list[Transaction]:
+    """What `checkout` would apply."""
+    shared = _common_prefix_length(execution.applied_ids(scene, workspace.owner), wanted)
+    return [_load(workspace.folder, request_id)[0] for request_id in wanted[shared:]]
+
+
 def checkout(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
     """Undo and replay until the scene has just these transactions, in this order.
 

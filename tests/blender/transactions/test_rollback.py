@@ -9,8 +9,8 @@ from design_loop.schemas.scope import Scope
 from design_loop.schemas.transactions import Transaction
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
-from support.sections import CUBE, ROW, write_files
 from support.scenes import changes, fingerprint, send, studio
+from support.sections import CUBE, ROW, write_files
 
 NEW = st.sampled_from(["A", "B", "C", "D", "E", "F"])
 MESH = st.sampled_from(["Box", "Ball", "Hat", "Floor", "A", "B"])
