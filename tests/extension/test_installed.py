@@ -53,6 +53,13 @@ def test_the_asset_command(blender, folder):
     )
 
 
+def test_a_program_runs_in_the_zip_s_sandbox(blender, folder):
+    (program := folder / "stool.py").write_text("with section('Stool'): cylinder(0.2, 0.4, material=wood())")
+    words = ["apply", folder / "scene.blend", program, "--out", folder / "out.blend"]
+    done = blender("--background", "--command", "design_loop", *words)
+    assert done.returncode == 0 and "Created Stool Cylinder" in done.stdout, done.stderr
+
+
 def test_the_operator(blender, folder):
     def run(options):
         code = f"import bpy; bpy.ops.design_loop.run({options})"

@@ -117,3 +117,13 @@ def test_a_run_that_is_stopped_leaves_no_process_and_resumes(home, ending):
     code, said = run("resume", project.run, "--yes", *agent(home))
     assert code == 0, said
     assert len(project.state.rounds) == 2 and project.out.exists()
+
+
+def test_a_program_from_notepad_is_applied_and_an_endless_one_is_stopped(home):
+    project, program = Project(home), home / "Tür.py"
+    program.write_bytes("with section('Tür'):\r\n\tbox((1, 0.05, 2))\r\n".encode("utf-8-sig"))
+    code, output = run("apply", project.scene, program, "--out", project.out)
+    assert code == 0 and "Created Tür Box" in output, output
+    program.write_text("n = 1\nwhile n: n += 1\n")
+    code, output = run("apply", project.scene, program, "--out", home / "never.blend")
+    assert code == 2 and "Line 2" in output and not (home / "never.blend").exists(), output

@@ -147,6 +147,8 @@ class ArgumentChecker:
             return value
         if annotation.is_sequence:
             return [self._adapted(item, annotation.parts[0]) for item in value]
+        if annotation.is_fixed_tuple and len(value) == len(annotation.parts):
+            return tuple(map(self._adapted, value, annotation.parts)) if not _is_point(annotation) else value
         if annotation.is_fixed_tuple and _is_point(annotation) and _are_numbers(value):
             if (len(value), len(annotation.parts)) == (2, 3):
                 return (*value, 0)

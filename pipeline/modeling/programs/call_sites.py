@@ -5,8 +5,9 @@ program's own functions and parameters hide it.
 """
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .source import called_name, parse, refuse_endless_loops
 
@@ -34,19 +35,46 @@ class NumberedProgram:
     sites: list[CallSite]
 
 
+class _Replacement(NamedTuple):
+    line: int
+    start: int
+    end: int
+    """In bytes of UTF-8."""
+    text: str
+
+
 def numbered(text: str, functions: Collection[str]) -> NumberedProgram:
     sites = [CallSite(name) for name in functions]
     preamble = [f"{site.function} = {_stand_in(site, number)}" for number, site in enumerate(sites)]
-    lines = [line.encode(errors="replace") for line in text.split("\n")]
     module = parse(text)
     refuse_endless_loops(module, text)
-    calls = _calls(module, functions)
-    for name, site in sorted(calls, key=lambda call: -call[0].col_offset):
-        line, start, end = lines[name.lineno - 1], name.col_offset, name.end_col_offset
-        if line[start:end] == site.function.encode():  # Python 3.11 can misplace what is in an f-string.
-            lines[name.lineno - 1] = line[:start] + _stand_in(site, len(sites)).encode() + line[end:]
+    lines = [line.encode(errors="replace") for line in text.split("\n")]
+    edits = list(_loop_marks(module))
+    for name, site in _calls(module, functions):
+        start, end = name.col_offset, name.end_col_offset or 0
+        # Python 3.11 can misplace what is in an f-string.
+        if lines[name.lineno - 1][start:end] == site.function.encode():
+            edits.append(_Replacement(name.lineno, start, end, _stand_in(site, len(sites))))
             sites.append(site)
+    for line, start, end, new in sorted(edits, reverse=True):
+        lines[line - 1] = lines[line - 1][:start] + new.encode() + lines[line - 1][end:]
     return NumberedProgram("\n".join(preamble), b"\n".join(lines).decode(), sites)
+
+
+def _loop_marks(module: ast.Module) -> Iterator[_Replacement]:
+    """Make each loop note its line, or that of a `while` round it, since a timeout has no traceback."""
+    pending: list[tuple[ast.AST, int | None]] = [(module, None)]
+    while pending:
+        node, outer = pending.pop()
+        if isinstance(node, ast.While | ast.For | ast.comprehension):
+            head = node.test if isinstance(node, ast.While) else node.iter
+            line = head.lineno if isinstance(node, ast.While) else outer or head.lineno
+            outer = line if isinstance(node, ast.While) else outer
+            end = head.end_col_offset or 0
+            yield _Replacement(head.lineno, head.col_offset, head.col_offset, f" _in_loop({line}, (")
+            yield _Replacement(head.end_lineno or head.lineno, end, end, "))")
+        if not isinstance(node, ast.JoinedStr):
+            pending += [(child, outer) for child in ast.iter_child_nodes(node)]
 
 
 def _stand_in(site: CallSite, number: int) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ....schemas.commands import Camera, Delete, Duplicate, Light, NewObject, Prototype, Section
+from ....schemas.commands import Camera, Delete, Duplicate, Light, NewObject, Prototype, Section, World
 from ....schemas.programs import CompiledProgram, CompiledSection
 from ....schemas.transactions import MAX_COMMANDS
 from ...geometry.arrays import listed
@@ -36,6 +36,9 @@ class Compiler:
         own_names = (command.name for command in written_out if isinstance(command, _Creating))
         self._names = UniqueNames([*state.objects, *scene.other_objects, *own_names])
         self._roots = {d: self._names.take(self._root_name(d)) for d in self._drafts if d.shown()}
+        worlds = [c for d in self._drafts for effect in d.effects for c in effect.commands if isinstance(c, World)]
+        self._overridden = worlds[:-1]
+        """Left out, or else rebuilding an earlier one alone would put it back."""
         self._digests: dict[str, str] = {}
         """Of the sections so far, by the names of their objects."""
 
@@ -111,6 +114,8 @@ class Compiler:
         is_alone = draft.kind == "section" and not prefix and len(draft.effects) == len(made) == 1
         names = {name: self._names.take(draft.name if is_alone else prefix + name) for name in made}
         for original in effect.commands:
+            if any(original is world for world in self._overridden):
+                continue
             command = renamed(original, names)
             if isinstance(command, Light) and command.type != "SUN" and not command.parent:
                 command.parent = self._roots.get(draft)

@@ -11,6 +11,8 @@ _OPENERS = ("section", "prototype")
 _CAMERA = "camera()"
 """Stands for the camera among the names that statements need and provide."""
 _NEED_CAMERA = {"pixel", "pixels", "pixel_length", "pixel_of", "fit_pixels"}
+_WORLDS = ("ambient", "sky", "daylight", "hdri")
+"""A scene has only one of these, so each replaces the others."""
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
 
 
@@ -138,7 +140,10 @@ def _key(node: ast.stmt) -> tuple[str, ...]:
         first = openers[0]
         return str(called_name(first)), _subject(first) or ast.unparse(first)
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and (name := called_name(node.value)):
-        return "call", name, _subject(node.value) or name
+        if name in _WORLDS:
+            return "call", "world", "world"
+        subject = _subject(node.value) or name
+        return "call", name, "world" if subject in _WORLDS else subject
     return "other", ast.unparse(node)
 
 

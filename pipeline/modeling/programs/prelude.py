@@ -121,6 +121,15 @@ def connect(host: Any) -> None:
     random.seed(0)
 
 
+def in_loop(line: int, value: Any) -> Any:
+    _link["loop"] = line
+    return value
+
+
+def last_loop() -> Any:
+    return _link.get("loop")
+
+
 def function_at(site: int) -> Any:
     return lambda *args, **kwargs: _ask(site, args, kwargs)
 

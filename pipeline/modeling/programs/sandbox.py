@@ -30,6 +30,7 @@ MAX_MESSAGE = 300
 _SETUP = """\
 import math, random
 from prelude import Vec as vec, block_at as _block_at, connect as _connect, function_at as _function_at
+from prelude import in_loop as _in_loop, last_loop as _last_loop
 _connect(_host)
 """
 _PROGRAM_FILE = "<python-input-1>"
@@ -37,7 +38,6 @@ _PROGRAM_FILE = "<python-input-1>"
 _TOO_LONG = f"The program ran for more than {MAX_PYTHON_SECONDS} seconds; look for a loop that never ends."
 _TOO_LARGE = f"The program needs more than {MAX_MEMORY // 2**20} MB of memory."
 _LIMITS: dict[type, str] = {
-    TimeoutError: _TOO_LONG,
     MemoryError: _TOO_LARGE,
     RecursionError: "Functions call each other too deeply; look for one that never stops calling itself.",
 }
@@ -64,7 +64,12 @@ def execute(text: str, program: NumberedProgram, answer: Answer) -> str:
     try:
         with pool, pool.checkout(limits=limits, os_policy=policy) as session:
             session.feed_run(_SETUP + program.preamble, external_lookup={"_host": answer}, os=_prelude_only)
-            _serve(session.feed_start(program.text, print_callback=keep), text, program, answer)
+            try:
+                _serve(session.feed_start(program.text, print_callback=keep), text, program, answer)
+            except monty.MontyRuntimeError as error:
+                if not isinstance(error.exception(), TimeoutError):
+                    raise
+                raise ProgramError(_TOO_LONG, text, _last_loop(session), "too_large") from None
     except monty.MontyCrashedError as error:
         reason = _TOO_LONG if error.timed_out else "The program needs more memory than the sandbox has."
         raise ProgramError(reason, code="too_large") from None
@@ -128,6 +133,15 @@ def _serve(step: Any, text: str, program: NumberedProgram, answer: Answer) -> No
         f"The program made more than {MAX_CALLS:,} calls; end its loops, and use copies for what repeats."
     )
     raise ProgramError(reason, text, line, "too_large")
+
+
+def _last_loop(session: monty.MontySession) -> int | None:
+    """After a timeout the sandbox promises nothing, so any answer may be wrong."""
+    try:
+        line = session.feed_run("_last_loop()")
+    except monty.MontyError:
+        return None
+    return line if type(line) is int and line > 0 else None
 
 
 def _refusal(call: monty.FunctionSnapshot) -> str:

@@ -12,6 +12,7 @@ CASES = {
     "a function is replaced": (["def f(): return 1", A], ["def f(): return 2"], ["def f(): return 2", A]),
     "a section is removed": ([A, B], ["remove('A')"], [B]),
     "a setting is removed": (["sun()", B], ["remove('sun')"], [B]),
+    "one kind of world replaces another": (["daylight()", B], ["hdri('city')"], ["hdri('city')", B]),
     "the camera is replaced": (["camera(1)", B], ["camera(2)"], ["camera(2)", B]),
     "a new camera goes before pixels": (["p = pixel(1, 2)"], ["camera(2)"], ["camera(2)", "p = pixel(1, 2)"]),
     "all lamps give way to the new ones": (["lamp(1)", "lamp(2)", B], ["lamp(3)"], ["lamp(3)", B]),

@@ -51,7 +51,7 @@ def test_a_mistake_gets_one_sentence_with_its_line(programs, line, words):
 
 def test_a_loop_that_never_ends_is_stopped_even_if_it_catches_errors(programs, monkeypatch):
     monkeypatch.setattr(sandbox, "MAX_PYTHON_SECONDS", 0.1)
-    plain = programs.error("n = 1\nwhile n: n += 1")
+    plain = programs.error("n = sum(i for i in (1, 2))\nwhile(n):\n    for i in*[1],2: n += i")
     assert (plain.code, plain.line) == ("too_large", 2) and "loop that never ends" in plain.reason
     stubborn = programs.error("n = 1\nwhile n:\n    try: n += 1\n    except BaseException: pass\n")
     assert stubborn.reason == plain.reason

@@ -40,7 +40,7 @@ def camera(
     f_stop: Annotated[float, Field(ge=0.1, le=128)] = 2.8,
 ) -> None:
     """Looks along +Y; pitch < 0 looks down, yaw > 0 left. `lens` is mm on 36 across the longer side.
-    `focus`, a distance, turns on depth of field. Without it, pixels use the scene's camera."""
+    `focus`, a distance, turns on depth of field. With no camera(), pixels use the scene's."""
     if state.own_view or state.used_view:
         raise refuse("Call camera() once, before anything that uses pixels.")
     if look_at is not None:
