@@ -47,3 +47,5 @@ class Measurements(Model):
 
     text: str
     pictures: list[Picture]
+    critic_pictures: list[Picture] = []
+    """What a critic is shown instead, if there are any."""

@@ -24,7 +24,7 @@ def _size(state: State) -> dict[str, int]:
     return {"width": state.target.width, "height": state.target.height}
 
 
-def _evidence(folder: Path, screenshot: str | None, measured: Path) -> tuple[str, list[tuple[Path, Picture]]]:
+def _evidence(folder: Path, screenshot: str | None, measured: Path, *, critic: bool = False) -> tuple[str, list[tuple[Path, Picture]]]:
     """The measurements in words, and the pictures: the target, the screenshot and their differences."""
     pictures = [(folder / TARGET, Picture(file="target.png", caption="The target."))]
     if screenshot is None:
@@ -33,7 +33,7 @@ def _evidence(folder: Path, screenshot: str | None, measured: Path) -> tuple[str
     pictures.append(
         (inside(folder, screenshot), Picture(file="screenshot.png", caption="The scene as it is now."))
     )
-    for picture in measurements.pictures:
+    for picture in (critic and measurements.critic_pictures) or measurements.pictures:
         path = inside(measured, picture.file)
         pictures.append((path, Picture(file=path.name, caption=picture.caption)))
     return measurements.text, pictures
@@ -76,7 +76,7 @@ def builder(
 
 def critic(folder: Path, state: State, round_: Round) -> Brief:
     assert round_.receipt
-    measurements, pictures = _evidence(folder, round_.receipt.path, folder / "rounds" / str(round_.number))
+    measurements, pictures = _evidence(folder, round_.receipt.path, folder / "rounds" / str(round_.number), critic=True)
     rules = prompt("gaps", notes=bullets(state.notes), measurements=measurements, **_size(state))
     if state.match.tier == "plus":
         return Brief(prompt("inspector", gap_rules=rules), pictures)

@@ -176,9 +176,10 @@ def _fit(
 
 def _assess(live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | None) -> Task[Assessment]:
     into, sealed = str(folder) if folder else None, specs.sealed(live.run.state)
+    judged = live.run.state.match.tier == "pro"
     return live.run_on_worker_copy(
         chain,
-        lambda copy: AssessJob(scene=copy, sealed=sealed, receipt=receipt, measure_into=into),
+        lambda copy: AssessJob(scene=copy, sealed=sealed, receipt=receipt, measure_into=into, for_judge=judged),
         Assessment,
     )
 

@@ -17,6 +17,7 @@ from ..runtime.storage import images
 from ..runtime.storage.folder import TARGET
 from ..runtime.workers.render_jobs import Reporter, WorkerScene
 from . import fitting, targets
+from .evidence.measuring import measure
 from .worker_messages import MEASUREMENTS, AssessJob, Assessment, FitJob, ImportTargetJob
 
 
@@ -56,5 +57,6 @@ def _assess(job: AssessJob, edit: Edit) -> Assessment:
         checks += check_screenshot(edit.scene, got, wanted, capture.backdrop_in(edit.workspace.folder))
     if job.measure_into:
         folder = Path(job.measure_into)
-        fitting.measure(edit.scene, target, screenshot, folder).write(folder / MEASUREMENTS)
+        pair = fitting.open_image(target), fitting.open_image(screenshot)
+        measure(edit.scene, *pair, folder, checks, for_judge=job.for_judge).write(folder / MEASUREMENTS)
     return Assessment(error=float(np.mean((wanted - got) ** 2)), checks=checks)

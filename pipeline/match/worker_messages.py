@@ -32,6 +32,8 @@ class AssessJob(WorkerJob):
     receipt: Receipt
     measure_into: str | None = None
     """A folder for the measurements, if an agent will want them."""
+    for_judge: bool = False
+    """Also render a second view there."""
 
 
 class Assessment(Model):
