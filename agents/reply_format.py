@@ -5,6 +5,7 @@ from typing import Any
 
 _DROPPED = {"default", "title", "discriminator", "minLength", "maxLength"}
 """The keywords that strict mode rejects."""
+_NOT_PLAIN = {"$defs", "minimum", "maximum"}
 _LARGEST_SHOWN = 5_000
 """A range that goes beyond this is only a sanity limit, and would clutter the prompt."""
 
@@ -34,6 +35,15 @@ def strict(schema: Any) -> Any:
     if "properties" in result:
         result |= {"required": list(result["properties"]), "additionalProperties": False}
     return result
+
+
+def plain(schema: Any, definitions: dict[str, Any]) -> Any:
+    """With references written out and no ranges, since some servers accept neither."""
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        return plain(definitions[_type(schema)], definitions)
+    return {key: plain(value, definitions) for key, value in schema.items() if key not in _NOT_PLAIN}
 
 
 def _tag_first(fields: dict[str, Any]) -> list[tuple[str, Any]]:

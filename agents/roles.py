@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from ..schemas.base import Model
 from ..schemas.critique import Critique
-from ..schemas.replies import Analysis, Build
+from ..schemas.replies import Analysis, Build, ProgramReply
 from ..schemas.verdicts import Inspection, Verdict
 from . import reply_format
 
@@ -36,10 +36,19 @@ class Role(Generic[R]):
     reply_name: Any = "reply.json"
     reviews: bool = False
     """Whether it judges a round. It does so even past the time limit, or the round would be wasted."""
+    asked: type[Model] | None = None
+    """The form that a request asks for, if it is a plainer one than all that `reply` accepts."""
 
     @cached_property
     def schema(self) -> dict[str, Any]:
-        return self.reply.model_json_schema() if self.reply else {}
+        form = self.asked or self.reply
+        return form.model_json_schema() if form else {}
+
+    @property
+    def service_schema(self) -> dict[str, Any]:
+        """The schema as a service is sent it."""
+        strict: dict[str, Any] = reply_format.strict(self.schema)
+        return reply_format.plain(strict, strict.get("$defs", {})) if self.asked else strict
 
     def format_text(self) -> str:
         """The reply's form in words, since not every server shows the schema to its model."""
@@ -50,9 +59,9 @@ class Role(Generic[R]):
 DREAM: Role[Model] = Role(
     "dream", None, max_tokens=8_000, typical_tokens=(1_500, 2_000), schema_tokens=0, reply_name="reply.png"
 )
-BUILDER = Role("builder", Build, max_tokens=32_000, typical_tokens=(20_000, 6_000), schema_tokens=16_000)
-INSPECTOR = Role("inspector", Inspection, max_tokens=6_000, typical_tokens=(6_000, 1_000), reviews=True)
-JUDGE = Role("judge", Verdict, max_tokens=8_000, typical_tokens=(7_000, 1_500), reviews=True)
+BUILDER = Role("builder", Build, max_tokens=40_000, typical_tokens=(28_000, 9_000), asked=ProgramReply)
+INSPECTOR = Role("inspector", Inspection, max_tokens=6_000, typical_tokens=(10_000, 1_000), reviews=True)
+JUDGE = Role("judge", Verdict, max_tokens=8_000, typical_tokens=(12_000, 1_800), reviews=True)
 ANALYZE = Role("analyze", Analysis, max_tokens=24_000, typical_tokens=(9_000, 5_000), schema_tokens=6_000)
 CRITIC = Role(
     "critic", Critique, max_tokens=12_000, typical_tokens=(11_000, 2_500), schema_tokens=6_000, reviews=True

@@ -14,7 +14,6 @@ import openai
 from ...schemas.base import write_atomic
 from ...schemas.calls import CUT_OFF, PROMPT, Connection, Outcome
 from ...schemas.jobs import AskJob, Probe
-from .. import reply_format
 from ..catalog import Catalog
 from ..roles import ROLES
 
@@ -149,7 +148,7 @@ def _chat(client: openai.OpenAI, job: AskJob, prompt: str) -> tuple[str, Usage |
         parts.append(
             {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}", "detail": "high"}}
         )
-    schema: Any = {"name": role.name, "strict": True, "schema": reply_format.strict(role.schema)}
+    schema: Any = {"name": role.name, "strict": True, "schema": role.service_schema}
     completion = client.chat.completions.create(
         model=job.request.model,
         messages=[{"role": "user", "content": parts}],

@@ -5,12 +5,18 @@ from pathlib import Path
 from ...agents.roles import prompt
 from ...schemas.base import inside
 from ...schemas.calls import Picture
-from ...schemas.fit import Measurements
+from ...schemas.fit import FitResult, Measurements
 from ...schemas.state import Mode, Round, State
 from ..runtime.calls.paid_calls import Brief, bullets
 from ..runtime.storage.folder import TARGET
-from .worker_messages import MEASUREMENTS
+from . import round_files
+from .drafts import Draft
+from .worker_messages import GUIDE, MEASUREMENTS, Briefing, ProgramTrial
 
+MOST_FAILURES, MOST_NAMED = 12, 60
+"""How many failed checks are explained to the builder, and how many more are only named."""
+RECENT_FITS = 3
+"""The builder is told what the fit changed in this many rounds."""
 DREAM_PIXELS = 800_000
 """The area of a dreamed target."""
 DREAM_ASPECTS = (0.35, 2.9)
@@ -24,7 +30,9 @@ def _size(state: State) -> dict[str, int]:
     return {"width": state.target.width, "height": state.target.height}
 
 
-def _evidence(folder: Path, screenshot: str | None, measured: Path, *, critic: bool = False) -> tuple[str, list[tuple[Path, Picture]]]:
+def _evidence(
+    folder: Path, screenshot: str | None, measured: Path, *, critic: bool = False
+) -> tuple[str, list[tuple[Path, Picture]]]:
     """The measurements in words, and the pictures: the target, the screenshot and their differences."""
     pictures = [(folder / TARGET, Picture(file="target.png", caption="The target."))]
     if screenshot is None:
@@ -52,31 +60,77 @@ def dream(state: State, frame: tuple[int, int], screenshot: Path | None) -> Brie
 
 
 def builder(
-    folder: Path, state: State, mode: Mode, scene: str, screenshot: str | None, measured: Path
+    folder: Path, state: State, mode: Mode, briefing: Briefing, screenshot: str | None, measured: Path
 ) -> Brief:
+    """What stays the same from round to round comes first, so that a service can cache it."""
     parent = state.rounds[state.current]
-    failed = [f"Failed check: {check.detail}" for check in parent.failures]
     gaps = [gap.sentence() + (" (major)" if gap.major else "") for gap in parent.gaps or ()]
-    rejected = ["The user rejected the scene as it stands."] if parent.rejected else []
     measurements, pictures = _evidence(folder, screenshot, measured)
+    program = round_files.current_program(folder, state)
+    if not program:  # Later, the target's quarters come paired with the screenshot's.
+        pictures[1:1] = [
+            (inside(folder / GUIDE, picture.file), picture) for picture in briefing.guide.pictures
+        ]
     text = prompt(
-        "builder",
-        task=prompt(f"task_{mode}"),
-        orders=prompt("orders")
-        if state.meshes == "fal"
-        else "`order` and `import` are not available in this run.",
-        notes=bullets(rejected + state.notes),
-        gaps=bullets(failed + gaps),
+        "builder_round",
+        context=_context(state, briefing, program),
+        fitted=bullets(_fit_findings(folder, state)),
         measurements=measurements,
-        scene=scene,
-        **_size(state),
+        gaps=bullets(_failed_checks(parent) + gaps),
+        task=prompt("task_start" if screenshot is None and not program else f"task_{mode}"),
     )
     return Brief(text, pictures)
 
 
+def mender(folder: Path, state: State, briefing: Briefing, draft: Draft, trial: ProgramTrial) -> Brief:
+    """For the builder, when its program goes back."""
+    text = prompt(
+        "builder_mend",
+        context=_context(state, briefing, draft.text),
+        situation=prompt("mend_errors" if trial.errors else "mend_slips"),
+        problems=bullets([*trial.errors, *draft.unapplied, *trial.slips]),
+        printed=f"It printed:\n\n{trial.printed}" if trial.printed else "",
+    )
+    return Brief(text, _evidence(folder, None, folder)[1])
+
+
+def _context(state: State, briefing: Briefing, program: str) -> str:
+    rejected = ["The user rejected the scene as it stands."] if state.rounds[state.current].rejected else []
+    return prompt(
+        "builder",
+        reference=briefing.reference,
+        orders=prompt("orders") if state.meshes == "fal" else "",
+        guide=briefing.guide.text,
+        notes=bullets(rejected + state.notes),
+        program=f"```python\n{program.rstrip()}\n```" if program else "There is none yet.",
+        scene=briefing.scene,
+        **_size(state),
+    )
+
+
+def _failed_checks(round_: Round) -> list[str]:
+    lines = [f"Failed check: {check.detail}" for check in round_.failures[:MOST_FAILURES]]
+    if more := round_.failures[MOST_FAILURES:]:
+        lines.append(
+            f"Also failed: {', '.join(f'{check.check} on {check.subject}' for check in more[:MOST_NAMED])}."
+        )
+    return lines
+
+
+def _fit_findings(folder: Path, state: State) -> list[str]:
+    findings = []
+    for round_ in round_files.lineage(state)[-RECENT_FITS:]:
+        path = round_files.round_folder(folder, round_.number) / round_files.FIT
+        if path.exists() and (found := FitResult.read(path).findings):
+            findings.append(f"After round {round_.number}: {' '.join(found)}")
+    return findings
+
+
 def critic(folder: Path, state: State, round_: Round) -> Brief:
     assert round_.receipt
-    measurements, pictures = _evidence(folder, round_.receipt.path, folder / "rounds" / str(round_.number), critic=True)
+    measurements, pictures = _evidence(
+        folder, round_.receipt.path, folder / "rounds" / str(round_.number), critic=True
+    )
     rules = prompt("gaps", notes=bullets(state.notes), measurements=measurements, **_size(state))
     if state.match.tier == "plus":
         return Brief(prompt("inspector", gap_rules=rules), pictures)

@@ -3,7 +3,7 @@
 from ...agents.catalog import Catalog
 from ...schemas.base import Model
 from ...schemas.commands import Import, Primitive
-from ...schemas.replies import Build, Order
+from ...schemas.replies import BuilderCommand, Order
 from ..runtime.calls import mesh_generation
 from ..runtime.context import Run
 from ..runtime.tasks import Task
@@ -35,21 +35,19 @@ def _box(order: Order) -> Primitive:
     )
 
 
-def with_placeholders(build: Build) -> list[Model]:
+def with_placeholders(commands: list[BuilderCommand]) -> list[Model]:
     """Boxes in place of the orders, so that the commands can be tried before anything is bought."""
-    return [_box(command) if isinstance(command, Order) else command for command in build.commands]
+    return [_box(command) if isinstance(command, Order) else command for command in commands]
 
 
-def with_meshes(run: Run, build: Build) -> Task[list[Model]]:
+def with_meshes(run: Run, asked: list[BuilderCommand]) -> Task[list[Model]]:
     """The commands with each order bought and imported. One that fails leaves its box for the next round."""
-    wanted = {i: _purchase(run, order) for i, order in enumerate(build.commands) if isinstance(order, Order)}
+    wanted = {i: _purchase(run, order) for i, order in enumerate(asked) if isinstance(order, Order)}
     paths = (yield from mesh_generation.buy(run, list(wanted.values()), "assets", "assets")) if wanted else {}
-    commands = with_placeholders(build)
+    commands = with_placeholders(asked)
     for index, purchase in wanted.items():
         if purchase in paths:
-            fields = build.commands[index].model_dump(
-                include={"name", "location", "rotation", "parent", "height"}
-            )
+            fields = asked[index].model_dump(include={"name", "location", "rotation", "parent", "height"})
             fields["rotation"][2] += Catalog(run.options.connection).mesh_service(purchase.service).turn
             commands[index] = Import(file=paths[purchase], **fields)
     return commands

@@ -1,6 +1,7 @@
 """One round of the match loop: build, fit, screenshot, critique."""
 
 import itertools
+import shutil
 import time
 from pathlib import Path
 
@@ -11,10 +12,8 @@ from ...schemas.commands import Fit
 from ...schemas.errors import LoopError
 from ...schemas.fit import FitOptions, FitResult
 from ...schemas.receipts import Receipt
-from ...schemas.replies import Build, Order
 from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
-from ...schemas.transactions import Reply
 from ...schemas.verdicts import PASS_MARK
 from ..runtime import specs
 from ..runtime.calls import asking, paid_calls
@@ -23,12 +22,10 @@ from ..runtime.live_scene import LiveScene
 from ..runtime.storage import history
 from ..runtime.storage.folder import DIGEST
 from ..runtime.tasks import Task, completed
-from ..runtime.workers.process import WorkerLostError
-from . import briefs, exit_rules, props
-from .worker_messages import AssessJob, Assessment, FitJob
+from . import briefs, building, exit_rules, props, round_files
+from .drafts import Draft
+from .worker_messages import AssessJob, Assessment, Briefing, BriefingJob, FitJob, ProgramTrial
 
-TRIAL_SECONDS = 120
-"""A builder's commands that take longer on the worker count as a hang."""
 PREVIEW_SECONDS = 1
 """The least time between two previews of a fit in the user's scene."""
 MAX_ATTEMPTS = 3
@@ -50,35 +47,40 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
     # A repair or an optimisation is meant to leave the picture as it is.
     fitting = mode not in ("repair", "optimize")
     if mode != "fit":
-        build, transactions = yield from _build(run, live, mode, base)
+        built, transactions = yield from _build(run, live, mode, base)
+        build = built.reply
         summary.append(build.plan)
         if all(round_.mode == "start" for round_ in state.rounds):
             state.forecast = build.forecast
         options.requested = [
-            p for command in build.commands if isinstance(command, Fit) for p in command.properties
+            p for command in built.commands if isinstance(command, Fit) for p in command.properties
         ]
         options.scope.locked += build.leave
         if state.notes and not build.fit:  # Only the user's notes let the builder turn the fit off.
             fitting = False
-    if fitting:
+    if fitting and (mode == "fit" or live.scene.camera):
         fit, fitted = yield from _fit(run, live, base + transactions, options)
         transactions, summary = transactions + fitted, summary + fit.findings
         for warning in fit.warnings:
             run.warn(warning)
     if transactions:
+        drafts = _next_round_folder(run) / round_files.DRAFTS
         live.end_undo_step(f"Round {len(state.rounds)}")
         yield from record(run, live, mode, transactions, summary=" ".join(summary), fit=fit)
+        shutil.rmtree(drafts, ignore_errors=True)
     elif fit:
         state.rounds[state.current].quality = fit.quality
     return bool(transactions)
 
 
 def _next_round_folder(run: Run) -> Path:
-    return run.folder / "rounds" / str(len(run.state.rounds))
+    return round_files.round_folder(run.folder, len(run.state.rounds))
 
 
-def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple[Build, list[str]]]:
-    """Have the builder's commands tried and committed. Returns its reply, and the transaction's id."""
+def _build(
+    run: Run, live: LiveScene, mode: Mode, base: list[str]
+) -> Task[tuple[building.WorkingBuild, list[str]]]:
+    """Have the builder's work tried and committed. Returns it, and the transaction's id."""
     state, number = run.state, len(run.state.rounds)
     parent = state.rounds[state.current]
 
@@ -90,32 +92,16 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
             measured = _next_round_folder(run) / "before"
             receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
             yield from _assess(live, base, receipt, measured)
-        scene = yield from live.run_on_worker_copy(
-            base, lambda copy: jobs.InspectJob(scene=copy), jobs.TextResult
-        )
-        return briefs.builder(
-            run.folder, state, mode, scene.text, receipt.path if receipt else None, measured
-        )
+        screenshot = receipt.path if receipt else None
+        return briefs.builder(run.folder, state, mode, (yield from briefing()), screenshot, measured)
 
-    def try_out(build: Build) -> Task[None]:
-        if state.meshes != "fal" and any(isinstance(command, Order) for command in build.commands):
-            raise asking.InvalidReplyError(
-                "Generated meshes cannot be ordered in this run: model the object."
-            )
-        trial = history.named_transaction(number, "build", props.with_placeholders(build))
-        try:
-            reply = yield from live.run_on_worker_copy(
-                base,
-                lambda copy: jobs.TrialJob(scene=copy, transaction=trial),
-                Reply,
-                seconds=TRIAL_SECONDS,
-            )
-        except WorkerLostError:
-            raise asking.InvalidReplyError(
-                "These commands hang or crash Blender: use less geometry."
-            ) from None
-        if reply.error:
-            raise asking.InvalidReplyError(reply.error.sentence())
+    def compose_mend(draft: Draft, trial: ProgramTrial) -> Task[paid_calls.Brief]:
+        return briefs.mender(run.folder, state, (yield from briefing()), draft, trial)
+
+    def briefing() -> Task[Briefing]:
+        return live.run_on_worker_copy(
+            base, lambda copy: BriefingJob(scene=copy, may_order=state.meshes == "fal"), Briefing
+        )
 
     tries = 0
     for attempt in itertools.count():
@@ -127,13 +113,15 @@ def _build(run: Run, live: LiveScene, mode: Mode, base: list[str]) -> Task[tuple
         if tries > MAX_ATTEMPTS:
             break
         run.announce(f"Round {number}: building")
-        build = yield from asking.ask(run, roles.BUILDER, f"round-{number}/builder", inputs, compose, try_out)
-        transaction = history.named_transaction(number, "build", (yield from props.with_meshes(run, build)))
+        built = yield from building.ask_builder(run, live, inputs, compose, compose_mend)
+        commands = yield from props.with_meshes(run, built.commands)
+        transaction = history.named_transaction(number, "build", commands)
         seen = state.builder_revisions.get(key, parent.revision)
-        reply = yield from live.commit(base, transaction, seen)
+        reply = yield from live.commit(base, transaction, seen, built.replaced)
         if reply and not reply.error:
             reply.write(_next_round_folder(run) / "build-reply.json")
-            return build, [str(transaction.request_id)]
+            round_files.store_program(_next_round_folder(run), built.program, built.compiled)
+            return built, [str(transaction.request_id)]
         state.builder_revisions[key] = STALE
         if reply and reply.error and not live.edited_since(seen):
             run.warn(f"Round {number} was built again. {reply.error.sentence()}")
@@ -160,7 +148,7 @@ def _fit(
         result = yield from live.run_on_worker_copy(
             base, lambda copy: FitJob(scene=copy, options=options), FitResult, watch=watch
         )
-        result.write(_next_round_folder(run) / "fit.json")
+        result.write(_next_round_folder(run) / round_files.FIT)
         if not result.commands:
             yield from live.checkout(base)
             return result, []
@@ -179,7 +167,9 @@ def _assess(live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | 
     judged = live.run.state.match.tier == "pro"
     return live.run_on_worker_copy(
         chain,
-        lambda copy: AssessJob(scene=copy, sealed=sealed, receipt=receipt, measure_into=into, for_judge=judged),
+        lambda copy: AssessJob(
+            scene=copy, sealed=sealed, receipt=receipt, measure_into=into, for_judge=judged
+        ),
         Assessment,
     )
 

@@ -6,28 +6,57 @@ from typing import Any
 import numpy as np
 
 from ...schemas.base import Model
-from ...schemas.fit import FitResult
+from ...schemas.fit import FitResult, Measurements
 from ...schemas.jobs import Progress
-from ..blender import meshes
+from ...schemas.transactions import Inspect
+from ..blender import meshes, summary
 from ..blender.audit.renders import check_screenshot
 from ..blender.audit.scenes import check_scene
 from ..blender.render import capture
 from ..blender.transactions.edit import Edit
+from ..modeling.programs.reference import compact_reference
 from ..runtime.storage import images
 from ..runtime.storage.folder import TARGET
 from ..runtime.workers.render_jobs import Reporter, WorkerScene
 from . import fitting, targets
 from .evidence.measuring import measure
-from .worker_messages import MEASUREMENTS, AssessJob, Assessment, FitJob, ImportTargetJob
+from .evidence.target_guide import write_guide
+from .program_trial import try_program
+from .worker_messages import (
+    GUIDE,
+    MEASUREMENTS,
+    AssessJob,
+    Assessment,
+    Briefing,
+    BriefingJob,
+    FitJob,
+    ImportTargetJob,
+    ProgramJob,
+)
 
 
-def handle(job: ImportTargetJob | FitJob | AssessJob, scene: WorkerScene, report: Reporter) -> Model:
+def handle(
+    job: ImportTargetJob | BriefingJob | ProgramJob | FitJob | AssessJob, scene: WorkerScene, report: Reporter
+) -> Model:
+    if isinstance(job, ProgramJob):
+        return try_program(job, scene)
     edit = scene.checkout(job.scene)
+    if isinstance(job, BriefingJob):
+        return _briefing(job, edit)
     if isinstance(job, ImportTargetJob):
         return targets.import_target(edit.scene, Path(job.source), edit.workspace.folder)
     if isinstance(job, FitJob):
         return _fit(job, edit, report)
     return _assess(job, edit)
+
+
+def _briefing(job: BriefingJob, edit: Edit) -> Briefing:
+    folder = edit.workspace.folder
+    if not (guide := folder / GUIDE / MEASUREMENTS).exists():
+        write_guide(fitting.open_image(folder / TARGET), guide.parent).write(guide)
+    scene = summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
+    reference = compact_reference(without=() if job.may_order else ("order",))
+    return Briefing(reference=reference, guide=Measurements.read(guide), scene=scene)
 
 
 def _fit(job: FitJob, edit: Edit, report: Reporter) -> FitResult:

@@ -2,12 +2,15 @@
 
 from ...schemas.base import Model
 from ...schemas.checks import Check
-from ...schemas.fit import FitOptions
+from ...schemas.fit import FitOptions, Measurements
 from ...schemas.jobs import SealedSpec, WorkerCopy, WorkerJob
 from ...schemas.receipts import Receipt
+from ...schemas.replies import BuilderCommand
 
 MEASUREMENTS = "measurements.json"
 """The file that an `AssessJob` writes into its folder."""
+GUIDE = "guide"
+"""The folder of a run that holds the aids to reading its target."""
 
 
 class ImportTargetJob(WorkerJob):
@@ -15,6 +18,47 @@ class ImportTargetJob(WorkerJob):
 
     scene: WorkerCopy
     source: str
+
+
+class BriefingJob(WorkerJob):
+    """Gathers what a builder is told that would take too long in the user's Blender."""
+
+    scene: WorkerCopy
+    may_order: bool
+
+
+class Briefing(Model):
+    reference: str
+    """Of the language and the library."""
+    guide: Measurements
+    """Its pictures are in `GUIDE`."""
+    scene: str
+
+
+class ProgramJob(WorkerJob):
+    """Runs a builder's program, and tries what it changes on the worker's copy. Paths are absolute."""
+
+    scene: WorkerCopy
+    number: int
+    """Of the round."""
+    program: str
+    snapshot: str
+    """The file of the scene that the program sees."""
+    origin: list[str] | None = None
+    """If given, that file is first written from the scene at these transactions."""
+    before: str | None = None
+    """The file of the compiled program that the scene holds."""
+    compiled: str
+    """Where this one goes, if it works."""
+
+
+class ProgramTrial(Model):
+    errors: list[str] = []
+    slips: list[str] = []
+    printed: str = ""
+    commands: list[BuilderCommand] = []
+    replaced: list[str] = []
+    """The objects of the sections that the commands rebuild or remove."""
 
 
 class FitJob(WorkerJob):

@@ -140,8 +140,13 @@ class LiveScene:
         finally:
             self._applied = execution.applied_ids(self.scene, self.run.state.id)
 
-    def commit(self, base: list[str], transaction: Transaction, seen: int) -> Task[Reply | None]:
-        """Apply on top of `base`. None if the user changed something that it names since revision `seen`."""
+    def commit(
+        self, base: list[str], transaction: Transaction, seen: int, replaced: frozenset[str] = frozenset()
+    ) -> Task[Reply | None]:
+        """Apply on top of `base`. None if the user changed something that it names since revision `seen`.
+
+        `replaced` are the objects that it removes without naming them.
+        """
         if any(isinstance(command, Import) for command in transaction.commands):
             # The worker leaves each GLB converted, and the user's Blender has only to append it.
             trial = yield from self.run_on_worker_copy(
@@ -153,7 +158,7 @@ class LiveScene:
             if trial.error:
                 return trial
         yield from self.wait_until_free()
-        reply = self._commit(base, transaction, seen)
+        reply = self._commit(base, transaction, seen, replaced)
         if reply and not reply.error:
             history.store(self.scene, transaction, self.workspace)
         return reply
@@ -163,9 +168,11 @@ class LiveScene:
         if not self.busy_reason():
             self._commit(base, transaction, seen)
 
-    def _commit(self, base: list[str], transaction: Transaction, seen: int) -> Reply | None:
+    def _commit(
+        self, base: list[str], transaction: Transaction, seen: int, replaced: frozenset[str] = frozenset()
+    ) -> Reply | None:
         if self._applied[: len(base) + 1] != [*base, transaction.request_id]:
-            if self.edited_since(seen) & _mentioned_names(transaction):
+            if self.edited_since(seen) & (_mentioned_names(transaction) | replaced):
                 return None
             self._checkout(base)
         fresh = transaction.model_copy(update={"expected_revision": self.revision})

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from ..geometry.arrays import Array
+from ..geometry.color import WHITE
 
 Size = tuple[int, int]
 _MIN_WEIGHT = 1e-6  # smaller ones are dropped: denormal numbers would slow the products a hundredfold
@@ -86,3 +87,9 @@ def sample(image: Array, points: Array) -> Array:
     u, v = ((part % 1).reshape(part.shape + (1,) * (image.ndim - 2)) for part in (x, y))
     upper, lower = (image[r, column] * (1 - u) + image[r, column + 1] * u for r in (row, row + 1))
     return upper * (1 - v) + lower * v
+
+
+def median_hex(pixels: Array) -> str:
+    """Of display values from 0 to 1."""
+    levels = np.median(pixels.reshape(-1, 3), axis=0) * WHITE
+    return "#" + "".join(f"{round(level):02x}" for level in levels.tolist())

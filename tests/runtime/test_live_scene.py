@@ -19,7 +19,7 @@ from design_loop.schemas.commands import Import
 from design_loop.schemas.state import Limits, MatchOptions
 from support.glb import write_glb
 from support.scenes import changes, fingerprint
-from support.service import build, lift, verdict
+from support.service import build, lift, program, verdict
 
 CUBE = {"op": "primitive", "shape": "cube", "name": "New"}
 
@@ -222,3 +222,16 @@ def test_a_prop_is_converted_by_the_worker_and_only_appended_here(service, start
     monkeypatch.setattr(glb, "imported", None)
     driver.finish()
     assert len(bpy.data.objects["Prop"].children[0].data.polygons) == 1
+
+
+def test_a_program_does_not_replace_a_section_whose_piece_the_user_has_just_edited(service, start):
+    def crate(height):
+        return program(f"with section('Crate'):\n    box((1, 1, {height}), at=(0, -1.5, 0))")
+
+    service.script += [verdict(2, "a"), crate(0.2), verdict(4, "b"), crate(0.3), lift(1), verdict(9)]
+    driver = start()
+    until(driver, lambda: driver.run.paid_calls_in_flight and len(driver.run.state.calls) == 4)
+    bpy.data.objects["Crate"].children[0].scale.x = 1.5
+    driver.finish()
+    assert (driver.run.state.exit_reason, len(service.prompts("builder"))) == ("score", 3)
+    assert bpy.data.objects["Crate"].children[0].scale.x == 1.5

@@ -19,6 +19,12 @@ def build(*commands):
     return {"plan": "A scripted build.", "commands": list(commands), "fit": False}
 
 
+def program(text="", edits=None):
+    """A builder's reply. `edits` has the new text for each old one."""
+    changes = [{"old": old, "new": new} for old, new in (edits or {}).items()]
+    return {"plan": "A scripted program.", "program": text, "edits": changes, "fit": False}
+
+
 def lift(height):
     return build({"op": "set", "name": "Ball", "property": "location", "value": [0.7, 0, height]})
 

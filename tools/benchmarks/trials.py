@@ -12,7 +12,6 @@ import statistics
 import sys
 from pathlib import Path
 
-from design_loop.agents import reply_format
 from design_loop.agents.catalog import Catalog
 from design_loop.agents.roles import ROLES
 from design_loop.pipeline.runtime.storage.folder import read_state
@@ -28,7 +27,7 @@ def cost(call: Path) -> float:
     role = ROLES[request.role]
     sizes = [Image.open(call / picture.file).size for picture in request.pictures]
     patches = sum(math.ceil(width / 32) * math.ceil(height / 32) for width, height in sizes)
-    sent = (call / "prompt.md").stat().st_size + len(json.dumps(reply_format.strict(role.schema)))
+    sent = (call / "prompt.md").stat().st_size + len(json.dumps(role.service_schema))
     return CATALOG.price(role).of(sent / 3 + 1.2 * patches, (call / "reply.json").stat().st_size / 3)
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from ...geometry.arrays import Array
 from ...geometry.color import WHITE
-from ...vision.imaging import Size, blur, box_of, nearest, resize, size_of
+from ...vision.imaging import Size, blur, box_of, median_hex, nearest, resize, size_of
 from ..fit.protocol import Box
 from .subjects import SubjectMap
 
@@ -36,12 +36,6 @@ class Crop:
     box: Box
     """In the target's pixels."""
     subject: str
-
-
-def median_hex(pixels: Array) -> str:
-    """Of display values from 0 to 1."""
-    levels = np.median(pixels.reshape(-1, 3), axis=0) * WHITE
-    return "#" + "".join(f"{round(level):02x}" for level in levels.tolist())
 
 
 class Differences:
@@ -110,7 +104,10 @@ class Differences:
             weight = blur(rough == number, OUTLINE_SIGMA, size)
             numbers[weight > strongest] = number
             strongest = np.maximum(strongest, weight)
-        across, down = np.diff(numbers, axis=1, prepend=numbers[:, :1]), np.diff(numbers, axis=0, prepend=numbers[:1])
+        across, down = (
+            np.diff(numbers, axis=1, prepend=numbers[:, :1]),
+            np.diff(numbers, axis=0, prepend=numbers[:1]),
+        )
         pixels = np.array(self._original)
         pixels[(across != 0) | (down != 0)] = OUTLINE_COLOR
         return Image.fromarray(pixels)

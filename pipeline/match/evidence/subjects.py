@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from ...blender import keys, space
+from ...blender import space
 from ...blender.fit_stage.overrides import Overrides
 from ...blender.fit_stage.renderer import Renderer
+from ...blender.sections import is_intangible, is_piece
 from ...geometry.arrays import Array
 from ...vision.imaging import Size
 from ..fit.protocol import Frame, RenderRequest
@@ -23,19 +22,13 @@ class SubjectMap:
     """For each pixel, an index into `names`."""
     names: list[str]
     sections: set[int]
-    """The subjects that a run made."""
+    """The subjects that are sections with something to see."""
     number_of: dict[str, int]
     """For each object's name, its subject."""
     frame: Frame
 
     def label(self, number: int) -> str:
         return "the background" if number == BACKGROUND else f'"{self.names[number]}"'
-
-
-def subject_of(obj: Any) -> Any:
-    while keys.MADE in obj and obj.parent and keys.MADE in obj.parent:
-        obj = obj.parent
-    return obj
 
 
 def map_subjects(scene: Any, size: Size) -> SubjectMap:
@@ -46,16 +39,12 @@ def map_subjects(scene: Any, size: Size) -> SubjectMap:
         renderer = Renderer(scene, size[0] / size[1], overrides)
         overrides.set(scene.cycles, samples=1)
         frame = renderer.frame(RenderRequest(pixels))
-    owners = [subject_of(obj) for obj in renderer.objects]
-    numbers = {subject: number for number, subject in enumerate(dict.fromkeys(owners), 1)}
+    number_of = {obj.name: renderer.object_ids[whole.name] for obj, whole in renderer.wholes.items()}
+    solids = (obj for obj in renderer.objects if obj.type in space.SURFACES and not is_intangible(obj))
     return SubjectMap(
-        numbers=np.array([BACKGROUND, *(numbers[owner] for owner in owners)])[frame.objects],
-        names=["", *(subject.name for subject in numbers)],
-        sections={
-            numbers[owner]
-            for obj, owner in zip(renderer.objects, owners, strict=True)
-            if keys.MADE in owner and obj.type in space.SURFACES and obj.visible_camera
-        },
-        number_of={obj.name: numbers[owner] for obj, owner in zip(renderer.objects, owners, strict=True)},
+        numbers=frame.objects,
+        names=["", *renderer.object_ids],
+        sections={number_of[obj.name] for obj in solids if is_piece(obj)},
+        number_of=renderer.object_ids | number_of,
         frame=frame,
     )

@@ -7,14 +7,17 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ....schemas.fit import Measurements
 from ...geometry.arrays import Array
+from ...vision.imaging import median_hex
 from ...vision.lines import detect_segments
+from ...vision.vanishing_points import VanishingPoint, find_vanishing_points
 from . import zooms
-from .differences import median_hex
 
 COLOR_CELLS = 12
 """Along the longer side of the table of colours."""
 MOST_EDGES = 30
-SHORTEST_EDGE = 0.06
+FARTHEST = 30
+"""In longer sides. Edges that meet farther away are called parallel."""
+SHORTEST_EDGE = 0.04
 """As a share of the longer side. A shorter edge gives too rough a direction to find a vanishing point by."""
 
 
@@ -29,11 +32,17 @@ def write_guide(target: Image.Image, folder: Path) -> Measurements:
         for name, box in zooms.quarters(target.size).items()
     ]
     paragraphs = [_color_table(np.asarray(target) / 255)]
-    if len(edges := _long_edges(target)):
+    if len(all_edges := _long_edges(target)):
+        edges = all_edges[:MOST_EDGES]
         caption = "The target with its longest straight edges, numbered as in the text."
         pictures.append(zooms.saved(_numbered(target, edges), folder, "edges.png", caption))
         listed = (f"{n}: {' '.join(f'{value:.1f}' for value in edge)}" for n, edge in enumerate(edges, 1))
         paragraphs.append("The longest straight edges, as x1 y1 x2 y2:\n\n" + "\n".join(listed))
+    if points := find_vanishing_points(all_edges):
+        paragraphs.append(
+            "Where straight edges meet. Trust a point only if its edges are parallel in the world:\n\n"
+            + "\n".join(_describe(point, max(target.size)) for point in points)
+        )
     return Measurements(text="\n\n".join(paragraphs), pictures=pictures)
 
 
@@ -55,7 +64,17 @@ def _long_edges(target: Image.Image) -> Array:
     segments = detect_segments(np.asarray(target, np.float32))
     half = segments.tangents * segments.lengths[:, None] / 2
     ends = np.hstack([segments.middles - half, segments.middles + half])
-    return ends[segments.lengths >= SHORTEST_EDGE * max(target.size)][:MOST_EDGES]
+    return ends[segments.lengths >= SHORTEST_EDGE * max(target.size)]
+
+
+def _describe(vanishing: VanishingPoint, side: int) -> str:
+    x, y, w = vanishing.point
+    if np.hypot(x, y) > FARTHEST * side * abs(w):
+        place = f"are parallel, at {np.degrees(np.arctan2(y, x)) % 180:.1f} degrees from +x towards +y"
+    else:
+        place = f"meet at ({x / w:.0f}, {y / w:.0f})"
+    numbers = ", ".join(str(index + 1) for index in vanishing.edges if index < MOST_EDGES)
+    return f"- {len(vanishing.edges)} edges {f'(among them {numbers}) ' if numbers else ''}{place}"
 
 
 def _numbered(target: Image.Image, edges: Array) -> Image.Image:

@@ -13,7 +13,7 @@ from ....schemas.jobs import ImportImageJob
 from ....schemas.state import Target
 from ..context import Run
 from ..tasks import Task, completed
-from .paid_calls import Brief, BriefMaker, call_once, reply_path
+from .paid_calls import Brief, BriefMaker, call_once, digest, reply_path
 
 TRIES = 3
 QUOTED_REPLY_BYTES = 60_000
@@ -24,6 +24,10 @@ REASONING_TOKENS = 25_000
 
 class InvalidReplyError(Exception):
     """Its message goes back to the agent."""
+
+
+class UnusableRepliesError(LoopError):
+    """Every try was refused."""
 
 
 def ask(
@@ -79,7 +83,7 @@ def _ask_until_valid(
     compose: BriefMaker,
     read: Callable[[Path], Task[Any]],
 ) -> Task[Any]:
-    retry, refused = "", []
+    retry = ""
     for attempt in range(1, TRIES + 1):
         call = yield from call_once(run, role, step, [inputs, attempt], partial(_with_retry, compose, retry))
         path = reply_path(run, call, role)
@@ -89,7 +93,6 @@ def _ask_until_valid(
             return (yield from read(path))
         except InvalidReplyError as error:
             problem = str(error).replace(str(path), path.name)  # The user's folders are no one's business.
-        refused.append(call)
         if problem == CUT_OFF:  # At the same limit, the next try would be paid for and cut off as well.
             role = replace(role, max_tokens=role.max_tokens + REASONING_TOKENS)
         run.options.log(f"The reply in {call.folder} was refused: {problem}")
@@ -100,9 +103,16 @@ def _ask_until_valid(
                 else "(nothing)"
             )
             retry = "\n\n" + prompt("retry", problem=problem, reply=earlier)
-    for call in refused:
-        call.inputs = ""  # Resuming asks afresh.
-    raise LoopError(f"The {role.name} agent gave {TRIES} unusable replies. The last: {problem}")
+    give_up(run, step, inputs)
+    raise UnusableRepliesError(f"The {role.name} agent gave {TRIES} unusable replies. The last: {problem}")
+
+
+def give_up(run: Run, step: str, inputs: object) -> None:
+    """Set a request's replies aside, so that resuming asks afresh."""
+    keys = {digest([inputs, attempt]) for attempt in range(1, TRIES + 1)}
+    for call in run.state.calls:
+        if call.step == step and call.inputs in keys:
+            call.inputs = ""
 
 
 def _with_retry(compose: BriefMaker, retry: str) -> Task[Brief]:

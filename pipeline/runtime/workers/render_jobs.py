@@ -79,7 +79,7 @@ class RenderJobs:
             text = summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
             return jobs.TextResult(text=text)
         if isinstance(job, jobs.TrialJob):
-            return _trial(job, edit)
+            return try_commands(job, edit)
         if isinstance(job, jobs.ScreenshotJob):
             return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
         if isinstance(job, jobs.DigestJob):
@@ -89,14 +89,14 @@ class RenderJobs:
         return Checks(checks=check_rebuild(Digest.read(Path(job.file)), scene_digest(edit.scene)))
 
 
-def _trial(job: jobs.TrialJob, edit: Edit) -> Reply:
+def try_commands(job: jobs.TrialJob, edit: Edit) -> Reply:
     """Try a model's commands here first, where a slow or broken one cannot hurt the user's Blender."""
     before = geometry_limits.scene_faces(edit.evaluated())
     reply = execution.apply(edit.scene, job.transaction, edit.workspace)
     try:
         if not reply.error:
-            space.require_camera(edit.scene)
             geometry_limits.check_growth(before, edit.evaluated())
+            space.require_camera(edit.scene)
     except CommandError as error:
         reply.error = Failure(code=error.code, message=str(error))
     return reply
