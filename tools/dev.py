@@ -6,7 +6,7 @@ python tools/dev.py test-slow [PYTEST ARGS]  the slow ones: the real window, kil
 python tools/dev.py test-5.2 [PYTEST ARGS]   the tests that depend on the version, on Blender 5.2
 python tools/dev.py windows [PYTEST ARGS]    the tests of Windows, under Wine
 python tools/dev.py lint                     ruff and mypy
-python tools/dev.py schemas                  regenerate schemas/json and docs/formats.md
+python tools/dev.py schemas                  regenerate schemas/json and the generated pages of docs/
 python tools/dev.py run ARGS                 any design-loop command
 """
 

@@ -1,9 +1,10 @@
-"""Regenerates schemas/json and docs/formats.md from the pydantic models."""
+"""Regenerates schemas/json and docs/formats.md from the models, and docs/modeling-reference.md."""
 
 import json
 from pathlib import Path
 
 from design_loop.agents.reply_format import describe
+from design_loop.pipeline.modeling.programs import reference
 from design_loop.schemas import published
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,7 +36,8 @@ def generated() -> dict[Path, str]:
         }
         seen |= set(types)
         sections.append(f"## {name.capitalize()}\n\n{words}\n\n{describe(types)}\n")
-    return files | {ROOT / "docs" / "formats.md": "\n".join(sections).replace("<", "&lt;")}
+    files[ROOT / "docs" / "formats.md"] = "\n".join(sections).replace("<", "&lt;")
+    return files | {ROOT / "docs" / "modeling-reference.md": reference.manual_page()}
 
 
 if __name__ == "__main__":

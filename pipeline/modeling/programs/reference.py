@@ -18,6 +18,12 @@ Every shape also takes at=(x,y,z) (where its origin goes: its base centre, unles
 turn= (about Z, or (x,y,z)), scale=, name= and noise= (metres of lumps, or (metres, their width)). \
 It returns a thing with the vecs .min .max .size .center .base .top. A thing may also be given as the name \
 of a section above or of the user's object; a material as "#rrggbb" or as the name of the user's."""
+_PAGE_HEAD = """\
+# Modeling reference
+
+Every function of a [scene program](programs.md). A parameter marked `?` may be left out, and the first of
+several choices is the default. `python tools/dev.py schemas` generates this page from the code, and
+`tools/reference_images.py` its pictures."""
 _SAME_KEYWORDS = {"pixels": "pixel"}
 """Functions whose keywords need not be listed again."""
 
@@ -76,3 +82,22 @@ def _literal(value: Any) -> str:
     if isinstance(value, str):
         return f'"{value}"'
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def picture_of(group: str) -> str:
+    """Its contact sheet, relative to the manual's folder."""
+    return f"images/library-{group.lower().replace(' ', '-')}.jpg"
+
+
+def manual_page() -> str:
+    """In Markdown, with each library function's example."""
+    parts = [_PAGE_HEAD, INTRODUCTION.replace("\n", "\n\n")]
+    for group, members in groups().items():
+        parts.append(f"## {group}")
+        if any(isinstance(entry, LibraryEntry) for entry in members.values()):
+            parts.append(f"![The examples below]({picture_of(group)})")
+        for name, entry in members.items():
+            example = f"\n# Example: {entry.example}" if isinstance(entry, LibraryEntry) else ""
+            parts += [f"### {name}", f"```text\n{signature(entry.function)}{example}\n```"]
+            parts += filter(None, [summary(entry.function)])
+    return "\n\n".join(parts) + "\n"
