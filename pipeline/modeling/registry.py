@@ -7,6 +7,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
@@ -59,6 +60,7 @@ def register(kind: Kind, group: str, example: str) -> Callable[[Function], Funct
     return add
 
 
+@cache
 def entries() -> dict[str, LibraryEntry]:
     for module in pkgutil.iter_modules(library.__path__):
         importlib.import_module(f"{library.__name__}.{module.name}")

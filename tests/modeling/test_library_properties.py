@@ -8,8 +8,16 @@ from typing import Literal, Union
 import numpy as np
 import pytest
 from design_loop.pipeline.modeling import registry
-from design_loop.pipeline.modeling.array_files import geometry_fault
+from design_loop.pipeline.modeling.array_files import ArrayBatch, geometry_fault
 from design_loop.pipeline.modeling.programs.arguments import parameters_of
+from design_loop.pipeline.modeling.programs.call_sites import CallSite
+from design_loop.pipeline.modeling.programs.compiler import Compiler
+from design_loop.pipeline.modeling.programs.dispatch import Dispatcher
+from design_loop.pipeline.modeling.programs.language.table import language_entries
+from design_loop.pipeline.modeling.programs.pieces import Thing
+from design_loop.pipeline.modeling.programs.state import ProgramState
+from design_loop.pipeline.modeling.model import Placements
+from design_loop.schemas.programs import SceneSnapshot
 from design_loop.schemas.commands import Material
 from design_loop.schemas.errors import CommandError
 from design_loop.schemas.transactions import Transaction
@@ -18,6 +26,7 @@ from hypothesis import strategies as st
 
 EXAMPLES = int(os.environ.get("DESIGN_LOOP_EXAMPLES", "6"))
 """For each function."""
+SEEDED = settings(max_examples=EXAMPLES, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), phases=["generate"])
 MAX_FACES, MAX_COPIES = 30_000, 20_000
 """Lower than the library's own, to keep this quick."""
 
@@ -50,7 +59,9 @@ def values(annotation):
     if base is str and "[0-9a-f" in limits.get("pattern", ""):
         return st.sampled_from(["#000000", "ffffff", "#A9794a"])
     if base is str:
-        return st.sampled_from(["type", "surface", "TexNoise", "a.Fac", "position"])
+        return st.sampled_from(["type", "surface", "TexNoise", "a.Fac", "position", "10 20 300 900", *["Box"] * 5])
+    if base in (Thing, Placements):
+        return st.just("Box")
     if base is Material:
         return st.sampled_from([Material(name="Plain"), registry.entries()["wood"].function()])
     return st.from_type(base) if base in (bool, type(None)) else st.none() | st.floats(0, 1) | st.text(max_size=3)
@@ -100,7 +111,7 @@ def test_a_valid_result_or_a_clear_error(name, monkeypatch):
     monkeypatch.setattr(registry, "MAX_FACES", MAX_FACES)
     monkeypatch.setattr(registry, "MAX_COPIES", MAX_COPIES)
 
-    @settings(max_examples=EXAMPLES, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), phases=["generate"])
+    @SEEDED
     @given(arguments(name))
     def check(given_arguments):
         try:
@@ -110,5 +121,31 @@ def test_a_valid_result_or_a_clear_error(name, monkeypatch):
             assert str(error).endswith(".")
         else:
             check_result(entry.kind, result)
+
+    check()
+
+
+@pytest.mark.parametrize("name", language_entries())
+def test_the_language_s_own_functions_compile_or_give_a_clear_error(name, tmp_path):
+    own = parameters_of(language_entries()[name].function)
+    required = {k: values(p.annotation) for k, p in own.items() if p.default is inspect.Parameter.empty}
+    optional = {k: values(p.annotation) for k, p in own.items() if k not in required}
+    cube = ("box", ((1, 1, 1),))
+    before = [("sun", ()), ("prototype", ("Box",)), cube, None, ("section", ("Box",)), cube]
+    before += [] if name == "camera" else [("camera", ((0, -5, 2), -15))]
+
+    @SEEDED
+    @given(st.fixed_dictionaries(required, optional=optional))
+    def check(keywords):
+        state = ProgramState(SceneSnapshot(), tmp_path)
+        dispatcher = Dispatcher(state, [*(call and CallSite(call[0]) for call in before), CallSite(name)])
+        for number, call in enumerate(before):
+            dispatcher.answer(call and number, call and call[1], {})
+        try:
+            dispatcher.answer(len(before), (), keywords)
+        except CommandError as error:
+            assert str(error).endswith(".") and error.__cause__ is None
+        else:
+            assert Compiler(state, ArrayBatch()).program("").sections
 
     check()

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..registry import entries
 from .source import called_name, parse, refuse_endless_loops
 
 BLOCKS = ("section", "prototype", "frame")
@@ -71,14 +72,17 @@ def _loop_marks(module: ast.Module) -> Iterator[_Replacement]:
             line = head.lineno if isinstance(node, ast.While) else outer or head.lineno
             outer = line if isinstance(node, ast.While) else outer
             end = head.end_col_offset or 0
-            yield _Replacement(head.lineno, head.col_offset, head.col_offset, f" _in_loop({line}, (")
+            yield _Replacement(head.lineno, head.col_offset, head.col_offset, f" _prelude.in_loop({line}, (")
             yield _Replacement(head.end_lineno or head.lineno, end, end, "))")
         if not isinstance(node, ast.JoinedStr):
             pending += [(child, outer) for child in ast.iter_child_nodes(node)]
 
 
 def _stand_in(site: CallSite, number: int) -> str:
-    return f"_block_at({number})" if site.function in BLOCKS else f"_function_at({number})"
+    if site.function in BLOCKS:
+        return f"_prelude.block_at({number})"
+    is_surface = site.function in entries() and entries()[site.function].kind == "surface"
+    return f"_prelude.surface_at({number})" if is_surface else f"_prelude.function_at({number})"
 
 
 def _calls(module: ast.Module, functions: Collection[str]) -> list[tuple[ast.expr, CallSite]]:

@@ -21,6 +21,8 @@ from .state import ProgramState
 
 _USUAL_REACH, _FAR_REACH = 1_000, 200_000
 """Metres that a new camera sees: by default, and if the program builds farther away than that."""
+_FARTHEST_PIXEL = 9_999
+"""What reaches behind the camera has no edge in the picture."""
 _DIGEST_DIGITS = 16
 _Creating = NewObject | Section | Prototype | Duplicate
 """The commands that make an object of their `name`."""
@@ -81,7 +83,7 @@ class Compiler:
             section.bounds = [listed(corner) for corner in aabb(points)]
             section.faces, section.copies = draft.counts
             box = view.box(points) if view and draft.kind == "section" else None
-            section.pixel_box = None if box is None else box.ravel().round().astype(int).tolist()
+            section.pixel_box = None if box is None else box.ravel().clip(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).round().astype(int).tolist()
         return section
 
     def _digest(self, draft: SectionDraft, commands: list[Any]) -> str:

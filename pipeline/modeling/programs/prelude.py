@@ -10,6 +10,8 @@ from typing import Any
 
 _link: dict[str, Any] = {}
 _handles: dict[int, "Handle"] = {}
+_surfaces: dict[str, "Handle"] = {}
+"""Those of the current section, by their calls, so that a loop does not ask for the same one again."""
 
 
 class Vec:
@@ -93,7 +95,7 @@ class Handle:
         self.number, self.label = number, label
 
     def __repr__(self) -> str:
-        return f"<{self.label}>"
+        return f"<{self.label} {self.number}>"
 
 
 class Block:
@@ -108,6 +110,7 @@ class Block:
         if seed:
             self.outer_randomness = random.getstate()
             random.seed(seed)
+            _surfaces.clear()
         return handle
 
     def __exit__(self, kind: Any, error: Any, trace: Any) -> None:
@@ -132,6 +135,16 @@ def last_loop() -> Any:
 
 def function_at(site: int) -> Any:
     return lambda *args, **kwargs: _ask(site, args, kwargs)
+
+
+def surface_at(site: int) -> Any:
+    def surface(*args: Any, **kwargs: Any) -> Handle:
+        key = repr((site, args, kwargs))
+        if key not in _surfaces:
+            _surfaces[key] = _ask(site, args, kwargs)
+        return _surfaces[key]
+
+    return surface
 
 
 def block_at(site: int) -> Any:

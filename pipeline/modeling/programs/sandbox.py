@@ -3,6 +3,7 @@
 import difflib
 import os
 import stat
+import sys
 import sysconfig
 import time
 from collections.abc import Callable, Iterable
@@ -29,9 +30,9 @@ MAX_MESSAGE = 300
 
 _SETUP = """\
 import math, random
-from prelude import Vec as vec, block_at as _block_at, connect as _connect, function_at as _function_at
-from prelude import in_loop as _in_loop, last_loop as _last_loop
-_connect(_host)
+import prelude as _prelude
+vec = _prelude.Vec
+_prelude.connect(_host)
 """
 _PROGRAM_FILE = "<python-input-1>"
 """Monty's name for the second text that it is fed."""
@@ -54,7 +55,13 @@ def execute(text: str, program: NumberedProgram, answer: Answer) -> str:
         nonlocal printed
         printed += output[: MAX_PRINTED - len(printed)]
 
-    pool = monty.Monty(binary_path=worker_executable(), max_processes=1)
+    pool = monty.Monty(
+        binary_path=worker_executable(),
+        max_processes=1,
+        request_timeout=MAX_SECONDS,
+        # Where Monty can count processor time, a busy machine does not fail a program.
+        execution_clock="cpu" if sys.platform == "linux" else "wall",
+    )
     limits: monty.ResourceLimits = {
         "max_feed_duration_secs": MAX_PYTHON_SECONDS,
         "max_memory": MAX_MEMORY,
@@ -138,7 +145,7 @@ def _serve(step: Any, text: str, program: NumberedProgram, answer: Answer) -> No
 def _last_loop(session: monty.MontySession) -> int | None:
     """After a timeout the sandbox promises nothing, so any answer may be wrong."""
     try:
-        line = session.feed_run("_last_loop()")
+        line = session.feed_run("_prelude.last_loop()")
     except monty.MontyError:
         return None
     return line if type(line) is int and line > 0 else None

@@ -1,5 +1,6 @@
 import os
 import shutil
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -80,7 +81,7 @@ def test_the_library_s_work_is_limited_in_total(programs, monkeypatch, module, l
 
 
 def test_the_library_s_time_counts(programs, monkeypatch):
-    monkeypatch.setattr(sandbox, "MAX_SECONDS", -1)
+    monkeypatch.setattr(sandbox, "time", SimpleNamespace(monotonic=count(step=100).__next__))
     assert "Building took more than" in programs.error("sun()").reason
 
 
