@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import bpy
 import numpy as np
 from design_loop.pipeline.blender import files, programs
 from design_loop.pipeline.blender.transactions.edit import Workspace
@@ -16,8 +17,6 @@ from design_loop.pipeline.modeling.programs import reference, running
 from design_loop.pipeline.modeling.registry import LibraryEntry
 from design_loop.schemas.programs import SceneSnapshot
 from PIL import Image, ImageDraw, ImageFont
-
-import bpy
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 TILE, CAPTION, COLUMNS = 200, 24, 4

@@ -83,7 +83,12 @@ def test_cuts_and_modifiers_stay_live_even_in_a_prototype(apply):
 
 
 def test_the_user_s_names_are_never_taken(apply):
-    assert apply("clay = paint('#0000ff')\nwith section('Box'): sphere(1, clay); box((1, 1, 1), material='Stone')") is None
+    assert (
+        apply(
+            "clay = paint('#0000ff')\nwith section('Box'): sphere(1, clay); box((1, 1, 1), material='Stone')"
+        )
+        is None
+    )
     assert [child.active_material.name for child in bpy.data.objects["Box 2"].children] == ["Stone", "Clay 2"]
     assert bpy.data.objects["Box"].active_material.name == "Clay"
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from design_loop.pipeline.modeling import registry
 from design_loop.pipeline.modeling.array_files import ArrayBatch, geometry_fault
+from design_loop.pipeline.modeling.model import Placements
 from design_loop.pipeline.modeling.programs.arguments import parameters_of
 from design_loop.pipeline.modeling.programs.call_sites import CallSite
 from design_loop.pipeline.modeling.programs.compiler import Compiler
@@ -16,17 +17,23 @@ from design_loop.pipeline.modeling.programs.dispatch import Dispatcher
 from design_loop.pipeline.modeling.programs.language.table import language_entries
 from design_loop.pipeline.modeling.programs.pieces import Thing
 from design_loop.pipeline.modeling.programs.state import ProgramState
-from design_loop.pipeline.modeling.model import Placements
-from design_loop.schemas.programs import SceneSnapshot
 from design_loop.schemas.commands import Material
 from design_loop.schemas.errors import CommandError
+from design_loop.schemas.programs import SceneSnapshot
 from design_loop.schemas.transactions import Transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 EXAMPLES = int(os.environ.get("DESIGN_LOOP_EXAMPLES", "6"))
 """For each function."""
-SEEDED = settings(max_examples=EXAMPLES, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), phases=["generate"])
+SEEDED = settings(
+    max_examples=EXAMPLES,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=["generate"],
+)
 MAX_FACES, MAX_COPIES = 30_000, 20_000
 """Lower than the library's own, to keep this quick."""
 
@@ -38,7 +45,9 @@ def numbers(limits, whole):
     ordinary = [n for n in ((1, 2, 3, 7) if whole else (0.3, 1, 0.05, 2, 0, -1, 0.7, 25)) if low <= n <= high]
     anything = st.integers(low, high) if whole else st.floats(low, high)
     usual = st.sampled_from(ordinary or [low])
-    return st.integers(0, 9).flatmap(lambda n: usual if n < 8 else anything if n < 9 else st.sampled_from([low, high]))
+    return st.integers(0, 9).flatmap(
+        lambda n: usual if n < 8 else anything if n < 9 else st.sampled_from([low, high])
+    )
 
 
 def values(annotation):
@@ -53,18 +62,26 @@ def values(annotation):
         return st.tuples(*map(values, annotation.parts))
     if annotation.is_sequence:
         least = limits.get("min_length", 0)
-        return st.lists(values(annotation.parts[0]), min_size=least, max_size=min(limits.get("max_length", 99), least + 3))
+        return st.lists(
+            values(annotation.parts[0]), min_size=least, max_size=min(limits.get("max_length", 99), least + 3)
+        )
     if base is dict:
         return st.dictionaries(*map(values, annotation.parts), max_size=3)
     if base is str and "[0-9a-f" in limits.get("pattern", ""):
         return st.sampled_from(["#000000", "ffffff", "#A9794a"])
     if base is str:
-        return st.sampled_from(["type", "surface", "TexNoise", "a.Fac", "position", "10 20 300 900", *["Box"] * 5])
+        return st.sampled_from(
+            ["type", "surface", "TexNoise", "a.Fac", "position", "10 20 300 900", *["Box"] * 5]
+        )
     if base in (Thing, Placements):
         return st.just("Box")
     if base is Material:
         return st.sampled_from([Material(name="Plain"), registry.entries()["wood"].function()])
-    return st.from_type(base) if base in (bool, type(None)) else st.none() | st.floats(0, 1) | st.text(max_size=3)
+    return (
+        st.from_type(base)
+        if base in (bool, type(None))
+        else st.none() | st.floats(0, 1) | st.text(max_size=3)
+    )
 
 
 @cache
@@ -87,7 +104,9 @@ def arguments(name):
 
 def check_places(places):
     assert np.isfinite(places.matrices).all() and places.matrices.shape[1:] == (4, 4)
-    assert places.tints is None or (np.isfinite(places.tints).all() and len(places.tints) == len(places.matrices))
+    assert places.tints is None or (
+        np.isfinite(places.tints).all() and len(places.tints) == len(places.matrices)
+    )
 
 
 def check_result(kind, result):

@@ -49,7 +49,7 @@ def mountains(
     rng = np.random.default_rng(seed)
     peaks = curve(skyline, smooth=False)
     top, course = peaks[:, 2].max(), (peaks[-1] - peaks[0]) * (1, 1, 0)
-    if top <= 0 or not course.any():
+    if top < 1e-3 or not course.any():
         raise refuse("The skyline must run from one side to the other, and rise above z=0.")
     turns = cross2(peaks[1:], peaks[:-1])
     if (turns < 0).all():

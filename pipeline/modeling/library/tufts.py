@@ -46,9 +46,7 @@ def grass(
     heights = height * np.exp(variation * (0.9 * lush.clip(-1, 0.8) + rng.normal(-0.1, 0.2, count)))
     tints = leaf_tints(rng, count, 0.5) * np.exp(np.outer(dry * (0.2 + variation), (0.75, 0.35, 0.1)))
     breadth = max(spacing / height, 0.55)
-    copies = _standing(
-        positions, Z, np.outer(heights, Z) + height * (1 - Z), 0.2 * variation, tints, rng
-    )
+    copies = _standing(positions, Z, np.outer(heights, Z) + height * (1 - Z), 0.2 * variation, tints, rng)
     parts = [Component("Blades", _blades(breadth, rng), material or foliage("#587d2b"), copies, 180)]
     if flowers:
         chosen = gradient_noise(positions / (12 * spacing) - 50, seed) > rng.uniform(0, 2.5, count)

@@ -38,7 +38,9 @@ class Compiler:
         own_names = (command.name for command in written_out if isinstance(command, _Creating))
         self._names = UniqueNames([*state.objects, *scene.other_objects, *own_names])
         self._roots = {d: self._names.take(self._root_name(d)) for d in self._drafts if d.shown()}
-        worlds = [c for d in self._drafts for effect in d.effects for c in effect.commands if isinstance(c, World)]
+        worlds = [
+            c for d in self._drafts for effect in d.effects for c in effect.commands if isinstance(c, World)
+        ]
         self._overridden = worlds[:-1]
         """Left out, or else rebuilding an earlier one alone would put it back."""
         self._digests: dict[str, str] = {}
@@ -83,7 +85,11 @@ class Compiler:
             section.bounds = [listed(corner) for corner in aabb(points)]
             section.faces, section.copies = draft.counts
             box = view.box(points) if view and draft.kind == "section" else None
-            section.pixel_box = None if box is None else box.ravel().clip(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).round().astype(int).tolist()
+            section.pixel_box = (
+                None
+                if box is None
+                else box.ravel().clip(-_FARTHEST_PIXEL, _FARTHEST_PIXEL).round().astype(int).tolist()
+            )
         return section
 
     def _digest(self, draft: SectionDraft, commands: list[Any]) -> str:

@@ -28,6 +28,8 @@ MAX_VALUES = 2_000_000
 MAX_NESTING = 12
 MAX_SURFACES = 5_000
 """Calls that make a material, used or not."""
+_LARGEST = LARGEST_VALUE / 10
+"""Leaves room for the shift to the section's root."""
 _BUMPS_ACROSS = 3
 """How many bumps of `noise` span a shape, unless it gives their width."""
 
@@ -128,12 +130,8 @@ class Dispatcher:
             piece.matrix = piece.matrix @ placement(**common) @ raised
             piece.name = f"{name} {title(piece.component.name)}" if name and len(pieces) > 1 else name
             piece.material = self._state.material_name(piece.component.material)
-            fault = geometry_fault(piece.component.geometry)
-            if fault or not np.isfinite(piece.component.geometry.vertices).all() or not _within_reach(piece):
-                reason = fault or "its points are not finite, or are far too distant"
-                raise refuse(
-                    f"{self._state.site.function}() makes no usable mesh of these arguments: {reason}."
-                )
+            if fault := _fault(piece):
+                raise refuse(f"{self._state.site.function}() makes no usable mesh of this: {fault}.")
         return self._state.add_pieces(pieces)
 
     def _received(self, value: Any, depth: int = 0) -> Any:
@@ -186,10 +184,13 @@ def _is_empty(component: Component) -> bool:
     return no_copies or not len(component.geometry.face_sizes)
 
 
-def _within_reach(piece: Piece) -> bool:
-    copies = piece.component.copies
-    arrays = [piece.points(), *([copies.matrices] if copies else [])]
-    return all((np.abs(array) < LARGEST_VALUE / 10).all() for array in arrays)
+def _fault(piece: Piece) -> str | None:
+    """What would keep its array files from being read."""
+    mesh, copies = piece.component.geometry, piece.component.copies
+    arrays = [mesh.vertices, mesh.uvs, mesh.tints, *([copies.matrices, copies.tints] if copies else [])]
+    if not all(array is None or (np.abs(array) < _LARGEST).all() for array in [*arrays, piece.points()]):
+        return "its numbers are not finite, or are far too large"
+    return geometry_fault(mesh)
 
 
 def _roughened(component: Component, noise: float | tuple[float, float], seed: int) -> Component:

@@ -152,7 +152,9 @@ class ObjectWriter:
 def _anchors(piece: Piece) -> Array:
     """The points that place the root. A prototype's shape plays no part, so a new one rebuilds no section."""
     copies = piece.component.copies
-    return apply(piece.matrix, aabb(copies.matrices[:, :3, 3])) if piece.prototype and copies else piece.points()
+    return (
+        apply(piece.matrix, aabb(copies.matrices[:, :3, 3])) if piece.prototype and copies else piece.points()
+    )
 
 
 def _bevel(piece: Piece) -> float:

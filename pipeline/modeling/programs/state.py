@@ -182,7 +182,9 @@ class ProgramState:
         if not thing.object:
             return np.vstack([piece.triangles() for piece in thing.shown()])
         family = self.family(thing.object)
-        found = [apply(self.motion(o), self._scene_triangles[slice(*o.triangles)]) for o in family if o.triangles]
+        found = [
+            apply(self.motion(o), self._scene_triangles[slice(*o.triangles)]) for o in family if o.triangles
+        ]
         if found:
             return np.vstack(found)
         return apply(self.motion(thing.object), triangles_of(box_geometry(np.array(thing.object.bounds))))

@@ -54,9 +54,16 @@ def test_a_mirrored_piece_still_faces_outward(programs):
 
 
 def test_an_order_stands_where_it_is_placed(programs):
-    text = "with section('Vase'), frame(at=(1, 2, 0), scale=2): order('A blue vase', (1, 2, 3, 4), 0.3, turn=90)"
+    text = (
+        "with section('Vase'), frame(at=(1, 2, 0), scale=2): order('A blue vase', (1, 2, 3, 4), 0.3, turn=90)"
+    )
     order = programs.sections(text)["Vase"].commands[1]
-    assert (order.op, order.parent, order.location, order.rotation) == ("order", "Vase", [1, 2, 0], [0, 0, 90])
+    assert (order.op, order.parent, order.location, order.rotation) == (
+        "order",
+        "Vase",
+        [1, 2, 0],
+        [0, 0, 90],
+    )
     assert np.isclose(order.height, 0.6)
 
 

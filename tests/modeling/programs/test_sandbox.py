@@ -106,7 +106,15 @@ def test_vectors(programs):
             print(v)
         print((a.length(), a.unit().dot(a), z))
     """)
-    assert [v.tolist() for v in found] == [[1, 3, 4], [0.5, 0, 0], [2, 4, 4], [2, -1, 0], [2, 2, 2], [1, 2], [3, 3, 2]]
+    assert [v.tolist() for v in found] == [
+        [1, 3, 4],
+        [0.5, 0, 0],
+        [2, 4, 4],
+        [2, -1, 0],
+        [2, 2, 2],
+        [1, 2],
+        [3, 3, 2],
+    ]
 
 
 def test_any_iterable_serves_as_a_list(programs):

@@ -25,7 +25,9 @@ def _open(state: ProgramState, name: str, kind: Literal["section", "prototype"])
     if earlier and (state.site.computed or not earlier.replaceable):
         raise CommandError("name_taken", f'There is already a {kind} named "{name}".')
     lines = state.line, state.site.last_line or state.line
-    draft = state.add_section(SectionDraft(name, kind, lines, replaceable=state.site.computed and kind == "section"))
+    draft = state.add_section(
+        SectionDraft(name, kind, lines, replaceable=state.site.computed and kind == "section")
+    )
     return OpenBlock(state.matrix if kind == "section" else np.eye(4), Thing(name), draft)
 
 
