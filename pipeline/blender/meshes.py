@@ -1,5 +1,6 @@
 """Blender meshes as arrays, for the checks."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,7 @@ from .transactions.guard import Guard
 
 
 def arrays(mesh: Any) -> MeshArrays:
-    def stored(name: str, key: str, kind: type, width: int = 1) -> np.ndarray:
-        """Through its attributes a mesh is read many times as fast as through its elements."""
-        found = mesh.attributes.get(name)
-        if found:
-            return rna.array(found.data, key, kind, width)
-        return np.zeros((0, width) if width > 1 else 0, kind)
-
+    stored = partial(rna.stored, mesh)
     uvs = next((layer for layer in mesh.uv_layers if layer.active_render), None)
     return MeshArrays(
         vertices=stored("position", "vector", np.float32, 3),

@@ -92,6 +92,13 @@ def array(items: Any, attr: str, dtype: type, width: int = 1) -> np.ndarray:
     return values.reshape(-1, width) if width > 1 else values
 
 
+def stored(mesh: Any, name: str, key: str, dtype: type, width: int = 1) -> np.ndarray:
+    """Through its attributes a mesh is read many times as fast as through its elements."""
+    if found := mesh.attributes.get(name):
+        return array(found.data, key, dtype, width)
+    return np.zeros((0, width) if width > 1 else 0, dtype)
+
+
 def set_vectors(mesh: Any, name: str, vectors: Array) -> None:
     """Write an attribute of a mesh's vertices, which is added if need be."""
     if len(vectors):

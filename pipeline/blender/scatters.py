@@ -57,9 +57,8 @@ class Scatter(NamedTuple):
 
     def matrices(self) -> Array:
         """Of each copy, in the object's space."""
-        attributes = self.places.attributes
         names = ("position", ROTATION, SCALE)
-        return compose(*(rna.array(attributes[name].data, "vector", np.float32, 3) for name in names))
+        return compose(*(rna.stored(self.places, name, "vector", np.float32, 3) for name in names))
 
 
 def scatter_of(obj: Any) -> Scatter | None:

@@ -2,7 +2,9 @@
 
 - `execution` applies a transaction whole or not at all, and rewinds committed ones. Start there.
 - `edit` is what each command's handler works with.
-- `guard` checks permissions, with `dependencies`; `geometry_limits` and `graph_size` check sizes.
+- `guard` checks permissions, with `dependencies`; `geometry_limits`, `graph_size` and `scatter_limits`
+  check sizes.
+- `prepared` makes slow data ahead of a transaction.
 - `properties` lists what can be set, and `property_ref` reads and writes one such value.
 - `journal` is the undo log. `archive` keeps what was deleted, and `stable_ids` follows renames.
 - `revisions` notices the user's own edits.

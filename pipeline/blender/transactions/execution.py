@@ -17,7 +17,7 @@ from ....schemas.errors import CommandError, LoopError
 from ....schemas.transactions import Applied, Failure, Inspect, Reply, Screenshot, Transaction
 from .. import summary
 from ..commands import HANDLERS
-from ..keys import LEDGER
+from ..keys import FROM_ARRAYS, LEDGER
 from ..render import capture
 from . import archive, journal, revisions
 from .edit import Edit, Workspace
@@ -28,6 +28,11 @@ HASH_DIGITS = 16
 """Of a SHA-256, in the name of a journal or an archive."""
 MAX_KEY_BYTES = 63
 """Blender's limit on the name of a custom property."""
+BLENDER_ERRORS = (TypeError, ValueError, RuntimeError)
+"""What Blender raises when it refuses a value."""
+
+Deferred = dict[str, list[str]]
+"""By object, the names of modifiers that have been turned off in the viewport."""
 
 
 @dataclass
@@ -40,8 +45,17 @@ class Replay:
     """Commands that were refused before they changed anything."""
 
 
-def apply(scene: Any, transaction: Transaction, workspace: Workspace, replay: Replay | None = None) -> Reply:
-    """Run the commands, or roll them all back if one fails. A repeated request id gets its first reply."""
+def apply(
+    scene: Any,
+    transaction: Transaction,
+    workspace: Workspace,
+    replay: Replay | None = None,
+    deferred: Deferred | None = None,
+) -> Reply:
+    """Run the commands, or roll them all back if one fails. A repeated request id gets its first reply.
+
+    With `deferred`, the new pieces' slow modifiers are listed there for the caller to turn back on.
+    """
     key = transaction.request_id and _ledger_key(workspace.owner, transaction.request_id)
     if key and key in scene.get(LEDGER, ()):
         return _read_record(scene, key, workspace).reply
@@ -65,6 +79,8 @@ def apply(scene: Any, transaction: Transaction, workspace: Workspace, replay: Re
             journal.undo(edit.journal.entries, edit.guard, force=True)
             raise
         edit.journal.commit()
+        if deferred is not None:
+            deferred |= _defer_modifiers(edit)
         if edit.journal.entries:
             revisions.advance(scene)
         if key:
@@ -93,7 +109,7 @@ def _run(edit: Edit, transaction: Transaction, reply: Reply, replay: Replay | No
             if replay is None or len(edit.journal.entries) > steps:
                 return failure
             replay.skipped.append(failure)
-        except (TypeError, ValueError, RuntimeError) as error:
+        except BLENDER_ERRORS as error:
             # Blender's own refusals, such as an unknown enum item, which list the valid choices.
             message = " ".join(str(error).removeprefix("bpy_struct: item.attr = val: ").split()).rstrip(".")
             return Failure(code="blender_error", index=index, message=f"Blender refused this: {message}.")
@@ -102,6 +118,17 @@ def _run(edit: Edit, transaction: Transaction, reply: Reply, replay: Replay | No
     except CommandError as error:
         return Failure(code=error.code, message=str(error))
     return None
+
+
+def _defer_modifiers(edit: Edit) -> Deferred:
+    deferred: Deferred = {}
+    for obj in filter(None, map(edit.guard.objects.get, edit.diff.created)):
+        if obj.type == "MESH" and FROM_ARRAYS in obj.data and edit.guard.made(obj):
+            for modifier in obj.modifiers:
+                if modifier.show_viewport and modifier.type != "NODES":
+                    modifier.show_viewport = False
+                    deferred.setdefault(obj.name, []).append(modifier.name)
+    return deferred
 
 
 def _ledger_key(owner: str, request_id: str) -> str:

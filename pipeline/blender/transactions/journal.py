@@ -130,7 +130,7 @@ def stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
         mesh = data.data
         if data.type == "MESH" and guard.made(mesh):
             if mesh not in meshes:
-                meshes[mesh] = zlib.crc32(rna.array(mesh.vertices, "co", np.float32, 3).tobytes())
+                meshes[mesh] = zlib.crc32(rna.stored(mesh, "position", "vector", np.float32, 3).tobytes())
             facts += [meshes[mesh], len(mesh.polygons), len(mesh.uv_layers), len(mesh.color_attributes)]
     elif data.id_type in ("MATERIAL", "WORLD", "NODETREE"):
         data = getattr(data, "node_tree", data)
