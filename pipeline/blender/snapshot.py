@@ -14,6 +14,7 @@ from ..modeling import array_files
 from ..modeling.model import Geometry
 from . import space
 from .render import framing
+from .sections import in_prototype, is_intangible
 from .transactions import revisions
 from .units import metres_per_unit
 
@@ -85,8 +86,9 @@ def _usable(values: Any) -> Any:
 def _write_surfaces(
     objects: dict[Any, ObjectSnapshot], depsgraph: Any, metres: float, folder: Path
 ) -> str | None:
+    surfaces = (obj for obj in objects if obj.type in space.SURFACES and not obj.hide_render)
     shown = [
-        obj.evaluated_get(depsgraph) for obj in objects if obj.type in space.SURFACES and not obj.hide_render
+        obj.evaluated_get(depsgraph) for obj in surfaces if not (in_prototype(obj) or is_intangible(obj))
     ]
     meshes, count = [], 0
     for obj in sorted(shown, key=lambda obj: (len(getattr(obj.data, "loops", ())), obj.name)):

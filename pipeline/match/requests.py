@@ -16,7 +16,7 @@ from ..runtime.control import headless, launch, request_options
 from ..runtime.control.host import Host
 from ..runtime.control.status import RunResult
 from ..runtime.driver import Driver
-from ..runtime.storage import outputs
+from ..runtime.storage import images, outputs
 from .start import check_match_inputs, start_match
 
 
@@ -42,8 +42,18 @@ def _open(request: MatchRequest) -> tuple[Any, Path]:
     if request.out is None:
         raise InputError("Name the .blend file that the result goes to.")
     outputs.check_blend(request.out, request.scene)
-    scene = files.open_blend(request.scene) if request.scene else files.empty_scene()
+    scene = files.open_blend(request.scene) if request.scene else _new_scene(request.target)
     return scene, request.scene or request.out
+
+
+def _new_scene(target: Path | None) -> Any:
+    """An empty scene that renders the target's frame. A user's scene keeps its own settings."""
+    scene = files.empty_scene()
+    if target:
+        size, render = images.upright_size(target), scene.render
+        scale = render.resolution_x / max(size)
+        render.resolution_x, render.resolution_y = (round(side * scale) for side in size)
+    return scene
 
 
 def _prepared(request: MatchRequest, host: Host) -> tuple[State, RunOptions]:

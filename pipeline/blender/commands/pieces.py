@@ -70,7 +70,6 @@ def _shared_mesh(edit: Edit, recipe: Recipe, name: str) -> Any:
 
 def mesh_file(edit: Edit, command: c.MeshFile) -> None:
     material = edit.guard.material(command.material) if command.material else None
-    _check_object(edit, command)
     mesh = _shared_mesh(edit, geometry_recipe(edit.workspace.folder, command), command.name)
     if material and not mesh.materials:
         mesh.materials.append(material)
@@ -94,16 +93,8 @@ def instances(edit: Edit, command: c.Instances) -> None:
     root = edit.guard.objects.get(command.prototype)
     if not is_prototype(root) or not (collection := prototype_collection(root)):
         raise CommandError("not_found", f'The scene has no prototype named "{command.prototype}".')
-    _check_object(edit, command)
     points = _shared_mesh(edit, places_recipe(edit.workspace.folder, command.placements), command.name)
     _add_scatter(edit, _new_piece(edit, command, points), {"Prototype": collection, "Use Prototype": True})
-
-
-def _check_object(edit: Edit, command: c.NewPiece) -> None:
-    """Before its mesh is made, so that a replay can skip the command and go on."""
-    edit.check_name(command.name, bpy.data.objects)
-    if command.parent:
-        edit.guard.object(command.parent)
 
 
 def _new_piece(edit: Edit, command: c.NewPiece, mesh: Any) -> Any:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from ....schemas.base import file_hash, write_atomic
 from ....schemas.errors import InputError
@@ -34,6 +34,8 @@ PngImagePlugin.MAX_TEXT_CHUNK = 64 * 2**20  # Photoshop's editing history can pa
 
 Backdrop = Callable[[tuple[int, int]], Image.Image]
 """Makes, at a given size, what goes behind an image's transparent parts instead of white."""
+_SIDEWAYS = (5, 6, 7, 8)
+"""The EXIF orientations that swap width and height."""
 
 
 @contextmanager
@@ -65,6 +67,14 @@ def opened(path: Path) -> Iterator[Image.Image]:
 def check(path: Path) -> None:
     with opened(path):
         pass
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """Its width and height as it is shown, from its header alone."""
+    with opened(path) as image:
+        # Some formats would decode their pixels in search of EXIF data that comes after them.
+        orientation = image.getexif().get(ExifTags.Base.Orientation) if "exif" in image.info else None
+        return image.size[::-1] if orientation in _SIDEWAYS else image.size
 
 
 def import_image(
