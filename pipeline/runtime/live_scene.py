@@ -27,6 +27,7 @@ from ..blender.transactions import execution, revisions
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard, pin_scope
 from ..report.job_description import describe
+from . import pacing
 from .context import Run, StopRun
 from .job import job_of
 from .storage import history
@@ -130,8 +131,15 @@ class LiveScene:
 
     def checkout(self, wanted: list[str]) -> Task[None]:
         """Bring the scene to these transactions, once the user is not in the way."""
+        if self.run.options.window:
+            replayed = history.to_replay(self.scene, wanted, self.workspace)
+            yield from pacing.prepare(self._free_scene, replayed, self.run.folder)
         yield from self.wait_until_free()
         self._checkout(wanted)
+
+    def _free_scene(self) -> Task[Any]:
+        yield from self.wait_until_free()
+        return self.scene
 
     def _checkout(self, wanted: list[str]) -> None:
         try:
@@ -157,10 +165,18 @@ class LiveScene:
             )
             if trial.error:
                 return trial
+        deferred: execution.Deferred = {}
+        window = self.run.options.window
+        if window:
+            yield from pacing.prepare(self._free_scene, [transaction], self.run.folder)
         yield from self.wait_until_free()
-        reply = self._commit(base, transaction, seen, replaced)
-        if reply and not reply.error:
-            history.store(self.scene, transaction, self.workspace)
+        try:
+            reply = self._commit(base, transaction, seen, replaced, deferred if window else None)
+            if reply and not reply.error:
+                history.store(self.scene, transaction, self.workspace)
+            yield from pacing.show_modifiers(lambda: self.scene, deferred)
+        finally:
+            pacing.finish(deferred)
         return reply
 
     def preview(self, base: list[str], transaction: Transaction, seen: int) -> None:
@@ -169,14 +185,19 @@ class LiveScene:
             self._commit(base, transaction, seen)
 
     def _commit(
-        self, base: list[str], transaction: Transaction, seen: int, replaced: frozenset[str] = frozenset()
+        self,
+        base: list[str],
+        transaction: Transaction,
+        seen: int,
+        replaced: frozenset[str] = frozenset(),
+        deferred: execution.Deferred | None = None,
     ) -> Reply | None:
         if self._applied[: len(base) + 1] != [*base, transaction.request_id]:
             if self.edited_since(seen) & (_mentioned_names(transaction) | replaced):
                 return None
             self._checkout(base)
         fresh = transaction.model_copy(update={"expected_revision": self.revision})
-        reply = execution.apply(self.scene, fresh, self.workspace)
+        reply = execution.apply(self.scene, fresh, self.workspace, deferred=deferred)
         self._applied = execution.applied_ids(self.scene, self.run.state.id)
         return reply
 
@@ -271,7 +292,8 @@ class LiveScene:
         return round(1 / statistics.median(seconds), 1)
 
     def close(self) -> None:
-        """Delete the worker's copy."""
+        """Delete the worker's copy, and whatever was made ahead of a transaction that never came."""
+        pacing.finish({})
         for path in (WORKER_COPY, Path(WORKER_COPY).with_suffix(".npz")):
             remove_file(self.run.folder / path)
         shutil.rmtree(caches.cache_folder(self.run.folder / WORKER_COPY), ignore_errors=True)

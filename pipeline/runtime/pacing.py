@@ -15,7 +15,7 @@ import bpy
 from ...schemas.errors import CommandError
 from ...schemas.transactions import Transaction
 from ..blender.commands import recipes
-from ..blender.transactions import execution, revisions
+from ..blender.transactions import execution, prepared, revisions
 from .tasks import Task
 
 SLICE_SECONDS = 0.06
@@ -39,20 +39,24 @@ def prepare(
 
 
 def show_modifiers(scene: Callable[[], Any], deferred: execution.Deferred) -> Task[None]:
-    """Turn them back on, an object at a time. If the task is dropped, the rest are turned on at once."""
-    try:
-        while deferred:
-            yield
-            with revisions.own_edit(scene()):
-                deadline = time.monotonic() + SLICE_SECONDS
-                while deferred and time.monotonic() < deadline:
-                    _show(*deferred.popitem())
-                    revisions.view_layer(scene()).update()
-    finally:
-        if deferred:
-            with revisions.own_edit(bpy.context.scene):
-                while deferred:
-                    _show(*deferred.popitem())
+    """Turn them back on, an object at a time. This does not wait for the user, whom it cannot disturb."""
+    while deferred:
+        yield
+        with revisions.own_edit(scene()):
+            deadline = time.monotonic() + SLICE_SECONDS
+            while deferred and time.monotonic() < deadline:
+                _show(*deferred.popitem())
+                revisions.view_layer(scene()).update()
+
+
+def finish(deferred: execution.Deferred) -> None:
+    """Leave nothing half done, however a transaction ended: no modifier off, and no unused data."""
+    unused = prepared.unused()
+    if deferred or unused:
+        with revisions.own_edit(bpy.context.scene):
+            bpy.data.batch_remove(unused)
+            while deferred:
+                _show(*deferred.popitem())
 
 
 def _show(name: str, modifiers: list[str]) -> None:

@@ -5,7 +5,7 @@ import json
 import bpy
 import pytest
 from design_loop.pipeline.blender import files
-from PIL import Image
+from PIL import ExifTags, Image
 
 
 def refused(project, words, *arguments):
@@ -87,3 +87,12 @@ def test_apply_repeats_nothing(project):
 def test_a_newer_format_is_named(project):
     (path := project.root / "state.json").write_text('{"id": "a", "format": 99, "unheard_of": 1}')
     assert "newer Design Loop" in project.cli("validate", path)["message"]
+
+
+def test_a_scene_from_nothing_renders_the_upright_targets_frame(project):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (64, 48)).save(sideways := project.root / "sideways.jpg", exif=exif)
+    refused(project, "needs a model", "match", "--target", sideways, "--out", project.out)
+    render = bpy.context.scene.render
+    assert (render.resolution_x, render.resolution_y) == (1440, 1920)

@@ -7,7 +7,7 @@ import bmesh
 import pytest
 from design_loop.pipeline.blender import files, glb
 from design_loop.pipeline.blender.render import viewport
-from design_loop.pipeline.blender.transactions import revisions
+from design_loop.pipeline.blender.transactions import prepared, revisions
 from design_loop.pipeline.match import props
 from design_loop.pipeline.match.start import start_match
 from design_loop.pipeline.runtime import scene_runs
@@ -235,3 +235,39 @@ def test_a_program_does_not_replace_a_section_whose_piece_the_user_has_just_edit
     driver.finish()
     assert (driver.run.state.exit_reason, len(service.prompts("builder"))) == ("score", 3)
     assert bpy.data.objects["Crate"].children[0].scale.x == 1.5
+
+
+CRATES = """
+for i in range(3):
+    with section(f"Crate {i}"):
+        box((0.5, 0.5, 0.2 + i / 10), bevel=0.02, at=(i - 1, 2, 0))
+"""
+
+
+def crate_bevels():
+    return [modifier.show_viewport for obj in bpy.data.objects for modifier in obj.modifiers]
+
+
+def test_in_a_window_a_program_is_prepared_ahead_and_lands_whole_in_one_undo_step(service, start):
+    service.script += [verdict(2, "a"), program(CRATES), verdict(4, "b"), lift(1)]
+    bpy.ops.ed.undo_push()
+    before, driver = fingerprint(), start(window=True)
+    until(driver, prepared.unused)
+    assert len(bpy.context.scene.objects) == 6
+    until(driver, crate_bevels)
+    assert crate_bevels() == [False] * 3 and not prepared.unused()
+    until(driver, lambda: driver.run.stage == "Round 1: judging")
+    assert crate_bevels() == [True] * 3 and not driver.run.state.interventions
+    driver.abort()
+    bpy.ops.ed.undo()
+    assert changes(before) == {}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("moment", "bevels"), [(prepared.unused, []), (crate_bevels, [True] * 3)])
+def test_a_run_that_stops_amid_a_paced_commit_leaves_nothing_half_done(service, start, moment, bevels):
+    service.script += [verdict(2, "a"), program(CRATES)]
+    driver = start(window=True)
+    until(driver, moment)
+    driver.abort()
+    assert crate_bevels() == bevels and not prepared.unused()

@@ -45,8 +45,7 @@ class Recipe(NamedTuple):
         return data
 
 
-def discard() -> None:
-    """Remove what no transaction has taken."""
+def unused() -> list[Any]:
+    """What no transaction has taken."""
     blocks = (data for kind in _KINDS for data in getattr(bpy.data, kind))
-    if left := [data for data in blocks if data.name.startswith(_PREFIX) and not data.users]:
-        bpy.data.batch_remove(left)
+    return [data for data in blocks if data.name.startswith(_PREFIX) and not data.users]
