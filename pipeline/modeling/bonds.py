@@ -73,12 +73,12 @@ def herringbone(extent: Array, size: Array) -> Array:
 
 def voronoi(extent: Array, size: Array, rng: Generator) -> Array:
     """Crazy paving: a power diagram, so that small stones lie among large ones."""
-    shape = np.ceil(extent / size).astype(int) + 4
-    sites = np.indices(shape).transpose(1, 2, 0) - 1.5 + rng.uniform(-0.42, 0.42, (*shape, 2))
+    shape = np.ceil(extent / size).astype(int) + 6
+    sites = np.indices(shape).transpose(1, 2, 0) - 2.5 + rng.uniform(-0.42, 0.42, (*shape, 2))
     sites[:, ::2, 0] += 0.3
     weights = rng.uniform(0, 0.45, shape)
     centres, own = sites[2:-2, 2:-2].reshape(-1, 2), weights[2:-2, 2:-2].ravel()
-    cells = np.repeat(rectangles(-1.1, -1.1, 1.1, 1.1), len(centres), axis=0)
+    cells = np.repeat(rectangles(-1.4, -1.4, 1.4, 1.4), len(centres), axis=0)
     for i, j in sorted(product(range(5), repeat=2), key=lambda step: np.hypot(step[0] - 2, step[1] - 2))[1:]:
         window = np.s_[i : shape[0] - 4 + i, j : shape[1] - 4 + j]
         away = sites[window].reshape(-1, 2) - centres

@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from ..geometry.arrays import Array
 from ..geometry.transforms import unit
-from .cells import by_corner_count, cell_areas, shrunk, trimmed
+from .cells import by_corner_count, cell_areas, rectangles, shrunk, trimmed
 from .meshing import grid_mesh
 from .model import Geometry, joined
 from .noise import gradient_noise
 from .regions import FlatRegion, inset_steps
-from .registry import refuse
+from .registry import check_size, refuse
 
 _THINNEST = 0.04  # of a piece's width: a thinner offcut is left out
 _UV_SPREAD = 20  # metres between the places from which pieces are cut in the material's pattern
@@ -125,15 +126,8 @@ def _rings(
     z = np.broadcast_to(np.array(levels)[:, None], flat.shape[:-1])
     if finish.roughness:
         # Both faces share one field, and so stay apart however rough they are.
-        places = np.dstack(
-            [
-                flat[:, -len(steps) :].reshape(len(flat), -1, 2) / (0.6 * width),
-                np.broadcast_to(rng.uniform(0, 99, (len(flat), 1)), (len(flat), len(steps) * ring.shape[1])),
-            ]
-        )
-        bumps = gradient_noise(places).reshape(len(flat), len(steps), -1) * min(
-            finish.roughness * width, edge
-        )
+        places = flat[:, -len(steps) :] / (0.6 * width) + rng.uniform(0, 99, (len(flat), 1, 1, 2))
+        bumps = gradient_noise(places @ np.eye(2, 3)) * min(finish.roughness * width, edge)
         z = z + np.concatenate([bumps[:, ::-1] if two_sided else 0 * bumps[:, :1], bumps], axis=1)
     return np.concatenate([flat, z[..., None]], axis=-1)
 
@@ -163,16 +157,26 @@ def backing(cells: Array, region: FlatRegion, margin: float, heights: tuple[floa
     return solids
 
 
+def whole(region: FlatRegion) -> Array:
+    """One cell that covers it."""
+    return rectangles(0, 0, *region.size)
+
+
+def check_count(extent: ArrayLike, size: ArrayLike, faces: int) -> None:
+    """For pieces of this size and this many faces, over a rectangle."""
+    check_size(faces=float(np.prod(np.divide(extent, size) + 1)) * faces)
+
+
 def in_world(geometry: Geometry, region: FlatRegion) -> Geometry:
     return replace(geometry, vertices=region.to_world(geometry.vertices).astype(np.float32))
 
 
 def cut_apart(pieces: list[Geometry], variation: float, rng: Generator) -> Geometry:
     """One mesh in which each piece has its own tint, and its own part of the material's pattern."""
-    whole = joined(pieces)
-    assert whole.uvs is not None
+    mesh = joined(pieces)
+    assert mesh.uvs is not None
     origins = np.repeat(
         rng.uniform(0, _UV_SPREAD, (len(pieces), 2)), [len(p.corners) for p in pieces], axis=0
     )
     tints = np.repeat(random_tints(len(pieces), variation, rng), [len(p.vertices) for p in pieces], axis=0)
-    return replace(whole, uvs=whole.uvs + origins, tints=tints)
+    return replace(mesh, uvs=mesh.uvs + origins, tints=tints)

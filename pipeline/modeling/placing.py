@@ -15,10 +15,12 @@ from .registry import refuse
 
 _MAX_DRAWS = 2_000_000
 _DARTS = 12  # thrown for each point that is wanted
-_TRIALS = 40  # places tried for each thing in a heap
-_HEAP_SLOPE = 0.55  # the tangent of a heap's angle of repose
+_TRIALS = 32  # places tried for each thing in a heap
+_SITES = 6000  # to choose them from
+_ROLLS = (1.5, 0.5, 0)  # how far it may roll after each round of trials, in its own radii
+_HEAP_SLOPE = 0.4  # the tangent of a heap's angle of repose
 _HEAP_TILT = 28  # degrees, of a thing that lies on others
-_FOOTPRINT = 9  # cells of the heap's height map along a thing's length
+_FOOTPRINT = 11  # cells of the heap's height map along a thing's length
 _MAX_MAP = 2000  # cells along a side
 
 
@@ -86,35 +88,55 @@ def _thinned(points: Array, spacing: float) -> Array:
     return points[clear][np.argsort(first[clear])]
 
 
+class HeightMap:
+    """The top of a heap, on which ellipsoids of up to `reach` in radius come to rest."""
+
+    def __init__(self, extent: Array, reach: float) -> None:
+        self.cell = max(2 * reach / _FOOTPRINT, extent.max() / _MAX_MAP)
+        margin = int(reach / self.cell) + 1
+        rows, self._stride = (extent / self.cell).astype(int) + 2 * margin + 1
+        self._heights = np.zeros(rows * self._stride)
+        window = np.indices((2 * margin + 1,) * 2).reshape(2, -1).T
+        self._offsets, self._steps = (window - margin) * self.cell, window @ (self._stride, 1)
+
+    def _covered(self, cells: Array) -> Array:
+        return (cells @ (self._stride, 1))[..., None] + self._steps
+
+    def rests(self, cells: Array, turns: Array, radii: Array) -> Array:
+        """How high each centre would be."""
+        middle, half = _ellipsoid_columns(turns, radii, self._offsets)
+        on_heap = np.where(half > 0, self._heights[self._covered(cells)] - middle + half, 0).max(1)
+        return np.maximum(on_heap, np.linalg.norm(turns[:, 2] * radii, axis=1))
+
+    def add(self, cell: Array, turn: Array, radii: Array, height: float) -> None:
+        (middle,), (half,) = _ellipsoid_columns(turn[None], radii, self._offsets)
+        covered = self._covered(cell)[half > 0]
+        self._heights[covered] = np.maximum(self._heights[covered], (height + middle + half)[half > 0])
+
+
 def heaped(region: FlatRegion, count: int, size: Array, variation: float, rng: Generator) -> Placements:
-    """In plane coordinates. Ellipsoids are dropped one by one, each to the lowest of some places tried."""
+    """In plane coordinates. Ellipsoids are dropped one by one, and each rolls into the nearest hollow."""
     copies = placed(np.zeros((count, 3)), 0, rng, variation=variation)
     scales = np.einsum("nii->ni", copies.matrices[:, :3, :3]).copy()
-    reach = float((scales * size).max()) / 2
-    cell = max(size.max() / _FOOTPRINT, 2 * reach / (3 * _FOOTPRINT), region.size.max() / _MAX_MAP)
-    margin = int(reach / cell) + 1
-    heights = np.zeros((region.size / cell).astype(int) + 2 * margin + 1)
-    window = np.indices((2 * margin + 1,) * 2).reshape(2, -1)
-    offsets, steps = (window.T - margin) * cell, window[0] * heights.shape[1] + window[1]
-    sites = random_points(region, min(20 * count + 200, 4000), rng)
+    top = HeightMap(region.size, float((scales * size).max()) / 2)
+    sites = random_points(region, _SITES, rng)
     inland = np.linalg.norm(region.nearest_on_edge(sites) - sites, axis=1)
     # Things keep off the edge, and only well inside it do they pile up.
-    costs = _HEAP_SLOPE * -inland + 4 * np.maximum(size[:2].min() / 2 - inland, 0)
-    cells = (sites / cell).astype(int)
-    for index, scale in enumerate(scales):
-        tried = rng.integers(len(sites), size=_TRIALS)
-        covered = (cells[tried] @ (heights.shape[1], 1))[:, None] + steps
-        below = heights.ravel()[covered]
-        turns = turned(rng.uniform(0, 360, _TRIALS), _HEAP_TILT if below.any() else 0, rng)
-        middle, half = _ellipsoid_columns(turns, scale * size / 2, offsets)
-        rests = np.where(half > 0, below - middle + half, 0).max(1)
-        rests = np.maximum(rests, np.linalg.norm(turns[:, 2] * scale * size / 2, axis=1))
-        best = np.argmin(rests + costs[tried])
-        tops = np.where(half[best] > 0, rests[best] + middle[best] + half[best], 0)
-        heights.ravel()[covered[best]] = np.maximum(below[best], tops)
-        centre = np.r_[(cells[tried[best]] + 0.5) * cell, rests[best]]
-        copies.matrices[index, :3, :3] = turns[best] * scale
-        copies.matrices[index, :3, 3] = centre - turns[best, :, 2] * scale[2] * size[2] / 2
+    costs = -_HEAP_SLOPE * inland + np.maximum(size[:2].min() / 2 - inland, 0)
+    cells, (x, y) = (sites / top.cell).astype(int), sites.T.copy()
+    for matrix, scale in zip(copies.matrices, scales, strict=True):
+        radii, tried = scale * size / 2, rng.integers(len(sites), size=_TRIALS)
+        turns = turned(rng.uniform(0, 360, _TRIALS), _HEAP_TILT, rng)
+        turns[::4] = turned(rng.uniform(0, 360, _TRIALS // 4), 0, rng)
+        for distance in _ROLLS:
+            rests = top.rests(cells[tried], turns, radii)
+            best = np.argmin(rests + costs[tried])
+            site, turn, height = tried[best], turns[best].copy(), rests[best]
+            near = np.flatnonzero((x - x[site]) ** 2 + (y - y[site]) ** 2 <= (distance * radii.max()) ** 2)
+            tried, turns[::2] = np.r_[site, near[rng.integers(len(near), size=_TRIALS - 1)]], turn
+        top.add(cells[site], turn, radii, height)
+        matrix[:3, :3] = turn * scale
+        matrix[:3, 3] = np.r_[(cells[site] + 0.5) * top.cell, height] - turn[:, 2] * radii[2]
     return copies
 
 

@@ -5,17 +5,16 @@ from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
 from ....schemas.commands import Material
 from ...geometry.arrays import Array
 from ..bonds import course_levels, courses, herringbone, roughened, stack_bond, voronoi
 from ..cells import rectangles
 from ..model import Component, Geometry, Model, joined
-from ..pieces import PieceFinish, backing, in_world, laid
+from ..pieces import PieceFinish, backing, check_count, in_world, laid, whole
 from ..regions import FlatRegion, Outline, Outlines, Polyline
-from ..registry import Degrees, Distance, Length, Seed, Share, check_size, register
-from ..walls import wall_runs
+from ..registry import Degrees, Distance, Length, Seed, Share, refuse, register
+from ..walls import WallBond, flat_wall, standing_wall, wall_runs
 from .surfaces import ceramic, paint, plaster, stone, wood
 
 GROUP = "Built things"
@@ -28,24 +27,15 @@ _STYLES = {
     "rubble": ((0.36, 0.19), 1.0, PieceFinish(0.07, 0.12, 0.09, 0.45, corner=0.2, roughness=0.09)),
     "tile": ((0.3, 0.3), 0.0, PieceFinish(0.014, 0.005, 0.0008, 0.05)),
     "herringbone": ((0.4, 0.08), 0.0, PieceFinish(0.015, 0.012, 0.002, 0.3)),
-    "flagstone": ((0.55, 0.42), 1.0, PieceFinish(0.07, 0.045, 0.015, 0.35, corner=0.13, roughness=0.035)),
+    "flagstone": ((0.58, 0.4), 1.0, PieceFinish(0.1, 0.05, 0.02, 0.4, corner=0.2, roughness=0.05)),
     "cobble": ((0.19, 0.13), 0.7, PieceFinish(0.06, 0.17, 0.035, 0.4, corner=0.2, roughness=0.05)),
 }
 _BRICK = "#8f5c48"
-_RECESS = 1.6  # how far mortar lies behind the faces, in chamfers and misalignments
 _CLEARANCE = 0.0015  # a flush floor stands this far above its outline, clear of any plane that is there
 
 
 def _mortar(solids: list[Geometry], material: Material) -> Model:
     return [Component("Mortar", joined(solids), material)] if solids else []
-
-
-def _whole(region: FlatRegion) -> Array:
-    return rectangles(0, 0, *region.size)
-
-
-def _check_count(extent: ArrayLike, size: ArrayLike, faces: int) -> None:
-    check_size(faces=float(np.prod(np.divide(extent, size) + 1)) * faces)
 
 
 @register(
@@ -67,47 +57,19 @@ def masonry(
     seed: Seed = 0,
 ) -> Model:
     """A two-faced wall centred on a flat outline. With `height`, the outline is its path on the ground
-    (a house, a round tower). `size` is a stone's (length, height)."""
-    rng = np.random.default_rng(seed)
+    (a house, a round tower). `openings` are 3D outlines on it; `size` is a stone's (length, height)."""
     usual, irregularity, finish = _STYLES[style]
-    piece = np.array(size or usual)
-    recess = min(_RECESS * (finish.edge + finish.misalignment) * piece.min() / 1.5, thickness / 4)
-    margin, half = recess + 0.7 * finish.joint * piece.min(), thickness / 2
-
-    def stones(region: FlatRegion, levels: Array, starts: ArrayLike, ends: ArrayLike) -> Geometry:
-        cells = courses(levels, starts, ends, piece[0], irregularity, rng)
-        if style == "rubble":
-            cells = roughened(cells, piece, rng, 1)
-        return laid(cells, region, finish, piece.min(), (-half, half), rng, two_sided=True)
-
+    bond = WallBond(np.array(size or usual), irregularity, finish, thickness, rough=style == "rubble")
+    rng = np.random.default_rng(seed)
     if height is None and len(outline) > 2:
-        region = FlatRegion.of(outline, openings)
-        _check_count(region.size, piece, 2 * finish.faces)
-        levels = course_levels(region.size[1], piece[1], irregularity, rng)
-        walls = [in_world(stones(region, levels, 0, region.size[0]), region)]
-        solids = backing(_whole(region), region, margin, (recess - half, half - recess))
-        cores = [in_world(solid, region) for solid in solids]
+        walls, cores = flat_wall(FlatRegion.of(outline, openings), bond, rng)
+    elif height is None:
+        raise refuse("A wall along a path needs a height.")
     else:
-        height = height or 1.0
-        runs, walls, cores = wall_runs(np.array(outline, float), closed=closed), [], []
-        length = sum(run.stations[-1] + thickness + piece[0] for run in runs)
-        _check_count((length, height), piece, 2 * finish.faces)
-        levels = course_levels(height, piece[1], irregularity, rng)
-        holes = [np.array(opening, float) for opening in openings or ()]
-        owners = [np.argmin([run.nearest(hole.mean(0))[0] for run in runs]) for hole in holes]
-        for index, run in enumerate(runs):
-            region = run.region(
-                height, thickness, [hole for hole, owner in zip(holes, owners, strict=True) if owner == index]
-            )
-            walls.append(run.wrapped(stones(region, levels, *run.limits(thickness, len(levels) - 1))))
-            stops = np.r_[-thickness, run.stations[1:-1], run.stations[-1] + thickness]
-            # Cores overlap at the corners, where no two may share a plane.
-            own_margin = margin * (1 + 0.2 * index / len(runs))
-            core = max(half - recess - run.sagitta(piece[0]), half / 4)
-            cores += map(
-                run.wrapped,
-                backing(rectangles(stops[:-1], 0, stops[1:], height), region, own_margin, (-core, core)),
-            )
+        runs = wall_runs(np.array(outline, float), closed=closed)
+        walls, cores = standing_wall(
+            runs, height, [np.array(hole, float) for hole in openings or ()], bond, rng
+        )
     material = material or (stone(_BRICK, size=0.3) if style == "brick" else stone("#a2947e"))
     mortar_material = mortar_material or plaster("#6b6152" if style == "rubble" else "#aaa292", 0.5)
     return [
@@ -129,12 +91,13 @@ def paving(
     seed: Seed = 0,
 ) -> Model:
     """Flagstones and cobbles stand proud, follow the outline's heights and show the ground in their joints;
-    the rest are flush and cut to it (walls too). `size` is a piece's; `missing` thins them toward the edge."""
+    the rest are flush and cut to it (walls too). `size` is a piece's (length, width);
+    `missing` thins them toward the edge."""
     rng = np.random.default_rng(seed)
     usual, irregularity, finish = _STYLES[style]
     region, piece = FlatRegion.of(outline, openings, angle=angle), np.array(size or usual)
     width = float(piece.min())
-    _check_count(region.size + piece.max(), piece, finish.faces)
+    check_count(region.size + piece.max(), piece, finish.faces)
     cells = _paving_cells(style, region.size, piece, irregularity, rng)
     if missing:
         centres = cells.mean(1)
@@ -155,7 +118,7 @@ def paving(
     model = [Component("Paving", paved, material or usual_material(), smooth_angle=finish.smooth_angle)]
     if loose and mortar_material is None:
         return model
-    solids = [in_world(solid, region) for solid in backing(_whole(region), region, 0.02 * width, (-bed, bed))]
+    solids = [in_world(solid, region) for solid in backing(whole(region), region, 0.02 * width, (-bed, bed))]
     return model + _mortar(
         solids, mortar_material or plaster("#3a3028" if style == "herringbone" else "#8d877c")
     )
@@ -192,7 +155,7 @@ def planks(
     rng = np.random.default_rng(seed)
     region = FlatRegion.of(outline, openings, angle=angle)
     piece = np.array([length or 10 * region.size[0], width + gap])
-    _check_count(region.size, piece, 10)
+    check_count(region.size, piece, 10)
     levels = course_levels(region.size[1] + gap, piece[1], max(0, variation - 0.3), rng) - gap / 2
     start, end = -gap, region.size[0] + gap
     cells = (
@@ -208,7 +171,7 @@ def planks(
     ]
     if gap < thickness / 4:  # Close boards are tongued and grooved, and let no light through.
         middle = 0 if region.upright else _CLEARANCE / 8
-        tongues = backing(_whole(region), region, thickness / 4, (middle - _CLEARANCE / 16, middle))
+        tongues = backing(whole(region), region, thickness / 4, (middle - _CLEARANCE / 16, middle))
         if tongues:
             model.append(Component("Joints", in_world(joined(tongues), region), paint("#1c1610", 1)))
     return model

@@ -55,7 +55,7 @@ Profile = Annotated[list[Point2], Field(min_length=2, max_length=500)]
 _MAX_BEVEL = 0.495  # of the least thickness, so that two bevels never meet
 _LIVE_BEVEL = 0.1  # of the least thickness: a wider one is modeled, since a modifier's facets would show
 _CORNER = np.radians(85)
-_TAPER_POINTS = 4  # along a straight sweep, for each radius in its list
+_TAPER_POINTS = 6  # along a straight sweep, from each radius in its list to the next
 
 
 def _bevel(asked: float | None, *extents: float) -> float:
@@ -134,7 +134,7 @@ def lathe(
     material: Material | None = None,
 ) -> Model:
     """Turns (radius, z) points about Z: a solid, or with `thickness` a vessel's wall, from its base to its rim.
-    `smooth` curves it, but keeps level steps and right angles."""
+    `smooth` curves it, but keeps level and upright spans straight."""
     if min(radius for radius, _ in profile) < 0:
         raise refuse("A lathe's radii must not be negative.")
     p = distinct(profile, closed=False, least=2)
@@ -197,8 +197,8 @@ def sweep(
     closed: bool = False,
     material: Material | None = None,
 ) -> Model:
-    """A rod or tube, curved through the points or else mitred. A list of radii tapers it from end to end.
-    `profile`, a polygon of (sideways, up) in metres, replaces the circle."""
+    """A rod or tube, curved through the points or else mitred. A list of radii tapers it end to end.
+    `profile`, a polygon of (sideways, up) in metres, replaces the circle; on an upright path, (x, y)."""
     radii = np.atleast_1d(np.asarray(radius, float))
     if not radii.any():
         raise refuse("At least one radius must be more than 0.")
@@ -210,7 +210,7 @@ def sweep(
     if len(radii) == len(given):
         known = arc_lengths(given) / arc_lengths(given)[-1]
     if len(radii) > 2:
-        extra = np.linspace(0, 1, _TAPER_POINTS * len(radii)) if smooth and len(points) == 2 else known
+        extra = np.linspace(0, 1, _TAPER_POINTS * (len(radii) - 1) + 1) if smooth and len(points) == 2 else known
         extra = extra[np.abs(extra[:, None] - along).min(1) > 0.25 / len(points) / len(radii)]
         stops = np.unique(np.r_[along, extra])
         points, along = interpolated(points, stops, along), stops

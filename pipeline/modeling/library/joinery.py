@@ -30,9 +30,18 @@ Divisions = (
 
 # Sections as (across the width, out from the wall), both from 0 to 1, with the usual width and depth.
 _MOULDINGS = {
-    "skirting": (0.11, 0.018, [(0, 1), (0.7, 1), (0.71, 0.78), (0.76, 0.8), (0.8, 0.72), (0.84, 0.5), (0.89, 0.35), (0.95, 0.33), (0.99, 0.28), (1, 0.15)]),
-    "crown": (0.09, 0.08, [(0, 1), (0.1, 1), (0.11, 0.9), (0.2, 0.87), (0.3, 0.78), (0.38, 0.62), (0.46, 0.44), (0.58, 0.29), (0.72, 0.21), (0.84, 0.19), (0.85, 0.11), (0.96, 0.1), (1, 0.05)]),
-    "frame": (0.06, 0.025, [(0, 0.35), (0.04, 0.48), (0.11, 0.52), (0.17, 0.46), (0.18, 0.38), (0.35, 0.42), (0.5, 0.55), (0.62, 0.78), (0.64, 0.93), (0.72, 1), (0.88, 1), (0.96, 0.94), (1, 0.8)]),
+    "skirting": (0.11, 0.018, [
+        (0, 1), (0.7, 1), (0.71, 0.78), (0.76, 0.8), (0.8, 0.72), (0.84, 0.5), (0.89, 0.35), (0.95, 0.33),
+        (0.99, 0.28), (1, 0.15),
+    ]),
+    "crown": (0.09, 0.08, [
+        (0, 1), (0.1, 1), (0.11, 0.9), (0.2, 0.87), (0.3, 0.78), (0.38, 0.62), (0.46, 0.44), (0.58, 0.29),
+        (0.72, 0.21), (0.84, 0.19), (0.85, 0.11), (0.96, 0.1), (1, 0.05),
+    ]),
+    "frame": (0.06, 0.025, [
+        (0, 0.35), (0.04, 0.48), (0.11, 0.52), (0.17, 0.46), (0.18, 0.38), (0.35, 0.42), (0.5, 0.55),
+        (0.62, 0.78), (0.64, 0.93), (0.72, 1), (0.88, 1), (0.96, 0.94), (1, 0.8),
+    ]),
     "flat": (0.07, 0.02, [(0, 0.92), (0.025, 1), (0.975, 1), (1, 0.92)]),
 }  # fmt: skip
 _SLAT_TILT = 35  # degrees from upright
@@ -131,7 +140,7 @@ def panel(
     panel_material: Material | None = None,
     seed: Seed = 0,
 ) -> Model:
-    """A framed door, cabinet front, window or shutter, upright in XZ. `rows` and `columns` are counts, or
+    """A framed door, cabinet front, window or shutter, upright in XZ, centred on y=0. `rows` and `columns` are counts, or
     proportions from the bottom left."""
     rng, least = np.random.default_rng(seed), min(width, height)
     stile = frame_width or min(0.06 if style == "glazed" else 0.11, max(0.14 * least, 0.04), 0.22 * least)

@@ -40,10 +40,10 @@ _WEAVES = {
     "square": (0.12, [StrandFamily(0, 1, 0.22, 0.07, lift=0.035), StrandFamily(90, 1, 0.22, 0.07, lift=-0.035)]),
     "diamond": (0.12, [StrandFamily(45, 1, 0.25, 0.07, lift=0.035), StrandFamily(135, 1, 0.25, 0.07, lift=-0.035)]),
     "cane": (0.016, [
-        *(StrandFamily(0, 1, 0.16, 0.05, shift, wave=0.4 * shift) for shift in (-0.1, 0.1)),
-        *(StrandFamily(90, 1, 0.16, 0.05, shift, lift=0.3 * shift) for shift in (-0.1, 0.1)),
-        StrandFamily(45, _DIAGONAL, 0.18, 0.05, _DIAGONAL / 2, lift=0.06),
-        StrandFamily(135, _DIAGONAL, 0.18, 0.05, _DIAGONAL / 2, lift=-0.06),
+        *(StrandFamily(0, 1, 0.2, 0.05, shift, wave=0.4 * shift) for shift in (-0.1, 0.1)),
+        *(StrandFamily(90, 1, 0.2, 0.05, shift, wave=-0.4 * shift) for shift in (-0.1, 0.1)),
+        StrandFamily(45, _DIAGONAL, 0.23, 0.05, _DIAGONAL / 2, lift=0.005),
+        StrandFamily(135, _DIAGONAL, 0.23, 0.05, _DIAGONAL / 2, lift=-0.03),
     ]),
     "wicker": (0.03, [StrandFamily(0, 0.17, 0.21, 0.17, wave=0.15), StrandFamily(90, 1, 0.2, 0.15)]),
 }  # fmt: skip
@@ -73,7 +73,6 @@ def _strands(
     for count in np.unique(counts):
         own = counts == count
         x = np.linspace(starts[own], ends[own], count, axis=1)
-        # Strands that do not lie side by side cross the same way at every hole.
         phase = x / spacing + numbers[lines[own], None]
         z = spacing * (family.lift + family.wave * np.cos(np.pi * phase))
         y = across[lines[own], None] + woven * 0.012 * spacing * rng.normal(size=(len(x), 1))
@@ -104,7 +103,7 @@ def lattice(
     ]
     if not strands:
         raise refuse("No strand crosses the outline: use a smaller spacing.")
-    material = material or wood("#c9a76c" if style == "cane" else "#a9794a", figure=0.25)
+    material = material or wood("#cfae7c" if style == "cane" else "#a9794a", figure=0.25)
     return [Component("Lattice", in_world(joined(strands), region), material, smooth_angle=75)]
 
 
@@ -175,5 +174,5 @@ def _infill(style: str, height: float, spacing: float, post: float) -> Geometry:
             for w, z in zip(widths, heights, strict=True)
         ]
         return grid_mesh(rings, tube=True, caps=True)
-    profile = _BALUSTER * 0.55 if style == "baluster" else np.array([(0.2, 0), (0.2, 0.55)])
-    return revolved(profile * (post, 0.87 * height / 0.55) + (0, 0.1 * height), 10)
+    profile = _BALUSTER if style == "baluster" else np.array([(0.36, 0), (0.36, 1)])
+    return revolved(profile * (0.55 * post, 0.87 * height) + (0, 0.1 * height), 10)

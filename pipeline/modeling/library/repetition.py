@@ -67,12 +67,12 @@ def scatter(
 )
 def heap(
     region: Outline,
-    count: Annotated[int, Field(ge=1, le=3000)],
+    count: Annotated[int, Field(ge=1, le=1500)],
     size: Size,
     variation: Share = 0.12,
     seed: Seed = 0,
 ) -> Placements:
-    """Rounded things of `size`, with base-centre origins, piled on each other."""
+    """Rounded things of `size` (x, y, z), with base-centre origins, piled on each other."""
     area = FlatRegion.of(region)
     if area.upright:
         raise refuse("A heap's region must lie on the ground or a table, not stand upright.")
@@ -114,7 +114,7 @@ def grid(
     variation: Share = 0,
     seed: Seed = 0,
 ) -> Placements:
-    """From the origin, along X, Y and Z."""
+    """`count` is (x, y) or (x, y, z); the first copy is at the origin."""
     check_size(copies=np.prod(count, dtype=float))
     points = np.indices((*count, 1)[:3]).reshape(3, -1).T * np.asarray(spacing, float)
     return placed(points, 0, np.random.default_rng(seed), variation=variation)

@@ -7,10 +7,9 @@ import numpy as np
 
 from ....schemas.commands import Material
 from ...geometry.arrays import Array
-from ..cells import rectangles
 from ..model import Component, Geometry, Model, joined
 from ..noise import gradient_noise
-from ..pieces import backing, in_world
+from ..pieces import backing, in_world, whole
 from ..refinement import refined
 from ..regions import FlatRegion, Outline, Outlines
 from ..registry import MAX_FACES, Distance, Length, Seed, Share, Size, check_size, register
@@ -37,7 +36,7 @@ def _model(
 
 
 def _deck(region: FlatRegion, width: float) -> list[Geometry]:
-    solids = backing(rectangles(0, 0, *region.size), region, 0.15 * width, (-_DECK * width, 0))
+    solids = backing(whole(region), region, 0.15 * width, (-_DECK * width, 0))
     return [in_world(solid, region) for solid in solids]
 
 
@@ -51,7 +50,7 @@ def roof_tiles(
     material: Material | None = None,
     seed: Seed = 0,
 ) -> Model:
-    """One slope. `width` is a tile's; `variation` ages it."""
+    """One slope, on any flat outline. `width` is a tile's; `variation` ages it."""
     region, size = FlatRegion.of(outline, openings), _tile_size(style, width)
     tiles = tiled_slope(region, style, size, variation, np.random.default_rng(seed))
     return _model([tiles], _deck(region, size[0]), style, material)
@@ -69,7 +68,8 @@ def roof(
     gable_material: Material | None = None,
     seed: Seed = 0,
 ) -> Model:
-    """For walls of `size` (x, y, rise), with the origin at the centre of their top. The ridge runs along X."""
+    """`size` is the walls' x and y, and the roof's rise; the origin is the centre of the walls' top.
+    The ridge runs along X (a hip's, along the longer side)."""
     rng, tile = np.random.default_rng(seed), _tile_size(style, width)
     half_x, half_y, rise = size[0] / 2, size[1] / 2, size[2]
     run = half_y if shape == "gable" else min(half_x, half_y)
