@@ -63,7 +63,7 @@ def shrunk(cells: Array, margin: ArrayLike) -> Array:
 
 
 def trimmed(cells: Array, region: FlatRegion) -> tuple[Array, Array]:
-    """What lies in the region, and the cell that each part came from. Round a hole's corner a cell is split."""
+    """What lies in the region, and the cell that each part came from. A hole's corner splits a cell."""
     low, high = cells.min(1), cells.max(1)
     # Cuts across the pieces come first, so that a cut along one is no longer than it must be.
     edges = region.edges[np.argsort(np.abs(unit(np.diff(region.edges, axis=1))[:, 0, 0]), kind="stable")]

@@ -27,7 +27,7 @@ def grid_mesh(
     tube's ends. Faces point along column direction × row direction: outward, if the rings run
     counter-clockwise about the direction in which they follow each other.
 
-    UVs are in metres, U from row to row and V along a row, unless `uvs` gives them for each point (with one
+    UVs are mean metres, U from row to row and V along a row, unless `uvs` gives them for each point (with one
     more column for a tube, and one more row for a loop). `tints` broadcasts to the points.
     """
     given = np.asarray(points, np.float32)
@@ -39,8 +39,8 @@ def grid_mesh(
     quads = np.stack([slots[:-1, :-1], slots[:-1, 1:], slots[1:, 1:], slots[1:, :-1]], -1).ravel()
     if uvs is None:
         whole = p[:, row][:, :, column]
-        u, v = arc_lengths(whole.swapaxes(1, 2)).mean(1), arc_lengths(whole)
-        uvs = np.stack(np.broadcast_arrays(u[..., None], v - v[..., -1:] / 2), -1)
+        u, v = arc_lengths(whole.swapaxes(1, 2)).mean(1), arc_lengths(whole).mean(1)
+        uvs = np.stack(np.broadcast_arrays(u[..., None], v[:, None]), -1)
     else:
         uvs = np.broadcast_to(uvs, (*given.shape[:-3], *slots.shape, 2))
     corners, sizes = numbers[quads], np.full(len(quads) // 4, 4)

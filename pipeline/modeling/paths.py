@@ -13,6 +13,7 @@ from .registry import refuse
 
 _CURVE_POINTS = 400  # more than this many add nothing that shows
 _RING_POINTS = 64
+_TAPER_POINTS = 6  # along a straight sweep, from each radius in its list to the next
 _MAX_MITRE = 2.5  # times the girth: a sharper corner is pinched, or it would be a spike
 _KEPT_TWIST = 0.02  # of the best correlation between two rings: within it, they stay as they were given
 
@@ -55,6 +56,13 @@ def curve(points: ArrayLike, *, closed: bool = False, smooth: bool = True, steps
         return p
     steps = int(np.clip(_CURVE_POINTS // len(p), 1, steps))
     return distinct(spline(p, closed=closed, steps=steps), closed=closed, least=2)
+
+
+def corners_cut(points: Array) -> Array:
+    """One step of Chaikin's smoothing, which keeps an open path's ends and their directions."""
+    steps = np.diff(points, axis=0) / 4
+    cuts = np.stack([points[1:-1] - steps[:-1], points[1:-1] + steps[1:]], axis=1)
+    return np.vstack([points[0], *cuts, points[-1]])
 
 
 def path_frames(points: Array, *, closed: bool = False) -> tuple[Array, Array, Array]:
@@ -100,7 +108,7 @@ def tube_rings(paths: Array, radii: ArrayLike, segments: int = 8, *, closed: boo
 
 
 def mitred_rings(path: Array, section: Array, scales: Array, *, closed: bool) -> Array:
-    """Rings of a section of (side, up) points, stretched across each bend so that the tube keeps its girth."""
+    """Rings of a section of (side, up) points, stretched across each bend to keep the tube's girth."""
     along, side, up = path_frames(path, closed=closed)
     offsets = scales[:, None, None] * (section @ np.stack([side, up], axis=1))
     ahead = unit(np.roll(path, -1, axis=0) - path)
@@ -122,7 +130,7 @@ def curve_with_corners(points: Array, corners: Array) -> Array:
 
 
 def matched_rings(rings: Sequence[ArrayLike], *, closed: bool, smooth: bool) -> Array:
-    """Rings or rows with equally many points, each running the way of the one before and starting beside it."""
+    """Rings or rows of equally many points. Each runs the way of the one before, and starts beside it."""
     given = [distinct(ring, closed=False, least=1) for ring in rings]
     given = [
         ring[:-1] if closed and len(ring) > 1 and (ring[0] == ring[-1]).all() else ring for ring in given
@@ -143,3 +151,26 @@ def matched_rings(rings: Sequence[ArrayLike], *, closed: bool, smooth: bool) -> 
             way, start = np.unravel_index(scores.argmax(), scores.shape)
             matched[index] = np.roll(ring[::-1] if way else ring, -start, axis=0)
     return np.array(matched)
+
+
+def tapered(points: Array, given: Array, radii: Array, *, smooth: bool) -> tuple[Array, Array]:
+    """A path with points enough to show the radii, and its radius at each as a share of the greatest.
+
+    The radii belong to the `given` points if they are as many, and are otherwise spread evenly.
+    """
+    along = arc_lengths(points) / arc_lengths(points)[-1]
+    known = np.linspace(0, 1, len(radii))
+    if len(radii) == len(given):
+        known = arc_lengths(given) / arc_lengths(given)[-1]
+    if len(radii) > 2:
+        extra = (
+            np.linspace(0, 1, _TAPER_POINTS * (len(radii) - 1) + 1) if smooth and len(points) == 2 else known
+        )
+        extra = extra[np.abs(extra[:, None] - along).min(1) > 0.25 / len(points) / len(radii)]
+        stops = np.unique(np.r_[along, extra])
+        points, along = interpolated(points, stops, along), stops
+        if smooth:
+            # Flattened, the graph's spline is spaced by distance along the path alone.
+            known, radii = curve(np.c_[known, 0.01 * radii / radii.max()]).T
+    sizes = np.interp(along, known, radii).clip(0) / radii.max()
+    return points, sizes * (sizes > 1e-6)

@@ -56,7 +56,7 @@ class FlatRegion:
     origin: Array
     axes: Array
     rings: list[Array]
-    """In plane coordinates, with the region on their left: the outline, whose bounds start at 0, and holes."""
+    """The outline, whose bounds start at 0, and the holes, in the plane. The region is on their left."""
     points: Array
     """The rings' points as they were given in 3D, which may be off the plane."""
 
@@ -147,7 +147,7 @@ class FlatRegion:
         return lines[:-1][kept], stops[:-1][kept], stops[1:][kept]
 
     def triangles(self) -> Array:
-        """Of the rings' points, numbered in order. The holes must be clear of each other and of the outline."""
+        """Of the rings' points, numbered in order. Holes must be clear of each other and of the outline."""
         flat = np.vstack(self.rings)
         if len(flat) > _MAX_CORNERS:
             raise refuse(f"The outline and its holes have over {_MAX_CORNERS} corners: use fewer.")

@@ -11,7 +11,7 @@ from ..geometry.transforms import unit
 from .meshing import box_mapped, grid_mesh, outward, welded
 from .model import Geometry, joined
 from .paths import circle
-from .regions import FlatRegion, inset_steps
+from .regions import FlatRegion, inset_steps, offset_path
 from .registry import check_size, refuse
 
 # Angles round a quarter circle. The first and last steps are tiny, so that smooth shading leaves flats flat.
@@ -63,7 +63,7 @@ def revolved(profile: ArrayLike, segments: int) -> Geometry:
 
 
 def edge_profile(bevel: float, thickness: float) -> Array:
-    """Rows of (inset as a share of the bevel, height as a share of the thickness), up a slab's rounded edge."""
+    """Up a slab's rounded edge: rows of (inset, height), as shares of the bevel and of the thickness."""
     if not bevel:
         return np.array([(0.0, 0), (0, 1)])
     lower = np.c_[1 - np.sin(QUARTER_ROUND), (1 - np.cos(QUARTER_ROUND)) * bevel / thickness]
@@ -113,3 +113,18 @@ def _edge(
 def planar_uvs(region: FlatRegion, points: Array) -> Array:
     """With U along the region's longer side."""
     return (points - region.origin) @ region.axes[np.argsort(-region.size, kind="stable")].T
+
+
+def vessel_wall(outside: Array, thickness: float) -> Array:
+    """The profile, a rounded rim, and the way back down inside."""
+    if outside[-1, 0] < 1e-9:
+        outside = outside[::-1]
+    if abs(signed_area(outside)) > 0 and np.allclose(outside[0], outside[-1]):
+        return outside
+    mirrored = np.vstack([outside, outside[::-1] * (-1, 1)])
+    side = 1 if signed_area(mirrored) >= 0 else -1
+    inside = offset_path(outside, side * thickness)
+    inside[:, 0] = np.maximum(inside[:, 0], 0.05 * outside[:, 0]) * (outside[:, 0] > 0)
+    half = (outside[-1] - inside[-1]) / 2
+    rim = outside[-1] - half + circle(12)[1:6] @ np.array([half, (-side * half[1], side * half[0])])
+    return np.vstack([outside, rim, inside[::-1], outside[:1]])

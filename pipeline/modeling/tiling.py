@@ -70,7 +70,8 @@ def tiled_slope(
     columns, rows = np.maximum(np.round(region.size / size), 1).astype(int)
     size = region.size / (columns, rows)
     row, column = np.indices((rows, columns + 1)).reshape(2, -1)
-    stagger = {"pan": np.full(rows, 0.5), "shingle": rng.random(rows)}.get(style, np.arange(rows) % 2 / 2)
+    staggers: dict[str, Array] = {"pan": np.full(rows, 0.5), "shingle": rng.uniform(0, 1, (rows,))}
+    stagger = staggers.get(style, np.arange(rows) % 2 / 2)
     points = _tiles(style, size, len(row), variation, rng)
     if style == "shingle":
         joints = rng.uniform(-0.3, 0.3, len(row) + 1) * size[0]

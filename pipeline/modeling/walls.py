@@ -13,7 +13,7 @@ from ..geometry.transforms import unit
 from .bonds import course_levels, courses, roughened
 from .cells import rectangles
 from .model import Geometry
-from .paths import arc_lengths, curve, interpolated, turn_angles
+from .paths import arc_lengths, corners_cut, curve, interpolated, turn_angles
 from .pieces import PieceFinish, backing, check_count, in_world, laid, whole
 from .regions import FlatRegion, mitres
 from .registry import refuse
@@ -137,7 +137,7 @@ def wall_runs(path: Array, *, closed: bool) -> list[WallRun]:
         return [WallRun(np.vstack([ring, ring[0]]), np.zeros(2))]
     stops = [*corners, corners[0] + len(path)] if closed else [0, *corners, len(path) - 1]
     spans = [np.arange(start, end + 1) % len(path) for start, end in pairwise(stops)]
-    return [WallRun(curve(path[span], steps=4), turns[span[[0, -1]]]) for span in spans]
+    return [WallRun(corners_cut(corners_cut(path[span])), turns[span[[0, -1]]]) for span in spans]
 
 
 def flat_wall(region: FlatRegion, bond: WallBond, rng: Generator) -> tuple[list[Geometry], list[Geometry]]:

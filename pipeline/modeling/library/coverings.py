@@ -150,8 +150,8 @@ def planks(
     material: Material | None = None,
     seed: Seed = 0,
 ) -> Model:
-    """Boards that run level (along X on a floor), turned by `angle`: centred on an upright outline, else flush
-    with it. No `length`: unbroken. A wide `gap` makes slats; high `variation`, rustic boards."""
+    """Boards that run level (along X on a floor), turned by `angle`: centred on an upright outline, else
+    flush with it. No `length`: unbroken. A wide `gap` makes slats; high `variation`, rustic boards."""
     rng = np.random.default_rng(seed)
     region = FlatRegion.of(outline, openings, angle=angle)
     piece = np.array([length or 10 * region.size[0], width + gap])

@@ -7,22 +7,20 @@ import numpy as np
 from pydantic import Field
 
 from ....schemas.commands import Material
-from ...geometry.arrays import Array
-from ...geometry.surfaces import distinct, signed_area, spline
+from ...geometry.surfaces import distinct, spline
 from ..meshing import box_mapped, grid_mesh, outward, welded
 from ..model import Component, Geometry, Model
 from ..noise import fbm
 from ..paths import (
-    arc_lengths,
     circle,
     curve,
     curve_with_corners,
-    interpolated,
     matched_rings,
     mitred_rings,
+    tapered,
     turn_angles,
 )
-from ..regions import FlatRegion, Outline, Outlines, Polyline, offset_path
+from ..regions import FlatRegion, Outline, Outlines, Polyline
 from ..registry import (
     Coordinate,
     Distance,
@@ -45,6 +43,7 @@ from ..solids import (
     rind,
     rounded_block,
     sphere_directions,
+    vessel_wall,
 )
 from .surfaces import paint
 
@@ -55,7 +54,6 @@ Profile = Annotated[list[Point2], Field(min_length=2, max_length=500)]
 _MAX_BEVEL = 0.495  # of the least thickness, so that two bevels never meet
 _LIVE_BEVEL = 0.1  # of the least thickness: a wider one is modeled, since a modifier's facets would show
 _CORNER = np.radians(85)
-_TAPER_POINTS = 6  # along a straight sweep, from each radius in its list to the next
 
 
 def _bevel(asked: float | None, *extents: float) -> float:
@@ -133,8 +131,8 @@ def lathe(
     sides: Sides = 48,
     material: Material | None = None,
 ) -> Model:
-    """Turns (radius, z) points about Z: a solid, or with `thickness` a vessel's wall, from its base to its rim.
-    `smooth` curves it, but keeps level and upright spans straight."""
+    """Turns (radius, z) points about Z: a solid, or with `thickness` a vessel's wall, from its base to its
+    rim. `smooth` curves it, but keeps level and upright spans straight."""
     if min(radius for radius, _ in profile) < 0:
         raise refuse("A lathe's radii must not be negative.")
     p = distinct(profile, closed=False, least=2)
@@ -143,23 +141,8 @@ def lathe(
         p = curve_with_corners(p, level[1:] | level[:-1] | (turn_angles(p, closed=False) > _CORNER))
     p[:, 0] = p[:, 0].clip(0)
     if thickness:
-        p = _vessel_wall(p, thickness)
+        p = vessel_wall(p, thickness)
     return [Component("Lathe", revolved(p, sides), material or paint(), smooth_angle=min(35, 25 + sides / 4))]
-
-
-def _vessel_wall(outside: Array, thickness: float) -> Array:
-    """The profile, a rounded rim, and the way back down inside."""
-    if outside[-1, 0] < 1e-9:
-        outside = outside[::-1]
-    if abs(signed_area(outside)) > 0 and np.allclose(outside[0], outside[-1]):
-        return outside
-    mirrored = np.vstack([outside, outside[::-1] * (-1, 1)])
-    side = 1 if signed_area(mirrored) >= 0 else -1
-    inside = offset_path(outside, side * thickness)
-    inside[:, 0] = np.maximum(inside[:, 0], 0.05 * outside[:, 0]) * (outside[:, 0] > 0)
-    half = (outside[-1] - inside[-1]) / 2
-    rim = outside[-1] - half + circle(12)[1:6] @ np.array([half, (-side * half[1], side * half[0])])
-    return np.vstack([outside, rim, inside[::-1], outside[:1]])
 
 
 @register(
@@ -176,7 +159,8 @@ def loft(
     closed: bool = True,
     material: Material | None = None,
 ) -> Model:
-    """A capped skin through rings of any number of points (one makes a tip). Not `closed`: a sheet through rows."""
+    """A capped skin through rings of any number of 3D points (one makes a tip).
+    Not `closed`: a sheet through rows."""
     points = matched_rings(rings, closed=closed, smooth=smooth)
     steps = max(1, min(6, 96 // len(points))) if smooth else 1
     check_size(faces=points.shape[0] * points.shape[1] * steps)
@@ -198,28 +182,18 @@ def sweep(
     material: Material | None = None,
 ) -> Model:
     """A rod or tube, curved through the points or else mitred. A list of radii tapers it end to end.
-    `profile`, a polygon of (sideways, up) in metres, replaces the circle; on an upright path, (x, y)."""
+    `profile`, a polygon of (sideways, up) in metres, replaces the circle; on an upright
+    path, (x, y)."""
     radii = np.atleast_1d(np.asarray(radius, float))
     if not radii.any():
         raise refuse("At least one radius must be more than 0.")
     given = np.asarray(path, float)
     closed = closed or (len(given) > 3 and bool(np.allclose(given[0], given[-1], rtol=0)))
     points = curve(given, closed=closed, smooth=smooth)
-    along = arc_lengths(points) / arc_lengths(points)[-1]
-    known = np.linspace(0, 1, len(radii))
-    if len(radii) == len(given):
-        known = arc_lengths(given) / arc_lengths(given)[-1]
-    if len(radii) > 2:
-        extra = np.linspace(0, 1, _TAPER_POINTS * (len(radii) - 1) + 1) if smooth and len(points) == 2 else known
-        extra = extra[np.abs(extra[:, None] - along).min(1) > 0.25 / len(points) / len(radii)]
-        stops = np.unique(np.r_[along, extra])
-        points, along = interpolated(points, stops, along), stops
-        if smooth:
-            known, radii = curve(np.c_[known, radii / radii.max() / 100]).T * [[1], [100 * radii.max()]]
-    sizes = np.interp(along, known, radii).clip(0) / radii.max()
+    points, sizes = tapered(points, given, radii, smooth=smooth)
     section = radii.max() * circle(16) if profile is None else distinct(profile, closed=True, least=3)
     check_size(faces=len(points) * len(section))
-    rings = mitred_rings(points, section, sizes * (sizes > 1e-6), closed=closed)
+    rings = mitred_rings(points, section, sizes, closed=closed)
     geometry = outward(welded(grid_mesh(rings, tube=True, loop=closed, caps=not closed)))
     return [Component("Sweep", geometry, material or paint(), smooth_angle=40)]
 
@@ -294,8 +268,8 @@ def mesh(
     if not polygons or corners.max() >= len(points):
         raise refuse(f"Each face needs three different indices, from 0 to {len(points) - 1}.")
     check_size(faces=len(corners) * 4 ** (subdivisions - 1))
-    used, corners = np.unique(corners, return_inverse=True)
+    used, numbers = np.unique(corners, return_inverse=True)
     sizes = np.array([len(face) for face in polygons], np.int32)
-    geometry = box_mapped(Geometry(np.array(points, np.float32)[used], corners.astype(np.int32), sizes))
+    geometry = box_mapped(Geometry(np.array(points, np.float32)[used], numbers.astype(np.int32), sizes))
     angle = 180 if subdivisions else 35
     return [Component("Mesh", geometry, material or paint(), smooth_angle=angle, subdivisions=subdivisions)]

@@ -140,8 +140,8 @@ def panel(
     panel_material: Material | None = None,
     seed: Seed = 0,
 ) -> Model:
-    """A framed door, cabinet front, window or shutter, upright in XZ, centred on y=0. `rows` and `columns` are counts, or
-    proportions from the bottom left."""
+    """A framed door, cabinet front, window or shutter, upright in XZ, centred on y=0.
+    `rows` and `columns` are counts, or proportions from the bottom left."""
     rng, least = np.random.default_rng(seed), min(width, height)
     stile = frame_width or min(0.06 if style == "glazed" else 0.11, max(0.14 * least, 0.04), 0.22 * least)
     half = (thickness or min(0.04, 0.4 * stile)) / 2
@@ -174,7 +174,7 @@ def _infill(
     rng: Generator,
 ) -> Model:
     (left, bottom), (right, top) = openings[0][:2], openings[-1][2:]
-    corners = [(left, 0, bottom), (right, 0, bottom), (right, 0, top), (left, 0, top)]
+    corners = [(left, 0.0, bottom), (right, 0.0, bottom), (right, 0.0, top), (left, 0.0, top)]
     if style == "cane":
         return lattice(corners, "cane", material=own)
     if style == "glazed":
@@ -188,7 +188,7 @@ def _infill(
             (1.6 * bead, 0.1 * half),
             (0, 0.1 * half),
         ]
-        steps = field if style == "raised" else [(0, 0.25 * half)]
+        steps = field if style == "raised" else [(0.0, 0.25 * half)]
         pieces = [_stepped(opening, steps, hollow=False) for opening in openings]
     return [Component("Panels", cut_apart(pieces, 0.04, rng), own or frame, smooth_angle=5)]
 

@@ -37,8 +37,8 @@ class StrandFamily:
 
 _DIAGONAL = 0.5**0.5
 _WEAVES = {
-    "square": (0.12, [StrandFamily(0, 1, 0.22, 0.07, lift=0.035), StrandFamily(90, 1, 0.22, 0.07, lift=-0.035)]),
-    "diamond": (0.12, [StrandFamily(45, 1, 0.25, 0.07, lift=0.035), StrandFamily(135, 1, 0.25, 0.07, lift=-0.035)]),
+    "square": (0.12, [StrandFamily(90 * k, 1, 0.22, 0.07, lift=0.035 - 0.07 * k) for k in (0, 1)]),
+    "diamond": (0.12, [StrandFamily(45 + 90 * k, 1, 0.25, 0.07, lift=0.035 - 0.07 * k) for k in (0, 1)]),
     "cane": (0.016, [
         *(StrandFamily(0, 1, 0.2, 0.05, shift, wave=0.4 * shift) for shift in (-0.1, 0.1)),
         *(StrandFamily(90, 1, 0.2, 0.05, shift, wave=-0.4 * shift) for shift in (-0.1, 0.1)),
