@@ -50,7 +50,11 @@ class WallBond:
     def stones(
         self, region: FlatRegion, levels: Array, starts: ArrayLike, ends: ArrayLike, rng: Generator
     ) -> Geometry:
-        cells = courses(levels, starts, ends, self.piece[0], self.irregularity, rng)
+        # A course has no joint at its ends, where mortar would show on a corner.
+        spare = self.finish.joint * self.piece.min() / 2
+        cells = courses(
+            levels, np.subtract(starts, spare), np.add(ends, spare), self.piece[0], self.irregularity, rng
+        )
         if self.rough:
             cells = roughened(cells, self.piece, rng, 1)
         half = self.thickness / 2
@@ -71,7 +75,7 @@ class WallRun:
 
     def limits(self, thickness: float, count: int) -> tuple[Array, Array]:
         """Where each of `count` courses starts and ends. At a square corner, every other one runs through."""
-        reach = thickness / 2 * np.tan(np.minimum(self.turns, np.pi / 2) / 2)
+        reach = thickness / 2 * np.tan(np.minimum(self.turns, np.pi - self.turns) / 2)
         stops_short = (np.abs(self.turns - np.pi / 2) < _SQUARE) & (np.arange(count)[:, None] % 2 == (1, 0))
         before, after = np.where(stops_short, -reach, reach).T
         return -before, self.stations[-1] + after
