@@ -3,6 +3,8 @@
 Name groups to render only those. Each picture takes about a second.
 """
 
+import ast
+import inspect
 import os
 import sys
 import tempfile
@@ -33,11 +35,18 @@ def subject(entry: LibraryEntry, folder: Path) -> str:
         return f"with section('Example'):\n    {entry.example}"
     if entry.kind == "arrangement":
         copied = f"with section('Example'):\n    copies('Piece', {entry.example})"
-        size = 0.9 * usual_gap(f"with prototype('Piece'): box((1, 1, 1))\n{copied}", folder)
-        piece = f"blob(vec(1, 0.7, 0.6) * {size}, taper=0.5, material='#c8803c')"
+        gap = usual_gap(f"with prototype('Piece'): box((1, 1, 1))\n{copied}", folder)
+        size = example_argument(entry, "size") or f"vec(0.8, 0.55, 0.5) * {gap}"
+        piece = f"blob({size}, taper=0.3, material='#c8803c')"
         return f"with prototype('Piece'): {piece}\n{copied}"
     material = entry.example if entry.kind == "surface" else "paint('#c8c8c8', 0.3)"
     return f"material = {material}\nwith section('Example'):\n    {SWATCH}"
+
+
+def example_argument(entry: LibraryEntry, name: str) -> str | None:
+    call = ast.parse(entry.example, mode="eval").body
+    given = inspect.signature(entry.function).bind(*call.args, **{k.arg: k.value for k in call.keywords})
+    return ast.unparse(given.arguments[name]) if name in given.arguments else None
 
 
 def usual_gap(program: str, folder: Path) -> float:

@@ -150,7 +150,7 @@ class ObjectWriter:
 
 
 def _anchors(piece: Piece) -> Array:
-    """The points that place the root. A prototype's shape plays no part, so a new one rebuilds no section."""
+    """The points that place the root. A prototype's shape has no say, so a new one rebuilds nothing."""
     copies = piece.component.copies
     return (
         apply(piece.matrix, aabb(copies.matrices[:, :3, 3])) if piece.prototype and copies else piece.points()
