@@ -39,8 +39,10 @@ def terrain(g: SurfaceGraph, kind: str) -> None:
     elif kind == "grass":
         blades = noise(place, 0.02, 1, 0.9)
         g.vary(broad, (0.22, 0.13, 0.08))
-        g.shade(blades * 0.3 + noise(place, 0.15) * 0.14, -0.1)
-        g.emboss(blades * 0.003)
+        tufts = noise(place, 0.25, 3, 0.8)
+        g.shade(blades * 0.28 + tufts * 0.26, -0.2)
+        g.shade(noise(place, 18, 2) * 0.12, -0.4)
+        g.emboss(tufts * 0.014)
     elif kind == "gravel":
         pebbles = cells(place, 0.022)
         g.shade((cell_value(pebbles) - 0.5) * 1.0 + broad * 0.08)
@@ -69,9 +71,9 @@ def edible(g: SurfaceGraph, kind: str, size: float) -> None:
         g.set("surface", {"Specular IOR Level": 0.25})
     elif kind == "crumb":
         bubbles = warped(stretched(place, (1.35, 1, 1)), 0.005 * size, 0.003 * size)
-        holes = spots(bubbles, 0.008 * size, 0.07, 0.6)
+        holes = spots(bubbles, 0.008 * size, 0.07, 0.9)
         pores = noise(place, 0.0018 * size, 2, 0.75)
-        g.shade(pores * 0.065 + (0.08 - holes) * 0.4 + noise(place, 0.02 * size) * 0.04, 0.4)
+        g.shade(pores * 0.075 + (0.09 - holes) * 0.4 + noise(place, 0.012 * size) * 0.055, 0.5)
         g.emboss((pores - holes * 12) * (0.0001 * size))
         g.set("surface", {"Specular IOR Level": 0.05})
     elif kind == "flesh":

@@ -15,10 +15,16 @@ from .lights import GROUP, Brightness, sun
 GIVEN = {"background": "ShaderNodeBackground", "output": "ShaderNodeOutputWorld"}
 
 HDRI_RADIANCE = {
-    "city": 1.56, "courtyard": 0.72, "forest": 1.14, "interior": 1.38,
-    "night": 0.16, "studio": 0.63, "sunrise": 0.59, "sunset": 0.6,
-}  # fmt: skip
-"""How bright each image makes white: the mean of a level surface and one that faces any way."""
+    "city": (1.54, 1.56, 1.58),
+    "courtyard": (0.76, 0.7, 0.86),
+    "forest": (1.07, 1.15, 1.31),
+    "interior": (1.58, 1.36, 1.04),
+    "night": (0.19, 0.16, 0.13),
+    "studio": (0.54, 0.64, 0.72),
+    "sunrise": (0.57, 0.6, 0.58),
+    "sunset": (0.54, 0.59, 0.84),
+}
+"""The colour that each image gives to white: the mean of a level surface and one that faces any way."""
 SKYLIGHT_SATURATION = 0.6
 """Of a sky's light, against its look. Cameras and eyes discount much of the blue in the shade."""
 SKY_ELEVATIONS, SKY_STRENGTHS = (0, 5, 15, 40, 90), (0.4, 0.17, 0.11, 0.09, 0.08)
@@ -87,13 +93,14 @@ def daylight(
 def hdri(
     image: Hdri = "interior", brightness: Brightness = 0.7, azimuth: Degrees = 0, backdrop: Hex | None = None
 ) -> list[AnyCommand]:
-    """Rich reflections for metal, glass and gloss."""
+    """White-balanced, with rich reflections for metal, glass and gloss."""
     g = ShaderGraph(GIVEN)
     view = g.node("Mapping", {"Vector": g.node("TexCoord")["Generated"], "Rotation": (0, 0, azimuth)})
-    g.set("background", {"Color": g.node("TexEnvironment", {"Vector": view}, extras={"hdri": image})})
+    photo = g.node("TexEnvironment", {"Vector": view}, extras={"hdri": image})
+    g.set("background", {"Color": g.vector("DIVIDE", photo, HDRI_RADIANCE[image])})
     if backdrop:
         _show(g, linear(backdrop))
-    return _world(g, brightness / HDRI_RADIANCE[image])
+    return _world(g, brightness)
 
 
 def _show(g: ShaderGraph, color: Input, *, reflected: bool = False) -> None:

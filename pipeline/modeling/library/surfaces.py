@@ -176,7 +176,7 @@ def metal(color: Hex = "#c4c4c4", kind: Literal["polished", "brushed", "worn"] =
 def glass(
     color: Hex = "#ffffff", roughness: Share = 0, thin: bool = True, reflection: Share = 0.08
 ) -> Material:
-    """Lets light through. `thin` (panes, wrappers) does not refract, and mirrors by `reflection`."""
+    """Lets light through. Panes are `thin`, and mirror by `reflection`; vessels and drinks are not."""
     g = SurfaceGraph.new("glass", color, roughness, transmission=1)
     clear = g.node("BsdfTransparent", {"Color": g.final_color})
     if thin and roughness < FROSTED:

@@ -6,7 +6,9 @@ from typing import Literal, get_args, get_origin
 import bpy
 import numpy as np
 import pytest
+from design_loop.pipeline.blender import files, programs
 from design_loop.pipeline.blender.transactions import properties
+from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.pipeline.modeling.library import surfaces
 from design_loop.pipeline.modeling.library.layers import bump, layer, shader, wear
 from design_loop.pipeline.modeling.library.surfaces import glass, paint, stone, wood
@@ -155,3 +157,27 @@ def test_too_many_layers_get_a_sentence():
     with pytest.raises(CommandError, match="use fewer layers"):
         for _ in range(50):
             material = layer(material, COLOR, "veins")
+
+
+def test_every_example_of_a_surface_or_a_light_applies(tmp_path):
+    lines = ['haze("#a0b0c0", 90, flare=("#ffd0a0", 0, 5, 30))']
+    for name, entry in entries().items():
+        if entry.kind == "surface":
+            lines.append(f'with section("{name}"):\n    box((1, 1, 1), material={entry.example})')
+        elif entry.kind == "environment":
+            lines.append(entry.example)
+    scene = files.empty_scene()
+    reply = programs.apply(scene, "\n".join(lines), Workspace("run", tmp_path, keeps_history=False))
+    assert reply.error is None, reply.error
+    assert len(bpy.data.materials) == sum(entry.kind == "surface" for entry in entries().values())
+    assert len(bpy.data.lights) == 3
+
+
+def test_shares_at_their_limits_apply(tmp_path):
+    materials = []
+    for share in (0, 1):
+        materials += [wood(COLOR, share, figure=share, age=share), glass(COLOR, share, reflection=share)]
+        materials += [surfaces.water(waves=share), surfaces.leather(wear=share), wear(paint(), amount=share)]
+        materials += [paint(COLOR, share), layer(surfaces.metal(), COLOR, opacity=share)]
+        materials += variants(layer, paint(), COLOR, coverage=share, size=1e5 if share else 1e-5).values()
+    assert np.isfinite(unlit(stage(swatch_row(materials, 1), tmp_path), 4)).all()
