@@ -76,7 +76,7 @@ class Haze:
         halvings = g.math("MAXIMUM", (metres - self.start) / (self.distance - self.start), 0)
         veil = (1 - g.math("POWER", 0.5, halvings)) * g.node("LightPath")["Is Camera Ray"]
         view = g.vector("MULTIPLY", g.node("NewGeometry")["Incoming"], -1)
-        color = flared(g.node("RGB", {"0": encoded(self.color)}, name="haze_color"), view, self.flare)
+        color = flared(g.node("RGB", {"0": encoded(self.color)}), view, self.flare)
         surface = g.get("output", "Surface") or g.get("output", "0") or Socket(g, "surface")
         g.set(
             "output", {"Surface": g.mix_shaders(veil, surface, g.node("Emission", {"Color": decoded(color)}))}

@@ -108,12 +108,15 @@ class ShaderGraph:
         extras: dict[str, Any] | None = None,
         **properties: Input,
     ) -> Socket:
-        """The first output of a ShaderNode<kind>. Only a node with a `name` may be changed later."""
+        """The first output of a ShaderNode<kind>. Only a node with a `name` may be changed later.
+
+        The others' names start with an underscore, which keeps the fit and the summary away from them.
+        """
         values = {key: self._stored(value) for key, value in (properties | (inputs or {})).items()}
         draft = _DraftNode(f"ShaderNode{kind}", values, extras or {})
         if name is None:
             stem = str(properties.get("operation", kind.removeprefix("Tex"))).lower()
-            for name in (f"{stem}_{number}" for number in count(1)):
+            for name in (f"_{stem}_{number}" for number in count(1)):
                 if self._nodes.get(name, draft) == draft:
                     break
         assert name is not None

@@ -25,6 +25,8 @@ PRINCIPLED = {
     "specular": "Specular IOR Level", "emission_color": "Emission Color",
     "emission_strength": "Emission Strength",
 }  # fmt: skip
+INTERNAL_NODE = "node._"
+"""Starts the properties of nodes that are a texture's inner workings, which only `set` reaches."""
 MEAN_NODES = {"base_color": "RGB", "roughness": "VALUE"}
 BACKGROUND = {"color": "Color", "strength": "Strength"}
 MODIFIERS = {
@@ -91,6 +93,8 @@ def continuous_properties(kind: Any, subject: Any, guard: Guard) -> Iterator[Pro
     """A subject's floats and float vectors that the run may change."""
     name = subject.name if kind in ("object", "material") else None
     for key, make in _factories(kind, subject):
+        if key.startswith(INTERNAL_NODE):
+            continue
         with contextlib.suppress(CommandError):
             ref = _allowed(make(Property(kind=kind, name=name, property=key)), subject, guard)
             value = ref.get()

@@ -89,8 +89,12 @@ def wood(
     # Growth rings are the contours of a smooth field, which makes both straight grain and arches.
     trunk = noise(stretched(place, along("x", 11)), 0.2, 1, 0.25)
     rings = g.math("FRACT", trunk * 5.5 + bands * 0.12 + fibres * 0.05)
+    stain = min(max(0.4 / max(*linear(color), 0.01), 1) ** 0.4, 1.6)  # Dark woods show more figure.
     latewood = g.math("POWER", rings, 3) - 0.25
-    g.shade((bands * 0.24 + trunk * 0.1 + fibres * 0.17 - latewood * 0.8) * (figure + 0.4 * age), 0.2)
+    g.shade(
+        (bands * 0.24 + trunk * 0.1 + fibres * 0.17 - latewood * 0.8) * min(figure * stain + 0.4 * age, 1.1),
+        0.2,
+    )
     if age:
         splits = patches(noise(stretched(place, along("x", 45)), 0.009, 1), 0.05, 0.35)
         g.shade(noise(place, 0.25, 3, 0.7) * (0.15 * age) - (splits - 0.05) * (0.9 * age), -0.15)

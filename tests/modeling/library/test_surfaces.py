@@ -82,7 +82,7 @@ def test_set_and_the_fit_reach_the_mean_colour_and_roughness(tmp_path):
     refs = {ref.property.property: ref for ref in properties.editable(scene, Scope(), "run")}
     assert refs["base_color"].color
     assert (refs["roughness"].get(), refs["roughness"].high) == (pytest.approx(0.3), 1)
-    assert not [name for name in refs if name.startswith(("node.base_color", "node.roughness"))]
+    assert not [name for name in refs if name.startswith(("node.base_color", "node.roughness", "node._"))]
 
 
 def test_the_tints_of_vertices_and_of_instances_multiply(tmp_path):
