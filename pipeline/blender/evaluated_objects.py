@@ -74,7 +74,7 @@ def _single_copies(depsgraph: Any) -> Iterator[dict[Any, Array]]:
 def _is_plain(scatter: Scatter) -> bool:
     """Whether its places alone say what it shows."""
     obj, modifier = scatter
-    if scatter.get("Realize") or scatter.get("Single Copy") or not scatter.count or in_prototype(obj):
+    if scatter.get("Realize") or scatter.get("Single Copy") or not scatter.copies or in_prototype(obj):
         return False
     moves_places = scatter.prototype and (len(obj.modifiers) > 1 or obj.data.shape_keys)
     return bool(modifier == obj.modifiers[-1] and modifier.show_viewport and not moves_places)

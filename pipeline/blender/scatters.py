@@ -51,7 +51,7 @@ class Scatter(NamedTuple):
         return holder.data if holder and holder.type == "MESH" else None
 
     @property
-    def count(self) -> int:
+    def copies(self) -> int:
         places = self.places
         return len(places.vertices) if places and {ROTATION, SCALE} <= {*places.attributes.keys()} else 0
 

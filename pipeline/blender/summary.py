@@ -88,7 +88,7 @@ def _lines(
 def _section_line(guard: Guard, root: Any, members: list[Any], bounds: Any, box: Any) -> str:
     """Its materials are left out: whoever wrote the section knows them, and they would fill the summary."""
     words = [_plural(sum(member != root for member in members), "piece")]
-    if copies := sum(scatter.count for scatter in filter(None, map(scatter_of, members))):
+    if copies := sum(scatter.copies for scatter in filter(None, map(scatter_of, members))):
         words.append(_plural(copies, "instance"))
     if all(member.hide_render for member in members):
         words.append("hidden")

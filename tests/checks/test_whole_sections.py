@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from design_loop.pipeline.blender import meshes
 from design_loop.pipeline.blender.audit.scenes import check_scene, items_of, scene_digest
+from design_loop.pipeline.blender.fit_stage import realizing
 from design_loop.pipeline.blender.fit_stage.scene_stage import staged
 from design_loop.pipeline.blender.transactions.guard import Guard
 from design_loop.pipeline.checks import support
@@ -110,7 +111,10 @@ def test_the_summary_lists_sections_and_not_their_pieces(village):
     assert "Wall" not in text and "Leaves" not in text
 
 
-def test_the_fit_sees_and_moves_whole_sections(village):
+@pytest.mark.parametrize("few", [500, 2])
+def test_the_fit_sees_and_moves_whole_sections(village, monkeypatch, few):
+    monkeypatch.setattr(realizing, "FEW_INSTANCES", few)
+    before = scene_digest(village)
     with staged(village, 1, FitOptions(owner="run")) as stage:
         assert stage.scene_objects.keys() == {"Camera", "Ground", "House", "Forest", "Hedge"}
         assert {key.name for key in stage.settings if key.kind == "object"} == stage.scene_objects.keys()
@@ -122,3 +126,4 @@ def test_the_fit_sees_and_moves_whole_sections(village):
             motion = np.eye(4)
             motion[:3, 3] = -1, 0, height
             assert stage.implausible(stage.moved("House", motion)) == offenders
+    assert scene_digest(village) == before

@@ -263,7 +263,6 @@ def test_in_a_window_a_program_is_prepared_ahead_and_lands_whole_in_one_undo_ste
     assert changes(before) == {}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("moment", "bevels"), [(prepared.unused, []), (crate_bevels, [True] * 3)])
 def test_a_run_that_stops_amid_a_paced_commit_leaves_nothing_half_done(service, start, moment, bevels):
     service.script += [verdict(2, "a"), program(CRATES)]

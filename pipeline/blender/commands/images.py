@@ -36,7 +36,8 @@ def image_for(edit: Edit, node: c.Node) -> Any:
 
 
 def _bundled(name: str) -> Path:
-    path = Path(bpy.utils.system_resource("DATAFILES"), "studiolights", "world", f"{name}.exr")
+    utils: Any = bpy.utils
+    path = Path(utils.system_resource("DATAFILES"), "studiolights", "world", f"{name}.exr")
     if not path.is_file():
         raise CommandError("not_found", f'This Blender came without its "{name}" HDRI.')
     return path

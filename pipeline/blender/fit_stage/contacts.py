@@ -15,6 +15,7 @@ from ...geometry.convex import BOX_TRIANGLES
 from ...geometry.meshes import concatenated
 from ..evaluated_objects import shown_objects
 from ..keys import SECTION
+from ..scatters import scatter_of
 from ..sections import is_intangible
 from ..space import SURFACES, world_mesh
 
@@ -62,6 +63,8 @@ class Solid:
 
 def _pieces(depsgraph: Any, owner: Any, members: list[tuple[Any, Array]]) -> list[tuple[Any, Array]]:
     """`members` are the objects of a collection that it instances, each with its matrix."""
+    if scatter_of(owner):
+        return []
     if 0 < len(members) <= MAX_MEMBERS:
         return [(member.evaluated_get(depsgraph), matrix) for member, matrix in members]
     evaluated = owner.evaluated_get(depsgraph)

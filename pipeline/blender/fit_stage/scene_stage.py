@@ -37,6 +37,7 @@ from .contacts import Contacts
 from .overlays import Overlay, covered
 from .overrides import Overrides
 from .readback import bake_view
+from .realizing import realize_scatters
 from .renderer import Renderer
 from .supports import SupportTracker
 
@@ -81,6 +82,7 @@ class SceneStage:
         self._applied: Values = {}
         overrides.callback(self._apply, {})
         self._separate_materials(guard, overrides)
+        realize_scatters(scene, overrides)
         self._full_size = capture.needs_full_size(scene, aspect, transparent=backdrop is not None)
         self.post_processed = (
             self._full_size or transparent or backdrop is not None or _frames_fall_short(scene)

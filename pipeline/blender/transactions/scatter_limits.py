@@ -33,8 +33,8 @@ class ScatterSizes:
             return ExpandedSize(estimate(obj), 1) if obj.data else ExpandedSize(0, 0)
         prototype = scatter.prototype
         one = self.of_prototype(prototype) if prototype else ExpandedSize(estimate(obj), 1)
-        instances = 1 if scatter.get("Realize") else scatter.count * one.instances
-        return ExpandedSize(scatter.count * one.faces, instances, one.depth)
+        instances = 1 if scatter.get("Realize") else scatter.copies * one.instances
+        return ExpandedSize(scatter.copies * one.faces, instances, one.depth)
 
     def of_prototype(self, collection: Any) -> ExpandedSize:
         if collection not in self._prototypes:
