@@ -66,15 +66,18 @@ def drape(
     overhang: tuple[Distance, Distance] = (0.3, 0.3),
     material: Material | None = None,
     radius: Distance = 0.02,
+    bevel: Distance = 0,
     wrinkles: Share = 0.5,
     seed: Seed = 0,
 ) -> Model:
     """Cloth over a table, bed or chair back of `size` (not included), hanging by `overhang` at its X and
-    Y sides. `radius` rounds the corners seen from above, up to a round table."""
+    Y sides. `radius` rounds its corners from above (up to a round table), `bevel` its top edges."""
     rng = np.random.default_rng(seed)
-    half = np.array(size[:2]) / 2
-    radius = min(radius, half.min())
+    half, hangs = np.array(size[:2]) / 2, np.array(overhang) > 0
+    bevel = min(bevel, 0.95 * half.min(where=hangs, initial=size[2]))
     reach = half + overhang
+    half -= bevel * hangs
+    radius = min(max(radius - bevel, 0), half.min())
     cell = 2 * reach.max() / (_CELLS_ACROSS + 40)
     flat = np.stack(np.meshgrid(*(np.linspace(-r, r, max(int(2 * r / cell), 12)) for r in reach)), axis=-1)
     core = flat.clip(radius - half, half - radius)
@@ -85,14 +88,14 @@ def drape(
     hanging = (distance - radius).clip(0)
     edge = core + outward * np.minimum(distance, radius)[..., None]
     drop = max(*overhang, cell)
-    bend = min(1.2 * cell, drop / 4)
+    bend = bevel + min(1.2 * cell, drop / 4)
     angle = np.minimum(hanging / bend, np.pi / 2)
     fall = (hanging - bend * angle).clip(0)
     around = np.concatenate([0.45 * edge + outward * 0.45 * drop, 0.12 * fall[..., None]], axis=-1)
     waves = np.sqrt(fbm(around / (0.42 * drop), seed, 1) ** 2 + 0.006)
     corner = np.abs(2 * outward.prod(axis=-1)) * (1 - radius / half.min())
     flare = bend * np.sin(angle) + fall * (
-        0.02 + (0.08 + 0.4 * wrinkles) * waves * (1 + 1.5 * corner) + 0.12 * corner
+        0.02 + (0.08 + 0.4 * wrinkles) * waves * (1 + 0.8 * corner) + 0.06 * corner
     )
     z = size[2] + 0.3 * cell - bend * (1 - np.cos(angle)) - 0.97 * fall
     floor = cell * (0.3 + 2 * waves)

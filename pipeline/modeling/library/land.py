@@ -30,12 +30,13 @@ def rock(
     rng = np.random.default_rng(seed)
     extents = np.array(size)
     grain = max(sorted(size)[1], max(size) / 5)
-    cells = (extents / grain * np.interp(grain, (0.03, 0.5, 8), (7, 34, 64))).astype(int).clip(4, 170)
+    cells = (extents / grain * np.interp(grain, (0.03, 0.5, 8), (13, 34, 64))).astype(int).clip(4, 170)
     mesh, _ = box_lattice(*(np.linspace(-1, 1, count) for count in cells))
     rays = unit(mesh.vertices)
     planes = unit(np.vstack([np.eye(3), -np.eye(3), rng.normal(size=(20, 3))]) + rng.normal(0, 0.15, (26, 3)))
     offsets = rng.uniform(0.72, 1, 26) * np.abs(planes).sum(axis=1) ** (0.15 + 0.65 * strata)
     planes[5], offsets[5] = -Z, 0.55
+    planes[6:, 2] = np.where(rng.random(20) < 2 * strata, np.abs(planes[6:, 2]), planes[6:, 2])
     power = 4 + 60 * angular**2
     points = rays / (((rays @ planes.T).clip(0) / offsets) ** power).sum(axis=1, keepdims=True) ** (1 / power)
     points = stretched(points, extents / grain)

@@ -133,18 +133,19 @@ def _relief(
     rows, top, seed = int((v <= 0).sum()), ridge.max(), int(rng.integers(2**31))
     front, back = (spurred(ridge, rows, (1.3 + 0.8 * rugged) * top / rows, rng) for _ in range(2))
     z = np.vstack([front[::-1], back[(v[rows:] * (rows - 1)).round().astype(int)]])
-    away = np.abs(v)[:, None]
+    away, columns = np.abs(v)[:, None], np.arange(len(ridge))
+    edge = np.minimum(1 - away, np.minimum(columns, columns[::-1]) / rows)
+    scree = 0.3 * top * edge**1.5
+    z = np.hypot(z, scree)
     z = np.minimum(z, np.minimum(ridge * (1 - away) + top * 0.5 * away**1.5, ceiling * (1 - away / 2)))
     for _ in range(int(1 + 14 * (1 - rugged) ** 2)):
         z = neighbour_means(z)
-    z += scale * 0.022 * fbm(plan * 4, seed, 4, 0.55) * ramp(z, -0.1 * top, 0.3 * top)
-    z, drained = eroded(z, 0.03 + 0.09 * rugged, rng)
+    z += scale * 0.03 * fbm(plan * 4, seed, 4, 0.6) * ramp(z, -0.15 * top, 0.5 * top)
+    z, drained = eroded(z, 0.03 + 0.05 * rugged, rng)
     place = plan + z[..., None] / scale * Z
     crags = sum((0.3 - np.abs(gradient_noise(place * 7 * 2.1**k, seed + k))) * 0.55**k for k in range(4))
     z += rugged * 0.04 * scale * crags * (z / top).clip(0) ** 0.6
     z += (ridge - z[rows - 1]) * (1 - away) ** 14
-    columns = np.arange(len(ridge))
-    edge = np.minimum(1 - away, np.minimum(columns, columns[::-1]) / rows)
     z = np.minimum(z, ceiling).clip(0) * ramp(edge, 0, 0.1)
     z[rows - 1] = ridge
     return z, drained

@@ -55,7 +55,7 @@ def plant(
         parts = _fronds(height, width, count or (36 if kind == "fern" else 13), kind == "fern", material, rng)
     else:
         leaf_size = min(leaf_size or min(width, height) * (0.18 if flowers else 0.26), width / 2, height)
-        count = count or int(np.clip(4.5 * width * height / leaf_size**2, 5, 2000))
+        count = count or int(np.clip(5.5 * width * height / leaf_size**2, 5, 2000))
         parts = _leafy(height * (0.8 if flowers else 1), width, count, leaf_size, kind, material, rng)
     if flowers:
         size = min(width, height) / 7
@@ -124,7 +124,7 @@ def _leafy(
     )
     number = np.arange(count)
     rank = number // stem_count
-    shares = 1 - 0.72 * number / count
+    shares = 1 - 0.8 * number / count
     nodes, along = along_paths(stems, number % stem_count, shares)
     azimuths = rank * GOLDEN_ANGLE + rng.uniform(0, 7, stem_count)[number % stem_count]
     youth = np.exp(-rank / 2.5)

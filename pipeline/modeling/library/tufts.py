@@ -16,6 +16,7 @@ from ..strands import arches, heading, perpendicular, pointing, points_on, tubes
 from .surfaces import fabric, foliage
 from .upholstery import GROUP
 
+_BLADE_WIDTH = 0.008  # at most
 _MAX_TUFTS = 40_000  # a larger region gets wider tufts
 
 
@@ -41,13 +42,15 @@ def grass(
     if not len(positions):
         raise refuse("`avoid` covers the whole region.")
     count = len(positions)
-    lush = fbm(positions / (9 * spacing), seed, 2)
+    lush = fbm(positions / (8 * spacing), seed, 2, 0.9)
     dry = fbm(positions / (25 * spacing) + 50, seed, 3) - 0.4 * lush
-    heights = height * np.exp(variation * (0.9 * lush.clip(-1, 0.8) + rng.normal(-0.1, 0.2, count)))
-    tints = leaf_tints(rng, count, 0.5) * np.exp(np.outer(dry * (0.2 + variation), (0.75, 0.35, 0.1)))
+    heights = height * np.exp(variation * (0.9 * lush.clip(-1, 0.8) + rng.normal(-0.1, 0.3, count)))
+    tints = leaf_tints(rng, count, 0.4 + 0.8 * variation) * np.exp(np.outer(dry * (0.2 + variation), (0.75, 0.35, 0.1)))
     breadth = max(spacing / height, 0.55)
-    copies = _standing(positions, Z, np.outer(heights, Z) + height * (1 - Z), 0.2 * variation, tints, rng)
-    parts = [Component("Blades", _blades(breadth, rng), material or foliage("#587d2b"), copies, 180)]
+    copies = _standing(
+        positions, Z, np.outer(heights, Z) + height * (1 - Z), 0.2 * variation, tints, rng
+    )
+    parts = [Component("Blades", _blades(breadth, min(0.026, _BLADE_WIDTH / 2 / height), rng), material or foliage("#5b7830"), copies, 180)]
     if flowers:
         chosen = gradient_noise(positions / (12 * spacing) - 50, seed) > rng.uniform(0, 2.5, count)
         heads = positions[chosen] + np.outer(heights[chosen], 0.9 * Z)
@@ -81,14 +84,14 @@ def pile(
     paths += _disc(strands, 0.8 * spacing / height, rng)
     shades = (
         np.exp(variation * rng.normal(0, 0.35, (strands, 1, 1, 1)))
-        * np.linspace(0.85, 1.35, 5)[:, None, None]
+        * np.linspace(1, 1.45, 5)[:, None, None]
     )
     tuft = tubes(paths, thickness / 2 * np.array([0.9, 1, 1, 0.95, 0.35]), 4, shades)
     nap = np.column_stack([fbm(positions / (5 * spacing) + shift, seed, 2) for shift in (0, 30, 60)])
     tints = np.exp(variation * np.outer(0.15 * nap[:, 2] + rng.normal(0, 0.15, count), (0.9, 1, 1.15)))
     sizes = height * np.outer(rng.uniform(0.85, 1.15, count), np.ones(3))
     lift = flat.axes[2] * height / 15
-    copies = _standing(positions + lift, flat.axes[2] + 0.7 * variation * nap, sizes, 0.12, tints, rng)
+    copies = _standing(positions + lift, flat.axes[2] + 1.1 * variation * nap, sizes, 0.12, tints, rng)
     backing = Geometry.from_faces(flat.points + lift, flat.triangles())
     return [Component("Backing", backing, material), Component("Pile", tuft, material, copies, 180)]
 
@@ -112,14 +115,15 @@ def _disc(count: int, radius: float, rng: np.random.Generator) -> Array:
     return (heading(rng.uniform(0, 7, count), np.pi / 2) * radius * rng.random((count, 1)) ** 0.5)[:, None]
 
 
-def _blades(breadth: float, rng: np.random.Generator) -> Geometry:
+def _blades(breadth: float, half_width: float, rng: np.random.Generator) -> Geometry:
     """A tuft about 1 high, whose roots cover a disc of the radius `breadth`."""
-    count = int(np.clip(110 * breadth**2, 30, 400))
+    wanted = 2.9 * breadth**2 / half_width
+    count = int(np.clip(wanted, 30, 400))
     azimuths = rng.uniform(0, 7, count)
     spines = arches(
         azimuths, rng.uniform(0, 0.45, count), rng.uniform(0.1, 1.7, count), rng.uniform(0.5, 1.25, count), 5
     )
-    half = 0.02 * max(1, breadth**2 * 110 / count) ** 0.7 * np.array([0.8, 1, 0.9, 0.6, 0.05])[:, None, None]
+    half = half_width * max(1, wanted / count) ** 0.7 * np.array([0.8, 1, 0.9, 0.6, 0.05])[:, None, None]
     across = heading(azimuths + np.pi / 2 + rng.normal(0, 0.5, count), np.pi / 2)[:, None, None]
     points = (spines + _disc(count, breadth, rng))[:, :, None] + across * half * np.array([[-1], [1]])
     tints = leaf_tints(rng, count)[:, None, None] * np.linspace((0.6, 0.7, 0.6), (1.4, 1.25, 1), 5)[:, None]

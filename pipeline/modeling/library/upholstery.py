@@ -45,7 +45,7 @@ def cushion(
     cell = _cell(half)
     mesh, index = box_lattice(*(_divided(extent, cell) for extent in half))
     flat = mesh.vertices.astype(float)
-    radius = half[2] * (0.25 + 0.65 * bulge)
+    radius = half[2] * (0.25 + 0.45 * bulge)
     core = np.clip(flat, radius - half, half - radius)
     points = core + unit(flat - core) * radius
     u, v, w = (flat / half).T
@@ -62,7 +62,8 @@ def cushion(
     buttons = _tuft(points, flat, half, tufts)
     points = stretched(points, 2 * half)
     seams = [border(index[:, :, end]) for end in (0, -1)]
-    body = _wrinkled(mesh, points, seams, wrinkles, cell, rng)
+    taut_sides = 0.3 + 0.7 * ramp(np.abs(w), 0.8, 1) * ramp(dome, 0, 0.3)
+    body = _wrinkled(mesh, points, seams, wrinkles * taut_sides, cell, rng)
     studs = _buttons(body.vertices[buttons], min(0.013, half[2] / 4))
     return _finished(joined([body, *studs]), seams, piping, axes, size, material)
 
@@ -127,7 +128,7 @@ def padded(
     clearance = (np.linalg.norm(cap[7:, :, None] - rim, axis=-1) ** -4.0).sum(axis=-1) ** (-1 / 3)
     swell = 1 - (1 - (clearance - clearance[0]).clip(0) / np.ptp(clearance)) ** 2
     straight = depth / 2 - rounding - crown
-    ys = straight + np.vstack([rounding * np.sin(angles) + 0 * room, rounding + crown * swell])
+    ys = straight + np.vstack([shoulder * np.sin(angles), shoulder + (rounding + crown - shoulder) * swell])
     back = np.stack([cap[..., 0], ys, cap[..., 1]], axis=-1)
     cell = max(float(np.linalg.norm(rim[1] - rim[0])) * 0.7, depth / 140)
     wall = back[0] * (_divided(straight, cell)[1:-1, None, None] / straight * (0, 1, 0) + (1, 0, 1))
@@ -135,7 +136,7 @@ def padded(
     mesh = grid_mesh(rings, tube=True, caps=True)
     index = np.arange(len(mesh.vertices)).reshape(rings.shape[:2])
     seams = [index[len(back) - 6], index[5 - len(back)]]
-    body = _wrinkled(mesh, rings.reshape(-1, 3), seams, wrinkles, cell, rng)
+    body = _wrinkled(mesh, rings.reshape(-1, 3), seams, 0.7 * wrinkles, cell, rng)
     return [Component("Cover", _piped(body, seams, piping), material or fabric(), smooth_angle=180)]
 
 
@@ -163,7 +164,7 @@ def _rounded(outline: Array) -> Array:
     """Gentle corners become one curve, sharp ones stay tight, and long edges stay straight."""
     back, ahead = (np.roll(outline, shift, axis=0) - outline for shift in (1, -1))
     shorter = np.minimum(np.linalg.norm(back, axis=1), np.linalg.norm(ahead, axis=1))
-    cuts = shorter * np.interp(np.degrees(turn_angles(outline, closed=True)), (70, 88), (0.5, 0.12))
+    cuts = shorter * np.interp(np.degrees(turn_angles(outline, closed=True)), (70, 88), (0.5, 0.2))
     t = np.linspace(0, 1, 8)[:, None, None]
     arcs = outline + cuts[:, None] * (unit(back) * (1 - t) ** 2 + unit(ahead) * t**2)
     return arcs.swapaxes(0, 1).reshape(-1, 2)
@@ -208,7 +209,7 @@ def _buttons(centres: Array, radius: float) -> list[Geometry]:
 
 
 def _wrinkled(
-    mesh: Geometry, points: Array, seams: list[Array], amount: float, cell: float, rng: np.random.Generator
+    mesh: Geometry, points: Array, seams: list[Array], amount: float | Array, cell: float, rng: np.random.Generator
 ) -> Geometry:
     """With lumps, sunken seams, puckers across the seams, and long folds where the cover is slack."""
     normals = vertex_normals(replace(mesh, vertices=points))
