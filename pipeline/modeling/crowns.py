@@ -9,7 +9,7 @@ from .leaves import SPRIG_AREA, SPRIG_LENGTH, blossom, leaf_tints, sprig
 from .model import Component, Model
 from .noise import gradient_noise
 from .registry import check_size
-from .strands import GOLDEN_ANGLE, heading, pointing, stretched
+from .strands import GOLDEN_ANGLE, fitted_to_box, heading, pointing
 
 _FEWEST_SPRIGS = 24
 
@@ -43,7 +43,7 @@ def filling(points: Array, size: Array, leaf_size: float) -> Array:
     centred = (2 * points - low - high) / np.maximum(high - low, 1e-9)
     held = centred / (1 + (np.abs(centred) / 1.15) ** 6) ** (1 / 6)
     inset = np.minimum(0.6 * SPRIG_LENGTH * leaf_size, size / 2)
-    return stretched(held, size - inset) + Z * inset[2] / 2
+    return fitted_to_box(held, size - inset) + Z * inset[2] / 2
 
 
 def leafage(

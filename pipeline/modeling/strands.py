@@ -75,7 +75,7 @@ def points_on(region: FlatRegion, count: int, rng: np.random.Generator) -> Array
     return a + (b - a) * shares[:, :1] + (c - a) * shares[:, 1:]
 
 
-def stretched(points: Array, size: ArrayLike) -> Array:
+def fitted_to_box(points: Array, size: ArrayLike) -> Array:
     """Filling a box of this size, whose base centre is at the origin."""
     flat = points.reshape(-1, 3)
     shares = (points - flat.min(axis=0)) / np.maximum(np.ptp(flat, axis=0), 1e-12)

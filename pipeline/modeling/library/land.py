@@ -13,7 +13,7 @@ from ..model import Component, Model
 from ..noise import cellular, fbm, gradient_noise
 from ..padding import box_lattice
 from ..registry import Distance, Length, Point, Seed, Share, Size, refuse, register
-from ..strands import ramp, stretched
+from ..strands import fitted_to_box, ramp
 from .surfaces import ground, stone
 from .upholstery import GROUP
 
@@ -39,19 +39,21 @@ def rock(
     planes[6:, 2] = np.where(rng.random(20) < 2 * strata, np.abs(planes[6:, 2]), planes[6:, 2])
     power = 4 + 60 * angular**2
     points = rays / (((rays @ planes.T).clip(0) / offsets) ** power).sum(axis=1, keepdims=True) ** (1 / power)
-    points = stretched(points, extents / grain)
+    points = fitted_to_box(points, extents / grain)
     normals = vertex_normals(replace(mesh, vertices=points))
     warped = points + 0.04 * fbm(3 * points, seed, 2)[:, None]
     relief = 0.012 * fbm(4 * points, seed, 4, 0.6) * (0.15 + angular)
     for frequency, depth in ((2.6, 0.06), (7, 0.022)):
         near, second, block = cellular(warped * frequency * (1, 1, 1 - 0.6 * strata), seed)
         relief += angular * depth * (1 + strata) * (block - 0.8) * ramp(second - near, 0, 0.15)
-    beds = np.floor(warped @ (0.5, 0.3, 9) + 0.8 * np.sin(13 * warped[:, 2]))
-    ledges = gradient_noise(np.column_stack([1.5 * points[:, :2], beds * 1.7]), seed) * strata
+    beds, within = np.divmod(warped @ (0.5, 0.3, 11) + 0.5 * np.sin(13 * warped[:, 2]), 1)
+    beds += ramp(within, 0.55, 1)
+    ledges = gradient_noise(np.column_stack([1.5 * points[:, :2], beds * 0.77]), seed) * strata
     points += normals * relief[:, None] + normals * (1, 1, 0) * 0.04 * ledges[:, None]
+    points[:, 2] = points[:, 2].clip(0.04 * size[2] / grain)
     tints = np.exp(np.outer(5 * (relief - relief.mean()) + 0.3 * ledges, (1.1, 1, 0.85)))
     tints *= 0.7 + 0.3 * ramp(points[:, 2:] * grain / size[2], 0, 0.25)
-    mesh = replace(mesh, vertices=stretched(points, size).astype(np.float32), uvs=None, tints=tints)
+    mesh = replace(mesh, vertices=fitted_to_box(points, size).astype(np.float32), uvs=None, tints=tints)
     return [
         Component(
             "Rock",
@@ -71,7 +73,7 @@ def terrain(
     points: Annotated[list[Point], Field(max_length=200)] | None = None,
     seed: Seed = 0,
 ) -> Model:
-    """Rolling ground from z=0 to `height`, with hills `spacing` apart, bent to pass through `points`."""
+    """Rolling ground from z=0 to `height`, hills `spacing` apart, bent to pass through 3D `points`."""
     spacing = max(spacing or max(size) / 3, max(size) / 60)
     x, y = np.meshgrid(*(np.linspace(-side / 2, side / 2, 180) for side in size))
     plan = np.stack([x, y, 0 * x], axis=-1)

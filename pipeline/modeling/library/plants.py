@@ -46,7 +46,7 @@ def plant(
     seed: Seed = 0,
 ) -> Model:
     """House or garden plant, or bouquet, without its pot. `count` leaves or fronds, `leaf_size` long
-    (strap: wide)."""
+    (strap: wide). `flowers`, here and below, is a hex colour."""
     rng = np.random.default_rng(seed)
     material = material or foliage("#44702c", 0.35, 0.35)
     if kind == "strap":

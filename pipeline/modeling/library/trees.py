@@ -35,7 +35,8 @@ def tree(
     detail: Share = 0.8,
     seed: Seed = 0,
 ) -> Model:
-    """`trunk`: the share of the height below the crown. For a forest, copy a few of `detail` 0.2."""
+    """`material` is the leaves'. `trunk`: the share of the height below the crown. For a forest, copy a few
+    prototypes of `detail` 0.2."""
     rng = np.random.default_rng(seed)
     width = width or height * {"conifer": 0.45, "palm": 0.65}.get(kind, 0.8)
     if kind == "palm":

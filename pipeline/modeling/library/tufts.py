@@ -45,12 +45,11 @@ def grass(
     lush = fbm(positions / (8 * spacing), seed, 2, 0.9)
     dry = fbm(positions / (25 * spacing) + 50, seed, 3) - 0.4 * lush
     heights = height * np.exp(variation * (0.9 * lush.clip(-1, 0.8) + rng.normal(-0.1, 0.3, count)))
-    tints = leaf_tints(rng, count, 0.4 + 0.8 * variation) * np.exp(np.outer(dry * (0.2 + variation), (0.75, 0.35, 0.1)))
-    breadth = max(spacing / height, 0.55)
-    copies = _standing(
-        positions, Z, np.outer(heights, Z) + height * (1 - Z), 0.2 * variation, tints, rng
-    )
-    parts = [Component("Blades", _blades(breadth, min(0.026, _BLADE_WIDTH / 2 / height), rng), material or foliage("#5b7830"), copies, 180)]
+    patches = np.exp(np.outer(dry * (0.2 + variation), (0.75, 0.35, 0.1)))
+    tints = leaf_tints(rng, count, 0.4 + 0.8 * variation) * patches
+    copies = _standing(positions, Z, np.outer(heights, Z) + height * (1 - Z), 0.2 * variation, tints, rng)
+    tuft = _blades(max(spacing / height, 0.55), min(0.026, _BLADE_WIDTH / 2 / height), rng)
+    parts = [Component("Blades", tuft, material or foliage("#5b7830"), copies, 180)]
     if flowers:
         chosen = gradient_noise(positions / (12 * spacing) - 50, seed) > rng.uniform(0, 2.5, count)
         heads = positions[chosen] + np.outer(heights[chosen], 0.9 * Z)
@@ -83,8 +82,7 @@ def pile(
     )
     paths += _disc(strands, 0.8 * spacing / height, rng)
     shades = (
-        np.exp(variation * rng.normal(0, 0.35, (strands, 1, 1, 1)))
-        * np.linspace(1, 1.45, 5)[:, None, None]
+        np.exp(variation * rng.normal(0, 0.35, (strands, 1, 1, 1))) * np.linspace(1, 1.45, 5)[:, None, None]
     )
     tuft = tubes(paths, thickness / 2 * np.array([0.9, 1, 1, 0.95, 0.35]), 4, shades)
     nap = np.column_stack([fbm(positions / (5 * spacing) + shift, seed, 2) for shift in (0, 30, 60)])

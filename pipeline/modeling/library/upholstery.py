@@ -16,7 +16,7 @@ from ..noise import fbm
 from ..padding import border, box_lattice, creases
 from ..paths import arc_lengths, curve, resampled, turn_angles
 from ..registry import Degrees, Distance, Length, Point2, Seed, Share, Size, refuse, register
-from ..strands import ramp, stretched, tubes
+from ..strands import fitted_to_box, ramp, tubes
 from .surfaces import fabric
 
 GROUP = "Soft and grown things"
@@ -60,7 +60,7 @@ def cushion(
     else:
         points[:, 2] *= 1 - 0.5 * sag * v
     buttons = _tuft(points, flat, half, tufts)
-    points = stretched(points, 2 * half)
+    points = fitted_to_box(points, 2 * half)
     seams = [border(index[:, :, end]) for end in (0, -1)]
     taut_sides = 0.3 + 0.7 * ramp(np.abs(w), 0.8, 1) * ramp(dome, 0, 0.3)
     body = _wrinkled(mesh, points, seams, wrinkles * taut_sides, cell, rng)
@@ -95,7 +95,7 @@ def pillow(
     z += rng.normal(0, 0.15) * u * v + 0.3 * fbm(np.column_stack([u, v, 0 * u]) * 0.8, seed, 2)
     seams = [border(index[:, :, 1])]
     blunt = 1 - 0.035 * (u * v) ** 12
-    points = stretched(np.column_stack([x * blunt, y * blunt, z]), 2 * half)
+    points = fitted_to_box(np.column_stack([x * blunt, y * blunt, z]), 2 * half)
     body = _wrinkled(mesh, points, seams, 1.5 * wrinkles, cell, rng)
     (part,) = _finished(body, seams, piping, axes, size, material)
     return [replace(part, geometry=part.geometry.transformed(rigid(rotation_about(X, -lean))))]
@@ -115,7 +115,8 @@ def padded(
     piping: Distance = 0.004,
     seed: Seed = 0,
 ) -> Model:
-    """Upholstered shape: rolled arm, curved back. Front view `outline` (x, z), corners rounded; centred on y=0."""
+    """Upholstered shape: rolled arm, curved back. `outline` is its front view (x, z), whose corners get
+    rounded; `depth` is centred on y=0."""
     rng = np.random.default_rng(seed)
     rim, inward, room = _rim(np.array(outline, float))
     rounding = min(room.max(), depth / 2) * (0.2 + 0.25 * bulge)
@@ -209,7 +210,12 @@ def _buttons(centres: Array, radius: float) -> list[Geometry]:
 
 
 def _wrinkled(
-    mesh: Geometry, points: Array, seams: list[Array], amount: float | Array, cell: float, rng: np.random.Generator
+    mesh: Geometry,
+    points: Array,
+    seams: list[Array],
+    amount: float | Array,
+    cell: float,
+    rng: np.random.Generator,
 ) -> Geometry:
     """With lumps, sunken seams, puckers across the seams, and long folds where the cover is slack."""
     normals = vertex_normals(replace(mesh, vertices=points))
@@ -252,5 +258,5 @@ def _finished(
     body: Geometry, seams: list[Array], piping: float, axes: Array, size: Size, material: Material | None
 ) -> Model:
     mesh = _piped(body, seams, piping)
-    mesh = replace(mesh, vertices=stretched(mesh.vertices @ axes.T, size).astype(np.float32))
+    mesh = replace(mesh, vertices=fitted_to_box(mesh.vertices @ axes.T, size).astype(np.float32))
     return [Component("Cover", mesh, material or fabric(), smooth_angle=180)]
