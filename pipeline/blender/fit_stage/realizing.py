@@ -12,8 +12,10 @@ from .overrides import Overrides
 
 FEW_INSTANCES = 500
 """A scatter with fewer costs a frame too little to matter."""
-MOST_FACES = 4_000_000
-"""In all, which take about a gigabyte to render."""
+MOST_FACES_EACH = 24
+"""Past this an instance is cheaper than its faces, which Cycles packs afresh when a shader changes."""
+MOST_FACES = 3_000_000
+"""In all."""
 
 
 def realize_scatters(scene: Any, overrides: Overrides) -> None:
@@ -23,7 +25,7 @@ def realize_scatters(scene: Any, overrides: Overrides) -> None:
     sizes = [(scatter, measure.of_object(scatter.obj)) for scatter in scatters]
     dense = [(scatter, size) for scatter, size in sizes if size.instances >= FEW_INSTANCES]
     for scatter, size in sorted(dense, key=lambda pair: pair[1].faces / pair[1].instances):
-        if size.faces <= room:
+        if size.faces <= min(room, MOST_FACES_EACH * size.instances):
             room -= size.faces
             scatter.put("Realize", True)
             overrides.callback(scatter.put, "Realize", False)
