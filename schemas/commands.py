@@ -159,7 +159,7 @@ class MeshFile(NewPiece):
     smooth_angle: Annotated[float, Field(ge=0, le=180)] = 35
     """Edges that bend more are shaded sharp."""
     bevel: Annotated[float, Field(ge=0, le=1e3)] = 0
-    subdivisions: Annotated[int, Field(ge=0, le=6)] = 0
+    subdivisions: Annotated[int, Field(ge=0, le=5)] = 0
     placements: ArrayFile | None = None
     """If given, the mesh shows only as instances at these places, in the object's space."""
 
