@@ -111,8 +111,6 @@ def _implausibility(assertion: Assertion, largest: float) -> str | None:
     return None
 
 
-def match_spec() -> Spec:
+def match_spec(measure: Measure = "unique_triangles") -> Spec:
     """For a match run whose user wrote none."""
-    return Spec(
-        assertions=[Assertion(name="triangle budget", measure="unique_triangles", max=SCENE_TRIANGLES)]
-    )
+    return Spec(assertions=[Assertion(name="triangle budget", measure=measure, max=SCENE_TRIANGLES)])

@@ -179,7 +179,10 @@ def enforce_spec(run: Run, live: LiveScene) -> Task[None]:
         assert round_.receipt
         return (yield from _assess(live, run.state.chain(round_.number), round_.receipt, None)).checks
 
-    return specs.enforce(run, match_spec(), run.state.rounds, check)
+    # An older run counted every instance against its budget, and keeps what it sealed.
+    older = match_spec("triangles")
+    derived = older if specs.was_derived_from(run.state, older) else match_spec()
+    return specs.enforce(run, derived, run.state.rounds, check)
 
 
 def check_rebuild(run: Run, live: LiveScene, round_: Round) -> Task[None]:

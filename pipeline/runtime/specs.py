@@ -30,6 +30,14 @@ def _merged(spec: Spec, others: list[Assertion]) -> Spec:
     return Spec(assertions=list({one.name: one for one in [*spec.assertions, *others]}.values()))
 
 
+def _with_own(state: State, derived: Spec) -> Spec:
+    return _merged(derived, state.own_spec.assertions if state.own_spec else [])
+
+
+def was_derived_from(state: State, derived: Spec) -> bool:
+    return state.seal is not None and state.seal.derived_from == _hash(_with_own(state, derived))
+
+
 def enforce(
     run: Run, derived: Spec, rounds: list[Round], check: RoundChecker, *, largest: float = math.inf
 ) -> Task[None]:
@@ -38,7 +46,7 @@ def enforce(
     `largest` is the greatest size that makes sense for the job.
     """
     state = run.state
-    derived = _merged(derived, state.own_spec.assertions if state.own_spec else [])
+    derived = _with_own(state, derived)
     if state.seal is None:
         state.seal = Seal(spec=derived, sha256=_hash(derived), derived_from=_hash(derived))
         run.save()

@@ -112,6 +112,7 @@ def test_a_match_that_waits_on_the_mailbox_takes_its_reply(project, unpack):
     # The release gave the same commands the same ids, as in its finished match.
     assert (transactions(state), len(state["calls"])) == (["1-build-fb83bf38", "2-build-39d2a246"], 5)
     assert project.height_of_ball() == 0.5
+    assert (state["seal"]["version"], state["seal"]["rulings"]) == (1, [])
 
 
 def test_an_asset_at_its_parts_review_is_built_and_exported(project, unpack, service, online):
