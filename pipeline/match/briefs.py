@@ -98,7 +98,7 @@ def _context(state: State, briefing: Briefing, program: str) -> str:
     rejected = ["The user rejected the scene as it stands."] if state.rounds[state.current].rejected else []
     return prompt(
         "builder",
-        reference=briefing.reference,
+        reference=briefing.reference.replace("\n## ", "\n### "),
         orders=prompt("orders") if state.meshes == "fal" else "",
         guide=briefing.guide.text,
         notes=bullets(rejected + state.notes),
