@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...agents import roles
 from ...schemas import jobs
+from ...schemas.canonical import canonical_json
 from ...schemas.errors import LoopError
 from ...schemas.replies import Build, BuilderCommand, Order
 from ...schemas.transactions import Reply
@@ -55,7 +56,7 @@ def ask_builder(
         run, roles.BUILDER, step, inputs, compose, partial(_check_first, run, live, draft)
     )
     first, check = reply.model_copy(), partial(_try_commands, run, live)
-    working = None
+    working, scope = None, canonical_json(run.state.match.scope)
     for mend in range(1, MAX_MENDS + 2):
         if reply.commands:
             return WorkingBuild(reply, reply.commands)
@@ -64,7 +65,7 @@ def ask_builder(
         stem = (
             round_files.round_folder(run.folder, number)
             / round_files.DRAFTS
-            / paid_calls.digest([inputs, draft.text])
+            / paid_calls.digest([inputs, scope, draft.text])
         )
         trial = yield from _try_program(run, live, draft, stem)
         if not trial.errors:

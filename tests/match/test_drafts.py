@@ -1,9 +1,12 @@
 import json
+import re
 
 import pytest
-from design_loop.agents.roles import BUILDER
+from design_loop.agents.roles import BUILDER, PROMPTS
 from design_loop.pipeline.match.drafts import Draft
+from design_loop.pipeline.modeling.programs import running
 from design_loop.schemas.errors import InputError
+from design_loop.schemas.programs import SceneSnapshot
 from design_loop.schemas.replies import Build
 from support.service import program, strictness_faults
 
@@ -43,3 +46,12 @@ def test_the_builders_schema_is_small_and_plain():
 def test_a_reply_has_either_a_program_or_commands(fields):
     with pytest.raises(InputError, match="program"):
         Build.parse({"plan": "?", **fields}, source="reply")
+
+
+def test_the_example_in_the_builders_prompt_runs(tmp_path):
+    text = (PROMPTS / "builder.md").read_text("utf-8")
+    example = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
+    calls = re.findall(r"`(command\(.*?)`", text)
+    compiled = running.run("\n".join([example, *calls]), SceneSnapshot(size=(1024, 683)), tmp_path)
+    made = {command.op for section in compiled.sections for command in section.commands}
+    assert {"camera", "section", "instances", "fit", "collection"} <= made

@@ -8,7 +8,7 @@ from pathlib import Path
 from design_loop.pipeline.runtime.storage import folder
 from PIL import Image
 
-from .service import http_error, lift, verdict
+from .service import http_error, lift, program, verdict
 
 CUPBOARD = {
     "object": "cupboard",
@@ -46,11 +46,20 @@ def respond(role, prompt, fit=False):
     )
 
 
+def respond_with_programs(role, prompt, fit=False):
+    """The same moves as `respond` makes with commands."""
+    if role != "builder":
+        return respond(role, prompt)
+    if "marker two" in prompt:
+        return program("move('Ball', by=(0, 0, 0))") | {"fit": fit}
+    return program("move('Ball', by=(0, 0, -0.05))")
+
+
 class Job:
     def __init__(self, kind, project, service):
         self.kind, self.project, self.service = kind, project, service
         self.online = ["--provider", "openai", "--base-url", service.url, "--yes"]
-        service.respond = respond
+        service.respond = respond_with_programs
         # With what a camera leaves in a file.
         tags = Image.Exif()
         tags[0x010F] = "PRIVATE CAMERA"

@@ -104,12 +104,10 @@ class Differences:
             weight = blur(rough == number, OUTLINE_SIGMA, size)
             numbers[weight > strongest] = number
             strongest = np.maximum(strongest, weight)
-        across, down = (
-            np.diff(numbers, axis=1, prepend=numbers[:, :1]),
-            np.diff(numbers, axis=0, prepend=numbers[:1]),
-        )
+        around = np.pad(numbers, 1, mode="edge")
+        border = (around[:-2, 1:-1] != around[2:, 1:-1]) | (around[1:-1, :-2] != around[1:-1, 2:])
         pixels = np.array(self._original)
-        pixels[(across != 0) | (down != 0)] = OUTLINE_COLOR
+        pixels[border] = OUTLINE_COLOR
         return Image.fromarray(pixels)
 
     def crops(self) -> list[Crop]:

@@ -12,7 +12,7 @@ from design_loop.pipeline.blender import files, space
 from design_loop.pipeline.blender.asset.rig import build_rig
 from design_loop.schemas.parts import Parts
 from PIL import Image
-from support.service import build, picture, verdict
+from support.service import picture, program, verdict
 
 PASS = {"reasoning": "Scripted.", "score": 90, "parts": []}
 SHADES = {"body": 10, "door": 200}
@@ -115,18 +115,13 @@ def test_the_users_own_glbs(project, make, parts, glbs):
 
 
 def test_the_builder_orders_a_prop_through_the_same_code(project, service, online, fal, shop):
-    order = {
-        "op": "order",
-        "name": "Cupboard",
-        "description": "a cupboard",
-        "pixel_box": [0, 0, 6, 6],
-        "height": 0.9,
-    }
-    stand = {"op": "stand_on", "object": "Cupboard", "on": "Floor"}
+    order = (
+        "with section('Cupboard'):\n    order('a cupboard', (0, 0, 6, 6), 0.9, at=drop((0, -1.5), 'Nothing'))"
+    )
     service.script += [
         verdict(4),
-        build(order, stand | {"on": "Nothing"}),
-        build(order, stand),
+        program(order),
+        program(edits={"Nothing": "Floor"}),
         shop,
         verdict(9),
     ]
