@@ -16,7 +16,9 @@ _surfaces: dict[str, "Handle"] = {}
 
 class Vec:
     def __init__(self, x: Any = 0.0, y: Any = 0.0, z: Any = 0.0) -> None:
-        if isinstance(x, (tuple, list, Vec)):
+        if isinstance(x, Vec):
+            x, y, z = x.x, x.y, x.z
+        elif isinstance(x, (tuple, list)):
             x, y, z = (*x, 0.0) if len(x) == 2 else x
         self.x, self.y, self.z = x, y, z
 

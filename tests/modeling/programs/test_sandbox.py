@@ -98,6 +98,15 @@ def test_variables_do_not_hide_the_library_or_break_the_prelude_but_functions_do
     assert size.tolist() == [2, 2, 3]
 
 
+def test_a_vector_serves_wherever_a_tuple_does(programs):
+    found = programs.printed("""
+        a, b = vec(1, 2, 2), vec(0, 0, 1)
+        for v in (vec(a), a.cross(b), a.lerp(b, 0.5), (a.dot(b), a[0], a[-1])):
+            print(v)
+    """)
+    assert [v.tolist() for v in found] == [[1, 2, 2], [2, -1, 0], [0.5, 1, 1.5], [2, 1, 2]]
+
+
 def test_vectors(programs):
     found = programs.printed("""
         a = vec(1, 2, 2)
