@@ -1,6 +1,7 @@
 """One round of the match loop: build, fit, screenshot, critique."""
 
 import itertools
+import re
 import shutil
 import time
 from pathlib import Path
@@ -34,6 +35,7 @@ STALE = -1
 """In `State.looks`, marks a builder's reply that can no longer be applied."""
 REBUILD_LAYER = 3
 """The `Check.layer` of the checks that compare a rebuild with the original."""
+PLACES_BY_PIXEL = re.compile(r"\b(fit_)?pixels?\(")
 KEPT_CHANGING = "You kept changing what the run was working on; resume it when you are done."
 
 
@@ -56,6 +58,8 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
             p for command in built.commands if isinstance(command, Fit) for p in command.properties
         ]
         options.scope.locked += build.leave
+        if PLACES_BY_PIXEL.search(built.program):  # Later sections will be placed through the same camera.
+            options.scope.camera = False
         if state.notes and not build.fit:  # Only the user's notes let the builder turn the fit off.
             fitting = False
     if fitting and (mode == "fit" or live.scene.camera):

@@ -62,7 +62,7 @@ def clouded(clear: Socket, view: Socket, coverage: float, color: str) -> Socket:
 
 @dataclass(frozen=True)
 class Haze:
-    """Distance fog that is part of each material. A volume would be noisy and slow, and would veil the sky."""
+    """Distance fog as part of each material. A volume would be noisy and slow, and would veil the sky."""
 
     color: str
     distance: float

@@ -2,6 +2,8 @@
 
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.blender.audit.scenes import check_scene
+from design_loop.pipeline.modeling.atmosphere import Haze
+from design_loop.schemas.commands import Material
 from support.scenes import done, studio
 from support.service import build, verdict
 
@@ -60,3 +62,12 @@ def test_a_match_says_what_a_builders_names_excused(project, service, online):
     result = project.match("--tier", "pro", "--yes", "--note", "plain", *online)
     assert result["excused"] == ['"Balloon" may hang in the air: it is named as a balloon.']
     assert "named as a balloon" in (project.run / "report.html").read_text(encoding="utf-8")
+
+
+def test_haze_excuses_nothing_but_a_lamp_in_it_still_may_hang():
+    haze, scene = Haze("#c0c8d0", 50), studio()
+    materials = [Material(name="Plain"), Material(name="Lit", emission_strength=2)]
+    things = [hovering("Crate", 3, material="Plain"), hovering("Globe", -3, material="Lit")]
+    done(scene, [*(haze.over(material).model_dump() for material in materials), *things])
+    failed = [check.subject for check in check_scene(scene) if check.check == "supported" and not check.passed]
+    assert failed == ["Crate"]

@@ -23,7 +23,7 @@ def airborne(reading: SceneMeshes) -> dict[str, Exemption]:
     glowing = {
         material
         for material in {one for materials in reading.materials.values() for one in materials}
-        if material and rna.uses_nodes(material) and any(map(_glows, material.node_tree.nodes))
+        if material and rna.uses_nodes(material) and _is_luminous(material)
     }
     exemptions = {}
     for item in reading.items:
@@ -57,6 +57,13 @@ def _exemption(obj: Any, collected: dict[Any, str], *, glows: bool) -> Exemption
         if kind := airborne_kind(one.name):
             return Exemption(f"{subject} is named as {kind}", by_name=not glows)
     return Exemption("it glows, as a lamp does") if glows else None
+
+
+def _is_luminous(material: Any) -> bool:
+    nodes = material.node_tree.nodes
+    # Distance fog in a material is emission too, but is set to light nothing.
+    fog = material.cycles.emission_sampling == "NONE" and any(node.type == "CAMERA" for node in nodes)
+    return not fog and any(map(_glows, nodes))
 
 
 def _glows(node: Any) -> bool:

@@ -30,7 +30,7 @@ TYPES: dict[str, Literal["AREA", "POINT", "SPOT"]] = {"area": "AREA", "point": "
 
 
 def _emission(color: str | float, power: float) -> tuple[list[float], float]:
-    """A lamp's colour, whose brightest channel is 1, and the energy that makes it as bright as white `power`."""
+    """A lamp's colour with its brightest channel at 1, and the energy that matches a white `power`."""
     if isinstance(color, str):
         rgb = np.array(linear(color))
     else:
