@@ -69,5 +69,7 @@ def test_haze_excuses_nothing_but_a_lamp_in_it_still_may_hang():
     materials = [Material(name="Plain"), Material(name="Lit", emission_strength=2)]
     things = [hovering("Crate", 3, material="Plain"), hovering("Globe", -3, material="Lit")]
     done(scene, [*(haze.over(material).model_dump() for material in materials), *things])
-    failed = [check.subject for check in check_scene(scene) if check.check == "supported" and not check.passed]
+    failed = [
+        check.subject for check in check_scene(scene) if check.check == "supported" and not check.passed
+    ]
     assert failed == ["Crate"]
