@@ -17,7 +17,7 @@ _surfaces: dict[str, "Handle"] = {}
 class Vec:
     def __init__(self, x: Any = 0.0, y: Any = 0.0, z: Any = 0.0) -> None:
         if isinstance(x, Vec):
-            x, y, z = x.x, x.y, x.z
+            x, y, z = x[0], x[1], x[2]
         elif isinstance(x, (tuple, list)):
             x, y, z = (*x, 0.0) if len(x) == 2 else x
         self.x, self.y, self.z = x, y, z
