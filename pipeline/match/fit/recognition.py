@@ -17,14 +17,18 @@ from .protocol import RenderRequest
 SIGNIFICANT = 10
 # Edges that correlate this well are no accident, even in a pattern so regular that it matches when shifted.
 SHARED_EDGES = 0.45
-# Above this, most edges are the same ones: the target was made from this very geometry.
+# Above this, the target may have been made from this very geometry. A good model of a photo gets here too.
 SAME_EDGES = 0.55
+# But not above this, which the very geometry passes once it is fitted.
+CONFIRMED_EDGES = 0.75
 # And above this, so nearly all are that no object can have another shape.
 IDENTICAL_EDGES = 0.85
 # With more objects in view, misplacing a few cannot hide the likeness.
 FEW_OBJECTS = 24
 # A target is richer than the scene if its share of edges passes the scene's by this factor and this much.
 RICHER_FACTOR, RICHER_MARGIN = 2, 0.1
+# A target with edges in more than this share of it is never simple, however few objects model it.
+BUSY_SHARE = 0.55
 # Evens out render noise, in pixels.
 SMOOTHING = 1.0
 # The exposures that are tried, in stops, on every so many pixels.
@@ -51,6 +55,10 @@ class Resemblance:
         return self.edge_match >= SAME_EDGES
 
     @property
+    def confirmed(self) -> bool:
+        return self.edge_match >= CONFIRMED_EDGES
+
+    @property
     def identical(self) -> bool:
         return self.edge_match >= IDENTICAL_EDGES
 
@@ -72,11 +80,12 @@ class Recognizer:
         )
         blobs = similarity.correlation(similarity.blobs(display), self._blobs)
         richer = self._edge_share > RICHER_FACTOR * similarity.edge_share(display) + RICHER_MARGIN
+        busy = self._edge_share > BUSY_SHARE
         return Resemblance(
             x,
             significance=max(shaded.significance, unshaded.significance) + blobs.significance,
             edge_match=shaded.cosine,
-            simple=len(np.unique(frame.objects)) <= FEW_OBJECTS and not richer,
+            simple=len(np.unique(frame.objects)) <= FEW_OBJECTS and not richer and not busy,
         )
 
     def best(self, x: Array) -> Resemblance:

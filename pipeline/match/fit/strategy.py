@@ -55,16 +55,23 @@ def fit_target(
 
     if doubtful and not resemblance.simple:
         return unchanged(quality.UNRELATED)
-    in_full = resemblance.simple or resemblance.same_geometry
-    if not in_full:
-        solution = RestrainedSolver(stage, picture, stop=stop, progress=progress, improved=improved).solve()
-        # Wrong light may have hidden that the geometry is the same.
-        in_full = not solution.interrupted and (resemblance := _resemblance(solution)).same_geometry
-    if in_full:
+
+    def in_full(start: Resemblance) -> Solution | None:
+        """None if the target has other geometry, which only the result of trying may show."""
+        if not (start.simple or start.confirmed or (start.same_geometry and not built)):
+            return None
         # While the target is in doubt, nothing is shown that may have to be taken back.
         shown = (lambda values: None) if doubtful else improved
-        solution = Solver(stage, picture, stop=stop, progress=progress, improved=shown).solve()
-        resemblance = _resemblance(solution)
+        full = Solver(stage, picture, stop=stop, progress=progress, improved=shown).solve()
+        return full if start.simple or _resemblance(full).confirmed else None
+
+    solution = in_full(resemblance)
+    if solution is None:
+        solution = RestrainedSolver(stage, picture, stop=stop, progress=progress, improved=improved).solve()
+        if not solution.interrupted and (built or not resemblance.same_geometry):
+            # Wrong light may have hidden that the geometry is the same.
+            solution = in_full(_resemblance(solution)) or solution
+    resemblance = _resemblance(solution)
     objective, x, found = solution.objective, solution.after.x, None
     if not solution.interrupted:
         found = quality.assess(objective, x, image, same_geometry=resemblance.identical)

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from design_loop.pipeline.match.fit import recognition
 from design_loop.pipeline.vision.appearance import features
 from PIL import Image, ImageOps
 from support.pictures import clutter, floor_plan, with_grain
@@ -58,6 +59,19 @@ def test_on_a_photo_the_light_is_fitted_and_surfaces_are_left_alone(bench):
     assert red > 2 * green
     assert result.quality.level == "partial"
     assert "choose a model" in result.quality.explanation
+
+
+def test_a_full_fit_that_does_not_make_the_edges_agree_is_dropped(bench, monkeypatch):
+    monkeypatch.setattr(recognition, "SAME_EDGES", -1)  # As for a faithful model of a photo.
+    bench.aim()
+    with_grain(Image.open(bench.target)).save(bench.target)
+    bench.set("Key", "light.energy", 80)
+    stages = []
+    result = bench.fit(
+        scope={"camera": False, "placement": False}, progress=lambda _, text: stages.append(text)
+    )
+    assert stages.index("Refining") < stages.index("Fitting the lights")
+    assert "light.energy" in properties(result) and "roughness" not in properties(result)
 
 
 def test_an_object_that_the_target_lacks_is_named_and_not_painted_out(bench):
