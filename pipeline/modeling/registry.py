@@ -62,9 +62,10 @@ def register(kind: Kind, group: str, example: str) -> Callable[[Function], Funct
 
 @cache
 def entries() -> dict[str, LibraryEntry]:
+    """By module, so that the order does not depend on what was imported first."""
     for module in pkgutil.iter_modules(library.__path__):
         importlib.import_module(f"{library.__name__}.{module.name}")
-    return _ENTRIES
+    return dict(sorted(_ENTRIES.items(), key=lambda item: item[1].function.__module__))
 
 
 def refuse(message: str) -> CommandError:
