@@ -32,7 +32,10 @@ SLOW = (
 """What `test` leaves to `test-slow`, so as to take under 8 minutes on two cores."""
 RUN_ONCE = (
     "extension", "batch", "runtime/faults", "report", "stored/test_replays.py", "agents/test_providers.py",
-    "runtime/test_specs.py",
+    "runtime/test_specs.py", "match/fit/test_fit_targets.py", "match/test_loop.py",
+    "stored/test_released_runs.py", "asset/workflow/test_export_folder.py",
+    "asset/workflow/test_generated_meshes.py", "asset/workflow/test_paid_meshes.py",
+    "asset/workflow/test_sizes.py",
 )  # fmt: skip
 """What `test-5.2` leaves out: long tests of things that do not depend on Blender's version."""
 
