@@ -36,7 +36,8 @@ if __name__ == "__main__":
     for run in map(Path, sys.argv[1:]):
         state = read_state(run)
         calls.append(state.model_calls)
-        costs.append(sum(cost(run / call.folder) for call in state.calls))
+        folders = [run / call.folder for call in state.calls]
+        costs.append(sum(cost(folder) for folder in folders if (folder / "reply.json").exists()))
         scores = ", ".join(f"{round_.total:g}" for round_ in state.rounds if round_.score)
         checks = tally(state.rounds[state.result or 0].checks)
         print(f"| {run} | {scores} | {calls[-1]} | {costs[-1]:.2f} | {state.exit_reason} | {checks} |")
