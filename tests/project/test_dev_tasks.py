@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_listed_tests_exist():
-    dev = runpy.run_path(ROOT / "tools" / "dev.py")
+    dev = runpy.run_path(str(ROOT / "tools" / "dev.py"))
     assert [name for name in (*dev["SLOW"], *dev["RUN_ONCE"]) if not (ROOT / "tests" / name).exists()] == []
 
 

@@ -191,7 +191,7 @@ def test_every_package_is_listed_and_the_versions_agree():
 
 
 def test_the_generated_files_are_current():
-    wanted = runpy.run_path(ROOT / "tools" / "write_schemas.py")["generated"]()
+    wanted = runpy.run_path(str(ROOT / "tools" / "write_schemas.py"))["generated"]()
     on_disk = {path: path.read_text(encoding="utf-8") for path in {*wanted, *published.FOLDER.iterdir()}}
     assert on_disk == wanted, "run: python tools/dev.py schemas"
 
