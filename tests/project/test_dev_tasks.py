@@ -13,5 +13,5 @@ def test_the_listed_tests_exist():
 
 def test_ci_runs_every_task_that_tests():
     lines = [line.strip() for line in (ROOT / ".ci" / "run").read_text(encoding="utf-8").splitlines()]
-    tasks = [line.split()[-1] for line in lines if line.startswith("python3 tools/dev.py")]
+    tasks = [line.split()[2] for line in lines if line.startswith("python3 tools/dev.py")]
     assert tasks == ["lint", "test", "test-slow", "test-5.2", "windows"]
