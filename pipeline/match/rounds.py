@@ -32,7 +32,7 @@ PREVIEW_SECONDS = 1
 MAX_ATTEMPTS = 3
 """How often a build or a fit is made for one round, if the user's edits keep making it stale."""
 STALE = -1
-"""In `State.looks`, marks a builder's reply that can no longer be applied."""
+"""In `State.builder_revisions`, marks a builder's reply that can no longer be applied."""
 REBUILD_LAYER = 3
 """The `Check.layer` of the checks that compare a rebuild with the original."""
 PLACES_BY_PIXEL = re.compile(r"\b(fit_)?pixels?\(")

@@ -93,3 +93,9 @@ def median_hex(pixels: Array) -> str:
     """Of display values from 0 to 1."""
     levels = np.median(pixels.reshape(-1, 3), axis=0) * WHITE
     return "#" + "".join(f"{round(level):02x}" for level in levels.tolist())
+
+
+def gradient_orientations(image: Array) -> tuple[Array, Array]:
+    """The squared gradient's size, and its direction as a complex number whose sign is the same both ways."""
+    down, right = np.gradient(image, axis=(0, 1))
+    return (right**2 + down**2).sum(axis=-1), ((right + 1j * down) ** 2).sum(axis=-1).astype(np.complex64)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.arrays import Array
-from .imaging import blur
+from .imaging import blur, gradient_orientations
 
 # Blurs, in pixels of an image about 200 wide: before gradients are taken, and of the edges afterwards.
 GRADIENT_SIGMA = 0.7
@@ -43,9 +43,8 @@ def correlation(one: Array, other: Array) -> Correlation:
 
 def edges(image: Array) -> Array:
     """Edge orientations as two channels, the same for light on dark as for dark on light."""
-    down, right = np.gradient(blur(image, GRADIENT_SIGMA), axis=(0, 1))
-    strength = (right**2 + down**2).sum(axis=-1)
-    doubled_angle = np.dstack([(right**2 - down**2).sum(axis=-1), 2 * (right * down).sum(axis=-1)])
+    strength, direction = gradient_orientations(blur(image, GRADIENT_SIGMA))
+    doubled_angle = np.dstack([direction.real, direction.imag])
     contrast = strength + blur(strength, NEIGHBOURHOOD) + FAINT_EDGE**2
     return _band_pass(doubled_angle / contrast[..., None], EDGE_TOLERANCE)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...vision.cameras import front_positions, project
-from ...vision.imaging import Size, blur, resize
+from ...vision.imaging import Size, blur, gradient_orientations, resize
 from .protocol import Frame
 
 # How far an outline may be from its match, in pixels, as the search narrows.
@@ -41,10 +41,9 @@ NARROWING = [(48, 0.3), (32, 0.17), (16, 0.1), (10, 0.05)]
 LEADERS_APART, THINNING, LEAST_OFFSPRING, SCATTER = 0.6, 3, 8, (0.2, 1.2)
 
 
-def _directions(image: Array) -> tuple[Array, Array]:
-    """The squared gradient's size, and its direction as a complex number whose sign is the same both ways."""
-    down, right = np.gradient(image, axis=(0, 1))
-    return (right**2 + down**2).sum(axis=-1), ((right + 1j * down) ** 2).sum(axis=-1).astype(np.complex64)
+def unshaded(frame: Frame) -> Array:
+    """Albedo and normals as channels. Their edges show the geometry whatever the light."""
+    return np.dstack([np.sqrt(frame.albedo.clip(0, 1)), NORMAL_WEIGHT * frame.normal])
 
 
 @dataclass(frozen=True)
@@ -63,14 +62,8 @@ class RenderEdges:
     def __init__(self, frame: Frame, display: Array) -> None:
         self.objects, self.display, self._position = frame.objects, display, frame.position
         palette = np.random.default_rng(0).random((frame.objects.max() + 1, 3), np.float32)
-        flat = np.dstack(
-            [
-                np.sqrt(frame.albedo.clip(0, 1)),
-                NORMAL_WEIGHT * frame.normal,
-                OBJECT_WEIGHT * palette[frame.objects],
-            ]
-        )
-        strength, direction = _directions(blur(flat, RENDER_SIGMA))
+        flat = np.dstack([unshaded(frame), OBJECT_WEIGHT * palette[frame.objects]])
+        strength, direction = gradient_orientations(blur(flat, RENDER_SIGMA))
         self._strength = np.where(strength > WEAKEST, np.minimum(strength, STRONGEST), 0)
         self._direction = direction / (strength + 1e-9)
         # Where a prop meets the floor, the edge is the prop's although the floor is nearer.
@@ -126,7 +119,7 @@ class TargetEdges:
     def __init__(self, image: Array, size: Size) -> None:
         self.size = size
         self.colors = resize(image, size)
-        strength, direction = _directions(blur(self.colors, TARGET_SIGMA))
+        strength, direction = gradient_orientations(blur(self.colors, TARGET_SIGMA))
         # Faint edges count nearly as much as strong ones, unless stronger ones are all around.
         direction = direction / (strength + blur(strength, NEIGHBOURHOOD) + FAINT_EDGE**2)
         pair = np.dstack([direction.real, direction.imag])

@@ -8,7 +8,7 @@ from ...geometry.arrays import Array
 from ...vision import similarity
 from ...vision.imaging import blur, resize, sized
 from .camera_search import viewpoints
-from .edge_matching import NORMAL_WEIGHT, RenderEdges, TargetEdges
+from .edge_matching import RenderEdges, TargetEdges, unshaded
 from .objective import Objective
 from .proposals import EDGE_WIDTH
 from .protocol import RenderRequest
@@ -74,8 +74,8 @@ class Recognizer:
         frame = self._objective.render(x, RenderRequest(self._size))
         display = self._displayed(frame.color)
         # The passes show the geometry even where the light is so wrong that the picture does not.
-        passes = np.dstack([np.sqrt(frame.albedo.clip(0, 1)), NORMAL_WEIGHT * frame.normal])
-        shaded, unshaded = (
+        passes = unshaded(frame)
+        shaded, flat = (
             similarity.correlation(similarity.edges(image), self._edges) for image in (display, passes)
         )
         blobs = similarity.correlation(similarity.blobs(display), self._blobs)
@@ -83,7 +83,7 @@ class Recognizer:
         busy = self._edge_share > BUSY_SHARE
         return Resemblance(
             x,
-            significance=max(shaded.significance, unshaded.significance) + blobs.significance,
+            significance=max(shaded.significance, flat.significance) + blobs.significance,
             edge_match=shaded.cosine,
             simple=len(np.unique(frame.objects)) <= FEW_OBJECTS and not richer and not busy,
         )
