@@ -72,6 +72,10 @@ class MatchRequest(RunRequest, ScopedRequest):
     """Dream the target from these words."""
     out: Path | None = None
     """The resulting .blend. A run in the open scene needs none."""
+    goal: Literal["scene", "look", "camera"] | None = None
+    """What to take from the target: all that it shows, only its light, or only its camera."""
+    textures: Literal["none", "built", "all"] | None = None
+    """Which objects may get the target's pixels. By default those that the run builds."""
     tier: Literal["plus", "pro"] | None = None
     meshes: Literal["procedural", "fal"] | None = None
     spec: Path | None = None

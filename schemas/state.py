@@ -20,6 +20,8 @@ FORMAT = 1
 
 Status = Literal["running", "waiting", "done", "checks_fail", "unmatched", "failed", "cancelled"]
 Tier = Literal["plus", "pro"]
+Goal = Literal["scene", "look", "camera"]
+Textures = Literal["none", "built", "all"]
 Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize"]
 Question = Literal[
     "plan",
@@ -62,6 +64,9 @@ class Limits(Model):
 
 
 class MatchOptions(Model):
+    goal: Goal = "scene"
+    textures: Textures = "none"
+    """Which objects may get the target's pixels: none, those that the run built, or the user's too."""
     tier: Tier = "plus"
     prompt: str = ""
     """What to dream, if there is no target image."""

@@ -102,11 +102,20 @@ def parser(program: str) -> Parser:
 
     match = command("match", "build or refine a scene until it matches a target", _running(), _scoped())
     match.add_argument("scene", nargs="?", type=Path, metavar="SCENE.blend", help="default: an empty scene")
-    goal = match.add_mutually_exclusive_group(required=True)
-    goal.add_argument("--target", type=Path, metavar="IMAGE")
-    goal.add_argument("--prompt", metavar="TEXT", help="dream the target from this")
+    target = match.add_mutually_exclusive_group(required=True)
+    target.add_argument("--target", type=Path, metavar="IMAGE")
+    target.add_argument("--prompt", metavar="TEXT", help="dream the target from this")
     match.add_argument("--out", type=Path, required=True, metavar="RESULT.blend")
-
+    match.add_argument(
+        "--goal",
+        choices=("scene", "look", "camera"),
+        help="match the whole scene (default), only the target's light, or only its camera",
+    )
+    match.add_argument(
+        "--textures",
+        choices=("none", "built", "all"),
+        help="which objects may get the target's pixels (default: those that the run builds)",
+    )
     match.add_argument(
         "--meshes", choices=("procedural", "fal"), help="fal lets the builder buy generated props"
     )

@@ -60,6 +60,8 @@ def _prepared(request: MatchRequest, host: Host) -> tuple[State, RunOptions]:
     run_options = request_options.run_options(request, host, request.out)
     options = {
         "scope": request_options.scope(request),
+        "goal": request.goal,
+        "textures": request.textures or "built",
         "tier": request.tier,
         "prompt": request.prompt,
         "target_fps": request.target_fps,
