@@ -74,6 +74,8 @@ class MatchRequest(RunRequest, ScopedRequest):
     """The resulting .blend. A run in the open scene needs none."""
     goal: Literal["scene", "look", "camera"] | None = None
     """What to take from the target: all that it shows, only its light, or only its camera."""
+    strength: float | None = None
+    """How much of the target's look to take, from 0 to 1. By default all of it."""
     textures: Literal["none", "built", "all"] | None = None
     """Which objects may get the target's pixels. By default those that the run builds."""
     tier: Literal["plus", "pro"] | None = None
@@ -148,6 +150,12 @@ class StatusRequest(ApiRequest):
 class RestoreRequest(StatusRequest):
     round: int
     """0 reverts the run."""
+
+
+@dataclass(kw_only=True)
+class LookStrengthRequest(StatusRequest):
+    strength: float
+    """From 0, the scene's own light, to 1, the whole look."""
 
 
 @dataclass(kw_only=True)

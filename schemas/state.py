@@ -65,6 +65,8 @@ class Limits(Model):
 
 class MatchOptions(Model):
     goal: Goal = "scene"
+    strength: float = Field(1, ge=0, le=1)
+    """How much of the target's look is taken, if that is the goal."""
     textures: Textures = "none"
     """Which objects may get the target's pixels: none, those that the run built, or the user's too."""
     tier: Tier = "plus"

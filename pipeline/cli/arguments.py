@@ -112,6 +112,9 @@ def parser(program: str) -> Parser:
         help="match the whole scene (default), only the target's light, or only its camera",
     )
     match.add_argument(
+        "--strength", type=float, metavar="0..1", help="how much of the look to take (default: 1)"
+    )
+    match.add_argument(
         "--textures",
         choices=("none", "built", "all"),
         help="which objects may get the target's pixels (default: those that the run builds)",

@@ -61,6 +61,7 @@ def _prepared(request: MatchRequest, host: Host) -> tuple[State, RunOptions]:
     options = {
         "scope": request_options.scope(request),
         "goal": request.goal,
+        "strength": request.strength,
         "textures": request.textures or "built",
         "tier": request.tier,
         "prompt": request.prompt,
