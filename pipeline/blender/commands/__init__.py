@@ -1,4 +1,4 @@
-"""One handler for each command of `schemas/commands.py`, by its `op`.
+"""One handler for each command of `schemas/commands/`, by its `op`.
 
 A handler asks `edit.guard` before it changes anything, and makes its changes through `edit.journal`, so that
 they can be taken back.
