@@ -78,6 +78,8 @@ class MatchRequest(RunRequest, ScopedRequest):
     """How much of the target's look to take, from 0 to 1. By default all of it."""
     textures: Literal["none", "built", "all"] | None = None
     """Which objects may get the target's pixels. By default those that the run builds."""
+    marks: Path | Mapping[str, Any] | None = None
+    """Lines, point pairs and a length in the target, to solve its camera from: `CameraMarks`, or its file."""
     tier: Literal["plus", "pro"] | None = None
     meshes: Literal["procedural", "fal"] | None = None
     spec: Path | None = None
