@@ -79,6 +79,7 @@ def mesh_file(edit: Edit, command: c.MeshFile) -> None:
     if command.subdivisions:
         subdivision = obj.modifiers.new("Subdivision", "SUBSURF")
         subdivision.levels = subdivision.render_levels = command.subdivisions
+        subdivision.use_limit_surface = False  # It takes seconds for each face of a hundred sides.
     if obj.modifiers:
         edit.count_faces(geometry_limits.estimate(obj), obj.name)
     if command.placements:
