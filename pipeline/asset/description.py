@@ -27,6 +27,10 @@ class AssetDescription(JobDescription):
     def likeness(self, state: State, shown: Round | None) -> Likeness:
         return judged_likeness(shown) if state.target else "no_image"
 
+    def headline(self, state: State, likeness: Likeness) -> str:
+        differs = ", but still differs from the photo" if likeness == "gaps_left" else ""
+        return f"The asset is exported for simulators{differs}"
+
     def has_written_result(self, state: State) -> bool:
         return state.status in ("done", "checks_fail") and not state.pause
 

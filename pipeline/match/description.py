@@ -9,6 +9,16 @@ from ..report.likeness import judged_likeness
 
 TEMPLATE = Path(__file__).with_name("pages") / "match.html"
 REJECT = 'reject --note "..."'
+HEADLINES: dict[Likeness, str] = {
+    "good_match": "The scene now matches the target",
+    "judged_alike": "The scene looks like the target, says the run's critic",
+    "partial_match": "The scene matches the target only in part",
+    "gaps_left": "The scene still differs from the target",
+}
+GOAL_HEADLINES = {
+    "look": "The scene has taken the target's light",
+    "camera": "The camera is set from the target",
+}
 
 
 class MatchDescription(JobDescription):
@@ -25,6 +35,11 @@ class MatchDescription(JobDescription):
         if shown.quality is None:
             return "not_judged"
         return "good_match" if shown.quality.level == "good" else "partial_match"
+
+    def headline(self, state: State, likeness: Likeness) -> str:
+        if state.match.goal != "scene":
+            return GOAL_HEADLINES[state.match.goal]
+        return HEADLINES.get(likeness, "The run has ended: compare the scene with the target")
 
     def has_written_result(self, state: State) -> bool:
         return True  # A match saves its best round at every stop.

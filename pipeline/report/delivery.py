@@ -7,6 +7,7 @@ from ...schemas.base import full_path
 from ...schemas.state import State
 from .integrity import output_changes
 from .job_description import describe
+from .wording import some
 
 MOST_FILES_NAMED = 4
 
@@ -39,12 +40,9 @@ def delivery(folder: Path, state: State) -> Delivery | None:
     if found.replaced:
         warnings.append(f"Another run has since exported to {path}.")
     if found.missing:
-        warnings.append(f"Files of the result are missing: {_some(found.missing)}.")
+        warnings.append(f"Files of the result are missing: {some(found.missing, MOST_FILES_NAMED)}.")
     if found.edited:
-        warnings.append(f"The result has been changed since the run wrote it: {_some(found.edited)}.")
+        warnings.append(
+            f"The result has been changed since the run wrote it: {some(found.edited, MOST_FILES_NAMED)}."
+        )
     return Delivery(path, not found.missing, warnings)
-
-
-def _some(names: list[str]) -> str:
-    listed, more = ", ".join(names[:MOST_FILES_NAMED]), len(names) - MOST_FILES_NAMED
-    return f"{listed} and {more} more" if more > 0 else listed

@@ -31,6 +31,9 @@ class JobDescription(Protocol):
     def likeness(self, state: State, shown: Round | None) -> Likeness:
         """How much the shown round looks like the user's image."""
 
+    def headline(self, state: State, likeness: Likeness) -> str:
+        """What a run that is done has achieved, as the title of its report."""
+
     def has_written_result(self, state: State) -> bool:
         """Whether a run that has chosen a round has also written it to its output."""
 

@@ -11,6 +11,7 @@ from .delivery import delivery
 from .job_description import describe
 from .likeness import shown_round, tone
 from .next_steps import next_steps
+from .opening import opening
 from .plot import plot
 from .scorecard import scorecard, self_score
 
@@ -36,6 +37,7 @@ def write_report(folder: Path, state: State) -> Path:
         scripts=(html.PAGES / "report.js", *template.scripts),
         job=job,
         name=f"{folder.parent.name}/{folder.name}",
+        opening=opening(folder, state),
         state=state,
         shown=shown,
         card=card,

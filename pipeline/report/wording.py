@@ -34,6 +34,12 @@ def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def some(names: list[str], most: int) -> str:
+    """As in "a, b and c" or "a, b and 7 more"."""
+    *first, last = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def duration(seconds: float) -> str:
     if seconds < 10:
         return f"{seconds:.1f} s"

@@ -243,7 +243,8 @@ def test_markup_stays_text_and_fits_a_narrow_dark_screen(tmp_path, page):
     page.emulate_media(color_scheme="dark", reduced_motion="reduce")
     page.goto(written(folder).as_uri())
     times = {
-        "#ending": 1,
+        "#message": 1,
+        "#opening": 5,
         "#rulings": 4,
         "#warnings": 1,
         ".controls": 1,
@@ -252,7 +253,7 @@ def test_markup_stays_text_and_fits_a_narrow_dark_screen(tmp_path, page):
         "#user": 1,
     }
     assert {where: page.inner_text(where).count(MARKUP) for where in times} == times
-    assert page.inner_text("h1") == "<b>&amp;/001"
+    assert page.inner_text("#name") == "<b>&amp;/001"
     assert (page.locator("script").count(), page.locator("[onerror]").count()) == (2, 0)
     assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360]
     assert seen(page.locator("header")).mean() < 100 and page.inner_text("#play") == "Play"
