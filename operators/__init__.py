@@ -10,19 +10,31 @@ import bpy
 
 
 def _classes() -> list[Any]:
-    from . import checks, connect, first_run, pages, parts_review, pauses, rounds, run, stopping
+    from . import camera_marks, checks, connect, first_run, pages, parts_review, pauses, rounds, run, stopping
     from .state import properties
 
-    modules = (properties, run, stopping, first_run, connect, parts_review, pauses, rounds, checks, pages)
+    modules = (
+        properties,
+        run,
+        stopping,
+        first_run,
+        connect,
+        parts_review,
+        camera_marks,
+        pauses,
+        rounds,
+        checks,
+        pages,
+    )
     return [cls for module in modules for cls in module.CLASSES]
 
 
 def _stateful_modules() -> tuple[Any, ...]:
     """Those with properties, handlers, timers or keymaps of their own."""
-    from . import checks, command_line, pages, parts_review, session, stopping
+    from . import camera_marks, checks, command_line, pages, parts_review, session, stopping
     from .state import properties
 
-    return properties, session, stopping, command_line, parts_review, checks, pages
+    return properties, session, stopping, command_line, parts_review, camera_marks, checks, pages
 
 
 def register() -> None:

@@ -8,14 +8,12 @@ import bpy
 from bpy.props import IntVectorProperty, StringProperty
 
 from ..panels.tab import CATEGORY
+from ..pipeline.blender import viewports
 from . import session
 from .run import WhenIdle
 from .state.jobs import sidebar_job
 from .state.properties import path_of
 from .state.ui_state import ui_state
-
-FRAME_WIDTH_SHARE, FRAME_HEIGHT_RATIO, MIN_FRAME_SHARE = 0.94, 1.1, 0.2
-"""The camera frame's width: of the room beside the sidebar; at most of the height; at least of the region."""
 
 _ops: Any = bpy.ops
 
@@ -36,8 +34,9 @@ class DESIGN_LOOP_OT_example(WhenIdle, bpy.types.Operator):
         settings = scene.design_loop
         settings.is_example, settings.job = True, before.design_loop.job
         settings.came_from = before.design_loop.came_from or before.name
+        settings.view_before = before.design_loop.view_before or viewports.remembered(context.screen)
         scene.render.engine, context.window.scene = "CYCLES", scene
-        # Not beside the user's file, where an example's run and export would be litter.
+        # Not beside the user's file, where an example's run would be litter.
         options = {"provider": "none", "dir": str(session.base_folder(saved=False))}
         here = context.temp_override(scene=scene, view_layer=scene.view_layers[0])
         # An operator that fails raises, after it has put its problem in `ui_state`.
@@ -51,7 +50,7 @@ def _match_example(context: Any, scene: Any, options: dict[str, str]) -> None:
 
     examples.build(scene, "still_life", "still_life_spoiled")
     scene.design_loop.target, display = str(examples.TARGET), context.window_manager.design_loop
-    display.compare, display.against = "wipe", "round"
+    display.compare, display.reference, display.against = "wipe", "target", "round"
     if getattr(context.space_data, "region_3d", None):
         _fill_view(context)
     _ops.design_loop.run(**options)
@@ -70,19 +69,8 @@ _EXAMPLES = {"match": _match_example, "asset": _asset_example}
 
 
 def _fill_view(context: Any) -> None:
-    """Look through the camera, with its frame beside the sidebar and not under it."""
-    view, area = context.space_data.region_3d, context.area
-    widths = {region.type: region.width for region in area.regions}
-    covered = widths["UI"] + widths["TOOLS"] if context.preferences.system.use_region_overlap else 0
-    share = min(
-        FRAME_WIDTH_SHARE * (1 - covered / widths["WINDOW"]),
-        FRAME_HEIGHT_RATIO * area.height / widths["WINDOW"],
-    )
-    share = max(share, MIN_FRAME_SHARE)
-    # The frame spans (√2 + zoom / 50)² / 4 of the region's longer side; the offset counts twice that span.
-    view.view_perspective, view.view_camera_zoom = "CAMERA", 50 * (2 * share**0.5 - 2**0.5)
-    shift = (widths["UI"] - widths["TOOLS"]) / 2 / widths["WINDOW"] if covered else 0
-    view.view_camera_offset = shift / (2 * share), 0
+    render = context.scene.render
+    viewports.look_through_camera(context.area, (render.resolution_x, render.resolution_y))
 
 
 class DESIGN_LOOP_OT_close_example(WhenIdle, bpy.types.Operator):
@@ -105,6 +93,8 @@ class DESIGN_LOOP_OT_close_example(WhenIdle, bpy.types.Operator):
         others = [scene for scene in bpy.data.scenes if scene != example] or [bpy.data.scenes.new("Scene")]
         context.window.scene = next((s for s in others if s.name == example.design_loop.came_from), others[0])
         context.window_manager.design_loop.compare, ui_state.problem = "off", ""
+        context.window_manager.design_loop.against = "viewport"
+        viewports.restore(example.design_loop.view_before)
         examples.remove(example)
         return {"FINISHED"}
 
@@ -160,8 +150,8 @@ class DESIGN_LOOP_OT_camera_from_view(_InViewport, bpy.types.Operator):
         space, view = context.space_data, context.space_data.region_3d
         lens: Any = bpy.data.cameras.new("Camera")
         camera = bpy.data.objects.new("Camera", lens)
-        # A viewport's focal length is for a sensor twice as wide as a camera's.
-        lens.lens, lens.clip_end = space.lens / 2, max(lens.clip_end, 10 * view.view_distance)
+        lens.lens = space.lens * lens.sensor_width / viewports.SENSOR_MM
+        lens.clip_end = max(lens.clip_end, 10 * view.view_distance)
         if not view.is_perspective:
             lens.type, lens.ortho_scale = "ORTHO", view.view_distance * lens.sensor_width / lens.lens
         camera.rotation_euler = view.view_rotation.to_euler()

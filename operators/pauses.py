@@ -7,10 +7,10 @@ from bpy.props import EnumProperty, FloatProperty, StringProperty
 
 from ..panels.text import paragraph
 from ..pipeline import api
-from ..schemas.errors import InputError
 from . import resuming, session
-from .parts_review import lifecycle, widgets
+from .parts_review import lifecycle
 from .state.jobs import description_of
+from .state.properties import export_of
 from .state.ui_state import ui_state
 
 WIDTH = 560
@@ -19,7 +19,7 @@ _GO_ON = ("approve", "Go On", "Run more rounds")
 _REJECT = ("reject", "Reject", "Run more rounds, and never end on this one")
 _FINISH = ("finish", "Finish Here", "Keep what there is")
 _EDIT = ("edit", "Edit Parts", "Go back to the parts review")
-_OTHER_HEIGHT = ("edit", "Another Height", "Correct the height that you gave")
+_OTHER_HEIGHT = ("edit", "Use This Height", "Correct the height that you gave")
 _DECLINE = ("reject", "Stop", "Send nothing")
 # Each question's title and answers. Blender needs the items to outlive the dialog.
 DIALOGS: dict[str, tuple[str, list[tuple[str, str, str]]]] = {
@@ -106,17 +106,14 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
     note: StringProperty(
         name="Note", description='Steer the agents, as in "warmer, leave the sofa"', options={"SKIP_SAVE"}
     )
-    max_cost: FloatProperty(
-        name="New Cap (USD)", description="Let the run cost up to this", min=0, options={"SKIP_SAVE"}
-    )
-    height: FloatProperty(
-        name="Height (m)",
-        description="Give the product's height when shut",
-        min=0,
-        max=100,
-        precision=4,
-        options={"SKIP_SAVE"},
-    )
+    max_cost: FloatProperty(name="New Cap", description="In USD", min=0, options={"SKIP_SAVE"})
+    height: FloatProperty(name="Height", description="In meters", min=0, max=100, options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if not properties.is_property_set("answer"):
+            return ""
+        return next((text for name, _, text in _answers(None, context) if name == properties.answer), "")
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -126,11 +123,14 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if not (ui_state.state and ui_state.folder and _question() in DIALOGS):
             return {"CANCELLED"}
-        self.max_cost = ui_state.state.limits.max_cost + 1
-        self.height = ui_state.state.asset.height or 0
-        self.note = context.window_manager.design_loop.note
+        display = context.window_manager.design_loop
+        display.new_cap, display.new_height = (
+            ui_state.state.limits.max_cost + 1,
+            ui_state.state.asset.height or 0,
+        )
         with session.reporting(self):
-            if _question() == "parts" and not lifecycle.show(context):
+            if _question() == "parts":  # A dialog would cover the photo that they are to be compared with.
+                lifecycle.show(context)
                 return {"FINISHED"}
             return set(
                 context.window_manager.invoke_props_dialog(self, width=WIDTH, title=DIALOGS[_question()][0])
@@ -141,42 +141,61 @@ class DESIGN_LOOP_OT_answer(bpy.types.Operator):
         layout: Any = self.layout
         if not (state := ui_state.state):
             return
+        display, question, answers = context.window_manager.design_loop, _question(), _answers(self, context)
         paragraph(layout, context, state.message, width=WIDTH)
-        if _question() == "parts":
-            widgets.draw_dialog(layout, context, WIDTH)
-        else:
-            _draw_evidence(layout, context, state)
-        layout.row().prop(self, "answer", expand=True)
-        if _question() == "cost_cap" and self.answer == "approve":
-            layout.prop(self, "max_cost")
-        if _question() == "size" and self.answer == "edit":
-            layout.prop(self, "height")
-        if _question() == "spec":
-            layout.prop(self, "note", text="Reason", placeholder="Needed for a change; the report shows it")
+        _draw_evidence(layout, context, state)
+        if question in ("layout", "failing") and (export := export_of(context.scene.design_loop)):
+            paragraph(layout, context, f"It goes to {export}", icon="FILE_FOLDER", width=WIDTH)
+        if question == "cost_cap":
+            layout.prop(display, "new_cap")
+        if _OTHER_HEIGHT in answers:
+            layout.prop(display, "new_height")
+        if question == "spec":
+            layout.prop(
+                display, "note", text="Reason", placeholder="Needed for a change; the report shows it"
+            )
         elif state.has_model:
-            layout.prop(self, "note", placeholder="Warmer, and leave the sofa")
+            layout.prop(display, "note", placeholder="Warmer, and leave the sofa")
+        layout.separator()
+        _draw_answers(layout.split(), answers)
+
+    def _given(self, name: str, typed: Any) -> Any:
+        """A script's argument, or else what the dialog's field holds."""
+        return getattr(self, name) if self.properties.is_property_set(name) else typed
 
     def execute(self, context: Any) -> set[Any]:
-        session.refresh()
-        question, answer = _question(), self.answer
+        display = context.window_manager.design_loop
         with session.reporting(self):
-            if ui_state.folder is None or ui_state.state is None:
-                raise InputError("This scene has no run, or its folder is gone.")
+            folder = session.shown_folder()
+            assert ui_state.state
+            question, answer, note = _question(), self.answer, self._given("note", display.note)
             request = api.ResumeRequest(
-                run=ui_state.folder, answer=answer, note=self.note, export_anyway=question == "failing"
+                run=folder, answer=answer, note=note, export_anyway=question == "failing"
             )
             if question == "parts":
                 lifecycle.save_and_close(context)
             if (question, answer) == ("cost_cap", "approve"):
-                request.max_cost = max(round(self.max_cost, 4), ui_state.state.limits.max_cost)
+                request.max_cost = max(
+                    round(self._given("max_cost", display.new_cap), 4), ui_state.state.limits.max_cost
+                )
             if (question, answer) == ("size", "edit"):
-                request.answer, request.height = None, round(self.height, 6)
+                request.answer, request.height = None, round(self._given("height", display.new_height), 6)
             go_on = api.record_answer(request)
-            context.window_manager.design_loop.note = ""
+            display.note = ""
             session.refresh()
             if go_on:
-                session.follow(resuming.resumed(context.scene, ui_state.folder))
+                session.follow(resuming.resumed(context.scene, folder))
         return {"FINISHED"}
+
+
+def _draw_answers(row: Any, answers: list[tuple[str, str, str]]) -> None:
+    """Each is a button that answers and closes the dialog. Enter presses the first."""
+    row.scale_y, row.operator_context = 1.3, "EXEC_DEFAULT"
+    for index, (answer, text, _) in enumerate(answers):
+        row.template_popup_confirm(
+            "design_loop.answer", text=text, cancel_text="", cancel_default=index > 0
+        ).answer = answer
+    row.template_popup_confirm("", text="", cancel_text="Later")
 
 
 def _draw_evidence(layout: Any, context: Any, state: Any) -> None:

@@ -3,10 +3,11 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty
 
 from ..pipeline import api
 from ..pipeline.blender import keys
+from ..schemas.choices import CHANGE_KINDS
 from ..schemas.errors import InputError
 from . import session
 from .run import WhenIdle
@@ -37,11 +38,8 @@ class DESIGN_LOOP_OT_restore(_InObjectMode, bpy.types.Operator):
         return "Take back all of the run's changes. Values that you have edited since stay"
 
     def execute(self, context: Any) -> set[Any]:
-        session.refresh()
         with session.reporting(self):
-            if ui_state.folder is None:
-                raise InputError("This scene has no run, or its folder is gone.")
-            request = api.RestoreRequest(run=ui_state.folder, round=self.round)
+            request = api.RestoreRequest(run=session.shown_folder(), round=self.round)
             for warning in api.restore(request, context.scene, session.runs_of(context.scene)):
                 self.report({"WARNING"}, warning)
             session.refresh()
@@ -91,6 +89,30 @@ class DESIGN_LOOP_OT_revert_change(_InObjectMode, bpy.types.Operator):
         return {"CANCELLED"}
 
 
+class DESIGN_LOOP_OT_revert_kind(_InObjectMode, bpy.types.Operator):
+    bl_idname = "design_loop.revert_kind"
+    bl_label = "Revert by Kind"
+    bl_options = {"UNDO"}
+
+    kind: EnumProperty(name="Kind", items=[(kind, kind.title(), "") for kind in CHANGE_KINDS])
+    reapply: BoolProperty(name="Reapply", description="Bring them back instead", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.reapply:
+            return f"Bring back the run's changes to the {properties.kind}"
+        return f"Take back the run's changes to the {properties.kind}, and keep the rest"
+
+    def execute(self, context: Any) -> set[Any]:
+        with session.reporting(self):
+            request = api.RevertRequest(run=session.shown_folder(), kind=self.kind, reapply=self.reapply)
+            for warning in api.revert(request, context.scene):
+                self.report({"WARNING"}, warning)
+            context.window_manager.design_loop.against = "viewport"  # No round's picture shows this.
+            return {"FINISHED"}
+        return {"CANCELLED"}
+
+
 class DESIGN_LOOP_OT_show_run(WhenIdle, bpy.types.Operator):
     """Show this run in the sidebar. The scene stays as it is"""
 
@@ -104,7 +126,6 @@ class DESIGN_LOOP_OT_show_run(WhenIdle, bpy.types.Operator):
         if self.index >= len(ui_state.runs):
             return {"CANCELLED"}
         run, ui_state.problem = ui_state.runs[self.index], ""
-        context.scene.design_loop.job = run.state.job
         session.choose(context.scene, run.path, run.state)
         session.refresh()
         return {"FINISHED"}
@@ -137,6 +158,7 @@ CLASSES = (
     DESIGN_LOOP_OT_restore,
     DESIGN_LOOP_OT_select_round,
     DESIGN_LOOP_OT_revert_change,
+    DESIGN_LOOP_OT_revert_kind,
     DESIGN_LOOP_OT_show_run,
     DESIGN_LOOP_OT_lock,
 )

@@ -16,7 +16,7 @@ from ..schemas.choices import FAMILIES, split_families
 from ..schemas.errors import InputError, LoopError
 from . import command_line, resuming, session
 from .state import preferences
-from .state.properties import path_of
+from .state.properties import GOALS, marks_of, path_of
 from .state.ui_state import is_review_scene, ui_state
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ ONCE: Any = {"options": {"SKIP_SAVE", "HIDDEN"}}
 CONVERSIONS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("out", "dir", "target", "photo", "parts", "spec"), path_of),
     "provider": str.lower,
-    "tier": str.lower,
+    **dict.fromkeys(("tier", "goal", "textures"), str.lower),
     "scope": split_families,
 }
 """From a string property to the request's field."""
@@ -103,11 +103,14 @@ class DESIGN_LOOP_OT_run(_RunOperator, bpy.types.Operator):
     """Change the scene until it matches the target"""
 
     bl_idname = "design_loop.run"
-    bl_label = "Run Loop"
+    bl_label = "Match"
     bl_options = {"UNDO"}
 
     target: StringProperty(name="Target", description="The image to match", **ONCE)
     prompt: StringProperty(name="Prompt", description="Dream the target from these words", **ONCE)
+    goal: StringProperty(name="Goal", description="scene, look or camera", **ONCE)
+    textures: StringProperty(name="Textures", description="none, built or all", **ONCE)
+    strength: FloatProperty(name="Strength", description="Of a look, from 0 to 1", **ONCE)
     tier: StringProperty(name="Tier", description="plus or pro", **ONCE)
     scope: StringProperty(name="Scope", description="What may change, with commas between", **ONCE)
     spec: StringProperty(name="Spec", description="A spec.json that the result must meet", **ONCE)
@@ -115,22 +118,33 @@ class DESIGN_LOOP_OT_run(_RunOperator, bpy.types.Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        free = properties.provider == registry.NONE.name
-        return "Tune the scene to the target by measurement alone, with no model call" if free else ""
+        if properties.provider == registry.NONE.name:
+            return "Tune the scene to the target by measurement alone, with no model call"
+        goal = properties.goal or context.scene.design_loop.goal
+        return next((description for name, _, description in GOALS if name == goal), "")
 
     def request(self, context: Any) -> api.MatchRequest:
+        """A setting that the sidebar hides for this goal or provider has no effect."""
         settings = context.scene.design_loop
-        scope = [name for name in FAMILIES if getattr(settings, name)]
-        request = api.MatchRequest(tier=settings.tier, scope=scope, spec=path_of(settings.spec))
-        if not (path_of(self.target) or self.prompt):
-            request.target, request.prompt = path_of(settings.target), settings.prompt
-        if settings.only_selected:
-            request.only = _selected(context)
+        goal: Any = self.goal.lower() or settings.goal
         provider = registry.lookup(self.provider.lower()) if self.provider else preferences.provider()
-        if provider.has_model and not bpy.app.background:
-            request.meshes = "fal" if settings.generate_props else None
-            if settings.tier == "pro":
-                request.target_fps = settings.target_fps or None
+        request = api.MatchRequest(goal=goal, spec=path_of(settings.spec))
+        if not (path_of(self.target) or self.prompt):
+            dreams = goal == "scene" and "image" in provider.abilities
+            request.target, request.prompt = path_of(settings.target), settings.prompt if dreams else None
+            if not (request.target or dreams):
+                raise InputError("Choose the image to match first.")
+        if goal == "look":
+            request.strength = round(settings.strength, 4)
+        elif goal == "camera" and not self.target:
+            request.marks = marks_of(settings)
+        elif goal == "scene":
+            request.tier, request.textures = settings.tier, settings.textures
+            request.scope = [name for name in FAMILIES if getattr(settings, name)]
+            request.only = _selected(context) if settings.only_selected else None
+            if provider.has_model and not bpy.app.background:
+                request.meshes = "fal" if settings.generate_props else None
+                request.target_fps = settings.target_fps or None if settings.tier == "pro" else None
         request = self.with_arguments(request)
         request.dir = request.dir or session.base_folder()
         return request
@@ -157,7 +171,8 @@ class DESIGN_LOOP_OT_asset(_RunOperator, bpy.types.Operator):
 
     def request(self, context: Any) -> api.AssetRequest:
         settings, base = context.scene.design_loop, path_of(self.dir) or session.base_folder()
-        numbered = (base / f"asset_{number:03}" for number in itertools.count(1))
+        exports = base if _is_in_sight(base) else _documents() / "Design Loop"
+        numbered = (exports / f"asset_{number:03}" for number in itertools.count(1))
         unused = next(path for path in numbered if not path.exists())
         request, selected = api.AssetRequest(out=unused), self.selected
         if not (path_of(self.photo) or path_of(self.parts) or self.template or self.selected):
@@ -175,6 +190,15 @@ class DESIGN_LOOP_OT_asset(_RunOperator, bpy.types.Operator):
 
     def start(self, request: api.AssetRequest, scene: Any) -> "Driver":
         return api.start_asset(request, scene, session.host())
+
+
+def _is_in_sight(base: Path) -> bool:
+    """Someone at a window would never find an export in the extension's own folder."""
+    return bool(bpy.app.background or base != session.base_folder(saved=False))
+
+
+def _documents() -> Path:
+    return documents if (documents := Path.home() / "Documents").is_dir() else Path.home()
 
 
 def _asset_from_sidebar(scene: Any, default_out: Path) -> api.AssetRequest:

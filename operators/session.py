@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..pipeline.api import Host
-from ..pipeline.blender import gestures, keys
+from ..pipeline.blender import keys
 from ..pipeline.blender.transactions import revisions
-from ..schemas.errors import LoopError
-from . import warm_up
+from ..schemas.errors import InputError, LoopError
+from . import endings, photo_canvas, warm_up
 from .state import overlay_images, preferences, run_settings, thumbnails
-from .state.redraw import redraw, redraw_status_bar, windows
-from .state.ui_state import changes_signature, scene_signature, selected_round, ui_state
+from .state.redraw import redraw, redraw_status_bar
+from .state.ui_state import changes_signature, is_review_scene, scene_signature, selected_round, ui_state
 
 if TYPE_CHECKING:
     from ..pipeline.runtime.driver import Driver
@@ -60,7 +60,10 @@ def runs_of(scene: Any) -> "list[ListedRun]":
 def choose(scene: Any, path: Path, state: "State") -> None:
     """Make this the scene's run. Its objects stay as they are."""
     scene[keys.RUN] = mark = keys.run_mark(path, state.id)
-    _run_folders[mark], ui_state.has_new_image = path, False
+    _run_folders[mark] = path
+    ui_state.jobs_with_new_image.discard(state.job)
+    if scene.design_loop.job != state.job:
+        scene.design_loop.job = state.job
     if state.id not in scene.design_loop.runs:
         scene.design_loop.runs += f" {state.id}"
 
@@ -114,8 +117,8 @@ def _tick() -> float | None:
         _driver, ui_state.running = None, False
         ui_state.problem = "" if run.folder.exists() else run.state.message
         refresh()
-        if run.state.pause and ui_state.folder == run.folder:
-            _open_dialog()
+        if ui_state.folder == run.folder:
+            endings.present(run.state, _revision)
         return None
     ui_state.stage, ui_state.fraction, ui_state.seconds = run.stage, round(run.fraction, 2), int(run.seconds)
     progress = ui_state.stage, ui_state.fraction, ui_state.seconds, run.saves
@@ -124,15 +127,6 @@ def _tick() -> float | None:
         redraw_status_bar()
         _show(run.folder, run.state)
     return TICK_SECONDS
-
-
-def _open_dialog() -> None:
-    ops: Any = bpy.ops
-    # Someone at work, whose next Enter would answer it, finds the question in the sidebar and status bar.
-    moving = gestures.under_way(gestures.EDITING + gestures.NAVIGATING)
-    if bpy.context.mode == "OBJECT" and not (moving or revisions.edited_since(bpy.context.scene, _revision)):
-        with bpy.context.temp_override(window=windows()[0]):
-            ops.design_loop.answer("INVOKE_DEFAULT")
 
 
 def refresh() -> None:
@@ -147,10 +141,13 @@ def refresh() -> None:
         from ..pipeline.runtime.storage import folder
 
         try:
-            ui_state.runs = runs_of(scene)
+            ui_state.runs = [run for run in runs_of(scene) if _is_shown(scene, run.state)]
             path = _run_folders.get(scene.get(keys.RUN, ""))
             if not (path and path.is_dir()):
                 path = scene_runs.folder_of(scene, _bases())
+            if not (path and _is_shown(scene, folder.read_state(path))):
+                own = (run.path for run in ui_state.runs if run.state.id in scene.design_loop.runs)
+                path = next(own, None) if path else None
             if path:
                 ui_state.has_later_runs = bool(scene_runs.later_runs(scene, ui_state.runs, path))
                 _show(path, folder.read_state(path))
@@ -162,6 +159,19 @@ def refresh() -> None:
     _resize_list("runs", len(ui_state.runs))
     redraw_status_bar()
     redraw("UI")
+
+
+def _is_shown(scene: Any, state: "State") -> bool:
+    """The sidebar shows only the runs of the job that is chosen in it."""
+    return bool(state.job == scene.design_loop.job or bpy.app.background or is_review_scene(scene))
+
+
+def shown_folder() -> Path:
+    """Of the run that the sidebar shows, read afresh."""
+    refresh()
+    if ui_state.folder is None:
+        raise InputError("This scene has no run, or its folder is gone.")
+    return ui_state.folder
 
 
 def _refresh_when_warm() -> float | None:
@@ -230,11 +240,12 @@ def _reset(*_: Any) -> None:
         redraw_status_bar()
     _driver, ui_state.running, ui_state.problem, ui_state.scene_signature = None, False, "", ()
     ui_state.folder = ui_state.state = None
-    ui_state.runs, ui_state.changes, ui_state.has_new_image = [], [], False
+    ui_state.runs, ui_state.changes, ui_state.jobs_with_new_image = [], [], set()
     ui_state.changes_signature = ui_state.rounds_signature = ()
     _run_folders.clear()
     ui_state.icons.clear()
     thumbnails.close()
+    photo_canvas.close()
     overlay_images.forget()
     for timer in (_tick, _refresh_when_warm, list_changes):
         if bpy.app.timers.is_registered(timer):

@@ -5,11 +5,15 @@ Nothing here reads a file while it draws. The parts review has its panels in `op
 
 import bpy
 
-from . import checks, compare, inputs, preferences, progress, rounds, sidebar
+from . import changes, checks, compare, inputs, preferences, progress, rounds, sidebar, wipe_handle
 
 _CLASSES = (
     preferences.Preferences,
-    *(cls for module in (inputs, sidebar, compare, rounds, checks) for cls in module.CLASSES),
+    *(
+        cls
+        for module in (inputs, sidebar, compare, wipe_handle, rounds, changes, checks)
+        for cls in module.CLASSES
+    ),
 )
 
 
@@ -17,11 +21,13 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     compare.register()
-    bpy.types.STATUSBAR_HT_header.prepend(progress.draw_status)
+    wipe_handle.register()
+    progress.register()
 
 
 def unregister() -> None:
-    bpy.types.STATUSBAR_HT_header.remove(progress.draw_status)
+    progress.unregister()
+    wipe_handle.unregister()
     compare.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -3,14 +3,20 @@
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ..operators.state import preferences
-from ..operators.state.ui_state import ui_state
-from .text import warning_box
+from ..operators.state.properties import export_of
+from .text import paragraph, warning_box
 
 ROUND_COLUMNS = 2
 
 
-def draw_inputs(form: Any, settings: Any) -> None:
+def draw_goal(form: Any, settings: Any) -> None:
+    """An asset has but one."""
+
+
+def draw_inputs(form: Any, context: Any, settings: Any) -> None:
     form.prop(settings, "parts_from")
     if settings.parts_from == "template":
         form.prop(settings, "template")
@@ -18,8 +24,13 @@ def draw_inputs(form: Any, settings: Any) -> None:
         form.prop(settings, "parts_file")
     if settings.parts_from != "selection":
         form.prop(settings, "height")
+    form.prop(settings, "export_folder", placeholder="Beside the file" if bpy.data.filepath else "Documents")
     if settings.parts_from == "template" and settings.photo:
         form.operator("design_loop.asset_from_corners", icon="TRACKER")
+
+
+def uses_model(settings: Any) -> bool:
+    return True
 
 
 def draw_model_options(form: Any, settings: Any) -> None:
@@ -30,7 +41,7 @@ def buys_meshes(settings: Any) -> bool:
     return bool(settings.meshes == "fal")
 
 
-def draw_start(row: Any) -> None:
+def draw_start(row: Any, settings: Any) -> None:
     row.operator("design_loop.asset", icon="PLAY")
 
 
@@ -40,14 +51,14 @@ def draw_needs(layout: Any, context: Any, settings: Any) -> None:
         box.operator("design_loop.connect", text="Connect a Model…")
 
 
-def draw_finished(box: Any, state: Any) -> None:
+def draw_finished(box: Any, context: Any, state: Any) -> None:
+    export = export_of(context.scene.design_loop)
+    if export and export.is_dir():
+        paragraph(box, context, str(export), quiet=True)
+        box.operator("wm.path_open", text="Open Export", icon="FILE_FOLDER").filepath = str(export)
+    elif export:
+        box.label(text="The export is gone", icon="ERROR")
     box.operator("design_loop.answer", text="Review Again…", icon="QUESTION")
-    if state.output and ui_state.folder:
-        export = ui_state.folder / state.output.path
-        if export.is_dir():
-            box.operator("wm.path_open", text="Open Export", icon="FILE_FOLDER").filepath = str(export)
-        else:
-            box.label(text="The export is gone", icon="ERROR")
 
 
 def draw_advanced(layout: Any, form: Any, context: Any) -> None:
@@ -56,8 +67,7 @@ def draw_advanced(layout: Any, form: Any, context: Any) -> None:
     if settings.meshes == "own":
         form.prop(settings, "mesh_folder")
     form.prop(settings, "base")
-    form.prop(settings, "export_folder")
 
 
-def run_name(folder: Path) -> str:
+def run_name(folder: Path, state: Any) -> str:
     return folder.parent.name.replace("_", " ").title()

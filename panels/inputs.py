@@ -16,6 +16,7 @@ from .text import paragraph, warning_box
 
 def draw(form: Any, context: Any, settings: Any, chosen: Any) -> None:
     job = sidebar_job(settings)
+    panels_of(settings).draw_goal(form, settings)
     row = form.row(align=True)
     row.use_property_split = False
     row.prop(settings, job.image_property, text="", placeholder=job.image_placeholder)
@@ -26,8 +27,9 @@ def draw(form: Any, context: Any, settings: Any, chosen: Any) -> None:
     elif not (getattr(settings, job.image_property) or ui_state.state or has_prompt):
         _welcome(form.box().column(), context, job.image_hint)
     form.separator(factor=0.5)
-    panels_of(settings).draw_inputs(form, settings)
-    _model(form, settings, chosen)
+    panels_of(settings).draw_inputs(form, context, settings)
+    if panels_of(settings).uses_model(settings):
+        _model(form, settings, chosen)
 
 
 def _welcome(box: Any, context: Any, what: str) -> None:
@@ -50,7 +52,7 @@ def _model(form: Any, settings: Any, chosen: Any) -> None:
 
 def draw_needs(layout: Any, context: Any, settings: Any, chosen: Any) -> None:
     panels_of(settings).draw_needs(layout, context, settings)
-    if preferences.provider().has_model:
+    if preferences.provider().has_model and panels_of(settings).uses_model(settings):
         _connection_needs(layout, context, chosen)
 
 

@@ -9,25 +9,31 @@ from . import asset, match
 class JobPanels(Protocol):
     ROUND_COLUMNS: int
 
-    def draw_inputs(self, form: Any, settings: Any) -> None:
+    def draw_goal(self, form: Any, settings: Any) -> None:
+        """What the job is to do with the image, above it."""
+
+    def draw_inputs(self, form: Any, context: Any, settings: Any) -> None:
         """The settings below the image."""
+
+    def uses_model(self, settings: Any) -> bool:
+        """Whether the provider matters to these settings. It is hidden if not."""
 
     def draw_model_options(self, form: Any, settings: Any) -> None:
         """The settings below the provider, shown only if that has a model."""
 
     def buys_meshes(self, settings: Any) -> bool: ...
 
-    def draw_start(self, row: Any) -> None: ...
+    def draw_start(self, row: Any, settings: Any) -> None: ...
 
     def draw_needs(self, layout: Any, context: Any, settings: Any) -> None:
         """What keeps a run from starting, each with the button that supplies it."""
 
-    def draw_finished(self, box: Any, state: Any) -> None:
+    def draw_finished(self, box: Any, context: Any, state: Any) -> None:
         """What can be done with a run that has ended."""
 
     def draw_advanced(self, layout: Any, form: Any, context: Any) -> None: ...
 
-    def run_name(self, folder: Path) -> str:
+    def run_name(self, folder: Path, state: Any) -> str:
         """In the list of runs, before its number."""
 
 

@@ -5,29 +5,71 @@ from typing import Any
 
 from ..agents.providers import registry
 from ..operators.state import preferences
+from ..operators.state.properties import marks_of
 from ..pipeline.blender import keys
 from ..schemas.choices import FAMILIES
-from .text import warning_box
+from .text import paragraph, warning_box
 
 ROUND_COLUMNS = 3
+BUTTONS = {"scene": "Match the Scene", "look": "Match the Lighting", "camera": "Match the Camera"}
+SCOPE_ROWS = (FAMILIES[:3], (*FAMILIES[3:], "only_selected"))
 
 
-def draw_inputs(form: Any, settings: Any) -> None:
-    if preferences.provider().has_model and not settings.target:
-        form.prop(settings, "prompt", placeholder="Or describe it")
+def draw_goal(form: Any, settings: Any) -> None:
+    row = form.row()
+    row.use_property_split = False
+    row.prop(settings, "goal", expand=True)
+
+
+def draw_inputs(form: Any, context: Any, settings: Any) -> None:
+    if settings.goal == "look":
+        form.prop(settings, "strength")
+        paragraph(form, context, "Changes only lights, world and exposure.", quiet=True)
+    elif settings.goal == "camera":
+        _marks(form, context, settings)
+    else:
+        if "image" in preferences.provider().abilities and not settings.target:
+            form.prop(settings, "prompt", placeholder="Or describe it")
+        _scope(form.column(align=True), settings)
+        form.separator(factor=0.5)
+        form.prop(settings, "textures")
+
+
+def _marks(form: Any, context: Any, settings: Any) -> None:
+    row, is_marked = form.row(align=True), marks_of(settings) is not None
+    row.operator("design_loop.mark_camera", icon="TRACKER", **({"text": "Edit Marks…"} if is_marked else {}))
+    if is_marked:
+        row.operator("design_loop.forget_marks", text="", icon="X")
+    source = "your marks" if is_marked else "the photo's own straight edges"
+    paragraph(form, context, f"Changes only the camera, by {source}.", quiet=True)
+
+
+def _scope(column: Any, settings: Any) -> None:
+    column.use_property_split = False
+    column.label(text="May Change")
+    for names in SCOPE_ROWS:
+        row = column.row(align=True)
+        for name in names:
+            row.prop(
+                settings, name, toggle=True, text="Selected" if name == "only_selected" else name.title()
+            )
+
+
+def uses_model(settings: Any) -> bool:
+    return bool(settings.goal == "scene")
 
 
 def draw_model_options(form: Any, settings: Any) -> None:
-    form.row().prop(settings, "tier", expand=True)
+    form.prop(settings, "tier")
 
 
 def buys_meshes(settings: Any) -> bool:
     return bool(settings.generate_props)
 
 
-def draw_start(row: Any) -> None:
-    row.operator("design_loop.run", icon="PLAY")
-    if preferences.provider().has_model:
+def draw_start(row: Any, settings: Any) -> None:
+    row.operator("design_loop.run", text=BUTTONS[settings.goal], icon="PLAY")
+    if uses_model(settings) and preferences.provider().has_model:
         fit = row.row(align=True)
         fit.ui_units_x = 3
         fit.operator("design_loop.run", text="Fit").provider = registry.NONE.name
@@ -35,24 +77,26 @@ def draw_start(row: Any) -> None:
 
 def draw_needs(layout: Any, context: Any, settings: Any) -> None:
     scene = context.scene
+    if settings.goal == "camera":
+        return
     empty = all(obj.type in ("CAMERA", "LIGHT") for obj in scene.objects)
     if not empty and not (scene.camera and scene.camera.type == "CAMERA"):
         warning_box(layout, context, "The scene has no camera.").operator("design_loop.camera_from_view")
-    if empty and settings.target and not preferences.provider().has_model:
+    if empty and settings.goal == "look":
+        warning_box(layout, context, "The scene has nothing to light.")
+    elif empty and settings.target and not preferences.provider().has_model:
         box = warning_box(layout, context, "The scene is empty, and building one needs a model.")
         box.operator("design_loop.connect", text="Connect a Model…")
 
 
-def draw_finished(box: Any, state: Any) -> None:
-    if state.has_model:
+def draw_finished(box: Any, context: Any, state: Any) -> None:
+    if state.has_model and state.match.goal == "scene":
         box.operator("design_loop.answer", text="More Rounds…", icon="ADD")
 
 
 def draw_advanced(layout: Any, form: Any, context: Any) -> None:
-    settings, families = context.scene.design_loop, form.column(heading="Change", align=True)
-    for name in (*FAMILIES, "only_selected"):
-        families.prop(settings, name)
-    if preferences.provider().has_model:
+    settings = context.scene.design_loop
+    if uses_model(settings) and preferences.provider().has_model:
         form.prop(settings, "generate_props")
         if settings.tier == "pro":
             form.prop(settings, "target_fps")
@@ -61,5 +105,5 @@ def draw_advanced(layout: Any, form: Any, context: Any) -> None:
     layout.operator("design_loop.lock", text=text, icon=icon).locked = not locked
 
 
-def run_name(folder: Path) -> str:
-    return "Match"
+def run_name(folder: Path, state: Any) -> str:
+    return str(state.match.goal.title())

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import bpy
+
 from ..agents.providers import registry
-from ..operators.state.ui_state import ui_state
+from ..operators.state.ui_state import is_review_scene, ui_state
 from .text import fits, paragraph
 
 STATUS_BAR_CHARACTERS = 25
@@ -53,5 +55,20 @@ def draw_status(header: Any, context: Any) -> None:
         stage = ui_state.stage if len(ui_state.stage) <= STATUS_BAR_CHARACTERS else "Design Loop"
         bar.progress(factor=ui_state.fraction, text=f"{stage}  {_clock(ui_state.seconds)}")
         row.operator("design_loop.cancel", text="", icon="X")
+    elif is_review_scene(context.scene):
+        return  # The user is answering already.
     elif ui_state.state and ui_state.state.pause and ui_state.state.pause.question != "reply":
         header.layout.operator("design_loop.answer", text="Design Loop Has a Question…", icon="QUESTION")
+
+
+def register() -> None:
+    header: Any = bpy.types.STATUSBAR_HT_header
+    header.prepend(draw_status)
+    # Blender keeps the bar as it was at the first status text, such as that of installing this extension,
+    # and goes back to that after every later one.
+    if hasattr(header, "_draw_orig"):
+        header._draw_orig = header.draw
+
+
+def unregister() -> None:
+    bpy.types.STATUSBAR_HT_header.remove(draw_status)

@@ -1,16 +1,13 @@
-"""What a run did: its rounds, its changes, and the runs before it."""
+"""What a run did: its rounds, and the runs before it."""
 
 import time
 from typing import Any
 
-import bpy
-
 from ..operators.state.jobs import description_of, sidebar_job
-from ..operators.state.ui_state import changes_signature, selected_round, ui_state
-from ..pipeline.blender import keys
+from ..operators.state.ui_state import selected_round, ui_state
 from .jobs import panels_of
 from .sidebar import status_icon
-from .tab import SubPanel
+from .tab import StateList, SubPanel
 from .text import paragraph
 
 TILES = 5
@@ -31,25 +28,6 @@ def _error(round_: Any, state: Any) -> str:
     share = 100 * round_.error / first if first else 100
     decimals = 0 if share >= 10 else 1 if share >= 1 else 2
     return f"{share:.{decimals}f}%"
-
-
-class _List(bpy.types.UIList):
-    """A list of items in `ui_state`. Its `ListRow`s only give their indices."""
-
-    def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any, index: Any
-    ) -> None:
-        if index < len(items := self.listed()):
-            self.draw_row(layout.row(align=True), items[index], index)
-
-    def draw_filter(self, context: Any, layout: Any) -> None:
-        layout.prop(self, "use_filter_sort_reverse", text="Reverse")
-
-    def listed(self) -> list[Any]:
-        raise NotImplementedError
-
-    def draw_row(self, row: Any, item: Any, index: int) -> None:
-        raise NotImplementedError
 
 
 class DESIGN_LOOP_PT_rounds(SubPanel):
@@ -142,69 +120,7 @@ def _findings(layout: Any, context: Any, round_: Any) -> None:
                 paragraph(body, context, sentence, icon=icon)
 
 
-class DESIGN_LOOP_UL_changes(_List):
-    def listed(self) -> list[Any]:
-        return ui_state.changes
-
-    def draw_row(self, row: Any, item: Any, index: int) -> None:
-        if (status := item.status()) == "gone":  # Or renamed, which a new listing follows.
-            ui_state.request_changes()
-        words = row.row(align=True)
-        words.active = status == "applied"
-        words.label(text=f"{item.main.block.name}: {item.label()}", icon=item.icon, translate=False)
-        button = row.row(align=True)
-        button.enabled = status in ("applied", "reverted")
-        icon = {"applied": "LOOP_BACK", "reverted": "LOOP_FORWARDS"}.get(status, "GREASEPENCIL")
-        button.operator("design_loop.revert_change", text="", icon=icon, emboss=False).index = index
-
-
-class DESIGN_LOOP_PT_changes(SubPanel):
-    bl_label = "Changes"
-    bl_order = 30
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        owner = f"{ui_state.state.id}/" if ui_state.state and not ui_state.running else None
-        held = owner and any(key.startswith(owner) for key in context.scene.get(keys.LEDGER, {}))
-        return bool(held) and super().poll(context)
-
-    def draw(self, context: Any) -> None:
-        layout, display = self.layout, context.window_manager.design_loop
-        if ui_state.changes_signature != changes_signature(context):
-            ui_state.request_changes()
-        if ui_state.state and (len(ui_state.state.rounds) > 2 or display.changes_of == "round"):
-            layout.row().prop(display, "changes_of", expand=True)
-        if not ui_state.changes:
-            paragraph(layout, context, "The scene holds no such change.", quiet=True)
-            return
-        rows = min(len(ui_state.changes), 6)
-        layout.template_list(
-            "DESIGN_LOOP_UL_changes", "", display, "changes", display, "active_change", rows=rows, maxrows=6
-        )
-        _change(
-            layout, context, display, ui_state.changes[min(display.active_change, len(ui_state.changes) - 1)]
-        )
-
-
-def _change(layout: Any, context: Any, display: Any, change: Any) -> None:
-    if change.colors():
-        row = layout.row(align=True)
-        row.prop(display, "color_before", text="")
-        arrow = row.row()
-        arrow.ui_units_x = 1.2
-        arrow.label(text=" →")
-        row.prop(display, "color_after", text="")
-    elif change.values():
-        paragraph(layout, context, change.values())
-    notes = {
-        "reverted": "You reverted this.",
-        "edited": "Changed again since.",
-    }
-    if note := notes.get(change.status()):
-        paragraph(layout, context, note, quiet=True)
-
-
-class DESIGN_LOOP_UL_runs(_List):
+class DESIGN_LOOP_UL_runs(StateList):
     def listed(self) -> list[Any]:
         return ui_state.runs
 
@@ -212,7 +128,7 @@ class DESIGN_LOOP_UL_runs(_List):
         state = item.state
         best = state.rounds[state.current] if len(state.rounds) > 1 else None
         result = best.score or _error(best, state).replace("%", "% error") if best else ""
-        name = panels_of(state).run_name(item.path)
+        name = panels_of(state).run_name(item.path, state)
         picture = ui_state.icons.get(state.target.sha256, 0) if state.target else 0
         row.label(text=f"{name} {item.path.name.lstrip('0')}", icon_value=picture, translate=False)
         facts = row.row(align=True)
@@ -242,9 +158,7 @@ class DESIGN_LOOP_PT_runs(SubPanel):
 
 
 CLASSES = (
-    DESIGN_LOOP_UL_changes,
     DESIGN_LOOP_UL_runs,
     DESIGN_LOOP_PT_rounds,
-    DESIGN_LOOP_PT_changes,
     DESIGN_LOOP_PT_runs,
 )

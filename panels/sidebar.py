@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..operators.state import preferences
+from ..operators.state.jobs import sidebar_job
 from ..operators.state.ui_state import is_review_scene, scene_signature, ui_state
 from . import inputs, progress
 from .jobs import panels_of
@@ -31,25 +32,28 @@ class DESIGN_LOOP_PT_run(SidebarPanel):
     def draw(self, context: Any) -> None:
         if not ui_state.running and ui_state.scene_signature != scene_signature(context.scene):
             ui_state.request_refresh()
-        if is_review_scene(context.scene):
+        if is_review_scene(context.scene) or ui_state.is_marking():
             _problem(self.layout, context)
             return
         settings, chosen, jobs = context.scene.design_loop, preferences.current(), self.layout.row()
         jobs.enabled = not ui_state.running
         jobs.prop(settings, "job", expand=True)
+        if settings.is_example:
+            box = self.layout.box().column()
+            paragraph(box, context, sidebar_job(settings).example)
+            box.separator(factor=0.5)
+            box.operator("design_loop.close_example", icon="BACK")
         inputs.draw(self.form(), context, settings, chosen)
         if ui_state.running:
             progress.draw(self.layout, context)
             return
         start = self.layout.row(align=True)
         start.scale_y = 1.6
-        panels_of(settings).draw_start(start)
+        panels_of(settings).draw_start(start, settings)
         _problem(self.layout, context)
         inputs.draw_needs(self.layout, context, settings, chosen)
         if ui_state.state:
             _outcome(self.layout.box().column(), context, ui_state.state)
-        if settings.is_example:
-            self.layout.operator("design_loop.close_example", icon="BACK")
 
 
 def _problem(layout: Any, context: Any) -> None:
@@ -61,6 +65,8 @@ def _problem(layout: Any, context: Any) -> None:
 
 def _outcome(box: Any, context: Any, state: Any) -> None:
     message = "The run was interrupted." if state.status == "running" else state.message
+    if _awaits_parts(state):  # Its question counts them, and the user may have added some since.
+        message = "The parts are waiting for your review."
     paragraph(box, context, message, icon=status_icon(state))
     _likeness(box, context, state)
     progress.draw_spent(box, state, int(state.seconds))
@@ -85,9 +91,13 @@ def _outcome(box: Any, context: Any, state: Any) -> None:
         box.prop(
             context.window_manager.design_loop, "note", text="", placeholder="Note to the agents", icon="TEXT"
         )
-    _next_step(box, state)
+    _next_step(box, context, state)
     if state.rounds:
         box.operator("design_loop.open_report", text="Open Report", icon="FILE_TEXT")
+
+
+def _awaits_parts(state: Any) -> bool:
+    return bool(state.pause and state.pause.question == "parts")
 
 
 def _likeness(box: Any, context: Any, state: Any) -> None:
@@ -98,13 +108,17 @@ def _likeness(box: Any, context: Any, state: Any) -> None:
         paragraph(box, context, f"Likeness: {likeness_line(likeness(state)).figure}.", icon="IMAGE_DATA")
 
 
-def _next_step(box: Any, state: Any) -> None:
+def _next_step(box: Any, context: Any, state: Any) -> None:
     if state.pause and state.pause.question != "reply":
-        box.operator("design_loop.answer", text="Answer…", icon="QUESTION")
+        box.operator(
+            "design_loop.answer",
+            text="Review the Parts" if _awaits_parts(state) else "Answer…",
+            icon="QUESTION",
+        )
     elif state.status not in ("done", "checks_fail", "unmatched"):
         box.operator("design_loop.resume", icon="PLAY")
     else:
-        panels_of(state).draw_finished(box, state)
+        panels_of(state).draw_finished(box, context, state)
 
 
 class DESIGN_LOOP_PT_advanced(SubPanel):

@@ -20,6 +20,7 @@ from ..schemas.requests import (
     MatchRequest,
     RestoreRequest,
     ResumeRequest,
+    RevertRequest,
     RunRequest,
     StatusRequest,
 )
@@ -41,10 +42,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ApplyRequest", "AssetRequest", "CheckRequest", "Host", "InputError", "LoopError", "MatchRequest",
-    "Parts", "RestoreRequest", "ResumeRequest", "RunRequest", "StatusRequest", "apply", "asset",
-    "build_asset", "check", "finish", "fit_photo", "match", "preflight", "project_photo", "record_answer",
-    "restore", "resume", "start_asset", "start_check", "start_connection_test", "start_match",
-    "start_resume", "status",
+    "Parts", "RestoreRequest", "ResumeRequest", "RevertRequest", "RunRequest", "StatusRequest", "apply",
+    "asset", "build_asset", "check", "finish", "fit_photo", "match", "preflight", "project_photo",
+    "record_answer", "restore", "resume", "revert", "start_asset", "start_check", "start_connection_test",
+    "start_match", "start_resume", "status",
 ]  # fmt: skip
 
 
@@ -143,6 +144,14 @@ def restore(request: RestoreRequest, scene: Any, scene_runs: Sequence[ListedRun]
     from .runtime.control import resuming
 
     return resuming.restore(request, scene, scene_runs)
+
+
+def revert(request: RevertRequest, scene: Any) -> list[str]:
+    """Take back a run's changes of one kind, but for what the user has changed since. Returns warnings."""
+    from .runtime import scene_changes
+    from .runtime.control import status
+
+    return scene_changes.revert_kind(scene, status.find(request), request.kind, reapply=request.reapply)
 
 
 def start_check(request: CheckRequest, scene: Any, on_stage: Callable[[str], None]) -> Task[list[Check]]:

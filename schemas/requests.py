@@ -161,6 +161,14 @@ class LookStrengthRequest(StatusRequest):
 
 
 @dataclass(kw_only=True)
+class RevertRequest(StatusRequest):
+    kind: str
+    """One of `choices.CHANGE_KINDS`."""
+    reapply: bool = False
+    """Bring the reverted settings of that kind back instead."""
+
+
+@dataclass(kw_only=True)
 class CheckRequest(ApiRequest):
     file: Path | None = None
     """A .blend, GLB or USD file. `start_check` takes the open scene without one."""

@@ -3,7 +3,7 @@
 - `lifecycle` opens and ends a review, and `status` tells whether one is open and which part is active.
 - `edit_operators` are the buttons that edit parts, and `viewport_sync` follows edits in the viewport.
 - `corner_operators` take clicks on the photo, which `corner_overlay` draws.
-- `panels` and the answer dialog draw the `widgets`, which show a part's `fields`.
+- `panels` draw the `widgets`, which show a part's `fields`.
 """
 
 from . import corner_operators, edit_operators, fields, lifecycle, panels, viewport_sync, widgets

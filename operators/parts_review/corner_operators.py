@@ -5,10 +5,12 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty
 
+from ...panels.overlay_shapes import Point
 from ...pipeline.asset.review import tags
-from .. import resuming, session
+from .. import photo_canvas, resuming, session
+from ..photo_canvas import CanvasLayout, CanvasOperator
 from ..run import WhenIdle
-from ..state.redraw import redraw, windows
+from ..state.redraw import redraw
 from ..state.ui_state import ui_state
 from . import corner_overlay, lifecycle
 from .status import awaited, under_review
@@ -27,24 +29,8 @@ HINTS = (
     "Click: Place   |   Drag: Move Mark   |   Wheel: Zoom   |   Middle Drag: Pan   |   Space: Skip   |   "
     "Ctrl+Z: Undo   |   Enter: Fit   |   Esc: Cancel"
 )
-ZOOM_STEP, TRACKPAD_ZOOM_PER_PIXEL = 1.3, 1.01
-WHEEL = {
-    "WHEELUPMOUSE": ZOOM_STEP,
-    "WHEELDOWNMOUSE": 1 / ZOOM_STEP,
-    "NUMPAD_PLUS": ZOOM_STEP,
-    "NUMPAD_MINUS": 1 / ZOOM_STEP,
-}
 CLOSE_PICK_RADIUS = 4
 """In unscaled pixels, while a corner is wanted: a click must be able to put it close to another."""
-
-
-def stop() -> None:
-    if corner_overlay.close():
-        for window in windows():
-            window.cursor_modal_restore()
-            with bpy.context.temp_override(window=window):
-                window.workspace.status_text_set(None)
-        redraw("WINDOW", "UI")
 
 
 def _step(operator: Any, context: Any, step: str) -> None:
@@ -55,7 +41,7 @@ def _step(operator: Any, context: Any, step: str) -> None:
     elif step == "undo":
         canvas.picker.undo()
     elif step == "cancel":
-        stop()
+        photo_canvas.close()
     elif canvas.picker.ready:
         with session.reporting(operator):
             _fit(context, canvas.picker.marked_parts())
@@ -70,14 +56,13 @@ def _fit(context: Any, marked: Any) -> None:
         for part in edited.parts:
             part.landmarks = clicked.get(part.name, [])
 
-    assert ui_state.folder and ui_state.state
-    folder, run_id = ui_state.folder, ui_state.state.id
+    assert ui_state.folder
+    folder = ui_state.folder
     proxies.sync(context.scene, proxies.current(context.scene)[0].root.name, take_landmarks)
-    stop()
+    photo_canvas.close()
     lifecycle.save_and_close(context)
     refit.ask_again(folder)
     session.follow(resuming.resumed(context.scene, folder))
-    lifecycle.open_next(run_id, "viewport")
 
 
 class DESIGN_LOOP_OT_asset_from_corners(WhenIdle, bpy.types.Operator):
@@ -109,7 +94,7 @@ class DESIGN_LOOP_OT_asset_from_corners(WhenIdle, bpy.types.Operator):
             from ...pipeline.asset.review import refit
 
             refit.postpone(ui_state.folder)
-            lifecycle.open_next(ui_state.state.id, "corners")
+            lifecycle.open_corners_next(ui_state.state.id)
         return {"FINISHED"}
 
 
@@ -133,11 +118,12 @@ class DESIGN_LOOP_OT_corner_step(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
+class DESIGN_LOOP_OT_click_corners(CanvasOperator, bpy.types.Operator):
     """Click a few named corners on the photo, and have the camera and the parts fitted to them"""
 
     bl_idname = "design_loop.click_corners"
     bl_label = "Click Corners…"
+    shortcuts, hints = KEYS, HINTS
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -157,77 +143,40 @@ class DESIGN_LOOP_OT_click_corners(bpy.types.Operator):
             picker = corners.CornerPicker(
                 proxies.current(context.scene)[0], refit.photo_size(ui_state.folder)
             )
-            self._canvas = corner_overlay.open_canvas(
-                context.scene[tags.REVIEW], ui_state.folder / TARGET, picker
+            canvas = corner_overlay.CornerCanvas(
+                run_id=context.scene[tags.REVIEW],
+                photo=ui_state.folder / TARGET,
+                size=picker.size,
+                picker=picker,
             )
-            self._dragged: Any = None
-            """The corner that is being dragged, or "photo" while that is."""
-            context.workspace.status_text_set(HINTS)
-            context.window_manager.modal_handler_add(self)
-            redraw("WINDOW", "UI")
-            return {"RUNNING_MODAL"}
+            self._picker = picker
+            return self.open(context, canvas, corner_overlay.draw)
         return {"CANCELLED"}
 
-    def cancel(self, context: Any) -> None:
-        stop()
+    def is_wanted(self, context: Any) -> bool:
+        return awaited() and corner_overlay.shown(context.scene) is not None
 
-    def modal(self, context: Any, event: Any) -> set[Any]:
-        if (canvas := corner_overlay.shown(context.scene)) is not self._canvas or not awaited():
-            if corner_overlay.is_open(self._canvas):
-                stop()
-            return {"FINISHED", "PASS_THROUGH"}
-        area, over_photo = corner_overlay.viewport_at(context.screen, event.mouse_x, event.mouse_y)
-        if over_photo or self._dragged:
-            context.window.cursor_modal_set("CROSSHAIR")
-        else:
-            context.window.cursor_modal_restore()
-        if event.value == "RELEASE":
-            self._dragged = None
-        if area is None or event.type.startswith("TIMER"):
-            return {"PASS_THROUGH"}
-        step = "undo" if event.type == "Z" and (event.ctrl or event.oskey) else KEYS.get(event.type)
-        if step and event.value == "PRESS":
-            _step(self, context, step)
-        elif over_photo or self._dragged:
-            self._point(canvas, corner_overlay.CanvasLayout(area, canvas), event)
-        else:
-            return {"PASS_THROUGH"}
-        return {"RUNNING_MODAL"}
+    def take_step(self, context: Any, step: str) -> None:
+        _step(self, context, step)
 
-    def _point(self, canvas: Any, layout: Any, event: Any) -> None:
-        pointer, picker = layout.local(event.mouse_x, event.mouse_y), canvas.picker
-        travel = event.mouse_x - event.mouse_prev_x, event.mouse_y - event.mouse_prev_y
-        pressed = event.value == "PRESS"
-        if event.type in WHEEL and pressed:
-            layout.zoom(WHEEL[event.type], pointer)
-        elif event.type == "TRACKPADZOOM":
-            layout.zoom(TRACKPAD_ZOOM_PER_PIXEL ** travel[0], pointer)
-        elif event.type == "TRACKPADPAN":
-            layout.pan(travel)
-        elif event.type == "HOME" and pressed:
-            canvas.zoom, canvas.middle = 1, (0.5, 0.5)
-        elif event.type in ("MIDDLEMOUSE", "RIGHTMOUSE") and pressed:
-            self._dragged = "photo"
-        elif event.type == "LEFTMOUSE" and pressed:
-            reach = CLOSE_PICK_RADIUS if picker.current else corner_overlay.PICK_RADIUS
-            if layout.on_sketch(pointer):
-                if chosen := layout.nearest(layout.sketched(), pointer):
-                    picker.push_undo()
-                    picker.cursor = picker.wanted.index(chosen)
-            elif grabbed := layout.nearest(layout.marked(), pointer, reach):
+    def press(self, layout: CanvasLayout, pointer: Point) -> Any:
+        picker = self._picker
+        reach = CLOSE_PICK_RADIUS if picker.current else photo_canvas.PICK_RADIUS
+        if layout.on_inset(pointer):
+            if chosen := layout.nearest(corner_overlay.sketched(layout, picker), pointer):
                 picker.push_undo()
-                self._dragged = grabbed
-            elif place := layout.on_photo(pointer):
-                self._dragged = picker.current
-                picker.answer(place)
-        elif event.type == "MOUSEMOVE" and self._dragged == "photo":
-            layout.pan((pointer[0] - self._pointer[0], pointer[1] - self._pointer[1]))
-        elif event.type == "MOUSEMOVE" and self._dragged and (place := layout.on_photo(pointer)):
-            picker.marks[self._dragged] = place
-        else:
-            return
-        self._pointer: tuple[float, float] = pointer
-        redraw("WINDOW", "UI")
+                picker.cursor = picker.wanted.index(chosen)
+            return None
+        if corner := layout.nearest(corner_overlay.marked(layout, picker), pointer, reach):
+            picker.push_undo()
+        elif place := layout.on_photo(pointer):
+            corner = picker.current
+            picker.answer(place)
+        return corner
+
+    def drag(self, layout: CanvasLayout, held: Any, pointer: Point) -> None:
+        if place := layout.on_photo(pointer):
+            self._picker.marks[held] = place
 
 
 CLASSES = (DESIGN_LOOP_OT_asset_from_corners, DESIGN_LOOP_OT_corner_step, DESIGN_LOOP_OT_click_corners)

@@ -1,9 +1,10 @@
 """Opening and ending a parts review."""
 
-from typing import Any, Literal
+from typing import Any
 
 import bpy
 
+from ...panels.tab import show_tab
 from ...pipeline.asset.review import tags
 from ...pipeline.blender import gestures
 from .. import session
@@ -13,13 +14,13 @@ from .status import awaited
 
 WAIT_SECONDS = 0.1
 
-_next: dict[str, str] = {}
-"""By a run's id, what opens in place of its next dialog."""
+_corners_next: set[str] = set()
+"""The ids of the runs whose next review starts with clicking corners."""
 
 
-def open_next(run_id: str, what: Literal["corners", "viewport"]) -> None:
-    """When this run stops for its review, go straight to the "corners", or to the "viewport"."""
-    _next[run_id] = what
+def open_corners_next(run_id: str) -> None:
+    """When this run stops for its review, go straight to the corners."""
+    _corners_next.add(run_id)
     if not bpy.app.timers.is_registered(_open_when_stopped):
         bpy.app.timers.register(_open_when_stopped)
 
@@ -27,7 +28,7 @@ def open_next(run_id: str, what: Literal["corners", "viewport"]) -> None:
 def _open_when_stopped() -> float | None:
     if ui_state.running or gestures.under_way():
         return WAIT_SECONDS
-    if awaited() and ui_state.state and ui_state.state.id in _next and bpy.context.mode == "OBJECT":
+    if awaited() and ui_state.state and ui_state.state.id in _corners_next and bpy.context.mode == "OBJECT":
         ops: Any = bpy.ops
         with bpy.context.temp_override(window=windows()[0]):
             ops.design_loop.show_parts()
@@ -35,25 +36,25 @@ def _open_when_stopped() -> float | None:
 
 
 def forget() -> None:
-    _next.clear()
+    _corners_next.clear()
     if bpy.app.timers.is_registered(_open_when_stopped):
         bpy.app.timers.unregister(_open_when_stopped)
 
 
-def show(context: Any) -> bool:
-    """Put the waiting run's parts in the viewport. Returns whether the dialog should open too."""
+def show(context: Any) -> None:
+    """Put the waiting run's parts in the viewport. They are edited and approved in the sidebar."""
     from ...pipeline.asset.review import parts_file, review_scene
 
     assert ui_state.folder and ui_state.state
     ops: Any = bpy.ops
-    instead = _next.pop(ui_state.state.id, None)
     scene = parts_file.open_review(context.scene, ui_state.folder, ui_state.state.id)
+    show_tab(context.window)
     if context.window.scene != scene:
         review_scene.enter(context.window, scene)
         ops.ed.undo_push(message="Review Parts")
-    if instead == "corners":
+    if ui_state.state.id in _corners_next:
+        _corners_next.remove(ui_state.state.id)
         ops.design_loop.click_corners("INVOKE_DEFAULT")
-    return instead is None
 
 
 def save_and_close(context: Any) -> None:
@@ -99,12 +100,26 @@ class DESIGN_LOOP_OT_approve_parts(_WhenAwaited, bpy.types.Operator):
     bl_label = "Approve"
 
     def execute(self, context: Any) -> set[Any]:
-        ops: Any = bpy.ops
-        try:
-            ops.design_loop.answer(answer="approve", note=context.window_manager.design_loop.note)
-        except RuntimeError:
-            self.report({"ERROR"}, ui_state.problem)
-        return {"FINISHED"}
+        return _answer(self, "approve")
+
+
+class DESIGN_LOOP_OT_decline_parts(_WhenAwaited, bpy.types.Operator):
+    """End the run without building anything, and go back to your scene"""
+
+    bl_idname = "design_loop.decline_parts"
+    bl_label = "Stop"
+
+    def execute(self, context: Any) -> set[Any]:
+        return _answer(self, "reject")
+
+
+def _answer(operator: Any, answer: str) -> set[Any]:
+    ops: Any = bpy.ops
+    try:
+        ops.design_loop.answer(answer=answer)
+    except RuntimeError:
+        operator.report({"ERROR"}, ui_state.problem)
+    return {"FINISHED"}
 
 
 class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
@@ -132,4 +147,9 @@ class DESIGN_LOOP_OT_leave_parts(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (DESIGN_LOOP_OT_show_parts, DESIGN_LOOP_OT_approve_parts, DESIGN_LOOP_OT_leave_parts)
+CLASSES = (
+    DESIGN_LOOP_OT_show_parts,
+    DESIGN_LOOP_OT_approve_parts,
+    DESIGN_LOOP_OT_decline_parts,
+    DESIGN_LOOP_OT_leave_parts,
+)

@@ -5,6 +5,7 @@ from typing import Any
 from ...panels.tab import SidebarPanel
 from ...panels.text import paragraph
 from ...pipeline.asset.review import tags
+from ..photo_canvas import step_button
 from ..state.ui_state import ui_state
 from . import corner_overlay, widgets
 from .status import active_box, active_part, awaited, under_review
@@ -21,23 +22,23 @@ class DESIGN_LOOP_PT_parts(_ReviewPanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         left_over = ui_state.state and tags.review_of(ui_state.state.id)
-        return bool(tags.reviewing(context.scene) or awaited() or left_over) and not corner_overlay.shown(
-            context.scene
-        )
+        return bool(
+            tags.reviewing(context.scene) or (left_over and not awaited())
+        ) and not corner_overlay.shown(context.scene)
 
     def draw(self, context: Any) -> None:
         layout, state = self.layout, ui_state.state
         if state and under_review(context):
             _draw_review(layout, context, state)
-        elif awaited() and not tags.reviewing(context.scene):
-            layout.operator("design_loop.show_parts", icon="MOD_WIREFRAME")
         else:
             paragraph(layout, context, "No run is waiting for these boxes any longer.", icon="INFO")
             layout.operator("design_loop.leave_parts", text="Remove Boxes", icon="TRASH")
 
 
 def _draw_review(layout: Any, context: Any, state: Any) -> None:
-    paragraph(layout, context, state.message)
+    from ...pipeline.asset.review import proxies, wording
+
+    paragraph(layout, context, wording.restated(state.message, proxies.current(context.scene)[0]))
     row = layout.row(align=True)
     row.scale_y = 1.6
     row.operator("design_loop.approve_parts", icon="CHECKMARK")
@@ -51,7 +52,11 @@ def _draw_review(layout: Any, context: Any, state: Any) -> None:
         row.operator("design_loop.click_corners", icon="TRACKER")
         if context.scene.camera:
             row.operator("design_loop.frame_parts", text="", icon="VIEW_CAMERA")
-    buttons.operator("design_loop.leave_parts", icon="BACK")
+    row = buttons.row(align=True)
+    row.operator("design_loop.leave_parts", icon="BACK")
+    stop = row.row(align=True)
+    stop.ui_units_x = 3
+    stop.operator("design_loop.decline_parts")
     widgets.draw_notice(layout, context)
     widgets.draw_list(layout, context.scene, 4)
     widgets.draw_buttons(layout)
@@ -100,20 +105,14 @@ class DESIGN_LOOP_PT_corners(_ReviewPanel):
     def draw(self, context: Any) -> None:
         canvas, layout = corner_overlay.shown(context.scene), self.layout
         assert canvas
-        picker = canvas.picker
-
-        def button(row: Any, step: str, text: str, icon: str, enabled: bool = True) -> None:
-            cell = row.row(align=True)
-            cell.enabled = enabled
-            cell.operator("design_loop.corner_step", text=text, icon=icon).step = step
-
+        picker, steps = canvas.picker, "design_loop.corner_step"
         row = layout.row(align=True)
-        button(row, "undo", "Undo", "LOOP_BACK", picker.can_undo)
-        button(row, "skip", "Skip", "FORWARD", picker.current is not None)
+        step_button(row, steps, "undo", text="Undo", icon="LOOP_BACK", enabled=picker.can_undo)
+        step_button(row, steps, "skip", text="Skip", icon="FORWARD", enabled=picker.current is not None)
         row = layout.row()
         row.scale_y = 1.6
-        button(row, "fit", "Fit to Corners", "PLAY", picker.ready)
-        button(layout, "cancel", "Cancel", "X")
+        step_button(row, steps, "fit", text="Fit to Corners", icon="PLAY", enabled=picker.ready)
+        step_button(layout, steps, "cancel", text="Cancel", icon="X")
         paragraph(layout.box(), context, picker.advice, icon="TRACKER")
         paragraph(layout, context, picker.tally, icon="CHECKMARK" if picker.ready else "INFO")
 

@@ -7,7 +7,7 @@ import bpy
 from ...pipeline.asset.review import tags
 from ...pipeline.blender import gestures
 from ..state.redraw import redraw, windows
-from . import corner_operators, lifecycle
+from . import lifecycle
 
 
 def follow_edits() -> float | None:
@@ -32,7 +32,6 @@ def _on_change(scene: Any, *_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
-    corner_operators.stop()
     lifecycle.forget()
     if bpy.app.timers.is_registered(follow_edits):
         bpy.app.timers.unregister(follow_edits)

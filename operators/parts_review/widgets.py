@@ -1,4 +1,4 @@
-"""The list of parts and the active one's fields, as the review dialog and the sidebar both draw them."""
+"""The list of parts and the active one's fields."""
 
 from typing import Any
 
@@ -8,10 +8,8 @@ from ...panels.text import paragraph
 from ...pipeline.asset.review import tags
 from ..state.ui_state import ui_state
 from .fields import JOINT_ICONS, shown
-from .status import active_box, active_part, under_review
 
 DEEPEST_INDENT = 4
-_VECTORS = ("size", "center", "rotation", "axis", "pivot")
 
 
 def _outline(scene: Any) -> dict[str, int]:
@@ -65,39 +63,30 @@ def draw_buttons(layout: Any) -> None:
         posing.operator("design_loop.pose_parts", text=pose.title()).pose = pose
 
 
-def draw_notice(layout: Any, context: Any, width: int = 0) -> None:
+def draw_notice(layout: Any, context: Any) -> None:
     if notice := context.scene.get(tags.NOTICE):
         box = layout.box()
         box.alert = True
-        paragraph(box, context, notice, icon="ERROR", width=width)
+        paragraph(box, context, notice, icon="ERROR")
 
 
 class _Form:
-    """Labelled fields. In the dialog, which is wide and must not be tall, each takes one line."""
+    """Labelled fields."""
 
-    def __init__(self, layout: Any, fields: Any, wide: bool) -> None:
-        self.column, self.fields, self.wide = layout.column(), fields, wide
-        self.column.use_property_split, self.column.use_property_decorate = not wide, False
+    def __init__(self, layout: Any, fields: Any) -> None:
+        self.column, self.fields = layout.column(), fields
+        self.column.use_property_split, self.column.use_property_decorate = True, False
 
     def add(self, label: str, *names: str) -> Any:
-        """Returns the fields' row or column. In the sidebar, several fields keep their own labels."""
-        if not self.wide:
-            group = self.column.column(align=True) if len(names) > 1 else self.column.row(align=True)
-            for name in names:
-                group.prop(self.fields, name, **({} if len(names) > 1 else {"text": label}))
-            return group
-        columns = self.column.split(factor=0.22)
-        left, group = columns.row(), columns.row(align=True)
-        left.alignment = "RIGHT"
-        left.label(text=label)
+        """Returns the fields' row or column. Several fields keep their own labels."""
+        group = self.column.column(align=True) if len(names) > 1 else self.column.row(align=True)
         for name in names:
-            for index in range(3) if name in _VECTORS else [-1]:
-                group.prop(self.fields, name, index=index, text="")
+            group.prop(self.fields, name, **({} if len(names) > 1 else {"text": label}))
         return group
 
 
-def draw_part(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> None:
-    form = _Form(layout, fields, wide)
+def draw_part(layout: Any, fields: Any, part: Any) -> None:
+    form = _Form(layout, fields)
     form.add("Name", "part_name")
     form.add("Role", "role")
     if part.parent is not None:
@@ -111,9 +100,9 @@ def draw_part(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> Non
         form.add("Keep as Is", "locked")
 
 
-def draw_joint(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> None:
-    form, kind = _Form(layout, fields, wide), part.joint_type
-    row = form.add("Joint" if wide else "Type", "joint_type")
+def draw_joint(layout: Any, fields: Any, part: Any) -> None:
+    form, kind = _Form(layout, fields), part.joint_type
+    row = form.add("Type", "joint_type")
     if kind in ("fixed", "floating"):
         return
     row.operator("design_loop.flip_joint", text="", icon="ARROW_LEFTRIGHT")
@@ -128,24 +117,6 @@ def draw_joint(layout: Any, fields: Any, part: Any, *, wide: bool = False) -> No
         form.add("In Photo", f"photo_{measure}")
     for name in ("axis", "pivot") if measure == "angle" else ("axis",):
         form.add(name.title(), name)
-
-
-def draw_dialog(layout: Any, context: Any, width: int) -> None:
-    if not under_review(context):
-        return
-    draw_notice(layout, context, width)
-    columns = layout.split(factor=0.42)
-    listing, details = columns.column(), columns.column()
-    draw_list(listing, context.scene, 10)
-    draw_buttons(listing)
-    if part := active_part(context):
-        fields = active_box(context).design_loop_part
-        draw_part(details, fields, part, wide=True)
-        if part.parent:
-            details.separator()
-            draw_joint(details, fields, part, wide=True)
-    hint = "To move the boxes in the viewport, close this. Your edits stay, and the sidebar has Approve."
-    paragraph(layout, context, hint, icon="INFO", width=width)
 
 
 CLASSES = (DESIGN_LOOP_UL_parts,)

@@ -22,6 +22,8 @@ class SidebarJob:
     """Completes "Drop … here"."""
     prompt_property: str | None = None
     """The scene setting that can describe the image instead."""
+    example: str
+    """What its example shows."""
     matches_pixels: bool
     """Whether a round is a render of the camera view, to be compared with the image pixel by pixel."""
 
@@ -34,6 +36,10 @@ JOBS = {
         image_placeholder="Target image",
         image_hint="the image to match",
         prompt_property="prompt",
+        example=(
+            "We spoiled this still life: the light is cold and flat, the wall, vase, mug and oranges have "
+            "lost their colors, and the pear has moved. The run finds all that from the target alone."
+        ),
         matches_pixels=True,
     ),
     "asset": SidebarJob(
@@ -42,6 +48,10 @@ JOBS = {
         image_property="photo",
         image_placeholder="Product photo",
         image_hint="a photo of the product",
+        example=(
+            "The cabinet template is fitted to this photo. Approve its parts, then export it, and you have "
+            "a cabinet with working joints as USD, URDF and MJCF."
+        ),
         matches_pixels=False,
     ),
 }

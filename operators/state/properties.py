@@ -1,5 +1,7 @@
 """Settings live on the Scene, and are saved with it. What the panel shows lives on the WindowManager."""
 
+import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -36,15 +38,33 @@ BASES = (
     ("fixed", "Fixed", "Anchor it to the world"),
     ("free", "Free", "Let it stand on the floor, and be pushed"),
 )
+GOALS = (
+    ("scene", "Scene", "Make the whole scene look like the target"),
+    ("look", "Look", "Light your scene as the target is lit. It may show other things"),
+    ("camera", "Camera", "Give the camera the target's lens, tilt and roll"),
+)
+TEXTURES = (
+    ("none", "None", "Put none of the target's pixels into the scene"),
+    ("built", "On What It Builds", "Let the objects that a model builds take textures from the target"),
+    (
+        "all",
+        "On My Objects Too",
+        "Let your own objects take textures from the target too. This needs no model",
+    ),
+)
 TIERS = (
-    ("plus", "Plus", "Have a small model list the gaps, and check with you every 3 rounds"),
-    ("pro", "Pro", "Have a judge score each round, and go on until it gives 8 out of 10"),
+    ("plus", "Every 3 Rounds", "Have a small model list the gaps, and ask you every 3 rounds (--tier plus)"),
+    ("pro", "At a Score of 8", "Have a judge score each round, until it gives 8 out of 10 (--tier pro)"),
 )
 COMPARISONS = (
     ("off", "Off", "Show the scene alone"),
-    ("over", "Over", "Lay the target over the camera view"),
-    ("wipe", "Wipe", "Show the target to the left of a line"),
-    ("difference", "Diff", "Show where the selected round differs from the target: black where they agree"),
+    ("over", "Over", "Lay the picture over the camera view"),
+    ("wipe", "Wipe", "Show the picture to the left of a line, which you can drag"),
+    ("difference", "Diff", "Show where the selected round differs from the picture: black where they agree"),
+)
+REFERENCES = (
+    ("target", "Target", "Compare the scene with the target"),
+    ("before", "Before", "Compare the scene with how it was before the run"),
 )
 BACKDROPS = (
     ("viewport", "Viewport", "Compare with the scene as the viewport draws it"),
@@ -62,10 +82,23 @@ def _path(name: str, description: str, subtype: Any = "FILE_PATH", **more: Any) 
     return StringProperty(name=name, description=description, subtype=subtype, options=_RELATIVE, **more)
 
 
-def _image_chosen(settings: Any, context: Any) -> None:
-    ui_state.has_new_image, ui_state.problem = True, ""
-    overlay_images.forget()
+def _clear_problem(settings: Any, context: Any) -> None:
+    ui_state.problem = ""
     redraw("WINDOW", "UI")
+
+
+def _on_new_image(job: str) -> Any:
+    def update(settings: Any, context: Any) -> None:
+        ui_state.jobs_with_new_image.add(job)
+        overlay_images.forget()
+        _clear_problem(settings, context)
+
+    return update
+
+
+def _reference_chosen(display: Any, context: Any) -> None:
+    if display.reference == "before":  # Solid shading would be no "after" for a render.
+        display.against = "round"
 
 
 def _look_through_camera(display: Any, context: Any) -> None:
@@ -103,9 +136,12 @@ def _percentage(name: str, description: str) -> Any:
 
 class SceneSettings(bpy.types.PropertyGroup):
     job: EnumProperty(
-        name="Job", items=[(name, job.label, job.description) for name, job in JOBS.items()], options=set()
+        name="Job",
+        items=[(name, job.label, job.description) for name, job in JOBS.items()],
+        options=set(),
+        update=_clear_problem,
     )
-    photo: _path("Photo", "Make the asset from this photo of the product", update=_image_chosen)
+    photo: _path("Photo", "Make the asset from this photo of the product", update=_on_new_image("asset"))
     parts_from: EnumProperty(name="Parts", items=SOURCES, options=set())
     template: EnumProperty(
         name="Template", items=[(n, n.replace("_", " ").title(), "") for n in TEMPLATES], options=set()
@@ -118,15 +154,28 @@ class SceneSettings(bpy.types.PropertyGroup):
     mesh_folder: _path("GLB Folder", "Take each part's mesh from the GLB of its name", "DIR_PATH")
     base: EnumProperty(name="Base", items=BASES, options=set())
     export_folder: _path(
-        "Export To", "Write the asset here, or else to a new folder beside the file", "DIR_PATH"
+        "Export To",
+        "Write the asset here, or else to a new folder beside the file or in your Documents",
+        "DIR_PATH",
     )
     generate_props: BoolProperty(
         name="Generate Props", description="Let the builder buy meshes from fal", options=set()
     )
-    target: _path("Target", "Match the scene to this image", update=_image_chosen)
+    target: _path("Target", "Match the scene to this image", update=_on_new_image("match"))
+    goal: EnumProperty(name="Goal", items=GOALS, options=set(), update=_clear_problem)
+    textures: EnumProperty(name="Textures", items=TEXTURES, default="built", options=set())
+    strength: FloatProperty(
+        name="Strength",
+        description="Set how far the light goes from yours to the target's",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
     spec: _path("Spec", "Hold the result to the assertions in this spec.json")
     prompt: StringProperty(name="Prompt", description="Dream a target from these words, if there is no image")
-    tier: EnumProperty(name="Tier", items=TIERS, options=set())
+    tier: EnumProperty(name="Stop", items=TIERS, options=set())
     only_selected: BoolProperty(
         name="Selected Only", description="Change only the selected objects", options=set()
     )
@@ -145,7 +194,7 @@ class SceneSettings(bpy.types.PropertyGroup):
     )
     target_fps: FloatProperty(
         name="Target FPS",
-        description="Optimize a finished Pro scene that draws slower than this, or never if 0",
+        description="Optimize a scene that has reached its score but draws slower than this, or never if 0",
         min=0,
         precision=0,
         options=set(),
@@ -153,6 +202,11 @@ class SceneSettings(bpy.types.PropertyGroup):
     runs: StringProperty(description="The ids of the runs that were started here", options={"HIDDEN"})
     is_example: BoolProperty(options={"HIDDEN"})
     came_from: StringProperty(description="The scene that an example was opened from", options={"HIDDEN"})
+    view_before: StringProperty(description="How the viewport was before an example", options={"HIDDEN"})
+    marks: StringProperty(
+        description="The lines and points that give the camera, as JSON", options={"HIDDEN"}
+    )
+    marked_image: StringProperty(description="The target that those marks are on", options={"HIDDEN"})
 
 
 class ListRow(bpy.types.PropertyGroup):
@@ -169,10 +223,15 @@ class DisplaySettings(bpy.types.PropertyGroup):
     runs: CollectionProperty(type=ListRow)
     active_run: IntProperty(name="Run", get=_shown_run, set=_show_run)
     note: StringProperty(name="Note", description='Steer the agents, as in "warmer, leave the sofa"')
+    new_cap: FloatProperty(name="New Cap (USD)", description="Let the run cost up to this", min=0)
+    new_height: FloatProperty(
+        name="Height (m)", description="Give the product's height when shut", min=0, max=100, precision=4
+    )
     compare: EnumProperty(name="Compare", items=COMPARISONS, update=_look_through_camera)
+    reference: EnumProperty(name="Picture", items=REFERENCES, update=_reference_chosen)
     against: EnumProperty(name="Against", items=BACKDROPS)
-    opacity: _percentage("Opacity", "Set how strongly the target covers the scene")
-    wipe: _percentage("Position", "Move the line between the target and the scene")
+    opacity: _percentage("Opacity", "Set how strongly the picture covers the scene")
+    wipe: _percentage("Position", "Move the line between the picture and the scene")
 
 
 CLASSES = (SceneSettings, ListRow, DisplaySettings)
@@ -195,9 +254,27 @@ def path_of(text: str) -> Path | None:
     return Path(bpy.path.abspath(text.strip().strip('"'))).expanduser() if text.strip() else None
 
 
+def export_of(settings: Any) -> Path | None:
+    """The folder that the shown asset is to be exported to, or that it was."""
+    state, folder = ui_state.state, ui_state.folder
+    if state and state.pause and (chosen := path_of(settings.export_folder)):
+        return chosen
+    return Path(os.path.normpath(folder / state.output.path)) if state and state.output and folder else None
+
+
+def marks_of(settings: Any) -> dict[str, Any] | None:
+    """What the user has marked on the present target, as in `schemas.camera.CameraMarks`."""
+    is_current = settings.marks and path_of(settings.marked_image) == path_of(settings.target)
+    return json.loads(settings.marks) if is_current else None
+
+
 def new_image(settings: Any) -> Path | None:
     """The chosen image, unless the shown run has it already."""
-    taken = ui_state.state and ui_state.state.job == settings.job and not ui_state.has_new_image
+    taken = (
+        ui_state.state
+        and ui_state.state.job == settings.job
+        and settings.job not in ui_state.jobs_with_new_image
+    )
     return (
         None
         if taken or ui_state.running

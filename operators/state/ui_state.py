@@ -37,8 +37,8 @@ class UiState:
     """The round that the scene holds."""
     has_later_runs: bool = False
     """Whether the scene holds a later run on top of the shown one."""
-    has_new_image: bool = False
-    """Whether the user has chosen another image since the shown run's."""
+    jobs_with_new_image: set[str] = field(default_factory=set)
+    """Those for which the user has chosen another image since their shown run's."""
     icons: dict[str, int] = field(default_factory=dict)
     """By each image's hash."""
     runs: "list[ListedRun]" = field(default_factory=list)
@@ -58,6 +58,8 @@ class UiState:
     changes_signature: Signature = ()
     request_refresh: Callable[[], None] = lambda: None
     request_changes: Callable[[], None] = lambda: None
+    is_marking: Callable[[], bool] = lambda: False
+    """Whether the target lies over the viewport, for its camera to be marked."""
 
     @property
     def is_behind(self) -> bool:
@@ -72,8 +74,9 @@ ui_state = UiState()
 
 
 def scene_signature(scene: Any) -> Signature:
-    """Changes when the scene comes to hold another run or round."""
-    return scene.session_uid, scene.get(keys.RUN), tuple(scene.get(keys.LEDGER, ())), scene.get(keys.RIG)
+    """Changes when the scene comes to hold another run or round, or another job is chosen."""
+    held = scene.get(keys.RUN), tuple(scene.get(keys.LEDGER, ())), scene.get(keys.RIG)
+    return scene.session_uid, scene.design_loop.job, *held
 
 
 def changes_signature(context: Any) -> Signature:

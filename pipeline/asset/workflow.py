@@ -20,7 +20,7 @@ from ..runtime.storage.folder import START, TARGET
 from ..runtime.tasks import Task, completed
 from . import briefs, components, exit_rules, handover, migrations, rounds, size_questions
 from .parts.corrections import differing
-from .review import refit
+from .review import refit, wording
 from .run_files import PARTS, PHOTO, PROPOSAL
 from .worker_messages import SelectionJob, SpecJob
 
@@ -84,7 +84,7 @@ def _reviewed_parts(run: Run) -> Task[tuple[Parts, list[str]]]:
     size_questions.apply_height(run)
     findings = yield from refit.fit(run)
     parts = _with_roles_saved(run.folder / PARTS)
-    message = [_described(parts), components.price_of_going_on(run, parts), *findings]
+    message = [wording.described(parts), components.price_of_going_on(run, parts), *findings]
     run.decide("parts", "parts", " ".join(message))
     proposal = Parts.read(run.folder / PROPOSAL)
     version = paid_calls.digest(migrations.hashed_text(run.folder, parts))[:6]
@@ -100,14 +100,6 @@ def _with_roles_saved(path: Path) -> Parts:
     if not (written.get("category") and all(part.get("role") for part in written["parts"])):
         parts.write(path)
     return parts
-
-
-def _described(parts: Parts) -> str:
-    moving = sum(part.joint_type != "fixed" for part in parts.parts)
-    sentences = [f"{parts.object}: {len(parts.parts)} parts, {moving} of them moving."]
-    sentences.append(f"Its category is {parts.category}.")
-    sentences += [f'"{part.name}" opens the lid.' for part in parts.parts if part.opens_lid]
-    return " ".join(sentences)
 
 
 def propose(folder: Path, parts: Parts, height: float | None) -> None:

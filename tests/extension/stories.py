@@ -11,8 +11,9 @@ import numpy as np
 from bl_ext.user_default.design_loop.operators.state import preferences
 from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
 from bl_ext.user_default.design_loop.panels import compare
+from bl_ext.user_default.design_loop.schemas.choices import CHANGE_KINDS
 from PIL import Image
-from window import children, click, folder, photograph, press, scroll, until, view, window, write
+from window import children, click, drag, folder, photograph, press, scroll, until, view, window, write
 
 
 def energy():
@@ -46,6 +47,7 @@ def fit():
 
     yield from comparing()
     yield from reverting_one_change(fitted)
+    yield from reverting_by_kind(fitted)
     yield from going_back_to_an_earlier_run(fitted)
 
 
@@ -69,22 +71,25 @@ def stopping():
     assert ui_state.state.exit_reason == "paused"
 
 
+def camera_frame():
+    """Its left, bottom, right and top in the window."""
+    region = next(region for region in view().regions if region.type == "WINDOW")
+    with bpy.context.temp_override(window=window(), area=view(), region=region):
+        return np.add(compare.frame(bpy.context, (160, 120)), [region.x, region.y] * 2)
+
+
 def seen(name):
     """The camera's frame on the screen, at the size of the run's pictures, without its captions."""
     yield from photograph(name)
-    region = next(region for region in view().regions if region.type == "WINDOW")
-    with bpy.context.temp_override(window=window(), area=view(), region=region):
-        left, bottom, right, top = compare.frame(bpy.context, (160, 120))
-    floor = window().height - region.y
-    box = (region.x + left, floor - top, region.x + right, floor - bottom)
+    (left, bottom, right, top), floor = camera_frame(), window().height
+    box = (left, floor - top, right, floor - bottom)
     return np.array(Image.open(folder / f"{name}.png").resize((160, 120), box=box), float)[:105]
 
 
 def comparing():
     display = bpy.context.window_manager.design_loop
-    target, start = (
-        np.array(Image.open(ui_state.folder / name), float)[:105] for name in ("target.png", "round-0.png")
-    )
+    names = "target.png", "round-0.png", ui_state.state.rounds[-1].receipt.path
+    target, start, last = (np.array(Image.open(ui_state.folder / name), float)[:105] for name in names)
     view().spaces.active.region_3d.view_perspective = "PERSP"
     display.compare, display.against, display.opacity = "over", "round", 100
     yield from click("design_loop.look_through_camera")
@@ -94,6 +99,11 @@ def comparing():
     assert np.abs((yield from seen("wipe")) - np.hstack([target[:, :80], start[:, 80:]])).mean() < 3
     display.compare = "difference"
     assert np.abs((yield from seen("difference")) - np.minimum(3 * np.abs(start - target), 255)).mean() < 4
+    display.compare, display.reference = "wipe", "before"
+    left, bottom, right, _ = camera_frame()
+    yield from drag(*[(round(left + share * (right - left)), int(bottom) + 60) for share in (0.5, 0.25)])
+    assert abs(display.wipe - 25) < 1
+    assert np.abs((yield from seen("before")) - np.hstack([start[:, :40], last[:, 40:]])).mean() < 3
     display.compare = "off"
     assert [image.name for image in bpy.data.images if image.type == "IMAGE"] == []
 
@@ -108,6 +118,24 @@ def reverting_one_change(fitted):
     yield from photograph("reverted")
     yield from press("Z", ctrl=True)
     assert energy() == fitted
+
+
+def reverting_by_kind(fitted):
+    def red():
+        return bpy.data.materials["Material"].node_tree.nodes["Principled BSDF"].inputs[0].default_value[0]
+
+    across = 0.3 + 0.4 * (
+        [kind for kind in CHANGE_KINDS if kind in {c.kind for c in ui_state.changes}].index("lights") % 2
+    )
+    yield from click("kind='lights'", across)
+    assert energy() == 350 and red() > 0.6
+    assert {(c.kind == "lights", c.status()) for c in ui_state.changes} == {
+        (True, "reverted"),
+        (False, "applied"),
+    }
+    yield from photograph("kind")
+    yield from press("Z", ctrl=True)
+    assert energy() == fitted and {change.status() for change in ui_state.changes} == {"applied"}
     yield from scroll("WHEELUPMOUSE")
 
 
@@ -121,9 +149,10 @@ def going_back_to_an_earlier_run(fitted):
     assert [run.state.status for run in ui_state.runs] == ["cancelled", "done"]
     bpy.context.window_manager.design_loop.active_run = 1
     assert ui_state.folder == first and energy() == fitted
+    yield from scroll("WHEELDOWNMOUSE")
     yield from click("design_loop.restore(round=0)")
     assert energy() == 350
-    assert [act.kind for act in ui_state.state.interventions].count("revert") == 2
+    assert [act.kind for act in ui_state.state.interventions].count("revert") == 3
 
 
 def traces():
@@ -246,6 +275,11 @@ def selection():
     assert ui_state.state.status == "done", ui_state.state.message
     assert "PhysicsRevoluteJoint" in (folder / "asset_001/robot.usda").read_text()
     yield from photograph("exported")
+    rig = bpy.context.selected_objects
+    assert len(rig) == 2 and all(obj.get("part") and obj.matrix_world.translation.x > 0.5 for obj in rig)
+    for job, shown in (("match", None), ("asset", ui_state.folder)):
+        bpy.context.scene.design_loop.job = job
+        yield from until(lambda shown=shown: ui_state.folder == shown, 10)
 
 
 def viewport():

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bl_ext.user_default.design_loop.operators.state import preferences
 from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
+from bl_ext.user_default.design_loop.panels import progress
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 from window import children, click, find, folder, photograph, press, sidebar, until, view, window
@@ -112,6 +113,13 @@ def contents():
 
 def the_examples():
     own, before = bpy.context.scene.name, contents()
+    seen = view().spaces.active.region_3d
+    seen.view_perspective, seen.view_camera_zoom = "PERSP", 7
+    # As after installing the extension, when Blender has shown a status text before ours was drawn.
+    header = bpy.types.STATUSBAR_HT_header
+    progress.unregister()
+    header._draw_orig = header.draw = header._dyn_ui_initialize()[0]
+    progress.register()
     for job in ("match", "asset"):
         bpy.context.scene.design_loop.job, bpy.context.scene.design_loop.target = job, ""
         yield from click("design_loop.example")
@@ -121,8 +129,10 @@ def the_examples():
             "none",
         )
         assert len(bpy.data.scenes[own].objects) == len(before["objects"])
+        assert progress.draw_status in header._dyn_ui_initialize()
         yield from click("design_loop.cancel", across=0.7)
         yield from click("design_loop.close_example")
         yield from press("RET")
         assert bpy.context.scene.name == own and contents() == before
+        assert (seen.view_perspective, seen.view_camera_zoom) == ("PERSP", 7)
     assert not (folder / ".blender-loop").exists()

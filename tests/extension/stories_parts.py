@@ -1,10 +1,11 @@
-"""Runs inside Blender: an asset from clicked corners, edited in the viewport and the dialog, and exported."""
+"""Runs inside Blender: an asset from clicked corners, edited in the viewport, and exported."""
 
 import json
 
 import bpy
 import numpy as np
 from bl_ext.user_default.design_loop.operators.parts_review import corner_overlay
+from bl_ext.user_default.design_loop.operators.photo_canvas import CanvasLayout
 from bl_ext.user_default.design_loop.operators.state import preferences
 from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
 from bpy_extras.view3d_utils import location_3d_to_region_2d
@@ -52,7 +53,7 @@ def typing(text):
 
 
 def on_screen(pixel, size):
-    layout = corner_overlay.CanvasLayout(view(), corner_overlay.shown(window().scene))
+    layout = CanvasLayout(view(), corner_overlay.shown(window().scene))
     return np.add(layout.at(np.divide(pixel, size)), layout.origin).astype(int).tolist()
 
 
@@ -148,7 +149,7 @@ def in_the_viewport(fitted):
 
 
 def from_the_selection():
-    """The dialog is closed, a box is duplicated, and the sidebar approves."""
+    """A box is duplicated, and the sidebar approves."""
     bpy.data.batch_remove([*bpy.data.objects])
     bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 0.5))
     bpy.ops.mesh.primitive_cube_add(size=1, location=(0, -0.512, 0.25), scale=(1, 0.02, 0.48))
@@ -159,7 +160,6 @@ def from_the_selection():
     before = data()
     bpy.ops.design_loop.asset(selected=True)
     yield from asked("parts")
-    yield from press("ESC")
     yield from select("Door (part)", (0.3, -0.5, -0.3))
     yield from press("D", shift=True)
     yield from keys("Z")
@@ -178,11 +178,8 @@ def from_the_selection():
     bpy.data.batch_remove([*bpy.data.objects])
 
 
-def through_the_dialogs(fitted):
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.design_loop.answer("INVOKE_DEFAULT")
-    yield from photograph("parts-review")
-    yield from press("RET")
+def approved_and_exported(fitted):
+    yield from click("design_loop.approve_parts")
     yield from until(lambda: ui_state.running, 10)
     approved = named(ui_state.folder / "parts.json")
     assert [name for name in fitted if approved[name] != fitted[name]] == ["timer_knob"]
@@ -227,7 +224,7 @@ def by_hand():
     scene.design_loop.template, scene.design_loop.photo = "microwave", "//photo.jpg"
     fitted = yield from clicked_corners(truth)
     yield from in_the_viewport(fitted)
-    yield from through_the_dialogs(fitted)
+    yield from approved_and_exported(fitted)
 
     bpy.ops.design_loop.asset_from_corners()
     yield from until(lambda: corner_overlay.shown(window().scene), 60)

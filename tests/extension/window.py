@@ -38,6 +38,16 @@ def press(key, x=400, y=500, **modifiers):
         yield 0.05
 
 
+def drag(start, end):
+    """With the left button, between two points of the window."""
+    middle = [(a + b) // 2 for a, b in zip(start, end, strict=True)]
+    events = [("MOUSEMOVE", "NOTHING", start)] * 2 + [("LEFTMOUSE", "PRESS", start)]
+    events += [("MOUSEMOVE", "NOTHING", middle), ("MOUSEMOVE", "NOTHING", end), ("LEFTMOUSE", "RELEASE", end)]
+    for kind, value, (x, y) in events:
+        window().event_simulate(kind, value, x=x, y=y)
+        yield 0.01
+
+
 def under_pointer():
     """The sidebar's hovered button, as Python would call it, or its property's path."""
     with bpy.context.temp_override(window=window(), area=view(), region=sidebar()):

@@ -38,6 +38,35 @@ def test_a_match_takes_its_arguments_over_the_sidebars_settings(project, scene):
         bpy.ops.design_loop.run(out="//scene.blend")
 
 
+def test_a_goal_takes_only_the_settings_that_it_shows(project, scene, monkeypatch):
+    requests, settings = [], scene.design_loop
+
+    def refuse(request, *_):
+        requests.append(request)
+        raise api.InputError("Noted.")
+
+    def request_of(**arguments):
+        with pytest.raises(RuntimeError, match="Noted"):
+            bpy.ops.design_loop.run(**arguments)
+        return requests[-1]
+
+    monkeypatch.setattr(api, "start_match", refuse)
+    settings.prompt = "Hidden, since nothing can dream it"
+    with pytest.raises(RuntimeError, match="Choose the image to match first"):
+        bpy.ops.design_loop.run()
+    settings.target, settings.lights, settings.textures, settings.strength = "//target.png", False, "all", 0.5
+    settings.marks, settings.marked_image = '{"lens": 50}', settings.target
+    whole = request_of()
+    assert (whole.goal, whole.textures, whole.strength, whole.marks) == ("scene", "all", None, None)
+    assert "lights" not in whole.scope and request_of(textures="None").textures == "none"
+    look = request_of(goal="Look")
+    assert (look.goal, look.scope, look.textures, look.strength) == ("look", None, None, 0.5)
+    settings.goal = "camera"
+    assert request_of().marks == {"lens": 50}
+    settings.target = "//another.png"
+    assert request_of().marks is None
+
+
 def test_an_asset_comes_from_the_sidebar_unless_the_arguments_name_its_source(project, scene):
     settings = scene.design_loop
     settings.template, settings.height, settings.base = "box", 0.3, "free"

@@ -119,7 +119,13 @@ def test_front_ends_start_and_steer_runs_only_through_the_api():
 
 def test_panels_only_draw():
     assert [row for row in imported_by("panels") if is_in(row[1], "pipeline.api")] == []
-    drawing = ("panels.text", "panels.tab", "panels.image_overlay", "panels.preferences.draw_connection")
+    drawing = (
+        "panels.text",
+        "panels.tab",
+        "panels.image_overlay",
+        "panels.overlay_shapes",
+        "panels.preferences.draw_connection",
+    )
     taken = [row for row in imported_by("operators") if is_in(row[1], "panels")]
     assert taken and [row for row in taken if not is_in(row[1], *drawing)] == []
 

@@ -2,13 +2,15 @@
 
 import bpy
 import pytest
-from design_loop.pipeline import examples
+from design_loop.pipeline import api, examples
 from design_loop.pipeline.blender.transactions import execution
 from design_loop.pipeline.blender.transactions.edit import Workspace
+from design_loop.pipeline.report.opening import opening
 from design_loop.pipeline.runtime import scene_changes, scene_runs
 from design_loop.pipeline.runtime.context import RunOptions
 from design_loop.pipeline.runtime.control import launch
 from design_loop.pipeline.runtime.storage import folder, history
+from design_loop.schemas.choices import CHANGE_KINDS
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.state import Limits, Round, Target
 from design_loop.schemas.transactions import Transaction
@@ -78,6 +80,69 @@ def test_each_change_is_reverted_on_its_own_until_none_is_left(tmp_path):
     assert objects["Hat"].hide_render and not objects["Hat"].visible_get()
     objects["Hat"].name = "Cap"
     assert "Cap: Hidden" in listed(path, state)
+
+
+def test_changes_are_reverted_by_kind_and_settings_come_back(tmp_path):
+    scene = scenes.studio()
+    first = [
+        setting("Key", "light.energy", 500),
+        setting("Key", "location", [1, 1, 5]),
+        {"op": "set", "kind": "scene", "property": "exposure", "value": 1},
+        {"op": "light", "name": "Rim", "type": "POINT", "energy": 9},
+        setting("Camera", "camera.lens", 80),
+        setting("Ball", "rotation", [0, 0, 90]),
+        setting("Box", "scale", 2),
+        setting("Hat", "visible", False),
+        {"op": "assign", "objects": ["Box"], "material": "Stone"},
+        *({"op": "primitive", "shape": "cube", "name": name} for name in ("New", "Sculpted")),
+    ]
+    path, state = played(tmp_path, first, [{"op": "modifier", "object": "New", "type": "BEVEL"}])
+    objects, found = bpy.data.objects, listed(path, state)
+    assert {kind: sorted(n for n in found if found[n].kind == kind) for kind in CHANGE_KINDS} == {
+        "camera": ["Camera: Focal Length"],
+        "lights": ["Key: Location", "Key: Power", "Rim: Added", "Scene: Exposure"],
+        "materials": ["Box: Material"],
+        "textures": [],
+        "placement": ["Ball: Rotation", "Box: Scale"],
+        "shapes": ["Hat: Hidden", "New: Added", "Sculpted: Added"],
+    }
+
+    def revert(kind, **more):
+        return api.revert(api.RevertRequest(run=path, kind=kind, **more), scene)
+
+    assert revert("lights") == [] and "Rim" not in objects and objects["Key"].data.energy == 300
+    assert all((change.status() == "applied") == (change.kind != "lights") for change in found.values())
+    assert revert("lights", reapply=True) == [] and objects["Key"].data.energy == 500
+    objects["Box"].scale.x, objects["Sculpted"].data.vertices[0].co.z = 7, 9
+    assert "Box: Scale" in revert("placement")[0] and objects["Box"].scale.x == 7
+    assert objects["Ball"].rotation_euler.z == 0
+    assert "Sculpted" in revert("shapes")[0] and "Sculpted" in objects and "New" not in objects
+    for kind, problem in (("textures", "holds no applied change"), ("weather", "is no kind of change")):
+        with pytest.raises(InputError, match=problem):
+            revert(kind)
+    assert len(folder.read_state(path).interventions) == 3
+
+
+def test_a_report_opens_with_what_changed(tmp_path):
+    scenes.studio()
+    commands = [
+        setting("Key", "light.energy", 500),
+        setting("Key", "location", [1, 1, 5]),
+        setting("Ball", "location", [0, 0, 2]),
+        setting("Stone", "base_color", [0, 0, 1], kind="material"),
+        *({"op": "primitive", "shape": "cube", "name": name} for name in "ABCDEFG"),
+    ]
+    path, state = played(tmp_path, commands, [setting("A", "location", [0, 0, 1])])
+    state.current = 2
+    assert opening(path, state).answers == {
+        "What changed": [
+            "Built A, B, C, D, E and 2 more.",
+            "Set the light of Key.",
+            "Changed the surface of Stone.",
+            "Moved Ball.",
+        ],
+        "What it took": ["2 rounds in 0.0 s, for free."],
+    }
 
 
 def test_reverting_an_earlier_run_loses_none_of_the_users_values(tmp_path):

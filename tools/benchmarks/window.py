@@ -49,7 +49,7 @@ def opening() -> Story:
 
 
 def measured_run(*, attend: Callable[[], Story] | None = None) -> Story:
-    """Load the pipeline as showing the tab does, click Run Loop, and follow the run with the target shown."""
+    """Load the pipeline as showing the tab does, start a match, and follow the run with the target shown."""
     import bpy
     import window
     from bl_ext.user_default.design_loop.operators import run, session

@@ -1,17 +1,14 @@
 """The scene in which parts are reviewed: making it, showing it in a window, and leaving no trace of it."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Euler, Vector
 
 from ....schemas.assembly import View
 from ....schemas.parts import Parts
-from ...blender import keys
-from ...geometry.boxes import extent
+from ...blender import keys, viewports
 from ..parts.extents import rest_bounds
 from . import proxies, proxy_shapes, tags
 
@@ -19,14 +16,7 @@ _HOME = "_design_loop_home"
 """On the review's scene: the user's, by name. A pointer would keep a deleted scene alive."""
 _VIEWPORT = "_design_loop_viewport"
 """On the review's scene: how the viewport was before."""
-_VIEW_FIELDS = (
-    "view_location", "view_rotation", "view_distance",
-    "view_camera_zoom", "view_camera_offset", "view_perspective",
-)  # fmt: skip
 _KINDS = ("scenes", "objects", "meshes", "curves", "cameras", "materials", "images")
-_VIEWPORT_SENSOR_MM = 72
-_OVERVIEW_DEG = [68, 0, 30]
-"""A three-quarter view from above, for parts that have no photo."""
 
 
 def build(home: Any, run: str, parts: Parts, photo: tuple[View, Path] | None) -> Any:
@@ -75,54 +65,31 @@ def home_of(scene: Any) -> Any:
     return home
 
 
-def viewport_of(screen: Any) -> Any:
-    areas = [area for area in screen.areas if area.type == "VIEW_3D"]
-    return max(areas, key=lambda area: area.width * area.height, default=None)
-
-
 def enter(window: Any, scene: Any) -> None:
     if window.scene == scene:
         return
     window.scene = scene
-    if area := viewport_of(window.screen):
-        space = area.spaces.active
-        values = {name: getattr(space.region_3d, name) for name in _VIEW_FIELDS}
-        was = {"screen": window.screen.name, "shading": space.shading.type, "view": values}
-        scene[_VIEWPORT] = json.dumps(was, default=list)
-        space.shading.type = "SOLID"
+    if area := viewports.largest(window.screen):
+        scene[_VIEWPORT] = viewports.remembered(window.screen)
+        area.spaces.active.shading.type = "SOLID"
         frame(area, scene)
 
 
 def frame(area: Any, scene: Any) -> None:
-    """Look through the photo's camera, or without one at all the parts, clear of the sidebar."""
-    bounds, view = rest_bounds(proxies.current(scene)[0]), area.spaces.active.region_3d
-    view.view_location, view.view_distance = bounds.mean(0), 2.5 * float(np.linalg.norm(extent(bounds)))
-    view.view_rotation = Euler(np.radians(_OVERVIEW_DEG).tolist()).to_quaternion()
-    view.view_perspective = "CAMERA" if scene.camera else "PERSP"
-    covered = {region.type: region.width for region in area.regions if region.type in ("UI", "TOOLS")}
-    left, right, (width, height) = covered["TOOLS"], covered["UI"], (max(area.width, 1), max(area.height, 1))
-    across = view.view_distance * _VIEWPORT_SENSOR_MM / area.spaces.active.lens
-    view.view_location += view.view_rotation @ Vector((across * (right - left) / (2 * width), 0, 0))
-    shape = np.array([scene.render.resolution_x, scene.render.resolution_y])
-    # At a factor of 1, the frame's longer side is as long as the view's longer side.
-    fitting = np.min([max(width - left - right, 100), 0.86 * height] / shape) * shape.max()
-    factor = 0.96 * fitting / max(width, height)
-    # Blender makes that factor (√2 + zoom / 50)² / 4, for a zoom from -30 to 600.
-    view.view_camera_zoom = float(np.clip(50 * (2 * np.sqrt(factor) - np.sqrt(2)), -30, 600))
-    view.view_camera_offset = (right - left) / (4 * width * factor), 0
+    """Look through the photo's camera, or without one at all the parts."""
+    viewports.look_at(area, rest_bounds(proxies.current(scene)[0]).tolist())
+    if scene.camera:
+        viewports.look_through_camera(area, (scene.render.resolution_x, scene.render.resolution_y))
 
 
 def leave(scene: Any) -> None:
     """Put every window that shows the review back as it was."""
-    was, home = json.loads(scene.pop(_VIEWPORT, "{}")), home_of(scene)
+    was, home = scene.pop(_VIEWPORT, ""), home_of(scene)
     manager: Any = bpy.context.window_manager
     for window in manager.windows:
         if window.scene == scene:
             window.scene = home
-    if (screen := bpy.data.screens.get(was.get("screen", ""))) and (area := viewport_of(screen)):
-        area.spaces.active.shading.type = was["shading"]
-        for name, value in was["view"].items():
-            setattr(area.spaces.active.region_3d, name, value)
+    viewports.restore(was)
 
 
 def close(run_id: str) -> None:

@@ -76,7 +76,7 @@ def checkout(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
     # Read first: a damaged file must not leave the scene halfway.
     stored = [_load(workspace.folder, request_id) for request_id in wanted[shared:]]
     if shared < len(applied):
-        _recreate_materials(scene, wanted[:shared], workspace)
+        recreate_materials(scene, wanted[:shared], workspace)
     skipped = execution.rewind(scene, shared, workspace)
     for transaction, replay in stored:
         # The user may since have locked or deleted what a command names; the rest still applies.
@@ -96,7 +96,7 @@ def _common_prefix_length(first: list[str], second: list[str]) -> int:
     return min(len(first), len(second))
 
 
-def _recreate_materials(scene: Any, kept: list[str], workspace: Workspace) -> None:
+def recreate_materials(scene: Any, kept: list[str], workspace: Workspace) -> None:
     """A material that a later round replaced has no user, so saving the file or ending the run drops it."""
     commands = [
         command for request_id in kept for command in _material_commands(workspace.folder, request_id)
