@@ -24,6 +24,7 @@ from ...schemas.transactions import Reply, Screenshot, Transaction
 from ..blender import files, gestures
 from ..blender.render import caches, capture, framing, viewport
 from ..blender.transactions import execution, revisions
+from ..blender.transactions.deferred import DeferredWork
 from ..blender.transactions.edit import Workspace
 from ..blender.transactions.guard import Guard, pin_scope
 from ..report.job_description import describe
@@ -132,18 +133,31 @@ class LiveScene:
     def checkout(self, wanted: list[str]) -> Task[None]:
         """Bring the scene to these transactions, once the user is not in the way."""
         if self.run.options.window:
-            replayed = history.to_replay(self.scene, wanted, self.workspace)
-            yield from pacing.prepare(self._free_scene, replayed, self.run.folder)
+            for step in history.steps(self.scene, wanted, self.workspace):
+                yield from self._take_step(step)
         yield from self.wait_until_free()
         self._checkout(wanted)
+
+    def _take_step(self, step: history.CheckoutStep) -> Task[None]:
+        work = DeferredWork()
+        try:
+            if step.archive:
+                yield from pacing.restore(self._free_scene, step.archive, self.run.folder, work)
+            if step.replayed:
+                yield from pacing.prepare(self._free_scene, [step.replayed], self.run.folder)
+            yield from self.wait_until_free()
+            self._checkout(step.reached, work)
+            yield from pacing.complete(lambda: self.scene, work)
+        finally:
+            pacing.finish(work)
 
     def _free_scene(self) -> Task[Any]:
         yield from self.wait_until_free()
         return self.scene
 
-    def _checkout(self, wanted: list[str]) -> None:
+    def _checkout(self, wanted: list[str], deferred: DeferredWork | None = None) -> None:
         try:
-            for reason in history.checkout(self.scene, wanted, self.workspace):
+            for reason in history.checkout(self.scene, wanted, self.workspace, deferred):
                 self.run.warn(reason)
         finally:
             self._applied = execution.applied_ids(self.scene, self.run.state.id)
@@ -165,8 +179,7 @@ class LiveScene:
             )
             if trial.error:
                 return trial
-        deferred: execution.Deferred = {}
-        window = self.run.options.window
+        deferred, window = DeferredWork(), self.run.options.window
         if window:
             yield from pacing.prepare(self._free_scene, [transaction], self.run.folder)
         yield from self.wait_until_free()
@@ -174,9 +187,10 @@ class LiveScene:
             reply = self._commit(base, transaction, seen, replaced, deferred if window else None)
             if reply and not reply.error:
                 history.store(self.scene, transaction, self.workspace)
-            yield from pacing.show_modifiers(lambda: self.scene, deferred)
+            yield from pacing.complete(lambda: self.scene, deferred)
         finally:
             pacing.finish(deferred)
+            pacing.discard_prepared()
         return reply
 
     def preview(self, base: list[str], transaction: Transaction, seen: int) -> None:
@@ -190,7 +204,7 @@ class LiveScene:
         transaction: Transaction,
         seen: int,
         replaced: frozenset[str] = frozenset(),
-        deferred: execution.Deferred | None = None,
+        deferred: DeferredWork | None = None,
     ) -> Reply | None:
         if self._applied[: len(base) + 1] != [*base, transaction.request_id]:
             if self.edited_since(seen) & (_mentioned_names(transaction) | replaced):
@@ -293,7 +307,7 @@ class LiveScene:
 
     def close(self) -> None:
         """Delete the worker's copy, and whatever was made ahead of a transaction that never came."""
-        pacing.finish({})
+        pacing.discard_prepared()
         for path in (WORKER_COPY, Path(WORKER_COPY).with_suffix(".npz")):
             remove_file(self.run.folder / path)
         shutil.rmtree(caches.cache_folder(self.run.folder / WORKER_COPY), ignore_errors=True)

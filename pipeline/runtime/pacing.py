@@ -1,6 +1,7 @@
 """Spreading a dense transaction's work over a window's ticks. The transaction itself still takes one.
 
-Its meshes and materials are built before it, and the viewport evaluates its modifiers after it.
+Before it, its meshes and materials are built; or, to take one back, what it deleted is loaded. After it, the
+viewport evaluates the modifiers, and what it set aside is deleted.
 """
 
 import time
@@ -14,54 +15,89 @@ import bpy
 
 from ...schemas.errors import CommandError
 from ...schemas.transactions import Transaction
+from ..blender import array_meshes
 from ..blender.commands import recipes
-from ..blender.transactions import execution, prepared, revisions
+from ..blender.transactions import execution, prepared, restoring, revisions
+from ..blender.transactions.deferred import DeferredWork
 from .tasks import Task
 
 SLICE_SECONDS = 0.06
 """A tick starts no further piece of work after this."""
+RESTORED_AT_ONCE, REMOVED_AT_ONCE = 25, 60
+"""Objects, and data-blocks of any kind, in one tick."""
+
+FreeScene = Callable[[], Task[Any]]
+"""Gives the scene, once the user is not in the way."""
 
 
-def prepare(
-    free_scene: Callable[[], Task[Any]], transactions: Iterable[Transaction], folder: Path
-) -> Task[None]:
-    """`free_scene` gives the scene, once the user is not in the way."""
+def prepare(free_scene: FreeScene, transactions: Iterable[Transaction], folder: Path) -> Task[None]:
     waiting = deque(recipe for one in transactions for recipe in recipes(one.commands, folder))
-    while waiting:
-        yield
-        with revisions.own_edit((yield from free_scene())):
-            deadline = time.monotonic() + SLICE_SECONDS
-            while waiting and time.monotonic() < deadline:
-                with suppress(CommandError, *execution.BLENDER_ERRORS):  # Its command will say what is wrong.
-                    waiting.popleft().prepare()
-        if not waiting:
-            yield
+
+    def prepare_next() -> bool:
+        with suppress(CommandError, *execution.BLENDER_ERRORS):  # Its command will say what is wrong.
+            waiting.popleft().prepare()
+        return bool(waiting)
+
+    if waiting:
+        yield from _in_slices(free_scene, prepare_next)
 
 
-def show_modifiers(scene: Callable[[], Any], deferred: execution.Deferred) -> Task[None]:
-    """Turn them back on, an object at a time. This does not wait for the user, whom it cannot disturb."""
-    while deferred:
+def restore(free_scene: FreeScene, archive: Path, folder: Path, work: DeferredWork) -> Task[None]:
+    """What it loads is left to `work`, which deletes whatever has not been put back into the scene."""
+
+    def load_next() -> bool:
+        loaded = restoring.restore(archive, RESTORED_AT_ONCE)
+        hidden = {data for data in loaded if data.name.startswith(".")}
+        work.removal.add(hidden, (data for data in loaded if data not in hidden))
+        return bool(loaded)
+
+    def refill_next() -> bool:
+        empty = array_meshes.empty_ones()
+        if empty:
+            array_meshes.refill(empty[0], folder)
+        return bool(empty)
+
+    yield from _in_slices(free_scene, load_next)
+    yield from _in_slices(free_scene, refill_next)
+
+
+def complete(scene: Callable[[], Any], work: DeferredWork) -> Task[None]:
+    """This does not wait for the user, whom it cannot disturb."""
+    while work.modifiers:
         yield
         with revisions.own_edit(scene()):
             deadline = time.monotonic() + SLICE_SECONDS
-            while deferred and time.monotonic() < deadline:
-                _show(*deferred.popitem())
+            while work.modifiers and time.monotonic() < deadline:
+                work.show_next()
                 revisions.view_layer(scene()).update()
+    while work.removal:
+        yield
+        with revisions.own_edit(scene()):
+            work.removal.remove_some(REMOVED_AT_ONCE)
 
 
-def finish(deferred: execution.Deferred) -> None:
+def finish(work: DeferredWork) -> None:
     """Leave nothing half done, however a transaction ended: no modifier off, and no unused data."""
-    unused = prepared.unused()
-    if deferred or unused:
+    if work.modifiers or work.removal:
+        with revisions.own_edit(bpy.context.scene):
+            work.removal.remove_all()
+            while work.modifiers:
+                work.show_next()
+
+
+def discard_prepared() -> None:
+    if unused := prepared.unused():
         with revisions.own_edit(bpy.context.scene):
             bpy.data.batch_remove(unused)
-            while deferred:
-                _show(*deferred.popitem())
 
 
-def _show(name: str, modifiers: list[str]) -> None:
-    """An undo may have taken the object away."""
-    obj: Any = bpy.data.objects.get((name, None))
-    for modifier in obj.modifiers if obj else ():
-        if modifier.name in modifiers:
-            modifier.show_viewport = True
+def _in_slices(free_scene: FreeScene, step: Callable[[], bool]) -> Task[None]:
+    """`step` says whether there is more to do. What follows starts in a tick of its own."""
+    more = True
+    while more:
+        yield
+        with revisions.own_edit((yield from free_scene())):
+            deadline = time.monotonic() + SLICE_SECONDS
+            while more and time.monotonic() < deadline:
+                more = step()
+    yield

@@ -1,18 +1,15 @@
 """Meshes and instances from the run's array files."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from ...modeling import array_files
-from ...modeling.model import TINT, Geometry
-from .. import rna, scatters
-from ..keys import FROM_ARRAYS, PLACES
+from .. import array_meshes, scatters
+from ..keys import PLACES
 from ..sections import in_prototype, is_prototype, prototype_collection
 from ..transactions import geometry_limits
 from ..transactions.edit import Edit
@@ -28,7 +25,7 @@ _RAYS = ("camera", "diffuse", "glossy", "transmission", "volume_scatter")
 
 def geometry_recipe(folder: Path, command: c.MeshFile) -> Recipe:
     def fill(mesh: Any) -> None:
-        _fill_mesh(mesh, array_files.read_geometry(folder, command.file), command.smooth_angle)
+        array_meshes.fill(mesh, folder, command.file, command.smooth_angle)
 
     return Recipe("meshes", f"mesh {command.file} {command.smooth_angle} {command.material}", fill)
 
@@ -38,27 +35,6 @@ def places_recipe(folder: Path, digest: str) -> Recipe:
         scatters.fill_places(mesh, array_files.read_placements(folder, digest))
 
     return Recipe("meshes", f"places {digest}", fill)
-
-
-def _fill_mesh(mesh: Any, geometry: Geometry, smooth_angle: float) -> None:
-    mesh.vertices.add(len(geometry.vertices))
-    mesh.loops.add(len(geometry.corners))
-    mesh.polygons.add(len(geometry.face_sizes))
-    rna.set_vectors(mesh, "position", geometry.vertices)
-    mesh.attributes[".corner_vert"].data.foreach_set("value", geometry.corners)
-    starts = np.cumsum(geometry.face_sizes) - geometry.face_sizes
-    mesh.polygons.foreach_set("loop_start", starts.astype(np.uint32))
-    mesh.update(calc_edges=True)
-    if smooth_angle == 0:
-        mesh.shade_flat()
-    elif smooth_angle < 180:
-        mesh.set_sharp_from_angle(angle=math.radians(smooth_angle))
-    if geometry.uvs is not None:
-        name = mesh.uv_layers.new(name="UVMap", do_init=False).name
-        mesh.attributes[name].data.foreach_set("vector", geometry.uvs.ravel())
-    if geometry.tints is not None:
-        rna.set_vectors(mesh, TINT, geometry.tints - 1)
-    mesh[FROM_ARRAYS] = True
 
 
 def _shared_mesh(edit: Edit, recipe: Recipe, name: str) -> Any:

@@ -9,20 +9,16 @@ import bpy
 from ....schemas.base import remove_file, replace_file
 from ....schemas.errors import LoopError
 from .. import rna
-from ..keys import STABLE_ID
-from .stable_ids import StableIds
 
 KINDS = [kind for kind in rna.COLLECTIONS.values() if kind not in ("scenes", "shape_keys")]
 """The collections of `bpy.data` that `append` loads."""
-_ALL = [about.identifier for about in bpy.types.BlendData.bl_rna.properties if about.type == "COLLECTION"]
-# What a deleted object can use.
-_USED = sorted(
-    set(_ALL) - {"all_ids", "libraries", "scenes", "screens", "shape_keys", "window_managers", "workspaces"}
-)
+ALL_KINDS = [
+    about.identifier for about in bpy.types.BlendData.bl_rna.properties if about.type == "COLLECTION"
+]
 
 
 def all_blocks() -> set[Any]:
-    return {data for kind in _ALL for data in getattr(bpy.data, kind)}
+    return {data for kind in ALL_KINDS for data in getattr(bpy.data, kind)}
 
 
 def append(path: Path) -> dict[tuple[str, str], Any]:
@@ -32,7 +28,7 @@ def append(path: Path) -> dict[tuple[str, str], Any]:
     names a file, comes along.
     """
     before = all_blocks()
-    loaded = _load(path, KINDS)
+    loaded = _load(path)
     new = all_blocks() - before
     for holder in (*new, *(getattr(data, "node_tree", None) for data in new)):
         if holder and getattr(holder, "animation_data", None):
@@ -47,17 +43,17 @@ def _names_a_file(data: Any) -> bool:
     return getattr(data, "filepath", "") not in ("", "<builtin>") and not getattr(data, "packed_file", None)
 
 
-def _load(path: Path, kinds: list[str]) -> dict[tuple[str, str], Any]:
+def _load(path: Path) -> dict[tuple[str, str], Any]:
     libraries: Any = bpy.data.libraries
     known = set(libraries)
     try:
         with libraries.load(str(path)) as (source, wanted):
-            names = {kind: list(getattr(source, kind)) for kind in kinds}
-            for kind in kinds:
+            names = {kind: list(getattr(source, kind)) for kind in KINDS}
+            for kind in KINDS:
                 setattr(wanted, kind, list(names[kind]))
     except OSError:
         raise LoopError(f"{path} is missing or damaged.") from None
-    pairs = ((kind, zip(names[kind], getattr(wanted, kind), strict=True)) for kind in kinds)
+    pairs = ((kind, zip(names[kind], getattr(wanted, kind), strict=True)) for kind in KINDS)
     loaded = {(kind, name): data for kind, found in pairs for name, data in found if data}
     bpy.data.batch_remove([library for library in libraries if library not in known])
     return loaded
@@ -79,27 +75,3 @@ def store(blocks: set[Any], path: Path) -> None:
         raise unwritable(path) from None
     finally:
         remove_file(partial)
-
-
-def restore(path: Path) -> None:
-    """Bring back what a transaction deleted.
-
-    The file also holds all that the deleted data used. Where the open file still has such a block, that one
-    is used, and the loaded duplicate is dropped.
-    """
-    existing = {
-        (kind, data.name): data for kind in _USED for data in getattr(bpy.data, kind) if not data.library
-    }
-    ids = StableIds()
-    by_id = {kind: ids.by_id(kind) for kind in _USED}
-    duplicates, missing = {}, {}
-    for (kind, name), data in _load(path, _USED).items():
-        if present := by_id[kind].get(data.get(STABLE_ID)) or existing.get((kind, name)):
-            duplicates[data] = present
-        else:
-            missing[data] = name
-    for duplicate, present in duplicates.items():
-        duplicate.user_remap(present)
-    bpy.data.batch_remove(list(duplicates))
-    for data, name in missing.items():
-        data.name, data.use_fake_user = name, False

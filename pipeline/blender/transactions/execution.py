@@ -6,6 +6,8 @@ saves and copies. Each one's record, with its journal, is a file in the run fold
 
 import hashlib
 import os
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,11 +17,12 @@ import bpy
 from ....schemas.base import file_hash, write_atomic
 from ....schemas.errors import CommandError, LoopError
 from ....schemas.transactions import Applied, Failure, Inspect, Reply, Screenshot, Transaction
-from .. import summary
+from .. import array_meshes, summary
 from ..commands import HANDLERS
-from ..keys import FROM_ARRAYS, LEDGER
+from ..keys import LEDGER
 from ..render import capture
-from . import archive, journal, revisions
+from . import archive, journal, restoring, revisions
+from .deferred import DeferredWork
 from .edit import Edit, Workspace
 from .guard import Guard
 from .stable_ids import IdsByName, StableIds
@@ -30,9 +33,6 @@ MAX_KEY_BYTES = 63
 """Blender's limit on the name of a custom property."""
 BLENDER_ERRORS = (TypeError, ValueError, RuntimeError)
 """What Blender raises when it refuses a value."""
-
-Deferred = dict[str, list[str]]
-"""By object, the names of modifiers that have been turned off in the viewport."""
 
 
 @dataclass
@@ -50,11 +50,11 @@ def apply(
     transaction: Transaction,
     workspace: Workspace,
     replay: Replay | None = None,
-    deferred: Deferred | None = None,
+    deferred: DeferredWork | None = None,
 ) -> Reply:
     """Run the commands, or roll them all back if one fails. A repeated request id gets its first reply.
 
-    With `deferred`, the new pieces' slow modifiers are listed there for the caller to turn back on.
+    With `deferred`, the slow work that can wait is left there for the caller.
     """
     key = transaction.request_id and _ledger_key(workspace.owner, transaction.request_id)
     if key and key in scene.get(LEDGER, ()):
@@ -78,9 +78,10 @@ def apply(
         except BaseException:
             journal.undo(edit.journal.entries, edit.guard, force=True)
             raise
-        edit.journal.commit()
-        if deferred is not None:
-            deferred |= _defer_modifiers(edit)
+        edit.journal.commit(deferred.removal if deferred else None)
+        if deferred:
+            created = filter(None, map(edit.guard.objects.get, edit.diff.created))
+            deferred.hide_modifiers(filter(edit.guard.made, created))
         if edit.journal.entries:
             revisions.advance(scene)
         if key:
@@ -120,17 +121,6 @@ def _run(edit: Edit, transaction: Transaction, reply: Reply, replay: Replay | No
     return None
 
 
-def _defer_modifiers(edit: Edit) -> Deferred:
-    deferred: Deferred = {}
-    for obj in filter(None, map(edit.guard.objects.get, edit.diff.created)):
-        if obj.type == "MESH" and FROM_ARRAYS in obj.data and edit.guard.made(obj):
-            for modifier in obj.modifiers:
-                if modifier.show_viewport and modifier.type != "NODES":
-                    modifier.show_viewport = False
-                    deferred.setdefault(obj.name, []).append(modifier.name)
-    return deferred
-
-
 def _ledger_key(owner: str, request_id: str) -> str:
     key = f"{owner}/{request_id}"
     if len(key.encode()) <= MAX_KEY_BYTES:
@@ -144,15 +134,27 @@ def _write_record(edit: Edit, reply: Reply) -> str:
     if not edit.workspace.keeps_history:
         return record.model_dump_json()
     record.known, record.journal = edit.journal.finalize(), edit.journal.entries
-    if edit.journal.to_remove:
-        written = folder / "removed" / f".{os.getpid()}.blend"
-        archive.store(edit.journal.to_remove, written)
-        record.removed = file_hash(written)[:HASH_DIGITS]
-        written.replace(written.with_stem(record.removed))
-    content = record.model_dump_json(exclude_none=True).encode()
-    digest = hashlib.sha256(content).hexdigest()[:HASH_DIGITS]
-    write_atomic(folder / "journals" / f"{digest}.json", content)
+    with array_meshes.emptied(_replaceable_meshes(edit), folder):
+        if edit.journal.to_remove:
+            written = folder / "removed" / f".{os.getpid()}.blend"
+            archive.store(edit.journal.to_remove, written)
+            record.removed = file_hash(written)[:HASH_DIGITS]
+            written.replace(written.with_stem(record.removed))
+        content = record.model_dump_json(exclude_none=True).encode()
+        digest = hashlib.sha256(content).hexdigest()[:HASH_DIGITS]
+        write_atomic(folder / "journals" / f"{digest}.json", content)
     return digest
+
+
+def _replaceable_meshes(edit: Edit) -> Iterator[Any]:
+    """Those that go with the deleted objects, and that the run's array files can give again."""
+    users = defaultdict(list)
+    for data in edit.journal.to_remove:
+        if data.id_type == "OBJECT" and data.type == "MESH" and edit.guard.made(data.data):
+            users[data.data].append(data)
+    for mesh, objects in users.items():
+        if mesh.users == len(objects) and array_meshes.is_unchanged(mesh, objects):
+            yield mesh
 
 
 def _intact(path: Path) -> Path:
@@ -188,8 +190,8 @@ def applied_ids(scene: Any, owner: str) -> list[str]:
     return [key.removeprefix(prefix) for key in scene.get(LEDGER, ()) if key.startswith(prefix)]
 
 
-def rewind(scene: Any, keep: int, workspace: Workspace) -> list[str]:
-    """Take back all but the owner's first `keep` transactions. Returns a sentence on anything that stays."""
+def check_rewind(scene: Any, keep: int, workspace: Workspace) -> dict[str, tuple[Applied, Path | None]]:
+    """By request id, the record and the archive of all that `rewind` would take back, if it can."""
     undone = records(scene, workspace, keep)
     for record in undone.values():
         if bpy.data.scenes.get(record.scene, scene) != scene:
@@ -197,14 +199,31 @@ def rewind(scene: Any, keep: int, workspace: Workspace) -> list[str]:
                 f'These changes were made to the scene "{record.scene}", of which this is a copy.'
             )
     removed = workspace.folder / "removed"
-    archives = {r.removed: _intact(removed / f"{r.removed}.blend") for r in undone.values() if r.removed}
+    return {
+        name: (record, _intact(removed / f"{record.removed}.blend") if record.removed else None)
+        for name, record in undone.items()
+    }
+
+
+def rewind(scene: Any, keep: int, workspace: Workspace, deferred: DeferredWork | None = None) -> list[str]:
+    """Take back all but the owner's first `keep` transactions. Returns a sentence on anything that stays.
+
+    `deferred` is as for `apply`, and only for taking back one.
+    """
     kept_notes: dict[str, None] = {}
-    for request_id, record in reversed(undone.items()):
+    for request_id, (record, removed) in reversed(check_rewind(scene, keep, workspace).items()):
         with revisions.own_edit(scene):
-            if record.removed:
-                archive.restore(archives[record.removed])
+            if removed:
+                restoring.restore(removed)
+                for mesh in array_meshes.empty_ones():
+                    array_meshes.refill(mesh, workspace.folder)
             guard = Guard(scene, workspace.scope, workspace.owner)
-            kept_notes |= dict.fromkeys(journal.revert(record.journal, guard))
+            shown = set(scene.objects) if deferred and removed else None
+            kept_notes |= dict.fromkeys(
+                journal.revert(record.journal, guard, deferred.removal if deferred else None)
+            )
+            if deferred and shown is not None:
+                deferred.hide_modifiers(obj for obj in scene.objects if obj not in shown)
             del scene[LEDGER][f"{workspace.owner}/{request_id}"]
             if not scene[LEDGER]:
                 del scene[LEDGER]

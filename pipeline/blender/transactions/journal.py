@@ -17,6 +17,7 @@ from ..keys import IMPORTED, MADE, PLACES, STABLE_ID
 from ..scatters import scatter_of
 from .dependencies import is_animated
 from .guard import Guard
+from .removal import PendingRemoval, remove_now
 from .stable_ids import IdsByName, StableIds
 
 
@@ -60,7 +61,7 @@ class Journal:
 
     def destroy(self, data: Any) -> None:
         """Frees the name now and the data at the commit, so that a rollback loses nothing."""
-        self.set(data, data, "name", f".{uuid.uuid4().hex}")
+        self.set(data, data, "name", _hidden_name())
         if data.id_type == "OBJECT":
             self.move(data, [])
         self.entries.append(Destroyed(block=rna.block_of(data)))
@@ -81,7 +82,7 @@ class Journal:
             if data and data not in self._created and data not in self.to_remove and not guard.made(data)
         }
 
-    def commit(self) -> None:
+    def commit(self, later: PendingRemoval | None = None) -> None:
         """Delete what was destroyed, and the run's own data that only it used."""
         if not self.to_remove:
             return
@@ -99,8 +100,7 @@ class Journal:
                 data for data in (*bpy.data.materials, *bpy.data.images) if IMPORTED in data and data.users
             }
         parts.difference_update(self.to_remove)
-        bpy.data.batch_remove(self.to_remove)
-        _remove_unused([part for part in parts if self.guard.made(part)])
+        (remove_now if later is None else later.add)(self.to_remove, list(filter(self.guard.made, parts)))
 
 
 def _blocks(entries: list[Entry]) -> Iterator[Block]:
@@ -142,7 +142,7 @@ def stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
     return zlib.crc32(repr([*facts, bool(data.animation_data)]).encode())
 
 
-def revert(entries: list[Entry], guard: Guard) -> list[str]:
+def revert(entries: list[Entry], guard: Guard, later: PendingRemoval | None = None) -> list[str]:
     """Undo the scene's latest transaction. What it made and the user has worked on stays, as theirs."""
     meshes, taken_over = dict[Any, int](), []
     for entry in entries:
@@ -153,10 +153,13 @@ def revert(entries: list[Entry], guard: Guard) -> list[str]:
                 data.use_fake_user = data.id_type != "OBJECT"
                 taken_over.append(entry.block)
     left = [f'"{block.name}" stays, because you have worked on it.' for block in taken_over]
-    return left + undo([entry for entry in entries if entry.block not in taken_over], guard, force=False)
+    undone = [entry for entry in entries if entry.block not in taken_over]
+    return left + undo(undone, guard, force=False, later=later)
 
 
-def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
+def undo(
+    entries: list[Entry], guard: Guard, *, force: bool, later: PendingRemoval | None = None
+) -> list[str]:
     """Take the entries back, and return a sentence on each thing that stays as it is.
 
     Unless forced, what the user has changed since is left as they have it.
@@ -191,7 +194,7 @@ def undo(entries: list[Entry], guard: Guard, *, force: bool) -> list[str]:
             _relink(data, present, [home or guard.scene.collection for home in earlier])
         elif isinstance(entry, Added):
             _undo_addition(entry, data)
-    remove(list(created), guard.scene)
+    remove(list(created), guard.scene, later)
     return left
 
 
@@ -199,7 +202,7 @@ def _free_name(data: Any, name: Any, created: dict[Any, None]) -> None:
     """Rename the replacement that took a destroyed block's name, so that the block can have it back."""
     namesake = rna.find(Block(kind=rna.block_of(data).kind, name=name))
     if namesake in created:
-        namesake.name = f".{uuid.uuid4().hex}"
+        namesake.name = _hidden_name()
 
 
 def _undo_change(entry: Changed, data: Any, guard: Guard, *, force: bool) -> None:
@@ -234,7 +237,7 @@ def _relink(obj: Any, before: list[Any], after: list[Any]) -> None:
             collection.objects.unlink(obj)
 
 
-def remove(created: list[Any], scene: Any) -> None:
+def remove(created: list[Any], scene: Any, later: PendingRemoval | None = None) -> None:
     if not created:
         return
     objects = {data for data in created if data.id_type == "OBJECT" and PLACES not in data}
@@ -242,17 +245,16 @@ def remove(created: list[Any], scene: Any) -> None:
     for child in scene.objects:
         if child.parent in objects and child not in objects:
             child.parent, child.matrix_world = None, child.matrix_world.copy()
-    bpy.data.batch_remove(objects)
-    _remove_unused(others)
+    if later is None:
+        remove_now(objects, others)
+        return
+    for collection in (scene.collection, *bpy.data.collections):
+        for obj in objects.intersection(collection.objects):
+            collection.objects.unlink(obj)
+    for obj in objects:
+        obj.name = _hidden_name()
+    later.add(objects, others)
 
 
-def _remove_unused(candidates: list[Any]) -> None:
-    """Anything that the user has since put to use stays."""
-
-    def unused(data: Any) -> bool:
-        return not (data.objects or data.children) if data.id_type == "COLLECTION" else data.users == 0
-
-    # Repeated, since removing one can leave another unused.
-    while to_remove := set(filter(unused, candidates)):
-        candidates = [data for data in candidates if data not in to_remove]
-        bpy.data.batch_remove(to_remove)
+def _hidden_name() -> str:
+    return f".{uuid.uuid4().hex}"

@@ -87,8 +87,9 @@ def _stand_in(site: CallSite, number: int) -> str:
 
 def _calls(module: ast.Module, functions: Collection[str]) -> list[tuple[ast.expr, CallSite]]:
     found = []
+    unhidden = set(functions) - _own_functions(module)
     pending: list[tuple[ast.AST, ast.AST, set[str], bool]] = [
-        (node, node, set(functions) - _own_functions(module), False) for node in module.body
+        (node, node, unhidden, False) for node in module.body
     ]
     while pending:
         node, statement, visible, in_function = pending.pop()

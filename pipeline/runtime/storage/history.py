@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -16,6 +16,7 @@ from ....schemas.commands import Material, Set
 from ....schemas.errors import LoopError
 from ....schemas.transactions import Transaction, TransactionSidecar
 from ...blender.transactions import execution
+from ...blender.transactions.deferred import DeferredWork
 from ...blender.transactions.edit import Workspace
 from ...blender.transactions.guard import Guard
 
@@ -58,16 +59,34 @@ def _load(folder: Path, request_id: str) -> tuple[Transaction, execution.Replay]
     return transaction, execution.Replay(named.known)
 
 
-def to_replay(scene: Any, wanted: list[str], workspace: Workspace) -> list[Transaction]:
-    """What `checkout` would apply."""
-    shared = _common_prefix_length(execution.applied_ids(scene, workspace.owner), wanted)
-    return [_load(workspace.folder, request_id)[0] for request_id in wanted[shared:]]
+class CheckoutStep(NamedTuple):
+    """Takes one transaction back, or replays one."""
+
+    reached: list[str]
+    archive: Path | None = None
+    """Of what the one that is taken back had deleted."""
+    replayed: Transaction | None = None
 
 
-def checkout(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
+def steps(scene: Any, wanted: list[str], workspace: Workspace) -> list[CheckoutStep]:
+    """The way that `checkout` would go. It fails as that would if a file is damaged."""
+    applied = execution.applied_ids(scene, workspace.owner)
+    shared = _common_prefix_length(applied, wanted)
+    undone = execution.check_rewind(scene, shared, workspace)
+    back = [CheckoutStep(applied[: applied.index(name)], archive) for name, (_, archive) in undone.items()]
+    forward = [
+        CheckoutStep(wanted[: index + 1], replayed=_load(workspace.folder, wanted[index])[0])
+        for index in range(shared, len(wanted))
+    ]
+    return back[::-1] + forward
+
+
+def checkout(
+    scene: Any, wanted: list[str], workspace: Workspace, deferred: DeferredWork | None = None
+) -> list[str]:
     """Undo and replay until the scene has just these transactions, in this order.
 
-    Returns a sentence on anything left out.
+    Returns a sentence on anything left out. `deferred` is only for one of the `steps`.
     """
     applied = execution.applied_ids(scene, workspace.owner)
     if applied == wanted:
@@ -77,10 +96,10 @@ def checkout(scene: Any, wanted: list[str], workspace: Workspace) -> list[str]:
     stored = [_load(workspace.folder, request_id) for request_id in wanted[shared:]]
     if shared < len(applied):
         recreate_materials(scene, wanted[:shared], workspace)
-    skipped = execution.rewind(scene, shared, workspace)
+    skipped = execution.rewind(scene, shared, workspace, deferred)
     for transaction, replay in stored:
         # The user may since have locked or deleted what a command names; the rest still applies.
-        while failure := execution.apply(scene, transaction, workspace, replay).error:
+        while failure := execution.apply(scene, transaction, workspace, replay, deferred).error:
             if failure.index is None:
                 raise LoopError(failure.message)
             del transaction.commands[failure.index]

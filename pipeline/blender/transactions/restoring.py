@@ -1,0 +1,89 @@
+"""Bringing back what a transaction deleted, from its archive in the run folder.
+
+The archive is linked, and what is missing is copied from it. Appending would do the same, but Blender goes
+through the whole file for each block that it appends, which takes a dense scene a minute.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....schemas.errors import LoopError
+from ..keys import STABLE_ID
+from ..scatters import scatter_of
+from .archive import ALL_KINDS
+from .stable_ids import StableIds
+
+# What a deleted object can use.
+_USED = sorted(
+    set(ALL_KINDS)
+    - {"all_ids", "libraries", "scenes", "screens", "shape_keys", "window_managers", "workspaces"}
+)
+
+
+def restore(path: Path, most_objects: int | None = None) -> list[Any]:
+    """Returns the blocks that were missing. With `most_objects`, only so many, and what they use.
+
+    The file also holds all that the deleted data used. Where the open file still has such a block, that one
+    is used.
+    """
+    libraries: Any = bpy.data.libraries
+    present = {
+        (kind, data.name): data for kind in _USED for data in getattr(bpy.data, kind) if not data.library
+    }
+    known, ids = set(libraries), StableIds()
+    try:
+        _link_missing(path, present, most_objects)
+        added = [library for library in libraries if library not in known]
+        archive = next((one for one in added if Path(one.filepath).name == path.name), None)
+        local, copies = {}, []
+        for kind in _USED if archive else ():
+            by_id = ids.by_id(kind)
+            for linked in [data for data in getattr(bpy.data, kind) if data.library == archive]:
+                local[linked] = by_id.get(linked.get(STABLE_ID)) or present.get((kind, linked.name))
+                if local[linked] is None:
+                    local[linked] = copy = linked.copy()
+                    copy.use_fake_user = False
+                    copies.append(copy)
+        _repoint(copies, local)
+    finally:
+        bpy.data.batch_remove([library for library in libraries if library not in known])
+    return copies
+
+
+def _link_missing(path: Path, present: dict[tuple[str, str], Any], most_objects: int | None) -> None:
+    libraries: Any = bpy.data.libraries
+    try:
+        with libraries.load(str(path), link=True) as (source, wanted):
+            for kind in _USED if most_objects is None else ["objects"]:
+                missing = [name for name in getattr(source, kind) if (kind, name) not in present]
+                setattr(wanted, kind, missing[:most_objects])
+    except OSError:
+        raise LoopError(f"{path} is missing or damaged.") from None
+
+
+def _repoint(copies: list[Any], local: dict[Any, Any]) -> None:
+    """From the archive's blocks to the open file's: the usual pointers by hand, as `user_remap` is slow."""
+    for data in copies:
+        if data.id_type == "OBJECT":
+            _repoint_object(data, local)
+        for slot, material in enumerate(getattr(data, "materials", ())):
+            if material in local:
+                data.materials[slot] = local[material]
+    every: Any = bpy.data
+    for linked, users in every.user_map(subset=list(local)).items() if copies else ():
+        if any(user not in local for user in users):
+            linked.user_remap(local[linked])
+
+
+def _repoint_object(obj: Any, local: dict[Any, Any]) -> None:
+    if obj.data in local:
+        obj.data = local[obj.data]
+    if obj.parent in local and obj.parent_type == "OBJECT":
+        inverse = obj.matrix_parent_inverse.copy()
+        obj.parent, obj.matrix_parent_inverse = local[obj.parent], inverse
+    if scatter := scatter_of(obj):
+        for name in ("Places", "Prototype"):
+            if scatter.get(name) in local:
+                scatter.put(name, local[scatter.get(name)])
