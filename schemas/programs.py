@@ -79,3 +79,5 @@ class CompiledProgram(Model):
     materials: list[Material] = []
     printed: str = ""
     """The start of what the program printed."""
+    uses_pixels: bool = False
+    """It placed or measured something through the camera, which must therefore stay."""

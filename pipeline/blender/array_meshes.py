@@ -65,11 +65,9 @@ def _checksum(mesh: Any) -> str:
     return f"{checksum:08x}"
 
 
-def is_unchanged(mesh: Any, users: list[Any]) -> bool:
-    """Whether `refill` would give it as it is now. Only its `users` know of its vertex groups."""
-    if ARRAY_SOURCE not in mesh or any(obj.vertex_groups for obj in users):
-        return False
-    return bool(mesh[ARRAY_SOURCE]["checksum"] == _checksum(mesh))
+def is_unchanged(mesh: Any) -> bool:
+    """Whether `refill` would give it as it is now, but for any vertex groups of its objects."""
+    return ARRAY_SOURCE in mesh and bool(mesh[ARRAY_SOURCE]["checksum"] == _checksum(mesh))
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from ..modeling.programs.changes import ProgramChanges, changes
 from ..modeling.programs.source import ProgramError, normalized
 from . import snapshot
 from .transactions import execution, revisions
+from .transactions.deferred import DeferredWork
 from .transactions.edit import Workspace
 
 
@@ -29,7 +30,10 @@ def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
             _refuse_orders(wanted, program)
             _copy_named_files(wanted, workspace.folder, folder)
             transaction = Transaction.model_validate({"commands": wanted.commands})
-            reply = execution.apply(scene, transaction, replace(workspace, folder=folder))
+            # Nothing here looks at the result, so Blender need not evaluate its modifiers.
+            work = DeferredWork()
+            reply = execution.apply(scene, transaction, replace(workspace, folder=folder), deferred=work)
+            work.finish()
             if reply.error:
                 raise wanted.error(reply.error, program)
         except ProgramError as error:

@@ -6,11 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...schemas.commands import Material
+from ...schemas.commands import Graph, Link, Material, Node
 from ..geometry.color import GAMMA
 from .registry import Degrees, Hex
 from .shader_graph import DIGITS, ShaderGraph, Socket, linear
-from .surface_graph import GIVEN
 from .textures import noise, patches
 
 Elevation = Annotated[float, Field(ge=-90, le=90)]
@@ -19,6 +18,8 @@ Flare = tuple[Hex, Degrees, Elevation, Annotated[float, Field(ge=1, le=180)]]
 
 CLOUD_CURVATURE = 0.25
 """Keeps clouds from shrinking to nothing at the horizon, as they would on a flat layer."""
+_PREFIX, _MIX = "_haze", "_mix"
+"""The start of each haze node's name, and the rest of the last one's."""
 
 
 def bearing(azimuth: float, elevation: float) -> list[float]:
@@ -71,17 +72,22 @@ class Haze:
     flare: Flare | None = None
 
     def over(self, material: Material, metres_per_unit: float = 1) -> Material:
-        g = ShaderGraph(GIVEN, material)
+        glows = material.emission_strength > 0 or any(
+            node.type == "ShaderNodeEmission" for node in material.nodes
+        )
+        return material.model_copy(update={"haze": self._graph(metres_per_unit), "sample_emission": glows})
+
+    def _graph(self, metres_per_unit: float) -> Graph:
+        g = ShaderGraph({_MIX: "ShaderNodeMixShader"})
         metres = g.node("CameraData")["View Distance"] * metres_per_unit
         halvings = g.math("MAXIMUM", (metres - self.start) / (self.distance - self.start), 0)
         veil = (1 - g.math("POWER", 0.5, halvings)) * g.node("LightPath")["Is Camera Ray"]
         view = g.vector("MULTIPLY", g.node("NewGeometry")["Incoming"], -1)
         color = flared(g.node("RGB", {"0": encoded(self.color)}), view, self.flare)
-        surface = g.get("output", "Surface") or g.get("output", "0") or Socket(g, "surface")
-        g.set(
-            "output", {"Surface": g.mix_shaders(veil, surface, g.node("Emission", {"Color": decoded(color)}))}
+        g.set(_MIX, {"0": veil, "2": g.node("Emission", {"Color": decoded(color)})})
+        parts = g.parts()
+        nodes = [*parts["nodes"], Node(id=_MIX, type="ShaderNodeMixShader")]
+        return Graph(
+            nodes=[node.model_copy(update={"id": _PREFIX + node.id}) for node in nodes],
+            links=[Link(source=_PREFIX + link.source, to=_PREFIX + link.to) for link in parts["links"]],
         )
-        glows = material.emission_strength > 0 or any(
-            node.type == "ShaderNodeEmission" for node in material.nodes
-        )
-        return material.model_copy(update=g.parts() | {"sample_emission": glows})

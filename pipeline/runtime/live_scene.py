@@ -144,7 +144,7 @@ class LiveScene:
             if step.archive:
                 yield from pacing.restore(self._free_scene, step.archive, self.run.folder, work)
             if step.replayed:
-                yield from pacing.prepare(self._free_scene, [step.replayed], self.run.folder)
+                yield from pacing.prepare(self._free_scene, step.replayed, self.run.folder, work)
             yield from self.wait_until_free()
             self._checkout(step.reached, work)
             yield from pacing.complete(lambda: self.scene, work)
@@ -181,12 +181,17 @@ class LiveScene:
                 return trial
         deferred, window = DeferredWork(), self.run.options.window
         if window:
-            yield from pacing.prepare(self._free_scene, [transaction], self.run.folder)
+            yield from pacing.prepare(self._free_scene, transaction, self.run.folder, deferred)
         yield from self.wait_until_free()
         try:
             reply = self._commit(base, transaction, seen, replaced, deferred if window else None)
             if reply and not reply.error:
-                history.store(self.scene, transaction, self.workspace)
+                store = history.storer(self.scene, transaction, self.workspace)
+                try:
+                    if deferred.modifiers or deferred.removal:  # A dense one has used up this tick.
+                        yield
+                finally:
+                    store()
             yield from pacing.complete(lambda: self.scene, deferred)
         finally:
             pacing.finish(deferred)
@@ -207,7 +212,8 @@ class LiveScene:
         deferred: DeferredWork | None = None,
     ) -> Reply | None:
         if self._applied[: len(base) + 1] != [*base, transaction.request_id]:
-            if self.edited_since(seen) & (_mentioned_names(transaction) | replaced):
+            edited = self.edited_since(seen)
+            if edited and edited & (_mentioned_names(transaction) | replaced):
                 return None
             self._checkout(base)
         fresh = transaction.model_copy(update={"expected_revision": self.revision})

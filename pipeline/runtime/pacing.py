@@ -6,13 +6,14 @@ viewport evaluates the modifiers, and what it set aside is deleted.
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from ...schemas.commands import Delete, Prototype, Section
 from ...schemas.errors import CommandError
 from ...schemas.transactions import Transaction
 from ..blender import array_meshes
@@ -23,15 +24,15 @@ from .tasks import Task
 
 SLICE_SECONDS = 0.06
 """A tick starts no further piece of work after this."""
-RESTORED_AT_ONCE, REMOVED_AT_ONCE = 25, 60
+RESTORED_AT_ONCE, REMOVED_AT_ONCE = 50, 60
 """Objects, and data-blocks of any kind, in one tick."""
 
 FreeScene = Callable[[], Task[Any]]
 """Gives the scene, once the user is not in the way."""
 
 
-def prepare(free_scene: FreeScene, transactions: Iterable[Transaction], folder: Path) -> Task[None]:
-    waiting = deque(recipe for one in transactions for recipe in recipes(one.commands, folder))
+def prepare(free_scene: FreeScene, transaction: Transaction, folder: Path, work: DeferredWork) -> Task[None]:
+    waiting = deque(recipes(transaction.commands, folder))
 
     def prepare_next() -> bool:
         with suppress(CommandError, *execution.BLENDER_ERRORS):  # Its command will say what is wrong.
@@ -40,6 +41,26 @@ def prepare(free_scene: FreeScene, transactions: Iterable[Transaction], folder: 
 
     if waiting:
         yield from _in_slices(free_scene, prepare_next)
+    yield from _check_deleted_meshes(free_scene, transaction, work)
+
+
+def _check_deleted_meshes(free_scene: FreeScene, transaction: Transaction, work: DeferredWork) -> Task[None]:
+    """Find out ahead which of them need not be archived."""
+    roots = {command.object for command in transaction.commands if isinstance(command, Delete)}
+    roots |= {command.name for command in transaction.commands if isinstance(command, Section | Prototype)}
+    objects: Any = bpy.data.objects
+    waiting = [
+        obj.data.name for obj in objects if obj.type == "MESH" and obj.parent and obj.parent.name in roots
+    ]
+
+    def check_next() -> bool:
+        mesh: Any = bpy.data.meshes.get((waiting.pop(), None))
+        if mesh and array_meshes.is_unchanged(mesh):
+            work.unchanged_meshes[mesh.session_uid] = revisions.current(bpy.context.scene)
+        return bool(waiting)
+
+    if waiting:
+        yield from _in_slices(free_scene, check_next)
 
 
 def restore(free_scene: FreeScene, archive: Path, folder: Path, work: DeferredWork) -> Task[None]:
@@ -80,9 +101,7 @@ def finish(work: DeferredWork) -> None:
     """Leave nothing half done, however a transaction ended: no modifier off, and no unused data."""
     if work.modifiers or work.removal:
         with revisions.own_edit(bpy.context.scene):
-            work.removal.remove_all()
-            while work.modifiers:
-                work.show_next()
+            work.finish()
 
 
 def discard_prepared() -> None:

@@ -56,6 +56,10 @@ class Material(Graph):
     emission_strength: Annotated[float, Field(ge=0, le=1e6)] = 0
     sample_emission: bool = True
     """False if its emission is only for the camera, so that Cycles does not treat each face as a lamp."""
+    haze: Graph | None = None
+    """Its last node is a Mix Shader, whose first shader becomes the material's own."""
+    only_haze: bool = False
+    """A material of this name keeps all else as it is now."""
 
 
 class Assign(Model):

@@ -5,6 +5,7 @@ from typing import Any
 from ....schemas.naming import airborne_kind
 from ...checks.support import AIRBORNE, Exemption
 from .. import rna
+from ..keys import HAZE
 from .reading import SceneMeshes
 
 PROPERTY = "airborne"
@@ -60,10 +61,7 @@ def _exemption(obj: Any, collected: dict[Any, str], *, glows: bool) -> Exemption
 
 
 def _is_luminous(material: Any) -> bool:
-    nodes = material.node_tree.nodes
-    # Distance fog in a material is emission too, but is set to light nothing.
-    fog = material.cycles.emission_sampling == "NONE" and any(node.type == "CAMERA" for node in nodes)
-    return not fog and any(map(_glows, nodes))
+    return any(_glows(node) for node in material.node_tree.nodes if HAZE not in node)
 
 
 def _glows(node: Any) -> bool:

@@ -32,8 +32,8 @@ _ARITHMETIC = ("MATH", "VECT_MATH", "VECT_TRANSFORM", "SEPXYZ", "COMBXYZ")
 """The types of node that are shown collapsed, since their titles say all."""
 
 
-def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any]) -> None:
-    """Add the graph's nodes and links to a new tree that already holds the `given` nodes.
+def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any], drop: float = 0) -> None:
+    """Add the graph's nodes and links to a tree that holds the `given` nodes, lower by `drop`.
 
     A shader graph without images names nothing outside itself, and needs no `edit`.
     """
@@ -59,10 +59,10 @@ def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any]) -
             reason = "sets how much geometry is made, so give it a number or one of `inputs`"
             raise CommandError("bad_value", f'"{link.to}" {reason}.')
         tree.links.new(source, to)
-    _arrange(nodes, graph.links, list(given))
+    _arrange(tree, nodes, graph.links, list(given), drop)
 
 
-def _arrange(nodes: dict[str, Any], links: list[c.Link], given: list[str]) -> None:
+def _arrange(tree: Any, nodes: dict[str, Any], links: list[c.Link], given: list[str], drop: float) -> None:
     """In columns, each node to the left of all that it feeds."""
     columns = dict.fromkeys(nodes, len(given)) | {name: i for i, name in enumerate(reversed(given))}
     edges = [(link.source.rpartition(".")[0], link.to.rpartition(".")[0]) for link in links]
@@ -72,15 +72,19 @@ def _arrange(nodes: dict[str, Any], links: list[c.Link], given: list[str]) -> No
             break
         columns |= behind
     filled: Counter[int] = Counter()
+    places, collapsed = {}, set()
     for name, node in nodes.items():
-        node.location = (-_COLUMN_SPACING * columns[name], -filled[columns[name]])
+        places[node] = -_COLUMN_SPACING * columns[name], -filled[columns[name]] - drop
         if node.type in ("RGB", "VALUE"):
             node.label = name.replace("_", " ").title()
         if node.type in _ARITHMETIC:
-            node.hide = True
+            collapsed.add(node)
             filled[columns[name]] += _COLLAPSED_HEIGHT
         else:
             filled[columns[name]] += _HEADER_HEIGHT + _SOCKET_HEIGHT * (len(node.inputs) + len(node.outputs))
+    # All at once, since each single setting makes Blender update the tree.
+    tree.nodes.foreach_set("location", [x for node in tree.nodes for x in places.get(node, node.location)])
+    tree.nodes.foreach_set("hide", [node.hide or node in collapsed for node in tree.nodes])
 
 
 def _new_node(tree: Any, kind: str) -> Any:

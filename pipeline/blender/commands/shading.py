@@ -13,7 +13,7 @@ from ..transactions import properties
 from ..transactions.edit import Edit
 from ..transactions.prepared import Recipe
 from ..transactions.stable_ids import is_linked
-from . import graphs
+from . import graphs, haze
 
 WORLD = "Design Loop World"
 SKY_MAP_RESOLUTION = 256
@@ -95,11 +95,17 @@ def material(edit: Edit, command: c.Material) -> None:
     if replaced:
         edit.journal.destroy(old)
     recipe = material_recipe(command)
-    new = edit.journal.create(recipe.take(name) if recipe else bpy.data.materials.new(name))
+    if old and command.only_haze and rna.uses_nodes(old):
+        new = old.copy()
+        new.name = name
+        _set_haze(edit.journal.create(new), command)
+    elif recipe:
+        new = edit.journal.create(recipe.take(name))
+    else:
+        new = edit.journal.create(bpy.data.materials.new(name))
+        _principled(edit, new, command)
     if new.name != original:
         new[COPY_OF] = original
-    if not recipe:
-        _principled(edit, new, command)
     edit.diff.created.append(new.name)
     _replace_in_slots(edit, allowed, old, new)
     if replaced:
@@ -116,8 +122,8 @@ def _repoint_nodes(edit: Edit, old: Any, new: Any) -> None:
 
 
 def material_recipe(command: c.Material) -> Recipe | None:
-    """None if it has images, which must go through the journal."""
-    if any(node.image or node.hdri for node in command.nodes):
+    """None if it starts from the scene's, or has images, which must go through the journal."""
+    if command.only_haze or any(node.image or node.hdri for node in command.nodes):
         return None
     return Recipe("materials", command.model_dump_json(), lambda new: _principled(None, new, command))
 
@@ -134,9 +140,13 @@ def _principled(edit: Edit | None, new: Any, command: c.Material) -> None:
             sockets[identifier].default_value = (*value, 1) if isinstance(value, list) else value
     new.diffuse_color = (*command.base_color, command.alpha)
     new.use_raytrace_refraction = command.transmission > 0
-    if not command.sample_emission:
-        new.cycles.emission_sampling = "NONE"
     graphs.build(edit, tree, command, {"surface": surface, "output": output})
+    _set_haze(new, command)
+
+
+def _set_haze(new: Any, command: c.Material) -> None:
+    new.cycles.emission_sampling = "AUTO" if command.sample_emission else "NONE"
+    haze.replace(new, command.haze)
 
 
 def assign(edit: Edit, command: c.Assign) -> None:

@@ -17,6 +17,8 @@ class DeferredWork:
     modifiers: dict[str, list[str]] = field(default_factory=dict)
     """By object, the names of those that have been turned off in the viewport."""
     removal: PendingRemoval = field(default_factory=PendingRemoval)
+    unchanged_meshes: dict[int, int] = field(default_factory=dict)
+    """By `session_uid`, the revision at which each was found to be as its array file has it."""
 
     def hide_modifiers(self, objects: Iterable[Any]) -> None:
         """Those of a program's pieces that are slow to evaluate."""
@@ -26,6 +28,11 @@ class DeferredWork:
                     if modifier.show_viewport and modifier.type != "NODES":
                         modifier.show_viewport = False
                         self.modifiers.setdefault(obj.name, []).append(modifier.name)
+
+    def finish(self) -> None:
+        self.removal.remove_all()
+        while self.modifiers:
+            self.show_next()
 
     def show_next(self) -> None:
         """One object's. An undo may have taken it away."""

@@ -16,6 +16,7 @@ import bpy
 
 from ....schemas.base import file_hash, write_atomic
 from ....schemas.errors import CommandError, LoopError
+from ....schemas.journal import Added
 from ....schemas.transactions import Applied, Failure, Inspect, Reply, Screenshot, Transaction
 from .. import array_meshes, summary
 from ..commands import HANDLERS
@@ -74,7 +75,7 @@ def apply(
             reply.diff = edit.diff
             if edit.journal.entries:
                 reply.revision += 1
-            record = _write_record(edit, reply) if key else None
+            record = _write_record(edit, reply, deferred) if key else None
         except BaseException:
             journal.undo(edit.journal.entries, edit.guard, force=True)
             raise
@@ -128,13 +129,13 @@ def _ledger_key(owner: str, request_id: str) -> str:
     return f"{owner}/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 
-def _write_record(edit: Edit, reply: Reply) -> str:
+def _write_record(edit: Edit, reply: Reply, deferred: DeferredWork | None) -> str:
     """What the scene keeps. With no history there is no run folder, and nothing to keep but the reply."""
     record, folder = Applied(scene=edit.scene.name, reply=reply, journal=[]), edit.workspace.folder
     if not edit.workspace.keeps_history:
         return record.model_dump_json()
     record.known, record.journal = edit.journal.finalize(), edit.journal.entries
-    with array_meshes.emptied(_replaceable_meshes(edit), folder):
+    with array_meshes.emptied(_replaceable_meshes(edit, deferred), folder):
         if edit.journal.to_remove:
             written = folder / "removed" / f".{os.getpid()}.blend"
             archive.store(edit.journal.to_remove, written)
@@ -146,14 +147,19 @@ def _write_record(edit: Edit, reply: Reply) -> str:
     return digest
 
 
-def _replaceable_meshes(edit: Edit) -> Iterator[Any]:
+def _replaceable_meshes(edit: Edit, deferred: DeferredWork | None) -> Iterator[Any]:
     """Those that go with the deleted objects, and that the run's array files can give again."""
     users = defaultdict(list)
     for data in edit.journal.to_remove:
         if data.id_type == "OBJECT" and data.type == "MESH" and edit.guard.made(data.data):
             users[data.data].append(data)
+    added_to = any(isinstance(entry, Added) for entry in edit.journal.entries)
+    found_ahead = deferred.unchanged_meshes if deferred and not added_to else {}
+    revision = revisions.current(edit.scene)
     for mesh, objects in users.items():
-        if mesh.users == len(objects) and array_meshes.is_unchanged(mesh, objects):
+        if mesh.users != len(objects) or any(obj.vertex_groups for obj in objects):
+            continue
+        if found_ahead.get(mesh.session_uid) == revision or array_meshes.is_unchanged(mesh):
             yield mesh
 
 

@@ -5,12 +5,12 @@ program's own functions and parameters hide it.
 """
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ..registry import entries
-from .source import called_name, parse, refuse_endless_loops
+from . import loops
+from .source import Replacement, called_name, parse, refuse_endless_loops
 
 BLOCKS = ("section", "prototype", "frame")
 _Scope = ast.FunctionDef | ast.Lambda
@@ -36,53 +36,33 @@ class NumberedProgram:
     sites: list[CallSite]
 
 
-class _Replacement(NamedTuple):
-    line: int
-    start: int
-    end: int
-    """In bytes of UTF-8."""
-    text: str
-
-
 def numbered(text: str, functions: Collection[str]) -> NumberedProgram:
     sites = [CallSite(name) for name in functions]
     preamble = [f"{site.function} = {_stand_in(site, number)}" for number, site in enumerate(sites)]
     module = parse(text)
     refuse_endless_loops(module, text)
     lines = [line.encode(errors="replace") for line in text.split("\n")]
-    edits = list(_loop_marks(module))
-    for name, site in _calls(module, functions):
+    calls = _calls(module, functions)
+    edits = list(loops.marks(module, {name for name, site in calls if not _is_surface(site)}))
+    for name, site in calls:
         start, end = name.col_offset, name.end_col_offset or 0
         # Python 3.11 can misplace what is in an f-string.
         if lines[name.lineno - 1][start:end] == site.function.encode():
-            edits.append(_Replacement(name.lineno, start, end, _stand_in(site, len(sites))))
+            edits.append(Replacement(name.lineno, start, end, _stand_in(site, len(sites))))
             sites.append(site)
     for line, start, end, new in sorted(edits, reverse=True):
         lines[line - 1] = lines[line - 1][:start] + new.encode() + lines[line - 1][end:]
     return NumberedProgram("\n".join(preamble), b"\n".join(lines).decode(), sites)
 
 
-def _loop_marks(module: ast.Module) -> Iterator[_Replacement]:
-    """Make each loop note its line, or that of a `while` round it, since a timeout has no traceback."""
-    pending: list[tuple[ast.AST, int | None]] = [(module, None)]
-    while pending:
-        node, outer = pending.pop()
-        if isinstance(node, ast.While | ast.For | ast.comprehension):
-            head = node.test if isinstance(node, ast.While) else node.iter
-            line = head.lineno if isinstance(node, ast.While) else outer or head.lineno
-            outer = line if isinstance(node, ast.While) else outer
-            end = head.end_col_offset or 0
-            yield _Replacement(head.lineno, head.col_offset, head.col_offset, f" _prelude.in_loop({line}, (")
-            yield _Replacement(head.end_lineno or head.lineno, end, end, "))")
-        if not isinstance(node, ast.JoinedStr):
-            pending += [(child, outer) for child in ast.iter_child_nodes(node)]
-
-
 def _stand_in(site: CallSite, number: int) -> str:
     if site.function in BLOCKS:
         return f"_prelude.block_at({number})"
-    is_surface = site.function in entries() and entries()[site.function].kind == "surface"
-    return f"_prelude.surface_at({number})" if is_surface else f"_prelude.function_at({number})"
+    return f"_prelude.surface_at({number})" if _is_surface(site) else f"_prelude.function_at({number})"
+
+
+def _is_surface(site: CallSite) -> bool:
+    return site.function in entries() and entries()[site.function].kind == "surface"
 
 
 def _calls(module: ast.Module, functions: Collection[str]) -> list[tuple[ast.expr, CallSite]]:

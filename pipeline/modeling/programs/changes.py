@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ....schemas.commands import Delete
+from ....schemas.commands import Delete, Material
 from ....schemas.programs import CompiledProgram, CompiledSection, SceneSnapshot
 from ....schemas.replies import BuilderCommand
 from ....schemas.transactions import Failure
@@ -42,14 +42,21 @@ def changes(
         for command in _removal(section, now):
             result.commands.append(command)
             result.lines.append(successor.lines[0] if successor else None)
+    held = {m.name: m for m in before.materials if now is None or m.name in now.materials}
     for material in after.materials:
-        if material not in before.materials or (now and material.name not in now.materials):
-            result.commands.append(material)
+        earlier = held.get(material.name)
+        if material != earlier:
+            only_haze = earlier is not None and _without_haze(earlier) == _without_haze(material)
+            result.commands.append(material.model_copy(update={"only_haze": only_haze}))
             result.lines.append(None)
     for section in fresh:
         result.commands += section.commands
         result.lines += section.command_lines
     return result
+
+
+def _without_haze(material: Material) -> Material:
+    return material.model_copy(update={"haze": None, "sample_emission": True})
 
 
 def _removal(section: CompiledSection, now: SceneSnapshot | None) -> list[BuilderCommand]:

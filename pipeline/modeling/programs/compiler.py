@@ -58,7 +58,9 @@ class Compiler:
         if sum(len(s.commands) + len(s.removal) for s in sections) + len(materials) > MAX_COMMANDS:
             reason = f"The program makes more than {MAX_COMMANDS:,} commands; name and modify fewer pieces."
             raise ProgramError(reason, code="too_large")
-        return CompiledProgram(sections=sections, materials=materials, printed=printed)
+        return CompiledProgram(
+            sections=sections, materials=materials, printed=printed, uses_pixels=self._state.used_view
+        )
 
     def _section(self, draft: SectionDraft) -> CompiledSection:
         numbered = [

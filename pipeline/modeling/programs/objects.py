@@ -1,10 +1,10 @@
 """A section's pieces as the commands for a few objects under its root."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import Any
 
 import numpy as np
@@ -58,10 +58,15 @@ class ObjectWriter:
         groups: dict[Hashable, list[Piece]] = defaultdict(list)
         for piece in self.draft.shown():
             groups[_joining_key(piece)].append(piece)
-        for pieces in groups.values():
-            first, root = pieces[0], self.roots[self.draft]
-            labels = {piece.component.name for piece in pieces}
-            label = title(first.component.name) if len(labels) == 1 else _material_label(first, root)
+        root = self.roots[self.draft]
+        labels = [_label(pieces, root) for pieces in groups.values()]
+        repeats = Counter(
+            label for label, same in zip(labels, groups.values(), strict=True) if not same[0].name
+        )
+        for pieces, label in zip(groups.values(), labels, strict=True):
+            first, material = pieces[0], _material_label(pieces[0], root)
+            if repeats[label] > 1 and first.material and label not in material:
+                label = f"{material} {label}"  # "Oak Box" and "Plaster Box" say more than numbers do.
             name = self.names.take(f"{root} {first.name or label}")
             yield from ((command, first.line) for command in self._object(name, pieces))
 
@@ -95,14 +100,17 @@ class ObjectWriter:
         yield from (modifier.model_copy(update={"object": name}) for modifier in first.modifiers)
 
     def _cut(self, piece: Piece, common: dict[str, Any], bevel: float) -> Iterator[Any]:
-        name, cutter = common["name"], self.names.take(f"{common['name']} Cutter")
-        file = self.arrays.geometry(self._mesh(piece.cutters, piece.matrix))
+        name = common["name"]
         # A prototype's copies can show all its children, even hidden ones.
         parent = common["parent"] if self.draft.kind == "section" else None
-        yield MeshFile(file=file, **common | {"name": cutter, "parent": parent})
-        boxes = [aabb(tool.points()) for tool in piece.cutters]
-        tangled = any(overlaps(a, b) for a, b in combinations(boxes, 2))
-        yield _modifier(name, "BOOLEAN", object=cutter, use_self=tangled)
+        for number, (operation, group) in enumerate(groupby(piece.cutters, lambda tool: tool.operation)):
+            tools, cutter = list(group), self.names.take(f"{name} Cutter")
+            file = self.arrays.geometry(self._mesh(tools, piece.matrix))
+            yield MeshFile(file=file, **common | {"name": cutter, "parent": parent})
+            boxes = [aabb(tool.points()) for tool in tools]
+            tangled = any(overlaps(a, b) for a, b in combinations(boxes, 2))
+            boolean = _modifier(name, "BOOLEAN", object=cutter, use_self=tangled, operation=operation.upper())
+            yield boolean.model_copy(update={"name": f"Boolean {number + 1}"}) if number else boolean
         width = bevel or float(f"{np.ptp(piece.points(), axis=0).max() * _CUT_BEVEL:.2g}")
         limit = max(piece.component.smooth_angle, 30)
         yield _modifier(
@@ -184,6 +192,11 @@ def _joining_key(piece: Piece) -> Hashable:
         )
         return *shared, component.bevel, *content
     return *shared, round(math.log(_bevel(piece), _BEVEL_STEP)) if component.bevel else None
+
+
+def _label(pieces: list[Piece], root: str) -> str:
+    kinds = {piece.component.name for piece in pieces}
+    return title(kinds.pop()) if len(kinds) == 1 else _material_label(pieces[0], root)
 
 
 def _material_label(piece: Piece, root: str) -> str:

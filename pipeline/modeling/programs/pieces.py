@@ -23,6 +23,7 @@ _SAMPLE = 2_000
 _MAX_RAY_TRIANGLES = 600_000
 """Of one piece's copies. Past it rays meet the boxes of the copies, and then one box round them all."""
 _BOX_QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+BooleanOperation = Literal["difference", "intersect", "union"]
 
 
 @dataclass(eq=False)
@@ -41,6 +42,8 @@ class Piece:
     modifiers: list[Modifier] = field(default_factory=list)
     cutters: list["Piece"] = field(default_factory=list)
     """Their matrices lead to this piece's own space."""
+    operation: BooleanOperation = "difference"
+    """What it does as a cutter."""
     shadow: Literal["cast", "only", "none"] = "cast"
     hidden: bool = False
 
@@ -61,11 +64,15 @@ class Piece:
 
     def points(self) -> Array:
         """Its outermost points."""
-        return apply(self.matrix, self._outline)
+        return apply(self.matrix, np.vstack([self._outline, *(tool.points() for tool in self._united)]))
+
+    @property
+    def _united(self) -> list["Piece"]:
+        return [tool for tool in self.cutters if tool.operation == "union"]
 
     def triangles(self) -> Array:
         """For rays, as [triangle, corner, axis]."""
-        return apply(self.matrix, self._triangles)
+        return apply(self.matrix, np.vstack([self._triangles, *(tool.triangles() for tool in self._united)]))
 
     @cached_property
     def _triangles(self) -> Array:

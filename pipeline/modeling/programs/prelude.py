@@ -10,6 +10,8 @@ from typing import Any
 
 _link: dict[str, Any] = {}
 _handles: dict[int, "Handle"] = {}
+_whiles: dict[int, tuple[int, int, int]] = {}
+"""By line, for each running `while`: its turns, those that called the library, and the calls so far."""
 _surfaces: dict[str, "Handle"] = {}
 """Those of the current section, by their calls, so that a loop does not ask for the same one again."""
 
@@ -121,14 +123,32 @@ class Block:
         _ask(None, (), {})
 
 
-def connect(host: Any) -> None:
-    _link["host"] = host
+def connect(host: Any, most_turns: int, most_building_turns: int) -> None:
+    _link.update({"host": host, "calls": 0, "turns": most_turns, "building turns": most_building_turns})
     random.seed(0)
 
 
-def in_loop(line: int, value: Any) -> Any:
+def in_for(outermost: int, line: int, longest: Any, items: Any) -> Any:
+    _link["loop"] = outermost
+    if longest and isinstance(items, range) and len(items) > longest:
+        _link["host"]("long range", line, None)
+    return items
+
+
+def in_while(line: int, test: Any) -> bool:
     _link["loop"] = line
-    return value
+    if not test:
+        leave_while(line)
+        return False
+    turns, building, calls = _whiles.get(line, (0, 0, _link["calls"]))
+    _whiles[line] = turns + 1, building + int(calls != _link["calls"]), _link["calls"]
+    if turns > _link["turns"] or building > _link["building turns"]:
+        _link["host"]("many turns" if turns > _link["turns"] else "many building turns", line, None)
+    return True
+
+
+def leave_while(line: int) -> None:
+    _whiles.pop(line, None)
 
 
 def last_loop() -> Any:
@@ -154,6 +174,7 @@ def block_at(site: int) -> Any:
 
 
 def _ask(site: int | None, args: Any, kwargs: Any) -> Any:
+    _link["calls"] += 1
     return _received(_link["host"](site, args, kwargs))
 
 

@@ -15,6 +15,7 @@ import pydantic_monty as monty
 
 from ....schemas.errors import CommandError, LoopError
 from .call_sites import NumberedProgram
+from .loops import MAX_BUILDING_TURNS, MAX_CALLS, MAX_TURNS
 from .source import ProgramError
 
 MAX_PYTHON_SECONDS = 5
@@ -22,7 +23,6 @@ MAX_PYTHON_SECONDS = 5
 MAX_SECONDS = 60
 """With the library's work."""
 MAX_MEMORY = 256 * 2**20
-MAX_CALLS = 50_000
 MAX_PRINTED = 2_000
 """Characters that are kept."""
 MAX_MESSAGE = 300
@@ -32,12 +32,20 @@ _SETUP = """\
 import math, random
 import prelude as _prelude
 vec = _prelude.Vec
-_prelude.connect(_host)
+_prelude.connect(_host, {}, {})
 """
 _PROGRAM_FILE = "<python-input-1>"
 """Monty's name for the second text that it is fed."""
 _TOO_LONG = f"The program ran for more than {MAX_PYTHON_SECONDS} seconds; look for a loop that never ends."
 _TOO_LARGE = f"The program needs more than {MAX_MEMORY // 2**20} MB of memory."
+_LONG_LOOPS = {
+    "long range": "This loop has too many turns to finish; use copies for what repeats.",
+    "many turns": f"This loop has not ended after {MAX_TURNS:,} turns; check its condition.",
+    "many building turns": (
+        f"This loop is still building after {MAX_BUILDING_TURNS:,} turns; check its condition, or use `for`."
+    ),
+}
+"""By the word with which the prelude reports one."""
 _LIMITS: dict[type, str] = {
     MemoryError: _TOO_LARGE,
     RecursionError: "Functions call each other too deeply; look for one that never stops calling itself.",
@@ -70,7 +78,8 @@ def execute(text: str, program: NumberedProgram, answer: Answer) -> str:
     policy: monty.OSPolicy = {"datetime": "call_host", "sleep": "call_host", "random_start": {"seed": 0}}
     try:
         with pool, pool.checkout(limits=limits, os_policy=policy) as session:
-            session.feed_run(_SETUP + program.preamble, external_lookup={"_host": answer}, os=_prelude_only)
+            setup = _SETUP.format(MAX_TURNS, MAX_BUILDING_TURNS) + program.preamble
+            session.feed_run(setup, external_lookup={"_host": answer}, os=_prelude_only)
             try:
                 _serve(session.feed_start(program.text, print_callback=keep), text, program, answer)
             except monty.MontyRuntimeError as error:
@@ -124,6 +133,8 @@ def _serve(step: Any, text: str, program: NumberedProgram, answer: Answer) -> No
             step = step.resume_auto()  # It raises the NameError.
         else:
             site = step.args[0] if len(step.args) == 3 else -1
+            if type(site) is str and site in _LONG_LOOPS and type(step.args[1]) is int and step.args[1] > 0:
+                raise ProgramError(_LONG_LOOPS[site], text, step.args[1], "too_large")
             if site is not None:
                 if type(site) is not int or not 0 <= site < len(program.sites):
                     raise ProgramError("Names that start with an underscore are not for programs.")

@@ -6,6 +6,7 @@ import re
 import tokenize
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 from ....schemas.errors import CommandError, InputError
 
@@ -13,6 +14,14 @@ MAX_CHARACTERS = 400_000
 MAX_QUOTED = 100
 """Characters of the line that an error shows."""
 _UTF_16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+class Replacement(NamedTuple):
+    line: int
+    start: int
+    end: int
+    """In bytes of UTF-8."""
+    text: str
 
 
 class ProgramError(CommandError):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -35,11 +35,20 @@ def _path(folder: Path, request_id: str) -> Path:
 
 def store(scene: Any, transaction: Transaction, workspace: Workspace) -> None:
     """Keep a transaction that the scene holds, for replays."""
+    storer(scene, transaction, workspace)()
+
+
+def storer(scene: Any, transaction: Transaction, workspace: Workspace) -> Callable[[], None]:
+    """`store`, for a later tick, when the scene may be gone."""
     request_id = str(transaction.request_id)
     path = _path(workspace.folder, request_id)
-    transaction.write(path)
     known = execution.record_of(scene, request_id, workspace).known
-    TransactionSidecar(known=known, seal=_content_hash(read_json(path))).write(path.with_suffix(NAMES))
+
+    def write() -> None:
+        transaction.write(path)
+        TransactionSidecar(known=known, seal=_content_hash(read_json(path))).write(path.with_suffix(NAMES))
+
+    return write
 
 
 def _content_hash(stored: Any) -> str:

@@ -8,6 +8,9 @@ from design_loop.pipeline.modeling.programs import sandbox, state
 
 MISTAKES = [
     ("while True: box((1, 1, 1))", "This loop never ends."),
+    ("while 1 < 2: pass", "has not ended after 300,000 turns"),
+    ("for i in range(10**9): pass", "too many turns"),
+    ("for i in range(10**5): box((1, 1, 1))", "too many turns"),
     ("x = [0] * 10**10", "more than 256 MB"),
     ("x = ['a' * 10**6 + str(i) for i in range(10**6)]", "more than 256 MB"),
     ("f = lambda: f(); f()", "never stops calling itself"),
@@ -52,6 +55,7 @@ def test_a_mistake_gets_one_sentence_with_its_line(programs, line, words):
 
 def test_a_loop_that_never_ends_is_stopped_even_if_it_catches_errors(programs, monkeypatch):
     monkeypatch.setattr(sandbox, "MAX_PYTHON_SECONDS", 0.1)
+    monkeypatch.setattr(sandbox, "MAX_TURNS", 10**9)
     plain = programs.error("n = sum(i for i in (1, 2))\nwhile(n):\n    for i in*[1],2: n += i")
     assert (plain.code, plain.line) == ("too_large", 2) and "loop that never ends" in plain.reason
     stubborn = programs.error("n = 1\nwhile n:\n    try: n += 1\n    except BaseException: pass\n")
@@ -73,11 +77,30 @@ def test_the_library_s_work_is_limited_in_total(programs, monkeypatch, module, l
     error = programs.error(f"""
         with prototype('P'): mesh([(0, 0), (1, 0), (0, 1)], [(0, 1, 2)])
         with section('A'):
-            for i in range(10**9):
+            for i in range(10**6):
                 try: {call}
                 except Exception: pass
     """)
     assert (error.code, error.line) == ("too_large", 4) and words in error.reason
+
+
+def test_a_while_loop_that_keeps_building_is_stopped_but_not_one_that_is_entered_often(programs, monkeypatch):
+    monkeypatch.setattr(sandbox, "MAX_BUILDING_TURNS", 5)
+    rows = """
+        def row(step):
+            x = 0
+            while x < 9:
+                try: to_world((x, 0, 0))
+                except BaseException: pass
+                x += step
+                if x == 2: break
+                if x == 3: return x
+        for step in [1, 1.5, 4] * 9: row(step)
+        for attempt in range(10**9): break
+    """
+    programs.run(rows)
+    error = programs.error(rows + "    row(0)")
+    assert error.line == 3 and "still building" in error.reason
 
 
 def test_the_library_s_time_counts(programs, monkeypatch):

@@ -14,7 +14,7 @@ from ....geometry.boxes import aabb
 from ....geometry.transforms import apply, euler, rigid, rotation
 from ...model import Placements
 from ...registry import Point, refuse
-from ..pieces import Effect, Piece, Thing, base_of
+from ..pieces import BooleanOperation, Effect, Piece, Thing, base_of
 from ..state import ProgramState
 from .table import EDITING, Factor, ObjectName, Scale, Turn, aiming, define, placement
 
@@ -116,8 +116,9 @@ def cut(
     state: ProgramState,
     thing: Thing | ObjectName,
     cutters: Thing | Annotated[list[Thing], Field(min_length=1, max_length=MAX_CUTTERS)],
+    operation: BooleanOperation = "difference",
 ) -> Thing:
-    """Boolean difference with one closed shape or a list, which then do not show."""
+    """A boolean with one closed shape or a list, which then do not show."""
     found = state.thing(thing)
     tools = [
         piece for cutter in (cutters if isinstance(cutters, list) else [cutters]) for piece in cutter.pieces
@@ -126,13 +127,25 @@ def cut(
     if not targets or not tools or any(t.command or t.component.copies for t in tools):
         raise refuse("cut() works on the program's own shapes, with cutters that are not text or copies.")
     tool_boxes = np.array([aabb(tool.points()) for tool in tools])
+    if operation == "union":  # Once, since each piece would otherwise get the cutters' shape.
+        targets = [piece for piece in targets if not piece.command and not piece.component.copies][:1]
+        if not targets:
+            raise refuse("cut(): a union needs a thing that is not text or copies.")
     for piece in targets:
         low, high = aabb(piece.points())
         touching = ((tool_boxes[:, 0] <= high) & (tool_boxes[:, 1] >= low)).all(1)
+        touching |= operation == "union"
         to_piece = np.linalg.inv(piece.matrix)
-        near = [replace(t, matrix=to_piece @ t.matrix) for t, hit in zip(tools, touching, strict=True) if hit]
+        near = [
+            replace(tool, matrix=to_piece @ tool.matrix, operation=operation)
+            for tool, hit in zip(tools, touching, strict=True)
+            if hit
+        ]
         if piece.component.copies:
-            _leave_out_copies(piece, piece.component.copies, near)
+            outside = _copies_outside(piece, piece.component.copies, near)
+            piece.keep_copies(~outside if operation == "intersect" else outside)
+        elif operation == "intersect" and not near:
+            piece.hidden = True
         elif not piece.command:
             state.count_faces(near)
             piece.cutters += near
@@ -144,15 +157,15 @@ def cut(
     return found
 
 
-def _leave_out_copies(piece: Piece, places: Placements, cutters: list[Piece]) -> None:
-    """Those whose middles are inside a cutter's box."""
+def _copies_outside(piece: Piece, places: Placements, cutters: list[Piece]) -> Array:
+    """For each, whether its middle is outside every cutter's box."""
     middles = places.matrices[:, :3] @ np.r_[aabb(piece.component.geometry.vertices).mean(0), 1]
     kept = np.ones(len(middles), bool)
     for cutter in cutters:
         low, high = aabb(cutter.component.geometry.vertices)
         inside = apply(np.linalg.inv(cutter.matrix), middles)
         kept &= ((inside < low) | (inside > high)).any(1)
-    piece.keep_copies(kept)
+    return kept
 
 
 @define(EDITING)
