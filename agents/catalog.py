@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat
 from ..schemas.base import Model
 from ..schemas.calls import Connection
 from .providers import registry
+from .providers.entry import ListPrice, Provider
 from .roles import MESHES, Role
 
 TOKENS_PER_PICTURE = 3_000
@@ -56,12 +57,31 @@ class MeshService(Model):
 
 
 class CatalogFile(Model):
-    """`catalog.json`, or the user's file that overrides its entries."""
+    """`catalog.json`, or the user's file that overrides its meshes and the registry's models and prices."""
 
     meshes: dict[str, MeshService] = {}
     roles: dict[str, str] = {}
     """The default model of each role."""
     prices: dict[str, Price] = {}
+
+
+def _list_price(provider: Provider, model: str) -> ListPrice | None:
+    """A gateway passes on a maker's price, and may spell claude-opus-5-6 as anthropic/claude-opus-5.6."""
+    bare = model.rpartition("/")[2]
+    for name in (model, bare, bare.replace(".", "-")):
+        for seller in (provider, *registry.CHOICES.values()):
+            if listed := seller.prices.get(name) or seller.image_prices.get(name):
+                return listed
+    return None
+
+
+def _dearest(provider: Provider, *, image: bool) -> ListPrice:
+    """Of the provider's own models, or of everyone's if it lists none."""
+    sellers = [provider] if provider.prices else list(registry.CHOICES.values())
+    prices = [price for seller in sellers for price in seller.prices.values()]
+    if image:
+        prices += [price for seller in sellers for price in seller.image_prices.values()]
+    return max(prices, key=lambda price: price.output)
 
 
 class Catalog:
@@ -75,7 +95,7 @@ class Catalog:
     def mesh_service(self, name: str) -> MeshService:
         return (self.data.meshes | self.overrides.meshes)[name]
 
-    def provider(self, role: Role) -> registry.Provider:
+    def provider(self, role: Role) -> Provider:
         chosen = self.connection.provider
         return registry.for_meshes(chosen) if role.name in MESHES else registry.lookup(chosen)
 
@@ -87,17 +107,20 @@ class Catalog:
             return provider.default_model
         chosen = self.connection.models.get(role.name) or (self.connection.model if role.reply else "")
         chosen = chosen or self.overrides.roles.get(role.name, "")
-        return chosen or provider.default_model or self.data.roles[role.name]
+        return chosen or provider.model_for(role.name, image=not role.reply)
 
     def price(self, role: Role) -> Price:
         connection, provider = self.connection, self.provider(role)
         if provider.billing != "per_token":
             return Price(input=0, output=0)
-        if known := (self.data.prices | self.overrides.prices).get(self.model(role)):
+        model = self.model(role)
+        if known := self.overrides.prices.get(model):
             return known
+        if listed := _list_price(provider, model):
+            return Price(**listed._asdict())
         # So that the cap still holds, an unknown model counts as the dearest. Only a server on this machine
         # that is given no key is surely free: one with a key may be a gateway to a paid service.
-        guess = max(self.data.prices.values(), key=lambda price: price.output)
+        guess = Price(**_dearest(provider, image=not role.reply)._asdict())
         if "base_url" in provider.settings and connection.local and not connection.api_key:
             guess = Price(input=0, output=0)
         given = {"input": connection.price_in, "output": connection.price_out}

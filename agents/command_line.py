@@ -8,6 +8,8 @@ import shutil
 import sys
 from pathlib import Path
 
+_USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
+"""Where agents are installed. A Blender that is started from the desktop may lack them in its PATH."""
 _PLAIN_ON_WINDOWS = re.compile(r"[\w\\/:.+-]+")
 
 
@@ -43,7 +45,8 @@ def _quote_for_windows(word: str) -> str:
 def find_program(name: str) -> Path | None:
     """On Windows, npm puts a script for other shells beside its `.cmd`, under the bare name."""
     suffixes = [".exe", ".cmd", ".bat", ""] if os.name == "nt" and not Path(name).suffix else [""]
-    found = next(filter(None, (shutil.which(name + suffix) for suffix in suffixes)), None)
+    path = os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, _USUAL_FOLDERS)])
+    found = next(filter(None, (shutil.which(name + suffix, path=path) for suffix in suffixes)), None)
     return Path(found).absolute() if found else None
 
 

@@ -1,11 +1,17 @@
-"""A reply's JSON Schema, reworded: for services' strict mode, and as short text for the prompt."""
+"""A reply's JSON Schema, reworded for services and for the prompt, and the JSON in a model's answer."""
 
+import itertools
 import json
+import re
 from typing import Any
 
 _DROPPED = {"default", "title", "discriminator", "minLength", "maxLength"}
 """The keywords that strict mode rejects."""
 _NOT_PLAIN = {"$defs", "minimum", "maximum"}
+_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems"}
+_LONGEST_BOUNDED_LIST = 64
+"""A higher bound breaks llama.cpp's grammar, and so that of Ollama and LM Studio."""
+_OBJECTS_TRIED = 200
 _LARGEST_SHOWN = 5_000
 """A range that goes beyond this is only a sanity limit, and would clutter the prompt."""
 
@@ -24,6 +30,8 @@ def strict(schema: Any) -> Any:
             result[key] = {name: strict(inner) for name, inner in _tag_first(value)}
         elif key == "const":
             result["enum"] = [value]
+        elif key in ("minItems", "maxItems") and value > _LONGEST_BOUNDED_LIST:
+            continue
         elif key not in _DROPPED:
             result["anyOf" if key == "oneOf" else key] = strict(value)
     for name, inner in result.get("properties", {}).items():
@@ -44,6 +52,41 @@ def plain(schema: Any, definitions: dict[str, Any]) -> Any:
     if "$ref" in schema:
         return plain(definitions[_type(schema)], definitions)
     return {key: plain(value, definitions) for key, value in schema.items() if key not in _NOT_PLAIN}
+
+
+def unbounded(schema: Any) -> Any:
+    """With no limits on numbers or on the lengths of lists. A reply is still checked against them."""
+    if isinstance(schema, list):
+        return [unbounded(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    # A field may have a keyword's name, but its value is then a schema.
+    kept = {key: value for key, value in schema.items() if key not in _BOUNDS or isinstance(value, dict)}
+    return {key: unbounded(value) for key, value in kept.items()}
+
+
+def count_unions(schema: Any) -> int:
+    if isinstance(schema, dict):
+        return int("anyOf" in schema) + count_unions(list(schema.values()))
+    return sum(map(count_unions, schema)) if isinstance(schema, list) else 0
+
+
+def unwrapped(text: str) -> str:
+    """The JSON object in an answer, without the thoughts, prose or code fence around it."""
+    if not text.lstrip().startswith("{"):
+        text = text.rpartition("</think>")[2]
+    if not -1 < text.find("{") < text.rfind("}"):
+        return text
+    span = text[text.find("{") : text.rfind("}") + 1]
+    # The prose may have braces too. A small object is a piece of a broken reply, whose error should show.
+    for start in itertools.islice(re.finditer(r'\{\s*"', span), _OBJECTS_TRIED):
+        try:
+            end = json.JSONDecoder().raw_decode(span, start.start())[1]
+        except (ValueError, RecursionError):
+            continue
+        if 2 * (end - start.start()) > len(span):
+            return span[start.start() : end]
+    return span
 
 
 def _tag_first(fields: dict[str, Any]) -> list[tuple[str, Any]]:

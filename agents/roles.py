@@ -13,6 +13,8 @@ from ..schemas.verdicts import Inspection, Verdict
 from . import reply_format
 
 PROMPTS = Path(__file__).parent / "prompts"
+REASONING_TOKENS = 25_000
+"""The room that OpenAI advises for a model's reasoning, which counts towards the limit on its output."""
 R = TypeVar("R", bound=Model)
 
 
@@ -29,6 +31,7 @@ class Role(Generic[R]):
     reply: type[R] | None
     """None if it answers with an image or a mesh."""
     max_tokens: int
+    """For text, at least a typical reply and `REASONING_TOKENS`."""
     typical_tokens: tuple[int, int]
     """In and out, for the plan's estimate."""
     schema_tokens: int = 1_000
@@ -60,11 +63,11 @@ DREAM: Role[Model] = Role(
     "dream", None, max_tokens=8_000, typical_tokens=(1_500, 2_000), schema_tokens=0, reply_name="reply.png"
 )
 BUILDER = Role("builder", Build, max_tokens=40_000, typical_tokens=(28_000, 9_000), asked=ProgramReply)
-INSPECTOR = Role("inspector", Inspection, max_tokens=6_000, typical_tokens=(10_000, 1_000), reviews=True)
-JUDGE = Role("judge", Verdict, max_tokens=8_000, typical_tokens=(12_000, 1_800), reviews=True)
-ANALYZE = Role("analyze", Analysis, max_tokens=24_000, typical_tokens=(9_000, 5_000), schema_tokens=6_000)
+INSPECTOR = Role("inspector", Inspection, max_tokens=26_000, typical_tokens=(10_000, 1_000), reviews=True)
+JUDGE = Role("judge", Verdict, max_tokens=27_000, typical_tokens=(12_000, 1_800), reviews=True)
+ANALYZE = Role("analyze", Analysis, max_tokens=30_000, typical_tokens=(9_000, 5_000), schema_tokens=6_000)
 CRITIC = Role(
-    "critic", Critique, max_tokens=12_000, typical_tokens=(11_000, 2_500), schema_tokens=6_000, reviews=True
+    "critic", Critique, max_tokens=28_000, typical_tokens=(11_000, 2_500), schema_tokens=6_000, reviews=True
 )
 ISOLATE: Role[Model] = Role(
     "isolate", None, max_tokens=3_000, typical_tokens=(1_500, 1_200), schema_tokens=0, reply_name="reply.png"

@@ -46,12 +46,12 @@ def register() -> None:
 
 def unregister() -> None:
     from . import connect
-    from .state import overlay_images, preferences
+    from .state import api_keys, overlay_images
 
     connect.stop()
     for module in reversed(_stateful_modules()):
         module.unregister()
     overlay_images.close()
-    preferences.forget_keys()
+    api_keys.forget_pasted()
     for cls in reversed(_classes()):
         bpy.utils.unregister_class(cls)

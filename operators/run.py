@@ -51,6 +51,7 @@ class _RunOperator(WhenIdle):
     provider: StringProperty(name="Provider", description=", ".join(registry.CHOICES), **ONCE)
     base_url: StringProperty(name="Base URL", **ONCE)
     model: StringProperty(name="Model", **ONCE)
+    agent: StringProperty(name="Agent", description="claude, codex or gemini", **ONCE)
     agent_command: StringProperty(name="Agent Command", **ONCE)
     replay_from: StringProperty(name="Replay", **ONCE)
     catalog: StringProperty(name="Catalog", **ONCE)

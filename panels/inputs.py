@@ -1,6 +1,5 @@
 """What a run starts from, and whatever it still lacks, each with the button that supplies it."""
 
-import os
 from typing import Any
 
 import bpy
@@ -57,16 +56,14 @@ def draw_needs(layout: Any, context: Any, settings: Any, chosen: Any) -> None:
 
 
 def _connection_needs(layout: Any, context: Any, chosen: Any) -> None:
-    provider = preferences.provider()
-    test, remote, key = ui_state.connection_test, provider.remote, provider.key
-    has_server = "base_url" in provider.settings and (chosen.base_url or os.environ.get("OPENAI_BASE_URL"))
-    if key and bpy.app.online_access and not (preferences.has_key(key.field) or has_server):
-        box = warning_box(layout, context, f"{provider.label} needs a key.")
-        box.prop(chosen, key.field, text="", placeholder="Paste it here; it is never saved")
-    elif (remote and not bpy.app.online_access) or test.testing or (test.message and not test.works):
+    test, offline = ui_state.connection_test, preferences.needs_online_access()
+    if preferences.lacks_key() and not offline:
+        box = warning_box(layout, context, f"{preferences.provider().label} needs a key.")
+        box.prop(chosen, "api_key", text="", placeholder="Paste it here")
+    elif offline or test.testing or (test.message and not test.works):
         box = layout.box().column()
         draw_connection_test(box, context)
-        if test.message and not test.works and (bpy.app.online_access or not remote):
+        if test.message and not test.works and not offline:
             box.operator("design_loop.connect", text="Change and Try Again…")
     elif test.works and not ui_state.state:
         draw_connection_test(layout.box(), context)

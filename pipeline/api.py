@@ -29,7 +29,7 @@ from .runtime.control.host import Host
 
 if TYPE_CHECKING:
     from ..schemas.checks import Check
-    from ..schemas.jobs import Probe
+    from ..schemas.jobs import Probe, TextResult
     from ..schemas.parts import Parts
     from ..schemas.transactions import Reply
     from .asset.assembly.build import build_asset
@@ -45,7 +45,7 @@ __all__ = [
     "Parts", "RestoreRequest", "ResumeRequest", "RevertRequest", "RunRequest", "StatusRequest", "apply",
     "asset", "build_asset", "check", "finish", "fit_photo", "match", "preflight", "project_photo",
     "record_answer", "restore", "resume", "revert", "start_asset", "start_check", "start_connection_test",
-    "start_match", "start_resume", "status",
+    "start_keychain_change", "start_match", "start_resume", "status",
 ]  # fmt: skip
 
 
@@ -166,6 +166,13 @@ def start_connection_test(request: RunRequest, host: Host | None = None) -> Task
     from .runtime.control import standalone
 
     return standalone.probe_connection(request, host or Host())
+
+
+def start_keychain_change(variable: str, key: str) -> Task[TextResult]:
+    """Put a key in the system's keychain under its variable's name, or with an empty one take it out."""
+    from .runtime.control import standalone
+
+    return standalone.change_keychain(variable, key)
 
 
 def __getattr__(name: str) -> Any:

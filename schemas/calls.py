@@ -12,6 +12,8 @@ ProviderName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
 CallStatus = Literal["not_sent", "submitting", "accepted", "rejected", "unknown"]
 
 CUT_OFF = "The reply was cut off at the length limit; it must be shorter."
+OUT_OF_CONTEXT = "The model's context is too short"
+"""How a problem starts that asking again would not mend."""
 PROMPT = "prompt.md"
 """In a call's folder: the whole text of its request."""
 ORDER = "order.json"
@@ -24,8 +26,9 @@ class Connection(Model):
     """From preferences or the command line. Never stored in a run folder or a .blend, nor read from one."""
 
     provider: ProviderName = "none"
-    base_url: str = "https://api.openai.com/v1"
+    base_url: str = ""
     api_key: str = Field("", repr=False)
+    """That of this provider, and never another's."""
     fal_key: str = Field("", repr=False)
     model: str = ""
     """Replaces every text role's default."""
@@ -34,6 +37,8 @@ class Connection(Model):
     price_in: float | None = Field(None, ge=0)
     price_out: float | None = Field(None, ge=0)
     """USD per million tokens, for models that the catalog does not price."""
+    agent: str = ""
+    """A coding agent that has a preset, in place of `agent_command`."""
     agent_command: str = ""
     replay_from: str = ""
     catalog: str = ""
@@ -48,10 +53,8 @@ class Connection(Model):
         return self.host in ("localhost", "127.0.0.1", "::1")
 
     @property
-    def key_for_host(self) -> str:
-        """One of OpenAI's own keys, which may simply be in the environment, never travels unencrypted."""
-        exposed = not self.local and urlsplit(self.base_url).scheme != "https"
-        return "" if exposed and self.api_key.startswith(("sk-proj-", "sk-svcacct-")) else self.api_key
+    def launches_agent(self) -> bool:
+        return bool(self.agent or self.agent_command)
 
     def without_keys(self, text: str) -> str:
         """Servers echo keys. Short ones, such as "ollama", are placeholders and may be ordinary words."""

@@ -54,6 +54,12 @@ class ProbeJob(WorkerJob):
     """Tries the agent worker's connection, at no cost."""
 
 
+class KeychainJob(WorkerJob):
+    """Puts the connection's key in the system's keychain, or with none takes it out."""
+
+    variable: str
+
+
 class Probe(Model):
     works: bool
     message: str

@@ -35,6 +35,8 @@ class RunRequest(ApiRequest):
     provider: str | None = None
     base_url: str | None = None
     model: str | None = None
+    agent: str | None = None
+    """`claude`, `codex` or `gemini`. It implies the provider `mailbox`."""
     agent_command: str | None = None
     replay_from: str | None = None
     catalog: str | None = None

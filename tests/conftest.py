@@ -6,13 +6,14 @@ import tempfile
 
 import pytest
 from design_loop.agents.processes import exit_now
+from design_loop.agents.providers.registry import KEY_VARIABLES
 from PIL import Image
 from support.service import Service
 
 # Before anything imports bpy: tests never see, or damage, the developer's Blender profile.
 _profile = tempfile.TemporaryDirectory(prefix="design-loop-profile-")
 os.environ["BLENDER_USER_RESOURCES"] = _profile.name
-for _name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "FAL_KEY", "DESIGN_LOOP_AGENT_COMMAND"):
+for _name in (*KEY_VARIABLES, "OPENAI_BASE_URL", "DESIGN_LOOP_AGENT_COMMAND"):
     os.environ.pop(_name, None)
 
 

@@ -51,7 +51,9 @@ def installed(shipped: list[Path], python: str) -> dict[str, Message]:
     chosen = {}
     for wheel in sorted(shipped, key=lambda wheel: parse_wheel_filename(wheel.name)[1]):
         name, _, _, tags = parse_wheel_filename(wheel.name)
-        if any(tag.interpreter in ("py3", f"cp{python.replace('.', '')}") for tag in tags):
+        if any(
+            tag.abi == "abi3" or tag.interpreter in ("py3", f"cp{python.replace('.', '')}") for tag in tags
+        ):
             with zipfile.ZipFile(wheel) as archive:
                 entry = next(e for e in archive.namelist() if e.partition(".dist-info/")[2] == "METADATA")
                 chosen[name] = email.message_from_bytes(archive.read(entry))

@@ -1,2 +1,5 @@
-"""Who answers a request. `registry` describes each provider, `readiness` checks one before a run, and each
-other module is the backend of one protocol."""
+"""Who answers a request.
+
+`services` and `registry` list the providers, in the terms of `entry`, and `readiness` checks one before a
+run. `server`, `mailbox`, `replay` and `fal` are the backends that answer.
+"""

@@ -80,7 +80,7 @@ class ItemRunner:
         resuming = api.ResumeRequest.from_options(vars(job.options), run=path, tier=None)
         resuming.out = store.result(item) if replaced else None
         if not state.has_model:
-            resuming.provider = registry.NONE.name
+            resuming.provider, resuming.agent = registry.NONE.name, None
         if resuming.note.strip() in state.notes:
             resuming.note = ""
         api.resume(resuming, host)

@@ -33,8 +33,9 @@ class ItemWorker(Worker):
     """A Blender that runs one item after another, and stays loaded between them."""
 
     def __init__(self, home: Path, defaults: Defaults, devices: dict[str, Any]) -> None:
-        keys = {name: os.environ.get(variable) for name, variable in KEY_VARIABLES.items()}
-        chosen = keys | {name: value for name, value in defaults.items() if value not in (None, "")}
+        keys = {variable: os.environ.get(variable, "") for variable in KEY_VARIABLES}
+        chosen = {name: value for name, value in defaults.items() if value not in (None, "")}
+        chosen["keys"] = keys | defaults.get("keys", {})
         super().__init__("item", home, lambda: {"defaults": chosen, "devices": devices})
         self.scratch = home / f"{SCRATCH}{uuid.uuid4().hex[:8]}"
 

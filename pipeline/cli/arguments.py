@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ...agents.providers import registry
+from ...agents.providers.agent_presets import PRESETS
 from ...schemas.choices import FAMILIES, TEMPLATES, split_families
 
 EXIT_CODES = "exit codes: 0 done, 1 failed, 2 bad input, 3 waiting for a decision or a reply, 4 checks fail"
@@ -22,7 +23,7 @@ class Parser(argparse.ArgumentParser):
 def unstored(given: dict[str, Any]) -> list[str]:
     """The options that a later command needs again: a run folder may be a stranger's, so it keeps none."""
     words = []
-    for name in ("base_url", "model", "agent_command"):
+    for name in ("base_url", "model", "agent", "agent_command"):
         if given.get(name):
             words += [f"--{name.replace('_', '-')}", given[name]]
     for name, flag in (("replay_from", "--replay"), ("catalog", "--catalog")):
@@ -44,8 +45,9 @@ def _running() -> Parser:
     parser = Parser(add_help=False)
     add = parser.add_argument_group("models").add_argument
     add("--provider", choices=tuple(registry.CHOICES), help="who answers (default: none)")
-    add("--base-url", metavar="URL", help="an OpenAI-compatible server")
+    add("--base-url", metavar="URL", help="another address than the provider's own")
     add("--model", help="one model for builder and critic, instead of the defaults")
+    add("--agent", choices=tuple(PRESETS), help="a coding agent that answers, in place of a provider")
     add(
         "--agent-command", metavar="COMMAND", help="launched in each mailbox folder, with the prompt on stdin"
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 from PIL import Image
 
-from ...agents.providers import readiness, registry
+from ...agents.providers import readiness
 from ...schemas.base import full_path
 from ...schemas.calls import Connection
 from ...schemas.errors import LoopError
@@ -20,7 +20,7 @@ from ..runtime.control import request_options
 from ..runtime.storage import folder
 from .main import Result
 
-LIBRARIES = ("pydantic", "openai", "fal-client", "pillow", "jsonschema", "filelock")
+LIBRARIES = ("pydantic", "httpx2", "fal-client", "pillow", "jsonschema", "filelock")
 
 
 def doctor(args: Namespace, host: Host) -> Result:
@@ -72,6 +72,5 @@ def _workers() -> str:
 
 def _provider(connection: Connection, *, online: bool) -> str:
     readiness.check(connection, online=online, generated_meshes=False)
-    wanted = registry.lookup(connection.provider).key or registry.SUGGESTED.key
-    key = "set" if wanted and getattr(connection, wanted.field) else "not set"
+    key = "set" if connection.api_key else "not set"
     return f"{connection.provider}; the API key is {key}; online access is {'on' if online else 'off'}"

@@ -5,8 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...agents.providers import registry
-from ...agents.providers.readiness import CHOOSE_A_MODEL
+from ...agents.providers.readiness import CHOOSE_A_MODEL, require_images
 from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..blender import files, space
@@ -35,8 +34,8 @@ def check_match_inputs(scene: Any, image: Path | None, state: State, run_options
         images.check(image)
     elif not options.prompt.strip():
         raise InputError("Give a target image, or a prompt to dream one from.")
-    elif "image" not in registry.lookup(state.provider).abilities:
-        raise InputError(f"Dreaming a target needs a model: {CHOOSE_A_MODEL}, or give a target image.")
+    else:
+        require_images(run_options.connection, "Dreaming a target", ", or give a target image")
     if any(obj.type not in ("CAMERA", "LIGHT") for obj in scene.objects):
         space.require_camera(scene)
     elif not state.has_model:

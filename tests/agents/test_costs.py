@@ -31,7 +31,7 @@ def test_cache_writes_are_counted(tmp_path, service, details, usd):
 def test_the_estimate_and_the_ceiling_allow_for_cache_writes(tmp_path):
     usual = Catalog(Connection(provider="openai"))
     assert usual.typical(roles.JUDGE) == pytest.approx((12_000 * 2.5 + 1_800 * 10) / 1e6)
-    assert usual.ceiling(roles.JUDGE, 2_000, 1) == pytest.approx((5_000 * 2.5 + 8_000 * 10) / 1e6)
+    assert usual.ceiling(roles.JUDGE, 2_000, 1) == pytest.approx((5_000 * 2.5 + 27_000 * 10) / 1e6)
 
     prices = {"gpt-6.2-sol": {"input": 2, "output": 10, "cache_write_factor": 2}}
     (own := tmp_path / "catalog.json").write_text(json.dumps({"prices": prices}))
@@ -42,7 +42,7 @@ def test_the_estimate_and_the_ceiling_allow_for_cache_writes(tmp_path):
 def test_a_cut_off_reply_is_asked_for_again_with_more_room(project, service, online):
     service.script += [completion('{"reas', "length"), verdict(9)]
     assert project.match("--tier", "pro", "--yes", *online)["exit_reason"] == "score"
-    assert [json.loads(body)["max_completion_tokens"] for _, _, body in service.requests] == [8_000, 33_000]
+    assert [json.loads(body)["max_completion_tokens"] for _, _, body in service.requests] == [27_000, 52_000]
 
 
 def test_a_mesh_costs_the_surcharges_of_the_arguments_sent():

@@ -7,12 +7,13 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from design_loop.agents import roles, worker
 from design_loop.agents.catalog import Catalog
-from design_loop.agents.providers import openai_api
+from design_loop.agents.providers import registry
 from design_loop.schemas.calls import Connection, Request
 from design_loop.schemas.jobs import AskJob
 from support.service import completion, drop, http_error, lift, verdict
@@ -53,13 +54,13 @@ def ask(folder, url):
             [lambda handler: handler.answer(b'{"choices": [{"mess')],
             "unknown",
             0.5,
-            "not as an OpenAI-compatible",
+            "not as a model's server",
         ),
         ([completion("x" * 5 * 2**20)], "unknown", 0.5, "over the limit of 4 MB"),
         ([http_error(307, headers=[("Location", "/v2/chat/completions")])], "rejected", 0, "never followed"),
         ([completion("", "content_filter")], "accepted", 0.003, "content filter"),
         ([http_error(500)], "unknown", 0.5, "HTTP 500"),
-        ([lambda handler: handler.answer({"hello": 1})], "unknown", 0.5, "not as an OpenAI-compatible"),
+        ([lambda handler: handler.answer({"hello": 1})], "unknown", 0.5, "not as a model's server"),
         ([http_error(401, message=KEY)], "rejected", 0, "refused the API key"),
         ([http_error(404, message=f"No model for {KEY}")], "rejected", 0, "No model for [key]"),
         ([http_error(429, "insufficient_quota")], "rejected", 0, "out of credit"),
@@ -70,7 +71,9 @@ def ask(folder, url):
     ],
 )
 def test_each_ending_of_a_call_has_its_state(tmp_path, service, monkeypatch, script, status, cost, words):
-    monkeypatch.setattr(openai_api, "TIMEOUT_SECONDS", 1 if "in time" in words else 60)
+    usual = registry.lookup("openai")
+    hasty = replace(usual.dialect, timeout_seconds=1 if "in time" in words else 60)
+    monkeypatch.setitem(registry.CHOICES, "openai", replace(usual, dialect=hasty))
     service.script += script
     outcome = ask(tmp_path, service.url)
     assert (outcome.status, outcome.cost_usd) == (status, pytest.approx(cost))
@@ -102,6 +105,7 @@ def test_a_reply_from_a_server_that_ignores_the_schema_is_unwrapped(tmp_path, se
         ({"base_url": "http://localhost:1/v1"}, 0),
         ({"base_url": "http://localhost:1/v1", "api_key": KEY}, 40),
         ({"price_out": 3}, 3),
+        ({"models": {"judge": "anthropic/claude-opus-5.6"}}, 20),
         ({"price_out": 3, "models": {"judge": "gpt-6-luna"}}, 0.5),
     ],
 )
@@ -112,7 +116,7 @@ def test_an_unknown_model_counts_as_the_dearest_unless_it_is_surely_free(fields,
 def test_the_cap_holds_for_a_model_with_no_known_price(project, service, online, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     service.script += [verdict(5), lift(2)]
-    ending = project.match(*RUN, *online, "--model", "new", "--max-cost", 1)
+    ending = project.match(*RUN, *online, "--model", "new", "--max-cost", 1.5)
     assert (ending["exit_reason"], len(service.requests), ending["cost_usd"]) == ("cost_cap", 1, 0.012)
 
 
@@ -126,7 +130,7 @@ def models(*names):
         (models("gpt-6.2-sol", "gpt-6-luna"), True, "Connected"),
         (models("llava", "gpt-6-luna"), False, "has no model gpt-6.2-sol"),
         (http_error(401), False, "refused the API key"),
-        (lambda handler: handler.answer(b"<html>"), False, "not as an OpenAI-compatible"),
+        (lambda handler: handler.answer(b"<html>"), False, "not as a model's server"),
     ],
 )
 def test_the_connection_test_explains_itself(service, answer, works, words):

@@ -9,6 +9,7 @@ import pytest
 from design_loop.agents import worker
 from design_loop.agents.catalog import Catalog
 from design_loop.agents.providers import readiness, registry
+from design_loop.agents.providers.entry import Provider
 from design_loop.agents.roles import JUDGE
 from design_loop.pipeline.runtime.storage.folder import STATE
 from design_loop.schemas.calls import Connection, Request
@@ -21,8 +22,10 @@ ENTRIES = [*registry.CHOICES.values(), registry.MESH_SERVICE]
 
 @pytest.fixture
 def bare_entry(monkeypatch):
-    """A provider that someone added with a name and nothing else."""
-    monkeypatch.setitem(registry.CHOICES, "acme", registry.Provider(name="acme", label="Acme"))
+    """A provider that someone added with a name, an address and nothing else."""
+    monkeypatch.setitem(
+        registry.CHOICES, "acme", Provider(name="acme", label="Acme", base_url="https://acme.invalid")
+    )
 
 
 def test_an_unknown_provider_counts_as_remote_and_as_dear_as_any():
@@ -33,7 +36,9 @@ def test_an_unknown_provider_counts_as_remote_and_as_dear_as_any():
     assert registry.resume_option("acme") == ["--provider", "acme"]
     # Another provider's local server does not make it free.
     catalog = Catalog(Connection(provider="acme", base_url="http://localhost:1234/v1"))
-    assert catalog.price(JUDGE).output == max(price.output for price in catalog.data.prices.values())
+    assert catalog.price(JUDGE).output == max(
+        price.output for one in ENTRIES for price in one.prices.values()
+    )
 
 
 @pytest.mark.parametrize("name", ["acme", "fal"])
@@ -68,7 +73,7 @@ def test_a_bare_entry_needs_online_access(bare_entry):
 def test_a_bare_entry_waits_for_consent_and_then_at_the_cap(bare_entry, project):
     ending = project.match("--provider", "acme", "--note", "plain", "--max-cost", "0.01")
     assert ending["exit_reason"] == "plan"
-    assert "to Acme" in ending["message"]
+    assert "to acme.invalid" in ending["message"]
     assert project.cli("approve", "--provider", "acme")["exit_reason"] == "cost_cap"
     assert project.state.calls == []
 
@@ -88,14 +93,17 @@ def test_every_entry_is_complete(provider):
 
 
 def test_saved_preferences_keep_their_provider():
-    assert list(registry.CHOICES)[:4] == ["none", "openai", "mailbox", "replay"]
+    assert " ".join(registry.CHOICES).startswith(
+        "none openai mailbox replay anthropic gemini openrouter ollama lmstudio compatible"
+    )
 
 
-def test_the_registry_imports_the_standard_library_only():
-    tree = ast.parse(Path(registry.__file__).read_text(encoding="utf-8"))
+@pytest.mark.parametrize("name", ["registry", "services", "entry", "agent_presets"])
+def test_the_registry_imports_the_standard_library_only(name):
+    tree = ast.parse(Path(registry.__file__).with_stem(name).read_text(encoding="utf-8"))
     modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     modules |= {alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names}
-    assert modules <= sys.stdlib_module_names
+    assert {name.partition(".")[0] for name in modules} <= sys.stdlib_module_names | {"entry", "services"}
 
 
 def test_no_other_code_tests_a_providers_name():
@@ -108,7 +116,7 @@ def test_no_other_code_tests_a_providers_name():
 
 
 def test_a_provider_is_sent_its_own_default_model_unless_the_user_names_one(monkeypatch):
-    entry = registry.Provider(name="acme", label="Acme", settings=("model",), default_model="acme-large")
+    entry = Provider(name="acme", label="Acme", settings=("model",), default_model="acme-large")
     monkeypatch.setitem(registry.CHOICES, "acme", entry)
     assert Catalog(Connection(provider="acme")).model(JUDGE) == "acme-large"
     assert Catalog(Connection(provider="acme", model="acme-small")).model(JUDGE) == "acme-small"

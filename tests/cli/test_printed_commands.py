@@ -35,7 +35,7 @@ def test_a_run_that_was_started_with_yes_asks_nothing_after_resuming(project):
 
 def test_every_option_of_resume_is_either_stored_or_printed_again(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    words = ["--base-url", "http://localhost:1/v1", "--model", "m", "--agent-command", 'a "b c"', "--replay", "old", "--catalog", "c.json", "--yes", "--export-anyway", "--json"]  # fmt: skip
+    words = ["--base-url", "http://localhost:1/v1", "--model", "m", "--agent", "codex", "--agent-command", 'a "b c"', "--replay", "old", "--catalog", "c.json", "--yes", "--export-anyway", "--json"]  # fmt: skip
     given = vars(arguments.parser("").parse_args(["resume", *words]))
     again = vars(arguments.parser("").parse_args(["resume", *arguments.unstored(given)]))
     assert again == given | {name: str(tmp_path / given[name]) for name in ("replay_from", "catalog")}

@@ -141,7 +141,7 @@ def test_a_target_of_something_else_ends_the_run_with_nothing_changed(project):
 
 def test_the_cost_cap_waits_before_a_call_could_pass_it(project, service, online):
     service.script += [verdict(4), lift(1), verdict(9)]
-    assert ending(project.match("--max-cost", 0.2, *PRO, *online)) == (3, "waiting", "cost_cap")
+    assert ending(project.match("--max-cost", 0.4, *PRO, *online)) == (3, "waiting", "cost_cap")
     assert len(service.requests) == 1 and project.out.exists()
     assert ending(project.cli("resume", "--max-cost", 1, *online)) == (0, "done", "score")
     assert len(service.requests) == 3

@@ -222,8 +222,8 @@ def test_enabling_the_add_on_and_reading_a_run_load_nothing_heavy():
             ).stdout.split()
         )
 
-    assert not loaded("import bpy, design_loop; design_loop.register()") & {"pydantic", "PIL", "openai"}
-    assert not loaded("import design_loop.pipeline.cli.reading") & {"bpy", "numpy", "openai"}
+    assert not loaded("import bpy, design_loop; design_loop.register()") & {"pydantic", "PIL", "httpx2"}
+    assert not loaded("import design_loop.pipeline.cli.reading") & {"bpy", "numpy", "httpx2"}
     assert not loaded("import design_loop.pipeline.cli.main") & {"bpy", "numpy", "pydantic"}
     descriptions = ", ".join(f"design_loop.pipeline.{job}.description" for job in JOBS)
-    assert not loaded(f"import {descriptions}") & {"bpy", "numpy", "openai"}
+    assert not loaded(f"import {descriptions}") & {"bpy", "numpy", "httpx2"}

@@ -71,8 +71,8 @@ def strictness_faults(schema):
 
 
 class Service(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or _Handler)
         self.script, self.requests = [], []
         self.respond = None
         """Once the script is used up: from a request's role and prompt to its answer."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....agents.roles import R, Role, prompt
-from ....schemas.calls import CUT_OFF
+from ....schemas.calls import OUT_OF_CONTEXT
 from ....schemas.errors import InputError, LoopError
 from ....schemas.jobs import ImportImageJob
 from ....schemas.state import Target
@@ -18,8 +18,6 @@ from .paid_calls import Brief, BriefMaker, call_once, digest, reply_path
 TRIES = 3
 QUOTED_REPLY_BYTES = 60_000
 """How much of a refused reply goes back with its errors; a runaway one must not fill the prompt."""
-REASONING_TOKENS = 25_000
-"""The room that OpenAI advises for a model's reasoning, which counts towards the length limit."""
 
 
 class InvalidReplyError(Exception):
@@ -87,14 +85,15 @@ def _ask_until_valid(
     for attempt in range(1, TRIES + 1):
         call = yield from call_once(run, role, step, [inputs, attempt], partial(_with_retry, compose, retry))
         path = reply_path(run, call, role)
+        if call.outcome.problem.startswith(OUT_OF_CONTEXT):
+            call.inputs = ""  # So that resuming asks again, once the user has made room.
+            raise LoopError(f"{call.outcome.problem} Then resume the run.")
         try:
             if call.outcome.problem:
                 raise InvalidReplyError(call.outcome.problem)
             return (yield from read(path))
         except InvalidReplyError as error:
             problem = str(error).replace(str(path), path.name)  # The user's folders are no one's business.
-        if problem == CUT_OFF:  # At the same limit, the next try would be paid for and cut off as well.
-            role = replace(role, max_tokens=role.max_tokens + REASONING_TOKENS)
         run.options.log(f"The reply in {call.folder} was refused: {problem}")
         if role.reply:
             earlier = (

@@ -5,16 +5,16 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Final
 
 from ....agents.catalog import Catalog
 from ....agents.providers import registry
-from ....agents.roles import MESHES, ROLES, Role
+from ....agents.roles import MESHES, REASONING_TOKENS, ROLES, Role
 from ....agents.worker import OUTCOME
 from ....schemas.base import file_hash, remove_file
-from ....schemas.calls import Call, Outcome, Picture, Request
+from ....schemas.calls import CUT_OFF, Call, Outcome, Picture, Request
 from ....schemas.errors import LoopError
 from ....schemas.jobs import AskJob
 from ..context import Run, StopRun
@@ -71,7 +71,7 @@ def call_once(run: Run, role: Role[Any], step: str, inputs: object, compose: Bri
             _ask_to_resend(run, call, role)
             call.inputs = ""  # It stays counted as spent, but no longer answers this step.
             call = None
-    by_hand = Catalog(connection).provider(role).uses_mailbox and not connection.agent_command
+    by_hand = Catalog(connection).provider(role).uses_mailbox and not connection.launches_agent
     posted = (
         call
         and by_hand
@@ -143,9 +143,21 @@ def _resolve_lost_calls(run: Run, role: Role[Any], step: str) -> None:
                 call.inputs = ""
 
 
+def _with_room(run: Run, role: Role[Any], step: str, catalog: Catalog) -> Role[Any]:
+    """The role with a higher limit for each cut-off reply. At the same one, a call is paid for in vain."""
+    model, most = catalog.model(role), catalog.provider(role).dialect.max_output_tokens
+    earlier = [call for call in run.state.calls if (call.step, call.model) == (step, model)]
+    cut_offs = sum(call.outcome.problem == CUT_OFF for call in earlier)
+    limit = role.max_tokens + cut_offs * REASONING_TOKENS
+    if limit - REASONING_TOKENS >= most:
+        raise LoopError(f"{model} was cut off at its highest limit: resume the run with another model.")
+    return replace(role, max_tokens=min(limit, most)) if cut_offs else role
+
+
 def _send(run: Run, role: Role[Any], step: str, key: str, brief: Brief, call: Call | None) -> Task[Call]:
     """Record the call as under way, at its highest price, then have the agent worker send it."""
     state, catalog, budget = run.state, Catalog(run.options.connection), run.options.budget
+    role = _with_room(run, role, step, catalog)
     ceiling = catalog.ceiling(role, len(brief.prompt) + len(role.format_text()), len(brief.pictures))
     provider = catalog.provider(role)
     send_at = time.monotonic()

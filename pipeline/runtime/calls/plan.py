@@ -6,6 +6,7 @@ from typing import Any
 from ....agents import command_line
 from ....agents.catalog import Catalog
 from ....agents.providers import registry
+from ....agents.providers.agent_presets import PRESETS
 from ....agents.roles import MESHES, Role
 from ..context import Run
 
@@ -22,16 +23,19 @@ def agree(
     provider, mesh_provider = registry.lookup(connection.provider), registry.for_meshes(connection.provider)
     sentences = {}
     if provider.remote:
-        host = connection.host if "base_url" in provider.settings else provider.host or provider.label
+        host = connection.host if "base_url" in provider.settings else provider.label
         catalog = Catalog(connection)
         models = ", ".join(f"{role.name} {catalog.model(role)}" for role in once + each_round)
         per_round, first = (sum(map(catalog.typical, roles)) for roles in (each_round, once))
         price = f"{per_round:.2f} USD a round"
         if once:
             price += f", and {first:.2f} USD before the first"
+        cost = "It costs nothing." if provider.billing == "free" else f"Expect about {price}."
         sentences[f"{catalog.model(each_round[0])} at {host}"] = (
-            f"This run sends {sent} to {host} ({models}). Expect about {price}."
+            f"This run sends {sent} to {host} ({models}). {cost}"
         )
+    elif provider.uses_mailbox and (preset := PRESETS.get(connection.agent)):
+        sentences[preset.name] = f"This run sends {sent} to {preset.label}, whose costs are not counted."
     elif "agent_command" in provider.settings and connection.agent_command:
         program = Path(command_line.split(connection.agent_command)[0]).name
         sentences[program] = f'This run sends {sent} to the program "{program}", whose costs are not counted.'

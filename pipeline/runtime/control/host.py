@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 if TYPE_CHECKING:
     from ..context import SharedBudget
@@ -21,12 +21,17 @@ class Defaults(TypedDict, total=False):
     models: dict[str, str]
     price_in: float
     price_out: float
+    agent: str
     agent_command: str
     replay_from: str
     catalog: str
     max_rounds: int
     max_cost: float
     max_minutes: float | None
+    keys: dict[str, str]
+    """By the names of their environment variables. A run gets only those of its provider."""
+    by_provider: dict[str, dict[str, Any]]
+    """Values for `Connection` that hold only when that provider is used."""
 
 
 def printable(text: str) -> str:

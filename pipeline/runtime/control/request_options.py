@@ -19,11 +19,9 @@ from ..context import RunOptions
 from ..storage import outputs
 from .host import Host
 
-ENVIRONMENT = registry.KEY_VARIABLES | {
-    "base_url": "OPENAI_BASE_URL",
-    "agent_command": "DESIGN_LOOP_AGENT_COMMAND",
-    "catalog": "DESIGN_LOOP_CATALOG",
-}
+ENVIRONMENT = {"agent_command": "DESIGN_LOOP_AGENT_COMMAND", "catalog": "DESIGN_LOOP_CATALOG"}
+PROVIDERS_OWN = ("base_url", "api_key", "model", "models", "price_in", "price_out")
+"""The defaults that are left out when a request chooses another provider than they do."""
 
 
 def _given(model: type[Model], *sources: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,8 +35,31 @@ def _given(model: type[Model], *sources: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def connection(request: RunRequest, host: Host) -> Connection:
-    environment = {name: os.environ.get(variable) for name, variable in ENVIRONMENT.items()}
-    return Connection.parse(_given(Connection, environment, host.defaults, vars(request)), source="Options")
+    """A provider is given its own address, key and models only, so that no key goes to another's server."""
+    name = (_named_provider(request) or host.defaults.get("provider") or registry.NONE.name).strip()
+    provider, pasted = registry.lookup(name), host.defaults.get("keys", {})
+    variables = ENVIRONMENT | {"base_url": provider.base_url_variable}
+    environment = {field: os.environ.get(variable) for field, variable in variables.items() if variable}
+    for key in registry.keys_of(name):
+        environment[key.field] = pasted.get(key.variable) or os.environ.get(key.variable)
+    defaults = dict(host.defaults)
+    if host.defaults.get("provider", name) not in (name, registry.NONE.name):
+        defaults = {field: value for field, value in defaults.items() if field not in PROVIDERS_OWN}
+    own = host.defaults.get("by_provider", {}).get(name, {})
+    given = _given(Connection, {"base_url": provider.base_url}, environment, own, defaults, vars(request))
+    if request.agent_command:
+        given.pop("agent", None)
+    elif given.get("agent"):
+        given.pop("agent_command", None)
+    return Connection.parse(given | {"provider": name}, source="Options")
+
+
+def _named_provider(request: RunRequest) -> str | None:
+    if not request.agent:
+        return request.provider
+    if request.agent_command or not registry.lookup(request.provider or registry.MAILBOX.name).uses_mailbox:
+        raise InputError("--agent chooses who answers, so leave out --provider and --agent-command.")
+    return registry.MAILBOX.name
 
 
 def run_options(request: RunRequest, host: Host, out: Path | None) -> RunOptions:
@@ -58,8 +79,8 @@ def resumed_provider(request: RunRequest, host: Host, state: State) -> str | Non
     """A run folder's own provider is assumed only if the user prefers it anyway, or it cannot connect."""
     if state.finishing:
         return registry.NONE.name
-    if request.provider:
-        return request.provider
+    if named := _named_provider(request):
+        return named
     assumed = registry.lookup(state.provider).resumes_unasked or state.provider == host.defaults.get(
         "provider"
     )

@@ -1,4 +1,4 @@
-"""The requests that make no run: a check, one program or transaction, and a test of the connection."""
+"""The requests that make no run: a check, a program or transaction, a connection test, a key to remember."""
 
 import tempfile
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import bpy
 
 from ....agents.providers import readiness, registry
 from ....schemas import jobs
+from ....schemas.calls import Connection
 from ....schemas.checks import Check, Checks
 from ....schemas.errors import InputError
 from ....schemas.requests import ApplyRequest, CheckRequest, RunRequest
@@ -21,11 +22,12 @@ from ...blender.transactions.edit import Workspace
 from ...modeling.programs import source
 from ..storage import outputs
 from ..tasks import Task
-from ..workers.process import Worker
+from ..workers.process import M, Worker
 from . import request_options
 from .host import Host
 
-PROBE_SECONDS = 60
+AGENT_JOB_SECONDS = 120
+"""Long enough for the user to unlock the keychain."""
 
 
 def check(request: CheckRequest) -> list[Check]:
@@ -77,12 +79,20 @@ def apply(request: ApplyRequest) -> Reply:
 def probe_connection(request: RunRequest, host: Host) -> Task[jobs.Probe]:
     connection = request_options.connection(request, host)
     readiness.check(connection, online=host.online, generated_meshes=False)
-    provider = registry.lookup(connection.provider)
-    if not provider.remote:
-        return jobs.Probe(works=True, message=provider.ready_message)
+    if not registry.lookup(connection.provider).remote:
+        return jobs.Probe(works=True, message=readiness.ready_message(connection))
+    return (yield from _in_agent_worker(jobs.ProbeJob(), jobs.Probe, connection))
+
+
+def change_keychain(variable: str, key: str) -> Task[jobs.TextResult]:
+    job = jobs.KeychainJob(variable=variable)
+    return (yield from _in_agent_worker(job, jobs.TextResult, Connection(api_key=key)))
+
+
+def _in_agent_worker(job: jobs.WorkerJob, result: type[M], connection: Connection) -> Task[M]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         worker = Worker("agent", Path(folder), connection.model_dump)
         try:
-            return (yield from worker.run(jobs.ProbeJob(), jobs.Probe, seconds=PROBE_SECONDS))
+            return (yield from worker.run(job, result, seconds=AGENT_JOB_SECONDS))
         finally:
             worker.stop()

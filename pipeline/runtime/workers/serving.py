@@ -113,6 +113,8 @@ def _serve_calls(
 
     def handle(job: Any, _: object) -> Model:
         with waiting(LONGEST_CALL_SECONDS):
+            if isinstance(job, jobs.KeychainJob):
+                return worker.change_keychain(job, connection)
             return worker.probe(connection) if isinstance(job, jobs.ProbeJob) else worker.ask(job, connection)
 
     while True:

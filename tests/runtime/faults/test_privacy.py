@@ -7,6 +7,8 @@ import re
 
 import psutil
 import pytest
+from design_loop.agents.providers.services import OPENAI
+from design_loop.agents.providers.transport import key_to_send
 from design_loop.pipeline.api import Host
 from design_loop.pipeline.cli.main import main
 from design_loop.schemas.calls import Connection
@@ -21,7 +23,6 @@ def test_after_a_whole_run_no_key_is_anywhere_and_no_upload_had_metadata(
 ):
     for name, key in KEYS.items():
         monkeypatch.setenv(name, key)
-    monkeypatch.setenv("OPENAI_LOG", "debug")
     respond, processes = service.respond, []
 
     def echo(role, prompt):
@@ -116,4 +117,4 @@ def test_a_connection_needs_a_provider_and_online_access(
     ],
 )
 def test_an_openai_key_never_crosses_a_network_in_the_clear(url, key, sent):
-    assert Connection(base_url=url, api_key=key).key_for_host == (key if sent else "")
+    assert key_to_send(Connection(base_url=url, api_key=key), OPENAI) == (key if sent else "")
