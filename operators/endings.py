@@ -34,7 +34,7 @@ def present(state: "State", revision: int) -> None:
 def _show_asset(context: Any, area: Any) -> None:
     from ..pipeline.blender.asset import delivery
 
-    if rig := list(context.view_layer.objects.selected):  # It arrives selected.
+    if rig := [obj for obj in context.view_layer.objects.selected if "part" in obj]:  # It arrives selected.
         viewports.look_at(area, delivery.bounds(rig).tolist())
 
 

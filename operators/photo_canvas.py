@@ -170,7 +170,7 @@ class CanvasOperator:
     def drag(self, layout: CanvasLayout, held: Any, pointer: Point) -> None:
         raise NotImplementedError
 
-    def release(self, layout: CanvasLayout, held: Any) -> None:
+    def release(self, held: Any) -> None:
         pass
 
     def hover(self, layout: CanvasLayout, pointer: Point) -> bool:
@@ -207,13 +207,18 @@ class CanvasOperator:
             return {"PASS_THROUGH"}
         step = "undo" if event.type == "Z" and (event.ctrl or event.oskey) else self.shortcuts.get(event.type)
         if step and event.value == "PRESS":
-            self._held = None
+            self._let_go()
             self.take_step(context, step)
         elif not over_photo:
             return {"PASS_THROUGH"}
         elif self._point(CanvasLayout(area, self._canvas), event):
             redraw("WINDOW", "UI")
         return {"RUNNING_MODAL"}
+
+    def _let_go(self) -> None:
+        if self._held:
+            self.release(self._held)
+        self._held = None
 
     def _point(self, layout: CanvasLayout, event: Any) -> bool:
         """Returns whether the drawing has changed."""
@@ -232,8 +237,7 @@ class CanvasOperator:
         elif event.type == "LEFTMOUSE" and event.value == "PRESS":
             self._held, self._pressed_at = self.press(layout, pointer), (event.mouse_x, event.mouse_y)
         elif event.type == "LEFTMOUSE" and self._held:
-            self.release(layout, self._held)
-            self._held = None
+            self._let_go()
         elif event.type != "MOUSEMOVE":
             return False
         elif self._is_panning:

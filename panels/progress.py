@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..agents.providers import registry
-from ..operators.state.ui_state import is_review_scene, ui_state
+from ..operators.state.ui_state import ui_state
 from .text import fits, paragraph
 
 STATUS_BAR_CHARACTERS = 25
@@ -55,8 +55,6 @@ def draw_status(header: Any, context: Any) -> None:
         stage = ui_state.stage if len(ui_state.stage) <= STATUS_BAR_CHARACTERS else "Design Loop"
         bar.progress(factor=ui_state.fraction, text=f"{stage}  {_clock(ui_state.seconds)}")
         row.operator("design_loop.cancel", text="", icon="X")
-    elif is_review_scene(context.scene):
-        return  # The user is answering already.
     elif ui_state.state and ui_state.state.pause and ui_state.state.pause.question != "reply":
         header.layout.operator("design_loop.answer", text="Design Loop Has a Question…", icon="QUESTION")
 

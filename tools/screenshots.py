@@ -62,7 +62,7 @@ def goals() -> Iterator[float]:
         obj.hide_set(True)
     yield from click("design_loop.mark_camera")
     layout = CanvasLayout(view(), overlay.shown())
-    context.window_manager.design_loop_known_length = 0.9
+    context.window_manager.design_loop_marks.known_length = 0.9
     for key, drags in CABINET_MARKS.items():
         yield from press(key)
         for ends in drags:

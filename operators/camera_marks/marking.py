@@ -158,7 +158,7 @@ class DESIGN_LOOP_OT_mark_camera(WhenIdle, CanvasOperator, bpy.types.Operator):
     def drag(self, layout: CanvasLayout, held: Any, pointer: Point) -> None:
         self._marking.editor.move(held, self._on_photo(layout, pointer)[0])
 
-    def release(self, layout: CanvasLayout, held: Any) -> None:
+    def release(self, held: Any) -> None:
         self._marking.editor.drop(held)
         self._marking.hovered = self._marking.hovered_corner = None
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import FloatProperty
+from bpy.props import FloatProperty, PointerProperty
 
 from ...panels.tab import SubPanel
 from ...panels.text import paragraph
@@ -37,8 +37,10 @@ class DESIGN_LOOP_PT_camera_marks(SubPanel):
         assert canvas
         editor = canvas.editor
         _tools(layout.column(), editor)
+        form, fields = self.form(), context.window_manager.design_loop_marks
+        form.prop(fields, "known_lens")
         if editor.marks.length or editor.tool in ("length", "height"):
-            self.form().prop(context.window_manager, "design_loop_known_length")
+            form.prop(fields, "known_length")
         _solution(layout.box().column(), context, editor)
         row = layout.row()
         row.scale_y = 1.6
@@ -90,33 +92,59 @@ def _solution(box: Any, context: Any, editor: Any) -> None:
         row.label(text=value)
 
 
-def _known_length(manager: Any) -> float:
+def _length(fields: Any) -> float:
     canvas = overlay.shown()
     return canvas.editor.metres / metres_per_unit(bpy.context.scene) if canvas else 0
 
 
-def _set_known_length(manager: Any, units: float) -> None:
+def _set_length(fields: Any, units: float) -> None:
     if canvas := overlay.shown():
         shortest, longest = LENGTH_RANGE
         canvas.editor.set_length(min(max(units * metres_per_unit(bpy.context.scene), shortest), longest))
         redraw("WINDOW", "UI")
 
 
-def register() -> None:
-    manager: Any = bpy.types.WindowManager
-    manager.design_loop_known_length = FloatProperty(
+def _lens(fields: Any) -> float:
+    canvas = overlay.shown()
+    return (canvas.editor.marks.lens or 0) if canvas else 0
+
+
+def _set_lens(fields: Any, millimetres: float) -> None:
+    if canvas := overlay.shown():
+        canvas.editor.set_lens(millimetres if millimetres >= 1 else None)
+        redraw("WINDOW", "UI")
+
+
+class MarkFields(bpy.types.PropertyGroup):
+    """They show what the open editor holds, and store nothing."""
+
+    known_length: FloatProperty(
         name="It Measures",
         description="Type the real size of what you mark",
         unit="LENGTH",
         min=0,
-        get=_known_length,
-        set=_set_known_length,
+        get=_length,
+        set=_set_length,
     )
+    known_lens: FloatProperty(
+        name="Known Lens",
+        description="Type the photo's focal length for a 36 mm sensor, or leave at 0 to have it solved",
+        unit="CAMERA",
+        min=0,
+        max=5000,
+        get=_lens,
+        set=_set_lens,
+    )
+
+
+def register() -> None:
+    manager: Any = bpy.types.WindowManager
+    manager.design_loop_marks = PointerProperty(type=MarkFields)
 
 
 def unregister() -> None:
     manager: Any = bpy.types.WindowManager
-    del manager.design_loop_known_length
+    del manager.design_loop_marks
 
 
-CLASSES = (DESIGN_LOOP_PT_camera_marks,)
+CLASSES = (MarkFields, DESIGN_LOOP_PT_camera_marks)

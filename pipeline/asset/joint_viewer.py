@@ -58,7 +58,7 @@ def packed_mechanism(folder: Path, relative: str) -> dict[str, Any] | None:
         }
         for name, joint in joints.items()
     ]
-    return {"step": step, "parts": parts}
+    return {"step": step, "size": (high - low).tolist(), "parts": parts}
 
 
 def _packed(values: Array, kind: str) -> str:

@@ -85,7 +85,7 @@ class MarkEditor:
 
     def clear(self) -> None:
         self.push_undo()
-        self.marks = CameraMarks(size=self.marks.size)
+        self.marks = CameraMarks(size=self.marks.size, lens=self.marks.lens)
         self.tool = "pair" if self.tool == "pair" else "x"
         self._solve()
 
@@ -172,6 +172,10 @@ class MarkEditor:
         if self.marks.length:
             self.marks.length.metres = metres
             self._solve()
+
+    def set_lens(self, millimetres: float | None) -> None:
+        self.marks.lens = millimetres
+        self._solve()
 
     def _lines_along(self, axis: Tool) -> int:
         return sum(line.axis == axis for line in self.marks.lines)

@@ -10,7 +10,7 @@ from .html import stored_file
 from .wording import some
 
 MOST_NAMED = 5
-BUILT, LIT, CAMERA = "Built", "Set the light of", "Changed the camera"
+BUILT, LIT, CAMERA = "Built", "Changed the lighting:", "Changed the camera"
 SURFACED, MOVED, RESHAPED, HID = "Changed the surface of", "Moved", "Reshaped", "Hid or showed"
 _BY_PROPERTY = {"light": LIT, "camera": CAMERA, "location": MOVED, "rotation": MOVED, "visible": HID}
 

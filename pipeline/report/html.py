@@ -30,6 +30,7 @@ def _environment(folder: Path) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"count": wording.count, "duration": wording.duration, "money": wording.money}
+    environment.filters["some"] = wording.some
     return environment
 
 

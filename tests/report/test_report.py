@@ -204,6 +204,7 @@ def test_a_waiting_asset_shows_its_parts_and_next_step_and_claims_no_earlier_exp
     deliver(folder, tmp_path)
     assert cli("report")["out"] is None
     page.goto((folder / "report.html").as_uri())
+    assert "0.6 m wide" in page.inner_text("#opening") and "Which file" not in page.content()
     assert "door\trevolute\t0.5 × 0.02 × 0.68 m" in page.inner_text("#parts")
     assert f"design-loop approve {folder} --provider openai" in page.inner_text("#next")
 
@@ -244,7 +245,7 @@ def test_markup_stays_text_and_fits_a_narrow_dark_screen(tmp_path, page):
     page.goto(written(folder).as_uri())
     times = {
         "#message": 1,
-        "#opening": 5,
+        "#opening": 6,
         "#rulings": 4,
         "#warnings": 1,
         ".controls": 1,

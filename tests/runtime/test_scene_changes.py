@@ -137,7 +137,7 @@ def test_a_report_opens_with_what_changed(tmp_path):
     assert opening(path, state).answers == {
         "What changed": [
             "Built A, B, C, D, E and 2 more.",
-            "Set the light of Key.",
+            "Changed the lighting: Key.",
             "Changed the surface of Stone.",
             "Moved Ball.",
         ],
