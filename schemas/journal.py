@@ -43,7 +43,7 @@ class Added(Model):
 
     step: Literal["added"] = "added"
     block: Block
-    part: Literal["modifier", "slot", "shape_key"]
+    part: Literal["modifier", "slot", "shape_key", "uv_map"]
     name: str = ""
 
 

@@ -14,15 +14,18 @@ from .parts import MAX_SIZE
 from .receipts import Receipt, Source
 from .scope import Scope
 from .spec import Spec
+from .textures import TexturedSurface
 from .verdicts import PASS_MARK, Forecast, Gap, Verdict
 
 FORMAT = 1
+TEXTURES = "textures"
+"""The kind of the transaction that gives surfaces the target's pixels, as its id has it."""
 
 Status = Literal["running", "waiting", "done", "checks_fail", "unmatched", "failed", "cancelled"]
 Tier = Literal["plus", "pro"]
 Goal = Literal["scene", "look", "camera"]
 Textures = Literal["none", "built", "all"]
-Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize"]
+Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize", "textures"]
 Question = Literal[
     "plan",
     "target",
@@ -121,6 +124,8 @@ class Round(Model):
     converged: bool = False
     """Whether fitting again would gain nothing."""
     quality: MatchQuality | None = None
+    textures: list[TexturedSurface] = []
+    """The materials that hold the target's pixels."""
     checks: list[Check] = []
     spec: int = 0
     """The version of the spec that it was checked against."""
@@ -364,8 +369,13 @@ class State(Model):
 
     def chain(self, number: int | None) -> list[str]:
         """The transactions that lead from the starting scene to a round."""
+        own = self.rounds[number].transactions if number is not None and self.rounds else []
+        return self.base(number) + [name for name in own if f"-{TEXTURES}-" in name]
+
+    def base(self, number: int | None) -> list[str]:
+        """Those on which a later round builds: all but the textures, which each round makes afresh."""
         chain: list[str] = []
         while number is not None and self.rounds:
-            chain[:0] = self.rounds[number].transactions
+            chain[:0] = [name for name in self.rounds[number].transactions if f"-{TEXTURES}-" not in name]
             number = self.rounds[number].parent
         return chain

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .base import Model, Name, Pixels
-from .commands import AnyCommand, Value
+from .commands import AnyCommand, TextureCommand, Value
 from .journal import Entry
 from .receipts import Receipt, Source
 
@@ -45,7 +45,7 @@ class Transaction(Model):
     expected_revision: int | None = Field(None, alias="expectedSceneRevision")
     """Refused unless the scene is at this revision."""
     commands: Annotated[
-        list[Annotated[AnyCommand | Inspect | Screenshot, Field(discriminator="op")]],
+        list[Annotated[AnyCommand | TextureCommand | Inspect | Screenshot, Field(discriminator="op")]],
         Field(max_length=MAX_COMMANDS),
     ]
 

@@ -100,6 +100,7 @@ def _context(state: State, briefing: Briefing, program: str) -> str:
         "builder",
         reference=briefing.reference.replace("\n## ", "\n### "),
         orders=prompt("orders") if state.meshes == "fal" else "",
+        textures="" if state.match.textures == "none" else prompt("textures") + "\n\n",
         guide=briefing.guide.text,
         notes=bullets(rejected + state.notes),
         program=f"```python\n{program.rstrip()}\n```" if program else "There is none yet.",

@@ -109,7 +109,7 @@ def _try_program(run: Run, live: LiveScene, draft: Draft, stem: Path) -> Task[Pr
     if (kept := stem.with_suffix(".json")).exists():
         return ProgramTrial.read(kept)
     state, number = run.state, len(run.state.rounds)
-    base, earlier = state.chain(state.current), round_files.programmed(run.folder, state)
+    base, earlier = state.base(state.current), round_files.programmed(run.folder, state)
     folders = [round_files.round_folder(run.folder, round_.number) for round_ in earlier]
     snapshot = (
         folders[0] if earlier else round_files.round_folder(run.folder, number)
@@ -117,7 +117,7 @@ def _try_program(run: Run, live: LiveScene, draft: Draft, stem: Path) -> Task[Pr
     origin: list[str] | None = base
     if earlier:
         edited = any(act.kind in ("scene_edit", "revert") for act in state.interventions)
-        origin = state.chain(earlier[0].parent) if edited or not snapshot.exists() else None
+        origin = state.base(earlier[0].parent) if edited or not snapshot.exists() else None
 
     def job(copy: jobs.WorkerCopy) -> ProgramJob:
         return ProgramJob(
@@ -159,7 +159,7 @@ def _try_commands(run: Run, live: LiveScene, reply: Build) -> Task[None]:
     )
     try:
         tried = yield from live.run_on_worker_copy(
-            state.chain(state.current),
+            state.base(state.current),
             lambda copy: jobs.TrialJob(scene=copy, transaction=transaction),
             Reply,
             seconds=COMMAND_SECONDS,

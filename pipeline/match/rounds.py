@@ -15,6 +15,7 @@ from ...schemas.fit import FitOptions, FitResult
 from ...schemas.receipts import Receipt
 from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
+from ...schemas.textures import TextureResult
 from ...schemas.verdicts import PASS_MARK
 from ..runtime import specs
 from ..runtime.calls import asking, paid_calls
@@ -25,6 +26,8 @@ from ..runtime.storage.folder import DIGEST
 from ..runtime.tasks import Task, completed
 from . import briefs, building, exit_rules, props, round_files
 from .drafts import Draft
+from .textures import gate
+from .textures.step import add_textures
 from .worker_messages import AssessJob, Assessment, Briefing, BriefingJob, FitJob, ProgramTrial
 
 PREVIEW_SECONDS = 1
@@ -42,9 +45,9 @@ KEPT_CHANGING = "You kept changing what the run was working on; resume it when y
 def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
     """Make the next round. False if there was only the fit, and it changed nothing."""
     state = run.state
-    base = state.chain(state.current)
+    base = state.base(state.current)
     transactions: list[str] = []
-    summary, fit = [], None
+    summary, fit, textures = [], None, None
     options = FitOptions(scope=state.match.scope.model_copy(deep=True), owner=state.id, built=mode != "fit")
     # A repair or an optimisation is meant to leave the picture as it is.
     fitting = mode not in ("repair", "optimize")
@@ -67,10 +70,18 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
         transactions, summary = transactions + fitted, summary + fit.findings
         for warning in fit.warnings:
             run.warn(warning)
+    if mode != "fit":
+        departs = bool(state.notes) and not build.fit
+        textures, textured = yield from add_textures(
+            run, live, base + transactions, leave=build.leave, only_pictures=departs
+        )
+        transactions = transactions + textured
     if transactions:
         drafts = _next_round_folder(run) / round_files.DRAFTS
         live.end_undo_step(f"Round {len(state.rounds)}")
-        yield from record(run, live, mode, transactions, summary=" ".join(summary), fit=fit)
+        yield from record(
+            run, live, mode, transactions, summary=" ".join(summary), fit=fit, textures=textures
+        )
         shutil.rmtree(drafts, ignore_errors=True)
     elif fit:
         state.rounds[state.current].quality = fit.quality
@@ -89,13 +100,14 @@ def _build(
     parent = state.rounds[state.current]
 
     def compose() -> Task[paid_calls.Brief]:
-        yield from live.checkout(base)
+        shown = state.chain(parent.number)
+        yield from live.checkout(shown)
         state.builder_revisions[key] = live.revision
         receipt, measured = parent.receipt, run.folder / "rounds" / str(parent.number)
         if live.scene.camera and live.edited_since(parent.revision):
             measured = _next_round_folder(run) / "before"
-            receipt = yield from live.screenshot(base, f"rounds/{number}/before/screenshot.png")
-            yield from _assess(live, base, receipt, measured)
+            receipt = yield from live.screenshot(shown, f"rounds/{number}/before/screenshot.png")
+            yield from _assess(live, shown, receipt, measured)
         screenshot = receipt.path if receipt else None
         return briefs.builder(run.folder, state, mode, (yield from briefing()), screenshot, measured)
 
@@ -104,7 +116,11 @@ def _build(
 
     def briefing() -> Task[Briefing]:
         return live.run_on_worker_copy(
-            base, lambda copy: BriefingJob(scene=copy, may_order=state.meshes == "fal"), Briefing
+            base,
+            lambda copy: BriefingJob(
+                scene=copy, may_order=state.meshes == "fal", textures=state.match.textures != "none"
+            ),
+            Briefing,
         )
 
     tries = 0
@@ -181,7 +197,8 @@ def _assess(live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | 
 def enforce_spec(run: Run, live: LiveScene) -> Task[None]:
     def check(round_: Round) -> Task[list[Check]]:
         assert round_.receipt
-        return (yield from _assess(live, run.state.chain(round_.number), round_.receipt, None)).checks
+        assessment = yield from _assess(live, run.state.chain(round_.number), round_.receipt, None)
+        return assessment.checks + [check for check in round_.checks if check.check in gate.CHECKS]
 
     # An older run counted every instance against its budget, and keeps what it sealed.
     older = match_spec("triangles")
@@ -217,11 +234,12 @@ def record(
     *,
     summary: str = "",
     fit: FitResult | None = None,
+    textures: TextureResult | None = None,
 ) -> Task[None]:
     """Render and check the scene, and store it as the next round."""
     state, number = run.state, len(run.state.rounds)
     parent = state.current if number else None
-    chain = state.chain(parent) + transactions
+    chain = state.base(parent) + transactions
     new = Round(number=number, mode=mode, parent=parent, transactions=transactions, summary=summary)
     if fit:
         new.converged, new.quality = fit.converged, fit.quality
@@ -233,6 +251,8 @@ def record(
             live, chain, new.receipt, _next_round_folder(run) if state.has_model else None
         )
         new.error, new.checks, new.spec = assessment.error, assessment.checks, specs.sealed(state).version
+    if textures:
+        new.textures, new.checks = textures.surfaces, new.checks + textures.checks
     if mode == "fit" and parent is not None and new.quality and new.quality.level == "good":
         before = state.rounds[parent]
         if (before.error or 0) <= (new.error or 0):  # Then the scene was a good match already.

@@ -14,6 +14,7 @@ from ..blender.audit.renders import check_screenshot
 from ..blender.audit.scenes import check_scene
 from ..blender.render import capture
 from ..blender.transactions.edit import Edit
+from ..modeling.programs.language.textures import TEXTURE_FUNCTIONS
 from ..modeling.programs.reference import compact_reference
 from ..runtime.storage import images
 from ..runtime.storage.folder import TARGET
@@ -22,6 +23,7 @@ from . import fitting, targets
 from .evidence.measuring import measure
 from .evidence.target_guide import write_guide
 from .program_trial import try_program
+from .textures.texturing import make_textures
 from .worker_messages import (
     GUIDE,
     MEASUREMENTS,
@@ -32,11 +34,14 @@ from .worker_messages import (
     FitJob,
     ImportTargetJob,
     ProgramJob,
+    TextureJob,
 )
 
 
 def handle(
-    job: ImportTargetJob | BriefingJob | ProgramJob | FitJob | AssessJob, scene: WorkerScene, report: Reporter
+    job: ImportTargetJob | BriefingJob | ProgramJob | FitJob | TextureJob | AssessJob,
+    scene: WorkerScene,
+    report: Reporter,
 ) -> Model:
     if isinstance(job, ProgramJob):
         return try_program(job, scene)
@@ -47,6 +52,8 @@ def handle(
         return targets.import_target(edit.scene, Path(job.source), edit.workspace.folder)
     if isinstance(job, FitJob):
         return _fit(job, edit, report)
+    if isinstance(job, TextureJob):
+        return make_textures(edit, fitting.open_image(edit.workspace.folder / TARGET), job.options)
     return _assess(job, edit)
 
 
@@ -55,7 +62,8 @@ def _briefing(job: BriefingJob, edit: Edit) -> Briefing:
     if not (guide := folder / GUIDE / MEASUREMENTS).exists():
         write_guide(fitting.open_image(folder / TARGET), guide.parent).write(guide)
     scene = summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
-    reference = compact_reference(without=() if job.may_order else ("order",))
+    unused = [*(() if job.may_order else ("order",)), *(() if job.textures else TEXTURE_FUNCTIONS)]
+    reference = compact_reference(without=unused)
     return Briefing(reference=reference, guide=Measurements.read(guide), scene=scene)
 
 

@@ -6,6 +6,7 @@ from ...schemas.fit import FitOptions, Measurements
 from ...schemas.jobs import SealedSpec, WorkerCopy, WorkerJob
 from ...schemas.receipts import Receipt
 from ...schemas.replies import BuilderCommand
+from ...schemas.textures import TextureOptions
 
 MEASUREMENTS = "measurements.json"
 """The file that an `AssessJob` writes into its folder."""
@@ -25,6 +26,7 @@ class BriefingJob(WorkerJob):
 
     scene: WorkerCopy
     may_order: bool
+    textures: bool = False
 
 
 class Briefing(Model):
@@ -66,6 +68,13 @@ class FitJob(WorkerJob):
 
     scene: WorkerCopy
     options: FitOptions
+
+
+class TextureJob(WorkerJob):
+    """Makes textures from the target, and leaves their files in the run folder."""
+
+    scene: WorkerCopy
+    options: TextureOptions
 
 
 class AssessJob(WorkerJob):

@@ -12,12 +12,14 @@ from ..runtime.storage import input_image
 from ..runtime.storage.folder import TARGET
 from ..runtime.tasks import Task
 from . import briefs, exit_rules, props, rounds
+from .textures.last_round import texture_best_round
 from .worker_messages import ImportTargetJob
 
 
 def match(run: Run, live: LiveScene) -> Task[StopRun]:
     try:
         stop = yield from _loop(run, live)
+        yield from texture_best_round(run, live, stop)
     except StopRun as early:
         if early.reason not in ("cost_cap", "time_limit"):
             raise

@@ -1,4 +1,4 @@
-"""Meshes and placements as files in a run's `arrays/`, each named by the hash of its content.
+"""Meshes, placements and UVs as files in a run's `arrays/`, each named by the hash of its content.
 
 A file is a header of counts and then raw little-endian arrays, so its size follows from its header.
 Readers trust nothing: what they return is safe to hand to Blender.
@@ -23,12 +23,14 @@ MAX_FACE_SIZE = 10_000
 """Corners. The time that Blender takes to triangulate a face grows with their square."""
 LARGEST_VALUE = 1e9
 _HASH_DIGITS = 32
-_MESH, _PLACEMENTS = b"DLMESH01", b"DLPLAC01"
+_MESH, _PLACEMENTS, _UVS = b"DLMESH01", b"DLPLAC01", b"DLUVMP01"
+_CONTENTS = {_MESH: "a mesh", _PLACEMENTS: "placements", _UVS: "UVs"}
 _Columns = Sequence[tuple[str, tuple[int, ...]]]
 """For each array of a file, its type and the shape of one row."""
 _COLUMNS: dict[bytes, _Columns] = {
     _MESH: [("<f4", (3,)), ("<i4", ()), ("<i4", ()), ("<f4", (2,)), ("<f4", (3,))],
     _PLACEMENTS: [("<f4", (3, 4)), ("<f4", (3,))],
+    _UVS: [("<f4", (2,))],
 }
 
 
@@ -45,6 +47,9 @@ class ArrayBatch:
 
     def placements(self, placements: Placements) -> str:
         return self._add(_PLACEMENTS, [placements.matrices[:, :3], placements.tints])
+
+    def uvs(self, uvs: Array) -> str:
+        return self._add(_UVS, [uvs])
 
     def _add(self, kind: bytes, arrays: Sequence[Array | None]) -> str:
         columns = [
@@ -95,6 +100,11 @@ def read_placements(folder: Path, digest: str) -> Placements:
     return Placements(matrices, _or_none(tints))
 
 
+def read_uvs(folder: Path, digest: str) -> Array:
+    """For each face corner of a mesh."""
+    return _read(folder, digest, _UVS)[0]
+
+
 def geometry_fault(geometry: Geometry) -> str | None:
     """What would make Blender misread the mesh, or crash on it."""
     corners, sizes, count = geometry.corners, geometry.face_sizes, len(geometry.vertices)
@@ -126,7 +136,7 @@ def _digest(content: bytes) -> str:
 def _read(folder: Path, digest: str, kind: bytes) -> list[Array]:
     content, header = _content(folder, digest), _header(kind)
     if len(content) < header.size or not content.startswith(kind):
-        raise _unusable(digest, f"it does not hold {'a mesh' if kind == _MESH else 'placements'}")
+        raise _unusable(digest, f"it does not hold {_CONTENTS[kind]}")
     arrays, offset = [], header.size
     for rows, (dtype, row) in zip(header.unpack_from(content)[1:], _COLUMNS[kind], strict=True):
         count = rows * math.prod(row)

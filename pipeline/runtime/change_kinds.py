@@ -4,6 +4,7 @@ from typing import Any
 
 from ...schemas.journal import Added, Block, Changed, Created
 from ..blender import rna
+from ..blender.keys import TARGET_TEXTURE
 from ..blender.transactions.guard import existence_family, placement_family
 
 _BY_DATA = {"cameras": "camera", "lights": "lights", "worlds": "lights", "materials": "materials"}
@@ -30,5 +31,4 @@ def kind_of(entry: Changed | Created | Added) -> str:
 
 
 def _holds_target_pixels(material: Any) -> bool:
-    tree = getattr(material, "node_tree", None)
-    return tree is not None and any(node.type == "TEX_IMAGE" for node in tree.nodes)
+    return material is not None and TARGET_TEXTURE in material

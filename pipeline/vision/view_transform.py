@@ -10,6 +10,7 @@ PER_STOP = 4
 TOE = 255.0
 RAMP = (2.0 ** (np.arange(KNOTS) / PER_STOP) - 1) / TOE
 _MIN_RISE = 4e-4  # display values between two knots: less is flat, and cannot be inverted
+_BIN = 4 / 255  # display values that are inverted together
 _NEWTON_STEPS = 8
 _DAMPING = 3e-4  # of Newton's steps, where the transform saturates
 
@@ -59,6 +60,15 @@ class ViewTransform:
         return display, np.stack(by_knot, axis=1) * (np.float32(PER_STOP * TOE / np.log(2)) / shifted)[
             ..., None
         ]
+
+    def invert_smoothly(self, image: Array) -> Array:
+        """As `invert`, but without the steps between its bins, which would show in a texture."""
+        linear, left = self.invert(image)
+        shown = image / np.float32(255)
+        exact, binned = (
+            np.interp(v, *self._greys) + 1 / TOE for v in (shown, shown - left.clip(-_BIN, _BIN))
+        )
+        return np.maximum((linear + 1 / TOE) * exact / binned - 1 / TOE, 0).astype(np.float32)
 
     def invert(self, image: Array) -> tuple[Array, Array]:
         """Linear colours for an 8-bit image, and the display values that they leave unexplained.

@@ -20,18 +20,68 @@ from .pieces import Instances, MeshFile, NewPiece, Prototype, Section
 from .properties import Fit, Property, Set
 from .shapes import Extrude, Import, Lathe, Mesh, NewShape, Primitive, Sweep, Text
 from .staging import Camera, Light, LookAt, PlaceAtPixel, StandOn
+from .textures import ImageTexture, TextureCommand, TextureHint, TextureUse, UvMap
 
 __all__ = [
-    "MAX_COPIES", "MAX_POINTS", "AnyCommand", "Array", "ArrayFile", "Assign", "Camera", "Collection",
-    "Delete", "Duplicate", "Extrude", "Fit", "GeometryNodes", "Graph", "Hdri", "Import", "Instances",
-    "Lathe", "Light", "Link", "LookAt", "Material", "Mesh", "MeshFile", "Modifier", "NewObject", "NewPiece",
-    "NewShape", "Node", "Parent", "PlaceAtPixel", "Positive", "Primitive", "Property", "Prototype",
-    "Scatter", "Section", "Segments", "Set", "Setting", "Shadow", "ShapeKey", "Size", "StandOn", "Stop",
-    "Sweep", "Text", "Unit", "Value", "World",
+    "MAX_COPIES",
+    "MAX_POINTS",
+    "AnyCommand",
+    "Array",
+    "ArrayFile",
+    "Assign",
+    "Camera",
+    "Collection",
+    "Delete",
+    "Duplicate",
+    "Extrude",
+    "Fit",
+    "GeometryNodes",
+    "Graph",
+    "Hdri",
+    "ImageTexture",
+    "Import",
+    "Instances",
+    "Lathe",
+    "Light",
+    "Link",
+    "LookAt",
+    "Material",
+    "Mesh",
+    "MeshFile",
+    "Modifier",
+    "NewObject",
+    "NewPiece",
+    "NewShape",
+    "Node",
+    "Parent",
+    "PlaceAtPixel",
+    "Positive",
+    "Primitive",
+    "Property",
+    "Prototype",
+    "Scatter",
+    "Section",
+    "Segments",
+    "Set",
+    "Setting",
+    "Shadow",
+    "ShapeKey",
+    "Size",
+    "StandOn",
+    "Stop",
+    "Sweep",
+    "Text",
+    "TextureCommand",
+    "TextureHint",
+    "TextureUse",
+    "Unit",
+    "UvMap",
+    "Value",
+    "World",
 ]  # fmt: skip
 
 AnyCommand = (
     Primitive | Mesh | Lathe | Extrude | Sweep | Text | Import | Duplicate | Array | Scatter | Parent | Delete
     | Collection | Modifier | ShapeKey | Material | Assign | World | GeometryNodes | Light | Camera | Set
-    | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances
+    | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances | TextureHint
 )  # fmt: skip

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from design_loop.pipeline.geometry.boxes import CORNER_SIGNS
-from design_loop.pipeline.modeling.array_files import write_geometry, write_placements
+from design_loop.pipeline.modeling.array_files import ArrayBatch, write_geometry, write_placements
 from design_loop.pipeline.modeling.model import Geometry, Placements
 from PIL import Image
 
@@ -24,13 +24,16 @@ def row(count, step=(2, 0, 0), tints=None):
 
 
 def write_files(folder):
-    """Returns the hashes of a cube, and of three places along X."""
+    """Returns the hashes of a cube, of three places along X, and of UVs for a cube."""
     Image.new("RGB", (32, 32), "blue").save(folder / "photo.png")
-    return write_geometry(folder, cube()), write_placements(folder, row(3))
+    batch = ArrayBatch()
+    uvs = batch.uvs(np.linspace(0, 1, 48).reshape(-1, 2))
+    batch.write(folder)
+    return write_geometry(folder, cube()), write_placements(folder, row(3)), uvs
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    CUBE, ROW = write_files(Path(scratch))
+    CUBE, ROW, CUBE_UVS = write_files(Path(scratch))
 
 
 def section(name, **fields):

@@ -11,7 +11,7 @@ from typing import Any
 from ....schemas import commands as c
 from ..transactions.edit import Edit
 from ..transactions.prepared import Recipe
-from . import copies, imports, modifiers, objects, pieces, placing, sections, shading, values
+from . import copies, imports, modifiers, objects, pieces, placing, sections, shading, textures, values
 
 
 def recipes(commands: Iterable[Any], folder: Path) -> Iterator[Recipe]:
@@ -50,6 +50,9 @@ HANDLERS: dict[str, Callable[[Edit, Any], None]] = {
     "shape_key": modifiers.shape_key,
     "material": shading.material,
     "assign": shading.assign,
+    "texture_hint": textures.texture_hint,
+    "uv_map": textures.uv_map,
+    "image_texture": textures.image_texture,
     "world": shading.world,
     "set": values.set_property,
     "fit": values.fit,

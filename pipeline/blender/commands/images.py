@@ -1,5 +1,6 @@
 """Images for graphs, from the run folder or from Blender itself. They are packed into the .blend."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,10 @@ _STEM_BYTES = 32
 """Of a file's name, in the name of its image."""
 
 
-def image_for(edit: Edit, node: c.Node) -> Any:
-    """One image serves all the nodes that name the same content."""
+def image_for(edit: Edit, node: c.Node, *, stem: str = "") -> Any:
+    """One image serves all the nodes that name the same content. It is named after `stem`, or its file."""
     path = _bundled(node.hdri) if node.hdri else _checked(edit.workspace.folder, str(node.image))
-    stem = path.stem.encode()[:_STEM_BYTES].decode(errors="ignore")
+    stem = (re.sub(r"\W+", " ", stem).strip() or path.stem).encode()[:_STEM_BYTES].decode(errors="ignore")
     name = f"{stem} {file_hash(path)[:12]}{' data' if node.non_color else ''}"
     image: Any = bpy.data.images.get(name)
     if image and image.packed_file and edit.guard.made(image):

@@ -54,10 +54,10 @@ def _replace_in_slots(edit: Edit, objects: list[Any], old: Any, new: Any) -> Non
     for obj in objects:
         for slot in obj.material_slots:
             if slot.material == old:
-                _set_slot(edit, obj, slot, new, sharing[obj.data] if FROM_ARRAYS in obj.data else 1)
+                set_slot(edit, obj, slot, new, sharing[obj.data] if FROM_ARRAYS in obj.data else 1)
 
 
-def _set_slot(edit: Edit, obj: Any, slot: Any, material: Any, changing: int = 1) -> None:
+def set_slot(edit: Edit, obj: Any, slot: Any, material: Any, changing: int = 1) -> None:
     """`changing` is how many of the objects that share its mesh get this material."""
     old = slot.material
     if slot.link == "DATA" and (obj.data.users > changing or is_linked(obj.data)):
@@ -166,7 +166,7 @@ def assign(edit: Edit, command: c.Assign) -> None:
             )
         for slot in obj.material_slots if command.slot is None else [obj.material_slots[command.slot]]:
             edit.record_change(obj.name, "material", slot.material and slot.material.name, new.name)
-            _set_slot(edit, obj, slot, new)
+            set_slot(edit, obj, slot, new)
 
 
 def world(edit: Edit, command: c.World) -> None:

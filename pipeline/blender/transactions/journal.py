@@ -221,6 +221,8 @@ def _undo_addition(entry: Added, obj: Any) -> None:
         obj.modifiers.remove(obj.modifiers[entry.name])
     elif entry.part == "slot" and len(obj.material_slots) == 1 and not obj.material_slots[0].material:
         obj.data.materials.clear()
+    elif entry.part == "uv_map" and entry.name in getattr(obj.data, "uv_layers", ()):
+        obj.data.uv_layers.remove(obj.data.uv_layers[entry.name])
     elif entry.part == "shape_key" and obj.data.shape_keys:
         keys = obj.data.shape_keys.key_blocks
         # The basis goes only if the user has built no key of their own on it.

@@ -220,7 +220,7 @@ def _geometry_input(obj: Any, modifier: Any, item: Any, prop: Property) -> Prope
 
 
 def _shader_properties(data: Any, family: Family, main_type: str, aliases: dict[str, str]) -> Factories:
-    nodes = _feeding_output(data.node_tree)
+    nodes = feeding_output(data.node_tree)
     main = next((node for node in nodes if node.type == main_type), None)
     # Where textures vary an input, a Color or Value node with the input's name holds its mean.
     means = {node.name: node for node in nodes if MEAN_NODES.get(node.name) == node.type}
@@ -252,7 +252,7 @@ def _socket_factory(family: Family, data: Any, socket: Any) -> Callable[[Propert
     return _factory(family, data, socket, "default_value", **limits)
 
 
-def _feeding_output(tree: Any) -> list[Any]:
+def feeding_output(tree: Any) -> list[Any]:
     """The nodes that affect the render, nearest to the output first. Names play no part."""
     sources: dict[Any, list[Any]] = {}
     for link in tree.links:

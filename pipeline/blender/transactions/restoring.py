@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from ....schemas.errors import LoopError
-from ..keys import STABLE_ID
+from ..keys import MADE, STABLE_ID
 from ..scatters import scatter_of
 from .archive import ALL_KINDS
 from .stable_ids import StableIds
@@ -47,6 +47,9 @@ def restore(path: Path, most_objects: int | None = None) -> list[Any]:
                     copy.use_fake_user = False
                     copies.append(copy)
         _repoint(copies, local)
+        for image in (data for data in copies if data.id_type == "IMAGE" and MADE in data):
+            for packed in image.packed_files:  # Archiving made the path absolute.
+                image.filepath_raw = packed.filepath = f"//textures/{Path(packed.filepath).name}"
     finally:
         bpy.data.batch_remove([library for library in libraries if library not in known])
     return copies

@@ -57,7 +57,7 @@ class ObjectWriter:
         """Each with its line."""
         groups: dict[Hashable, list[Piece]] = defaultdict(list)
         for piece in self.draft.shown():
-            groups[_joining_key(piece)].append(piece)
+            groups[_joining_key(piece), id(piece.texture_hint)].append(piece)
         root = self.roots[self.draft]
         labels = [_label(pieces, root) for pieces in groups.values()]
         repeats = Counter(
@@ -69,6 +69,8 @@ class ObjectWriter:
                 label = f"{material} {label}"  # "Oak Box" and "Plaster Box" say more than numbers do.
             name = self.names.take(f"{root} {first.name or label}")
             yield from ((command, first.line) for command in self._object(name, pieces))
+            if first.texture_hint:
+                yield first.texture_hint.model_copy(update={"object": name}), first.line
 
     def _object(self, name: str, pieces: list[Piece]) -> Iterator[Any]:
         first, component = pieces[0], pieces[0].component

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ....schemas.commands import Modifier, Text
+from ....schemas.commands import Modifier, Text, TextureHint
 from ....schemas.programs import ObjectSnapshot
 from ....schemas.replies import Order
 from ...geometry.arrays import Array, concatenated_ranges
@@ -46,6 +46,7 @@ class Piece:
     """What it does as a cutter."""
     shadow: Literal["cast", "only", "none"] = "cast"
     hidden: bool = False
+    texture_hint: TextureHint | None = None
 
     @cached_property
     def _outline(self) -> Array:

@@ -10,7 +10,7 @@ from design_loop.schemas.transactions import Transaction
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from support.scenes import changes, fingerprint, send, studio
-from support.sections import CUBE, ROW, write_files
+from support.sections import CUBE, CUBE_UVS, ROW, write_files
 
 NEW = st.sampled_from(["A", "B", "C", "D", "E", "F"])
 MESH = st.sampled_from(["Box", "Ball", "Hat", "Floor", "A", "B"])
@@ -59,6 +59,9 @@ COMMANDS = [
     command("shape_key", object=MESH, name=NEW, offset=VECTOR),
     command("material", name=MATERIAL, base_color=COLOR),
     command("assign", material=MATERIAL, objects=st.lists(MESH, min_size=1, max_size=2)),
+    command("texture_hint", object=MESH, use=st.sampled_from(["picture", "none", None])),
+    command("uv_map", object=st.sampled_from(["Box", "A"]), name="Target", file=CUBE_UVS),
+    command("image_texture", object=MESH, slot=0, image="photo.png", uv_map=st.sampled_from(["Target", "UVMap"]), tint=st.none() | COLOR),
     command("world", color=COLOR),
     command("geometry_nodes", object=MESH, name="Nodes", links=LINKED, inputs=st.lists(st.fixed_dictionaries({"name": st.just("Size"), "value": NUMBER}), max_size=1)),
     command("light", name=NEW, type="SPOT", energy=NUMBER),

@@ -1,0 +1,64 @@
+"""Taking each surface's albedo out of the target: align, trim, divide by the light, and ask the gate."""
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from ...geometry.arrays import Array
+from ...geometry.color import WHITE
+from ...vision.imaging import sample, size_of
+from ...vision.view_transform import ViewTransform
+from ..fit.protocol import Frame
+from . import delighting, gate, pictures, trimming
+from .alignment import Aligner
+from .delighting import Albedo
+from .surfaces import SeenSurface
+
+SHARPENING = ImageFilter.UnsharpMask(radius=0.9, percent=70, threshold=0)
+"""Makes up for what resampling into a texture and out of it again blurs."""
+
+
+class Extractor:
+    """Its methods raise a `TextureRefusal` if a surface must not get the target's pixels."""
+
+    def __init__(self, frame: Frame, view: ViewTransform, target: Image.Image) -> None:
+        """`frame` is a render of the target's size."""
+        display = np.asarray(target, np.float32) / WHITE
+        self._target = np.dstack([display, view.invert_smoothly(np.asarray(target.filter(SHARPENING)))])
+        self._render = view(frame.color)
+        self._aligner = Aligner(self._render, display)
+
+    def align(self, surface: SeenSurface) -> Array:
+        """For each pixel of the surface's window, the place in the target that shows the same point."""
+        return self._aligner.places(surface)
+
+    def shows_picture(self, surface: SeenSurface, places: Array) -> bool:
+        return surface.is_blank and pictures.shows_picture(surface, self._sampled(places)[0])
+
+    def material(self, surface: SeenSurface, places: Array) -> Albedo:
+        """Without the things that lie on the surface in the target, and without its light."""
+        photo, linear, in_frame = self._sampled(places)
+        known = trimming.own_pixels(surface, photo, self._render[surface.window]) & in_frame
+        gate.check_own_share(surface, known)
+        albedo = delighting.divide_by_light(surface, linear, known)
+        gate.check_same_thing(surface, albedo)
+        gate.check_shading(albedo)
+        if surface.is_large and surface.is_flat:
+            albedo.known = known & ~trimming.strays(albedo)
+            gate.check_own_share(surface, albedo.known)
+        return delighting.without_shading(albedo)
+
+    def picture(self, surface: SeenSurface, places: Array, *, glows: bool) -> Albedo:
+        """With all that it shows. If it `glows`, this is its light."""
+        photo, linear, in_frame = self._sampled(places)
+        gate.check_framed(surface, photo)
+        known = trimming.uncovered(surface, photo, self._render[surface.window]) & in_frame
+        gate.check_own_share(surface, known)
+        if glows:
+            return Albedo(delighting.to_log(linear), known)
+        return delighting.divide_by_broad_light(surface, linear, known)
+
+    def _sampled(self, places: Array) -> tuple[Array, Array, Array]:
+        """The target's display values and its linear light at these places, and which are inside it."""
+        both = sample(self._target, places).astype(np.float32)
+        inside = (places > 0) & (places < size_of(self._target))
+        return both[..., :3], both[..., 3:], inside[..., 0] & inside[..., 1]
