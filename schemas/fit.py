@@ -1,14 +1,39 @@
 """What the fit is asked, and what it finds."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from .base import Model
+from pydantic import Field
+
+from .base import Model, Name, Number
 from .calls import Picture
 from .commands import Property, Set
 from .scope import Scope
 
+MODELERS = 3
+"""How many builders may work beside the first."""
+Pin = Literal["colors", "light", "camera", "placement"]
+PixelBox = Annotated[list[Number], Field(min_length=4, max_length=4)]
+"""Left, top, right and bottom in the target."""
+
+
+class Departures(Model):
+    """Where the scene is meant to differ from the target, as the builders have said."""
+
+    leave: list[Name] = []
+    """Objects and materials that stay as they are."""
+    pins: list[Pin] = []
+    masks: list[PixelBox] = []
+
+    def joined(self, other: "Departures") -> "Departures":
+        return Departures(
+            leave=list(dict.fromkeys(self.leave + other.leave)),
+            pins=list(dict.fromkeys(self.pins + other.pins)),
+            masks=self.masks + [box for box in other.masks if box not in self.masks],
+        )
+
 
 class FitOptions(Model):
+    departures: Departures = Departures()
     scope: Scope = Scope()
     owner: str = ""
     """The run's id, by which its own objects are told from the user's."""
@@ -42,6 +67,13 @@ class FitResult(Model):
     """What was wrong, in short sentences."""
 
 
+class Assignment(Model):
+    """The sections that one modeler gets, and enlarged pictures of them."""
+
+    sections: list[str]
+    pictures: list[Picture]
+
+
 class Measurements(Model):
     """How a screenshot differs from the target, for builders and critics."""
 
@@ -49,3 +81,4 @@ class Measurements(Model):
     pictures: list[Picture]
     critic_pictures: list[Picture] = []
     """What a critic is shown instead, if there are any."""
+    assignments: list[Assignment] = []

@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from .base import Model, Name, Number
+from .base import Model, Name
 from .commands import AnyCommand, NewObject, Positive
+from .fit import Departures, Pin, PixelBox
 from .parts import Parts
 from .verdicts import Forecast
 
@@ -16,7 +17,7 @@ class Order(NewObject):
     op: Literal["order"] = "order"
     description: Annotated[str, Field(min_length=3, max_length=1_000)]
     """Which object, and how it looks. The same words again reuse the same mesh."""
-    pixel_box: Annotated[list[Number], Field(min_length=4, max_length=4)]
+    pixel_box: PixelBox
     """Left, top, right and bottom in the target."""
     height: Positive
 
@@ -45,10 +46,12 @@ class ProgramReply(Model):
     """Small changes to the program as it stands. Empty if there are none."""
     program: str
     """Python, merged into the program by name after the edits. Empty if the edits are all."""
-    fit: bool
-    """False only if the user's notes ask for a look that the target lacks, which the fit would undo."""
     leave: list[str]
-    """Objects that the user's notes ask to leave alone; the fit will too."""
+    """Objects and materials that the user's notes set, or ask to leave alone; the fit will too."""
+    pins: list[Pin]
+    """What the user's notes change all over the picture, which the fit would undo. Otherwise empty."""
+    masks: list[PixelBox]
+    """Left, top, right, bottom of each place where the user's notes depart from the target, if any."""
 
 
 class Build(Model):
@@ -61,7 +64,14 @@ class Build(Model):
     commands: Annotated[list[BuilderCommand], Field(max_length=1_000)] = []
     """Instead of a program and edits. They are applied as they are, and join no program."""
     fit: bool = True
+    """False turns the fit off for this round, if the user has given notes."""
     leave: list[Name] = []
+    pins: list[Pin] = []
+    masks: Annotated[list[PixelBox], Field(max_length=100)] = []
+
+    @property
+    def departures(self) -> Departures:
+        return Departures(leave=self.leave, pins=self.pins, masks=self.masks)
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:

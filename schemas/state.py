@@ -9,7 +9,7 @@ from .base import Model
 from .calls import Call, ProviderName
 from .checks import Check
 from .critique import PASS_SCORE, Critique
-from .fit import MatchQuality
+from .fit import Departures, MatchQuality
 from .parts import MAX_SIZE
 from .receipts import Receipt, Source
 from .scope import Scope
@@ -126,6 +126,8 @@ class Round(Model):
     quality: MatchQuality | None = None
     textures: list[TexturedSurface] = []
     """The materials that hold the target's pixels."""
+    departures: Departures = Departures()
+    """Those of earlier rounds too, so that a builder need not repeat them."""
     checks: list[Check] = []
     spec: int = 0
     """The version of the spec that it was checked against."""

@@ -1,11 +1,12 @@
 """What each agent of the match loop is shown. The builder never sees the judge's reasoning or scores."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...agents.roles import prompt
 from ...schemas.base import inside
 from ...schemas.calls import Picture
-from ...schemas.fit import FitResult, Measurements
+from ...schemas.fit import Assignment, FitResult, Measurements
 from ...schemas.state import Mode, Round, State
 from ..runtime.calls.paid_calls import Brief, bullets
 from ..runtime.storage.folder import TARGET
@@ -23,6 +24,16 @@ DREAM_ASPECTS = (0.35, 2.9)
 """The least and the greatest width over height, which stay within 1:3 and 3:1 once the sides are rounded."""
 DREAM_SIDE_STEP = 16
 """Pixels. A dreamed target's sides are multiples of this."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a round's builders start from."""
+
+    briefing: Briefing
+    screenshot: str | None
+    measured: Path
+    """The folder of that screenshot's measurements."""
 
 
 def _size(state: State) -> dict[str, int]:
@@ -59,27 +70,44 @@ def dream(state: State, frame: tuple[int, int], screenshot: Path | None) -> Brie
     return Brief(prompt("dream", prompt=state.match.prompt, start=start, notes=notes), pictures, size)
 
 
-def builder(
-    folder: Path, state: State, mode: Mode, briefing: Briefing, screenshot: str | None, measured: Path
-) -> Brief:
-    """What stays the same from round to round comes first, so that a service can cache it."""
-    parent = state.rounds[state.current]
-    gaps = [gap.sentence() + (" (major)" if gap.major else "") for gap in parent.gaps or ()]
-    measurements, pictures = _evidence(folder, screenshot, measured)
+def builder(folder: Path, state: State, mode: Mode, seen: Situation, assignments: list[Assignment]) -> Brief:
+    """`assignments` are what modelers do in the same round."""
+    measurements, pictures = _evidence(folder, seen.screenshot, seen.measured)
     program = round_files.current_program(folder, state)
     if not program:  # Later, the target's quarters come paired with the screenshot's.
         pictures[1:1] = [
-            (inside(folder / GUIDE, picture.file), picture) for picture in briefing.guide.pictures
+            (inside(folder / GUIDE, picture.file), picture) for picture in seen.briefing.guide.pictures
         ]
-    text = prompt(
+    task = prompt("task_start" if seen.screenshot is None and not program else f"task_{mode}")
+    if theirs := [name for assignment in assignments for name in assignment.sections]:
+        task += "\n\n" + prompt("task_others", sections=_quoted(theirs))
+    return Brief(_round(folder, state, seen.briefing, measurements, task), pictures)
+
+
+def modeler(folder: Path, state: State, seen: Situation, index: int, assignment: Assignment) -> Brief:
+    measurements, pictures = _evidence(folder, seen.screenshot, seen.measured)
+    measured = round_files.round_folder(folder, state.current)
+    pictures[2:] = [(inside(measured, picture.file), picture) for picture in assignment.pictures]
+    task = prompt("task_sections", sections=_quoted(assignment.sections), prefix=f"m{index + 1}_")
+    return Brief(_round(folder, state, seen.briefing, measurements, task), pictures)
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def _round(folder: Path, state: State, briefing: Briefing, measurements: str, task: str) -> str:
+    """What stays the same from round to round comes first, so that a service can cache it."""
+    parent, program = state.rounds[state.current], round_files.current_program(folder, state)
+    gaps = [gap.sentence() + (" (major)" if gap.major else "") for gap in parent.gaps or ()]
+    return prompt(
         "builder_round",
         context=_context(state, briefing, program),
         fitted=bullets(_fit_findings(folder, state)),
         measurements=measurements,
         gaps=bullets(_failed_checks(parent) + gaps),
-        task=prompt("task_start" if screenshot is None and not program else f"task_{mode}"),
+        task=task,
     )
-    return Brief(text, pictures)
 
 
 def mender(folder: Path, state: State, briefing: Briefing, draft: Draft, trial: ProgramTrial) -> Brief:

@@ -15,7 +15,7 @@ from ..runtime.calls import asking, paid_calls
 from ..runtime.context import Run, StopRun
 from ..runtime.live_scene import LiveScene
 from ..runtime.storage import history
-from ..runtime.tasks import Task
+from ..runtime.tasks import Task, gather
 from ..runtime.workers.process import WorkerLostError
 from . import props, round_files
 from .drafts import Draft
@@ -47,21 +47,28 @@ MendBriefMaker = Callable[[Draft, ProgramTrial], Task[paid_calls.Brief]]
 
 
 def ask_builder(
-    run: Run, live: LiveScene, inputs: object, compose: paid_calls.BriefMaker, compose_mend: MendBriefMaker
+    run: Run,
+    live: LiveScene,
+    inputs: object,
+    compose: paid_calls.BriefMaker,
+    compose_mend: MendBriefMaker,
+    modelers: list[Task[Build | None]],
 ) -> Task[WorkingBuild]:
     """Errors go back until the program works. Slips go back once, and never cost a program that works."""
     number = len(run.state.rounds)
     step, draft = f"round-{number}/builder", Draft((round_files.current_program(run.folder, run.state),))
-    reply = yield from asking.ask(
-        run, roles.BUILDER, step, inputs, compose, partial(_check_first, run, live, draft)
-    )
+    asked = asking.ask(run, roles.BUILDER, step, inputs, compose, partial(_check_first, run, live, draft))
+    reply, *remodelled = yield from gather([asked, *modelers])
+    assert reply
     first, check = reply.model_copy(), partial(_try_commands, run, live)
     working, scope = None, canonical_json(run.state.match.scope)
     for mend in range(1, MAX_MENDS + 2):
         if reply.commands:
             return WorkingBuild(reply, reply.commands)
-        first.fit, first.leave = first.fit and reply.fit, list(dict.fromkeys(first.leave + reply.leave))
-        draft = draft.after(reply)
+        first = first.model_copy(
+            update={"fit": first.fit and reply.fit, **dict(first.departures.joined(reply.departures))}
+        )
+        draft = draft.after(reply, *filter(None, remodelled if mend == 1 else ()))
         stem = (
             round_files.round_folder(run.folder, number)
             / round_files.DRAFTS

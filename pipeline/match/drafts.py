@@ -23,12 +23,14 @@ class Draft:
     def text(self) -> str:
         return "\n\n# New code, to be merged into the above:\n".join(self.texts)
 
-    def after(self, reply: Build) -> "Draft":
-        """Edits come first, since they quote the text that the builder saw."""
+    def after(self, reply: Build, *others: Build) -> "Draft":
+        """Edits come first, since they quote the text that the builder saw. Only `reply` has any."""
         texts = list(self.texts)
         unapplied = tuple(problem for edit in reply.edits if (problem := _apply(edit, texts)))
         kept = [t for t in texts if len(reply.program) < REWRITE_SHARE * len(t) or _is_valid(t)]
-        texts = [normalized(text) for text in (*kept, reply.program) if text.strip()]
+        texts = [
+            normalized(text) for text in (*kept, *(one.program for one in (reply, *others))) if text.strip()
+        ]
         try:
             return Draft((reduce(merge, texts, ""),), unapplied=unapplied)
         except ProgramError as error:

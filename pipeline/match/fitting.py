@@ -13,6 +13,7 @@ from ...schemas.errors import InputError
 from ...schemas.fit import FitOptions, FitResult
 from ..blender.fit_stage.scene_stage import staged
 from ..blender.render.capture import backdrop_in
+from .fit.departures import masked, pinned
 from .fit.findings import describe
 from .fit.strategy import fit_target
 
@@ -33,8 +34,8 @@ def fit_scene(
     image = open_image(target)
     with staged(scene, image.width / image.height, options, backdrop_in(target.parent)) as stage:
         outcome = fit_target(
-            stage,
-            np.asarray(image),
+            pinned(stage, options.departures),
+            masked(np.asarray(image), stage, options.departures),
             built=options.built,
             stop=lambda: cancelled() or time.monotonic() >= deadline,
             progress=progress,

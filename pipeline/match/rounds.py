@@ -4,6 +4,7 @@ import itertools
 import re
 import shutil
 import time
+from functools import partial
 from pathlib import Path
 
 from ...agents import roles
@@ -11,7 +12,7 @@ from ...schemas import jobs
 from ...schemas.checks import Check, Checks, write_checks
 from ...schemas.commands import Fit
 from ...schemas.errors import LoopError
-from ...schemas.fit import FitOptions, FitResult
+from ...schemas.fit import Departures, FitOptions, FitResult
 from ...schemas.receipts import Receipt
 from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
@@ -23,8 +24,8 @@ from ..runtime.context import Run
 from ..runtime.live_scene import LiveScene
 from ..runtime.storage import history
 from ..runtime.storage.folder import DIGEST
-from ..runtime.tasks import Task, completed
-from . import briefs, building, exit_rules, props, round_files
+from ..runtime.tasks import Task, completed, shared
+from . import briefs, building, exit_rules, modelers, props, round_files
 from .drafts import Draft
 from .textures import gate
 from .textures.step import add_textures
@@ -49,6 +50,7 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
     transactions: list[str] = []
     summary, fit, textures = [], None, None
     options = FitOptions(scope=state.match.scope.model_copy(deep=True), owner=state.id, built=mode != "fit")
+    options.departures = state.rounds[state.current].departures
     # A repair or an optimisation is meant to leave the picture as it is.
     fitting = mode not in ("repair", "optimize")
     if mode != "fit":
@@ -60,7 +62,8 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
         options.requested = [
             p for command in built.commands if isinstance(command, Fit) for p in command.properties
         ]
-        options.scope.locked += build.leave
+        options.departures = options.departures.joined(build.departures)
+        options.scope.locked += options.departures.leave
         if PLACES_BY_PIXEL.search(built.program):  # Later sections will be placed through the same camera.
             options.scope.camera = False
         if state.notes and not build.fit:  # Only the user's notes let the builder turn the fit off.
@@ -80,7 +83,14 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
         drafts = _next_round_folder(run) / round_files.DRAFTS
         live.end_undo_step(f"Round {len(state.rounds)}")
         yield from record(
-            run, live, mode, transactions, summary=" ".join(summary), fit=fit, textures=textures
+            run,
+            live,
+            mode,
+            transactions,
+            summary=" ".join(summary),
+            fit=fit,
+            textures=textures,
+            departures=options.departures,
         )
         shutil.rmtree(drafts, ignore_errors=True)
     elif fit:
@@ -99,7 +109,9 @@ def _build(
     state, number = run.state, len(run.state.rounds)
     parent = state.rounds[state.current]
 
-    def compose() -> Task[paid_calls.Brief]:
+    assignments = modelers.assignments(run.folder, state, mode)
+
+    def situation() -> Task[briefs.Situation]:
         shown = state.chain(parent.number)
         yield from live.checkout(shown)
         state.builder_revisions[key] = live.revision
@@ -108,8 +120,13 @@ def _build(
             measured = _next_round_folder(run) / "before"
             receipt = yield from live.screenshot(shown, f"rounds/{number}/before/screenshot.png")
             yield from _assess(live, shown, receipt, measured)
-        screenshot = receipt.path if receipt else None
-        return briefs.builder(run.folder, state, mode, (yield from briefing()), screenshot, measured)
+        return briefs.Situation((yield from briefing()), receipt.path if receipt else None, measured)
+
+    def compose() -> Task[paid_calls.Brief]:
+        return briefs.builder(run.folder, state, mode, (yield from start()), assignments)
+
+    def compose_modeler(index: int) -> Task[paid_calls.Brief]:
+        return briefs.modeler(run.folder, state, (yield from start()), index, assignments[index])
 
     def compose_mend(draft: Draft, trial: ProgramTrial) -> Task[paid_calls.Brief]:
         return briefs.mender(run.folder, state, (yield from briefing()), draft, trial)
@@ -133,7 +150,14 @@ def _build(
         if tries > MAX_ATTEMPTS:
             break
         run.announce(f"Round {number}: building")
-        built = yield from building.ask_builder(run, live, inputs, compose, compose_mend)
+        start = shared(situation)
+        if attempt:  # The user has edited the scene, and the modelers' pictures no longer show it.
+            assignments = []
+        others = [
+            modelers.ask_modeler(run, index, assignment, inputs, partial(compose_modeler, index))
+            for index, assignment in enumerate(assignments)
+        ]
+        built = yield from building.ask_builder(run, live, inputs, compose, compose_mend, others)
         commands = yield from props.with_meshes(run, built.commands)
         transaction = history.named_transaction(number, "build", commands)
         seen = state.builder_revisions.get(key, parent.revision)
@@ -235,6 +259,7 @@ def record(
     summary: str = "",
     fit: FitResult | None = None,
     textures: TextureResult | None = None,
+    departures: Departures | None = None,
 ) -> Task[None]:
     """Render and check the scene, and store it as the next round."""
     state, number = run.state, len(run.state.rounds)
@@ -243,7 +268,7 @@ def record(
     new = Round(number=number, mode=mode, parent=parent, transactions=transactions, summary=summary)
     if fit:
         new.converged, new.quality = fit.converged, fit.quality
-    new.revision = live.revision
+    new.revision, new.departures = live.revision, departures or Departures()
     if live.scene.camera:
         run.announce(f"Round {number}: rendering")
         new.receipt = yield from live.screenshot(chain, f"round-{number}.png")

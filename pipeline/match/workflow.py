@@ -11,7 +11,7 @@ from ..runtime.live_scene import LiveScene
 from ..runtime.storage import input_image
 from ..runtime.storage.folder import TARGET
 from ..runtime.tasks import Task
-from . import briefs, exit_rules, props, rounds
+from . import briefs, exit_rules, modelers, props, rounds
 from .textures.last_round import texture_best_round
 from .worker_messages import ImportTargetJob
 
@@ -40,7 +40,14 @@ def _loop(run: Run, live: LiveScene) -> Task[StopRun]:
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
     sent = "the target, screenshots, your notes and a summary of the scene"
     once = [] if state.target else [roles.DREAM]
-    plan.agree(run, sent, once=once, each_round=[roles.BUILDER, critic], mesh_services=props.MESH_SERVICES)
+    plan.agree(
+        run,
+        sent,
+        once=once,
+        each_round=[roles.BUILDER, critic],
+        mesh_services=props.MESH_SERVICES,
+        at_most=modelers.most_calls(state),
+    )
     if state.target is None:
         state.target = yield from _dream(run, live)
         run.save()

@@ -1,6 +1,6 @@
 """Cooperative tasks: generators that yield whenever they wait, stepped by the driver on one thread."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from typing import Any, TypeVar
 
@@ -34,3 +34,23 @@ def gather(tasks: list[Task[T]]) -> Task[list[T]]:
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(tasks))]
+
+
+def shared(make: Callable[[], Task[T]]) -> Callable[[], Task[T]]:
+    """For tasks that run at once and may need the same work: the first to ask does it, and the rest wait."""
+    results: list[T] = []
+    busy = False
+
+    def get() -> Task[T]:
+        nonlocal busy
+        while busy:
+            yield
+        if not results:
+            busy = True
+            try:
+                results.append((yield from make()))
+            finally:
+                busy = False
+        return results[0]
+
+    return get

@@ -33,9 +33,15 @@ PASSES = (
 # Blender 5 spells the pass names out.
 SHORT_NAMES = {
     "Diffuse Color": "DiffCol", "Diffuse Direct": "DiffDir", "Diffuse Indirect": "DiffInd",
-    "Object Index": "IndexOB", "Material Index": "IndexMA",
+    "Object Index": "IndexOB", "Material Index": "IndexMA", "Environment": "Env",
 }  # fmt: skip
 FILTER_WIDTH = 1.5  # pixels, as in a new scene
+
+
+def _shows_own_backdrop(world: Any) -> bool:
+    """Whether the camera sees something else than what lights the scene, so that it is no lamp's share."""
+    links = world.node_tree.links if world and rna.uses_nodes(world) else ()
+    return any(link.from_socket.identifier == "Is Camera Ray" for link in links)
 
 
 class Renderer:
@@ -72,6 +78,7 @@ class Renderer:
         self._view_settings, self._transparent = output.view_settings(scene), transparent
         self.behind: Array | None = None
         """The linear image that shows where a render is transparent, instead of black."""
+        self._own_backdrop = not transparent and _shows_own_backdrop(scene.world)
         self._settings = overrides.enter_context(Overrides())
         self._set_up(self._settings)
         self._cropped = framing.is_cropped(scene, aspect)
@@ -109,6 +116,7 @@ class Renderer:
         for layer in self.scene.view_layers:
             overrides.set(layer, use=layer == self.layer)
         overrides.set(self.layer, samples=0, **{f"use_pass_{name}": True for name in PASSES})
+        overrides.set(self.layer, use_pass_environment=self._own_backdrop)
         for pencil in self.pencils:
             overrides.set(pencil, hide_render=True)  # They are in no pass, and slow to draw.
 
@@ -187,9 +195,12 @@ class Renderer:
             size = size_of(passes["Combined"])
         sky = ~passes["Position"].any(axis=-1, keepdims=True)
         indices = passes["IndexOB"][..., 0].round().astype(np.int32)
+        lamps = {name: passes[f"Combined_{group}"] * exposure for name, group in self.groups.items()}
+        if self._own_backdrop:
+            lamps[""] = np.maximum(lamps[""] - passes["Env"] * exposure, 0)
         frame = Frame(
             color=passes["Combined"] * exposure,
-            lamps={name: passes[f"Combined_{group}"] * exposure for name, group in self.groups.items()},
+            lamps=lamps,
             irradiance=(passes["DiffDir"] + passes["DiffInd"]) * exposure,
             albedo=passes["DiffCol"],
             normal=passes["Normal"],

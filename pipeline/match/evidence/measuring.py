@@ -12,6 +12,7 @@ from ....schemas.checks import Check
 from ....schemas.fit import Measurements
 from ...blender.render.second_view import second_view
 from . import zooms
+from .assignments import assign
 from .differences import Differences
 from .subjects import BACKGROUND, map_subjects
 
@@ -52,7 +53,10 @@ def measure(
     if for_judge and len(seen):
         view = second_view(scene, seen, target.size)
         for_critic.append(zooms.saved(view, folder, "second-view.png", SECOND_VIEW))
-    return Measurements(text=differences.text(failed), pictures=pictures, critic_pictures=for_critic)
+    assignments = assign(target, screenshot, subjects, folder)
+    return Measurements(
+        text=differences.text(failed), pictures=pictures, critic_pictures=for_critic, assignments=assignments
+    )
 
 
 def _quarters(target: Image.Image, screenshot: Image.Image, folder: Path, *, grid: bool) -> list[Picture]:

@@ -62,11 +62,16 @@ def _marks(low: int, high: int) -> range:
 
 
 def compared(
-    target: Image.Image, screenshot: Image.Image, boxes: Sequence[Box], *, grid: bool = False
+    target: Image.Image,
+    screenshot: Image.Image,
+    boxes: Sequence[Box],
+    *,
+    grid: bool = False,
+    most_zoom: float = MOST_ZOOM,
 ) -> Image.Image:
     """One column for each box, all of one size: the target above the screenshot."""
     left, top, right, bottom = boxes[0]
-    zoom = min(MOST_ZOOM, math.sqrt(MOST_PIXELS / (2 * len(boxes) * (right - left) * (bottom - top))))
+    zoom = min(most_zoom, math.sqrt(MOST_PIXELS / (2 * len(boxes) * (right - left) * (bottom - top))))
     tiles = {
         (column, row): enlarged(image, box, zoom, title, grid=grid)
         for column, box in enumerate(boxes)

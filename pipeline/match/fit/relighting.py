@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...vision import appearance
+from ...vision.imaging import resize, sized
 from .objective import FINE, Evaluation, Objective
 from .parameters import ScalarParameter
 from .protocol import RenderRequest
@@ -20,6 +21,9 @@ from .unknowns import Term
 # Moving a lamp can mimic almost anything, and exposure also dims whatever glows, so these need more proof.
 PENALTIES = {"lamp": 0.001, "exposure": 0.01, "light": 0.01}
 PRIOR = 0.0007
+# The same for the colour that a builder gave to the sun or the sky. Small errors in the colours of surfaces
+# would turn it greyer, and judges then miss the target's time of day.
+DAYLIGHT_COLOR_PENALTY = 0.12
 # How often the lamps' places are probed, and the steps taken on the linear model each time.
 PROBINGS, STEPS = 5, 4
 # No probing follows one that gained less than this share.
@@ -31,7 +35,7 @@ DELTA = 0.02
 PROBE_SEED = 3
 
 
-def relit(objective: Objective, x: Array, lights: list[str]) -> Array:
+def relit(objective: Objective, x: Array, lights: list[str], *, built: bool) -> Array:
     """The state with the best level and colour of every lamp, and the best place and size of these."""
     unknowns, current = objective.unknowns, objective.evaluate(x, FINE)
     levels = unknowns.having("lamp", "exposure")
@@ -41,7 +45,7 @@ def relit(objective: Objective, x: Array, lights: list[str]) -> Array:
         for term in unknowns.having("light", subject=name)
         if name and name in current.frame.lamps and "energy" not in term.aspect and "color" not in term.aspect
     ]
-    cost = _RelightingCost(objective, current, levels + places)
+    cost = _RelightingCost(objective, current, levels + places, built=built)
     for _ in range(PROBINGS if levels + places else 0):
         proposal = _LinearLightModel(objective, current, levels, places).minimized(cost)
         trial = objective.evaluate(proposal, FINE)
@@ -57,12 +61,19 @@ def relit(objective: Objective, x: Array, lights: list[str]) -> Array:
 class _RelightingCost:
     """The appearance distance, plus a penalty for each change and a pull towards the scene as found."""
 
-    def __init__(self, objective: Objective, start: Evaluation, terms: list[Term]) -> None:
+    def __init__(self, objective: Objective, start: Evaluation, terms: list[Term], *, built: bool) -> None:
         self.terms, self._wanted = terms, appearance.features(objective.target(FINE).display)
         self.index = np.concatenate([np.zeros(0, int), *(term.index for term in terms)])
         self._groups = np.split(np.arange(len(self.index)), np.cumsum([len(t.index) for t in terms])[:-1])
         scale = float((self.residual(start.display) ** 2).sum())
-        shares = [term.penalty_weight * PENALTIES[term.role] for term in terms]
+        suns = {name for name, obj in objective.stage.scene_objects.items() if obj.light_type == "SUN"}
+        daylight = {"", *suns} if built and suns else set()
+        shares = [
+            DAYLIGHT_COLOR_PENALTY
+            if term.subject in daylight and "color" in term.aspect and not term.requested
+            else term.penalty_weight * PENALTIES[term.role]
+            for term in terms
+        ]
         self._penalties = scale * np.array(shares)
         self._prior = np.full(len(self.index), PRIOR * scale)
 
@@ -102,7 +113,8 @@ class _LinearLightModel:
                 has_room = current.x[index] + term.step <= objective.unknowns.high[index]
                 nudges.setdefault(term.subject, []).append((index, term.step if has_room else -term.step))
         derivatives: dict[str, dict[int, Array]] = {name: {} for name in nudges}
-        request = RenderRequest(current.target.size, PROBE_SEED, steady=True)
+        request = RenderRequest(sized(objective.aspect, FINE.probe), PROBE_SEED, steady=True)
+        size = current.target.size
         base = objective.render(current.x, request).lamps if nudges else {}
         for together in zip_longest(*nudges.values()):
             batch = {name: nudge for name, nudge in zip(nudges, together, strict=True) if nudge}
@@ -111,7 +123,7 @@ class _LinearLightModel:
                 x[index] += step
             lamps = objective.render(x, request).lamps
             for name, (index, step) in batch.items():
-                derivatives[name][index] = current.reduced(lamps[name] - base[name]) / step
+                derivatives[name][index] = current.reduced(resize(lamps[name] - base[name], size)) / step
         return derivatives
 
     def display(self, x: Array) -> Array:

@@ -12,7 +12,7 @@ from ...geometry.arrays import Array
 from ...vision import appearance
 from ...vision.imaging import sized
 from .candidates import Candidates
-from .change_review import ALIGNED, JUDGED_SHARE, LARGE_SHARE, ChangeReview, is_piece
+from .change_review import JUDGED_SHARE, LARGE_SHARE, ChangeReview, is_piece
 from .gauss_newton import GaussNewton
 from .objective import COARSE, FINE, MEDIUM, ROUGH, Interrupted, LinearizedImage, Objective
 from .proposals import EDGE_WIDTH, ProposalSearch
@@ -20,13 +20,14 @@ from .protocol import FreeProperty, PropertyKey, RenderRequest, Stage, Values
 from .recognition import Recognizer
 from .relighting import relit
 from .restricted_stage import restricted_stage
+from .snapping import OutlineSnapper
 from .solution import Solution
 from .unknowns import without
 
-# How much better all edges must match for the camera to change, and one object's for it to move.
-CAMERA_GAIN, OUTLINE_GAIN = 0.02, 0.1
-# So many of the largest objects are tested for being free to move, and so many of those are tried.
-MOST_TESTED, MOST_MOVED = 40, 8
+# How much better all edges must match for the camera to change.
+CAMERA_GAIN = 0.02
+# So many of the largest objects are tested for being free to move.
+MOST_TESTED = 40
 # Only the key light is moved and resized. A picture says too little about where fill lights are, and they
 # would wander to wherever they mimic a detail.
 MOST_LIGHTS = 1
@@ -46,7 +47,7 @@ def without_solids(stage: Stage, but: frozenset[str] = frozenset()) -> Stage:
         if key.kind == "material":
             return key.prop == "base_color"
         if key.name in but:
-            return key.prop in ("location", "rotation")
+            return key.prop in ("location", "rotation", "scale")
         return key.name in stage.scene_objects and stage.scene_objects[key.name].kind != "solid"
 
     return restricted_stage(stage, free)
@@ -73,18 +74,18 @@ class RestrainedSolver:
         stage: Stage,
         picture: LinearizedImage,
         *,
+        built: bool,
         stop: Callable[[], bool],
         progress: Callable[[float, str], None],
         improved: Callable[[Values], None],
     ) -> None:
-        self._stop, self._progress, self._improved = stop, progress, improved
+        self._built, self._stop, self._progress, self._improved = built, stop, progress, improved
         height, width = picture.display.shape[:2]
         stage = without_solids(stage, but=_movable(stage, width / height))
         self._objective = objective = Objective(stage, picture, lambda: False)
         self._unknowns = objective.unknowns
         self._candidates = Candidates(objective)
-        self._search = ProposalSearch(objective, self._candidates)
-        self._review = ChangeReview(objective, self._candidates, self._search)
+        self._review = ChangeReview(objective, self._candidates, ProposalSearch(objective, self._candidates))
         self._recognizer = Recognizer(objective)
         self._wanted = appearance.features(objective.target(FINE).display)
 
@@ -136,36 +137,25 @@ class RestrainedSolver:
         return found.x if found.edge_match > now.edge_match + CAMERA_GAIN else x
 
     def _lights(self, x: Array) -> Array:
-        return relit(
-            self._objective, x, self._candidates.lights(self._objective.evaluate(x, FINE), MOST_LIGHTS)
-        )
+        keys = self._candidates.lights(self._objective.evaluate(x, FINE), MOST_LIGHTS)
+        return relit(self._objective, x, keys, built=self._built)
 
     def _places(self, x: Array) -> Array:
-        """Move the worst-fitting props, and keep each move that leads to a clearly better outline."""
-        objective, unknowns = self._objective, self._unknowns
-        current = objective.evaluate(x, MEDIUM)
-        names = self._candidates.solids(current, MOST_MOVED, "")
-        moves = {name: unknowns.having("placement", subject=name) for name in names}
-        terms = [term for own in moves.values() for term in own if term.aspect in ("position", "turn")]
-        if not terms:
-            return x
-        current = GaussNewton(objective, terms).run(self._search.solids(current, names), STEPS)
-        placed = x.copy()
-        for term in unknowns.having("placement"):
-            placed[term.index] = current.x[term.index]
-        placed = self._review.plausible(placed)
-        before, after = self._review.edge_scores(x), self._review.edge_scores(placed)
-        for term in unknowns.having("placement"):
-            if after.get(term.subject, 0) < max(ALIGNED, before.get(term.subject, 0) + OUTLINE_GAIN):
-                placed[term.index] = 0
-        return self._review.plausible(placed)
+        snapper = OutlineSnapper(self._objective)
+        return self._review.plausible(snapper.confirmed(x, self._review.plausible(snapper.proposed(x))))
 
     def _colors(self, x: Array) -> Array:
-        """The colours whose outlines agree, and whatever else the builder asked to have solved."""
+        """What a builder asked to have solved, or with no builder, the colours whose outlines agree.
+
+        A builder is shown each thing's colour in both pictures, and knows which of a surface's layers is off.
+        """
+        terms = [term for term in self._unknowns.terms if term.requested]
+        if self._built and not terms:
+            return x
         current = self._objective.evaluate(x, COARSE)
-        suspect = self._candidates.tones(current)
-        terms = [term for term in self._review.supported_colors(current) if term in suspect]
-        terms += [term for term in self._unknowns.terms if term.requested]
+        if not self._built:
+            suspect = self._candidates.tones(current)
+            terms += [term for term in self._review.supported_colors(current) if term in suspect]
         x = self._review.recolored(current, terms)
         slight = [term for term in terms if not term.requested and np.abs(x[term.index]).max() < CLEAR_COLOR]
         return self._review.plausible(without(x, slight))

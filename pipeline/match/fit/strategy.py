@@ -67,7 +67,9 @@ def fit_target(
 
     solution = in_full(resemblance)
     if solution is None:
-        solution = RestrainedSolver(stage, picture, stop=stop, progress=progress, improved=improved).solve()
+        solution = RestrainedSolver(
+            stage, picture, built=built, stop=stop, progress=progress, improved=improved
+        ).solve()
         if not solution.interrupted and (built or not resemblance.same_geometry):
             # Wrong light may have hidden that the geometry is the same.
             solution = in_full(_resemblance(solution)) or solution

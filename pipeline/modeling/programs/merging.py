@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -52,6 +53,12 @@ def merge(program: str, reply: str) -> str:
         if statement.key not in replaced and statement in groups[statement.key]:
             merged.insert(_place_for(statement, merged, earlier), statement)
     return _joined(_in_working_order(merged))
+
+
+def confined(program: str, reply: str, sections: Collection[str]) -> str:
+    """What a reply adds to the program, and its versions of these sections. It can change no setting."""
+    taken = {statement.key for statement in _statements(program)} - {("section", name) for name in sections}
+    return _joined([new for new in _statements(reply) if new.key not in taken and new.key[0] != "call"])
 
 
 def _named(statements: list[_Statement], name: str) -> list[_Statement]:

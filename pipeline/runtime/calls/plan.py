@@ -1,5 +1,6 @@
 """The plan that the user agrees to before anything leaves the machine."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,19 @@ from ..context import Run
 
 
 def agree(
-    run: Run, sent: str, *, once: list[Role[Any]], each_round: list[Role[Any]], mesh_services: list[str]
+    run: Run,
+    sent: str,
+    *,
+    once: list[Role[Any]],
+    each_round: list[Role[Any]],
+    mesh_services: list[str],
+    at_most: Sequence[Role[Any]] = (),
 ) -> None:
     """Show the plan once for each set of destinations, and again if the model changes.
 
     `sent` says in words what the job sends. `once` are the roles that it still has to call before the first
-    round, and `mesh_services` the keys in `MESHES` of those from which it may buy.
+    round, and `mesh_services` the keys in `MESHES` of those from which it may buy. `at_most` are further calls
+    that one of the rounds may make.
     """
     connection, limits = run.options.connection, run.state.limits
     provider, mesh_provider = registry.lookup(connection.provider), registry.for_meshes(connection.provider)
@@ -30,6 +38,8 @@ def agree(
         price = f"{per_round:.2f} USD a round"
         if once:
             price += f", and {first:.2f} USD before the first"
+        if at_most:
+            price += f". One round may cost {sum(map(catalog.typical, at_most)):.2f} USD more"
         cost = "It costs nothing." if provider.billing == "free" else f"Expect about {price}."
         sentences[f"{catalog.model(each_round[0])} at {host}"] = (
             f"This run sends {sent} to {host} ({models}). {cost}"

@@ -111,3 +111,16 @@ def test_fading_a_picture_does_not_lower_the_appearance_distance():
     assert ((faded - target) ** 2).mean() < ((shifted - target) ** 2).mean()
     distances = [((features(image) - features(target)) ** 2).sum() for image in (shifted, faded)]
     assert distances[1] > 2 * distances[0]
+
+
+def test_on_a_photo_a_whole_object_snaps_to_its_outline(bench, monkeypatch):
+    monkeypatch.setattr(recognition, "FEW_OBJECTS", 0)
+    monkeypatch.setattr(recognition, "CONFIRMED_EDGES", 2)
+    bench.size = 384, 288
+    bench.aim()
+    with_grain(Image.open(bench.target)).save(bench.target)
+    bench.set("Ball", "location", [0.85, 0, 0.5])
+    result = bench.fit(built=True, scope={"camera": False, "lights": False, "materials": False})
+    bench.apply(result)
+    assert {command.name for command in result.commands} == {"Ball"}
+    assert bpy.data.objects["Ball"].location.x == pytest.approx(0.7, abs=0.05)
