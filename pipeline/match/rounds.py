@@ -74,9 +74,9 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
         for warning in fit.warnings:
             run.warn(warning)
     if mode != "fit":
-        departs = bool(state.notes) and not build.fit
+        departs = "colors" in options.departures.pins or (bool(state.notes) and not build.fit)
         textures, textured = yield from add_textures(
-            run, live, base + transactions, leave=build.leave, only_pictures=departs
+            run, live, base + transactions, leave=options.departures.leave, only_pictures=departs
         )
         transactions = transactions + textured
     if transactions:
