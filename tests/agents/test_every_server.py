@@ -174,6 +174,12 @@ def test_a_prompt_that_was_cut_stops_the_run_until_there_is_room(run, vendor):
     assert (run.judge().total, len(vendor.requests)) == (5, 2)
 
 
+@only("ollama")
+def test_a_model_that_ollama_stopped_is_asked_again(run, vendor):
+    vendor.script += [lambda handler: handler.answer({"message": {"content": "{"}, "done": False}), verdict(5)]
+    assert run.judge().total == 5
+
+
 @only("lmstudio")
 def test_a_reply_that_filled_the_context_is_not_asked_for_again(run, vendor):
     choices, usage = (

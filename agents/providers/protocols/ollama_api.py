@@ -7,7 +7,7 @@ from typing import Any
 from ....schemas.calls import CUT_OFF
 from ..entry import Dialect
 from . import openai_api
-from .exchange import Completion, FailedReplyError, HttpPost, Query, Usage
+from .exchange import Completion, HttpPost, Query, Usage
 
 CHARACTERS_PER_TOKEN, TOKENS_PER_PICTURE = 3, 1_500
 CONTEXT_STEP_TOKENS = 16_384
@@ -43,10 +43,11 @@ def encode(query: Query, base_url: str, dialect: Dialect) -> HttpPost:
 
 def decode(body: bytes) -> Completion:
     reply = json.loads(body)
-    if not reply["done"]:
-        raise FailedReplyError("the model stopped early")
+    problem = CUT_OFF if reply.get("done_reason") == "length" else ""
+    if not reply["done"]:  # Ollama stops a model that repeats one token.
+        problem = "The reply broke off before its end."
     return Completion(
         content=reply["message"]["content"],
         usage=Usage(reply.get("prompt_eval_count", 0), reply.get("eval_count", 0)),
-        problem=CUT_OFF if reply.get("done_reason") == "length" else "",
+        problem=problem,
     )
