@@ -176,7 +176,10 @@ def test_a_prompt_that_was_cut_stops_the_run_until_there_is_room(run, vendor):
 
 @only("ollama")
 def test_a_model_that_ollama_stopped_is_asked_again(run, vendor):
-    vendor.script += [lambda handler: handler.answer({"message": {"content": "{"}, "done": False}), verdict(5)]
+    vendor.script += [
+        lambda handler: handler.answer({"message": {"content": "{"}, "done": False}),
+        verdict(5),
+    ]
     assert run.judge().total == 5
 
 
