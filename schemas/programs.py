@@ -5,12 +5,21 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .base import Model, Vec3
-from .commands import Material
+from .commands import ArrayFile, Material
 from .replies import BuilderCommand
 
 Matrix = Annotated[list[list[float]], Field(min_length=4, max_length=4)]
 Bounds = Annotated[list[Vec3], Field(min_length=2, max_length=2)]
 """The lowest and the highest corner, in the world."""
+AssetKind = Literal["object", "material"]
+
+
+class LibraryAsset(Model):
+    """A run's copy of something from the user's asset libraries."""
+
+    file: ArrayFile
+    bounds: Bounds | None = None
+    """Of objects, where the library has them."""
 
 
 class ObjectSnapshot(Model):

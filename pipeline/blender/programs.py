@@ -1,22 +1,40 @@
-"""Applying one scene program outside any run."""
+"""Running a scene program in Blender, and applying one outside any run."""
 
 import shutil
 import tempfile
+from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...schemas.base import inside
 from ...schemas.commands import Graph, Import
+from ...schemas.programs import CompiledProgram, SceneSnapshot
 from ...schemas.replies import Order
 from ...schemas.transactions import Failure, Reply, Transaction
 from ..modeling.programs import running
 from ..modeling.programs.changes import ProgramChanges, changes
+from ..modeling.programs.reference import compact_reference
 from ..modeling.programs.source import ProgramError, normalized
-from . import snapshot
+from . import asset_libraries, snapshot
 from .transactions import execution, revisions
 from .transactions.deferred import DeferredWork
 from .transactions.edit import Workspace
+
+
+def run(program: str, scene: SceneSnapshot, folder: Path) -> CompiledProgram:
+    """With the user's asset libraries at hand."""
+    return running.run(program, scene, folder, partial(asset_libraries.fetch, folder))
+
+
+def reference(without: Collection[str] = ()) -> str:
+    """For a builder: the functions that it can use, and what the asset libraries hold."""
+    held = {"asset": asset_libraries.names("object"), "asset_material": asset_libraries.names("material")}
+    without = [*without, *(function for function, names in held.items() if not names)]
+    lists = [f"{function}() has: {names}" for function, names in held.items() if names]
+    heading = ["", "## The user's asset libraries", "Prefer what is here, if it looks like the target's."]
+    return "\n".join([compact_reference(without), *(heading + lists if lists else [])])
 
 
 def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
@@ -25,7 +43,7 @@ def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         folder = Path(temporary)
         try:
-            compiled = running.run(program, snapshot.take(scene, folder, workspace.frame), folder)
+            compiled = run(program, snapshot.take(scene, folder, workspace.frame), folder)
             wanted = changes(None, compiled)
             _refuse_orders(wanted, program)
             _copy_named_files(wanted, workspace.folder, folder)

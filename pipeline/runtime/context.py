@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from ...schemas.calls import Connection
 from ...schemas.state import ASSUMED_BY_YES, Decision, Pause, Question, State, Status
+from ..blender import asset_libraries
 from ..blender.render import devices
 from .storage import outputs
 from .storage.folder import STATE
@@ -55,6 +56,11 @@ class RunOptions:
     budget: SharedBudget | None = None
 
 
+def render_settings() -> dict[str, Any]:
+    """What the render worker, which starts from factory settings, needs of the user's preferences."""
+    return {"devices": devices.chosen(), "asset_libraries": asset_libraries.folders()}
+
+
 class Run:
     """A run in progress in this process."""
 
@@ -63,7 +69,7 @@ class Run:
         # Without the key, no order that a stranger's folder holds can make the worker connect to fal.
         withheld = set() if state.meshes == "fal" else {"fal_key"}
         self.agents = Worker("agent", folder, lambda: run_options.connection.model_dump(exclude=withheld))
-        self.renderer = Worker("render", folder, devices.chosen)
+        self.renderer = Worker("render", folder, render_settings)
         self.stage, self.fraction = "Starting", 0.0
         self.paid_calls_in_flight = 0
         self.cancelling = False

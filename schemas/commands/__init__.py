@@ -16,7 +16,7 @@ from .fields import (
 )
 from .graphs import Assign, GeometryNodes, Graph, Link, Material, Node, Stop, World
 from .objects import Array, Collection, Delete, Duplicate, Modifier, Parent, Scatter, ShapeKey
-from .pieces import Instances, MeshFile, NewPiece, Prototype, Section
+from .pieces import Append, Instances, MeshFile, NewPiece, Prototype, Section
 from .properties import Fit, Property, Set
 from .shapes import Extrude, Import, Lathe, Mesh, NewShape, Primitive, Sweep, Text
 from .staging import Camera, Light, LookAt, PlaceAtPixel, StandOn
@@ -26,6 +26,7 @@ __all__ = [
     "MAX_COPIES",
     "MAX_POINTS",
     "AnyCommand",
+    "Append",
     "Array",
     "ArrayFile",
     "Assign",
@@ -83,5 +84,5 @@ __all__ = [
 AnyCommand = (
     Primitive | Mesh | Lathe | Extrude | Sweep | Text | Import | Duplicate | Array | Scatter | Parent | Delete
     | Collection | Modifier | ShapeKey | Material | Assign | World | GeometryNodes | Light | Camera | Set
-    | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances | TextureHint
+    | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances | TextureHint | Append
 )  # fmt: skip

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..base import Color, Model, Name
-from .fields import Hdri, Setting, Unit
+from .fields import ArrayFile, Hdri, Setting, Unit
 
 
 class Stop(Model):
@@ -56,6 +56,8 @@ class Material(Graph):
     emission_strength: Annotated[float, Field(ge=0, le=1e6)] = 0
     sample_emission: bool = True
     """False if its emission is only for the camera, so that Cycles does not treat each face as a lamp."""
+    library: ArrayFile | None = None
+    """In place of the values and the graph, the run's copy of a library asset."""
     haze: Graph | None = None
     """Its last node is a Mix Shader, whose first shader becomes the material's own."""
     only_haze: bool = False

@@ -47,6 +47,17 @@ class MeshFile(NewPiece):
     """If given, the mesh shows only as instances at these places, in the object's space."""
 
 
+class Append(NewObject):
+    """The objects of a library asset, from the run's copy of it, under an empty."""
+
+    op: Literal["append"] = "append"
+    file: ArrayFile
+    """Its name in the run folder's `library/`."""
+    origin: Vec3 = [0, 0, 0]
+    """The asset's point that goes to `location`."""
+    scale: Vec3 = [1, 1, 1]
+
+
 class Instances(NewPiece):
     """One object that shows a prototype at many places, which are in the object's space."""
 

@@ -11,7 +11,19 @@ from typing import Any
 from ....schemas import commands as c
 from ..transactions.edit import Edit
 from ..transactions.prepared import Recipe
-from . import copies, imports, modifiers, objects, pieces, placing, sections, shading, textures, values
+from . import (
+    copies,
+    imports,
+    library_assets,
+    modifiers,
+    objects,
+    pieces,
+    placing,
+    sections,
+    shading,
+    textures,
+    values,
+)
 
 
 def recipes(commands: Iterable[Any], folder: Path) -> Iterator[Recipe]:
@@ -38,6 +50,7 @@ HANDLERS: dict[str, Callable[[Edit, Any], None]] = {
     "delete": objects.delete,
     "collection": objects.collection,
     "import": imports.import_glb,
+    "append": library_assets.append,
     "section": sections.section,
     "prototype": sections.prototype,
     "mesh_file": pieces.mesh_file,

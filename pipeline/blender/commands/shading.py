@@ -13,7 +13,7 @@ from ..transactions import properties
 from ..transactions.edit import Edit
 from ..transactions.prepared import Recipe
 from ..transactions.stable_ids import is_linked
-from . import graphs, haze
+from . import graphs, haze, library_assets
 
 WORLD = "Design Loop World"
 SKY_MAP_RESOLUTION = 256
@@ -99,6 +99,10 @@ def material(edit: Edit, command: c.Material) -> None:
         new = old.copy()
         new.name = name
         _set_haze(edit.journal.create(new), command)
+    elif command.library:
+        new = library_assets.material(edit, command, name)
+        if command.haze and rna.uses_nodes(new):
+            _set_haze(new, command)
     elif recipe:
         new = edit.journal.create(recipe.take(name))
     else:
@@ -122,8 +126,8 @@ def _repoint_nodes(edit: Edit, old: Any, new: Any) -> None:
 
 
 def material_recipe(command: c.Material) -> Recipe | None:
-    """None if it starts from the scene's, or has images, which must go through the journal."""
-    if command.only_haze or any(node.image or node.hdri for node in command.nodes):
+    """None if it starts from another, or has images, which must go through the journal."""
+    if command.only_haze or command.library or any(node.image or node.hdri for node in command.nodes):
         return None
     return Recipe("materials", command.model_dump_json(), lambda new: _principled(None, new, command))
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from .source import Replacement
 
 MAX_CALLS = 50_000
-MAX_TURNS, MAX_BUILDING_TURNS = 300_000, 2_000
-"""Of a `while` loop each time that it is entered: in all, and of those that call the library."""
+MAX_TURNS, MAX_LOOP_CALLS = 300_000, 4_000
+"""Of a `while` loop, each time that it is entered. A whole dense scene takes fewer calls."""
 MAX_RANGE = 10**8
 """The sandbox cannot count this far in the time that a program has."""
 _EXITS = ast.Break | ast.Return | ast.Raise

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ....schemas.commands import Instances, MeshFile, Modifier, Setting, Text
+from ....schemas.commands import Append, Instances, MeshFile, Modifier, Setting, Text
 from ...geometry.arrays import Array, listed
 from ...geometry.boxes import aabb, overlaps
 from ...geometry.transforms import apply, euler, rigid, rotation, unit
@@ -139,7 +139,7 @@ class ObjectWriter:
         return self.arrays.placements(Placements(matrices, tints))
 
     def _stand_alone(self, piece: Piece) -> Any:
-        """Lettering or a bought mesh, where the piece's box is. Neither is ever mirrored."""
+        """Lettering, an asset or a bought mesh, where the piece's box is. None is ever mirrored."""
         box, axes = aabb(piece.component.geometry.vertices), piece.matrix[:3, :3]
         width, thickness, height = (box[1] - box[0]) * np.linalg.norm(axes, axis=0) * self.units_per_metre
         up = unit(axes[:, 2])
@@ -153,6 +153,9 @@ class ObjectWriter:
                 "fit": [width, height],
                 "material": piece.material,
             }
+        elif isinstance(piece.command, Append):
+            pose = self._pose(rigid(turned, piece.matrix[:3, 3]))
+            update = {"scale": listed(np.linalg.norm(axes, axis=0) * self.units_per_metre)}
         else:
             pose, update = self._pose(rigid(turned, piece.matrix[:3, 3])), {"height": height}
         assert piece.command

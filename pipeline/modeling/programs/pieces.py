@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ....schemas.commands import Modifier, Text, TextureHint
+from ....schemas.commands import Append, Modifier, Text, TextureHint
 from ....schemas.programs import ObjectSnapshot
 from ....schemas.replies import Order
 from ...geometry.arrays import Array, concatenated_ranges
@@ -37,7 +37,7 @@ class Piece:
     """That the program gave it."""
     material: str | None = None
     prototype: "SectionDraft | None" = None
-    command: Text | Order | None = None
+    command: Append | Text | Order | None = None
     """Makes the object, in place of a mesh."""
     modifiers: list[Modifier] = field(default_factory=list)
     cutters: list["Piece"] = field(default_factory=list)

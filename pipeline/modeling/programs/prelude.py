@@ -10,8 +10,8 @@ from typing import Any
 
 _link: dict[str, Any] = {}
 _handles: dict[int, "Handle"] = {}
-_whiles: dict[int, tuple[int, int, int]] = {}
-"""By line, for each running `while`: its turns, those that called the library, and the calls so far."""
+_whiles: dict[int, tuple[int, int]] = {}
+"""By line, for each running `while`: its turns, and how many calls the program had made before it."""
 _surfaces: dict[str, "Handle"] = {}
 """Those of the current section, by their calls, so that a loop does not ask for the same one again."""
 
@@ -123,8 +123,8 @@ class Block:
         _ask(None, (), {})
 
 
-def connect(host: Any, most_turns: int, most_building_turns: int) -> None:
-    _link.update({"host": host, "calls": 0, "turns": most_turns, "building turns": most_building_turns})
+def connect(host: Any, most_turns: int, most_calls: int) -> None:
+    _link.update({"host": host, "calls": 0, "most turns": most_turns, "most calls": most_calls})
     random.seed(0)
 
 
@@ -140,10 +140,12 @@ def in_while(line: int, test: Any) -> bool:
     if not test:
         leave_while(line)
         return False
-    turns, building, calls = _whiles.get(line, (0, 0, _link["calls"]))
-    _whiles[line] = turns + 1, building + int(calls != _link["calls"]), _link["calls"]
-    if turns > _link["turns"] or building > _link["building turns"]:
-        _link["host"]("many turns" if turns > _link["turns"] else "many building turns", line, None)
+    turns, earlier_calls = _whiles.get(line, (0, _link["calls"]))
+    _whiles[line] = turns + 1, earlier_calls
+    if turns > _link["most turns"]:
+        _link["host"]("many turns", line, None)
+    if _link["calls"] - earlier_calls > _link["most calls"]:
+        _link["host"]("many calls", line, None)
     return True
 
 

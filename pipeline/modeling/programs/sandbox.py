@@ -15,13 +15,13 @@ import pydantic_monty as monty
 
 from ....schemas.errors import CommandError, LoopError
 from .call_sites import NumberedProgram
-from .loops import MAX_BUILDING_TURNS, MAX_CALLS, MAX_TURNS
+from .loops import MAX_CALLS, MAX_LOOP_CALLS, MAX_TURNS
 from .source import ProgramError
 
 MAX_PYTHON_SECONDS = 5
 """For the program's own statements."""
 MAX_SECONDS = 60
-"""With the library's work."""
+"""Of the library's work, in processor time, so that a busy machine does not fail a program."""
 MAX_MEMORY = 256 * 2**20
 MAX_PRINTED = 2_000
 """Characters that are kept."""
@@ -41,8 +41,8 @@ _TOO_LARGE = f"The program needs more than {MAX_MEMORY // 2**20} MB of memory."
 _LONG_LOOPS = {
     "long range": "This loop has too many turns to finish; use copies for what repeats.",
     "many turns": f"This loop has not ended after {MAX_TURNS:,} turns; check its condition.",
-    "many building turns": (
-        f"This loop is still building after {MAX_BUILDING_TURNS:,} turns; check its condition, or use `for`."
+    "many calls": (
+        f"This loop is still building after {MAX_LOOP_CALLS:,} calls; check its condition, or use `for`."
     ),
 }
 """By the word with which the prelude reports one."""
@@ -78,7 +78,7 @@ def execute(text: str, program: NumberedProgram, answer: Answer) -> str:
     policy: monty.OSPolicy = {"datetime": "call_host", "sleep": "call_host", "random_start": {"seed": 0}}
     try:
         with pool, pool.checkout(limits=limits, os_policy=policy) as session:
-            setup = _SETUP.format(MAX_TURNS, MAX_BUILDING_TURNS) + program.preamble
+            setup = _SETUP.format(MAX_TURNS, MAX_LOOP_CALLS) + program.preamble
             session.feed_run(setup, external_lookup={"_host": answer}, os=_prelude_only)
             try:
                 _serve(session.feed_start(program.text, print_callback=keep), text, program, answer)
@@ -121,7 +121,7 @@ def _prelude_only(*, args: tuple[Any, ...], **_: Any) -> str:
 
 def _serve(step: Any, text: str, program: NumberedProgram, answer: Answer) -> None:
     """Answer the program's calls until it ends. A refused call ends it, whatever it might catch."""
-    deadline, line = time.monotonic() + MAX_SECONDS, None
+    deadline, line = time.thread_time() + MAX_SECONDS, None
     for _ in range(MAX_CALLS):
         if isinstance(step, monty.MontyComplete):
             return
@@ -143,7 +143,7 @@ def _serve(step: Any, text: str, program: NumberedProgram, answer: Answer) -> No
                 value = answer(*step.args)
             except CommandError as error:
                 raise ProgramError(str(error), text, line, error.code) from None
-            if time.monotonic() > deadline:
+            if time.thread_time() > deadline:
                 reason = f"Building took more than {MAX_SECONDS} seconds; use copies for what repeats."
                 raise ProgramError(reason, text, line, "too_large")
             step = step.resume({"return_value": value})

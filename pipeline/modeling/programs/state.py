@@ -1,7 +1,7 @@
 """The state of a running program: its sections, its frames and its camera."""
 
 import zlib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ....schemas.commands import Material
 from ....schemas.errors import CommandError
-from ....schemas.programs import ObjectSnapshot, SceneSnapshot
+from ....schemas.programs import AssetKind, LibraryAsset, ObjectSnapshot, SceneSnapshot
 from ...geometry.arrays import Array
 from ...geometry.rays import RayTarget
 from ...geometry.transforms import apply
@@ -34,6 +34,9 @@ MAX_EFFECTS = 2_000
 """Lights, changes to the user's things and written-out commands."""
 _KEPT_SURFACES = 4
 
+AssetSource = Callable[[AssetKind, str], LibraryAsset]
+"""Copies an asset of the user's libraries into the run folder."""
+
 
 @dataclass
 class OpenBlock:
@@ -44,8 +47,8 @@ class OpenBlock:
 
 
 class ProgramState:
-    def __init__(self, scene: SceneSnapshot, folder: Path) -> None:
-        self.scene, self._folder = scene, folder
+    def __init__(self, scene: SceneSnapshot, folder: Path, library: AssetSource) -> None:
+        self.scene, self._folder, self.library = scene, folder, library
         self.objects = {obj.name: obj for obj in scene.objects}
         self.materials = MaterialTable(scene.materials)
         self.sections: dict[tuple[str, str], SectionDraft] = {}

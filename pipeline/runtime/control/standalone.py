@@ -16,10 +16,10 @@ from ....schemas.requests import ApplyRequest, CheckRequest, RunRequest
 from ....schemas.spec import Spec
 from ....schemas.transactions import Reply, Transaction
 from ...blender import files
-from ...blender.render import devices
 from ...blender.transactions import execution
 from ...blender.transactions.edit import Workspace
 from ...modeling.programs import source
+from ..context import render_settings
 from ..storage import outputs
 from ..tasks import Task
 from ..workers.process import M, Worker
@@ -43,7 +43,7 @@ def check_in_worker(request: CheckRequest, scene: Any, on_stage: Callable[[str],
         raise InputError("Only `check` compares with a reference.")
     spec = Spec.read(request.spec) if request.spec else None
     with tempfile.TemporaryDirectory(dir=bpy.app.tempdir or None, ignore_cleanup_errors=True) as folder:
-        worker = Worker("render", Path(folder), devices.chosen)
+        worker = Worker("render", Path(folder), render_settings)
         file = request.file or Path(folder, "scene.blend")
         job = jobs.CheckJob(file=str(file.absolute()), spec=spec, mirror=request.file is None)
         try:

@@ -12,7 +12,7 @@ from ....schemas.checks import Checks, Digest
 from ....schemas.errors import CommandError
 from ....schemas.transactions import Failure, Inspect, Reply
 from ... import job_registry
-from ...blender import files, space, summary
+from ...blender import asset_libraries, files, space, summary
 from ...blender.audit.scenes import scene_digest
 from ...blender.render import capture, devices
 from ...blender.transactions import execution, geometry_limits
@@ -50,7 +50,8 @@ JobHandler = Callable[[Any, WorkerScene, Reporter], Model]
 
 class RenderJobs:
     def __init__(self, settings: Any) -> None:
-        devices.use(settings)
+        devices.use(settings.get("devices"))
+        asset_libraries.use(settings.get("asset_libraries", []))
         self._scene = WorkerScene()
 
     def handle(self, job: Any, report: Reporter) -> Model:

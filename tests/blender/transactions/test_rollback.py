@@ -1,8 +1,10 @@
 """Whatever the commands, a failure changes nothing and a revert leaves nothing behind."""
 
 import bpy
+from design_loop.pipeline.blender import asset_libraries
 from design_loop.pipeline.blender.commands import HANDLERS
-from design_loop.pipeline.blender.transactions import execution
+from design_loop.pipeline.blender.keys import ASSET_PART
+from design_loop.pipeline.blender.transactions import archive, execution
 from design_loop.pipeline.blender.transactions.edit import Workspace
 from design_loop.pipeline.runtime.storage import history
 from design_loop.schemas.scope import Scope
@@ -41,6 +43,7 @@ COMMANDS = [
     command("sweep", name=NEW, path=[[0, 0, 0], [1, 0, 1]], radius=NUMBER),
     command("text", name=NEW, body="Hi"),
     command("import", name=NEW, file="prop.glb", height=NUMBER),
+    command("append", name=NEW, file=CUBE, parent=st.none() | WHOLE),
     command("section", name=SECTION, location=VECTOR),
     command("prototype", name=PROTOTYPE),
     command("mesh_file", name=NEW, file=CUBE, parent=WHOLE, material=st.none() | MATERIAL, bevel=UNIT, placements=st.sampled_from([None, ROW])),
@@ -102,6 +105,8 @@ def fresh(folder):
         studio()
         bpy.ops.export_scene.gltf(filepath=str(folder / "prop.glb"))
         write_files(folder)
+        bpy.data.objects["Hat"][ASSET_PART] = True
+        archive.store({bpy.data.objects["Hat"]}, asset_libraries.copy_path(folder, CUBE))
     return studio()
 
 

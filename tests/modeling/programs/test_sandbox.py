@@ -85,7 +85,7 @@ def test_the_library_s_work_is_limited_in_total(programs, monkeypatch, module, l
 
 
 def test_a_while_loop_that_keeps_building_is_stopped_but_not_one_that_is_entered_often(programs, monkeypatch):
-    monkeypatch.setattr(sandbox, "MAX_BUILDING_TURNS", 5)
+    monkeypatch.setattr(sandbox, "MAX_LOOP_CALLS", 5)
     rows = """
         def row(step):
             x = 0
@@ -104,7 +104,7 @@ def test_a_while_loop_that_keeps_building_is_stopped_but_not_one_that_is_entered
 
 
 def test_the_library_s_time_counts(programs, monkeypatch):
-    monkeypatch.setattr(sandbox, "time", SimpleNamespace(monotonic=count(step=100).__next__))
+    monkeypatch.setattr(sandbox, "time", SimpleNamespace(thread_time=count(step=100).__next__))
     assert "Building took more than" in programs.error("sun()").reason
 
 

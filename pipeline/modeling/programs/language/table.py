@@ -13,7 +13,7 @@ from ....geometry.transforms import rigid, rotation
 from ...registry import Degrees, Function, Point, refuse
 
 STRUCTURE, PICTURE, EDITING = "Structure", "The picture", "Changing things, and the user's things"
-_MODULES = ("structure", "picture", "textures", "editing", "air")
+_MODULES = ("structure", "picture", "textures", "editing", "library_assets", "air")
 _LEAST_SCALE = 1e-6
 
 Label = Annotated[str, Field(min_length=1, max_length=100)]
