@@ -33,7 +33,7 @@ def _hierarchy_to_copy(edit: Edit, obj: Any, copies: int) -> list[Any]:
     """An object and its children, if there is room for so many copies. Each evaluates its own modifiers."""
     if is_prototype(obj):
         raise CommandError("bad_value", f'"{obj.name}" is a prototype: copy it with `instances`.')
-    members = space.family(obj)
+    members = edit.family(obj)
     edit.check_object_limit(copies * len(members))
     edit.count_faces(
         copies * sum(geometry_limits.estimate(m) for m in members if m.modifiers or m.type == "FONT"),

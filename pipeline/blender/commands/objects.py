@@ -198,7 +198,7 @@ def _reparent(edit: Edit, obj: Any, parent_object: Any) -> None:
 
 def delete(edit: Edit, command: c.Delete) -> None:
     root = edit.guard.object(command.object)
-    members = space.family(root)
+    members = edit.family(root)
     if not edit.guard.made(root):
         for member in members:
             edit.set(member, "visible", False)

@@ -45,7 +45,7 @@ def _root(edit: Edit, command: c.NewObject, kind: str) -> Any:
     if root[SECTION] != kind:
         raise CommandError("name_taken", f'"{root.name}" is already the name of a {root[SECTION]}.')
     edit.guard.allow("shapes", root)
-    remove_made(edit, root.children_recursive)
+    remove_made(edit, edit.family(root)[1:])
     for name, value in (("location", command.location), ("rotation", command.rotation), ("scale", [1, 1, 1])):
         now = map(math.degrees, root.rotation_euler) if name == "rotation" else getattr(root, name)
         if list(now) != value:

@@ -94,6 +94,10 @@ class Edit:
         self.check_object_limit(0)
         return obj
 
+    def family(self, obj: Any) -> list[Any]:
+        """An object and its descendants, without those that this transaction has deleted."""
+        return [one for one in (obj, *obj.children_recursive) if one not in self.journal.to_remove]
+
     def check_object_limit(self, objects: int) -> None:
         """Refuse if so many more objects would pass the limit."""
         if len(self.diff.created) + objects > MAX_NEW_OBJECTS:

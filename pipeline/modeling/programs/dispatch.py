@@ -139,6 +139,8 @@ class Dispatcher:
         self._values += 1
         if self._values > MAX_VALUES or depth > MAX_NESTING:
             raise CommandError("too_large", f"The arguments of {self._state.site.function}() are too large.")
+        if type(value) is float:  # Most are.
+            return value
         if isinstance(value, list | tuple):
             items = [self._received(item, depth + 1) for item in value]
             return items if isinstance(value, list) else tuple(items)
