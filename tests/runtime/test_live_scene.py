@@ -4,6 +4,7 @@ import time
 
 import bpy  # isort: skip  # It provides bmesh.
 import bmesh
+import numpy as np
 import pytest
 from design_loop.pipeline.blender import files, glb
 from design_loop.pipeline.blender.render import viewport
@@ -270,3 +271,13 @@ def test_a_run_that_stops_amid_a_paced_commit_leaves_nothing_half_done(service, 
     until(driver, moment)
     driver.abort()
     assert crate_bevels() == bevels and not prepared.unused()
+
+
+def test_in_a_window_going_back_to_the_best_round_leaves_nothing_half_done(service, start):
+    wider = program(CRATES.replace("0.5, 0.5", "0.6, 0.6"))
+    service.script += [verdict(2, "a"), program(CRATES), verdict(6, "b"), wider, verdict(3, "c")]
+    driver = start(max_rounds=2, window=True)
+    driver.finish()
+    assert driver.run.state.result == 1 and not driver.run.state.interventions
+    assert crate_bevels() == [True] * 3 and len(bpy.data.objects) == len(bpy.context.scene.objects)
+    assert np.ptp([v.co.x for v in bpy.data.objects["Crate 0 Box"].data.vertices]) == pytest.approx(0.5)
