@@ -84,5 +84,6 @@ __all__ = [
 AnyCommand = (
     Primitive | Mesh | Lathe | Extrude | Sweep | Text | Import | Duplicate | Array | Scatter | Parent | Delete
     | Collection | Modifier | ShapeKey | Material | Assign | World | GeometryNodes | Light | Camera | Set
-    | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances | TextureHint | Append
+    | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances | TextureHint
+    | Append
 )  # fmt: skip
