@@ -17,6 +17,7 @@ from ..schemas.requests import (
     ApplyRequest,
     AssetRequest,
     CheckRequest,
+    LookStrengthRequest,
     MatchRequest,
     RestoreRequest,
     ResumeRequest,
@@ -41,11 +42,11 @@ if TYPE_CHECKING:
     from .runtime.tasks import Task
 
 __all__ = [
-    "ApplyRequest", "AssetRequest", "CheckRequest", "Host", "InputError", "LoopError", "MatchRequest",
-    "Parts", "RestoreRequest", "ResumeRequest", "RevertRequest", "RunRequest", "StatusRequest", "apply",
-    "asset", "build_asset", "check", "finish", "fit_photo", "match", "preflight", "project_photo",
-    "record_answer", "restore", "resume", "revert", "start_asset", "start_check", "start_connection_test",
-    "start_keychain_change", "start_match", "start_resume", "status",
+    "ApplyRequest", "AssetRequest", "CheckRequest", "Host", "InputError", "LookStrengthRequest", "LoopError",
+    "MatchRequest", "Parts", "RestoreRequest", "ResumeRequest", "RevertRequest", "RunRequest",
+    "StatusRequest", "apply", "asset", "build_asset", "check", "finish", "fit_photo", "match", "preflight",
+    "project_photo", "record_answer", "restore", "resume", "revert", "set_look_strength", "start_asset",
+    "start_check", "start_connection_test", "start_keychain_change", "start_match", "start_resume", "status",
 ]  # fmt: skip
 
 
@@ -152,6 +153,13 @@ def revert(request: RevertRequest, scene: Any) -> list[str]:
     from .runtime.control import status
 
     return scene_changes.revert_kind(scene, status.find(request), request.kind, reapply=request.reapply)
+
+
+def set_look_strength(request: LookStrengthRequest, scene: Any) -> list[str]:
+    """Blend a finished look between the scene's own light and the reference's, at once. Returns warnings."""
+    from .match.look import strength
+
+    return strength.set_strength(request, scene)
 
 
 def start_check(request: CheckRequest, scene: Any, on_stage: Callable[[str], None]) -> Task[list[Check]]:

@@ -201,7 +201,8 @@ class Round(Model):
             facts.append("checks fail")
         if self.rejected:
             facts.append("rejected")
-        return f"Round {self.number}: {', '.join(facts) or 'nothing built yet'}"
+        otherwise = "rendered" if self.receipt else "nothing built yet"
+        return f"Round {self.number}: {', '.join(facts) or otherwise}"
 
 
 class Pause(Model):

@@ -85,6 +85,8 @@ def describe_run(run: RunResult, invocation: Invocation) -> Result:
             lines.append(f"  {round_.headline()}{'  <- result' if round_.number == state.result else ''}")
     if state.result is not None and state.rounds:
         shown = state.rounds[state.result]
+        if state.match.goal == "look" and shown.summary:
+            lines.append(f"  Changed: {shown.summary}")
         lines += [f"  Gap: {remark}" for remark in shown.remarks()]
         lines += [f"  Failed check: {check.detail}" for check in shown.failures]
         lines += [f"  Excused: {sentence}" for sentence in data["excused"]]

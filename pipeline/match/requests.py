@@ -17,6 +17,7 @@ from ..runtime.control.host import Host
 from ..runtime.control.status import RunResult
 from ..runtime.driver import Driver
 from ..runtime.storage import images, outputs
+from .look.inputs import checked_look_request
 from .start import check_match_inputs, start_match
 
 
@@ -57,6 +58,7 @@ def _new_scene(target: Path | None) -> Any:
 
 
 def _prepared(request: MatchRequest, host: Host) -> tuple[State, RunOptions]:
+    request = checked_look_request(request)
     run_options = request_options.run_options(request, host, request.out)
     options = {
         "scope": request_options.scope(request),

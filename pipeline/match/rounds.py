@@ -208,11 +208,11 @@ def _fit(
 
 def _assess(live: LiveScene, chain: list[str], receipt: Receipt, folder: Path | None) -> Task[Assessment]:
     into, sealed = str(folder) if folder else None, specs.sealed(live.run.state)
-    judged = live.run.state.match.tier == "pro"
+    judged, compares = live.run.state.match.tier == "pro", live.run.state.match.goal != "look"
     return live.run_on_worker_copy(
         chain,
         lambda copy: AssessJob(
-            scene=copy, sealed=sealed, receipt=receipt, measure_into=into, for_judge=judged
+            scene=copy, sealed=sealed, receipt=receipt, measure_into=into, for_judge=judged, compares=compares
         ),
         Assessment,
     )

@@ -14,6 +14,7 @@ from ..runtime.context import RunOptions
 from ..runtime.control import launch, preflight
 from ..runtime.driver import Driver
 from ..runtime.storage import folder, images, outputs
+from .look.inputs import check_look_inputs
 
 
 def start_match(
@@ -30,6 +31,8 @@ def start_match(
 
 def check_match_inputs(scene: Any, image: Path | None, state: State, run_options: RunOptions) -> None:
     options = state.match
+    if options.goal == "look":
+        check_look_inputs(scene, image, options.scope)
     if image:
         images.check(image)
     elif not options.prompt.strip():

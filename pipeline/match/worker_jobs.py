@@ -22,6 +22,7 @@ from ..runtime.workers.render_jobs import Reporter, WorkerScene
 from . import fitting, targets
 from .evidence.measuring import measure
 from .evidence.target_guide import write_guide
+from .look.solving import solve_look
 from .program_trial import try_program
 from .textures.texturing import make_textures
 from .worker_messages import (
@@ -33,13 +34,14 @@ from .worker_messages import (
     BriefingJob,
     FitJob,
     ImportTargetJob,
+    LookJob,
     ProgramJob,
     TextureJob,
 )
 
 
 def handle(
-    job: ImportTargetJob | BriefingJob | ProgramJob | FitJob | TextureJob | AssessJob,
+    job: ImportTargetJob | BriefingJob | ProgramJob | FitJob | TextureJob | LookJob | AssessJob,
     scene: WorkerScene,
     report: Reporter,
 ) -> Model:
@@ -54,6 +56,8 @@ def handle(
         return _fit(job, edit, report)
     if isinstance(job, TextureJob):
         return make_textures(edit, fitting.open_image(edit.workspace.folder / TARGET), job.options)
+    if isinstance(job, LookJob):
+        return solve_look(edit.guard, fitting.open_image(edit.workspace.folder / TARGET))
     return _assess(job, edit)
 
 
@@ -96,4 +100,4 @@ def _assess(job: AssessJob, edit: Edit) -> Assessment:
         folder = Path(job.measure_into)
         pair = fitting.open_image(target), fitting.open_image(screenshot)
         measure(edit.scene, *pair, folder, checks, for_judge=job.for_judge).write(folder / MEASUREMENTS)
-    return Assessment(error=float(np.mean((wanted - got) ** 2)), checks=checks)
+    return Assessment(error=float(np.mean((wanted - got) ** 2)) if job.compares else None, checks=checks)

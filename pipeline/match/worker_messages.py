@@ -77,6 +77,12 @@ class TextureJob(WorkerJob):
     options: TextureOptions
 
 
+class LookJob(WorkerJob):
+    """Reads the target's light, and solves the scene's for it."""
+
+    scene: WorkerCopy
+
+
 class AssessJob(WorkerJob):
     """Checks the scene, and compares its screenshot with the target."""
 
@@ -87,8 +93,10 @@ class AssessJob(WorkerJob):
     """A folder for the measurements, if an agent will want them."""
     for_judge: bool = False
     """Also render a second view there."""
+    compares: bool = True
+    """False if the target's pixels are not what the screenshot should show."""
 
 
 class Assessment(Model):
-    error: float
+    error: float | None
     checks: list[Check]

@@ -12,14 +12,18 @@ from ..runtime.storage import input_image
 from ..runtime.storage.folder import TARGET
 from ..runtime.tasks import Task
 from . import briefs, exit_rules, modelers, props, rounds
+from .look.workflow import transfer_look
 from .textures.last_round import texture_best_round
 from .worker_messages import ImportTargetJob
 
 
 def match(run: Run, live: LiveScene) -> Task[StopRun]:
     try:
-        stop = yield from _loop(run, live)
-        yield from texture_best_round(run, live, stop)
+        if run.state.match.goal == "look":
+            stop = yield from transfer_look(run, live)
+        else:
+            stop = yield from _loop(run, live)
+            yield from texture_best_round(run, live, stop)
     except StopRun as early:
         if early.reason not in ("cost_cap", "time_limit"):
             raise
@@ -110,7 +114,8 @@ def _stop_on_best(run: Run, live: LiveScene, stop: StopRun) -> Task[StopRun]:
     state.result = best.number
     if state.rounds[-1].gaps is not None or not state.has_model:
         state.current = best.number  # A round that still awaits its critique stays the one to go on from.
-    yield from rounds.check_rebuild(run, live, best)
+    if state.match.goal != "look":  # It makes no meshes.
+        yield from rounds.check_rebuild(run, live, best)
     write_checks(best.all_checks(), run.folder)
     if stop.status == "done" and (stop.reason == "checks_fail" or not best.passes):
         stop.status = "checks_fail"

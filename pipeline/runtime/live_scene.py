@@ -38,6 +38,8 @@ from .workers.process import M
 
 WORKER_COPY = "mirror.blend"
 """The scene as it was last saved for the render worker, once the user has edited it."""
+LOOK_SIDE = 768
+"""Of a look's screenshots, which take most of its time. Light can be judged at this size."""
 TIMED_FRAMES = 6
 """A frame rate is the median of this many viewport redraws."""
 IMPORT_SECONDS = 300
@@ -49,11 +51,11 @@ COMPILE_SECONDS = 120
 
 
 def render_size(scene: Any, state: State) -> tuple[int, int]:
-    """The size of a run's screenshots: its image's, or with no image, the scene's own aspect."""
-    if state.target:
+    """The size of a run's screenshots: its image's, or with none to line up with, the scene's own aspect."""
+    if state.target and state.match.goal != "look":
         return state.target.width, state.target.height
     width, height = framing.output_size(scene)
-    scale = LONGER_SIDE / max(width, height)
+    scale = (LOOK_SIDE if state.match.goal == "look" else LONGER_SIDE) / max(width, height)
     return max(round(width * scale), SHORTEST_SIDE), max(round(height * scale), SHORTEST_SIDE)
 
 

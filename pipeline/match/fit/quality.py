@@ -22,6 +22,7 @@ UNRELATED = MatchQuality(
     level="unrelated",
     explanation="The target shows something other than this scene, so nothing was changed. "
     "To build what it shows, choose a model. "
+    "To take only its light or its view, choose Look (--goal look) or Camera (--goal camera). "
     "If it does show this scene, aim the camera roughly as in the target and run again.",
 )
 OTHER_SHAPES = (

@@ -1,0 +1,1 @@
+"""Look: lighting a scene like a reference that shows other things."""
