@@ -28,7 +28,7 @@ Distance = Annotated[float, Field(ge=0, le=1e5)]
 """A length that may be 0."""
 Size = tuple[Length, Length, Length]
 Share = Annotated[float, Field(ge=0, le=1)]
-Degrees = Annotated[float, Field(ge=-3600, le=3600)]
+Degrees = Annotated[float, Field(ge=-1e6, le=1e6)]
 Count = Annotated[int, Field(ge=1, le=MAX_COPIES)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Hex = Annotated[str, Field(pattern="^#?[0-9a-fA-F]{6}$")]
