@@ -41,6 +41,7 @@ class WorkingBuild:
     program: str = ""
     compiled: Path | None = None
     """None for a reply of commands, which has no program."""
+    uses_pixels: bool = False
 
 
 MendBriefMaker = Callable[[Draft, ProgramTrial], Task[paid_calls.Brief]]
@@ -78,7 +79,12 @@ def ask_builder(
         if not trial.errors:
             was_told = working is not None
             working = WorkingBuild(
-                first, trial.commands, frozenset(trial.replaced), draft.text, _compiled(stem)
+                first,
+                trial.commands,
+                frozenset(trial.replaced),
+                draft.text,
+                _compiled(stem),
+                trial.uses_pixels,
             )
             if was_told or not (trial.slips or draft.unapplied):
                 return working

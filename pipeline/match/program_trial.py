@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ...schemas.jobs import TrialJob
 from ...schemas.programs import CompiledProgram, SceneSnapshot
-from ..blender import snapshot
-from ..modeling.programs import running, source
+from ..blender import programs, snapshot
+from ..modeling.programs import source
 from ..modeling.programs.changes import changes
 from ..runtime.storage import history
 from ..runtime.workers.render_jobs import WorkerScene, try_commands
@@ -26,7 +26,7 @@ def try_program(job: ProgramJob, scene: WorkerScene) -> ProgramTrial:
         snapshot.take(edit.scene, folder, edit.frame).write(Path(job.snapshot))
     edit, seen = scene.checkout(job.scene), SceneSnapshot.read(Path(job.snapshot))
     try:
-        compiled = running.run(job.program, seen, folder)
+        compiled = programs.run(job.program, seen, folder)
     except source.ProgramError as error:
         return ProgramTrial(errors=_all_errors(error, job.program, seen, folder))
 
@@ -46,6 +46,7 @@ def try_program(job: ProgramJob, scene: WorkerScene) -> ProgramTrial:
     return ProgramTrial(
         commands=changed.commands,
         replaced=[name for section in gone for name in section.objects],
+        uses_pixels=compiled.uses_pixels,
         slips=slips.find(edit.scene, built, edit.frame),
         printed=compiled.printed,
     )
@@ -60,7 +61,7 @@ def _all_errors(first: source.ProgramError, program: str, scene: SceneSnapshot, 
             break
         program = shorter
         try:
-            running.run(program, scene, folder)
+            programs.run(program, scene, folder)
             break
         except source.ProgramError as error:
             errors.append(error)

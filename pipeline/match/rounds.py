@@ -1,7 +1,6 @@
 """One round of the match loop: build, fit, screenshot, critique."""
 
 import itertools
-import re
 import shutil
 import time
 from functools import partial
@@ -39,7 +38,6 @@ STALE = -1
 """In `State.builder_revisions`, marks a builder's reply that can no longer be applied."""
 REBUILD_LAYER = 3
 """The `Check.layer` of the checks that compare a rebuild with the original."""
-PLACES_BY_PIXEL = re.compile(r"\b(fit_)?pixels?\(")
 KEPT_CHANGING = "You kept changing what the run was working on; resume it when you are done."
 
 
@@ -64,7 +62,7 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
         ]
         options.departures = options.departures.joined(build.departures)
         options.scope.locked += options.departures.leave
-        if PLACES_BY_PIXEL.search(built.program):  # Later sections will be placed through the same camera.
+        if built.uses_pixels:  # Later sections will be placed through the same camera.
             options.scope.camera = False
         if state.notes and not build.fit:  # Only the user's notes let the builder turn the fit off.
             fitting = False

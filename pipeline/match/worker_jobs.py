@@ -9,13 +9,12 @@ from ...schemas.base import Model
 from ...schemas.fit import FitResult, Measurements
 from ...schemas.jobs import Progress
 from ...schemas.transactions import Inspect
-from ..blender import meshes, summary
+from ..blender import meshes, programs, summary
 from ..blender.audit.renders import check_screenshot
 from ..blender.audit.scenes import check_scene
 from ..blender.render import capture
 from ..blender.transactions.edit import Edit
 from ..modeling.programs.language.textures import TEXTURE_FUNCTIONS
-from ..modeling.programs.reference import compact_reference
 from ..runtime.storage import images
 from ..runtime.storage.folder import TARGET
 from ..runtime.workers.render_jobs import Reporter, WorkerScene
@@ -67,7 +66,7 @@ def _briefing(job: BriefingJob, edit: Edit) -> Briefing:
         write_guide(fitting.open_image(folder / TARGET), guide.parent).write(guide)
     scene = summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
     unused = [*(() if job.may_order else ("order",)), *(() if job.textures else TEXTURE_FUNCTIONS)]
-    reference = compact_reference(without=unused)
+    reference = programs.reference(without=unused)
     return Briefing(reference=reference, guide=Measurements.read(guide), scene=scene)
 
 

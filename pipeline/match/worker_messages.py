@@ -61,6 +61,7 @@ class ProgramTrial(Model):
     commands: list[BuilderCommand] = []
     replaced: list[str] = []
     """The objects of the sections that the commands rebuild or remove."""
+    uses_pixels: bool = False
 
 
 class FitJob(WorkerJob):

@@ -42,7 +42,7 @@ def _loop(run: Run, live: LiveScene) -> Task[StopRun]:
     if state.finishing:
         return StopRun("done", "accepted", "You chose to finish here.")
     critic = roles.JUDGE if state.match.tier == "pro" else roles.INSPECTOR
-    sent = "the target, screenshots, your notes and a summary of the scene"
+    sent = "the target, screenshots, your notes, a summary of the scene and the names of your assets"
     once = [] if state.target else [roles.DREAM]
     plan.agree(
         run,
