@@ -11,6 +11,7 @@ from ...schemas.canonical import canonical_json
 from ...schemas.errors import LoopError
 from ...schemas.replies import Build, BuilderCommand, Order
 from ...schemas.transactions import Reply
+from ..runtime import specs
 from ..runtime.calls import asking, paid_calls
 from ..runtime.context import Run, StopRun
 from ..runtime.live_scene import LiveScene
@@ -141,6 +142,7 @@ def _try_program(run: Run, live: LiveScene, draft: Draft, stem: Path) -> Task[Pr
             origin=origin,
             before=str(folders[-1] / round_files.COMPILED) if earlier else None,
             compiled=str(_compiled(stem)),
+            spec=specs.sealed(state).spec,
         )
 
     try:

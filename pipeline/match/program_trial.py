@@ -47,7 +47,7 @@ def try_program(job: ProgramJob, scene: WorkerScene) -> ProgramTrial:
         commands=changed.commands,
         replaced=[name for section in gone for name in section.objects],
         uses_pixels=compiled.uses_pixels,
-        slips=slips.find(edit.scene, built, edit.frame),
+        slips=slips.find(edit.scene, built, edit.frame) + slips.over_budget(edit, job.spec),
         printed=compiled.printed,
     )
 

@@ -6,6 +6,7 @@ from ...schemas.fit import FitOptions, Measurements
 from ...schemas.jobs import SealedSpec, WorkerCopy, WorkerJob
 from ...schemas.receipts import Receipt
 from ...schemas.replies import BuilderCommand
+from ...schemas.spec import Spec
 from ...schemas.textures import TextureOptions
 
 MEASUREMENTS = "measurements.json"
@@ -52,6 +53,7 @@ class ProgramJob(WorkerJob):
     """The file of the compiled program that the scene holds."""
     compiled: str
     """Where this one goes, if it works."""
+    spec: Spec
 
 
 class ProgramTrial(Model):

@@ -98,3 +98,13 @@ def test_scope_and_locks_bind_a_program_and_a_failed_run_keeps_it(project, servi
     service.script += [program(edits={"sun(0, 45)": ""}), verdict(9)]
     assert project.cli("resume", *online)["exit_reason"] == "score"
     assert (project.height_of_ball(), heights()) == (0.5, {"Crate": 1})
+
+
+def test_a_program_over_the_triangle_budget_goes_back_before_it_is_rendered(project, service, online):
+    spec = project.out.with_name("spec.json")
+    spec.write_text(json.dumps({"assertions": [{"name": "few", "measure": "triangles", "max": 300}]}))
+    ball = "with section('Ball'):\n    blob((1, 1, 1))\n"
+    service.script += [program(STAGE + ball), program(block("Ball")), verdict(9)]
+    ending = from_nothing(project, "--spec", spec, "--textures", "none", *online)
+    assert (ending["exit_reason"], ending["result_round"]) == ("score", 1)
+    assert 'the spec\'s "few" asks for at most 300' in service.prompts("builder")[1]

@@ -6,7 +6,11 @@ import bpy
 import numpy as np
 
 from ....schemas.programs import CompiledSection
-from ...blender import space
+from ....schemas.spec import Spec
+from ...blender import meshes, space
+from ...blender.audit.scenes import items_of
+from ...blender.transactions.edit import Edit
+from ...checks.assertions import check_spec
 from ...vision.imaging import Size, size_of
 from .subjects import BACKGROUND, SubjectMap, map_subjects
 
@@ -17,6 +21,7 @@ LEAST_AREA = 30
 DARK = 1e-4
 """A mean linear brightness that means that nothing is lit."""
 NO_CAMERA = "The scene has no camera: call `camera`."
+FEWER = "Use copies of a prototype for what repeats, and larger pieces for what is far away."
 NO_LIGHT = "The picture is black: nothing gives light, or the camera is inside or behind something."
 
 
@@ -38,6 +43,13 @@ def find(scene: Any, built: list[CompiledSection], size: Size) -> list[str]:
     return slips
 
 
+def over_budget(edit: Edit, spec: Spec) -> list[str]:
+    """A round that passes a triangle budget could not be the run's result, however good it looked."""
+    budgets = Spec(assertions=[one for one in spec.assertions if one.measure.endswith("triangles")])
+    checks = check_spec(budgets, items_of(edit.scene), gated=meshes.gated(edit.guard))
+    return [f"{check.detail} {FEWER}" for check in checks if check.blocks]
+
+
 def _why(section: CompiledSection, subjects: SubjectMap, size: Size) -> str | None:
     """Why a section does not show, or None if there may be a good reason."""
     if section.pixel_box is None:
@@ -45,6 +57,8 @@ def _why(section: CompiledSection, subjects: SubjectMap, size: Size) -> str | No
     left, top, right, bottom = section.pixel_box
     if right <= 0 or bottom <= 0 or left >= size[0] or top >= size[1]:
         return f"is out of frame, at the pixels {section.pixel_box}"
+    if right - left > size[0]:  # A floor or a stand, which is there to carry what hides it.
+        return None
     scale = np.tile(np.divide(size_of(subjects.numbers), size), 2)
     left, top, right, bottom = (np.array(section.pixel_box) * scale).round().clip(0).astype(int)
     window = np.s_[top:bottom, left:right]
