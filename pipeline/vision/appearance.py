@@ -18,6 +18,8 @@ REGION_SIGMA = 5.0
 REGION_STRIDE = 4
 # Against 1 for a region's colour. Light that is too flat is noticed far sooner than light that is too dim.
 CONTRAST_WEIGHT = 8.0
+# And so is a tint, by which a wrong brightness could otherwise be made up in one channel.
+HUE_WEIGHT = 3.0
 # Where details do not line up, regions are matched best with too little contrast. The whole image's has no
 # such bias.
 OVERALL_CONTRAST_WEIGHT = 20.0
@@ -34,7 +36,10 @@ def features(display: Array) -> Array:
     """A vector whose squared distance from another picture's measures how unlike the two look."""
     width, height = size_of(display)
     regions = max(1, width // REGION_STRIDE), max(1, height // REGION_STRIDE)
-    parts = [(1.0, blur(display, REGION_SIGMA, regions))]
+    colors = blur(display, REGION_SIGMA, regions)
+    level = np.maximum(colors.mean(axis=-1, keepdims=True), 0)
+    hues = (colors - level) * (MIDDLE_GREY + BLACK_LEVEL) / (level + BLACK_LEVEL)
+    parts = [(1.0, colors), (HUE_WEIGHT, hues)]
     grey = np.log(np.maximum(display.mean(axis=-1), 0) + BLACK_LEVEL) * (MIDDLE_GREY + BLACK_LEVEL)
     overall = []
     for finer, coarser in pairwise([grey, *(blur(grey, sigma) for sigma in BAND_SIGMAS)]):

@@ -24,8 +24,8 @@ def agree(
     """Show the plan once for each set of destinations, and again if the model changes.
 
     `sent` says in words what the job sends. `once` are the roles that it still has to call before the first
-    round, and `mesh_services` the keys in `MESHES` of those from which it may buy. `at_most` are further calls
-    that one of the rounds may make.
+    round, and `mesh_services` the keys in `MESHES` of those from which it may buy. `at_most` are further
+    calls that one of the rounds may make.
     """
     connection, limits = run.options.connection, run.state.limits
     provider, mesh_provider = registry.lookup(connection.provider), registry.for_meshes(connection.provider)
