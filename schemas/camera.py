@@ -53,11 +53,13 @@ class CameraMarks(Model):
 
 
 class CameraErrors(Model):
-    """Standard deviations, in degrees."""
+    """Standard deviations."""
 
     pitch: Number
+    """Degrees."""
     roll: Number
-    field_of_view: Number
+    lens: Number
+    """As a share of it."""
 
 
 class SolvedCamera(Model):
@@ -79,3 +81,5 @@ class SolvedCamera(Model):
     """What it was solved from, and what would make it surer."""
     miss_px: Number | None = None
     """The root mean square by which the marks disagree with it."""
+    lines: list[MarkedLine] = []
+    """If it comes from the photo's own edges, a few of them, from which marking can start."""

@@ -39,11 +39,11 @@ class Created(Model):
 
 
 class Added(Model):
-    """Something appended to an object."""
+    """Something appended to an object or a camera."""
 
     step: Literal["added"] = "added"
     block: Block
-    part: Literal["modifier", "slot", "shape_key", "uv_map"]
+    part: Literal["background", "modifier", "slot", "shape_key", "uv_map"]
     name: str = ""
 
 

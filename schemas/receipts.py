@@ -12,5 +12,6 @@ class Receipt(Model):
     sha256: str
     width: int
     height: int
-    source: Source
+    source: Source | Literal["grid"]
+    """A grid is that of a solved camera, drawn over the target."""
     seconds: float

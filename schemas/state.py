@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from .assembly import Base
 from .base import Model
 from .calls import Call, ProviderName
+from .camera import CameraMarks
 from .checks import Check
 from .critique import PASS_SCORE, Critique
 from .fit import Departures, MatchQuality
@@ -72,6 +73,8 @@ class MatchOptions(Model):
     """How much of the target's look is taken, if that is the goal."""
     textures: Textures = "none"
     """Which objects may get the target's pixels: none, those that the run built, or the user's too."""
+    marks: CameraMarks | None = None
+    """What the user marked in the target, if the goal is the camera."""
     tier: Tier = "plus"
     prompt: str = ""
     """What to dream, if there is no target image."""
@@ -106,6 +109,8 @@ class Target(Model):
     height: int
     reduction: float = 1
     """How many times larger the user's image is."""
+    exif_lens: float | None = None
+    """What its metadata says, in millimetres on a 36 mm sensor across the longer side."""
 
 
 class Round(Model):
@@ -201,7 +206,9 @@ class Round(Model):
             facts.append("checks fail")
         if self.rejected:
             facts.append("rejected")
-        otherwise = "rendered" if self.receipt else "nothing built yet"
+        otherwise = "nothing built yet"
+        if self.receipt:
+            otherwise = "the camera is set" if self.receipt.source == "grid" else "rendered"
         return f"Round {self.number}: {', '.join(facts) or otherwise}"
 
 

@@ -117,6 +117,9 @@ def parser(program: str) -> Parser:
         "--strength", type=float, metavar="0..1", help="how much of the look to take (default: 1)"
     )
     match.add_argument(
+        "--marks", type=Path, metavar="FILE", help="lines, point pairs and a length to solve the camera from"
+    )
+    match.add_argument(
         "--textures",
         choices=("none", "built", "all"),
         help="which objects may get the target's pixels (default: those that the run builds)",

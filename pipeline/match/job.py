@@ -12,11 +12,12 @@ from ..runtime.live_scene import LiveScene
 from ..runtime.scene_job import SceneJob
 from ..runtime.tasks import Task
 from . import answers, workflow
+from .camera.workflow import match_camera
 
 
 class MatchJob(SceneJob):
     def workflow(self, run: Run, live: LiveScene) -> Task[StopRun]:
-        return workflow.match(run, live)
+        return (match_camera if run.state.match.goal == "camera" else workflow.match)(run, live)
 
     def scope(self, state: State) -> Scope:
         return state.match.scope

@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ...agents.providers import registry
 from ...schemas.errors import InputError
 from ...schemas.requests import MatchRequest
 from ...schemas.spec import Spec
@@ -17,6 +18,7 @@ from ..runtime.control.host import Host
 from ..runtime.control.status import RunResult
 from ..runtime.driver import Driver
 from ..runtime.storage import images, outputs
+from .camera.inputs import read_marks
 from .look.inputs import checked_look_request
 from .start import check_match_inputs, start_match
 
@@ -59,10 +61,13 @@ def _new_scene(target: Path | None) -> Any:
 
 def _prepared(request: MatchRequest, host: Host) -> tuple[State, RunOptions]:
     request = checked_look_request(request)
+    if request.goal == "camera":  # It asks no model, whichever the user prefers.
+        request = replace(request, provider=registry.NONE.name)
     run_options = request_options.run_options(request, host, request.out)
     options = {
         "scope": request_options.scope(request),
         "goal": request.goal,
+        "marks": read_marks(request),
         "strength": request.strength,
         "textures": request.textures or "built",
         "tier": request.tier,

@@ -130,10 +130,14 @@ def _build(
         return briefs.mender(run.folder, state, (yield from briefing()), draft, trial)
 
     def briefing() -> Task[Briefing]:
+        lens = state.target.exif_lens if state.target else None
         return live.run_on_worker_copy(
             base,
             lambda copy: BriefingJob(
-                scene=copy, may_order=state.meshes == "fal", textures=state.match.textures != "none"
+                scene=copy,
+                may_order=state.meshes == "fal",
+                textures=state.match.textures != "none",
+                exif_lens=lens,
             ),
             Briefing,
         )

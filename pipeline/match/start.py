@@ -14,6 +14,7 @@ from ..runtime.context import RunOptions
 from ..runtime.control import launch, preflight
 from ..runtime.driver import Driver
 from ..runtime.storage import folder, images, outputs
+from .camera.inputs import check_camera_inputs
 from .look.inputs import check_look_inputs
 
 
@@ -39,7 +40,9 @@ def check_match_inputs(scene: Any, image: Path | None, state: State, run_options
         raise InputError("Give a target image, or a prompt to dream one from.")
     else:
         require_images(run_options.connection, "Dreaming a target", ", or give a target image")
-    if any(obj.type not in ("CAMERA", "LIGHT") for obj in scene.objects):
+    if options.goal == "camera":
+        check_camera_inputs(scene, image, options.scope)
+    elif any(obj.type not in ("CAMERA", "LIGHT") for obj in scene.objects):
         space.require_camera(scene)
     elif not state.has_model:
         raise InputError(f"The scene is empty, and building one needs a model: {CHOOSE_A_MODEL}.")

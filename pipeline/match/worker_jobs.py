@@ -19,6 +19,7 @@ from ..runtime.storage import images
 from ..runtime.storage.folder import TARGET
 from ..runtime.workers.render_jobs import Reporter, WorkerScene
 from . import fitting, targets
+from .camera.solving import solve_camera
 from .evidence.measuring import measure
 from .evidence.target_guide import write_guide
 from .look.solving import solve_look
@@ -31,6 +32,7 @@ from .worker_messages import (
     Assessment,
     Briefing,
     BriefingJob,
+    CameraJob,
     FitJob,
     ImportTargetJob,
     LookJob,
@@ -40,7 +42,7 @@ from .worker_messages import (
 
 
 def handle(
-    job: ImportTargetJob | BriefingJob | ProgramJob | FitJob | TextureJob | LookJob | AssessJob,
+    job: ImportTargetJob | BriefingJob | ProgramJob | FitJob | TextureJob | LookJob | CameraJob | AssessJob,
     scene: WorkerScene,
     report: Reporter,
 ) -> Model:
@@ -57,13 +59,15 @@ def handle(
         return make_textures(edit, fitting.open_image(edit.workspace.folder / TARGET), job.options)
     if isinstance(job, LookJob):
         return solve_look(edit.guard, fitting.open_image(edit.workspace.folder / TARGET))
+    if isinstance(job, CameraJob):
+        return solve_camera(job, edit.scene, edit.workspace.folder)
     return _assess(job, edit)
 
 
 def _briefing(job: BriefingJob, edit: Edit) -> Briefing:
     folder = edit.workspace.folder
     if not (guide := folder / GUIDE / MEASUREMENTS).exists():
-        write_guide(fitting.open_image(folder / TARGET), guide.parent).write(guide)
+        write_guide(fitting.open_image(folder / TARGET), guide.parent, job.exif_lens).write(guide)
     scene = summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
     unused = [*(() if job.may_order else ("order",)), *(() if job.textures else TEXTURE_FUNCTIONS)]
     reference = programs.reference(without=unused)

@@ -1,6 +1,7 @@
 """A match's own requests to the render worker, and their results."""
 
 from ...schemas.base import Model
+from ...schemas.camera import CameraMarks, SolvedCamera
 from ...schemas.checks import Check
 from ...schemas.fit import FitOptions, Measurements
 from ...schemas.jobs import SealedSpec, WorkerCopy, WorkerJob
@@ -13,6 +14,8 @@ MEASUREMENTS = "measurements.json"
 """The file that an `AssessJob` writes into its folder."""
 GUIDE = "guide"
 """The folder of a run that holds the aids to reading its target."""
+BACKGROUND_PHOTO = "photo.jpg"
+"""The target as a solved camera's background image."""
 
 
 class ImportTargetJob(WorkerJob):
@@ -28,6 +31,7 @@ class BriefingJob(WorkerJob):
     scene: WorkerCopy
     may_order: bool
     textures: bool = False
+    exif_lens: float | None = None
 
 
 class Briefing(Model):
@@ -84,6 +88,22 @@ class LookJob(WorkerJob):
     """Reads the target's light, and solves the scene's for it."""
 
     scene: WorkerCopy
+
+
+class CameraJob(WorkerJob):
+    """Solves the target's camera for the scene."""
+
+    scene: WorkerCopy
+    marks: CameraMarks | None = None
+    exif_lens: float | None = None
+    original: str | None = None
+    """The user's own file, from which `BACKGROUND_PHOTO` is made."""
+
+
+class CameraPlan(Model):
+    camera: SolvedCamera
+    commands: list[BuilderCommand] = []
+    grid: Receipt | None = None
 
 
 class AssessJob(WorkerJob):

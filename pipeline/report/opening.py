@@ -18,6 +18,7 @@ STOPPED = {
     "checks_fail": "The result has faults to mend",
     "unmatched": "The target shows something else, so nothing was changed",
 }
+BY_REASON = {"too_few_lines": "The photo has too few lines to tell its camera"}
 
 
 class Opening(NamedTuple):
@@ -34,7 +35,11 @@ def opening(folder: Path, state: State) -> Opening:
         "What to mend": _first([check.detail for check in shown.failures]) if shown else [],
         "What it took": [_effort(state)],
     }
-    headline = STOPPED.get(state.status) or job.headline(state, likeness(state))
+    headline = (
+        BY_REASON.get(state.exit_reason or "")
+        or STOPPED.get(state.status)
+        or job.headline(state, likeness(state))
+    )
     return Opening(headline, {heading: found for heading, found in answers.items() if found})
 
 

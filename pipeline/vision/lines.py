@@ -35,8 +35,8 @@ _REFITS = 3  # enough for a fit to grow along the whole segment
 _MAX_GAP = 7.0  # between neighbouring edgels of one segment
 _MIN_EDGELS = 12  # in a segment
 _MAX_SEGMENTS = 320  # the longest are kept
-_MAX_PEAKS = 3 * _MAX_SEGMENTS  # many peaks give no segment
-_COLUMNS = 6  # of a segment as a row: middle, tangent, length and contrast
+_PEAKS_PER_SEGMENT = 3  # many peaks give no segment
+_COLUMNS = 7  # of a segment as a row: middle, tangent, length, contrast and scatter
 
 
 class LineSegments(NamedTuple):
@@ -46,14 +46,16 @@ class LineSegments(NamedTuple):
     tangents: Array
     lengths: Array
     contrasts: Array
+    scatters: Array
+    """The root mean square distance of each one's edgels from it."""
 
 
-def detect_segments(image: Array) -> LineSegments:
+def detect_segments(image: Array, most: int = _MAX_SEGMENTS) -> LineSegments:
     """The straight edges in rows of RGB from 0 to 255."""
     size = np.array(size_of(image))
-    rows = _hough_segments(*_edgels(image), size) if size.min() > 2 * _MIN_EDGELS else []
+    rows = _hough_segments(*_edgels(image), size, most) if size.min() > 2 * _MIN_EDGELS else []
     table = np.array(rows).reshape(-1, _COLUMNS)
-    return LineSegments(table[:, :2], table[:, 2:4], table[:, 4], table[:, 5])
+    return LineSegments(table[:, :2], table[:, 2:4], *table[:, 4:].T)
 
 
 def perpendicular(directions: Array) -> Array:
@@ -90,7 +92,9 @@ def _edgels(image: Array) -> tuple[Array, Array, Array]:
     return points[sharp], angles[peak][sharp] % np.pi, here[sharp]
 
 
-def _hough_segments(points: Array, angles: Array, contrasts: Array, size: Array) -> list[list[float]]:
+def _hough_segments(
+    points: Array, angles: Array, contrasts: Array, size: Array, most: int
+) -> list[list[float]]:
     """Take the line with the most votes, fit a segment to it, withdraw its edgels' votes, and repeat."""
     diagonal = float(np.hypot(*size))
     width = int(2 * diagonal / _BIN) + 2
@@ -106,7 +110,7 @@ def _hough_segments(points: Array, angles: Array, contrasts: Array, size: Array)
         for angle in bin_angles[::_POOL_STRIDE]
     ]
     unused, found = np.ones(len(points), bool), []
-    for _ in range(_MAX_PEAKS):
+    for _ in range(_PEAKS_PER_SEGMENT * most):
         cell = int(votes.argmax())
         if votes[cell] < _MIN_EDGELS:
             break
@@ -123,8 +127,9 @@ def _hough_segments(points: Array, angles: Array, contrasts: Array, size: Array)
             middle, tangent = _fit_line(points[run])
             along = (points[run] - middle) @ tangent
             middle = middle + tangent * (along.min() + along.max()) / 2
-            found.append([*middle, *tangent, np.ptp(along) + 2, contrasts[run].mean()])
-    return sorted(found, key=lambda row: -row[4])[:_MAX_SEGMENTS]
+            scatter = np.sqrt(np.mean(((points[run] - middle) @ perpendicular(tangent)) ** 2))
+            found.append([*middle, *tangent, np.ptp(along) + 2, contrasts[run].mean(), scatter])
+    return sorted(found, key=lambda row: -row[4])[:most]
 
 
 def _inliers(points: Array, seeds: Array, pool: Array, tangent: Array) -> Array:

@@ -23,7 +23,7 @@ class VanishingPoint(NamedTuple):
     """The indices of those that meet there."""
 
 
-def find_vanishing_points(edges: Array) -> list[VanishingPoint]:
+def find_vanishing_points(edges: Array, most: int = MOST_POINTS) -> list[VanishingPoint]:
     """`edges` are rows of x1, y1, x2, y2, longest first. The best supported point comes first."""
     ones = np.ones((len(edges), 1))
     starts, ends = (np.hstack([part / _SCALE, ones]) for part in (edges[:, :2], edges[:, 2:]))
@@ -36,7 +36,7 @@ def find_vanishing_points(edges: Array) -> list[VanishingPoint]:
         return misses * _SCALE < TOLERANCE * np.linalg.norm(rays[..., :2], axis=-1)
 
     found, free = list[VanishingPoint](), np.arange(len(edges))
-    while len(found) < MOST_POINTS and len(free) >= LEAST_EDGES:
+    while len(found) < most and len(free) >= LEAST_EDGES:
         first, second = np.triu_indices(min(len(free), _LONGEST_CANDIDATES), 1)
         votes = agreeing(np.cross(lines[free[first]], lines[free[second]]), free)
         members = free[votes[np.argmax(votes @ lengths[free])]]

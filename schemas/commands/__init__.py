@@ -19,7 +19,7 @@ from .objects import Array, Collection, Delete, Duplicate, Modifier, Parent, Sca
 from .pieces import Append, Instances, MeshFile, NewPiece, Prototype, Section
 from .properties import Fit, Property, Set
 from .shapes import Extrude, Import, Lathe, Mesh, NewShape, Primitive, Sweep, Text
-from .staging import Camera, Light, LookAt, PlaceAtPixel, StandOn
+from .staging import Camera, Light, LookAt, PhotoCamera, PlaceAtPixel, StandOn
 from .textures import ImageTexture, TextureCommand, TextureHint, TextureUse, UvMap
 
 __all__ = [
@@ -55,6 +55,7 @@ __all__ = [
     "NewShape",
     "Node",
     "Parent",
+    "PhotoCamera",
     "PlaceAtPixel",
     "Positive",
     "Primitive",
@@ -86,4 +87,5 @@ AnyCommand = (
     | Collection | Modifier | ShapeKey | Material | Assign | World | GeometryNodes | Light | Camera | Set
     | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances | TextureHint
     | Append
+    | PhotoCamera
 )  # fmt: skip

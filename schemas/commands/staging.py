@@ -46,6 +46,19 @@ class Camera(NewObject):
     f_stop: Annotated[float, Field(ge=0.1, le=128)] = 2.8
 
 
+class PhotoCamera(Model):
+    """Sets the scene's camera in world space, with a photo as its background and the frame's shape."""
+
+    op: Literal["photo_camera"] = "photo_camera"
+    location: Vec3
+    rotation: Vec3
+    lens: Annotated[float, Field(ge=1, le=5_000)]
+    """Millimetres, on a 36 mm sensor across the image's longer side."""
+    shift: Vec2 = [0, 0]
+    photo: Name
+    """A PNG or JPEG in the run folder. It is packed."""
+
+
 class LookAt(Model):
     """Aims a camera or light at a point or at an object's centre."""
 

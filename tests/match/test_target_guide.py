@@ -3,6 +3,7 @@ import re
 import numpy as np
 from design_loop.pipeline.match.evidence.target_guide import write_guide
 from PIL import Image, ImageDraw
+from support.photos import photo_camera, street
 
 
 def test_it_gives_the_colours_and_where_the_edges_meet(tmp_path):
@@ -22,3 +23,9 @@ def test_it_gives_the_colours_and_where_the_edges_meet(tmp_path):
 def test_a_blank_sliver_has_only_colours(tmp_path):
     guide = write_guide(Image.new("RGB", (300, 1), "white"), tmp_path)
     assert "ffffff" in guide.text and "edges" not in guide.text
+
+
+def test_it_gives_the_camera_as_a_call(tmp_path):
+    text = write_guide(street(photo_camera(-12, 25, 0, 24)), tmp_path).text
+    call = re.search(r"camera\(\(.*\), pitch=(\S+), yaw=(\S+), roll=(\S+), lens=(\S+)\)`\s+It is sure", text)
+    assert np.allclose([float(value) for value in call.groups()], [-12, 25, 0, 24], atol=0.3)

@@ -219,6 +219,11 @@ def _undo_change(entry: Changed, data: Any, guard: Guard, *, force: bool) -> Non
 def _undo_addition(entry: Added, obj: Any) -> None:
     if entry.part == "modifier" and entry.name in obj.modifiers:
         obj.modifiers.remove(obj.modifiers[entry.name])
+    elif entry.part == "background":
+        showing = [b for b in obj.background_images if b.image and b.image.name == entry.name]
+        if showing:
+            showing[-1].image = None  # Removing the slot would leave the image with a user.
+            obj.background_images.remove(showing[-1])
     elif entry.part == "slot" and len(obj.material_slots) == 1 and not obj.material_slots[0].material:
         obj.data.materials.clear()
     elif entry.part == "uv_map" and entry.name in getattr(obj.data, "uv_layers", ()):

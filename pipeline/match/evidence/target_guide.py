@@ -7,9 +7,11 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ....schemas.fit import Measurements
 from ...geometry.arrays import Array
+from ...vision.calibration.photo import solve_photo
 from ...vision.imaging import median_hex
 from ...vision.lines import detect_segments
 from ...vision.vanishing_points import VanishingPoint, find_vanishing_points
+from ..camera.wording import for_builder
 from . import zooms
 
 COLOR_CELLS = 12
@@ -21,7 +23,7 @@ SHORTEST_EDGE = 0.04
 """As a share of the longer side. A shorter edge gives too rough a direction to find a vanishing point by."""
 
 
-def write_guide(target: Image.Image, folder: Path) -> Measurements:
+def write_guide(target: Image.Image, folder: Path, exif_lens: float | None = None) -> Measurements:
     pictures = [
         zooms.saved(
             zooms.enlarged(target, box, zooms.MOST_ZOOM, "target", grid=True),
@@ -31,14 +33,15 @@ def write_guide(target: Image.Image, folder: Path) -> Measurements:
         )
         for name, box in zooms.quarters(target.size).items()
     ]
-    paragraphs = [_color_table(np.asarray(target) / 255)]
+    camera = solve_photo(target, exif_lens)
+    paragraphs = [for_builder(camera), _color_table(np.asarray(target) / 255)]
     if len(all_edges := _long_edges(target)):
         edges = all_edges[:MOST_EDGES]
         caption = "The target with its longest straight edges, numbered as in the text."
         pictures.append(zooms.saved(_numbered(target, edges), folder, "edges.png", caption))
         listed = (f"{n}: {' '.join(f'{value:.1f}' for value in edge)}" for n, edge in enumerate(edges, 1))
         paragraphs.append("The longest straight edges, as x1 y1 x2 y2:\n\n" + "\n".join(listed))
-    if points := find_vanishing_points(all_edges):
+    if camera.certainty == "unknown" and (points := find_vanishing_points(all_edges)):
         paragraphs.append(
             "Where straight edges meet. Trust a point only if its edges are parallel in the world:\n\n"
             + "\n".join(_describe(point, max(target.size)) for point in points)

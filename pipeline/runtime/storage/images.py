@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageErro
 from ....schemas.base import file_hash, write_atomic
 from ....schemas.errors import InputError
 from ....schemas.state import Target
+from ...vision.calibration.exif import exif_lens
 from ...vision.color_profiles import in_srgb
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "JPEG2000", "PSD", "TGA")
@@ -20,6 +21,7 @@ MAX_PIXELS = 175_000_000
 LONGER_SIDE = 1024
 """Pixels, of the copy that agents see and that renders are compared with."""
 SHORTEST_SIDE = 16
+JPEG_QUALITY = 90
 _SCENE_LIGHT = "holds light before a view transform, not a finished picture: save it from Blender as a PNG"
 # What users bring that cannot be used as it is, by how its file starts.
 UNUSABLE = {
@@ -82,7 +84,7 @@ def import_image(
 ) -> Target:
     """Write a copy no larger than agents can use, and to `whole` one at the image's own size."""
     with opened(source) as original:
-        longer = max(original.size)
+        longer, lens = max(original.size), exif_lens(original)
         if not whole:
             original.draft(None, (2 * LONGER_SIDE,) * 2)  # A JPEG then decodes at a fraction of its size.
         image = _opaque_srgb(original, backdrop)
@@ -91,7 +93,24 @@ def import_image(
     image.thumbnail((LONGER_SIDE, LONGER_SIDE), Image.Resampling.LANCZOS)
     save(image, destination)
     reduction = longer / max(image.size)
-    return Target(sha256=file_hash(destination), width=image.width, height=image.height, reduction=reduction)
+    return Target(
+        sha256=file_hash(destination),
+        width=image.width,
+        height=image.height,
+        reduction=reduction,
+        exif_lens=lens,
+    )
+
+
+def write_jpeg(source: Path, destination: Path, side: int) -> None:
+    """A copy with no side longer than this, and no metadata."""
+    with opened(source) as original:
+        original.draft(None, (side, side))
+        image = _opaque_srgb(original, None)
+    image.thumbnail((side, side), Image.Resampling.LANCZOS)
+    encoded = io.BytesIO()
+    image.save(encoded, "JPEG", quality=JPEG_QUALITY)
+    write_atomic(destination, encoded.getvalue())
 
 
 def save(image: Image.Image, path: Path) -> None:

@@ -19,7 +19,12 @@ def copy_in(image: Path, folder: Path) -> None:
 
 def pending(run: Run) -> Path | None:
     """The copied file, until it has been converted into the run's `target.png`."""
-    return None if run.state.target else next((run.folder / FOLDER).glob("*"), None)
+    return None if run.state.target else original(run)
+
+
+def original(run: Run) -> Path | None:
+    """The copied file, until `verify` has deleted it."""
+    return next((run.folder / FOLDER).glob("*"), None)
 
 
 def accept(run: Run, target: Target) -> None:

@@ -21,6 +21,7 @@ _LEVEL_SIGMAS = 2  # a roll within this many standard deviations of none is none
 _NEAREST_DEPTH = 0.01  # of the points' mean depth
 _USUAL_DISTANCE = 5.0  # metres, to a single paired point
 _CENTER_SIGMAS = (10, 10, 5)  # of the pairs' centre: its image point, and its log magnification
+CONTRADICTION = "The marks contradict each other"
 _STARTS, _STEPS = 4, 25
 _GRID = np.array(
     list(
@@ -98,16 +99,14 @@ def solve_marks(marks: CameraMarks, size: Size, prior: GaussianPrior | None = No
     miss = float(np.sqrt((errors**2).sum() / max(1, len(errors))))
     location = evidence.location(state) if marks.pairs else standing_place(state, marks, size)
     camera = parameters.solved_camera(
-        state, location, size, parameters.errors_of(state, covariance * max(1, miss**2))
+        state, location, size, parameters.errors_of(covariance * max(1, miss**2))
     )
     count = len(evidence.axes)
     in_pixels = errors * np.where(np.arange(len(errors)) < count, _LINE_SIGMA, _PAIR_SIGMA) * max(size)
     camera.miss_px = round(float(np.sqrt((in_pixels**2).sum() / max(1, count + len(marks.pairs)))), 2)
     if miss > _MOST_MISS:
         camera.certainty = "unknown"
-        camera.explanation = (
-            f"The marks contradict each other by {camera.miss_px:.0f} pixels: check each one."
-        )
+        camera.explanation = f"{CONTRADICTION} by {camera.miss_px:.0f} pixels: check each one."
     else:
         camera.explanation = _explanation(camera, count, len(marks.pairs))
     return camera

@@ -18,16 +18,16 @@ from .least_squares import GaussianPrior
 PITCH, YAW, ROLL, LOG_FOCAL, SHIFT_X, SHIFT_Y = range(6)
 COUNT = 6
 SHIFT = slice(SHIFT_X, SHIFT_Y + 1)
-USUAL_LENS = 35.0
+USUAL_LENS = 32.0
 KNOWN_LENS_SIGMA = 1e-4  # of the logarithm
-_USUAL_SIGMAS = (0.5, 2.0, 0.2, 0.6, 0, 0)  # radians, and the logarithm of the focal length
+_USUAL_SIGMAS = (0.5, 2.0, 0.2, 0.5, 0, 0)  # radians, and the logarithm of the focal length
 _LENS_RANGE = (4, 2_000)  # millimetres
 
 FRAMINGS = np.array([[0, 0], [0, 0.15], [0.15, 0.15]])
 """The spread of the shift in a whole photo, in one with its verticals straightened, and in a cropped one."""
 
-# Degrees of standard deviation up to which an answer is sure, or is at least rough.
-_SURE_TILT, _SURE_FIELD_OF_VIEW, _ROUGH_TILT = 1.0, 4.0, 4.0
+# Standard deviations up to which an answer is sure, or is at least rough: degrees, and a share of the lens.
+_SURE_TILT, _ROUGH_TILT, SURE_LENS = 1.0, 7.0, 0.08
 
 
 def usual_prior(lens: float | None = None, lens_sigma: float = KNOWN_LENS_SIGMA) -> GaussianPrior:
@@ -40,6 +40,10 @@ def usual_prior(lens: float | None = None, lens_sigma: float = KNOWN_LENS_SIGMA)
 
 def image_points(pixels: ArrayLike, size: Size) -> Array:
     return (np.asarray(pixels, float) - np.divide(size, 2)) * (1, -1) / max(size)
+
+
+def pixels_of(points: Array, size: Size) -> Array:
+    return points * (1, -1) * max(size) + np.divide(size, 2)
 
 
 def rotations(states: Array) -> Array:
@@ -72,17 +76,15 @@ def misses(vanishing: Array, middles: Array, halves: Array) -> Array:
     return (x * halves[..., 1] - y * halves[..., 0]) / np.sqrt(x * x + y * y + 1e-18)
 
 
-def errors_of(state: Array, covariance: Array) -> CameraErrors:
-    sigmas = np.degrees(np.sqrt(np.diag(covariance)))
-    per_log_focal = np.sin(2 * np.arctan(0.5 / np.exp(state[LOG_FOCAL])))
-    return CameraErrors(
-        pitch=sigmas[PITCH], roll=sigmas[ROLL], field_of_view=sigmas[LOG_FOCAL] * per_log_focal
-    )
+def errors_of(covariance: Array) -> CameraErrors:
+    sigmas = np.sqrt(np.diag(covariance))
+    pitch, roll = np.degrees(sigmas[[PITCH, ROLL]]).round(3).tolist()
+    return CameraErrors(pitch=pitch, roll=roll, lens=round(float(sigmas[LOG_FOCAL]), 4))
 
 
 def certainty_of(errors: CameraErrors) -> Certainty:
     tilt = max(errors.pitch, errors.roll)
-    if tilt <= _SURE_TILT and errors.field_of_view <= _SURE_FIELD_OF_VIEW:
+    if tilt <= _SURE_TILT and errors.lens <= SURE_LENS:
         return "sure"
     return "rough" if tilt <= _ROUGH_TILT else "unknown"
 

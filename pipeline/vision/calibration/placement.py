@@ -6,12 +6,12 @@ from ....schemas.camera import CameraMarks, KnownLength
 from ....schemas.errors import InputError
 from ...geometry.arrays import Array
 from ..imaging import Size
-from .parameters import image_points, rays, rotations
+from .parameters import LOG_FOCAL, image_points, rays, rotations
 
 EYE_HEIGHT = 1.6  # metres
 _ORIGIN_ROWS = (0.5, 0.625, 0.75, 0.875)  # shares of the picture's height at which the origin is tried
-_LEAST_DIP = 0.2  # the sine below the horizon of a ray that meets the ground near enough for the origin
-_HORIZON_DIP = 1e-3  # and of one that meets it at all
+_LEAST_DROP = 0.15  # of the longer side: so far below the horizon, the ground is near enough for the origin
+_HORIZON_DIP = 1e-3  # the sine below the horizon of a ray that meets the ground at all
 
 
 def standing_place(state: Array, marks: CameraMarks, size: Size) -> Array:
@@ -20,8 +20,9 @@ def standing_place(state: Array, marks: CameraMarks, size: Size) -> Array:
     if marks.origin:
         return -height * _on_ground(_directions(state, [marks.origin], size)[0], "The origin")
     directions = _directions(state, [[size[0] / 2, size[1] * row] for row in _ORIGIN_ROWS], size)
-    direction = next((ray for ray in directions if -ray[2] >= _LEAST_DIP), directions[-1])
-    return height * np.array([*-direction[:2] / max(-direction[2], _LEAST_DIP), 1])
+    least_dip = np.sin(np.arctan(_LEAST_DROP / np.exp(state[LOG_FOCAL])))
+    direction = next((ray for ray in directions if -ray[2] >= least_dip), directions[-1])
+    return height * np.array([*-direction[:2] / max(-direction[2], least_dip), 1])
 
 
 def camera_height(state: Array, length: KnownLength, size: Size) -> float:

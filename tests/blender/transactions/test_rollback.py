@@ -69,6 +69,7 @@ COMMANDS = [
     command("geometry_nodes", object=MESH, name="Nodes", links=LINKED, inputs=st.lists(st.fixed_dictionaries({"name": st.just("Size"), "value": NUMBER}), max_size=1)),
     command("light", name=NEW, type="SPOT", energy=NUMBER),
     command("camera", name=NEW, location=VECTOR, look_at=[0, 0, 0]),
+    command("photo_camera", location=VECTOR, rotation=VECTOR, lens=24, photo="photo.png"),
     command("set", name=ANY, property=st.sampled_from(["location", "rotation", "scale"]), value=VECTOR, mode=st.sampled_from(["to", "add"])),
     command("set", name="Key", property="light.energy", value=NUMBER),
     command("set", kind="material", name=MATERIAL, property="base_color", value=COLOR),

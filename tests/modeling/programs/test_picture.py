@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from design_loop.pipeline.vision.calibration.parameters import pinhole
+from design_loop.pipeline.vision.cameras import Pinhole
+from support.photos import photo_camera
 from support.programs import CAMERA
 
 
@@ -79,3 +82,17 @@ def test_things_stack_and_drop(programs):
 )
 def test_mistakes(programs, call, words):
     assert words in programs.error(CAMERA + call).reason
+
+
+def test_a_camera_is_solved_from_marked_lines(programs):
+    true, axes = photo_camera(-20, 30, 0, 24), 3 * np.eye(3)
+    view = Pinhole(pinhole(true).view, (800, 600))
+    ends = {
+        name: view.project(np.array([[0, 0, 0], axis, [-2, -2, 1], np.add(axis, (-2, -2, 1))]))[:, :2]
+        for name, axis in zip("xyz", axes, strict=True)
+    }
+    lines = {name: " ".join(map(str, pixels.ravel())) for name, pixels in ends.items()}
+    u, v, _ = view.project(np.array([3.0, 1, 0]))
+    (point,) = programs.printed(f"camera({tuple(true.location)}, lines={lines})\nprint(pixel({u}, {v}))")
+    assert point == pytest.approx([3, 1, 0], abs=0.1)
+    assert "too few" in str(programs.error("camera((0, 0, 1), lines={'x': '1 2 300 4'})"))

@@ -15,7 +15,7 @@ CORNERS = np.array([[-1, -1, 0], [1, -1, 0], [1, -1, 1.5], [-1, -1, 1.5], [1, 1,
 def camera(pitch=-15, yaw=35, roll=4, lens=28, shift=(0, 0), distance=5):
     state = np.array([*np.radians([pitch, yaw, roll]), np.log(lens / 36), *shift])
     location = parameters.rotations(state)[:, 2] * distance + (0, 0, 1)
-    return parameters.solved_camera(state, location, SIZE, CameraErrors(pitch=0, roll=0, field_of_view=0))
+    return parameters.solved_camera(state, location, SIZE, CameraErrors(pitch=0, roll=0, lens=0))
 
 
 def pixels(seen_by, points):

@@ -1,15 +1,18 @@
 """The camera, and the target's pixels as points and lengths in the scene."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
+from .....schemas.camera import MOST_MARKS, Axis, CameraMarks, MarkedLine, SolvedCamera
 from .....schemas.commands import Camera
 from ....geometry.arrays import Array, listed
 from ....geometry.transforms import apply, euler, rigid, rotation, unit
-from ....vision.cameras import lens_projection
+from ....vision.calibration.marks import solve_marks
+from ....vision.calibration.parameters import LOG_FOCAL, YAW, usual_prior
+from ....vision.cameras import SENSOR_MM, lens_projection
 from ...registry import Coordinate, Degrees, Length, Point, Point2, refuse
 from ..pieces import Effect, Thing, base_of
 from ..state import ProgramState
@@ -38,14 +41,21 @@ def camera(
     look_at: Point | None = None,
     focus: Length | None = None,
     f_stop: Annotated[float, Field(ge=0.1, le=128)] = 2.8,
+    lines: dict[Axis, PixelList] | None = None,
 ) -> None:
     """Looks along +Y; pitch < 0 looks down, yaw > 0 left. `lens` is mm on 36 across the longer side.
-    `focus`, a distance, turns on depth of field. With no camera(), pixels use the scene's."""
+    `focus`, a distance, turns on depth of field. With no camera(), pixels use the scene's.
+    `lines={'x': "u v u v ...", 'y': ...}`, the ends of 2 or more edges along each of 2 or 3 axes, solves
+    pitch, yaw, roll, lens and shift; the yaw and lens given are first guesses."""
     if state.own_view or state.used_view:
         raise refuse("Call camera() once, before anything that uses pixels.")
     if look_at is not None:
         _, dip, heading = euler(aiming(np.subtract(look_at, at)))
         pitch, yaw = -dip, heading - 90
+    if lines:
+        solved = _solved_from(lines, state.scene.size, yaw, lens)
+        pitch, yaw, roll, lens = solved.pitch, solved.yaw, solved.roll, solved.lens
+        shift = solved.shift[0], solved.shift[1]
     turned = unit(state.matrix[:3, :3].T).T @ rotation((90 + pitch, 0, yaw)) @ rotation((0, 0, roll))
     to_world = rigid(rotation(euler(turned)), state.to_world(at))
     state.own_view = ProgramView(to_world, lens_projection(lens, shift, state.scene.size), state.scene.size)
@@ -59,6 +69,21 @@ def camera(
         f_stop=f_stop,
     )
     state.add_effect(Effect([made], state.line), "camera")
+
+
+def _solved_from(lines: dict[Axis, Any], size: tuple[int, int], yaw: float, lens: float) -> SolvedCamera:
+    marked: list[MarkedLine] = []
+    for axis, given in lines.items():
+        ends = _parsed(given, "camera(): each of `lines`") if isinstance(given, str) else np.array(given)
+        if len(ends) % 2 or len(marked) + len(ends) // 2 > MOST_MARKS:
+            raise refuse(f"camera(): `lines` needs both ends of each edge, and at most {MOST_MARKS} edges.")
+        marked += [MarkedLine(axis=axis, start=a, end=b) for a, b in ends.reshape(-1, 2, 2).tolist()]
+    prior = usual_prior()
+    prior.means[[YAW, LOG_FOCAL]] = np.radians(yaw), np.log(lens / SENSOR_MM)
+    solved = solve_marks(CameraMarks(lines=marked), size, prior)
+    if solved.certainty == "unknown":
+        raise refuse(f"camera(): {solved.explanation}")
+    return solved
 
 
 @define(PICTURE)
@@ -111,13 +136,13 @@ def pixels(
     return [as_point(point) for point in state.from_world(origins + directions * depths[:, None])]
 
 
-def _parsed(pairs: str) -> Array:
+def _parsed(pairs: str, subject: str = "pixels(): `pairs`") -> Array:
     try:
         numbers = np.array([float(word) for word in re.findall(r"[^\s,;()\[\]]+", pairs)])
     except ValueError:
         numbers = np.array([])
     if not len(numbers) or len(numbers) % 2 or not (np.abs(numbers) <= _FARTHEST).all():
-        raise refuse('pixels(): `pairs` must be an even count of numbers, such as "620 240 720 250".')
+        raise refuse(f'{subject} must be an even count of numbers, such as "620 240 720 250".')
     return numbers.reshape(-1, 2)
 
 
