@@ -18,8 +18,8 @@ from .call_sites import NumberedProgram
 from .loops import MAX_CALLS, MAX_LOOP_CALLS, MAX_TURNS
 from .source import ProgramError
 
-MAX_PYTHON_SECONDS = 5
-"""For the program's own statements."""
+MAX_PYTHON_SECONDS = 15
+"""For the program's own statements. Meshes that builders compute point by point can take over 5."""
 MAX_SECONDS = 60
 """Of the library's work, in processor time, so that a busy machine does not fail a program."""
 MAX_MEMORY = 256 * 2**20
