@@ -24,6 +24,13 @@ SAMPLES = 4
 
 def second_view(scene: Any, seen: Array, size: tuple[int, int]) -> Image.Image:
     """`seen` are the points that the camera's pixels show, and `size` is that of its own picture."""
+    pixels = max(4, round(size[0] * SHRINK)), max(4, round(size[1] * SHRINK))
+    with camera_at(scene, side_pose(scene, seen)), rna.overridden([(scene.cycles, {"samples": SAMPLES})]):
+        return capture.render(scene, pixels)
+
+
+def side_pose(scene: Any, seen: Array) -> Array:
+    """The camera's matrix, turned about what it looks at."""
     depsgraph = bpy.context.evaluated_depsgraph_get()
     pose = np.array(space.require_camera(scene).evaluated_get(depsgraph).matrix_world.normalized())
     eye, forward = pose[:3, 3], -pose[:3, 2]
@@ -35,13 +42,11 @@ def second_view(scene: Any, seen: Array, size: tuple[int, int]) -> Image.Image:
         length = float(np.linalg.norm(way))
         if not length or not scene.ray_cast(depsgraph, eye, way / length, distance=CLEARANCE * length)[0]:
             break
-    pixels = max(4, round(size[0] * SHRINK)), max(4, round(size[1] * SHRINK))
-    with _camera_at(scene, orbit @ pose), rna.overridden([(scene.cycles, {"samples": SAMPLES})]):
-        return capture.render(scene, pixels)
+    return np.asarray(orbit @ pose)
 
 
 @contextmanager
-def _camera_at(scene: Any, pose: Array) -> Iterator[None]:
+def camera_at(scene: Any, pose: Array) -> Iterator[None]:
     """A stand-in, since the scene's own camera may be animated, constrained or linked."""
     camera = bpy.data.objects.new("Second view", space.require_camera(scene).data)
     camera.matrix_world = Matrix(pose.tolist())
