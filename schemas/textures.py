@@ -3,13 +3,13 @@
 from .base import Model
 from .checks import Check
 from .commands import TextureCommand
+from .fit import Departures
 
 
 class TextureOptions(Model):
     users_too: bool = False
     """Whether the user's own objects may get textures, besides those that the run made."""
-    leave: list[str] = []
-    """Objects that get none."""
+    departures: Departures = Departures()
     only_pictures: bool = False
     """Only what a builder has marked as a picture or a screen gets one."""
 

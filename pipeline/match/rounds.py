@@ -74,7 +74,7 @@ def make_round(run: Run, live: LiveScene, mode: Mode) -> Task[bool]:
     if mode != "fit":
         departs = "colors" in options.departures.pins or (bool(state.notes) and not build.fit)
         textures, textured = yield from add_textures(
-            run, live, base + transactions, leave=options.departures.leave, only_pictures=departs
+            run, live, base + transactions, options.departures, only_pictures=departs
         )
         transactions = transactions + textured
     if transactions:

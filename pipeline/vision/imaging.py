@@ -1,6 +1,6 @@
 """Blurring, resampling and measuring images. Sizes are (width, height); images are [row, column, ...]."""
 
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -46,12 +46,6 @@ def blur(image: Array, sigma: float, size: Size | None = None) -> Array:
 def resize(image: Array, size: Size) -> Array:
     """Resample an array of any depth in floating point, with a Gaussian filter."""
     return blur(image, _ANTIALIAS_SIGMA * max(1, image.shape[1] / size[0]), size)
-
-
-def block_sums(image: Array, side: int) -> Array:
-    """The sums over squares of this side, which must divide the image's."""
-    rows = reduce(np.add, (image[k::side] for k in range(side)))
-    return np.asarray(reduce(np.add, (rows[:, k::side] for k in range(side))))
 
 
 def nearest(image: Array, size: Size) -> Array:

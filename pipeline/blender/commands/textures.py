@@ -2,12 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-from mathutils import Matrix
-
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
-from ...geometry.transforms import rigid, unit
 from ...modeling import array_files
 from .. import rna
 from ..keys import COPY_OF, TARGET_TEXTURE, TEXTURE_HINT
@@ -100,10 +96,15 @@ def _wire(material: Any, obj: Any, image: Any, command: c.ImageTexture) -> None:
     extension = "MIRROR" if command.repeats else "EXTEND"
     texture = add("ShaderNodeTexImage", 3, image=image, extension=extension, label="From the Target")
     if command.mapping:
-        coordinates = add("ShaderNodeTexCoord", 5, object=obj).outputs["Object"]
-        mapped = add("ShaderNodeMapping", 4, vector_type="TEXTURE")
-        _set_mapping(mapped, np.array(command.mapping))
-        tree.links.new(coordinates, mapped.inputs[0])
+        coordinates = add("ShaderNodeTexCoord", 7, object=obj).outputs["Object"]
+        combined, mapped = add("ShaderNodeCombineXYZ", 5), add("ShaderNodeMapping", 4)
+        for axis, row in enumerate(command.mapping):
+            along = add("ShaderNodeVectorMath", 6, operation="DOT_PRODUCT")
+            along.location.y += axis * _NODE_SPACING
+            along.inputs[1].default_value, mapped.inputs["Location"].default_value[axis] = row[:3], row[3]
+            tree.links.new(coordinates, along.inputs[0])
+            tree.links.new(along.outputs["Value"], combined.inputs[axis])
+        tree.links.new(combined.outputs[0], mapped.inputs[0])
     else:
         mapped = add("ShaderNodeUVMap", 4, uv_map=command.uv_map)
     tree.links.new(mapped.outputs[0], texture.inputs[0])
@@ -126,19 +127,6 @@ def _wire(material: Any, obj: Any, image: Any, command: c.ImageTexture) -> None:
                 tree.links.new(source, into)
             color = mix.outputs[0]
         tree.links.new(color, socket)
-
-
-def _set_mapping(node: Any, rows: Any) -> None:
-    """A Texture mapping undoes a transform: that from the image's unit square to the object's space."""
-    sides = np.linalg.pinv(rows[:, :3])
-    across = np.cross(*sides.T)
-    matrix = Matrix(rigid(np.column_stack([sides, unit(across)]), -sides @ rows[:, 3]).tolist())
-    for name, value in (
-        ("Location", matrix.translation),
-        ("Rotation", matrix.to_euler()),
-        ("Scale", matrix.to_scale()),
-    ):
-        node.inputs[name].default_value = value
 
 
 def _emit(tree: Any, shader: Any, color: Any, strength: float) -> None:

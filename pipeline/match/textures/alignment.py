@@ -1,10 +1,12 @@
 """Finding where the target shows each surface. Each gets a stiff warp, so that lines stay straight."""
 
+from functools import reduce
+
 import numpy as np
 
 from ...geometry.arrays import Array
 from ...vision.cameras import perspective_divide
-from ...vision.imaging import block_sums, blur, resize, size_of
+from ...vision.imaging import blur, resize, size_of
 from ...vision.masks import dilated
 from .surfaces import FLAT_TOLERANCE, SeenSurface, pixels_of
 
@@ -54,7 +56,7 @@ class Aligner:
             gap = np.abs(ours - theirs[:, y : y + height, x : x + width])
             cost = np.minimum(gap[0] + gap[1] + gap[2], round(MOST_COLOR_COST * _LEVELS))
             cost += np.minimum(gap[3] + gap[4], round(MOST_EDGE_COST * _LEVELS))
-            self._costs[y, x] = block_sums(cost, CELL)
+            self._costs[y, x] = _block_sums(cost, CELL)
 
     def places(self, surface: SeenSurface) -> Array:
         """For each pixel of the surface's window, the place in the target that shows the same point."""
@@ -109,6 +111,12 @@ def pixel_grid(surface: SeenSurface) -> Array:
     rows, columns = surface.window
     x, y = (np.arange(part.start, part.stop, dtype=np.float32) + 0.5 for part in (columns, rows))
     return np.stack(np.meshgrid(x, y), axis=-1)
+
+
+def _block_sums(image: Array, side: int) -> Array:
+    """The sums over squares of this side, which must divide the image's."""
+    rows = reduce(np.add, (image[k::side] for k in range(side)))
+    return np.asarray(reduce(np.add, (rows[:, k::side] for k in range(side))))
 
 
 def _features(image: Array) -> Array:

@@ -55,9 +55,9 @@ def project_onto_mesh(
 def project_onto_plane(layout: Layout, surface: SeenSurface, albedo: Albedo) -> Texels:
     assert layout.plane is not None
     u, v = np.meshgrid(*((np.arange(side, dtype=np.float32) + 0.5) / side for side in layout.size))
-    across, up, normal, origin = layout.plane[:3].T.astype(np.float32)
+    across, up, _, origin = layout.plane[:3].T.astype(np.float32)
     points = origin + u.reshape(-1, 1) * across + (1 - v.reshape(-1, 1)) * up
-    normals = np.broadcast_to(normal, points.shape)
+    normals = np.broadcast_to(surface.plane[1].astype(np.float32), points.shape)
     return _projected(np.ones(u.shape, bool), points, normals, surface, albedo, 3 * surface.roughness)
 
 
@@ -73,15 +73,15 @@ def _projected(
 
     sight, size = towards_camera(frame, points), pixel_size(frame, points)
     cosine = np.abs(dot(sight, normals))
-    shown = frame.position[surface.window][places[:, 1].astype(int), places[:, 0].astype(int)]
+    columns, rows = places.astype(int).T
+    shown = frame.position[surface.window][rows, columns]
     visible = np.abs(dot(shown - points, sight)) * np.maximum(cosine, 0.1) < DEPTH_TOLERANCE * size + relief
     low, high = FLAT_GRAZING if surface.is_flat else GRAZING
-    values = sample(np.dstack([albedo.log, albedo.known]), places)
+    trust = visible * albedo.known[rows, columns] * ((cosine - low) / (high - low)).clip(0, 1)
 
     texels = Texels(used, np.zeros((*used.shape, 3), "f4"), *np.zeros((2, *used.shape), "f4"))
-    texels.log[where] = values[:, :3]
-    texels.trust[where] = visible * (values[:, 3] > 0.7) * ((cosine - low) / (high - low)).clip(0, 1)
-    texels.sharpness[where] = cosine / size**2
+    texels.trust[where], texels.sharpness[where] = trust, cosine / size**2
+    texels.log[texels.trust > 0] = sample(albedo.log, places[texels.trust[where] > 0])
     return texels
 
 
@@ -114,7 +114,7 @@ def _surface_points(
 def paint(texels: Texels, layout: Layout, *, flat: bool, fades: bool, quilts: bool) -> Array:
     """The 8-bit sRGB image. If it `fades`, its alpha gives the unseen parts to the material's own pattern."""
     known = texels.known
-    typical = np.median(texels.log[known], axis=0)
+    typical = np.median(texels.log[known][::5], axis=0)
     sigma = FLAT_COLOR_SIGMA if flat and quilts else COLOR_SIGMA
     color = smooth_within(texels.log, known, sigma, smooth_within(texels.log, known, 4 * sigma, typical))
     detail = (texels.log - color) * (texels.trust > 0)[..., None]
@@ -123,11 +123,9 @@ def paint(texels: Texels, layout: Layout, *, flat: bool, fades: bool, quilts: bo
         spare = slice(-layout.spare, None), slice(layout.spare)
         wanted[spare], color[spare] = True, typical
 
-    # A chart's edge is no edge of the known part, so its texels spread into the padding.
-    spread = smooth_within(np.dstack([detail, texels.trust]), texels.used, 1.0)
-    padding = dilated(texels.used, 2) & ~texels.used
-    detail[padding], trust = spread[padding, :3], np.where(padding, spread[..., 3], texels.trust)
-    near = smooth_within(trust, texels.used | padding, FLAT_BLEND_SIGMA if flat and quilts else BLEND_SIGMA)
+    trust = texels.trust.copy()
+    covered = _pad(texels.used, detail, trust)
+    near = smooth_within(trust, covered, FLAT_BLEND_SIGMA if flat and quilts else BLEND_SIGMA)
     weight = (np.minimum(trust, 2.2 * near - 1.15).clip(0, 1))[..., None]
 
     alpha = np.ones(known.shape, np.float32)
@@ -142,3 +140,14 @@ def paint(texels: Texels, layout: Layout, *, flat: bool, fades: bool, quilts: bo
         log += np.sqrt(1 - weight**2) * quilted(detail, known, wanted, sharp if flat else known)
     image = to_srgb(from_log(log))
     return np.round((np.dstack([image, alpha]) if fades else image) * WHITE).astype(np.uint8)
+
+
+def _pad(used: Array, *images: Array) -> Array:
+    """Repeats the texels at the charts' edges outwards, so that no seam shows. Returns the texels with values."""
+    covered, inner, outer = used.copy(), slice(1, None), slice(-1)
+    for source, into in [(inner, outer), (outer, inner)] * (PADDING - 1):
+        for turn in (np.asarray, lambda image: image.swapaxes(0, 1)):
+            edge = np.nonzero(turn(covered)[source] & ~turn(covered)[into])
+            for image in (*images, covered):
+                turn(image)[into][edge] = turn(image)[source][edge]
+    return covered

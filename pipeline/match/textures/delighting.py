@@ -10,7 +10,7 @@ from ...geometry.color import REC_709
 from ...vision.inpainting import smooth_within
 from .surfaces import SeenSurface
 
-LOCAL_SIGMA, BROAD_SIGMA = 3.0, 30.0
+LOCAL_SIGMA, BROAD_SIGMA = 4.5, 30.0
 """Pixels. The scene's light is known to the first, but its shadows may lie as far off as the second."""
 HUE_SIGMA = 8.0
 """For the light's colour and for reflections, which are noisier."""
@@ -19,10 +19,13 @@ SHADING_SIGMA = 14.0
 PLAIN_SHADING_SIGMA = 6.0
 PLAIN_GRAIN = 0.03
 """A surface whose fine detail is weaker, as a logarithm, has no pattern: all that varies on it is light."""
-SHADING_KEPT = 0.3
+SHADING_KEPT = 0.36
 """The most that is left of such brightness, as a logarithm. Real surfaces vary that much."""
 HIGHLIGHT_KEPT = 1.2
 """The most by which a spot stays brighter than its surroundings, as a logarithm."""
+CAST_SIGMA = 3.0
+HUE_KEPT, HUE_DEVIATIONS, PAINT = 0.11, 2.0, 1.0
+"""As logarithms: a tint is limited to the first, or to so many median deviations, unless it is paint."""
 MOST_GLOSS = 0.6
 """The share of the target's light that may be put down to the material's own reflections."""
 DIFFUSE_SHARE = 0.96
@@ -108,7 +111,18 @@ def without_shading(albedo: Albedo) -> Albedo:
     grey, broad = brightness(albedo.log), shading(albedo)
     spots = np.maximum(grey - broad - np.median((grey - broad)[albedo.known]), 0)
     change = _limited(broad, SHADING_KEPT) - broad + _limited(spots, HIGHLIGHT_KEPT) - spots
-    return Albedo(albedo.log + change[..., None], albedo.known)
+    return Albedo(albedo.log + change[..., None] - _color_cast(albedo), albedo.known)
+
+
+def _color_cast(albedo: Albedo) -> Array:
+    """The tints that coloured light, shade and sheen have left. What differs much more than these is paint."""
+    smooth = smooth_within(albedo.log, albedo.known, CAST_SIGMA)
+    hue = smooth - brightness(smooth)[..., None]
+    hue -= np.median(hue[albedo.known][::3], axis=0)
+    gap = np.sqrt(np.einsum("ijk,ijk->ij", hue, hue)) + 1e-6
+    limit = max(HUE_KEPT, HUE_DEVIATIONS * float(np.median(gap[albedo.known][::3])))
+    excess = (1 - _limited(gap, limit) / gap) * (2 - gap / PAINT).clip(0, 1)
+    return np.asarray(hue * excess[..., None])
 
 
 def _limited(values: Array, limit: float) -> Array:

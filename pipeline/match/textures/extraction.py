@@ -20,8 +20,9 @@ SHARPENING = ImageFilter.UnsharpMask(radius=0.9, percent=70, threshold=0)
 class Extractor:
     """Its methods raise a `TextureRefusal` if a surface must not get the target's pixels."""
 
-    def __init__(self, frame: Frame, view: ViewTransform, target: Image.Image) -> None:
-        """`frame` is a render of the target's size."""
+    def __init__(self, frame: Frame, view: ViewTransform, target: Image.Image, masked: Array) -> None:
+        """`frame` is a render of the target's size. The `masked` pixels are not used."""
+        self._usable = ~masked
         display = np.asarray(target, np.float32) / WHITE
         self._target = np.dstack([display, view.invert_smoothly(np.asarray(target.filter(SHARPENING)))])
         self._render = view(frame.color)
@@ -36,8 +37,8 @@ class Extractor:
 
     def material(self, surface: SeenSurface, places: Array) -> Albedo:
         """Without the things that lie on the surface in the target, and without its light."""
-        photo, linear, in_frame = self._sampled(places)
-        known = trimming.own_pixels(surface, photo, self._render[surface.window]) & in_frame
+        photo, linear, usable = self._sampled(places)
+        known = trimming.own_pixels(surface, photo, self._render[surface.window]) & usable
         gate.check_own_share(surface, known)
         albedo = delighting.divide_by_light(surface, linear, known)
         gate.check_same_thing(surface, albedo)
@@ -49,16 +50,17 @@ class Extractor:
 
     def picture(self, surface: SeenSurface, places: Array, *, glows: bool) -> Albedo:
         """With all that it shows. If it `glows`, this is its light."""
-        photo, linear, in_frame = self._sampled(places)
+        photo, linear, usable = self._sampled(places)
         gate.check_framed(surface, photo)
-        known = trimming.uncovered(surface, photo, self._render[surface.window]) & in_frame
+        known = trimming.uncovered(surface, photo, self._render[surface.window]) & usable
         gate.check_own_share(surface, known)
         if glows:
             return Albedo(delighting.to_log(linear), known)
         return delighting.divide_by_broad_light(surface, linear, known)
 
     def _sampled(self, places: Array) -> tuple[Array, Array, Array]:
-        """The target's display values and its linear light at these places, and which are inside it."""
+        """The target's display values and its linear light at these places, and which of them are usable."""
         both = sample(self._target, places).astype(np.float32)
-        inside = (places > 0) & (places < size_of(self._target))
-        return both[..., :3], both[..., 3:], inside[..., 0] & inside[..., 1]
+        pixels = places.clip(0, np.subtract(size_of(self._target), 1e-3))
+        usable = self._usable[pixels[..., 1].astype(int), pixels[..., 0].astype(int)]
+        return both[..., :3], both[..., 3:], usable & (pixels == places).all(axis=-1)

@@ -21,7 +21,7 @@ def texture_best_round(run: Run, live: LiveScene, stop: StopRun) -> Task[None]:
         return
     if state.rounds[-1].mode != "textures":
         run.check_time()
-        textures, transactions = yield from add_textures(run, live, state.base(best.number))
+        textures, transactions = yield from add_textures(run, live, state.base(best.number), best.departures)
         if not transactions:
             best.checks += [check for check in textures.checks if check not in best.checks]
             stop.message += " No surface could take a texture from the target."

@@ -1,8 +1,7 @@
 """The step of a round that gives surfaces the target's pixels, as a transaction of its own."""
 
-from collections.abc import Sequence
-
 from ....schemas.errors import LoopError
+from ....schemas.fit import Departures
 from ....schemas.state import TEXTURES
 from ....schemas.textures import TextureOptions, TextureResult
 from ...runtime.context import Run
@@ -16,13 +15,13 @@ MAX_ATTEMPTS = 3
 
 
 def add_textures(
-    run: Run, live: LiveScene, base: list[str], *, leave: Sequence[str] = (), only_pictures: bool = False
+    run: Run, live: LiveScene, base: list[str], departures: Departures, *, only_pictures: bool = False
 ) -> Task[tuple[TextureResult, list[str]]]:
     """Make textures on the worker's copy and commit them. Returns them, and their transaction's id if any."""
     number, choice = len(run.state.rounds), run.state.match.textures
     if choice == "none" or not live.scene.camera:
         return TextureResult(), []
-    options = TextureOptions(users_too=choice == "all", leave=list(leave), only_pictures=only_pictures)
+    options = TextureOptions(users_too=choice == "all", departures=departures, only_pictures=only_pictures)
     for _ in range(MAX_ATTEMPTS):
         run.announce(f"Round {number}: texturing")
         yield from live.checkout(base)

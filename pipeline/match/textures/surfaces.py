@@ -1,6 +1,6 @@
 """What the camera sees of one material on one object."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,9 +16,10 @@ from ..fit.protocol import Frame
 
 MARGIN = 24
 """Pixels around a surface that are looked at with it."""
-THICK_RADIUS = 4
+THICK_RADIUS = 3
 MIN_THICK_PIXELS = 40
 """So many of a surface's pixels must be `THICK_RADIUS` from its outline. Finer things cannot be aligned."""
+GAP_RADIUS = 2
 LARGE_SHARE = 0.025
 """Of the image. Such a surface is a floor, a wall or a table, on and before which other things stand."""
 FLAT_TOLERANCE = 0.012
@@ -76,6 +77,10 @@ class SeenSurface:
         """The pixels that no neighbour blurs into."""
         inner = ~dilated(~self.mask, 1)
         return inner if inner.any() else self.mask
+
+    def closed(self) -> "SeenSurface":
+        """With the gaps between its pieces, as between the tufts of a rug."""
+        return replace(self, mask=self.mask | eroded(dilated(self.mask, GAP_RADIUS), GAP_RADIUS))
 
     def in_front(self) -> Array:
         """The pixels just outside it that show something clearly nearer to the camera."""
@@ -162,7 +167,7 @@ class SeenSurface:
 
 
 def seen_surfaces(frame: Frame) -> dict[Any, SeenSurface]:
-    """Those that are thick enough to texture, by their numbers in `frame.objects` and `frame.materials`."""
+    """By their numbers in `frame.objects` and `frame.materials`."""
     stride, width = int(frame.materials.max()) + 1, frame.objects.shape[1]
     keys = (frame.objects.astype(np.int64) * stride + frame.materials).ravel()
     order = np.argsort(keys, kind="stable")
@@ -170,9 +175,7 @@ def seen_surfaces(frame: Frame) -> dict[Any, SeenSurface]:
     for pixels in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
         number, material = divmod(int(keys[pixels[0]]), stride)
         if number and len(pixels) > MIN_THICK_PIXELS:
-            surface = SeenSurface.at(frame, *np.divmod(pixels, width))
-            if surface.is_thick:
-                found[number, material] = surface
+            found[number, material] = SeenSurface.at(frame, *np.divmod(pixels, width))
     return found
 
 

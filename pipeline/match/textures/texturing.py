@@ -15,6 +15,7 @@ from PIL import Image
 from ....schemas.base import write_atomic
 from ....schemas.checks import Check
 from ....schemas.commands import ImageTexture, UvMap
+from ....schemas.fit import Departures
 from ....schemas.textures import TexturedSurface, TextureOptions, TextureResult
 from ...blender import rna, space
 from ...blender.commands.textures import textured_name
@@ -29,6 +30,7 @@ from ...geometry.arrays import Array, listed
 from ...geometry.transforms import unit
 from ...modeling.array_files import ArrayBatch
 from ...runtime.storage.folder import TARGET
+from ..fit.departures import mask_of
 from ..fit.protocol import RenderRequest
 from . import baking, gate, sources
 from .alignment import places_by_corners
@@ -38,6 +40,8 @@ from .surfaces import SeenSurface, seen_surfaces
 from .unwrapping import Layout, planar_layout, unwrap
 
 FOLDER = "textures"
+MOST_MASKED = 0.5
+"""A surface that lies more within the masks gets no texture. Otherwise it is continued over them."""
 MIN_SEEN_TEXELS = 60
 
 
@@ -56,7 +60,9 @@ class SlotTexture:
 def make_textures(edit: Edit, target: Image.Image, options: TextureOptions) -> TextureResult:
     """The images and UVs go into the run folder, for the result's commands to name."""
     scene, workspace = edit.scene, edit.workspace
-    scope = workspace.scope.model_copy(update={"locked": [*workspace.scope.locked, *options.leave]})
+    scope = workspace.scope.model_copy(
+        update={"locked": [*workspace.scope.locked, *options.departures.leave]}
+    )
     guard = Guard(scene, scope, workspace.owner)
     allowed = [
         obj
@@ -67,7 +73,7 @@ def make_textures(edit: Edit, target: Image.Image, options: TextureOptions) -> T
     found = TextureResult(checks=list(_pasted_targets(guard)))
     if allowed:
         with Overrides() as overrides:
-            texturer = Texturer(guard, target, workspace.folder, overrides, found)
+            texturer = Texturer(guard, target, options.departures, overrides, found, workspace.folder)
             for obj in allowed:
                 texturer.texture(obj)
     found.checks = folded(found.checks)
@@ -87,7 +93,13 @@ class Texturer:
     """Renders the scene once, and then adds the textures of one object after another to a result."""
 
     def __init__(
-        self, guard: Guard, target: Image.Image, folder: Path, overrides: Overrides, found: TextureResult
+        self,
+        guard: Guard,
+        target: Image.Image,
+        departures: Departures,
+        overrides: Overrides,
+        found: TextureResult,
+        folder: Path,
     ) -> None:
         scene = guard.scene
         overrides.set(scene, camera=space.require_camera(scene))
@@ -97,7 +109,8 @@ class Texturer:
             view = bake_view(scene, Path(temporary))[0]
         self._renderer = Renderer(scene, target.width / target.height, overrides, pieces=guard.objects)
         frame = self._renderer.frame(RenderRequest(target.size))
-        self._extractor, self._surfaces = Extractor(frame, view, target), seen_surfaces(frame)
+        self._departures, self._masked = departures, mask_of(departures, target.size)
+        self._extractor, self._surfaces = Extractor(frame, view, target, self._masked), seen_surfaces(frame)
         self._guard, self._folder, self._found = guard, folder, found
         self._exposure = 2 ** view_settings(scene).exposure
 
@@ -105,7 +118,10 @@ class Texturer:
         textures = []
         for slot, material in sources.open_slots(self._guard, obj):
             numbers = self._renderer.object_ids.get(obj.name), self._renderer.material_ids.get(material.name)
-            if surface := self._surfaces.get(numbers):
+            surface = self._surfaces.get(numbers)
+            if surface and not sources.can_unwrap(obj):
+                surface = surface.closed()
+            if surface and surface.is_thick and not self._departs(material, surface):
                 try:
                     textures.append(self._prepare(obj, slot, surface))
                 except gate.TextureRefusal as refusal:
@@ -118,6 +134,11 @@ class Texturer:
                 texels = baking.project_onto_plane(texture.layout, texture.surface, texture.albedo)
                 mapping = np.linalg.inv(plane)[:2] @ np.array(obj.matrix_world)
                 self._found.commands += self._finish(obj, texture, texels, mapping=list(map(listed, mapping)))
+
+    def _departs(self, material: Any, surface: SeenSurface) -> bool:
+        """Whether the user's notes set it differently from the target."""
+        masked = self._masked[surface.window][surface.mask].mean()
+        return bool(material.name in self._departures.leave or masked > MOST_MASKED)
 
     def _prepare(self, obj: Any, slot: int, surface: SeenSurface) -> SlotTexture | None:
         """None for what no texture suits, such as metal, glass and foliage."""
@@ -136,7 +157,9 @@ class Texturer:
             whole = sources.whole_points(obj, self._renderer.depsgraph())
             gate.check_card(surface, whole, is_picture=is_picture)
         if not is_picture:
-            return SlotTexture(slot, surface, self._extractor.material(surface, places), layout, is_picture)
+            albedo = self._extractor.material(surface, places)
+            layout = layout.coarser() if surface.is_large and surface.is_flat and albedo.is_plain else layout
+            return SlotTexture(slot, surface, albedo, layout, is_picture)
         albedo = self._extractor.picture(surface, places, glows=glows)
         texture = SlotTexture(slot, surface, albedo, layout, is_picture)
         if glows:

@@ -7,12 +7,12 @@ and rare on it.
 
 import numpy as np
 
-from ...geometry.arrays import Array
+from ...geometry.arrays import Array, dot
 from ...geometry.color import REC_601
 from ...vision.imaging import blur
 from ...vision.inpainting import smooth_within
 from ...vision.masks import dilated, eroded, label_regions
-from .delighting import Albedo
+from .delighting import Albedo, brightness
 from .surfaces import SeenSurface
 
 PALETTE_SIZE = 40
@@ -24,16 +24,23 @@ NEIGHBOUR_SIGMA = 12
 """Pixels. How far a neighbour's colours are expected to stray."""
 CELL = 6
 """Pixels. The neighbours' colours are counted in squares of this side."""
-FOREIGN_ODDS = 2.2
+FOREIGN_ODDS = 2.8
 """A colour must be this many times as common outside as on the surface."""
 RENDER_WEIGHT = 0.35
 """Of the colours that the scene gives things, beside those that the target shows in their places."""
 ROUNDS = 3
 FRINGE = 2
 """Pixels around a ghost that are mixed with it."""
+THIN_RADIUS = 4
+LEAST_CONTRAST, STROKE_SHARE = 0.16, 0.3
+"""In display values, how much a thin thing must stand out; and the share of that which makes a ghost."""
+STROKE_DEVIATIONS = 3.5
+"""A ghost also stands out from the surface's own pattern, by so many median deviations."""
 STRAY_SIGMA, SURROUND_SIGMA = 1.5, 24.0
 STRAY_DEVIATIONS, LEAST_STRAY = 6.0, 0.3
 """A stray differs from its surroundings by so many median deviations, and by this logarithm at least."""
+STRAY_BRIGHTNESS_WEIGHT = 0.5
+"""Against 1 for hue. A soft shadow is no stray: it is flattened later, and the pattern under it is kept."""
 SPECK_RADIUS = 4
 _RARE = 2e-3
 
@@ -59,12 +66,29 @@ def own_pixels(surface: SeenSurface, photo: Array, render: Array) -> Array:
     expected = np.bincount(rendered[mask], minlength=len(palette)) / mask.sum() @ alike
     weights = core * (expected[shown] + _RARE) / (expected[shown] + foreign + _RARE)
     for _ in range(ROUNDS):
-        own = np.bincount(shown.ravel(), weights.ravel(), len(palette)) / (weights.sum() + 1e-9) @ alike
-        own = ((1 - RENDER_WEIGHT) * own + RENDER_WEIGHT * expected)[shown].astype(np.float32) + _RARE
-        belongs = FOREIGN_ODDS * own / (FOREIGN_ODDS * own + foreign)
+        common = np.bincount(shown.ravel(), weights.ravel(), len(palette)) / (weights.sum() + 1e-9) @ alike
+        common = ((1 - RENDER_WEIGHT) * common + RENDER_WEIGHT * expected)[shown].astype(np.float32) + _RARE
+        belongs = FOREIGN_ODDS * common / (FOREIGN_ODDS * common + foreign)
         weights = core * belongs**2
     ghosts = mask & (blur(np.where(mask, belongs, 0.4), 1.0) < 0.5)
-    return mask & ~dilated(_touching(ghosts, ~mask), FRINGE if surface.is_large else 1) & surface.inner
+    own = surface.inner & ~dilated(_touching(ghosts, ~mask), FRINGE if surface.is_large else 1)
+    return own & ~dilated(_strokes(surface, photo, render, own), 1)
+
+
+def _strokes(surface: SeenSurface, photo: Array, render: Array, own: Array) -> Array:
+    """The ghosts of lettering, stems and other thin things, whose pixels are mixed with the surface's."""
+    mask = surface.mask
+    thin = eroded(dilated(mask, THIN_RADIUS), THIN_RADIUS) & ~mask
+    near = own & dilated(thin, NEIGHBOUR_SIGMA)
+    if not near.any():
+        return near
+    theirs, ours = (smooth_within(render, part, NEIGHBOUR_SIGMA)[near] for part in (thin, surface.inner))
+    contrast, gaps = theirs - ours, photo - smooth_within(photo, own, NEIGHBOUR_SIGMA)
+    strength = np.linalg.norm(contrast, axis=1)
+    pattern = float(np.median(np.linalg.norm(gaps[own][::3], axis=1)))
+    limit = np.maximum(STROKE_SHARE * strength, np.minimum(STROKE_DEVIATIONS * pattern, strength))
+    near[near] = (strength > LEAST_CONTRAST) & (dot(gaps[near], contrast) > limit * strength)
+    return near
 
 
 def uncovered(surface: SeenSurface, photo: Array, render: Array) -> Array:
@@ -79,7 +103,9 @@ def strays(albedo: Albedo) -> Array:
     """Blotches that are unlike the surface around them: things that the scene lacks, and hard shadows."""
     local, usual = smooth_within(albedo.log, albedo.known, STRAY_SIGMA), albedo.known
     for _ in range(2):
-        gap = np.abs(local - smooth_within(albedo.log, usual, SURROUND_SIGMA)).max(axis=-1)
+        change = local - smooth_within(albedo.log, usual, SURROUND_SIGMA)
+        level = brightness(change)
+        gap = np.maximum(np.ptp(change, axis=-1), STRAY_BRIGHTNESS_WEIGHT * np.abs(level))
         limit = max(STRAY_DEVIATIONS * float(np.median(gap[albedo.known])), LEAST_STRAY)
         usual = albedo.known & (gap < limit)
     found = albedo.known & ~usual

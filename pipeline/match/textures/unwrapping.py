@@ -4,7 +4,7 @@ A chart is a connected set of faces that point about the same way, projected ont
 face is not distorted at all. The charts that the camera does not see are stacked on one spare tile.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from ...geometry.arrays import Array
 from ...geometry.connectivity import connected_components
 from ...geometry.meshes import area_vectors
 from ...geometry.transforms import SIGNED_AXES, rigid, unit
-from .surfaces import SeenSurface, pixel_size
+from .surfaces import SeenSurface, pixel_size, towards_camera
 
 TEXELS_PER_PIXEL = 1.25
 """More than one, since the target's pixels are resampled twice."""
-MOST_TEXELS = 1250**2
+PLAIN_SCALE = 0.6
+MOST_TEXELS = 1200**2
 LONGEST_SIDE = 2400
-PADDING = 3
+PADDING = 4
 """Texels around each chart."""
 LARGEST_SPARE = 320
 """Texels. A larger chart that is not seen is shrunk to fit the spare tile."""
@@ -27,6 +28,7 @@ MOST_CHARTS = 3000
 """A mesh with more is foliage, pile or gravel."""
 MIN_CHART_COSINE = 0.45
 """Between a face's normal and its chart's direction."""
+MIN_SIGHT_COSINE = 0.25
 SEEN_MARGIN = 0.12
 """Around the seen part of an image that repeats, as a share of that part."""
 ENDLESS = 6.0
@@ -45,6 +47,11 @@ class Layout:
     repeats: bool = False
     plane: Array | None = None
     """If there are no UVs: the matrix from the image's unit square to the world."""
+
+    def coarser(self) -> "Layout":
+        """For a surface without a pattern."""
+        width, height = (max(round(side * PLAIN_SCALE), 8) for side in self.size)
+        return replace(self, size=(width, height), spare=int(self.spare * PLAIN_SCALE))
 
 
 def unwrap(mesh: MeshArrays, axes: Array, triangles: Array, surface: SeenSurface) -> Layout | None:
@@ -126,6 +133,9 @@ def planar_layout(surface: SeenSurface, axes: Array) -> Layout | None:
     basis = _bases(normal[None], axes)[0]
     low, extent, size = _around_seen(surface, basis)
     plane = rigid(basis.T * (*extent, 1), basis.T @ (*low, center @ normal))
+    # Pieces that stand out of the plane take the colours that the camera sees behind them.
+    sight = towards_camera(surface.frame, center)
+    plane[:3, 2] = sight if sight @ normal > MIN_SIGHT_COSINE else normal
     return Layout(np.zeros(0, int), np.zeros((0, 2)), size, repeats=True, plane=plane)
 
 

@@ -12,6 +12,7 @@ from design_loop.pipeline.match.textures.texturing import make_textures
 from design_loop.pipeline.modeling.array_files import write_geometry, write_placements
 from design_loop.pipeline.modeling.model import Placements
 from design_loop.pipeline.vision.imaging import blur
+from design_loop.schemas.fit import Departures
 from design_loop.schemas.scope import Scope
 from design_loop.schemas.textures import TextureOptions
 from design_loop.schemas.transactions import Transaction
@@ -26,7 +27,8 @@ def photo(tmp_path_factory):
     return photograph(tmp_path_factory.mktemp("photo"))
 
 
-def textured(scene, target, folder, *, scope=None, **options):
+def textured(scene, target, folder, *, scope=None, leave=(), masks=(), **options):
+    options["departures"] = Departures(leave=leave, masks=masks)
     workspace = Workspace("run", folder, Scope(**scope or {}))
     result = make_textures(Edit(scene, workspace), target, TextureOptions(**{"users_too": True} | options))
     reply = execution.apply(
