@@ -10,6 +10,7 @@ import argparse
 import json
 import random
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -29,7 +30,7 @@ MEAN_LIGHT = 0.2
 """The linear value to which the relit picture is exposed."""
 
 
-def seen_points(scene):
+def seen_points(scene: Any) -> np.ndarray:
     depsgraph, pose = bpy.context.evaluated_depsgraph_get(), np.array(scene.camera.matrix_world.normalized())
     projection = np.array(scene.camera.calc_matrix_camera(depsgraph, x=RAYS[0], y=RAYS[1]))
     directions = unit(far_plane(pose, projection, RAYS).reshape(-1, 3) - pose[:3, 3])
@@ -37,7 +38,7 @@ def seen_points(scene):
     return np.array([hit[1] for hit in hits if hit[0]])
 
 
-def light_place(scene, subject):
+def light_place(scene: Any, subject: np.ndarray) -> np.ndarray:
     """Beside and above the camera, but on its side of any wall."""
     pose = np.array(scene.camera.matrix_world.normalized())
     way = pose[:3, :3] @ LIGHT_DIRECTION * np.linalg.norm(subject - pose[:3, 3])
@@ -46,7 +47,7 @@ def light_place(scene, subject):
     return pose[:3, 3] + (0.7 * (np.array(point) - pose[:3, 3]) if blocked else way)
 
 
-def relight(scene, place, subject, strength):
+def relight(scene: Any, place: np.ndarray, subject: np.ndarray, strength: float) -> None:
     """One cool lamp and a dim sky, in place of the scene's lights."""
     for obj in scene.objects:
         obj.hide_render |= obj.type == "LIGHT"
@@ -62,7 +63,7 @@ def relight(scene, place, subject, strength):
     tree.links.new(sky.outputs[0], output.inputs[0])
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scenes", nargs=2, type=Path)
     parser.add_argument("--out", type=Path, required=True)
@@ -70,7 +71,7 @@ def main():
     options = parser.parse_args()
     letters, key = {view: random.sample("ab", 2) for view in ("side", "light")}, {}
 
-    def save(scene, view, index):
+    def save(scene: Any, view: str, index: int) -> None:
         path = options.out / view / f"{letters[view][index]}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
         capture.render(scene, size).save(path, quality=92)

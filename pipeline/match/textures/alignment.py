@@ -26,7 +26,7 @@ OUTLINE_BAND = 4
 """Pixels beyond a surface's outline that move with it."""
 HIDDEN_WEIGHT = 0.25
 """Of the outline of something in front, which moves with that thing."""
-SHIFT_PENALTY, STRETCH_PENALTY, BEND_PENALTY = 2.5e-4, 8e-4, 6e-4
+SHIFT_PENALTY, STRETCH_PENALTY, BEND_PENALTY = 6e-4, 2e-3, 2e-3
 """Mean cost for each squared step."""
 BEND_SPACING = 36
 """Pixels between the centres of the bumps by which a curved surface may bend."""

@@ -19,8 +19,10 @@ SHADING_SIGMA = 14.0
 PLAIN_SHADING_SIGMA = 6.0
 PLAIN_GRAIN = 0.03
 """A surface whose fine detail is weaker, as a logarithm, has no pattern: all that varies on it is light."""
-SHADING_KEPT = 0.36
+SHADING_KEPT = 0.3
 """The most that is left of such brightness, as a logarithm. Real surfaces vary that much."""
+GRADIENT_SIGMA, GRADIENT_KEPT = 60.0, 0.4
+"""Brightness that varies this slowly does not look like a shadow, and so much more of it is left."""
 HIGHLIGHT_KEPT = 1.2
 """The most by which a spot stays brighter than its surroundings, as a logarithm."""
 CAST_SIGMA = 3.0
@@ -110,7 +112,10 @@ def without_shading(albedo: Albedo) -> Albedo:
     """Flattens the shadows and highlights that the scene's light does not account for."""
     grey, broad = brightness(albedo.log), shading(albedo)
     spots = np.maximum(grey - broad - np.median((grey - broad)[albedo.known]), 0)
-    change = _limited(broad, SHADING_KEPT) - broad + _limited(spots, HIGHLIGHT_KEPT) - spots
+    gradient = _limited(smooth_within(broad, albedo.known, GRADIENT_SIGMA), GRADIENT_KEPT)
+    change = (
+        gradient + _limited(broad - gradient, SHADING_KEPT) - broad + _limited(spots, HIGHLIGHT_KEPT) - spots
+    )
     return Albedo(albedo.log + change[..., None] - _color_cast(albedo), albedo.known)
 
 

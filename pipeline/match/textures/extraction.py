@@ -13,7 +13,7 @@ from .alignment import Aligner
 from .delighting import Albedo
 from .surfaces import SeenSurface
 
-SHARPENING = ImageFilter.UnsharpMask(radius=0.9, percent=70, threshold=0)
+SHARPENING = ImageFilter.UnsharpMask(radius=1.2, percent=70, threshold=0)
 """Makes up for what resampling into a texture and out of it again blurs."""
 
 

@@ -158,7 +158,6 @@ class Texturer:
             gate.check_card(surface, whole, is_picture=is_picture)
         if not is_picture:
             albedo = self._extractor.material(surface, places)
-            layout = layout.coarser() if surface.is_large and surface.is_flat and albedo.is_plain else layout
             return SlotTexture(slot, surface, albedo, layout, is_picture)
         albedo = self._extractor.picture(surface, places, glows=glows)
         texture = SlotTexture(slot, surface, albedo, layout, is_picture)

@@ -4,7 +4,7 @@ A chart is a connected set of faces that point about the same way, projected ont
 face is not distorted at all. The charts that the camera does not see are stacked on one spare tile.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,12 +15,11 @@ from ...geometry.meshes import area_vectors
 from ...geometry.transforms import SIGNED_AXES, rigid, unit
 from .surfaces import SeenSurface, pixel_size, towards_camera
 
-TEXELS_PER_PIXEL = 1.25
+TEXELS_PER_PIXEL = 1.2
 """More than one, since the target's pixels are resampled twice."""
-PLAIN_SCALE = 0.6
-MOST_TEXELS = 1200**2
+MOST_TEXELS = 1300**2
 LONGEST_SIDE = 2400
-PADDING = 4
+PADDING = 3
 """Texels around each chart."""
 LARGEST_SPARE = 320
 """Texels. A larger chart that is not seen is shrunk to fit the spare tile."""
@@ -47,11 +46,6 @@ class Layout:
     repeats: bool = False
     plane: Array | None = None
     """If there are no UVs: the matrix from the image's unit square to the world."""
-
-    def coarser(self) -> "Layout":
-        """For a surface without a pattern."""
-        width, height = (max(round(side * PLAIN_SCALE), 8) for side in self.size)
-        return replace(self, size=(width, height), spare=int(self.spare * PLAIN_SCALE))
 
 
 def unwrap(mesh: MeshArrays, axes: Array, triangles: Array, surface: SeenSurface) -> Layout | None:
@@ -149,7 +143,7 @@ def _around_seen(surface: SeenSurface, basis: Array) -> tuple[Array, Array, tupl
 
 def _pixel(surface: SeenSurface) -> float:
     """The length that a pixel spans on the nearer part of a surface."""
-    return float(np.quantile(pixel_size(surface.frame, surface.points), 0.3))
+    return float(np.quantile(pixel_size(surface.frame, surface.points), 0.2))
 
 
 def _density(surface: SeenSurface, extents: Array) -> float:

@@ -71,7 +71,9 @@ def test_surfaces_get_their_patterns_without_ghosts_or_shadows_and_a_revert_leav
 
     floor = blur(texture_of("Floor"), 1.5)
     assert (floor[..., 0] - floor[..., 1]).max() < 0.12, "the ball is printed on the floor"
-    assert np.ptp(blur(floor, 20)[..., 1]) < 0.1, "the ball's shadow is baked in"
+    assert blur(floor, 20).min(axis=(0, 1))[1] > 0.88 * np.median(floor[..., 1]), (
+        "the ball's shadow is baked in"
+    )
     detail = np.abs(texture_of("Floor") - blur(texture_of("Floor"), 4)).mean(axis=-1)
     assert blur(detail, 10).min() > 0.25 * detail.mean(), "the pattern stops where the camera's view does"
     assert np.quantile(texture_of("Ball")[..., 1], 0.995) < 0.4, "the floor is printed on the ball"
