@@ -49,9 +49,9 @@ def merge(program: str, reply: str) -> str:
     for key in replaced:
         merged = _with_replaced(merged, key, groups[key])
     earlier = list(merged)
-    for statement in new:
+    for index, statement in enumerate(new):
         if statement.key not in replaced and statement in groups[statement.key]:
-            merged.insert(_place_for(statement, merged, earlier), statement)
+            merged.insert(_place_for(statement, merged, earlier, new[index + 1 :]), statement)
     return _joined(_in_working_order(merged))
 
 
@@ -73,8 +73,16 @@ def _with_replaced(merged: list[_Statement], key: tuple[str, ...], new: list[_St
     return [successor for statement in merged for successor in successors.get(statement, [statement])]
 
 
-def _place_for(statement: _Statement, merged: list[_Statement], earlier: list[_Statement]) -> int:
-    """At the end, unless it changes one of the variables that a statement such as `a, b = 1, 2` set."""
+def _place_for(
+    statement: _Statement, merged: list[_Statement], earlier: list[_Statement], following: list[_Statement]
+) -> int:
+    """At the end, unless it changes one of the variables that a statement such as `a, b = 1, 2` set.
+
+    A prototype stays above the sections that follow it in the reply, since they may compute its name.
+    """
+    if statement.key[0] == "prototype":
+        users = [later for later in following if later.key[0] == "section" and later in merged]
+        return min(map(merged.index, users), default=len(merged))
     if statement.key[0] == "definition":
         for index, old in reversed(list(enumerate(merged))):
             if old in earlier and old.key[0] == "definition" and old.provides & statement.provides:

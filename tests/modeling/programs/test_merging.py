@@ -43,3 +43,9 @@ def test_a_section_that_a_loop_made_can_be_replaced_or_removed(programs):
     sections = programs.sections(merge(program, "remove('T0')\nwith section('T1'):\n    box((1, 1, 5))"))
     assert {name: s.bounds[1][2] for name, s in sections.items()} == {"T1": 5, "T2": 1}
     assert "already a section" in programs.error(program.replace("{i}", "")).reason
+
+
+def test_a_new_prototype_stays_above_a_section_that_computes_its_name():
+    reply = "with prototype('Tuft 1'):\n    box()\nwith section('Rug'):\n    copies(f'Tuft {1}', spots)\n"
+    merged = merge("with section('Rug'):\n    box()\nwith section('Wall'):\n    box()\n", reply)
+    assert merged.index("Tuft 1") < merged.index("Rug") < merged.index("Wall")
