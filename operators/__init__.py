@@ -10,7 +10,19 @@ import bpy
 
 
 def _classes() -> list[Any]:
-    from . import camera_marks, checks, connect, first_run, pages, parts_review, pauses, rounds, run, stopping
+    from . import (
+        camera_marks,
+        checks,
+        connect,
+        first_run,
+        look,
+        pages,
+        parts_review,
+        pauses,
+        rounds,
+        run,
+        stopping,
+    )
     from .state import properties
 
     modules = (
@@ -23,6 +35,7 @@ def _classes() -> list[Any]:
         camera_marks,
         pauses,
         rounds,
+        look,
         checks,
         pages,
     )

@@ -39,8 +39,7 @@ def _show_asset(context: Any, area: Any) -> None:
 
 
 def _show_camera(context: Any, area: Any) -> None:
-    display, render = context.window_manager.design_loop, context.scene.render
+    """The run has put the photo in it as a background image, which Compare would cover."""
+    render = context.scene.render
     viewports.look_through_camera(area, (render.resolution_x, render.resolution_y))
-    display.reference, display.against = "target", "viewport"
-    if display.compare in ("off", "difference"):
-        display.compare = "over"
+    context.window_manager.design_loop.compare = "off"

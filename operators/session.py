@@ -83,6 +83,7 @@ def reporting(operator: Any) -> Iterator[None]:
 def follow(driver: "Driver") -> None:
     """Step the driver from a timer until it ends."""
     global _driver, _revision
+    revisions.edited_since(bpy.context.scene, 0)  # Or earlier edits would be noticed during the run.
     _driver, ui_state.running, _revision = driver, True, revisions.current(bpy.context.scene)
     run_settings.remember(driver.run.folder, bpy.context.scene)
     ui_state.stage, ui_state.fraction, ui_state.seconds = driver.run.stage, 0, int(driver.run.seconds)

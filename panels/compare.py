@@ -91,7 +91,11 @@ class DESIGN_LOOP_PT_compare(SubPanel):
         picture = overlay_images.loaded(target(context))
         if isinstance(picture, InputError):
             paragraph(layout, context, str(picture), icon="ERROR")
-        elif picture and not _same_shape(context.scene.render, picture.size):
+        elif (
+            picture
+            and context.scene.design_loop.goal != "look"
+            and not _same_shape(context.scene.render, picture.size)
+        ):
             paragraph(layout, context, "Your renders have other proportions than the target.", icon="INFO")
             layout.operator("design_loop.frame_like_target").size = picture.size
         if context.space_data.region_3d.view_perspective != "CAMERA":
@@ -144,7 +148,8 @@ def _draw() -> None:
     over_name, under_name = "Before" if _shows_before(context) else "Target", "Viewport"
     if isinstance(under, OverlayImage):
         under_name = rounds.title(round_.number)
-        image_overlay.draw(under, box, minus=over if display.compare == "difference" else None)
+        minus = over if display.compare == "difference" else None
+        image_overlay.draw(under, frame(context, under.size), minus=minus)  # A look keeps the scene's frame.
         if display.compare == "difference":
             _caption(context, f"{over_name} and {under_name}: black where they agree", box)
     if display.compare == "over":

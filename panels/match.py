@@ -24,7 +24,9 @@ def draw_goal(form: Any, settings: Any) -> None:
 def draw_inputs(form: Any, context: Any, settings: Any) -> None:
     if settings.goal == "look":
         form.prop(settings, "strength")
-        paragraph(form, context, "Changes only lights, world and exposure.", quiet=True)
+        is_lit = context.space_data.shading.type == "RENDERED"
+        hint = "" if is_lit else " Rendered shading shows it."
+        paragraph(form, context, f"Changes only lights, world and exposure.{hint}", quiet=True)
     elif settings.goal == "camera":
         _marks(form, context, settings)
     else:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from ..operators.state.jobs import description_of, sidebar_job
+from ..operators.state.jobs import description_of
 from ..operators.state.ui_state import selected_round, ui_state
 from .jobs import panels_of
 from .sidebar import status_icon
@@ -53,7 +53,7 @@ class DESIGN_LOOP_PT_rounds(SubPanel):
             _centered(tile, description_of(state).image_label)
             legend = tile.column()
             legend.scale_y, legend.active = 0.8, False
-            unscored = "Error:" if sidebar_job(state).matches_pixels else ""
+            unscored = "Error:" if state.rounds[-1].error is not None else ""
             _centered(legend, "Score:" if state.rounds[-1].score else unscored)
         shown = [r for r in state.rounds if r.number or r.receipt or len(state.rounds) == 1]
         first = max(min(round_.number - shown[0].number - TILES // 2, len(shown) - TILES), 0)

@@ -104,7 +104,11 @@ def _likeness(box: Any, context: Any, state: Any) -> None:
     from ..pipeline.report.likeness import likeness
     from ..pipeline.report.wording import likeness_line
 
-    if state.target and (state.result is not None or state.status == "unmatched"):
+    if (
+        state.match.goal == "scene"
+        and state.target
+        and (state.result is not None or state.status == "unmatched")
+    ):
         paragraph(box, context, f"Likeness: {likeness_line(likeness(state)).figure}.", icon="IMAGE_DATA")
 
 

@@ -7,6 +7,8 @@ from pydantic import Field
 from .base import Model, Number, Vec2, Vec3
 
 MOST_MARKS = 200
+SOLVED_FILE = "camera.json"
+"""In the folder of a run whose goal is the camera: its `SolvedCamera`."""
 Axis = Literal["x", "y", "z"]
 Lens = Annotated[float, Field(ge=1, le=5_000)]
 Certainty = Literal["sure", "rough", "unknown"]

@@ -10,7 +10,7 @@ from ...pipeline.blender import viewports
 from .. import photo_canvas, session
 from ..photo_canvas import CanvasLayout, CanvasOperator
 from ..run import WhenIdle
-from ..state.properties import marks_of, path_of
+from ..state.properties import marks_of, new_image, path_of
 from ..state.redraw import redraw
 from ..state.ui_state import ui_state
 from . import overlay
@@ -163,22 +163,35 @@ class DESIGN_LOOP_OT_mark_camera(WhenIdle, CanvasOperator, bpy.types.Operator):
         self._marking.hovered = self._marking.hovered_corner = None
 
 
+def _found_lines(settings: Any) -> dict[str, Any]:
+    """The edges that the shown run solved this photo's camera from, as marks to be corrected."""
+    from ...schemas.camera import SOLVED_FILE, SolvedCamera
+
+    path = ui_state.folder and ui_state.folder / SOLVED_FILE
+    if not (path and path.is_file()) or new_image(settings):
+        return {}
+    camera = SolvedCamera.read(path)
+    return {"size": camera.size, "lines": camera.lines} if camera.certainty != "unknown" else {}
+
+
 def _new_canvas(context: Any) -> overlay.MarksCanvas:
     from ...pipeline.blender import blockout
+    from ...pipeline.match.camera.in_scene import camera_for
     from ...pipeline.match.mark_editor import MarkEditor
     from ...pipeline.runtime.storage import images
-    from ...pipeline.vision.calibration.marks import solve_marks
     from ...schemas.camera import CameraMarks
 
     scene, photo = context.scene, path_of(context.scene.design_loop.target)
     assert photo
     size, depsgraph = images.upright_size(photo), context.evaluated_depsgraph_get()
-    marks = CameraMarks.parse(marks_of(scene.design_loop) or {}, source="The marks")
+    marks = CameraMarks.parse(
+        marks_of(scene.design_loop) or _found_lines(scene.design_loop), source="The marks"
+    )
     marks.size = marks.size or list(size)
     size = marks.size[0], marks.size[1]
     editor = MarkEditor(
         marks=marks,
-        solver=lambda marks: solve_marks(marks, size),
+        solver=lambda marks: camera_for(bpy.context.scene, marks, size),
         blockout=blockout.wireframe(context.view_layer),
         view=blockout.viewpoint(scene, depsgraph, viewports.largest(context.screen), size),
     )

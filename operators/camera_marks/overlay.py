@@ -18,7 +18,7 @@ AXIS_COLORS: dict[str, Color] = {
     "z": (0.16, 0.56, 1.0, 1.0),
 }
 """As Blender's own."""
-GRID, BLOCKOUT, LENGTH = (1.0, 1.0, 1.0, 0.35), (0.1, 0.9, 1.0, 1.0), (1.0, 0.9, 0.2, 1.0)
+GRID, BLOCKOUT, LENGTH = (1.0, 1.0, 1.0, 0.7), (0.1, 0.9, 1.0, 1.0), (1.0, 0.9, 0.2, 1.0)
 
 
 @dataclass(kw_only=True)
@@ -70,7 +70,7 @@ def draw() -> None:
 
 def _edged(points: Any, color: Color, width: float) -> None:
     """Segments that show on a light photo as on a dark one."""
-    stroke(points, (*BLACK[:3], 0.6), 2 * width, joined=False)
+    stroke(points, (*BLACK[:3], 0.45), 2.5 * width, joined=False)
     stroke(points, color, width, joined=False)
 
 
@@ -79,7 +79,7 @@ def _draw_ground(layout: CanvasLayout, editor: "MarkEditor") -> None:
 
     from ...pipeline.vision.wireframes import ground_grid
 
-    lines, spacing = ground_grid(editor.view.eye)
+    lines, spacing = ground_grid(editor.view)
     _edged(in_region(layout, editor.view.segments(lines)), GRID, layout.scale)
     for tip, color in zip(spacing * np.eye(3), AXIS_COLORS.values(), strict=True):
         _edged(in_region(layout, editor.view.segments(np.array([[0 * tip, tip]]))), color, 2 * layout.scale)

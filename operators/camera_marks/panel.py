@@ -82,7 +82,7 @@ def _solution(box: Any, context: Any, editor: Any) -> None:
         "Tilt": f"{camera.pitch:z.1f}°",
         "Roll": f"{camera.roll:z.1f}°",
         "Height": overlay.length_text(context.scene, camera.location[2] * unit),
-        "Grid": overlay.length_text(context.scene, ground_grid(editor.view.eye)[1] * unit),
+        "Grid": overlay.length_text(context.scene, ground_grid(editor.view)[1] * unit),
     }
     box.separator(factor=0.5)
     for name, value in facts.items():

@@ -96,6 +96,12 @@ def _on_new_image(job: str) -> Any:
     return update
 
 
+def _strength_changed(settings: Any, context: Any) -> None:
+    ops: Any = bpy.ops
+    if ops.design_loop.apply_strength.poll():
+        ops.design_loop.apply_strength()
+
+
 def _reference_chosen(display: Any, context: Any) -> None:
     if display.reference == "before":  # Solid shading would be no "after" for a render.
         display.against = "round"
@@ -171,6 +177,7 @@ class SceneSettings(bpy.types.PropertyGroup):
         min=0,
         max=1,
         subtype="FACTOR",
+        update=_strength_changed,
         options=set(),
     )
     spec: _path("Spec", "Hold the result to the assertions in this spec.json")

@@ -12,13 +12,15 @@ from .wording import some
 MOST_NAMED = 5
 BUILT, LIT, CAMERA = "Built", "Changed the lighting:", "Changed the camera"
 SURFACED, MOVED, RESHAPED, HID = "Changed the surface of", "Moved", "Reshaped", "Hid or showed"
+TEXTURED = "Took textures from the target for"
+VERBS = (BUILT, CAMERA, LIT, TEXTURED, SURFACED, MOVED, RESHAPED, HID)
 _BY_PROPERTY = {"light": LIT, "camera": CAMERA, "location": MOVED, "rotation": MOVED, "visible": HID}
 
 
 def sentences(folder: Path, request_ids: list[str]) -> list[str]:
     """A transaction whose file is missing or damaged is left out."""
     commands = [command for request_id in request_ids for command in _commands(folder, request_id)]
-    deeds: dict[str, list[str]] = {verb: [] for verb in (BUILT, CAMERA, LIT, SURFACED, MOVED, RESHAPED, HID)}
+    deeds: dict[str, list[str]] = {verb: [] for verb in VERBS}
     for verb, names in map(_deed, commands):
         deeds[verb] += names
     # Nothing more is said of what the run made, nor that a camera or a light which it changed has moved.
@@ -46,6 +48,8 @@ def _deed(command: Any) -> tuple[str, list[str]]:
     match command:
         case c.Camera():
             return CAMERA, [command.name]
+        case c.PhotoCamera():
+            return CAMERA, [""]
         case c.Light():
             return LIT, [command.name]
         case c.World() | c.Set(kind="world"):
@@ -58,6 +62,8 @@ def _deed(command: Any) -> tuple[str, list[str]]:
             return _BY_PROPERTY.get(command.property.partition(".")[0], RESHAPED), [str(command.name)]
         case c.Section() | c.NewObject(parent=None):  # A section's pieces are not named one by one.
             return BUILT, [command.name]
+        case c.ImageTexture():
+            return TEXTURED, [command.object]
         case c.Assign():
             return SURFACED, command.objects
         case c.LookAt() | c.StandOn() | c.PlaceAtPixel():

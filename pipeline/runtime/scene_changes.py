@@ -12,7 +12,7 @@ from ...schemas.choices import CHANGE_KINDS
 from ...schemas.errors import InputError
 from ...schemas.journal import Added, Block, Changed, Created, Entry
 from ...schemas.scope import Scope
-from ...schemas.state import Round, State
+from ...schemas.state import TEXTURES, Round, State
 from ..blender import rna
 from ..blender.transactions import execution, journal
 from ..blender.transactions.edit import Workspace
@@ -71,7 +71,10 @@ class SceneChange:
         now = rna.read(owner, self.main.attr)
         if now == self.main.after:
             return "applied"
-        return "reverted" if now == self.main.before else "edited"
+        # A slot that is linked to its mesh again shows the mesh's material, not the object's empty one.
+        links = [other for other in self.companions if isinstance(other, Changed) and other.attr == "link"]
+        is_relinked = any(owner.link == link.before for link in links)
+        return "reverted" if now == self.main.before or is_relinked else "edited"
 
     def label(self) -> str:
         """The setting's name, as Blender's own interface has it."""
@@ -130,13 +133,14 @@ def list_changes(scene: Any, path: Path, state: State, only: Round | None = None
     A new object is one item, and its texture from the target another.
     """
     held = execution.records(scene, Workspace(state.id, path))
-    records = [record for request, record in held.items() if only is None or request in only.transactions]
+    requests = [request for request in held if only is None or request in only.transactions]
     new: dict[tuple[str, str], SceneChange] = {}
     modifiers = []
     settings: dict[tuple[Any, ...], Changed] = {}
     along: dict[tuple[Any, ...], Changed] = {}
-    for entry in (entry for record in records for entry in record.journal):
-        block = entry.block.kind, entry.block.name
+    for request, entry in ((name, step) for name in requests for step in held[name].journal):
+        # A slot that got a material and then a texture is two items, so that the texture can go alone.
+        block, is_texture = (entry.block.kind, entry.block.name), f"-{TEXTURES}-" in request
         if isinstance(entry, Created):
             new[block] = SceneChange(entry, kind_of(entry))
         elif isinstance(entry, Added) and block in new:
@@ -144,18 +148,15 @@ def list_changes(scene: Any, path: Path, state: State, only: Round | None = None
         elif isinstance(entry, Added) and entry.part == "modifier":
             modifiers.append(SceneChange(entry, kind_of(entry)))
         elif isinstance(entry, Changed) and entry.attr in COMPANIONS:
-            _merge(along, (block, entry.path, COMPANIONS[entry.attr]), entry)
-        elif isinstance(entry, Changed) and _is_listed(entry):
-            # A slot that got a material and then a texture is two items, so that the texture can go alone.
-            kind = kind_of(entry)
-            if kind == "textures" or block not in new:
-                _merge(settings, (block, entry.path, entry.attr, kind), entry)
+            _merge(along, (block, entry.path, COMPANIONS[entry.attr], is_texture), entry)
+        elif isinstance(entry, Changed) and _is_listed(entry) and (is_texture or block not in new):
+            _merge(settings, (block, entry.path, entry.attr, is_texture), entry)
     changes = [change for (kind, _), change in new.items() if kind == "objects"] + modifiers
-    for (*place, kind), entry in settings.items():
+    for key, entry in settings.items():
         is_dropped = isinstance(entry.after, Block) and rna.find(entry.after) is None  # As unused, on saving.
         if entry.before != entry.after and not is_dropped:
-            companion = along.pop(tuple(place), None)
-            changes.append(SceneChange(entry, kind, [companion] if companion else []))
+            kind = "textures" if key[-1] else kind_of(entry)
+            changes.append(SceneChange(entry, kind, [along[key]] if key in along else []))
     return [change for change in changes if change.status() != "gone"]
 
 

@@ -14,9 +14,10 @@ from .imaging import Size
 
 _CREASE_COSINE, _FLAT_COSINE = np.cos(np.radians([25, 0.5]))
 """Faces that meet at more than the first angle make an edge that always shows; below the second, none."""
-_GRID_CELLS = 6
+_GRID_CELLS = 7
 """From the grid's middle to its edge."""
-_CELLS_TO_THE_EYE = 10
+_CELLS_PER_HEIGHT, _LEAST_HEIGHT = 4, 0.01
+"""The grid's spacing follows the camera's height above the ground."""
 _FRAME_REACH = 3
 """Lines are cut so many half frames from the frame's middle, and so before they pass behind the camera."""
 
@@ -90,11 +91,15 @@ class Wireframe:
         return points[view.sees(points)]
 
 
-def ground_grid(eye: Array) -> tuple[Array, float]:
-    """Lines [n, 2, 3] on z = 0 around the origin, and their spacing, which suits the distance."""
-    wanted = max(float(np.linalg.norm(eye)), 1e-6) / _CELLS_TO_THE_EYE
+def ground_grid(view: Viewpoint) -> tuple[Array, float]:
+    """Lines [n, 2, 3] on z = 0 where a perspective camera looks, and their spacing, a round length."""
+    height, forward = max(abs(float(view.eye[2])), _LEAST_HEIGHT), view.world_to_clip[3, :3]
+    wanted = height / _CELLS_PER_HEIGHT
     decade = 10 ** np.floor(np.log10(wanted))
     spacing = float(next(step * decade for step in (1, 2, 5, 10) if step * decade >= wanted))
-    lines = [[(-_GRID_CELLS, at, 0), (_GRID_CELLS, at, 0)] for at in range(-_GRID_CELLS, _GRID_CELLS + 1)]
-    along_x = spacing * np.array(lines)
-    return np.concatenate([along_x, along_x[..., [1, 0, 2]]]), spacing
+    # To where the line of sight meets the ground, but no farther than keeps the grid's near edge underfoot.
+    ahead = height / max(-forward[2], height / (_GRID_CELLS * spacing))
+    middle = np.round((view.eye + ahead * forward) / spacing) * (1, 1, 0)
+    cells = range(-_GRID_CELLS, _GRID_CELLS + 1)
+    along_x = np.array([[(cells[0], at, 0), (cells[-1], at, 0)] for at in cells])
+    return spacing * (np.concatenate([along_x, along_x[..., [1, 0, 2]]]) + middle), spacing

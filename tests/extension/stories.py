@@ -13,6 +13,7 @@ from bl_ext.user_default.design_loop.operators.state.ui_state import ui_state
 from bl_ext.user_default.design_loop.panels import compare
 from bl_ext.user_default.design_loop.schemas.choices import CHANGE_KINDS
 from PIL import Image
+from stories_camera import marking_a_camera
 from window import children, click, drag, folder, photograph, press, scroll, until, view, window, write
 
 
@@ -49,6 +50,7 @@ def fit():
     yield from reverting_one_change(fitted)
     yield from reverting_by_kind(fitted)
     yield from going_back_to_an_earlier_run(fitted)
+    yield from marking_a_camera()
 
 
 def stopping():

@@ -9,7 +9,7 @@ from design_loop.pipeline.geometry.transforms import rigid, rotation
 from design_loop.pipeline.match.mark_editor import Handle, MarkEditor
 from design_loop.pipeline.vision.calibration.marks import solve_marks
 from design_loop.pipeline.vision.cameras import lens_projection
-from design_loop.pipeline.vision.wireframes import Viewpoint
+from design_loop.pipeline.vision.wireframes import Viewpoint, ground_grid
 from design_loop.schemas.camera import CameraMarks
 
 SIZE = (800, 600)
@@ -72,6 +72,13 @@ def test_the_blockout_stays_until_enough_corners_are_paired_and_then_follows(edi
         dragged(editor, editor.view.pixels(corner)[0], TRUTH.pixels(corner)[0])
         assert (editor.view is start) == (count < 4)
     assert np.abs(editor.view.pixels(CORNER_SIGNS) - TRUTH.pixels(CORNER_SIGNS)).max() < 1
+
+
+def test_the_grid_lies_where_the_camera_looks_however_far_the_origin_is():
+    view = viewpoint((500.3, 300, 1.6), (85, 0, 20), 30)
+    lines, spacing = ground_grid(view)
+    assert spacing == 0.5 and not (lines % spacing).any()
+    assert ((view.pixels(lines.mean(1)) > 0) & (view.pixels(lines.mean(1)) < SIZE)).all(1).sum() > 10
 
 
 def test_a_blockout_is_drawn_by_its_creases_and_cut_before_the_camera(editor):

@@ -8,9 +8,11 @@ import design_loop
 import pytest
 from design_loop.operators import resuming
 from design_loop.operators.state import preferences, run_settings
+from design_loop.operators.state.ui_state import ui_state
 from design_loop.pipeline import api
 from design_loop.pipeline.blender import files
 from design_loop.pipeline.runtime.storage import sidebar_file
+from design_loop.pipeline.runtime.storage.folder import read_state
 from support.runs import stored_run
 
 
@@ -65,6 +67,19 @@ def test_a_goal_takes_only_the_settings_that_it_shows(project, scene, monkeypatc
     assert request_of().marks == {"lens": 50}
     settings.target = "//another.png"
     assert request_of().marks is None
+
+
+def test_the_strength_slider_acts_only_on_a_look_that_the_scene_holds(project, scene, monkeypatch):
+    strengths, settings = [], scene.design_loop
+    monkeypatch.setattr(api, "set_look_strength", lambda request, _: strengths.append(request.strength) or [])
+    monkeypatch.setattr(
+        ui_state, "state", read_state(stored_run(project.root, [{}, {}], match={"goal": "look"}))
+    )
+    for held, strength in ((1, 0.5), (0, 0.25)):
+        monkeypatch.setattr(ui_state, "scene_round", held)
+        settings.strength = strength
+    ui_state.scene_round, settings.target, settings.strength = 1, "//another.png", 0.75
+    assert strengths == [0.5]
 
 
 def test_an_asset_comes_from_the_sidebar_unless_the_arguments_name_its_source(project, scene):

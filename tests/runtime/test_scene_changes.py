@@ -14,6 +14,7 @@ from design_loop.schemas.choices import CHANGE_KINDS
 from design_loop.schemas.errors import InputError
 from design_loop.schemas.state import Limits, Round, Target
 from design_loop.schemas.transactions import Transaction
+from PIL import Image
 from support import scenes
 from support.service import lift
 
@@ -28,9 +29,11 @@ def played(root, *rounds):
     state = launch.new_state(RunOptions(), Limits(), scene=scene.name, status="done")
     state.target, state.rounds = Target(sha256="0", width=32, height=24), [Round(number=0, mode="start")]
     workspace = Workspace(state.id, path)
+    Image.new("RGB", (4, 4)).save(path / "photo.png")
     for number, commands in enumerate(rounds, 1):
+        kind = "textures" if commands[0]["op"] == "image_texture" else "build"
         draft = history.named_transaction(
-            number, "build", Transaction.model_validate({"commands": commands}).commands
+            number, kind, Transaction.model_validate({"commands": commands}).commands
         )
         assert execution.apply(scene, draft, workspace).error is None
         history.store(scene, draft, workspace)
@@ -121,6 +124,28 @@ def test_changes_are_reverted_by_kind_and_settings_come_back(tmp_path):
         with pytest.raises(InputError, match=problem):
             revert(kind)
     assert len(folder.read_state(path).interventions) == 3
+
+
+def test_textures_go_alone_also_from_what_the_run_built_and_after_a_save(tmp_path):
+    scenes.studio()
+    bpy.data.objects["Box"].data.uv_layers.new(name="UVMap")
+    built = [
+        {"op": "material", "name": "Paint", "base_color": [0, 1, 0]},
+        {"op": "duplicate", "object": "Box", "name": "New"},
+        {"op": "assign", "objects": ["New"], "material": "Paint"},
+        {"op": "assign", "objects": ["Box"], "material": "Stone"},
+    ]
+    texture = {"op": "image_texture", "slot": 0, "image": "photo.png", "uv_map": "UVMap"}
+    path, _ = played(tmp_path, built, [texture | {"object": name} for name in ("New", "Box")])
+
+    def revert(kind):
+        bpy.ops.wm.save_mainfile(filepath=str(tmp_path / "scene.blend"))
+        bpy.ops.wm.revert_mainfile()
+        assert api.revert(api.RevertRequest(run=path, kind=kind), bpy.context.scene) == []
+        return [bpy.data.objects[name].active_material.name for name in ("New", "Box")]
+
+    assert revert("textures") == ["Paint", "Stone"]
+    assert revert("materials") == ["Paint", "Clay"]
 
 
 def test_a_report_opens_with_what_changed(tmp_path):

@@ -1,6 +1,6 @@
 """A match whose goal is the camera: solve it once, and set it in one transaction. Nothing is rendered."""
 
-from ....schemas.camera import SolvedCamera
+from ....schemas.camera import SOLVED_FILE, SolvedCamera
 from ....schemas.checks import write_checks
 from ....schemas.errors import LoopError
 from ....schemas.jobs import ImportImageJob
@@ -14,7 +14,6 @@ from .. import rounds
 from ..worker_messages import BACKGROUND_PHOTO, CameraJob, CameraPlan
 from . import wording
 
-SOLVED = "camera.json"
 ADVICE = "Mark the photo's lines or pair points, in the sidebar or with --marks."
 
 
@@ -46,7 +45,7 @@ def match_camera(run: Run, live: LiveScene) -> Task[StopRun]:
 
 
 def _ending(run: Run) -> StopRun:
-    camera = SolvedCamera.read(run.folder / SOLVED)
+    camera = SolvedCamera.read(run.folder / SOLVED_FILE)
     if camera.certainty == "unknown":
         outcome = (
             "The scene got a level camera to start from." if run.state.result else "Nothing was changed."
@@ -67,7 +66,7 @@ def _solve_and_set(run: Run, live: LiveScene) -> Task[None]:
         plan = yield from live.run_on_worker_copy(
             [], lambda copy: CameraJob(scene=copy, original=original and str(original), **known), CameraPlan
         )
-        plan.camera.write(run.folder / SOLVED)
+        plan.camera.write(run.folder / SOLVED_FILE)
         if not plan.commands:
             return
         transaction = history.named_transaction(1, "camera", plan.commands)
