@@ -74,11 +74,11 @@ def _render(scene: Any) -> Frame:
 def _places(
     scene: Any, roles: LampRoles, subject: ShotSubject, key: KeyPlacement, key_angle: float
 ) -> dict[str, LampPlace]:
-    """By role. The fill is on the side away from the key."""
+    """By role. The fill is on the side away from the key, and lights the frame at least as evenly."""
     across = -math.copysign(FILL_AZIMUTH, key.azimuth)
     wanted = {
         "key": (None if key.needs_area else roles.key, key.azimuth, key.elevation, key.distance, key_angle),
-        "fill": (roles.fill, across, FILL_ELEVATION, FILL_DISTANCE, FILL_ANGLE),
+        "fill": (roles.fill, across, FILL_ELEVATION, max(FILL_DISTANCE, key.distance), FILL_ANGLE),
     }
     if key.rim:
         wanted["rim"] = roles.rim, math.copysign(RIM_AZIMUTH, key.rim), RIM_ELEVATION, RIM_DISTANCE, RIM_ANGLE
