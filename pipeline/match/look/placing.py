@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Literal
 
 import bpy
@@ -15,14 +16,12 @@ from ...geometry.transforms import aim
 from .subject import ShotSubject
 
 # Distances are in radii of the subject's frame.
-OWN_SPACE = 0.6
-"""What a ray meets within this distance is the subject itself."""
 NEAREST = 1.2
 CLEARANCE = 0.85
 """A light stands at most this share of the way to an obstacle."""
-RAISES = (0, 10, 20, 30)
-"""Degrees by which a light may rise to clear a wall."""
-HIGHEST = 80.0
+RISES, SWINGS = (0, 12, 25, -15), (1, 0.75, 0.5, 0.25)
+"""To clear a wall a light may rise by these degrees, and then keep only these shares of its azimuth."""
+ELEVATION_LIMITS = (10.0, 80.0)
 FARTHEST_AREA = 300.0
 """In the scene's units. A new light that would stand further off, as over a landscape, is a sun."""
 RETREATS = ((1, 1), (1, 0.8), (1.4, 1), (1.4, 0.8), (1, 0.6), (2, 1), (2, 0.6), (3, 0.8), (1, 0.4))
@@ -77,27 +76,30 @@ class LampPlace:
         return {"light.size": width / 2, "light.spot_angle": math.degrees(cone)}
 
 
-def clear_way(
-    scene: Any, depsgraph: Any, subject: ShotSubject, azimuth: float, elevation: float
-) -> tuple[float, float]:
-    """An elevation at or above this one, and how far a light can stand there. That may be infinite."""
-    ways = []
-    for raised in (min(elevation + step, HIGHEST) for step in RAISES):
-        towards = subject.towards(azimuth, raised)
-        hits = space.hits(scene, depsgraph, subject.center + OWN_SPACE * subject.radius * towards, towards)
-        blocked = next((point for obj, point, _ in hits if obj.visible_shadow), None)
-        room = (
-            math.inf
-            if blocked is None
-            else CLEARANCE * float(np.linalg.norm(np.array(blocked) - subject.center))
-        )
-        if room >= NEAREST * subject.radius:
-            return raised, room
-        ways.append((raised, room))
-    return max(ways, key=lambda way: way[1])
+def unblocked(
+    scene: Any, depsgraph: Any, place: LampPlace, subject: ShotSubject, own_space: float
+) -> LampPlace:
+    """The nearest place with room for a light. What is within `own_space` radii is the subject itself."""
+
+    def room_at(azimuth: float, elevation: float) -> float:
+        towards = subject.towards(azimuth, elevation)
+        hits = space.hits(scene, depsgraph, subject.center + own_space * subject.radius * towards, towards)
+        distances = (math.dist(point, subject.center) for obj, point, _ in hits if obj.visible_shadow)
+        return CLEARANCE * next(distances, math.inf)
+
+    ways = [
+        (place.azimuth * swing, float(np.clip(place.elevation + rise, *ELEVATION_LIMITS)))
+        for swing, rise in product(SWINGS, RISES)
+    ]
+    azimuth, elevation = max(ways, key=lambda way: min(room_at(*way), NEAREST * subject.radius))
+    room = room_at(azimuth, elevation)
+    lamp = None if place.type == "SUN" and room < math.inf else place.lamp  # A sun cannot come nearer.
+    return _out_of_view(
+        LampPlace(lamp, azimuth, elevation, min(place.distance, room), place.angle), subject, room
+    )
 
 
-def out_of_view(place: LampPlace, subject: ShotSubject, room: float) -> LampPlace:
+def _out_of_view(place: LampPlace, subject: ShotSubject, room: float) -> LampPlace:
     """Cycles shades what it sees through an area light a little differently, which shows as an edge."""
     if place.type != "AREA":
         return place

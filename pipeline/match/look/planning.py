@@ -55,6 +55,8 @@ def make_plan(
         plan.changed.append(f"The exposure is {wording.stops(1 / gain)}, to tone down light that must stay.")
     if kept:
         plan.changed.append(f"Locked, animated or out of scope, and so unchanged: {wording.names(kept)}.")
+    if abs(places["key"].azimuth) < abs(reading.azimuth):
+        plan.warnings.append("A wall is in the way, so the key is more frontal than the reference's.")
     if levels.excess:
         plan.warnings.append(
             "Light that a look cannot change, from locked lights or glowing materials, keeps the shadows "

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from ....schemas.errors import InputError
 from ....schemas.look import LookPlan
 from ...blender import space
 from ...blender.fit_stage.overrides import Overrides
@@ -25,7 +26,7 @@ from ...vision.imaging import sized
 from ..fit.protocol import Frame, RenderRequest
 from .balance import LightShares, balance, headroom
 from .falloff import RIM_ANGLE, RIM_AZIMUTH, RIM_DISTANCE, RIM_ELEVATION, KeyPlacement, place_key
-from .placing import LampPlace, clear_way, out_of_view, stand_in
+from .placing import LampPlace, stand_in, unblocked
 from .planning import make_plan
 from .reading import linear_picture, read_light
 from .roles import LampRoles, cast_roles, plain_world_color, settable, world_strengths
@@ -34,6 +35,8 @@ from .subject import ShotSubject, find_subject
 RENDER_WIDTH = 160
 FILL_AZIMUTH, FILL_ELEVATION, FILL_DISTANCE, FILL_ANGLE = 35.0, 25.0, 3.0, 55.0
 """In degrees, but for the distance, which is in radii of the subject's frame."""
+OWN_SPACES = (0.6, 0.1)
+"""In those radii, how far the subject is taken to reach. The second is tried if a wall was nearer."""
 
 
 def solve_look(guard: Guard, reference: Image.Image) -> LookPlan:
@@ -49,9 +52,15 @@ def solve_look(guard: Guard, reference: Image.Image) -> LookPlan:
         reading = read_light(linear_picture(reference, view), subject.pitch, subject.ground_color)
         key = place_key(found, subject, reading, roles.key.data.type if roles.key else "AREA")
         reading = replace(reading, azimuth=key.azimuth, elevation=key.elevation, rim=key.rim)
-        places = _places(scene, roles, subject, key, reading.angle)
-        accents = [lamp for lamp in roles.adjustable if all(lamp != place.lamp for place in places.values())]
-        shares = _shares(guard, found, places, accents, subject)
+        for own_space in OWN_SPACES:
+            places = _places(scene, roles, subject, key, reading.angle, own_space)
+            moved = [place.lamp for place in places.values()]
+            accents = [lamp for lamp in roles.adjustable if lamp not in moved]
+            shares = _shares(guard, found, places, accents, subject)
+            if subject.reached_by(shares.key) and subject.reached_by(shares.fill):
+                break
+    if not subject.reached_by(shares.key):
+        raise InputError("No key light reaches the subject from the reference's side: move what encloses it.")
     exposure = settable(guard, "exposure", kind="scene")
     exposes = bool(exposure) and output.view_settings(scene) == scene.view_settings
     balanced = partial(balance, shares, subject, exposes=exposes, tints_world=bool(plain_world_color(guard)))
@@ -72,7 +81,7 @@ def _render(scene: Any) -> Frame:
 
 
 def _places(
-    scene: Any, roles: LampRoles, subject: ShotSubject, key: KeyPlacement, key_angle: float
+    scene: Any, roles: LampRoles, subject: ShotSubject, key: KeyPlacement, key_angle: float, own_space: float
 ) -> dict[str, LampPlace]:
     """By role. The fill is on the side away from the key, and lights the frame at least as evenly."""
     across = -math.copysign(FILL_AZIMUTH, key.azimuth)
@@ -86,11 +95,10 @@ def _places(
     with visibility.as_rendered(scene) as layer:
         layer.update()
         for role, (lamp, azimuth, elevation, distance, angle) in wanted.items():
-            raised, room = clear_way(scene, layer.depsgraph, subject, azimuth, elevation)
-            blocked_sun = lamp and lamp.data.type == "SUN" and room < math.inf
-            reach = min(distance * subject.radius, room)
-            place = LampPlace(None if blocked_sun else lamp, azimuth, raised, reach, angle)
-            places[role] = out_of_view(place, subject, room)
+            place = LampPlace(lamp, azimuth, elevation, distance * subject.radius, angle)
+            places[role] = unblocked(scene, layer.depsgraph, place, subject, own_space)
+    if key.rim and abs(places["rim"].azimuth) < RIM_AZIMUTH:  # There is no room behind the subject.
+        del places["rim"]
     return places
 
 

@@ -18,6 +18,7 @@ SHEEN = 0.03
 FACING_UP = 0.8
 SMALLEST_SHARE = 0.01
 """Of the frame: a subject or a ground that covers less is none."""
+BLOCKED = 0.05
 STRAIGHT_DOWN = 0.97
 
 
@@ -54,6 +55,11 @@ class ShotSubject:
     def in_view(self, points: Array) -> bool:
         clip = points @ self.to_clip[:, :3].T + self.to_clip[:, 3]
         return bool((np.abs(clip[:, :2]).max(axis=1) < clip[:, 3]).any())
+
+    def reached_by(self, light: Array) -> bool:
+        """Whether a light that should make white show 1 arrives at the subject or beside it."""
+        metered = np.average(light @ REC_709, weights=self.meter) / (self.ground_color @ REC_709)
+        return bool(max(metered, self.share(light) / self.share(self.albedo)) > BLOCKED)
 
     def share(self, image: Array) -> float:
         """The mean luminance of an image on the subject."""

@@ -94,24 +94,21 @@ def test_a_key_on_a_turned_and_scaled_rig_faces_the_subject_from_the_new_side(re
         assert backwards.dot((key.matrix_world.translation - Vector((0, 0, 0.5))).normalized()) > 0.97
 
 
-def test_the_key_stays_inside_a_room(reference):
+@pytest.mark.parametrize("side", [-3.5, -1.35])
+def test_the_key_stays_inside_a_room(reference, side):
     scene = studio()
-    wall = {
-        "op": "primitive",
-        "shape": "cube",
-        "name": "Wall",
-        "location": [-3.5, 0, 0],
-        "size": [0.1, 40, 40],
-    }
+    slab = {"op": "primitive", "shape": "cube"}
+    wall = slab | {"name": "Wall", "location": [side, 0, 0], "size": [0.02, 40, 40]}
     done(
         scene,
-        [wall, {**wall, "name": "Ceiling", "location": [0, 0, 4.5], "size": [40, 40, 0.1]}],
+        [wall, slab | {"name": "Ceiling", "location": [0, 0, 4.5], "size": [40, 40, 0.1]}],
         owner="user",
     )
-    take_look(scene, reference)
+    plan = take_look(scene, reference)
     x, _, z = bpy.data.objects["Key"].location
-    assert -3.5 < x < -1
+    assert side < x < -0.3
     assert z < 4.5
+    assert any("A wall" in warning for warning in plan.warnings) == (side > -2)
 
 
 def test_a_blank_reference_is_refused():
