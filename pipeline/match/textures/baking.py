@@ -76,7 +76,7 @@ def _projected(
     columns, rows = places.astype(int).T
     shown = frame.position[surface.window][rows, columns]
     visible = np.abs(dot(shown - points, sight)) * np.maximum(cosine, 0.1) < DEPTH_TOLERANCE * size + relief
-    low, high = FLAT_GRAZING if surface.is_flat else GRAZING
+    low, high = FLAT_GRAZING if surface.is_flat and surface.is_large else GRAZING
     trust = visible * albedo.known[rows, columns] * ((cosine - low) / (high - low)).clip(0, 1)
 
     texels = Texels(used, np.zeros((*used.shape, 3), "f4"), *np.zeros((2, *used.shape), "f4"))
@@ -143,7 +143,7 @@ def paint(texels: Texels, layout: Layout, *, flat: bool, fades: bool, quilts: bo
 
 
 def _pad(used: Array, *images: Array) -> Array:
-    """Repeats the texels at the charts' edges outwards, so that no seam shows. Returns the texels with values."""
+    """Repeats the charts' edges outwards, so that no seam shows. Returns the texels that have values."""
     covered, inner, outer = used.copy(), slice(1, None), slice(-1)
     for source, into in [(inner, outer), (outer, inner)] * (PADDING - 1):
         for turn in (np.asarray, lambda image: image.swapaxes(0, 1)):

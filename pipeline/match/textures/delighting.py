@@ -120,7 +120,7 @@ def without_shading(albedo: Albedo) -> Albedo:
 
 
 def _color_cast(albedo: Albedo) -> Array:
-    """The tints that coloured light, shade and sheen have left. What differs much more than these is paint."""
+    """The tints that coloured light, shade and sheen have left. What differs much more is paint."""
     smooth = smooth_within(albedo.log, albedo.known, CAST_SIGMA)
     hue = smooth - brightness(smooth)[..., None]
     hue -= np.median(hue[albedo.known][::3], axis=0)

@@ -21,6 +21,7 @@ from ...geometry.arrays import Array
 from ...geometry.transforms import apply
 
 UV_MAP = "Target"
+MOSTLY = 0.5
 MOST_FACES = 200_000
 """A mesh with more is not unwrapped."""
 
@@ -65,6 +66,12 @@ def emits(material: Any) -> bool:
         and (node.inputs["Emission Color"].is_linked or any(node.inputs["Emission Color"].default_value[:3]))
         for node in shaders
     )
+
+
+def is_metal_or_glass(material: Any) -> bool:
+    shaders = [socket.node for socket in color_inputs(material) if socket.node.type == "BSDF_PRINCIPLED"]
+    sockets = (node.inputs[name] for node in shaders for name in ("Metallic", "Transmission Weight"))
+    return any(not socket.is_linked and socket.default_value > MOSTLY for socket in sockets)
 
 
 def world_mesh(obj: Any, slot: int) -> tuple[MeshArrays, Array]:

@@ -144,7 +144,8 @@ class Texturer:
         """None for what no texture suits, such as metal, glass and foliage."""
         hint, material = sources.hint_of(obj), obj.material_slots[slot].material
         glows = hint.use == "screen" if hint else surface.is_dim_panel and sources.emits(material)
-        if not (glows or surface.is_diffuse) or not (layout := self._layout(obj, slot, surface)):
+        suits = glows or (surface.is_diffuse and (hint or not sources.is_metal_or_glass(material)))
+        if not suits or not (layout := self._layout(obj, slot, surface)):
             return None
         places = None
         if hint and hint.corners:
@@ -202,7 +203,7 @@ class Texturer:
         surface, layout, albedo = texture.surface, texture.layout, texture.albedo
         if (seen := int(texels.known.sum())) < MIN_SEEN_TEXELS:
             return []
-        fades = surface.is_patterned and not (surface.is_flat or texture.is_picture)
+        fades = surface.is_patterned and not ((surface.is_flat and surface.is_large) or texture.is_picture)
         pixels = baking.paint(
             texels, layout, flat=surface.is_flat, fades=fades, quilts=not texture.is_picture
         )
