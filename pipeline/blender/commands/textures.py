@@ -74,12 +74,14 @@ def image_texture(edit: Edit, command: c.ImageTexture) -> None:
     new = old.copy()
     new.name, new.use_fake_user = textured_name(obj.name, command.slot), False
     new.pop(COPY_OF, None)
-    new[TARGET_TEXTURE] = old.name
+    new[TARGET_TEXTURE] = edit.guard.owner
     edit.journal.create(new)
     _wire(new, obj, image, command)
     edit.diff.created.append(new.name)
     edit.record_change(obj.name, "material", old.name, new.name)
     set_slot(edit, obj, obj.material_slots[command.slot], new)
+    if not old.users and not old.library:  # Saving would drop it, and a revert needs it.
+        edit.journal.set(old, old, "use_fake_user", True)
 
 
 def _wire(material: Any, obj: Any, image: Any, command: c.ImageTexture) -> None:

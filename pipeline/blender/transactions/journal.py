@@ -17,6 +17,7 @@ from ..keys import IMPORTED, MADE, PLACES, STABLE_ID
 from ..scatters import scatter_of
 from .dependencies import is_animated
 from .guard import Guard
+from .kept_textures import keep_edited_textures
 from .removal import PendingRemoval, remove_now
 from .stable_ids import IdsByName, StableIds
 
@@ -137,6 +138,8 @@ def stamp(data: Any, guard: Guard, meshes: dict[Any, int]) -> int | None:
         if not data:
             return None
         facts = [len(data.nodes), len(data.links)]
+    elif data.id_type == "IMAGE":
+        return zlib.crc32(repr([data.is_dirty, data.packed_file and data.packed_file.size]).encode())
     else:
         return None
     return zlib.crc32(repr([*facts, bool(data.animation_data)]).encode())
@@ -153,6 +156,7 @@ def revert(entries: list[Entry], guard: Guard, later: PendingRemoval | None = No
                 data.use_fake_user = data.id_type != "OBJECT"
                 taken_over.append(entry.block)
     left = [f'"{block.name}" stays, because you have worked on it.' for block in taken_over]
+    taken_over += keep_edited_textures(entries, taken_over)
     undone = [entry for entry in entries if entry.block not in taken_over]
     return left + undo(undone, guard, force=False, later=later)
 

@@ -11,7 +11,7 @@ from ....schemas.commands import TextureHint
 from ....schemas.errors import CommandError
 from ...blender import meshes, rna
 from ...blender.commands.textures import MAX_UV_MAPS, add_uv_map, color_inputs
-from ...blender.keys import TEXTURE_HINT
+from ...blender.keys import TARGET_TEXTURE, TEXTURE_HINT
 from ...blender.scatters import scatter_of
 from ...blender.sections import in_prototype, section_of
 from ...blender.transactions.guard import Guard
@@ -50,7 +50,8 @@ def can_unwrap(obj: Any) -> bool:
 def open_slots(guard: Guard, obj: Any) -> Iterator[tuple[int, Any]]:
     """The slots whose materials can take a texture, with those materials."""
     for index, slot in enumerate(obj.material_slots):
-        if slot.material and color_inputs(slot.material):
+        # The only textures of this run that are still in the scene are those that the user has worked on.
+        if slot.material and slot.material.get(TARGET_TEXTURE) != guard.owner and color_inputs(slot.material):
             try:
                 guard.allow_replacing(slot.material)
             except CommandError:

@@ -82,6 +82,47 @@ def test_surfaces_get_their_patterns_without_ghosts_or_shadows_and_a_revert_leav
     assert changes(before) == {}
 
 
+def test_a_painted_texture_outlasts_a_revert_and_the_next_round(photo, tmp_path):
+    scene = plain_room()
+    textured(scene, photo, tmp_path, leave=["Floor", "Wall"])
+    nodes = bpy.data.materials["Ball Target"].node_tree.nodes
+    nodes.active.image.pixels[:4] = (0, 1, 0, 1)
+    (note,) = execution.rewind(scene, 0, Workspace("run", tmp_path))
+    assert "you have worked on it" in note and "Target" in bpy.data.objects["Ball"].data.uv_layers
+    assert objects(textured(scene, photo, tmp_path, leave=["Floor", "Wall"])) == {"Poster"}
+    assert texture_of("Ball")[-1, 0].tolist() == [0, 1, 0]
+
+
+def test_the_hidden_side_of_a_patterned_object_keeps_its_pattern_in_the_targets_colour(photo, tmp_path):
+    scene = plain_room()
+    colors = [{"name": "Color1", "value": [0.2, 0.02, 0.01]}, {"name": "Color2", "value": [0.3, 0.03, 0.02]}]
+    nodes = [{"id": "checks", "type": "ShaderNodeTexChecker", "settings": colors}]
+    links = [{"source": "checks.Color", "to": "surface.Base Color"}]
+    done(scene, [{"op": "material", "name": "Clay", "nodes": nodes, "links": links}], owner="user")
+    _, command = textured(scene, photo, tmp_path, leave=["Floor", "Wall", "Poster"]).commands
+    alpha = np.asarray(Image.open(tmp_path / command.image))[..., 3]
+    assert (alpha.min(), alpha.max()) == (0, 255) and command.tint[0] == pytest.approx(0.6 / 0.25, rel=0.2)
+    assert bpy.data.materials["Ball Target"].node_tree.nodes["checks"].outputs["Color"].is_linked
+
+
+def test_masks_keep_the_targets_pixels_out(photo, tmp_path):
+    pixels = np.array(photo)
+    pixels[100:170, 10:110] = pixels[100:170, 10:110] * [0.8, 1, 0.8]
+    masks = [[8, 98, 112, 172], [135, 50, 205, 120]]
+    result = textured(plain_room(), Image.fromarray(pixels), tmp_path, leave=["Wall", "Paper"], masks=masks)
+    floor = blur(texture_of("Floor"), 3)
+    assert objects(result) == {"Floor"} and (floor[..., 1] - floor[..., 0]).max() < 0.01
+
+
+def test_a_graph_that_shows_the_target_itself_fails(photo, tmp_path):
+    scene = plain_room("run")
+    photo.save(tmp_path / "target.png")
+    node = {"id": "photo", "type": "ShaderNodeTexImage", "image": "target.png"}
+    done(scene, [{"op": "material", "name": "Paper", "nodes": [node]}], tmp_path)
+    (check,) = textured(scene, photo, tmp_path, only_pictures=True).checks
+    assert check.blocks and check.check == "no_cards"
+
+
 def test_scope_locks_hints_and_ownership_decide_who_gets_one(photo, tmp_path):
     scene = plain_room()
     assert not make_textures(Edit(scene, Workspace("run", tmp_path)), photo, TextureOptions()).commands
