@@ -27,7 +27,7 @@ WINDOWS_PYTHON = "DESIGN_LOOP_WINDOWS_PYTHON"
 SLOW = (
     "extension", "batch/test_batches.py", "runtime/faults/test_folders.py", "runtime/faults/test_kills.py",
     "stored/test_replays.py", "match/fit/test_fit_production.py", "match/fit/test_fit_targets.py",
-    "match/test_production_files.py",
+    "match/test_production_files.py", "match/textures/test_textured_runs.py",
 )  # fmt: skip
 """What `test` leaves to `test-slow`, so as to take under 8 minutes on two cores."""
 RUN_ONCE = (
@@ -35,7 +35,7 @@ RUN_ONCE = (
     "runtime/test_specs.py", "match/fit/test_fit_targets.py", "match/test_loop.py",
     "stored/test_released_runs.py", "asset/workflow/test_export_folder.py",
     "asset/workflow/test_generated_meshes.py", "asset/workflow/test_paid_meshes.py",
-    "asset/workflow/test_sizes.py",
+    "asset/workflow/test_sizes.py", "match/textures/test_textured_runs.py",
 )  # fmt: skip
 """What `test-5.2` leaves out: long tests of things that do not depend on Blender's version."""
 

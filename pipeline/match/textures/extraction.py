@@ -33,7 +33,7 @@ class Extractor:
         return self._aligner.places(surface)
 
     def shows_picture(self, surface: SeenSurface, places: Array) -> bool:
-        return surface.is_blank and pictures.shows_picture(surface, self._sampled(places)[0])
+        return pictures.is_panel(surface) and pictures.shows_picture(surface, self._sampled(places)[0])
 
     def material(self, surface: SeenSurface, places: Array) -> Albedo:
         """Without the things that lie on the surface in the target, and without its light."""

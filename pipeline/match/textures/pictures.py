@@ -8,7 +8,7 @@ from ...geometry.arrays import Array
 from ...geometry.transforms import DIAGONAL
 from ...vision.inpainting import smooth_within
 from ...vision.masks import dilated, eroded
-from .surfaces import SeenSurface
+from .surfaces import THICK_RADIUS, SeenSurface
 
 BANDS = (-4, -2, 0, 2, 4)
 """Pixels outside an outline, between which the colours along it are compared."""
@@ -18,19 +18,23 @@ EDGE = 0.07
 """In display values."""
 MIN_CONVEXITY = 0.93
 CLEARLY_FRAMED = 0.75
-MIN_CONTENT = 0.06
-"""The standard deviation of a picture's display values."""
+MIN_CONTENT, MIN_CONTENT_IF_COLORED = 0.06, 0.14
+"""The standard deviation of a picture's display values. A fit may give a blank panel its mean colour."""
+
+
+def is_panel(surface: SeenSurface) -> bool:
+    """Whether it is flat, upright, of one colour and wholly in view."""
+    if surface.is_patterned or not surface.is_planar or abs(surface.plane[1][2]) > DIAGONAL:
+        return False
+    mask = surface.mask
+    return not (mask[[0, -1]].any() or mask[:, [0, -1]].any()) and is_convex(mask)
 
 
 def shows_picture(surface: SeenSurface, photo: Array) -> bool:
-    """Whether an upright panel is blank in the scene, but has something on it in the aligned target."""
-    if not (surface.is_blank and surface.is_planar and abs(surface.plane[1][2]) < DIAGONAL):
-        return False
-    mask = surface.mask
-    if mask[[0, -1]].any() or mask[:, [0, -1]].any() or not is_convex(mask):
-        return False
-    content = photo[eroded(mask, BANDS[-1])].std(axis=0).max()
-    return bool(content > MIN_CONTENT and framed_share(surface, photo) > CLEARLY_FRAMED)
+    """Whether the aligned target has something on a panel that ends at its outline."""
+    content = photo[eroded(surface.mask, THICK_RADIUS)].std(axis=0).max()
+    least = MIN_CONTENT if surface.is_blank else MIN_CONTENT_IF_COLORED
+    return bool(content > least and framed_share(surface, photo) > CLEARLY_FRAMED)
 
 
 def framed_share(surface: SeenSurface, photo: Array) -> float:
