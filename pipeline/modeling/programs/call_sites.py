@@ -38,7 +38,10 @@ class NumberedProgram:
 
 def numbered(text: str, functions: Collection[str]) -> NumberedProgram:
     sites = [CallSite(name) for name in functions]
-    preamble = [f"{site.function} = {_stand_in(site, number)}" for number, site in enumerate(sites)]
+    pixels_site = list(functions).index("pixels")
+    preamble = [
+        f"{site.function} = {_stand_in(site, number, pixels_site)}" for number, site in enumerate(sites)
+    ]
     module = parse(text)
     refuse_endless_loops(module, text)
     lines = [line.encode(errors="replace") for line in text.split("\n")]
@@ -48,14 +51,16 @@ def numbered(text: str, functions: Collection[str]) -> NumberedProgram:
         start, end = name.col_offset, name.end_col_offset or 0
         # Python 3.11 can misplace what is in an f-string.
         if lines[name.lineno - 1][start:end] == site.function.encode():
-            edits.append(Replacement(name.lineno, start, end, _stand_in(site, len(sites))))
+            edits.append(Replacement(name.lineno, start, end, _stand_in(site, len(sites), pixels_site)))
             sites.append(site)
     for line, start, end, new in sorted(edits, reverse=True):
         lines[line - 1] = lines[line - 1][:start] + new.encode() + lines[line - 1][end:]
     return NumberedProgram("\n".join(preamble), b"\n".join(lines).decode(), sites)
 
 
-def _stand_in(site: CallSite, number: int) -> str:
+def _stand_in(site: CallSite, number: int, pixels_site: int) -> str:
+    if site.function == "pixel":
+        return f"_prelude.pixel_at({number}, {pixels_site})"
     if site.function in BLOCKS:
         return f"_prelude.block_at({number})"
     return f"_prelude.surface_at({number})" if _is_surface(site) else f"_prelude.function_at({number})"

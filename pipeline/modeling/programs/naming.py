@@ -50,6 +50,8 @@ class MaterialTable:
         self.used: dict[str, Material] = {}
         self._existing, self._names = existing, UniqueNames(existing)
         self._labels: dict[int, tuple[Material, str]] = {}
+        self._digests: dict[int, tuple[Material, str]] = {}
+        """By id, with the material itself, so that its id is not given to another."""
         self._by_content: dict[tuple[str, str], str] = {}
 
     def label(self, material: Material, label: str) -> None:
@@ -69,7 +71,12 @@ class MaterialTable:
     def name_of(self, material: Material) -> str:
         if material.name.startswith(_EXISTING):
             return self._existing[int(material.name.removeprefix(_EXISTING))]
-        digest = hashlib.sha256(material.model_dump_json().encode()).hexdigest()
+        if id(material) not in self._digests:
+            self._digests[id(material)] = (
+                material,
+                hashlib.sha256(material.model_dump_json().encode()).hexdigest(),
+            )
+        digest = self._digests[id(material)][1]
         _, label = self._labels.get(id(material), (material, f"{title(material.name)} {digest[:4]}"))
         if (label, digest) not in self._by_content:
             if len(self.used) == MAX_MATERIALS:

@@ -14,14 +14,15 @@ _whiles: dict[int, tuple[int, int]] = {}
 """By line, for each running `while`: its turns, and how many calls the program had made before it."""
 _surfaces: dict[str, "Handle"] = {}
 """Those of the current section, by their calls, so that a loop does not ask for the same one again."""
+_rays: dict[str, Any] = {}
+"""In the current block: how many pixels were asked for, and after a few, the camera's rays."""
+_FEW_PIXELS, _SPAN, _FARTHEST = 4, 1000, 1e5
 
 
 class Vec:
     def __init__(self, x: Any = 0.0, y: Any = 0.0, z: Any = 0.0) -> None:
-        if isinstance(x, Vec):
-            x, y, z = x[0], x[1], x[2]
-        elif isinstance(x, (tuple, list)):
-            x, y, z = (*x, 0.0) if len(x) == 2 else x
+        if isinstance(x, _POINTS):
+            x, y, z = x if isinstance(x, Vec) or len(x) != 2 else (*x, 0.0)
         self.x, self.y, self.z = x, y, z
 
     def __iter__(self) -> Any:
@@ -53,12 +54,15 @@ class Vec:
         return Vec(-self.x, -self.y, -self.z)
 
     def __sub__(self, other: Any) -> "Vec":
-        return self + -_operand(other)
+        other = _operand(other)
+        return Vec(self.x - other.x, self.y - other.y, self.z - other.z)
 
     def __rsub__(self, other: Any) -> "Vec":
         return -self + other
 
     def __mul__(self, other: Any) -> "Vec":
+        if not isinstance(other, _POINTS):
+            return Vec(self.x * other, self.y * other, self.z * other)
         other = _operand(other)
         return Vec(self.x * other.x, self.y * other.y, self.z * other.z)
 
@@ -70,7 +74,9 @@ class Vec:
         return Vec(self.x / other.x, self.y / other.y, self.z / other.z)
 
     def dot(self, other: Any) -> float:
-        return sum(self * other)
+        other = _operand(other)
+        product: float = self.x * other.x + self.y * other.y + self.z * other.z
+        return product
 
     def cross(self, other: Any) -> "Vec":
         x, y, z = Vec(other)
@@ -84,6 +90,9 @@ class Vec:
 
     def lerp(self, other: Any, share: float) -> "Vec":
         return self + (Vec(other) - self) * share
+
+
+_POINTS = (tuple, list, Vec)
 
 
 def _operand(value: Any) -> Vec:
@@ -111,6 +120,7 @@ class Block:
 
     def __enter__(self) -> Handle:
         handle, seed = _ask(*self.call)
+        _rays.clear()
         if seed:
             self.outer_randomness = random.getstate()
             random.seed(seed)
@@ -121,6 +131,7 @@ class Block:
         if self.outer_randomness:
             random.setstate(self.outer_randomness)
         _ask(None, (), {})
+        _rays.clear()
 
 
 def connect(host: Any, most_turns: int, most_calls: int) -> None:
@@ -169,6 +180,44 @@ def surface_at(site: int) -> Any:
         return _surfaces[key]
 
     return surface
+
+
+def pixel_at(site: int, pixels_site: int) -> Any:
+    """Meshes are traced from thousands of pixels, so the usual cases are worked out without a call."""
+
+    def pixel(*args: Any, **kwargs: Any) -> Any:
+        _rays["asked"] = _rays.get("asked", 0) + 1
+        if _rays["asked"] > _FEW_PIXELS and len(args) == 2 and len(kwargs) < 2:
+            key = list(kwargs)[0] if kwargs else "z"  # noqa: RUF015
+            numbers = (args[0], args[1], kwargs.get(key, 0))
+            plain = all(isinstance(number, (int, float)) and abs(number) < _FARTHEST for number in numbers)
+            if plain and key in ("x", "y", "z", "depth") and (point := _on_ray(pixels_site, key, *numbers)):
+                return point
+        return _ask(site, args, kwargs)
+
+    return pixel
+
+
+def _on_ray(pixels_site: int, key: str, u: float, v: float, value: float) -> Any:
+    """None if the ray does not get there. A ray's origin and direction are both linear in its pixel."""
+    if "terms" not in _rays:
+        corners = ([(0, 0), (_SPAN, 0), (0, _SPAN)],)
+        near, far = (_ask(pixels_site, corners, {"depth": depth}) for depth in (1, 2))
+        ways = [b - a for a, b in zip(near, far)]  # noqa: B905
+        starts = [a - way for a, way in zip(near, ways)]  # noqa: B905
+        _rays["terms"] = [
+            (a[k], (b[k] - a[k]) / _SPAN, (c[k] - a[k]) / _SPAN)
+            for a, b, c in (starts, ways)
+            for k in range(3)
+        ]
+    ray = [first + u * right + v * down for first, right, down in _rays["terms"]]
+    depth = value
+    if key != "depth":
+        axis = "xyz".index(key)
+        depth = (value - ray[axis]) / ray[axis + 3] if ray[axis + 3] else 0
+    if not 1 / _FARTHEST < depth < _FARTHEST:
+        return None
+    return Vec(ray[0] + depth * ray[3], ray[1] + depth * ray[4], ray[2] + depth * ray[5])
 
 
 def block_at(site: int) -> Any:

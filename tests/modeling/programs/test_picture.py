@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from design_loop.pipeline.modeling.programs import sandbox
 from design_loop.pipeline.vision.calibration.parameters import pinhole
 from design_loop.pipeline.vision.cameras import Pinhole
 from support.photos import photo_camera
@@ -96,3 +97,17 @@ def test_a_camera_is_solved_from_marked_lines(programs):
     (point,) = programs.printed(f"camera({tuple(true.location)}, lines={lines})\nprint(pixel({u}, {v}))")
     assert point == pytest.approx([3, 1, 0], abs=0.1)
     assert "too few" in str(programs.error("camera((0, 0, 1), lines={'x': '1 2 300 4'})"))
+
+
+@pytest.mark.parametrize("where", ["", "z=0.4", "y=1", "x=-9", "depth=3"])
+def test_many_pixels_need_no_calls_and_are_the_same_points(programs, where, monkeypatch):
+    monkeypatch.setattr(sandbox, "MAX_CALLS", 60)
+    loop = f"    for v in range(300, 400): p = pixel(200, v, {where})\n    print((p - pixels('200 399', {where})[0]).length())\n"
+    frames = ("", "at=(1, 2, 0), turn=(5, 0, 10), scale=(2, 1, 0.5)")
+    printed = programs.run(CAMERA + "".join(f"with frame({frame}):\n{loop}" for frame in frames)).printed
+    assert [float(line) for line in printed.split()] == pytest.approx([0, 0], abs=1e-9)
+
+
+def test_the_last_of_many_pixels_is_refused_beyond_the_horizon(programs):
+    error = programs.error("camera((0, 0, 1))\nfor v in range(590, 0, -10): pixel(200, v)")
+    assert "(200, 300) lies beyond the horizon" in str(error)
