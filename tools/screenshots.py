@@ -122,6 +122,8 @@ def save_pictures(goals_in: Path, example_in: Path, parts_in: Path) -> None:
     for name in ("parts-corners.png", "parts-viewport.png"):
         Image.open(parts_in / name).crop(VIEWPORT).save(IMAGES / name, optimize=True)
     pages = [example_in / "report.html", next(parts_in.glob(".blender-loop/photo/001/report.html"))]
+    # Not a temporary folder's path.
+    pages[1].write_bytes(pages[1].read_bytes().replace(f"{parts_in}/".encode(), b""))
     side_by_side(list(map(page_picture, pages)), *PAGE).save(IMAGES / "report.jpg", quality=80)
 
 
