@@ -45,6 +45,7 @@ from ..solids import (
     sphere_directions,
     vessel_wall,
 )
+from ..winding import rewound
 from .surfaces import paint
 
 GROUP = "Form"
@@ -270,6 +271,8 @@ def mesh(
     check_size(faces=len(corners) * 4 ** (subdivisions - 1))
     used, numbers = np.unique(corners, return_inverse=True)
     sizes = np.array([len(face) for face in polygons], np.int32)
-    geometry = box_mapped(Geometry(np.array(points, np.float32)[used], numbers.astype(np.int32), sizes))
+    geometry = box_mapped(
+        rewound(Geometry(np.array(points, np.float32)[used], numbers.astype(np.int32), sizes))
+    )
     angle = 180 if subdivisions else 35
     return [Component("Mesh", geometry, material or paint(), smooth_angle=angle, subdivisions=subdivisions)]
