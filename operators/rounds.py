@@ -1,5 +1,6 @@
 """Restoring rounds, reverting changes, picking a run, and locking objects against runs."""
 
+import time
 from typing import Any
 
 import bpy
@@ -13,6 +14,11 @@ from . import session
 from .run import WhenIdle
 from .state.redraw import redraw
 from .state.ui_state import ui_state
+
+IMMEDIATE_SECONDS, STEP_SECONDS = 0.1, 0.01
+"""After this long a restore starts no further step: at the click, and in each later tick."""
+NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION")
+"""The events that still reach the window meanwhile."""
 
 
 class _InObjectMode(WhenIdle):
@@ -45,6 +51,55 @@ class DESIGN_LOOP_OT_restore(_InObjectMode, bpy.types.Operator):
             session.refresh()
             return {"FINISHED"}
         return {"CANCELLED"}
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        """A click: a dense round comes back in steps, between which the window is drawn."""
+        with session.reporting(self):
+            request = api.RestoreRequest(run=session.shown_folder(), round=self.round)
+            self._task = api.start_restore(request, context.scene, session.runs_of(context.scene))
+            if self._advance(IMMEDIATE_SECONDS):
+                return {"FINISHED"}
+            manager = context.window_manager
+            self._timer = manager.event_timer_add(session.TICK_SECONDS, window=context.window)
+            context.window.cursor_modal_set("WAIT")
+            context.workspace.status_text_set(f"Restoring round {self.round}")
+            manager.modal_handler_add(self)
+            return {"RUNNING_MODAL"}
+        return {"CANCELLED"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        if event.type != "TIMER":
+            return {"PASS_THROUGH" if event.type.startswith(NAVIGATION) else "RUNNING_MODAL"}
+        ended = True
+        try:
+            with session.reporting(self):
+                ended = self._advance(STEP_SECONDS)
+        finally:
+            if ended:
+                self.cancel(context)
+        # Also after an error, so that undo takes back whatever part was done.
+        return {"FINISHED" if ended else "RUNNING_MODAL"}
+
+    def _advance(self, seconds: float) -> bool:
+        """Returns whether the round is in the scene."""
+        deadline = time.monotonic() + seconds
+        try:
+            next(self._task)
+            while time.monotonic() < deadline:
+                next(self._task)
+        except StopIteration as end:
+            for warning in end.value:
+                self.report({"WARNING"}, warning)
+            session.refresh()
+            return True
+        return False
+
+    def cancel(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        if context.window:
+            context.window.cursor_modal_restore()
+            context.workspace.status_text_set(None)
+        self._task.close()
 
 
 class DESIGN_LOOP_OT_select_round(bpy.types.Operator):

@@ -147,6 +147,15 @@ def restore(request: RestoreRequest, scene: Any, scene_runs: Sequence[ListedRun]
     return resuming.restore(request, scene, scene_runs)
 
 
+def start_restore(
+    request: RestoreRequest, scene: Any, scene_runs: Sequence[ListedRun] = ()
+) -> Task[list[str]]:
+    """`restore` in short steps, for a window. The caller keeps the user from editing until it ends."""
+    from .runtime.control import resuming
+
+    return resuming.start_restore(request, scene, scene_runs)
+
+
 def revert(request: RevertRequest, scene: Any) -> list[str]:
     """Take back a run's changes of one kind, but for what the user has changed since. Returns warnings."""
     from .runtime import scene_changes

@@ -8,17 +8,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ...schemas.base import inside
 from ...schemas.commands import Graph, Import
 from ...schemas.programs import CompiledProgram, SceneSnapshot
 from ...schemas.replies import Order
 from ...schemas.transactions import Failure, Reply, Transaction
+from ..modeling import array_files
 from ..modeling.programs import running
 from ..modeling.programs.changes import ProgramChanges, changes
 from ..modeling.programs.reference import compact_reference
 from ..modeling.programs.source import ProgramError, normalized
 from . import asset_libraries, snapshot
-from .transactions import execution, revisions
+from .commands import recipes
+from .garbage import with_rare_collections
+from .transactions import execution, prepared, revisions
 from .transactions.deferred import DeferredWork
 from .transactions.edit import Workspace
 
@@ -38,10 +43,13 @@ def reference(without: Collection[str] = ()) -> str:
 
 
 def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
-    """Whole or not at all. Its arrays go into a temporary folder, so the workspace's is only read."""
+    """Whole or not at all. Its files go into a temporary folder, so the workspace's is only read."""
     program = normalized(program)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        folder = Path(temporary)
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary,
+        array_files.in_memory(folder := Path(temporary)),
+        with_rare_collections(),
+    ):
         try:
             compiled = run(program, snapshot.take(scene, folder, workspace.frame), folder)
             wanted = changes(None, compiled)
@@ -50,8 +58,12 @@ def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
             transaction = Transaction.model_validate({"commands": wanted.commands})
             # Nothing here looks at the result, so Blender need not evaluate its modifiers.
             work = DeferredWork()
+            for recipe in recipes(transaction.commands, folder):
+                if recipe.kind == "materials":  # Like ones are then copied from each other.
+                    execution.prepare(recipe)
             reply = execution.apply(scene, transaction, replace(workspace, folder=folder), deferred=work)
             work.finish()
+            bpy.data.batch_remove(prepared.unused())
             if reply.error:
                 raise wanted.error(reply.error, program)
         except ProgramError as error:

@@ -7,14 +7,15 @@ Readers trust nothing: what they return is safe to hand to Blender.
 import hashlib
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from ...schemas.base import inside, write_atomic
 from ...schemas.errors import CommandError
-from ..geometry.arrays import Array, repeated
+from ..geometry.arrays import Array
 from .model import Geometry, Placements
 
 FOLDER = "arrays"
@@ -32,6 +33,18 @@ _COLUMNS: dict[bytes, _Columns] = {
     _PLACEMENTS: [("<f4", (3, 4)), ("<f4", (3,))],
     _UVS: [("<f4", (2,))],
 }
+_held: dict[Path, dict[str, bytes]] = {}
+"""For each folder that is `in_memory`, its files by their hashes."""
+
+
+@contextmanager
+def in_memory(folder: Path) -> Iterator[None]:
+    """For files that only this process reads, and only within the block. They never reach the disk."""
+    _held[folder] = {}
+    try:
+        yield
+    finally:
+        del _held[folder]
 
 
 class ArrayBatch:
@@ -53,16 +66,21 @@ class ArrayBatch:
 
     def _add(self, kind: bytes, arrays: Sequence[Array | None]) -> str:
         columns = [
-            np.asarray(() if array is None else array, dtype).reshape(-1, *row)
+            np.ascontiguousarray(() if array is None else array, dtype).reshape(-1, *row)
             for array, (dtype, row) in zip(arrays, _COLUMNS[kind], strict=True)
         ]
-        content = b"".join([_header(kind).pack(kind, *map(len, columns)), *(c.tobytes() for c in columns)])
+        content = b"".join(
+            [_header(kind).pack(kind, *map(len, columns)), *(c.data for c in columns if c.size)]
+        )
         digest = _digest(content)
         self._contents[digest] = content
         return digest
 
     def write(self, folder: Path) -> None:
         """`folder` is the run folder."""
+        if folder in _held:
+            _held[folder] |= self._contents
+            return
         for digest, content in self._contents.items():
             path = folder / FOLDER / f"{digest}.bin"
             if not path.is_file() or path.read_bytes() != content:
@@ -116,7 +134,9 @@ def geometry_fault(geometry: Geometry) -> str | None:
         return "its faces do not add up to its corners"
     if corners.min() < 0 or corners.max() >= count:
         return "a face names a vertex that is not there"
-    if repeated(np.repeat(np.arange(len(sizes), dtype=np.int64), sizes) * count + corners).any():
+    keys = np.repeat(np.arange(len(sizes), dtype=np.int64) * count, sizes) + corners
+    keys.sort(kind="stable")  # It is quick on keys that are nearly in order.
+    if (keys[1:] == keys[:-1]).any():
         return "a face names a vertex twice"
     if geometry.uvs is not None and len(geometry.uvs) != len(corners):
         return "its UVs do not match its corners"
@@ -153,6 +173,8 @@ def _read(folder: Path, digest: str, kind: bytes) -> list[Array]:
 
 
 def _content(folder: Path, digest: str) -> bytes:
+    if content := _held.get(folder, {}).get(digest):
+        return content
     path = inside(folder, f"{FOLDER}/{digest}.bin")
     if not path.is_file():
         raise CommandError("not_found", f"The array file {path} is missing.")

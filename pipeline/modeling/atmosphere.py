@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import Field
@@ -77,6 +78,7 @@ class Haze:
         )
         return material.model_copy(update={"haze": self._graph(metres_per_unit), "sample_emission": glows})
 
+    @lru_cache(1)  # noqa: B019
     def _graph(self, metres_per_unit: float) -> Graph:
         g = ShaderGraph({_MIX: "ShaderNodeMixShader"})
         metres = g.node("CameraData")["View Distance"] * metres_per_unit

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, rolled
 from ..geometry.transforms import unit
 from .regions import FlatRegion, cross2
 
@@ -24,11 +24,11 @@ def stacked(groups: list[Array]) -> Array:
 
 def cell_areas(cells: Array) -> Array:
     spokes = cells - cells[:, :1]
-    return cross2(spokes, np.roll(spokes, -1, axis=1)).sum(1) / 2
+    return cross2(spokes, rolled(spokes, -1, axis=1)).sum(1) / 2
 
 
 def _real_corners(cells: Array) -> Array:
-    return np.abs(cells - np.roll(cells, 1, axis=1)).sum(-1) > _TOLERANCE
+    return np.abs(cells - rolled(cells, 1, axis=1)).sum(-1) > _TOLERANCE
 
 
 def clipped(cells: Array, normals: Array, offsets: ArrayLike) -> Array:
@@ -38,10 +38,10 @@ def clipped(cells: Array, normals: Array, offsets: ArrayLike) -> Array:
     if not len(cut):
         return cells
     own, beyond = cells[cut], beyond[cut]
-    following = np.roll(beyond, -1, axis=1)
+    following = rolled(beyond, -1, axis=1)
     crosses = (beyond > 0) != (following > 0)
     shares = beyond / np.where(crosses, beyond - following, 1)
-    points = np.stack([own, own + shares[..., None] * (np.roll(own, -1, axis=1) - own)], axis=2)
+    points = np.stack([own, own + shares[..., None] * (rolled(own, -1, axis=1) - own)], axis=2)
     kept = np.stack([(beyond <= 0) & _real_corners(own), crosses], axis=2).reshape(len(own), -1)
     counts = kept.sum(1, keepdims=True)
     slots = np.minimum(np.arange(max(counts.max(), cells.shape[1])), np.maximum(counts - 1, 0))
@@ -53,8 +53,8 @@ def clipped(cells: Array, normals: Array, offsets: ArrayLike) -> Array:
 
 def shrunk(cells: Array, margin: ArrayLike) -> Array:
     """With every edge moved inward."""
-    edges = np.roll(cells, -1, axis=1) - cells
-    real = np.roll(_real_corners(cells), -1, axis=1)
+    edges = rolled(cells, -1, axis=1) - cells
+    real = rolled(_real_corners(cells), -1, axis=1)
     normals = unit(edges[..., ::-1] * (1, -1)) * real[..., None]
     offsets = (normals * cells).sum(-1) - real * np.asarray(margin)[..., None]
     for side in range(normals.shape[1]):
@@ -87,7 +87,7 @@ def trimmed(cells: Array, region: FlatRegion) -> tuple[Array, Array]:
 def _crossed(cells: Array, start: Array, along: Array, length: float) -> Array:
     """Which cells a line segment runs through."""
     x, y = (cells - start) @ along, cross2(along, cells - start)
-    next_x, next_y = np.roll(x, -1, axis=1), np.roll(y, -1, axis=1)
+    next_x, next_y = rolled(x, -1, axis=1), rolled(y, -1, axis=1)
     crosses = (y > 0) != (next_y > 0)
     stops = x + (next_x - x) * y / np.where(crosses, y - next_y, 1)
     straddles = (y.min(1) < -_TOLERANCE) & (y.max(1) > _TOLERANCE)

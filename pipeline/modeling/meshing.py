@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry.arrays import Array, cross, dot
+from ..geometry.arrays import Array, cross, dot, rolled
 from ..geometry.connectivity import connected_components
 from ..geometry.transforms import unit
 from .model import Geometry, Placements
@@ -44,12 +44,12 @@ def grid_mesh(
     else:
         uvs = np.broadcast_to(uvs, (*given.shape[:-3], *slots.shape, 2))
     corners, sizes = numbers[quads], np.full(len(quads) // 4, 4)
-    corner_uvs = uvs.reshape(len(p), -1, 2)[:, quads]
+    corner_uvs = uvs.reshape(len(p), -1, 2).take(quads, axis=1)
     if caps:
-        ends = [np.arange(columns)[::-1], (rows - 1) * columns + np.arange(columns)]
-        corners, sizes = np.concatenate([corners, *ends]), np.r_[sizes, columns, columns]
-        flat = [_cap_uvs(p.reshape(len(p), -1, 3)[:, end]) for end in ends]
-        corner_uvs = np.concatenate([corner_uvs, *flat], axis=1)
+        ends = np.concatenate([np.arange(columns)[::-1], (rows - 1) * columns + np.arange(columns)])
+        corners, sizes = np.concatenate([corners, ends]), np.append(sizes, [columns, columns])
+        flat = _cap_uvs(p.reshape(len(p), -1, 3).take(ends, axis=1).reshape(-1, columns, 3))
+        corner_uvs = np.concatenate([corner_uvs, flat.reshape(len(p), -1, 2)], axis=1)
     return Geometry(
         p.reshape(-1, 3),
         (corners + rows * columns * np.arange(len(p))[:, None]).ravel().astype(np.int32),
@@ -62,7 +62,7 @@ def grid_mesh(
 def _cap_uvs(rings: Array) -> Array:
     spokes = rings - rings.mean(1, keepdims=True)
     x = unit(spokes[:, 0])
-    y = np.cross(unit(np.cross(spokes, np.roll(spokes, -1, 1)).sum(1)), x)
+    y = cross(unit(cross(spokes, rolled(spokes, -1, 1)).sum(1)), x)
     return spokes @ np.stack([x, y], -1)
 
 
@@ -76,9 +76,9 @@ def following_corners(geometry: Geometry) -> Array:
 def face_areas(geometry: Geometry) -> Array:
     """Each face's normal, as long as its area."""
     starts = np.cumsum(geometry.face_sizes) - geometry.face_sizes
-    p = geometry.vertices[geometry.corners].astype(float)
-    p -= np.repeat(p[starts], geometry.face_sizes, axis=0)
-    return np.add.reduceat(cross(p, p[following_corners(geometry)]), starts) / 2
+    p = geometry.vertices.astype(float).take(geometry.corners, axis=0)
+    p -= np.repeat(p.take(starts, axis=0), geometry.face_sizes, axis=0)
+    return np.add.reduceat(cross(p, p.take(following_corners(geometry), axis=0)), starts) / 2
 
 
 def vertex_normals(geometry: Geometry) -> Array:
@@ -111,7 +111,9 @@ def outward(geometry: Geometry) -> Geometry:
 def welded(geometry: Geometry) -> Geometry:
     """With each edge of no length collapsed, as at a pole, and without the faces that this leaves empty."""
     corners, following = geometry.corners, following_corners(geometry)
-    short = (geometry.vertices[corners] == geometry.vertices[corners[following]]).all(1)
+    points = geometry.vertices.take(corners, axis=0)
+    same = points == points.take(following, axis=0)
+    short = same[:, 0] & same[:, 1] & same[:, 2]
     if not short.any():
         return geometry
     labels = connected_components(len(geometry.vertices), corners[short], corners[following][short])

@@ -49,7 +49,9 @@ def joined(pieces: Sequence[Geometry]) -> Geometry:
     starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces[:-1])])
     uvs = tints = None
     if any(piece.uvs is not None for piece in pieces):
-        uvs = np.vstack([np.zeros((len(p.corners), 2)) if p.uvs is None else p.uvs for p in pieces])
+        uvs = np.vstack(
+            [np.zeros((len(p.corners), 2), np.float32) if p.uvs is None else p.uvs for p in pieces]
+        )
     if any(piece.tints is not None for piece in pieces):
         tints = np.vstack([np.ones((len(p.vertices), 3)) if p.tints is None else p.tints for p in pieces])
     return Geometry(

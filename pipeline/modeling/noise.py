@@ -25,7 +25,9 @@ _MAX_ADDED_FACES = 40_000  # about: finer detail than this allows is left out
 def _tables(seed: int) -> tuple[Array, Array]:
     """Unit gradients as three rows, and points in the unit cube."""
     rng = np.random.default_rng(seed)
-    return unit(rng.normal(size=(_TABLE_SIZE, 3))).T.astype(np.float32), rng.random((_TABLE_SIZE, 3))
+    return unit(rng.normal(size=(_TABLE_SIZE, 3))).T.astype(np.float32, order="C"), rng.random(
+        (_TABLE_SIZE, 3)
+    )
 
 
 def _slots(x: Array, y: Array, z: Array) -> Array:
@@ -37,10 +39,10 @@ def gradient_noise(points: ArrayLike, seed: int = 0) -> Array:
     """Perlin's noise, between about -1 and 1."""
     given = np.asarray(points, float)
     gradients, offsets = _tables(seed)
-    p = (given.reshape(-1, 3) + offsets[0]).T
+    p = np.ascontiguousarray(given.reshape(-1, 3).T) + offsets[0][:, None]
     cells = np.floor(p)
     within = (p - cells).astype(np.float32)
-    fade = within**3 * (within * (within * 6 - 15) + 10)
+    fade = within * within * within * (within * (within * 6 - 15) + 10)
     axes = [
         [((cell + k) * prime, t - k, weight if k else 1 - weight) for k in (0, 1)]
         for cell, prime, t, weight in zip(cells.astype(np.int64), _PRIMES, within, fade, strict=True)
@@ -68,12 +70,17 @@ def cellular(points: ArrayLike, seed: int = 0) -> tuple[Array, Array, Array]:
     given = np.asarray(points, float)
     p = given.reshape(-1, 3)
     cells = np.floor(p).astype(np.int64)
-    within, sites = p - cells, _tables(seed)[1]
+    within, sites = (p - cells).T, np.ascontiguousarray(_tables(seed)[1].T)
+    axes = [
+        [((cell + step) * prime, step - t) for step in (-1, 0, 1)]
+        for cell, prime, t in zip(cells.T, _PRIMES, within, strict=True)
+    ]
     first, second, nearest = np.full(len(p), np.inf), np.full(len(p), np.inf), np.zeros(len(p), int)
-    for step in product((-1, 0, 1), repeat=3):
-        slots = _slots(*((cells + step) * _PRIMES).T)
-        away = sites.take(slots, axis=0) + step - within
-        squared = np.einsum("ij,ij->i", away, away)
+    for (i, x), (j, y), (k, z) in product(*axes):
+        slots = _slots(i, j, k)
+        squared = (sites[0].take(slots) + x) ** 2
+        squared += (sites[1].take(slots) + y) ** 2
+        squared += (sites[2].take(slots) + z) ** 2
         second = np.minimum(second, np.maximum(first, squared))
         nearest = np.where(squared < first, slots, nearest)
         first = np.minimum(first, squared)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, cross, rolled
 from ..geometry.surfaces import distinct, spline
 from ..geometry.transforms import unit
 from .registry import refuse
@@ -20,7 +20,8 @@ _KEPT_TWIST = 0.02  # of the best correlation between two rings: within it, they
 
 def arc_lengths(points: Array) -> Array:
     """How far along its path each point is. Paths may be stacked: [..., point, axis]."""
-    steps = np.diff(points, axis=-2, prepend=points[..., :1, :])
+    steps = np.zeros_like(points)
+    steps[..., 1:, :] = points[..., 1:, :] - points[..., :-1, :]
     return np.cumsum(np.sqrt(np.einsum("...i,...i", steps, steps)), axis=-1)
 
 
@@ -42,8 +43,8 @@ def resampled(points: Array, count: int, *, closed: bool = False) -> Array:
 
 def turn_angles(points: Array, *, closed: bool) -> Array:
     """By how much the path turns at each point, in radians."""
-    ahead = unit(np.roll(points, -1, axis=0) - points)
-    angles = np.arccos((ahead * np.roll(ahead, 1, axis=0)).sum(1).clip(-1, 1))
+    ahead = unit(rolled(points, -1, axis=0) - points)
+    angles = np.arccos((ahead * rolled(ahead, 1, axis=0)).sum(1).clip(-1, 1))
     if not closed:
         angles[[0, -1]] = 0
     return angles
@@ -71,18 +72,18 @@ def path_frames(points: Array, *, closed: bool = False) -> tuple[Array, Array, A
     They twist as little as they can. At the start, `up` is as near to +Z as it can be (+Y, if the path
     starts upright). A ring of cos · side + sin · up suits `grid_mesh`.
     """
-    ahead = unit(np.roll(points, -1, axis=-2) - points)
+    ahead = unit(rolled(points, -1, axis=-2) - points)
     if not closed:
         ahead[..., -1, :] = ahead[..., -2, :]
-    behind = np.roll(ahead, 1, axis=-2)
+    behind = rolled(ahead, 1, axis=-2)
     if not closed:
         behind[..., 0, :] = ahead[..., 0, :]
     along = unit(ahead * (1 + 1e-6) + behind)
     # Any frame will do as a reference; the turn from each to the next is then summed and undone.
     upright = np.abs(along[..., 2:]) > 0.999
-    side = unit(np.cross(np.where(upright, (0, 1, 0), (0, 0, 1)), along))
-    up = np.cross(along, side)
-    next_along, next_side, next_up = (np.roll(vector, -1, axis=-2) for vector in (along, side, up))
+    side = unit(cross(np.where(upright, (0.0, 1, 0), (0.0, 0, 1)), along))
+    up = cross(along, side)
+    next_along, next_side, next_up = (rolled(vector, -1, axis=-2) for vector in (along, side, up))
     middle = unit(along + next_along)
     carried = side - 2 * middle * (side * middle).sum(-1, keepdims=True)
     steps = np.arctan2((carried * next_up).sum(-1), (carried * next_side).sum(-1))
@@ -96,8 +97,8 @@ def path_frames(points: Array, *, closed: bool = False) -> tuple[Array, Array, A
 
 def circle(segments: int) -> Array:
     """Points of the unit circle, counter-clockwise from +X."""
-    angles = np.linspace(0, 2 * np.pi, segments, endpoint=False)
-    return np.c_[np.cos(angles), np.sin(angles)]
+    angles = np.arange(segments) * (2 * np.pi / segments)
+    return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def tube_rings(paths: Array, radii: ArrayLike, segments: int = 8, *, closed: bool = False) -> Array:
@@ -111,7 +112,7 @@ def mitred_rings(path: Array, section: Array, scales: Array, *, closed: bool) ->
     """Rings of a section of (side, up) points, stretched across each bend to keep the tube's girth."""
     along, side, up = path_frames(path, closed=closed)
     offsets = scales[:, None, None] * (section @ np.stack([side, up], axis=1))
-    ahead = unit(np.roll(path, -1, axis=0) - path)
+    ahead = unit(rolled(path, -1, axis=0) - path)
     bend = unit(ahead - along * (ahead * along).sum(1, keepdims=True))[:, None]
     stretch = np.minimum(1 / np.cos(turn_angles(path, closed=closed) / 2), _MAX_MITRE) - 1
     return path[:, None] + offsets + stretch[:, None, None] * bend * (offsets * bend).sum(-1, keepdims=True)
@@ -149,7 +150,7 @@ def matched_rings(rings: Sequence[ArrayLike], *, closed: bool, smooth: bool) -> 
         scores = np.fft.ifft(spectra, axis=1).real.sum(-1)[:, : count if closed else 1]
         if scores.max() - scores[0, 0] > _KEPT_TWIST * scores.max() + 1e-18:
             way, start = np.unravel_index(scores.argmax(), scores.shape)
-            matched[index] = np.roll(ring[::-1] if way else ring, -start, axis=0)
+            matched[index] = rolled(ring[::-1] if way else ring, -start, axis=0)
     return np.array(matched)
 
 
@@ -158,6 +159,8 @@ def tapered(points: Array, given: Array, radii: Array, *, smooth: bool) -> tuple
 
     The radii belong to the `given` points if they are as many, and are otherwise spread evenly.
     """
+    if len(radii) == 1:
+        return points, np.ones(len(points))
     along = arc_lengths(points) / arc_lengths(points)[-1]
     known = np.linspace(0, 1, len(radii))
     if len(radii) == len(given):

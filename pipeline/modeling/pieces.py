@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, rolled
 from ..geometry.transforms import unit
 from .cells import by_corner_count, cell_areas, rectangles, shrunk, trimmed
 from .meshing import grid_mesh
@@ -98,7 +98,7 @@ def laid(
         uvs = (
             np.where(across, flat[..., ::-1], flat) + uv_origins[own, None, None] + points[..., 2:] * (0.3, 1)
         )
-        groups.append(replace(solid, uvs=uvs.reshape(-1, 2)[solid.corners]))
+        groups.append(replace(solid, uvs=uvs.reshape(-1, 2).take(solid.corners, axis=0)))
     return joined(groups)
 
 
@@ -134,7 +134,7 @@ def _rings(
 
 def _worn(polygons: Array, finish: PieceFinish, width: float, rng: Generator) -> Array:
     """With the corners knocked off unevenly, and if rough, with crooked sides."""
-    edges = np.roll(polygons, -1, axis=1) - polygons
+    edges = rolled(polygons, -1, axis=1) - polygons
     lengths = np.linalg.norm(edges, axis=-1, keepdims=True)
     cuts = finish.corner * width * (0.3 + 1.7 * rng.random((2, *lengths.shape)) ** 2)
     first, last = np.minimum(cuts / lengths, 0.36)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot
+from ..geometry.arrays import Array, cross, dot, rolled
 from ..geometry.meshes import clip_ears
 from .meshing import face_areas, following_corners
 from .model import Geometry
@@ -30,17 +30,22 @@ _SPLITS: dict[int, dict[tuple[int, ...], list[tuple[int, ...]]]] = {
 
 def refined(geometry: Geometry, edge: float, max_faces: int) -> Geometry:
     """With no edge longer than `edge`, as far as `max_faces` allows."""
-    ends = geometry.vertices[geometry.corners]
-    if np.linalg.norm(ends - ends[following_corners(geometry)], axis=1).max() <= edge:
+    if _edge_lengths(geometry).max() <= edge:
         return geometry
     geometry = simple_faces(geometry)
     for _ in range(_MAX_PASSES):
-        ends = geometry.vertices[geometry.corners]
-        long = np.linalg.norm(ends - ends[following_corners(geometry)], axis=1) > edge
+        long = _edge_lengths(geometry) > edge
         if not long.any() or len(geometry.face_sizes) + long.sum() > max_faces:
             break
         geometry = _split(geometry, long)
     return geometry
+
+
+def _edge_lengths(geometry: Geometry) -> Array:
+    """Of the edge that leaves each corner."""
+    ends = geometry.vertices.take(geometry.corners, axis=0)
+    x, y, z = (ends - ends.take(following_corners(geometry), axis=0)).T
+    return np.sqrt(x * x + y * y + z * z)
 
 
 def simple_faces(geometry: Geometry) -> Geometry:
@@ -49,7 +54,7 @@ def simple_faces(geometry: Geometry) -> Geometry:
     starts = np.cumsum(sizes) - sizes
     points = geometry.vertices[geometry.corners].astype(float)
     edges = points[following] - points
-    turns = dot(np.cross(edges, edges[following]), np.repeat(face_areas(geometry), sizes, axis=0))
+    turns = dot(cross(edges, edges[following]), np.repeat(face_areas(geometry), sizes, axis=0))
     clipped = (sizes > 4) | ((sizes == 4) & (np.minimum.reduceat(turns, starts) < 0))
     if not clipped.any():
         return geometry
@@ -71,8 +76,10 @@ def simple_faces(geometry: Geometry) -> Geometry:
 def _split(geometry: Geometry, long: Array) -> Geometry:
     """`long` marks the corners whose edges are halved."""
     corners, sizes, count = geometry.corners, geometry.face_sizes, len(geometry.vertices)
-    pairs = np.sort(np.c_[corners, corners[following_corners(geometry)]][long], axis=1).astype(np.int64)
-    keys, numbers = np.unique(pairs[:, 0] * count + pairs[:, 1], return_inverse=True)
+    starts, ends = corners[long].astype(np.int64), corners[following_corners(geometry)[long]]
+    keys, numbers = np.unique(
+        np.minimum(starts, ends) * count + np.maximum(starts, ends), return_inverse=True
+    )
     middles = np.zeros(len(corners), int)
     middles[long] = count + numbers
     values = geometry.vertices if geometry.tints is None else np.c_[geometry.vertices, geometry.tints]
@@ -89,14 +96,14 @@ def _split(geometry: Geometry, long: Array) -> Geometry:
         }
         for code in np.unique(codes).tolist():
             turn, pieces = rules[code]
-            own = np.roll(rows[codes == code], -turn, axis=1)
+            own = rolled(rows[codes == code], -turn, axis=1)
             centres = sum(map(len, blocks)) + np.arange(len(own))
             if any(2 * sides in piece for piece in pieces):
                 blocks.append(values[corners[own]].mean(1))
-            indices, uv = np.c_[corners[own], middles[own], centres], uvs[own]
-            uv = np.concatenate([uv, (uv + np.roll(uv, -1, 1)) / 2, uv.mean(1, keepdims=True)], axis=1)
+            indices, uv = np.column_stack([corners[own], middles[own], centres]), uvs.take(own, axis=0)
+            uv = np.concatenate([uv, (uv + rolled(uv, -1, 1)) / 2, uv.mean(1, keepdims=True)], axis=1)
             faces += [indices[:, piece] for piece in pieces]
-            face_uvs += [uv[:, piece].reshape(-1, 2) for piece in pieces]
+            face_uvs += [uv.take(piece, axis=1).reshape(-1, 2) for piece in pieces]
     values = np.vstack(blocks)
     mesh = Geometry.from_faces(values[:, :3], *faces)
     return Geometry(

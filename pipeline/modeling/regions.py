@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, rolled
 from ..geometry.meshes import clip_ears
 from ..geometry.surfaces import signed_area
 from ..geometry.transforms import rotation_about, unit
@@ -29,7 +29,7 @@ _MAX_CORNERS = 3000  # of an outline and its holes: triangulating them takes qua
 def area_vector(points: Array) -> Array:
     """A polygon's normal, as long as its area."""
     spokes = points - points.mean(0)
-    return np.cross(spokes, np.roll(spokes, -1, axis=0)).sum(0) / 2
+    return np.cross(spokes, rolled(spokes, -1, axis=0)).sum(0) / 2
 
 
 def cross2(a: Array, b: Array) -> Array:
@@ -96,7 +96,7 @@ class FlatRegion:
     @cached_property
     def edges(self) -> Array:
         """[edge, end, 2]."""
-        return np.vstack([np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in self.rings])
+        return np.vstack([np.stack([ring, rolled(ring, -1, axis=0)], axis=1) for ring in self.rings])
 
     def to_world(self, points: Array) -> Array:
         """From (u, v), or (u, v, height)."""
@@ -175,7 +175,7 @@ class FlatRegion:
 def _encloses(ring: Array, points: Array) -> Array:
     x, y = points[..., 0], points[..., 1]
     inside = np.zeros(x.shape, bool)
-    for (x0, y0), (x1, y1) in zip(ring.tolist(), np.roll(ring, -1, axis=0).tolist(), strict=True):
+    for (x0, y0), (x1, y1) in zip(ring.tolist(), rolled(ring, -1, axis=0).tolist(), strict=True):
         if y0 != y1:
             inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
     return inside
@@ -183,8 +183,8 @@ def _encloses(ring: Array, points: Array) -> Array:
 
 def mitres(points: Array, *, closed: bool = True) -> Array:
     """For each point of a 2D path, the step that moves both of its edges by 1 to their left."""
-    ahead = unit(np.roll(points, -1, axis=0) - points)
-    behind = np.roll(ahead, 1, axis=0)
+    ahead = unit(rolled(points, -1, axis=0) - points)
+    behind = rolled(ahead, 1, axis=0)
     if not closed:
         ahead[-1], behind[0] = behind[-1], ahead[0]
     along = (ahead + behind) / np.maximum(1 + (ahead * behind).sum(1, keepdims=True), 0.2)
@@ -193,12 +193,12 @@ def mitres(points: Array, *, closed: bool = True) -> Array:
 
 def inset_steps(ring: Array, distance: float) -> Array:
     """Steps that move a ring's edges to their left: by less, where an edge would otherwise turn round."""
-    steps, edges = distance * mitres(ring), np.roll(ring, -1, axis=0) - ring
+    steps, edges = distance * mitres(ring), rolled(ring, -1, axis=0) - ring
     for _ in range(24):
-        folded = ((np.roll(steps, -1, axis=0) - steps + 0.9 * edges) * edges).sum(1) < 0
+        folded = ((rolled(steps, -1, axis=0) - steps + 0.9 * edges) * edges).sum(1) < 0
         if not folded.any():
             break
-        steps[folded | np.roll(folded, 1)] *= 0.75
+        steps[folded | rolled(folded, 1)] *= 0.75
     return steps
 
 

@@ -135,23 +135,11 @@ class LiveScene:
     def checkout(self, wanted: list[str]) -> Task[None]:
         """Bring the scene to these transactions, once the user is not in the way."""
         if self.run.options.window:
-            for step in history.steps(self.scene, wanted, self.workspace):
-                yield from self._take_step(step)
+            yield from pacing.checkout(
+                lambda: self.scene, self._free_scene, wanted, self.workspace, self._checkout
+            )
         yield from self.wait_until_free()
         self._checkout(wanted)
-
-    def _take_step(self, step: history.CheckoutStep) -> Task[None]:
-        work = DeferredWork()
-        try:
-            if step.archive:
-                yield from pacing.restore(self._free_scene, step.archive, self.run.folder, work)
-            if step.replayed:
-                yield from pacing.prepare(self._free_scene, step.replayed, self.run.folder, work)
-            yield from self.wait_until_free()
-            self._checkout(step.reached, work)
-            yield from pacing.complete(lambda: self.scene, work)
-        finally:
-            pacing.finish(work)
 
     def _free_scene(self) -> Task[Any]:
         yield from self.wait_until_free()
@@ -190,7 +178,7 @@ class LiveScene:
             if reply and not reply.error:
                 store = history.storer(self.scene, transaction, self.workspace)
                 try:
-                    if deferred.modifiers or deferred.removal:  # A dense one has used up this tick.
+                    if deferred.pending:  # A dense one has used up this tick.
                         yield
                 finally:
                     store()

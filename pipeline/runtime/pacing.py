@@ -1,47 +1,93 @@
 """Spreading a dense transaction's work over a window's ticks. The transaction itself still takes one.
 
-Before it, its meshes and materials are built; or, to take one back, what it deleted is loaded. After it, the
-viewport evaluates the modifiers, and what it set aside is deleted.
+Before it, its meshes and materials are built; or, to take one back, what it deleted is loaded. After it, what
+it set aside is archived and deleted, and the viewport takes in the new objects and then their modifiers.
 """
 
+import gc
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...schemas.commands import Delete, Prototype, Section
-from ...schemas.errors import CommandError
 from ...schemas.transactions import Transaction
 from ..blender import array_meshes
 from ..blender.commands import recipes
+from ..blender.garbage import with_rare_collections
 from ..blender.transactions import execution, prepared, restoring, revisions
-from ..blender.transactions.deferred import DeferredWork
+from ..blender.transactions.deferred import DENSE, DeferredWork
+from ..blender.transactions.edit import Workspace
+from .storage import history
 from .tasks import Task
 
 SLICE_SECONDS = 0.06
 """A tick starts no further piece of work after this."""
-RESTORED_AT_ONCE, REMOVED_AT_ONCE = 50, 60
-"""Objects, and data-blocks of any kind, in one tick."""
+REMOVED_AT_ONCE = 60
+"""Data-blocks in one tick."""
+SHOWN_AT_ONCE, FACES_AT_ONCE = 40, 200_000
+"""Objects that the viewport takes in at one redraw, and their faces."""
 
 FreeScene = Callable[[], Task[Any]]
 """Gives the scene, once the user is not in the way."""
+
+
+def checkout(
+    scene: Callable[[], Any],
+    free_scene: FreeScene,
+    wanted: list[str],
+    workspace: Workspace,
+    check_out: Callable[[list[str], DeferredWork], None],
+) -> Task[None]:
+    """One transaction at a time. `check_out` does each, by `history.checkout`."""
+    folder = workspace.folder
+    if wanted == execution.applied_ids(scene(), workspace.owner):
+        return
+    yield from _read_ahead(folder, wanted)
+    for step in history.steps(scene(), wanted, workspace):
+        work = DeferredWork()
+        try:
+            if step.archive:
+                yield from restore(free_scene, step.archive, folder, work)
+            if step.replayed:
+                yield from prepare(free_scene, step.replayed, folder, work)
+            yield from free_scene()
+            check_out(step.reached, work)
+            yield from complete(scene, work)
+        finally:
+            finish(work)
 
 
 def prepare(free_scene: FreeScene, transaction: Transaction, folder: Path, work: DeferredWork) -> Task[None]:
     waiting = deque(recipes(transaction.commands, folder))
 
     def prepare_next() -> bool:
-        with suppress(CommandError, *execution.BLENDER_ERRORS):  # Its command will say what is wrong.
-            waiting.popleft().prepare()
+        execution.prepare(waiting.popleft())
         return bool(waiting)
 
     if waiting:
         yield from _in_slices(free_scene, prepare_next)
     yield from _check_deleted_meshes(free_scene, transaction, work)
+    if len(transaction.commands) >= DENSE:
+        yield from _collect_garbage()
+
+
+def _collect_garbage() -> Task[None]:
+    """Or else Python is apt to do so in the middle of the transaction, whose tick is long enough."""
+    gc.collect()
+    yield
+
+
+def _read_ahead(folder: Path, request_ids: list[str]) -> Task[None]:
+    for request_id in request_ids:
+        deadline = time.monotonic() + SLICE_SECONDS
+        with with_rare_collections():
+            history.read_ahead(folder, request_id)
+        if time.monotonic() > deadline:
+            yield
 
 
 def _check_deleted_meshes(free_scene: FreeScene, transaction: Transaction, work: DeferredWork) -> Task[None]:
@@ -67,7 +113,7 @@ def restore(free_scene: FreeScene, archive: Path, folder: Path, work: DeferredWo
     """What it loads is left to `work`, which deletes whatever has not been put back into the scene."""
 
     def load_next() -> bool:
-        loaded = restoring.restore(archive, RESTORED_AT_ONCE)
+        loaded = restoring.restore(archive, in_part=True)
         hidden = {data for data in loaded if data.name.startswith(".")}
         work.removal.add(hidden, (data for data in loaded if data not in hidden))
         return bool(loaded)
@@ -80,10 +126,19 @@ def restore(free_scene: FreeScene, archive: Path, folder: Path, work: DeferredWo
 
     yield from _in_slices(free_scene, load_next)
     yield from _in_slices(free_scene, refill_next)
+    yield from _collect_garbage()
 
 
 def complete(scene: Callable[[], Any], work: DeferredWork) -> Task[None]:
     """This does not wait for the user, whom it cannot disturb."""
+    if work.archiving:
+        yield
+        with revisions.own_edit(scene()):
+            work.archive()
+    while work.objects:
+        yield
+        with revisions.own_edit(scene()):
+            _show_some(work)
     while work.modifiers:
         yield
         with revisions.own_edit(scene()):
@@ -97,9 +152,16 @@ def complete(scene: Callable[[], Any], work: DeferredWork) -> Task[None]:
             work.removal.remove_some(REMOVED_AT_ONCE)
 
 
+def _show_some(work: DeferredWork) -> None:
+    faces = 0
+    for _ in range(SHOWN_AT_ONCE):
+        if work.objects and faces < FACES_AT_ONCE and (obj := work.show_next_object()):
+            faces += len(obj.data.polygons)
+
+
 def finish(work: DeferredWork) -> None:
-    """Leave nothing half done, however a transaction ended: no modifier off, and no unused data."""
-    if work.modifiers or work.removal:
+    """Leave nothing half done, however a transaction ended: nothing hidden, and no unused data."""
+    if work.pending:
         with revisions.own_edit(bpy.context.scene):
             work.finish()
 

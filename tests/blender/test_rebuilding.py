@@ -44,7 +44,7 @@ def test_only_a_mesh_that_the_user_has_changed_is_archived_whole(build, tmp_path
         work.removal.remove_some(2)
     work.finish()
     assert len(bpy.data.objects) == len(scene.objects)
-    while restoring.restore(next((tmp_path / "removed").iterdir()), 2):
+    while restoring.restore(next((tmp_path / "removed").iterdir()), in_part=True):
         assert not bpy.data.libraries
     emptied = {mesh.name for mesh in array_meshes.empty_ones()}
     assert "A Sphere" in emptied and "B Sphere" not in emptied

@@ -44,6 +44,7 @@ def fit():
     assert energy() == 350
     yield from photograph("undone")
     yield from click(f"design_loop.restore(round={last.number})")
+    yield from until(lambda: not window().modal_operators, 60)
     assert energy() == fitted
 
     yield from comparing()
@@ -153,6 +154,7 @@ def going_back_to_an_earlier_run(fitted):
     assert ui_state.folder == first and energy() == fitted
     yield from scroll("WHEELDOWNMOUSE")
     yield from click("design_loop.restore(round=0)")
+    yield from until(lambda: not window().modal_operators, 60)
     assert energy() == 350
     assert [act.kind for act in ui_state.state.interventions].count("revert") == 3
 

@@ -6,6 +6,7 @@ import bpy  # isort: skip  # It provides bmesh.
 import bmesh
 import numpy as np
 import pytest
+from design_loop.pipeline import api
 from design_loop.pipeline.blender import files, glb
 from design_loop.pipeline.blender.render import viewport
 from design_loop.pipeline.blender.transactions import prepared, revisions
@@ -14,6 +15,7 @@ from design_loop.pipeline.match.start import start_match
 from design_loop.pipeline.runtime import scene_runs
 from design_loop.pipeline.runtime.context import RunOptions
 from design_loop.pipeline.runtime.control import launch
+from design_loop.pipeline.runtime.storage import folder
 from design_loop.pipeline.runtime.tasks import completed
 from design_loop.schemas.calls import Connection
 from design_loop.schemas.commands import Import
@@ -281,3 +283,10 @@ def test_in_a_window_going_back_to_the_best_round_leaves_nothing_half_done(servi
     assert driver.run.state.result == 1 and not driver.run.state.interventions
     assert crate_bevels() == [True] * 3 and len(bpy.data.objects) == len(bpy.context.scene.objects)
     assert np.ptp([v.co.x for v in bpy.data.objects["Crate 0 Box"].data.vertices]) == pytest.approx(0.5)
+    for number, width in ((2, 0.6), (1, 0.5)):
+        request = api.RestoreRequest(run=driver.run.folder, round=number)
+        assert len(list(api.start_restore(request, bpy.context.scene))) > 1
+        assert bpy.data.objects["Crate 0 Box"].dimensions.x == pytest.approx(width)
+        assert crate_bevels() == [True] * 3 and len(bpy.data.objects) == len(bpy.context.scene.objects)
+    state = folder.read_state(driver.run.folder)
+    assert state.result == 1 and [act.kind for act in state.interventions] == ["revert"]

@@ -5,10 +5,14 @@ they can be taken back.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from ....schemas import commands as c
+from .. import rna
 from ..transactions.edit import Edit
 from ..transactions.prepared import Recipe
 from . import (
@@ -29,9 +33,16 @@ from . import (
 
 def recipes(commands: Iterable[Any], folder: Path) -> Iterator[Recipe]:
     """The slow parts of these commands, which can be made ahead."""
+    layouts: dict[str, tuple[c.Material, Recipe]] = {}
     for command in commands:
         if isinstance(command, c.Material) and (recipe := shading.material_recipe(command)):
-            yield recipe
+            first, its_recipe = layouts.setdefault(shading.layout(command), (command, recipe))
+            adjust = partial(shading.change_numbers, first, command)
+            yield recipe._replace(shortcut=(its_recipe.hidden_name, adjust))
+        if isinstance(command, c.Material) and command.only_haze:
+            old = bpy.data.materials.get((command.name, None))
+            if old and rna.uses_nodes(old):
+                yield shading.haze_recipe(bpy.context.scene, old, command)
         if isinstance(command, c.MeshFile):
             yield pieces.geometry_recipe(folder, command)
         if isinstance(command, c.MeshFile | c.Instances) and command.placements:

@@ -9,7 +9,7 @@ import bpy
 
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
-from ..transactions.edit import Edit
+from ..transactions.edit import MAX_NAME_BYTES, Edit
 from ..transactions.graph_size import sizes_output
 from .images import image_for
 
@@ -60,6 +60,29 @@ def build(edit: Edit | None, tree: Any, graph: c.Graph, given: dict[str, Any], d
             raise CommandError("bad_value", f'"{link.to}" {reason}.')
         tree.links.new(source, to)
     _arrange(tree, nodes, graph.links, list(given), drop)
+
+
+def layout(graph: c.Graph) -> list[Any]:
+    """All of a graph but the numbers that `change_numbers` can set."""
+    nodes = [
+        (node.id, node.type, node.ramp, node.settings[: _first_number(node)], [s.name for s in node.settings])
+        for node in graph.nodes
+    ]
+    return [nodes, [(link.source, link.to) for link in graph.links]]
+
+
+def _first_number(node: c.Node) -> int:
+    """The index after its last choice. A choice can change which socket a name means."""
+    choices = (i for i, setting in enumerate(node.settings, 1) if isinstance(setting.value, str | bool))
+    return max(choices, default=0) if len(node.id.encode()) <= MAX_NAME_BYTES else len(node.settings)
+
+
+def change_numbers(tree: Any, built: c.Graph, wanted: c.Graph, always: str) -> None:
+    """In a tree that was `built` from a graph of the same layout. Node `always` has changed since."""
+    for old, new in zip(built.nodes, wanted.nodes, strict=True):
+        if old.settings != new.settings or new.id == always:
+            for setting in new.settings[0 if new.id == always else _first_number(new) :]:
+                _configure(None, tree.nodes[new.id], setting)
 
 
 def _arrange(tree: Any, nodes: dict[str, Any], links: list[c.Link], given: list[str], drop: float) -> None:

@@ -9,7 +9,7 @@ from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from .. import rna
 from ..keys import COPY_OF, FROM_ARRAYS
-from ..transactions import properties
+from ..transactions import properties, revisions
 from ..transactions.edit import Edit
 from ..transactions.prepared import Recipe
 from ..transactions.stable_ids import is_linked
@@ -91,11 +91,14 @@ def material(edit: Edit, command: c.Material) -> None:
         edit.guard.allow_replacing(old)
         allowed, disallowed = edit.guard.material_users(old)
     name = old.name if old else command.name
+    rehazed = _prepared_haze(edit, old, command) if old and command.only_haze else None
     replaced = old and edit.guard.made(old) and not disallowed
     if replaced:
         edit.journal.destroy(old)
     recipe = material_recipe(command)
-    if old and command.only_haze and rna.uses_nodes(old):
+    if rehazed:
+        new = edit.journal.create(rehazed.take(name))
+    elif old and command.only_haze and rna.uses_nodes(old):
         new = old.copy()
         new.name = name
         _set_haze(edit.journal.create(new), command)
@@ -132,20 +135,53 @@ def material_recipe(command: c.Material) -> Recipe | None:
     return Recipe("materials", command.model_dump_json(), lambda new: _principled(None, new, command))
 
 
+def haze_recipe(scene: Any, old: Any, command: c.Material) -> Recipe:
+    """For a copy of `old` with other haze. Any edit of the scene outdates it."""
+    facts = (
+        old.session_uid,
+        revisions.current(scene),
+        command.model_dump_json(include={"haze", "sample_emission"}),
+    )
+    return Recipe("materials", repr(facts), lambda _: None, (old.name, lambda new: _set_haze(new, command)))
+
+
+def _prepared_haze(edit: Edit, old: Any, command: c.Material) -> Recipe | None:
+    """If it has been made ahead, and this transaction has not changed `old` since."""
+    recipe, name = haze_recipe(edit.scene, old, command), old.name
+    changed = (entry.block.name for entry in edit.journal.entries if entry.block.kind == "materials")
+    return recipe if recipe.is_ready() and name not in changed else None
+
+
 def _principled(edit: Edit | None, new: Any, command: c.Material) -> None:
     tree = rna.empty_tree(new)
     surface, output = (
         tree.nodes.new(kind) for kind in ("ShaderNodeBsdfPrincipled", "ShaderNodeOutputMaterial")
     )
     tree.links.new(surface.outputs[0], output.inputs[0])
+    _set_values(new, surface, command)
+    graphs.build(edit, tree, command, {"surface": surface, "output": output})
+    _set_haze(new, command)
+
+
+def layout(command: c.Material) -> str:
+    """Equal for materials that differ only in what `change_numbers` changes."""
+    haze_text = command.haze and command.haze.model_dump_json()
+    return repr((graphs.layout(command), haze_text, command.sample_emission))
+
+
+def change_numbers(original: c.Material, command: c.Material, copy: Any) -> None:
+    """Turn a copy of the `original` into another of its layout. That is much quicker than adding nodes."""
+    _set_values(copy, copy.node_tree.nodes["surface"], command)
+    graphs.change_numbers(copy.node_tree, original, command, always="surface")
+
+
+def _set_values(new: Any, surface: Any, command: c.Material) -> None:
     sockets = {socket.identifier: socket for socket in surface.inputs}
     for name, identifier in properties.PRINCIPLED.items():
         if (value := getattr(command, name, None)) is not None:
             sockets[identifier].default_value = (*value, 1) if isinstance(value, list) else value
     new.diffuse_color = (*command.base_color, command.alpha)
     new.use_raytrace_refraction = command.transmission > 0
-    graphs.build(edit, tree, command, {"surface": surface, "output": output})
-    _set_haze(new, command)
 
 
 def _set_haze(new: Any, command: c.Material) -> None:

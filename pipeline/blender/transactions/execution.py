@@ -5,31 +5,30 @@ saves and copies. Each one's record, with its journal, is a file in the run fold
 """
 
 import hashlib
-import os
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ....schemas.base import file_hash, write_atomic
+from ....schemas.base import file_hash
 from ....schemas.errors import CommandError, LoopError
-from ....schemas.journal import Added
+from ....schemas.journal import Destroyed
 from ....schemas.transactions import Applied, Failure, Inspect, Reply, Screenshot, Transaction
 from .. import array_meshes, summary
 from ..commands import HANDLERS
 from ..keys import LEDGER
 from ..render import capture
-from . import archive, journal, restoring, revisions
+from . import journal, recording, restoring, revisions
 from .deferred import DeferredWork
 from .edit import Edit, Workspace
 from .guard import Guard
+from .prepared import Recipe
 from .stable_ids import IdsByName, StableIds
 
-HASH_DIGITS = 16
-"""Of a SHA-256, in the name of a journal or an archive."""
 MAX_KEY_BYTES = 63
 """Blender's limit on the name of a custom property."""
 BLENDER_ERRORS = (TypeError, ValueError, RuntimeError)
@@ -46,6 +45,11 @@ class Replay:
     """Commands that were refused before they changed anything."""
 
 
+def prepare(recipe: Recipe) -> None:
+    with suppress(CommandError, *BLENDER_ERRORS):  # Its command will say what is wrong.
+        recipe.prepare()
+
+
 def apply(
     scene: Any,
     transaction: Transaction,
@@ -59,7 +63,7 @@ def apply(
     """
     key = transaction.request_id and _ledger_key(workspace.owner, transaction.request_id)
     if key and key in scene.get(LEDGER, ()):
-        return _read_record(scene, key, workspace).reply
+        return _read_record(scene[LEDGER][key], workspace).reply
     with revisions.own_edit(scene):
         reply = Reply(revision=revisions.current(scene))
         if transaction.expected_revision not in (None, reply.revision):
@@ -75,14 +79,15 @@ def apply(
             reply.diff = edit.diff
             if edit.journal.entries:
                 reply.revision += 1
-            record = _write_record(edit, reply, deferred) if key else None
+            record = recording.write(edit, key, reply, deferred) if key else None
         except BaseException:
             journal.undo(edit.journal.entries, edit.guard, force=True)
             raise
-        edit.journal.commit(deferred.removal if deferred else None)
+        if not (deferred and deferred.archiving):
+            edit.journal.commit(deferred.removal if deferred else None)
         if deferred:
             created = filter(None, map(edit.guard.objects.get, edit.diff.created))
-            deferred.hide_modifiers(filter(edit.guard.made, created))
+            deferred.hide(filter(edit.guard.made, created))
         if edit.journal.entries:
             revisions.advance(scene)
         if key:
@@ -129,56 +134,26 @@ def _ledger_key(owner: str, request_id: str) -> str:
     return f"{owner}/{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
 
-def _write_record(edit: Edit, reply: Reply, deferred: DeferredWork | None) -> str:
-    """What the scene keeps. With no history there is no run folder, and nothing to keep but the reply."""
-    record, folder = Applied(scene=edit.scene.name, reply=reply, journal=[]), edit.workspace.folder
-    if not edit.workspace.keeps_history:
-        return record.model_dump_json()
-    record.known, record.journal = edit.journal.finalize(), edit.journal.entries
-    with array_meshes.emptied(_replaceable_meshes(edit, deferred), folder):
-        if edit.journal.to_remove:
-            written = folder / "removed" / f".{os.getpid()}.blend"
-            archive.store(edit.journal.to_remove, written)
-            record.removed = file_hash(written)[:HASH_DIGITS]
-            written.replace(written.with_stem(record.removed))
-        content = record.model_dump_json(exclude_none=True).encode()
-        digest = hashlib.sha256(content).hexdigest()[:HASH_DIGITS]
-        write_atomic(folder / "journals" / f"{digest}.json", content)
-    return digest
-
-
-def _replaceable_meshes(edit: Edit, deferred: DeferredWork | None) -> Iterator[Any]:
-    """Those that go with the deleted objects, and that the run's array files can give again."""
-    users = defaultdict(list)
-    for data in edit.journal.to_remove:
-        if data.id_type == "OBJECT" and data.type == "MESH" and edit.guard.made(data.data):
-            users[data.data].append(data)
-    added_to = any(isinstance(entry, Added) for entry in edit.journal.entries)
-    found_ahead = deferred.unchanged_meshes if deferred and not added_to else {}
-    revision = revisions.current(edit.scene)
-    for mesh, objects in users.items():
-        if mesh.users != len(objects) or any(obj.vertex_groups for obj in objects):
-            continue
-        if found_ahead.get(mesh.session_uid) == revision or array_meshes.is_unchanged(mesh):
-            yield mesh
-
-
 def _intact(path: Path) -> Path:
     """The path of a file that is named by its hash, if its content still has that hash."""
-    if not path.is_file() or file_hash(path)[:HASH_DIGITS] != path.stem:
+    if not path.is_file() or file_hash(path)[: recording.HASH_DIGITS] != path.stem:
         raise LoopError(f"{path} is missing or damaged, so its changes cannot be taken back.")
     return path
 
 
-def _read_record(scene: Any, key: str, workspace: Workspace) -> Applied:
-    entry = scene[LEDGER][key]
+def _read_record(entry: str, workspace: Workspace) -> Applied:
     if not workspace.keeps_history:
         return Applied.model_validate_json(entry)
     return Applied.read(_intact(workspace.folder / "journals" / f"{Path(entry).name}.json"))
 
 
 def record_of(scene: Any, request_id: str, workspace: Workspace) -> Applied:
-    return _read_record(scene, _ledger_key(workspace.owner, request_id), workspace)
+    return record_reader(scene, request_id, workspace)()
+
+
+def record_reader(scene: Any, request_id: str, workspace: Workspace) -> Callable[[], Applied]:
+    """`record_of`, for a later tick."""
+    return partial(_read_record, scene[LEDGER][_ledger_key(workspace.owner, request_id)], workspace)
 
 
 def records(scene: Any, workspace: Workspace, first: int = 0) -> dict[str, Applied]:
@@ -220,7 +195,8 @@ def rewind(scene: Any, keep: int, workspace: Workspace, deferred: DeferredWork |
     for request_id, (record, removed) in reversed(check_rewind(scene, keep, workspace).items()):
         with revisions.own_edit(scene):
             if removed:
-                restoring.restore(removed)
+                if not restoring.are_present(e.block for e in record.journal if isinstance(e, Destroyed)):
+                    restoring.restore(removed)
                 for mesh in array_meshes.empty_ones():
                     array_meshes.refill(mesh, workspace.folder)
             guard = Guard(scene, workspace.scope, workspace.owner)
@@ -229,7 +205,7 @@ def rewind(scene: Any, keep: int, workspace: Workspace, deferred: DeferredWork |
                 journal.revert(record.journal, guard, deferred.removal if deferred else None)
             )
             if deferred and shown is not None:
-                deferred.hide_modifiers(obj for obj in scene.objects if obj not in shown)
+                deferred.hide(obj for obj in scene.objects if obj not in shown)
             del scene[LEDGER][f"{workspace.owner}/{request_id}"]
             if not scene[LEDGER]:
                 del scene[LEDGER]

@@ -53,9 +53,7 @@ class Journal:
         self.entries.append(Added(block=rna.block_of(obj), part=part, name=name))
 
     def move(self, obj: Any, collections: list[Any]) -> None:
-        before = [
-            c for c in obj.users_collection if not c.is_embedded_data or c == self.guard.scene.collection
-        ]
+        before = _collections_of(obj, self.guard.scene)
         names = [None if c.is_embedded_data else c.name for c in before]
         self.entries.append(Moved(block=rna.block_of(obj), before=names))
         _relink(obj, before, collections)
@@ -85,8 +83,11 @@ class Journal:
 
     def commit(self, later: PendingRemoval | None = None) -> None:
         """Delete what was destroyed, and the run's own data that only it used."""
-        if not self.to_remove:
-            return
+        if self.to_remove:
+            (remove_now if later is None else later.add)(self.to_remove, self.parts())
+
+    def parts(self) -> list[Any]:
+        """The run's own data that goes with what was destroyed, unless something else uses it."""
         parts = {obj.data for obj in self.to_remove if obj.id_type == "OBJECT" and obj.data}
         modifiers = [modifier for obj in self.to_remove for modifier in getattr(obj, "modifiers", ())]
         parts |= {
@@ -101,7 +102,7 @@ class Journal:
                 data for data in (*bpy.data.materials, *bpy.data.images) if IMPORTED in data and data.users
             }
         parts.difference_update(self.to_remove)
-        (remove_now if later is None else later.add)(self.to_remove, list(filter(self.guard.made, parts)))
+        return list(filter(self.guard.made, parts))
 
 
 def _blocks(entries: list[Entry]) -> Iterator[Block]:
@@ -192,12 +193,12 @@ def undo(
             earlier = [
                 bpy.data.collections.get(name) if name else guard.scene.collection for name in entry.before
             ]
-            present = [
-                c for c in data.users_collection if not c.is_embedded_data or c == guard.scene.collection
-            ]
+            present = _collections_of(data, guard.scene)
             _relink(data, present, [home or guard.scene.collection for home in earlier])
         elif isinstance(entry, Added):
             _undo_addition(entry, data)
+        elif isinstance(entry, Destroyed) and not force:
+            data.use_fake_user = False  # It has one while it waits to be archived.
     remove(list(created), guard.scene, later)
     return left
 
@@ -237,6 +238,12 @@ def _undo_addition(entry: Added, obj: Any) -> None:
         # The basis goes only if the user has built no key of their own on it.
         if entry.name in keys and (len(keys) == 1 or keys[0].name != entry.name):
             obj.shape_key_remove(keys[entry.name])
+
+
+def _collections_of(obj: Any, scene: Any) -> list[Any]:
+    """But for other scenes' own. Asking for one without users would search them all in vain."""
+    holders = obj.users_collection if obj.users > obj.use_fake_user else ()
+    return [holder for holder in holders if not holder.is_embedded_data or holder == scene.collection]
 
 
 def _relink(obj: Any, before: list[Any], after: list[Any]) -> None:

@@ -22,21 +22,30 @@ class Recipe(NamedTuple):
     key: str
     """All that decides its content."""
     fill: Callable[[Any], None]
+    shortcut: tuple[str, Callable[[Any], None]] | None = None
+    """The name of a similar data-block, and what turns a copy of it into this one. It need not exist."""
 
     @property
-    def _name(self) -> str:
+    def hidden_name(self) -> str:
         return _PREFIX + hashlib.sha256(self.key.encode()).hexdigest()[:32]
 
     def prepare(self) -> Any:
         blocks = getattr(bpy.data, self.kind)
-        if (data := blocks.get((self._name, None))) is None:
-            data = blocks.new(self._name)
+        if (data := blocks.get((self.hidden_name, None))) is None:
+            if self.shortcut and (similar := blocks.get((self.shortcut[0], None))):
+                data, fill = similar.copy(), self.shortcut[1]
+                data.name = self.hidden_name
+            else:
+                data, fill = blocks.new(self.hidden_name), self.fill
             try:
-                self.fill(data)
+                fill(data)
             except BaseException:
                 blocks.remove(data)
                 raise
         return data
+
+    def is_ready(self) -> bool:
+        return getattr(bpy.data, self.kind).get((self.hidden_name, None)) is not None
 
     def take(self, name: str) -> Any:
         """The data-block, for the caller to put in its journal."""

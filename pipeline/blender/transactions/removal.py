@@ -15,7 +15,7 @@ _Key = tuple[int, str]
 """A block's `session_uid` and name. An undo that brings a destroyed block back also gives it its old name."""
 
 
-def _key(data: Any) -> _Key:
+def key_of(data: Any) -> _Key:
     return data.session_uid, data.name
 
 
@@ -45,21 +45,21 @@ class PendingRemoval:
 
     def add(self, destroyed: Iterable[Any], parts: Iterable[Any]) -> None:
         """The `destroyed` must be in no scene, and have hidden names."""
-        self._destroyed.update(map(_key, destroyed))
-        self._parts.update(map(_key, parts))
+        self._destroyed.update(map(key_of, destroyed))
+        self._parts.update(map(key_of, parts))
 
     def remove_some(self, most: int) -> None:
-        chosen = _found(self._destroyed) or list(filter(_is_unused, _found(self._parts)))
+        chosen = found(self._destroyed) or list(filter(_is_unused, found(self._parts)))
         if chosen:
             bpy.data.batch_remove(chosen[:most])
         else:
             self._destroyed, self._parts = set(), set()
 
     def remove_all(self) -> None:
-        remove_now(_found(self._destroyed), _found(self._parts))
+        remove_now(found(self._destroyed), found(self._parts))
         self._destroyed, self._parts = set(), set()
 
 
-def _found(keys: set[_Key]) -> list[Any]:
+def found(keys: set[_Key]) -> list[Any]:
     kinds = rna.COLLECTIONS.values() if keys else ()
-    return [data for kind in kinds for data in getattr(bpy.data, kind) if _key(data) in keys]
+    return [data for kind in kinds for data in getattr(bpy.data, kind) if key_of(data) in keys]

@@ -4,12 +4,14 @@ The archive is linked, and what is missing is copied from it. Appending would do
 through the whole file for each block that it appends, which takes a dense scene a minute.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ....schemas.errors import LoopError
+from ....schemas.journal import Block
 from ..keys import MADE, STABLE_ID
 from ..scatters import scatter_of
 from .archive import ALL_KINDS
@@ -20,10 +22,17 @@ _USED = sorted(
     set(ALL_KINDS)
     - {"all_ids", "libraries", "scenes", "screens", "shape_keys", "window_managers", "workspaces"}
 )
+_AT_ONCE = {"materials": 20, "objects": 60}
+"""How many of a kind a window can load in one tick; of the others, all. What objects use comes first."""
 
 
-def restore(path: Path, most_objects: int | None = None) -> list[Any]:
-    """Returns the blocks that were missing. With `most_objects`, only so many, and what they use.
+def are_present(blocks: Iterable[Block]) -> bool:
+    names = {kind: set(getattr(bpy.data, kind).keys()) for kind in _USED}
+    return all(block.name in names.get(block.kind, ()) for block in blocks)
+
+
+def restore(path: Path, *, in_part: bool = False) -> list[Any]:
+    """Returns the blocks that were missing. `in_part` loads only a few, and what they use.
 
     The file also holds all that the deleted data used. Where the open file still has such a block, that one
     is used.
@@ -34,7 +43,7 @@ def restore(path: Path, most_objects: int | None = None) -> list[Any]:
     }
     known, ids = set(libraries), StableIds()
     try:
-        _link_missing(path, present, most_objects)
+        _link_missing(path, present, in_part)
         added = [library for library in libraries if library not in known]
         archive = next((one for one in added if Path(one.filepath).name == path.name), None)
         local, copies = {}, []
@@ -55,13 +64,15 @@ def restore(path: Path, most_objects: int | None = None) -> list[Any]:
     return copies
 
 
-def _link_missing(path: Path, present: dict[tuple[str, str], Any], most_objects: int | None) -> None:
+def _link_missing(path: Path, present: dict[tuple[str, str], Any], in_part: bool) -> None:
     libraries: Any = bpy.data.libraries
     try:
         with libraries.load(str(path), link=True) as (source, wanted):
-            for kind in _USED if most_objects is None else ["objects"]:
+            for kind in dict.fromkeys([*_AT_ONCE, *_USED]):
                 missing = [name for name in getattr(source, kind) if (kind, name) not in present]
-                setattr(wanted, kind, missing[:most_objects])
+                setattr(wanted, kind, missing[: _AT_ONCE.get(kind)] if in_part else missing)
+                if in_part and kind in _AT_ONCE and len(missing) >= _AT_ONCE[kind]:
+                    break
     except OSError:
         raise LoopError(f"{path} is missing or damaged.") from None
 

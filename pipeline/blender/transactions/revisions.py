@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 
-from ..keys import REVISION
+from ..keys import REVISION, WAITING
 from . import stable_ids
 
 EVERYTHING = "*"
@@ -130,14 +130,26 @@ def _on_update(scene: Any, depsgraph: Any) -> None:
         history.edit(names)
 
 
+def _show_waiting() -> None:
+    """A file, or a step that undo comes back to, must not keep objects that were hidden for a moment."""
+    objects: Any = bpy.data.objects
+    if waiting := [obj for obj in objects if WAITING in obj and not obj.library]:
+        with own_edit(bpy.context.scene):
+            for obj in waiting:
+                del obj[WAITING]
+                obj.hide_viewport = False
+
+
 @bpy.app.handlers.persistent
 def _on_undo(*_: Any) -> None:
+    _show_waiting()
     for history in _histories.values():
         history.edit({EVERYTHING})
 
 
 @bpy.app.handlers.persistent
 def _on_save(*_: Any) -> None:
+    _show_waiting()
     every: Any = bpy.data.scenes
     scenes = [scene for scene in every if REVISION in scene and not scene.library]
     for scene in scenes:

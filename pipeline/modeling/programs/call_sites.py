@@ -26,6 +26,8 @@ class CallSite:
     in_function: bool = False
     computed: bool = False
     """Its first argument is not written out."""
+    ignored: bool = False
+    """It is a statement of its own, so nothing reads its result."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def _calls(module: ast.Module, functions: Collection[str]) -> list[tuple[ast.exp
             variable = _variable(statement) if getattr(statement, "value", None) is node else None
             last_line = getattr(statement, "end_lineno", None)
             computed = bool(node.args) and not isinstance(node.args[0], ast.Constant)
-            site = CallSite(str(name), node.lineno, last_line, variable, in_function, computed)
+            ignored = isinstance(statement, ast.Expr) and statement.value is node
+            site = CallSite(str(name), node.lineno, last_line, variable, in_function, computed, ignored)
             found.append((node.func, site))
         pending += [(child, statement, visible, in_function) for child in ast.iter_child_nodes(node)]
     return found

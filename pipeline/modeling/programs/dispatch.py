@@ -72,11 +72,18 @@ class Dispatcher:
             raise CommandError("too_large", f"{state.site.function}() ran out of memory.") from None
         except (ArithmeticError, LookupError, ValueError) as error:
             raise refuse(f"{state.site.function}() cannot make anything of these arguments.") from error
+        if state.site.ignored and isinstance(result, Thing) and self._is_generator(state.site.function):
+            return None
         if not isinstance(result, OpenBlock):
             return self._sent(result)
         seed = result.section.name if result.section and result.section is not state.section else None
         state.blocks.append(result)
         return [self._sent(result.thing), seed]
+
+    def _is_generator(self, function: str) -> bool:
+        """Its result is new. That of another function can bring a handle up to date."""
+        entry = self._entries[function]
+        return isinstance(entry, LibraryEntry) and entry.kind == "generator"
 
     def _call(
         self, entry: LanguageEntry | LibraryEntry, args: tuple[Any, ...], keywords: dict[str, Any]
@@ -124,10 +131,11 @@ class Dispatcher:
         name, noise = common.pop("name", None), common.pop("noise", 0)
         if not pieces:
             raise refuse(f"{self._state.site.function}() makes nothing with these arguments.")
+        placed = placement(**common) if common else np.eye(4)
         for piece in pieces:
             if noise and not piece.prototype and not piece.command:
                 piece.component = _roughened(piece.component, noise, seed)
-            piece.matrix = piece.matrix @ placement(**common) @ raised
+            piece.matrix = piece.matrix @ placed @ raised
             piece.name = f"{name} {title(piece.component.name)}" if name and len(pieces) > 1 else name
             piece.material = self._state.material_name(piece.component.material)
             if fault := _fault(piece):
@@ -190,7 +198,7 @@ def _fault(piece: Piece) -> str | None:
     """What would keep its array files from being read."""
     mesh, copies = piece.component.geometry, piece.component.copies
     arrays = [mesh.vertices, mesh.uvs, mesh.tints, *([copies.matrices, copies.tints] if copies else [])]
-    if not all(array is None or (np.abs(array) < _LARGEST).all() for array in [*arrays, piece.points()]):
+    if not all(a is None or np.abs(a).max(initial=0) < _LARGEST for a in [*arrays, piece.points()]):
         return "its numbers are not finite, or are far too large"
     return geometry_fault(mesh)
 

@@ -23,6 +23,8 @@ _BEVEL_STEP = 1.5
 """Pieces whose bevels are within this ratio can share one modifier."""
 _CUT_BEVEL = 1e-3
 """As a share of a piece's size. A cut's new edges are shaded sharp only if they are bevelled."""
+_MOST_MODIFIED_FACES = 20_000
+"""Of pieces that share a Bevel or Subdivision modifier. That takes about a tenth of a second."""
 _UPRIGHT = rotation((90, 0, 0))
 
 
@@ -59,11 +61,9 @@ class ObjectWriter:
         for piece in self.draft.shown():
             groups[_joining_key(piece), id(piece.texture_hint)].append(piece)
         root = self.roots[self.draft]
-        labels = [_label(pieces, root) for pieces in groups.values()]
-        repeats = Counter(
-            label for label, same in zip(labels, groups.values(), strict=True) if not same[0].name
-        )
-        for pieces, label in zip(groups.values(), labels, strict=True):
+        labelled = [(pieces, _label(pieces, root)) for pieces in groups.values()]
+        repeats = Counter(label for pieces, label in labelled if not pieces[0].name)
+        for pieces, label in ((batch, label) for group, label in labelled for batch in _batches(group)):
             first, material = pieces[0], _material_label(pieces[0], root)
             if repeats[label] > 1 and first.material and label not in material:
                 label = f"{material} {label}"  # "Oak Box" and "Plaster Box" say more than numbers do.
@@ -197,6 +197,23 @@ def _joining_key(piece: Piece) -> Hashable:
         )
         return *shared, component.bevel, *content
     return *shared, round(math.log(_bevel(piece), _BEVEL_STEP)) if component.bevel else None
+
+
+def _batches(pieces: list[Piece]) -> list[list[Piece]]:
+    """Blender evaluates one object's modifiers in one go, so a heavy bevel is shared among several."""
+    first = pieces[0]
+    has_slow_modifier = first.component.bevel or first.component.subdivisions
+    if not has_slow_modifier or first.name or first.modifiers or first.component.copies:
+        return [pieces]
+    batches: list[list[Piece]] = []
+    faces = math.inf
+    for piece in pieces:
+        if faces + piece.mesh_faces > _MOST_MODIFIED_FACES:
+            batches.append([])
+            faces = 0
+        batches[-1].append(piece)
+        faces += piece.mesh_faces
+    return batches
 
 
 def _label(pieces: list[Piece], root: str) -> str:

@@ -167,14 +167,15 @@ def base_of(points: Array) -> Array:
 def outermost(points: Array) -> Array:
     if len(points) <= len(_DIRECTIONS):
         return points
-    points = points[_candidates(points)]
+    if len(points) > _SAMPLE:
+        points = points.take(_candidates(points), axis=0)
     return points[np.unique((_DIRECTIONS @ points.T).argmax(1))]
 
 
 def _candidates(points: Array) -> Array:
     """The indices of a sample, and of the extremes along each axis."""
     sample = np.arange(0, len(points), 1 + len(points) // _SAMPLE)
-    return np.r_[sample, points.argmin(0), points.argmax(0)]
+    return np.concatenate([sample, points.argmin(0), points.argmax(0)])
 
 
 def _repeated(points: Array, matrices: Array) -> Array:

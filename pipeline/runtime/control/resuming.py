@@ -9,14 +9,18 @@ from ....schemas.errors import InputError
 from ....schemas.requests import RestoreRequest, ResumeRequest
 from ....schemas.state import Limits, State
 from ...blender import files
+from ...blender.transactions.deferred import DeferredWork
+from ...blender.transactions.edit import Workspace
 from ...report.job_description import describe
 from ...report.page import write_report
-from .. import scene_runs
+from .. import pacing, scene_runs
 from ..calls import budget
 from ..driver import Driver
 from ..job import job_of
+from ..live_scene import render_size
 from ..scene_runs import ListedRun
-from ..storage import folder, outputs
+from ..storage import folder, history, outputs
+from ..tasks import Task, completed
 from . import headless, launch, request_options, status, steering
 from .host import Host
 from .status import RunResult
@@ -68,7 +72,37 @@ def start(request: ResumeRequest, scene: Any, host: Host, listed: Sequence[Liste
 
 def restore(request: RestoreRequest, scene: Any, listed: Sequence[ListedRun]) -> list[str]:
     path = status.find(request)
-    before = scene_runs.round_in_scene(scene, folder.read_state(path))
+    return _restore(request, scene, listed, scene_runs.round_in_scene(scene, folder.read_state(path)))
+
+
+def start_restore(request: RestoreRequest, scene: Any, listed: Sequence[ListedRun]) -> Task[list[str]]:
+    """The slow work is spread over the task's steps, which leaves `restore` only its records."""
+    path, warnings = status.find(request), list[str]()
+    with steering.editing_state(path) as state:
+        before = scene_runs.round_in_scene(scene, state)
+        if describe(state).edits_scene and 0 <= request.round < len(state.rounds):
+            for run in scene_runs.later_runs(scene, list(listed), path):
+                warnings += yield from _paced_checkout(scene, run.path, run.state, [])
+            warnings += yield from _paced_checkout(scene, path, state, state.chain(request.round))
+    return list(dict.fromkeys(warnings + _restore(request, scene, listed, before)))
+
+
+def _paced_checkout(scene: Any, path: Path, state: State, wanted: list[str]) -> Task[list[str]]:
+    workspace = Workspace(state.id, path, job_of(state).scope(state), render_size(scene, state))
+    warnings: list[str] = []
+
+    def check_out(reached: list[str], work: DeferredWork) -> None:
+        warnings.extend(history.checkout(scene, reached, workspace, work))
+
+    try:
+        yield from pacing.checkout(lambda: scene, lambda: completed(scene), wanted, workspace, check_out)
+    finally:
+        pacing.discard_prepared()
+    return warnings
+
+
+def _restore(request: RestoreRequest, scene: Any, listed: Sequence[ListedRun], before: int) -> list[str]:
+    path = status.find(request)
     warnings = _revert_later_runs(scene, path, listed) + launch.restore(scene, path, request.round)
     if request.round < before:
         with steering.editing_state(path) as state:

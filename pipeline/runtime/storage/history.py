@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ....schemas.base import Model, read_json
+from ....schemas.base import Model, file_hash, read_json
 from ....schemas.canonical import canonical_json
 from ....schemas.commands import Material, Set
 from ....schemas.errors import LoopError
@@ -21,6 +22,8 @@ from ...blender.transactions.edit import Workspace
 from ...blender.transactions.guard import Guard
 
 NAMES = ".names.json"
+KEPT_TRANSACTIONS = 8
+"""As they were read. A paced checkout needs each twice."""
 
 
 def named_transaction(number: int, kind: str, commands: Sequence[Model]) -> Transaction:
@@ -42,11 +45,12 @@ def storer(scene: Any, transaction: Transaction, workspace: Workspace) -> Callab
     """`store`, for a later tick, when the scene may be gone."""
     request_id = str(transaction.request_id)
     path = _path(workspace.folder, request_id)
-    known = execution.record_of(scene, request_id, workspace).known
+    record = execution.record_reader(scene, request_id, workspace)
 
     def write() -> None:
         transaction.write(path)
-        TransactionSidecar(known=known, seal=_content_hash(read_json(path))).write(path.with_suffix(NAMES))
+        sidecar = TransactionSidecar(known=record().known, seal=_content_hash(read_json(path)))
+        sidecar.write(path.with_suffix(NAMES))
 
     return write
 
@@ -57,15 +61,26 @@ def _content_hash(stored: Any) -> str:
 
 
 def _load(folder: Path, request_id: str) -> tuple[Transaction, execution.Replay]:
-    stored = read_json(path := _path(folder, request_id))
-    transaction, named = (
-        Transaction.parse(stored, source=str(path)),
-        TransactionSidecar.read(path.with_suffix(NAMES)),
-    )
-    if named.seal not in (None, _content_hash(stored)):
+    path = _path(folder, request_id)
+    transaction, seal = _parse(path, file_hash(path) if path.is_file() else None)
+    named = TransactionSidecar.read(path.with_suffix(NAMES))
+    if named.seal not in (None, seal):
         raise LoopError(f"{path} has been edited, so it no longer gives its round.")
-    transaction.request_id, transaction.expected_revision = request_id, None
-    return transaction, execution.Replay(named.known)
+    fresh = {"request_id": request_id, "expected_revision": None, "commands": list(transaction.commands)}
+    return transaction.model_copy(update=fresh), execution.Replay(named.known)
+
+
+@lru_cache(KEPT_TRANSACTIONS)
+def _parse(path: Path, version: str | None) -> tuple[Transaction, str]:
+    """With its seal. `version` only tells the cache that the file has changed."""
+    stored = read_json(path)
+    return Transaction.parse(stored, source=str(path)), _content_hash(stored)
+
+
+def read_ahead(folder: Path, request_id: str) -> None:
+    """Spares a checkout the time that a dense transaction takes to read. That checkout reports any damage."""
+    with suppress(LoopError, OSError):
+        _material_commands(folder, request_id)
 
 
 class CheckoutStep(NamedTuple):
