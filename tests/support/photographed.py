@@ -46,11 +46,13 @@ def _printed(name, obj, pixels, folder):
 
 
 def photograph(folder, extra=()):
-    """Its floor is speckled, its poster has four colours, and its ball stands a little to the right."""
+    """Its floor and ball are speckled, its poster has four colours, and its ball is a little to the right."""
     scene = plain_room()
     specks = blur(np.random.default_rng(1).normal(size=(128, 128)), 0.8)[..., None]
     stone = (np.array([170, 165, 150]) * (1 + 0.3 * specks)).clip(0, 255).astype(np.uint8)
     commands = _printed("Speckled", "Floor", stone, folder)
+    clay = (np.array([203, 63, 48]) * (1 + 0.4 * specks[:40, :40])).clip(0, 255).astype(np.uint8)
+    commands += _printed("Mottled", "Ball", clay, folder)
     commands += _printed("Print", "Poster", POSTER_COLORS.repeat(32, 0).repeat(32, 1), folder)
     commands.append({"op": "set", "name": "Ball", "property": "location", "value": [0.8, 0, 0.5]})
     done(scene, [*commands, *extra], folder, owner="user")

@@ -61,7 +61,7 @@ class Aligner:
     def places(self, surface: SeenSurface) -> Array:
         """For each pixel of the surface's window, the place in the target that shows the same point."""
         grid = pixel_grid(surface)
-        if surface.is_large and surface.is_flat:
+        if surface.is_expanse:
             return grid  # Its outline is mostly that of other things.
         cells, weights = self._cells(surface)
         costs = self._costs[:, :, cells[:, 1], cells[:, 0]].astype(np.float32) / (_LEVELS * CELL**2)

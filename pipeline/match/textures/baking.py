@@ -76,7 +76,7 @@ def _projected(
     columns, rows = places.astype(int).T
     shown = frame.position[surface.window][rows, columns]
     visible = np.abs(dot(shown - points, sight)) * np.maximum(cosine, 0.1) < DEPTH_TOLERANCE * size + relief
-    low, high = FLAT_GRAZING if surface.is_flat and surface.is_large else GRAZING
+    low, high = FLAT_GRAZING if surface.is_expanse else GRAZING
     trust = visible * albedo.known[rows, columns] * ((cosine - low) / (high - low)).clip(0, 1)
 
     texels = Texels(used, np.zeros((*used.shape, 3), "f4"), *np.zeros((2, *used.shape), "f4"))

@@ -16,18 +16,9 @@ HUE_SIGMA = 8.0
 """For the light's colour and for reflections, which are noisier."""
 SHADING_SIGMA = 14.0
 """Pixels. Brightness that varies more slowly than this is taken for light that the scene lacks."""
-PLAIN_SHADING_SIGMA = 6.0
+DETAIL_SIGMA = 6.0
 PLAIN_GRAIN = 0.03
 """A surface whose fine detail is weaker, as a logarithm, has no pattern: all that varies on it is light."""
-SHADING_KEPT = 0.3
-"""The most that is left of such brightness, as a logarithm. Real surfaces vary that much."""
-GRADIENT_SIGMA, GRADIENT_KEPT = 60.0, 0.4
-"""Brightness that varies this slowly does not look like a shadow, and so much more of it is left."""
-HIGHLIGHT_KEPT = 1.2
-"""The most by which a spot stays brighter than its surroundings, as a logarithm."""
-CAST_SIGMA = 3.0
-HUE_KEPT, HUE_DEVIATIONS, PAINT = 0.11, 2.0, 1.0
-"""As logarithms: a tint is limited to the first, or to so many median deviations, unless it is paint."""
 MOST_GLOSS = 0.6
 """The share of the target's light that may be put down to the material's own reflections."""
 DIFFUSE_SHARE = 0.96
@@ -48,10 +39,15 @@ class Albedo:
     """Where the target shows the surface."""
 
     @cached_property
-    def is_plain(self) -> bool:
+    def contrast(self) -> float:
+        """The median strength of its detail, as a logarithm."""
         grey = brightness(self.log)
-        detail = grey - smooth_within(grey, self.known, PLAIN_SHADING_SIGMA)
-        return bool(np.median(np.abs(detail[self.known])) < PLAIN_GRAIN)
+        detail = grey - smooth_within(grey, self.known, DETAIL_SIGMA)
+        return float(np.median(np.abs(detail[self.known])))
+
+    @property
+    def is_plain(self) -> bool:
+        return self.contrast < PLAIN_GRAIN
 
 
 def to_log(linear: Array) -> Array:
@@ -104,31 +100,5 @@ def _albedo(diffuse: Array, light: Array, known: Array) -> Albedo:
 def shading(albedo: Albedo) -> Array:
     """How much brighter than usual each part is, as a logarithm."""
     grey = brightness(albedo.log)
-    smooth = smooth_within(grey, albedo.known, PLAIN_SHADING_SIGMA if albedo.is_plain else SHADING_SIGMA)
+    smooth = smooth_within(grey, albedo.known, SHADING_SIGMA)
     return smooth - np.median(smooth[albedo.known])
-
-
-def without_shading(albedo: Albedo) -> Albedo:
-    """Flattens the shadows and highlights that the scene's light does not account for."""
-    grey, broad = brightness(albedo.log), shading(albedo)
-    spots = np.maximum(grey - broad - np.median((grey - broad)[albedo.known]), 0)
-    gradient = _limited(smooth_within(broad, albedo.known, GRADIENT_SIGMA), GRADIENT_KEPT)
-    change = (
-        gradient + _limited(broad - gradient, SHADING_KEPT) - broad + _limited(spots, HIGHLIGHT_KEPT) - spots
-    )
-    return Albedo(albedo.log + change[..., None] - _color_cast(albedo), albedo.known)
-
-
-def _color_cast(albedo: Albedo) -> Array:
-    """The tints that coloured light, shade and sheen have left. What differs much more is paint."""
-    smooth = smooth_within(albedo.log, albedo.known, CAST_SIGMA)
-    hue = smooth - brightness(smooth)[..., None]
-    hue -= np.median(hue[albedo.known][::3], axis=0)
-    gap = np.sqrt(np.einsum("ijk,ijk->ij", hue, hue)) + 1e-6
-    limit = max(HUE_KEPT, HUE_DEVIATIONS * float(np.median(gap[albedo.known][::3])))
-    excess = (1 - _limited(gap, limit) / gap) * (2 - gap / PAINT).clip(0, 1)
-    return np.asarray(hue * excess[..., None])
-
-
-def _limited(values: Array, limit: float) -> Array:
-    return limit * np.tanh(values / limit)

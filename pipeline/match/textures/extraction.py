@@ -8,7 +8,7 @@ from ...geometry.color import WHITE
 from ...vision.imaging import sample, size_of
 from ...vision.view_transform import ViewTransform
 from ..fit.protocol import Frame
-from . import delighting, gate, pictures, trimming
+from . import delighting, gate, pictures, restraint, trimming
 from .alignment import Aligner
 from .delighting import Albedo
 from .surfaces import SeenSurface
@@ -35,18 +35,26 @@ class Extractor:
     def shows_picture(self, surface: SeenSurface, places: Array) -> bool:
         return pictures.is_panel(surface) and pictures.shows_picture(surface, self._sampled(places)[0])
 
-    def material(self, surface: SeenSurface, places: Array) -> Albedo:
-        """Without the things that lie on the surface in the target, and without its light."""
+    def material(self, surface: SeenSurface, places: Array) -> Albedo | None:
+        """Without the things that lie on the surface in the target, and without its light.
+
+        None if the surface is small, is plain in the target or has a design, since it would only be stained.
+        """
+        if surface.is_small or (not surface.is_expanse and restraint.has_design(surface)):
+            return None
         photo, linear, usable = self._sampled(places)
         known = trimming.own_pixels(surface, photo, self._render[surface.window]) & usable
         gate.check_own_share(surface, known)
         albedo = delighting.divide_by_light(surface, linear, known)
         gate.check_same_thing(surface, albedo)
-        gate.check_shading(albedo)
-        if surface.is_large and surface.is_flat:
-            albedo.known = known & ~trimming.strays(albedo)
-            gate.check_own_share(surface, albedo.known)
-        return delighting.without_shading(albedo)
+        if albedo.is_plain:
+            return None
+        gate.check_shading(surface, albedo)
+        known = known & ~trimming.contact_shadows(surface)
+        if surface.is_expanse:
+            known &= ~trimming.strays(albedo)
+        gate.check_own_share(surface, known)
+        return restraint.restrained(surface, Albedo(albedo.log, known))
 
     def picture(self, surface: SeenSurface, places: Array, *, glows: bool) -> Albedo:
         """With all that it shows. If it `glows`, this is its light."""

@@ -31,6 +31,8 @@ MOST_PATCHINESS = 0.3
 """How much the hue of a large flat surface may vary from place to place, as a logarithm."""
 MOST_SHADING = 1.3
 """The light on a surface may differ from the scene's by this much, as a logarithm."""
+MOST_CONTRAST = 0.45
+"""Stronger detail on an object, as a logarithm, is the light and shade of another shape."""
 
 
 class TextureRefusal(Exception):
@@ -86,7 +88,7 @@ def check_same_thing(surface: SeenSurface, albedo: Albedo) -> None:
     hue, level = float(np.std(gap)) * 2, abs(float(brightness(gap)))
     if not surface.is_blank and (hue > MOST_HUE_GAP or level > MOST_BRIGHTNESS_GAP):
         raise TextureRefusal(NO_GHOSTS, hue, "the target shows something of another colour in its place")
-    if surface.is_large and surface.is_flat:
+    if surface.is_expanse:
         hues = smooth_within(to_log(np.exp(albedo.log) + 0.02), albedo.known, 6)[albedo.known][::7]
         hues -= hues.mean(axis=1, keepdims=True)
         patchiness = float(np.quantile(np.linalg.norm(hues - np.median(hues, axis=0), axis=1), 0.8))
@@ -94,6 +96,8 @@ def check_same_thing(surface: SeenSurface, albedo: Albedo) -> None:
             raise TextureRefusal(NO_GHOSTS, patchiness, "the target shows many different things in its place")
 
 
-def check_shading(albedo: Albedo) -> None:
+def check_shading(surface: SeenSurface, albedo: Albedo) -> None:
     if (gap := float(np.quantile(np.abs(shading(albedo)[albedo.known]), 0.8))) > MOST_SHADING:
         raise TextureRefusal(NO_BAKED_SHADOWS, gap, "the target has deep shadows on it that the scene lacks")
+    if not surface.is_expanse and albedo.contrast > MOST_CONTRAST:
+        raise TextureRefusal(NO_BAKED_SHADOWS, albedo.contrast, "the target shows shapes on it that it lacks")

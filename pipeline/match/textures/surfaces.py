@@ -22,6 +22,8 @@ MIN_THICK_PIXELS = 40
 GAP_RADIUS = 2
 LARGE_SHARE = 0.025
 """Of the image. Such a surface is a floor, a wall or a table, on and before which other things stand."""
+SMALL_SHARE = 0.002
+"""Of the image, away from a surface's outline. On less, the target shows more shading than pattern."""
 FLAT_TOLERANCE = 0.012
 FLAT_SHARE = 0.8
 """So much of a flat surface lies within `FLAT_TOLERANCE` of a plane, as a share of its extent."""
@@ -67,6 +69,15 @@ class SeenSurface:
     @property
     def is_large(self) -> bool:
         return self.share > LARGE_SHARE
+
+    @property
+    def is_expanse(self) -> bool:
+        """Whether it is large and flat, as a floor, a wall or a table is."""
+        return self.is_large and self.is_flat
+
+    @property
+    def is_small(self) -> bool:
+        return bool(eroded(self.mask, THICK_RADIUS).sum() < SMALL_SHARE * self.frame.objects.size)
 
     @property
     def is_thick(self) -> bool:

@@ -141,7 +141,7 @@ class Texturer:
         return bool(material.name in self._departures.leave or masked > MOST_MASKED)
 
     def _prepare(self, obj: Any, slot: int, surface: SeenSurface) -> SlotTexture | None:
-        """None for what no texture suits, such as metal, glass and foliage."""
+        """None for what no texture suits, such as metal, glass, foliage and plain paint."""
         hint, material = sources.hint_of(obj), obj.material_slots[slot].material
         glows = hint.use == "screen" if hint else surface.is_dim_panel and sources.emits(material)
         suits = glows or (surface.is_diffuse and (hint or not sources.is_metal_or_glass(material)))
@@ -158,8 +158,8 @@ class Texturer:
             whole = sources.whole_points(obj, self._renderer.depsgraph())
             gate.check_card(surface, whole, is_picture=is_picture)
         if not is_picture:
-            albedo = self._extractor.material(surface, places)
-            return SlotTexture(slot, surface, albedo, layout, is_picture)
+            pattern = self._extractor.material(surface, places)
+            return SlotTexture(slot, surface, pattern, layout, is_picture) if pattern else None
         albedo = self._extractor.picture(surface, places, glows=glows)
         texture = SlotTexture(slot, surface, albedo, layout, is_picture)
         if glows:
@@ -203,7 +203,7 @@ class Texturer:
         surface, layout, albedo = texture.surface, texture.layout, texture.albedo
         if (seen := int(texels.known.sum())) < MIN_SEEN_TEXELS:
             return []
-        fades = surface.is_patterned and not ((surface.is_flat and surface.is_large) or texture.is_picture)
+        fades = surface.is_patterned and not (surface.is_expanse or texture.is_picture)
         pixels = baking.paint(
             texels, layout, flat=surface.is_flat, fades=fades, quilts=not texture.is_picture
         )

@@ -42,6 +42,10 @@ STRAY_DEVIATIONS, LEAST_STRAY = 6.0, 0.3
 STRAY_BRIGHTNESS_WEIGHT = 0.5
 """Against 1 for hue. A soft shadow is no stray: it is flattened later, and the pattern under it is kept."""
 SPECK_RADIUS = 4
+CONTACT_SIGMA, CONTACT_LIGHT = 3.0, 0.55
+"""A place is in contact shadow if, over so many pixels, it has less than this share of the usual light."""
+CONTACT_MARGIN = 4
+"""Pixels around it, since the target's shadow lies a little elsewhere."""
 _RARE = 2e-3
 
 
@@ -99,6 +103,15 @@ def uncovered(surface: SeenSurface, photo: Array, render: Array) -> Array:
     return surface.inner & (own_pixels(surface, photo, render) | ~dilated(in_front, NEIGHBOUR_SIGMA))
 
 
+def contact_shadows(surface: SeenSurface) -> Array:
+    """Where the scene has deep shade. The target shows little there but its own shadows."""
+    light = smooth_within(brightness(surface.frame.irradiance[surface.window]), surface.inner, CONTACT_SIGMA)
+    usual = np.minimum(
+        np.median(light[surface.inner]), smooth_within(light, surface.inner, 2 * SURROUND_SIGMA)
+    )
+    return dilated(surface.inner & (light < CONTACT_LIGHT * usual), CONTACT_MARGIN)
+
+
 def strays(albedo: Albedo) -> Array:
     """Blotches that are unlike the surface around them: things that the scene lacks, and hard shadows."""
     local, usual = smooth_within(albedo.log, albedo.known, STRAY_SIGMA), albedo.known
@@ -109,8 +122,7 @@ def strays(albedo: Albedo) -> Array:
         limit = max(STRAY_DEVIATIONS * float(np.median(gap[albedo.known])), LEAST_STRAY)
         usual = albedo.known & (gap < limit)
     found = albedo.known & ~usual
-    if not albedo.is_plain:  # Specks and veins are its pattern.
-        found &= dilated(eroded(found, SPECK_RADIUS), 3 * SPECK_RADIUS)
+    found &= dilated(eroded(found, SPECK_RADIUS), 3 * SPECK_RADIUS)  # Specks and veins are its pattern.
     return dilated(found, 2 * FRINGE)
 
 

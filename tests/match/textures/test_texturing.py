@@ -63,7 +63,7 @@ def test_surfaces_get_their_patterns_without_ghosts_or_shadows_and_a_revert_leav
     scene = plain_room()
     untextured, before = floor_error(scene, photo), fingerprint()
     result = textured(scene, photo, tmp_path)
-    assert objects(result) == {"Floor", "Wall", "Poster", "Ball"} and not refusals(result)
+    assert objects(result) == {"Floor", "Poster", "Ball"} and not refusals(result)
     assert {m.name for m in bpy.data.materials if TARGET_TEXTURE in m} == {
         s.material for s in result.surfaces
     }
@@ -93,7 +93,7 @@ def test_a_painted_texture_outlasts_a_revert_and_the_next_round(photo, tmp_path)
     assert texture_of("Ball")[-1, 0].tolist() == [0, 1, 0]
 
 
-def test_the_hidden_side_of_a_patterned_object_keeps_its_pattern_in_the_targets_colour(photo, tmp_path):
+def test_the_hidden_side_of_a_patterned_object_keeps_its_pattern_and_nearly_its_colour(photo, tmp_path):
     scene = plain_room()
     colors = [{"name": "Color1", "value": [0.2, 0.02, 0.01]}, {"name": "Color2", "value": [0.3, 0.03, 0.02]}]
     nodes = [{"id": "checks", "type": "ShaderNodeTexChecker", "settings": colors}]
@@ -101,8 +101,20 @@ def test_the_hidden_side_of_a_patterned_object_keeps_its_pattern_in_the_targets_
     done(scene, [{"op": "material", "name": "Clay", "nodes": nodes, "links": links}], owner="user")
     _, command = textured(scene, photo, tmp_path, leave=["Floor", "Wall", "Poster"]).commands
     alpha = np.asarray(Image.open(tmp_path / command.image))[..., 3]
-    assert (alpha.min(), alpha.max()) == (0, 255) and command.tint[0] == pytest.approx(0.6 / 0.25, rel=0.2)
+    assert (alpha.min(), alpha.max()) == (0, 255) and 1.05 < command.tint[0] < 1.35
     assert bpy.data.materials["Ball Target"].node_tree.nodes["checks"].outputs["Color"].is_linked
+
+
+def test_an_object_with_a_design_of_its_own_keeps_it(photo, tmp_path):
+    scene = plain_room()
+    colors = [{"name": "Color1", "value": [0.6, 0.05, 0.03]}, {"name": "Color2", "value": [0.6, 0.6, 0.03]}]
+    nodes = [
+        {"id": "checks", "type": "ShaderNodeTexChecker", "settings": [*colors, {"name": "Scale", "value": 2}]}
+    ]
+    links = [{"source": "checks.Color", "to": "surface.Base Color"}]
+    done(scene, [{"op": "material", "name": "Clay", "nodes": nodes, "links": links}], owner="user")
+    result = textured(scene, photo, tmp_path, leave=["Floor", "Wall", "Poster"])
+    assert not result.commands and not refusals(result)
 
 
 def test_masks_keep_the_targets_pixels_out(photo, tmp_path):
@@ -127,7 +139,7 @@ def test_scope_locks_hints_and_ownership_decide_who_gets_one(photo, tmp_path):
     scene = plain_room()
     assert not make_textures(Edit(scene, Workspace("run", tmp_path)), photo, TextureOptions()).commands
     done(scene, [{"op": "texture_hint", "object": "Ball", "use": "none"}], owner="user")
-    result = textured(scene, photo, tmp_path, scope={"locked": ["Wall"]}, leave=["Floor"])
+    result = textured(scene, photo, tmp_path, scope={"locked": ["Floor"]})
     assert objects(result) == {"Poster"}
     paper = bpy.data.objects["Wall"].material_slots[0].material
     assert paper.name == "Paper" and len(paper.node_tree.nodes) == 2
@@ -188,6 +200,17 @@ def test_a_deep_shadow_that_the_scene_lacks_is_refused(photo, tmp_path):
     pixels[:, :85] //= 4
     result = textured(plain_room(), Image.fromarray(pixels), tmp_path, leave=["Wall", "Poster", "Ball"])
     assert refusals(result) == {"Floor": "no_baked_shadows"}
+
+
+def test_a_soft_shadow_and_a_tint_that_the_scene_lacks_leave_no_stain(photo, tmp_path):
+    stain = np.zeros(SIZE[::-1])
+    stain[:, :80] = 1
+    pixels = np.array(photo) * (1 - blur(stain, 16)[..., None] * [0.3, 0.3, 0.22])
+    result = textured(
+        plain_room(), Image.fromarray(pixels.astype(np.uint8)), tmp_path, leave=["Poster", "Ball"]
+    )
+    floor = blur(texture_of("Floor"), 20)
+    assert objects(result) == {"Floor"} and np.ptp(floor, axis=(0, 1)).max() < 0.1
 
 
 def test_paving_of_instances_is_mapped_by_its_plane(photo, tmp_path):
