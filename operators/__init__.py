@@ -11,6 +11,7 @@ import bpy
 
 def _classes() -> list[Any]:
     from . import (
+        agent_link,
         camera_marks,
         checks,
         connect,
@@ -38,16 +39,17 @@ def _classes() -> list[Any]:
         look,
         checks,
         pages,
+        agent_link,
     )
     return [cls for module in modules for cls in module.CLASSES]
 
 
 def _stateful_modules() -> tuple[Any, ...]:
     """Those with properties, handlers, timers or keymaps of their own."""
-    from . import camera_marks, checks, command_line, pages, parts_review, session, stopping
+    from . import agent_link, camera_marks, checks, command_line, pages, parts_review, session, stopping
     from .state import properties
 
-    return properties, session, stopping, command_line, parts_review, camera_marks, checks, pages
+    return properties, session, stopping, command_line, parts_review, camera_marks, checks, pages, agent_link
 
 
 def register() -> None:

@@ -26,8 +26,8 @@ TICK_SECONDS = 0.02
 WARM_UP_TICK_SECONDS = 0.001
 
 _driver: "Driver | None" = None
-_revision = 0
-"""The scene's, when the run last started."""
+_revision: int | None = None
+"""The scene's, when the run last started. None if its ending is not to be presented."""
 _drawn: tuple[Any, ...] = ()
 """The progress that was last drawn."""
 _run_folders: dict[str, Path] = {}
@@ -80,11 +80,12 @@ def reporting(operator: Any) -> Iterator[None]:
     redraw("UI")
 
 
-def follow(driver: "Driver") -> None:
-    """Step the driver from a timer until it ends."""
+def follow(driver: "Driver", *, presents: bool = True) -> None:
+    """Step the driver from a timer until it ends. Without `presents`, its end opens no dialog or view."""
     global _driver, _revision
     revisions.edited_since(bpy.context.scene, 0)  # Or earlier edits would be noticed during the run.
-    _driver, ui_state.running, _revision = driver, True, revisions.current(bpy.context.scene)
+    _driver, ui_state.running = driver, True
+    _revision = revisions.current(bpy.context.scene) if presents else None
     run_settings.remember(driver.run.folder, bpy.context.scene)
     ui_state.stage, ui_state.fraction, ui_state.seconds = driver.run.stage, 0, int(driver.run.seconds)
     choose(bpy.context.scene, driver.run.folder, driver.run.state)
@@ -118,7 +119,7 @@ def _tick() -> float | None:
         _driver, ui_state.running = None, False
         ui_state.problem = "" if run.folder.exists() else run.state.message
         refresh()
-        if ui_state.folder == run.folder:
+        if ui_state.folder == run.folder and _revision is not None:
             endings.present(run.state, _revision)
         return None
     ui_state.stage, ui_state.fraction, ui_state.seconds = run.stage, round(run.fraction, 2), int(run.seconds)

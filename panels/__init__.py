@@ -5,13 +5,24 @@ Nothing here reads a file while it draws. The parts review has its panels in `op
 
 import bpy
 
-from . import changes, checks, compare, inputs, preferences, progress, rounds, sidebar, wipe_handle
+from . import (
+    agent_link,
+    changes,
+    checks,
+    compare,
+    inputs,
+    preferences,
+    progress,
+    rounds,
+    sidebar,
+    wipe_handle,
+)
 
 _CLASSES = (
     preferences.Preferences,
     *(
         cls
-        for module in (inputs, sidebar, compare, wipe_handle, rounds, changes, checks)
+        for module in (inputs, sidebar, compare, wipe_handle, rounds, changes, checks, agent_link)
         for cls in module.CLASSES
     ),
 )

@@ -29,6 +29,8 @@ from . import job_registry
 from .runtime.control.host import Host
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from ..schemas.checks import Check
     from ..schemas.jobs import Probe, TextResult
     from ..schemas.parts import Parts
@@ -36,17 +38,50 @@ if TYPE_CHECKING:
     from .asset.assembly.build import build_asset
     from .asset.photo_fit.solve import fit_photo
     from .asset.photo_fit.texture_projection import project_photo
+    from .runtime.control.scene_session import SceneSession
     from .runtime.control.status import RunResult
     from .runtime.driver import Driver
     from .runtime.scene_runs import ListedRun
     from .runtime.tasks import Task
 
 __all__ = [
-    "ApplyRequest", "AssetRequest", "CheckRequest", "Host", "InputError", "LookStrengthRequest", "LoopError",
-    "MatchRequest", "Parts", "RestoreRequest", "ResumeRequest", "RevertRequest", "RunRequest",
-    "StatusRequest", "apply", "asset", "build_asset", "check", "finish", "fit_photo", "match", "preflight",
-    "project_photo", "record_answer", "restore", "resume", "revert", "set_look_strength", "start_asset",
-    "start_check", "start_connection_test", "start_keychain_change", "start_match", "start_resume", "status",
+    "ApplyRequest",
+    "AssetRequest",
+    "CheckRequest",
+    "Host",
+    "InputError",
+    "LookStrengthRequest",
+    "LoopError",
+    "MatchRequest",
+    "Parts",
+    "RestoreRequest",
+    "ResumeRequest",
+    "RevertRequest",
+    "RunRequest",
+    "StatusRequest",
+    "apply",
+    "asset",
+    "build_asset",
+    "check",
+    "finish",
+    "fit_photo",
+    "match",
+    "open_session",
+    "preflight",
+    "program_reference",
+    "project_photo",
+    "record_answer",
+    "restore",
+    "resume",
+    "revert",
+    "set_look_strength",
+    "start_asset",
+    "start_check",
+    "start_connection_test",
+    "start_keychain_change",
+    "start_match",
+    "start_resume",
+    "status",
 ]  # fmt: skip
 
 
@@ -176,6 +211,20 @@ def start_check(request: CheckRequest, scene: Any, on_stage: Callable[[str], Non
     from .runtime.control import standalone
 
     return standalone.check_in_worker(request, scene, on_stage)
+
+
+def open_session(directory: Path, host: Host | None = None) -> SceneSession:
+    """For looking at the open scene and running programs on it, outside any run. Close it when done."""
+    from .runtime.control.scene_session import SceneSession
+
+    return SceneSession(directory, host or Host())
+
+
+def program_reference() -> str:
+    """The language and the library of a program outside any run, as a model is told them."""
+    from .modeling.programs.reference import compact_reference
+
+    return compact_reference(without=("order", "remove", "picture", "untextured"))
 
 
 def start_connection_test(request: RunRequest, host: Host | None = None) -> Task[Probe]:

@@ -100,6 +100,21 @@ class TrialJob(WorkerJob):
     transaction: Transaction
 
 
+class CompileJob(WorkerJob):
+    """Runs a program that stands alone, and tries its commands on the worker's copy."""
+
+    scene: WorkerCopy
+    number: int
+    """With which its transaction's id starts."""
+    program: str
+
+
+class TriedProgram(Model):
+    transaction: Transaction | None = None
+    """None if it changes nothing."""
+    printed: str = ""
+
+
 class ScreenshotJob(WorkerJob):
     scene: WorkerCopy
     command: Screenshot

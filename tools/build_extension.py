@@ -91,7 +91,9 @@ def download(needs: list[str], platform: str, python: str, folder: Path) -> None
 
 
 def wheels(platform: str) -> list[Path]:
-    needs = [need for need in pyproject()["project"]["dependencies"] if Requirement(need).name not in BUNDLED]
+    project = pyproject()["project"]
+    needs = [*project["dependencies"], *project["optional-dependencies"]["mcp"]]
+    needs = [need for need in needs if Requirement(need).name not in BUNDLED]
     folder = ROOT / "build" / "wheels" / platform
     stamp, wanted = folder / "needs.json", json.dumps([needs, PLATFORMS[platform].tags, PYTHONS])
     if not stamp.exists() or stamp.read_text() != wanted:

@@ -35,7 +35,7 @@ RUN_ONCE = (
     "runtime/test_specs.py", "match/fit/test_fit_targets.py", "match/test_loop.py",
     "stored/test_released_runs.py", "asset/workflow/test_export_folder.py",
     "asset/workflow/test_generated_meshes.py", "asset/workflow/test_paid_meshes.py",
-    "asset/workflow/test_sizes.py", "match/textures/test_textured_runs.py",
+    "asset/workflow/test_sizes.py", "match/textures/test_textured_runs.py", "mcp_server",
 )  # fmt: skip
 """What `test-5.2` leaves out: long tests of things that do not depend on Blender's version."""
 

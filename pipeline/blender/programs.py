@@ -53,7 +53,7 @@ def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
         try:
             compiled = run(program, snapshot.take(scene, folder, workspace.frame), folder)
             wanted = changes(None, compiled)
-            _refuse_orders(wanted, program)
+            refuse_orders(wanted, program)
             _copy_named_files(wanted, workspace.folder, folder)
             transaction = Transaction.model_validate({"commands": wanted.commands})
             # Nothing here looks at the result, so Blender need not evaluate its modifiers.
@@ -73,7 +73,7 @@ def apply(scene: Any, program: str, workspace: Workspace) -> Reply:
     return reply
 
 
-def _refuse_orders(wanted: ProgramChanges, program: str) -> None:
+def refuse_orders(wanted: ProgramChanges, program: str) -> None:
     for command, line in zip(wanted.commands, wanted.lines, strict=True):
         if isinstance(command, Order):
             raise ProgramError("Only a run's builder can order a mesh.", program, line)

@@ -206,6 +206,13 @@ def parser(program: str) -> Parser:
     batch.add_argument("--meshes", choices=("procedural", "fal"))
     batch.add_argument("--rate", type=float, metavar="N", help="paid calls a minute, over all items")
 
+    purpose = "serve our tools to an outside agent, on stdin and stdout"
+    mcp = commands.add_parser("mcp", help=purpose, description=purpose, parents=[_running(), _scoped()])
+    mcp.add_argument("scene", nargs="?", type=Path, metavar="SCENE.blend", help="default: your open Blender")
+    mcp.add_argument("--dir", type=Path, help="the folder that holds .blender-loop/")
+    mcp.add_argument("--spec", type=Path, metavar="FILE", help="assertions that the scene must meet")
+    mcp.add_argument("--yes", action="store_true", help="approve each run's plan, parts and layout")
+
     command("validate", "check a JSON file against its schema").add_argument(
         "file", type=Path, metavar="FILE.json"
     )

@@ -18,7 +18,7 @@ from . import arguments
 MODULES = {
     "demo": "demo", "match": "runs", "asset": "runs", "resume": "runs", "approve": "runs", "reject": "runs",
     "status": "reading", "validate": "reading", "apply": "apply", "doctor": "doctor", "check": "check",
-    "report": "pages", "blind": "pages", "batch": "batch",
+    "report": "pages", "blind": "pages", "batch": "batch", "mcp": "mcp",
 }  # fmt: skip
 WITHOUT_A_RUN = {"run": None, "status": "done", "exit_reason": None, "model_calls": 0, "cost_usd": 0}
 
@@ -37,7 +37,7 @@ def main(argv: list[str], out: TextIO, host: Host, program: str = "design-loop")
     try:
         with contextlib.redirect_stdout(out):
             args = arguments.parser(program).parse_args(argv)
-        args.program = program
+        args.program, args.stdout = program, out
         module = importlib.import_module(f".{MODULES[args.command]}", __package__)
         result: Result = getattr(module, args.command)(args, host)
     except SystemExit:  # After --help.
@@ -48,6 +48,8 @@ def main(argv: list[str], out: TextIO, host: Host, program: str = "design-loop")
         result = _failure(error)
     except OSError as error:
         result = _failure(from_system(error))
+    if not (result.text or result.data):  # A server has had stdout to itself.
+        return result.code
     wants_json = "--json" in argv
     print(
         printable(result.text),

@@ -48,6 +48,8 @@ class RunOptions:
     """`--yes`: approve the questions in `ASSUMED_BY_YES` without asking."""
     window: bool = False
     """Whether a timer steps the run, so that it can wait for mail and draw off-screen."""
+    undo_step: str = ""
+    """If given, the name of the one undo step that the whole run makes."""
     online: bool = True
     log: Callable[[str], None] = lambda line: None
     out: Path | None = None

@@ -211,11 +211,12 @@ class LiveScene:
         self._applied = execution.applied_ids(self.scene, self.run.state.id)
         return reply
 
-    def end_undo_step(self, name: str) -> None:
-        """Make one undo step of all that has changed since the last."""
-        if self.run.options.window and self._applied != self._applied_at_undo_step:
+    def end_undo_step(self, name: str, *, last: bool = False) -> None:
+        """Make one undo step of all that has changed since the one before."""
+        options = self.run.options
+        if options.window and self._applied != self._applied_at_undo_step and (last or not options.undo_step):
             self._applied_at_undo_step = self._applied
-            self.push_undo(name)
+            self.push_undo(options.undo_step or name)
 
     def push_undo(self, name: str) -> None:
         with revisions.own_edit(self.scene):

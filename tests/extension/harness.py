@@ -13,7 +13,8 @@ SCREEN = 1200, 900
 class Blender:
     def __init__(self, program, folder, screen=SCREEN):
         self.program, self.folder, self.screen = program, folder, screen
-        self.environment = os.environ | {"BLENDER_USER_RESOURCES": str(folder / "profile")}
+        own = {"BLENDER_USER_RESOURCES": str(folder / "profile"), "DESIGN_LOOP_LINK": str(folder / "link")}
+        self.environment = os.environ | own
 
     def __call__(self, *words, window=None, seconds=400):
         width, height = self.screen

@@ -1,9 +1,10 @@
-"""Runs inside Blender: checking a scene from the sidebar."""
+"""Runs inside Blender: checking a scene from the sidebar. An outside agent then has its turn."""
 
 import bmesh
 import bpy
 from bl_ext.user_default.design_loop.operators.state.check_results import latest_check
 from bl_ext.user_default.design_loop.panels.checks import DESIGN_LOOP_PT_checks
+from stories_agent import outside_agent
 from window import children, click, photograph, until
 
 
@@ -32,3 +33,4 @@ def check():
     bpy.ops.wm.revert_mainfile()
     yield 0.2
     assert not latest_check.stage and not children()
+    yield from outside_agent()

@@ -27,7 +27,7 @@ LAYERS = [
     ["panels"],
     ["operators.state"],
     ["pipeline.cli"],
-    ["pipeline.batch"],
+    ["pipeline.batch", "pipeline.mcp"],
     ["pipeline.api"],
     ["pipeline.examples"],
     [f"pipeline.{job}" for job in JOBS],
@@ -102,14 +102,16 @@ def test_front_ends_start_and_steer_runs_only_through_the_api():
     behind_the_api = [
         *(
             f"pipeline.runtime.control.{name}"
-            for name in ("launch", "resuming", "steering", "headless", "standalone")
+            for name in ("launch", "resuming", "steering", "headless", "standalone", "scene_session")
         ),
         *(f"pipeline.{job}.{name}" for job in JOBS for name in ("requests", "start", "workflow", "job")),
         "pipeline.blender.transactions.execution",
         "pipeline.blender.audit",
     ]
     assert all(list(ROOT.glob(f"{module.replace('.', '/')}*")) for module in behind_the_api)
-    front_ends = imported_by("operators", "operators.state", "panels", "pipeline.cli", "pipeline.batch")
+    front_ends = imported_by(
+        "operators", "operators.state", "panels", "pipeline.cli", "pipeline.batch", "pipeline.mcp"
+    )
     assert [row for row in front_ends if is_in(row[1], *behind_the_api)] == []
     add_on = imported_by("operators", "operators.state", "panels")
     assert {file for file, name in add_on if is_in(name, "pipeline.cli", "pipeline.batch")} == {

@@ -52,6 +52,8 @@ class Host:
     online: bool = True
     window: bool = False
     """Whether a timer steps the run in a Blender that has a window."""
+    undo_step: str = ""
+    """If given, all that a run changes in a window is one undo step of this name, and not one a round."""
     log: Callable[[str], None] = log_to_stderr
     """Takes each line of progress."""
     budget: "SharedBudget | None" = None

@@ -89,7 +89,7 @@ def _clean_up(live: LiveScene) -> None:
         if not live.busy_reason():
             if live.run.state.status == "done":
                 live.remove_unused_materials()
-            live.end_undo_step("Unfinished Round")
+            live.end_undo_step("Unfinished Round", last=True)
 
 
 def resume(scene: Any, path: Path, run_options: RunOptions, *, from_start: bool = False) -> Driver:

@@ -67,6 +67,7 @@ def run_options(request: RunRequest, host: Host, out: Path | None) -> RunOptions
         connection(request, host),
         yes=request.yes,
         window=host.window,
+        undo_step=host.undo_step,
         online=host.online,
         log=host.log,
         budget=host.budget,

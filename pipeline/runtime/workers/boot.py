@@ -11,5 +11,5 @@ if __name__ == "__main__":
     assert spec and spec.loader
     sys.modules["design_loop"] = package = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
-    module = "batch.item_worker" if sys.argv[-1] == "item" else "runtime.workers.serving"
+    module = {"item": "batch.item_worker", "mcp": "cli.mcp"}.get(sys.argv[-1], "runtime.workers.serving")
     importlib.import_module(f"design_loop.pipeline.{module}").serve(sys.argv[-1])

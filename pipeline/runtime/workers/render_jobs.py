@@ -81,6 +81,10 @@ class RenderJobs:
             return jobs.TextResult(text=text)
         if isinstance(job, jobs.TrialJob):
             return try_commands(job, edit)
+        if isinstance(job, jobs.CompileJob):
+            from . import compile_jobs
+
+            return compile_jobs.handle(job, edit)
         if isinstance(job, jobs.ScreenshotJob):
             return capture.screenshot(edit.scene, job.command, edit.workspace.folder)
         if isinstance(job, jobs.DigestJob):
