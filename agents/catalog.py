@@ -105,9 +105,10 @@ class Catalog:
         provider = self.provider(role)
         if "model" not in provider.settings:
             return provider.default_model
-        chosen = self.connection.models.get(role.name) or (self.connection.model if role.reply else "")
-        chosen = chosen or self.overrides.roles.get(role.name, "")
-        return chosen or provider.model_for(role.name, image=not role.reply)
+        name = role.played_by or role.name
+        chosen = self.connection.models.get(name) or (self.connection.model if role.reply else "")
+        chosen = chosen or self.overrides.roles.get(name, "")
+        return chosen or provider.model_for(name, image=not role.reply)
 
     def price(self, role: Role) -> Price:
         connection, provider = self.connection, self.provider(role)

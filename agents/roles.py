@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from ..schemas.base import Model
 from ..schemas.critique import Critique
-from ..schemas.replies import Analysis, Build, ProgramReply
+from ..schemas.replies import Analysis, AskedEditReply, Build, EditReply, ProgramReply
 from ..schemas.verdicts import Inspection, Verdict
 from . import reply_format
 
@@ -41,6 +41,8 @@ class Role(Generic[R]):
     """Whether it judges a round. It does so even past the time limit, or the round would be wasted."""
     asked: type[Model] | None = None
     """The form that a request asks for, if it is a plainer one than all that `reply` accepts."""
+    played_by: str = ""
+    """The role whose model it gets, if it has no setting of its own."""
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -63,6 +65,14 @@ DREAM: Role[Model] = Role(
     "dream", None, max_tokens=8_000, typical_tokens=(1_500, 2_000), schema_tokens=0, reply_name="reply.png"
 )
 BUILDER = Role("builder", Build, max_tokens=40_000, typical_tokens=(28_000, 9_000), asked=ProgramReply)
+EDITOR = Role(
+    "editor",
+    EditReply,
+    max_tokens=30_000,
+    typical_tokens=(12_000, 1_500),
+    asked=AskedEditReply,
+    played_by="builder",
+)
 INSPECTOR = Role("inspector", Inspection, max_tokens=26_000, typical_tokens=(10_000, 1_000), reviews=True)
 JUDGE = Role("judge", Verdict, max_tokens=27_000, typical_tokens=(12_000, 1_800), reviews=True)
 ANALYZE = Role("analyze", Analysis, max_tokens=30_000, typical_tokens=(9_000, 5_000), schema_tokens=6_000)
@@ -77,5 +87,5 @@ MESHES: dict[str, Role[Model]] = {
     name: Role(name, None, max_tokens=0, typical_tokens=(0, 0), schema_tokens=0, reply_name="reply.glb")
     for name in ("part", "large_prop", "medium_prop", "small_prop")
 }
-_AGENTS: tuple[Role[Any], ...] = (DREAM, BUILDER, INSPECTOR, JUDGE, ANALYZE, CRITIC, ISOLATE)
+_AGENTS: tuple[Role[Any], ...] = (DREAM, BUILDER, EDITOR, INSPECTOR, JUDGE, ANALYZE, CRITIC, ISOLATE)
 ROLES: dict[str, Role[Any]] = {role.name: role for role in _AGENTS} | MESHES

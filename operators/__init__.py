@@ -15,6 +15,7 @@ def _classes() -> list[Any]:
         camera_marks,
         checks,
         connect,
+        edit,
         first_run,
         look,
         pages,
@@ -29,6 +30,7 @@ def _classes() -> list[Any]:
     modules = (
         properties,
         run,
+        edit,
         stopping,
         first_run,
         connect,

@@ -65,7 +65,15 @@ def _asset_example(context: Any, scene: Any, options: dict[str, str]) -> None:
     _ops.design_loop.asset(**options)
 
 
-_EXAMPLES = {"match": _match_example, "asset": _asset_example}
+def _edit_example(context: Any, scene: Any, options: dict[str, str]) -> None:
+    from ..pipeline import examples
+
+    examples.build(scene, "still_life")
+    if getattr(context.space_data, "region_3d", None):
+        _fill_view(context)
+
+
+_EXAMPLES = {"match": _match_example, "asset": _asset_example, "edit": _edit_example}
 
 
 def _fill_view(context: Any) -> None:

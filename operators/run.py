@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # Whatever a caller leaves out comes from the sidebar and the preferences, never from the last call.
 ONCE: Any = {"options": {"SKIP_SAVE", "HIDDEN"}}
 CONVERSIONS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("out", "dir", "target", "photo", "parts", "spec"), path_of),
+    **dict.fromkeys(("out", "dir", "target", "image", "photo", "parts", "spec"), path_of),
     "provider": str.lower,
     **dict.fromkeys(("tier", "goal", "textures"), str.lower),
     "scope": split_families,
@@ -43,7 +43,7 @@ class WhenIdle:
         return not (ui_state.running or is_review_scene(context.scene))
 
 
-class _RunOperator(WhenIdle):
+class RunOperator(WhenIdle):
     """Makes a request from the sidebar and its own properties, which are the command line's options."""
 
     out: StringProperty(name="Result", description="A .blend for a match, or a folder for an asset", **ONCE)
@@ -94,13 +94,13 @@ class _RunOperator(WhenIdle):
         raise NotImplementedError
 
 
-def _selected(context: Any) -> list[str]:
+def selected_names(context: Any) -> list[str]:
     if not (names := [obj.name for obj in context.view_layer.objects.selected]):
         raise InputError("Nothing is selected.")
     return names
 
 
-class DESIGN_LOOP_OT_run(_RunOperator, bpy.types.Operator):
+class DESIGN_LOOP_OT_run(RunOperator, bpy.types.Operator):
     """Change the scene until it matches the target"""
 
     bl_idname = "design_loop.run"
@@ -142,7 +142,7 @@ class DESIGN_LOOP_OT_run(_RunOperator, bpy.types.Operator):
         elif goal == "scene":
             request.tier, request.textures = settings.tier, settings.textures
             request.scope = [name for name in FAMILIES if getattr(settings, name)]
-            request.only = _selected(context) if settings.only_selected else None
+            request.only = selected_names(context) if settings.only_selected else None
             if provider.has_model and not bpy.app.background:
                 request.meshes = "fal" if settings.generate_props else None
                 request.target_fps = settings.target_fps or None if settings.tier == "pro" else None
@@ -154,7 +154,7 @@ class DESIGN_LOOP_OT_run(_RunOperator, bpy.types.Operator):
         return api.start_match(request, scene, session.host())
 
 
-class DESIGN_LOOP_OT_asset(_RunOperator, bpy.types.Operator):
+class DESIGN_LOOP_OT_asset(RunOperator, bpy.types.Operator):
     """Make an articulated asset for simulators"""
 
     bl_idname = "design_loop.asset"
@@ -184,7 +184,7 @@ class DESIGN_LOOP_OT_asset(_RunOperator, bpy.types.Operator):
         if selected:
             if context.mode != "OBJECT":
                 raise InputError("Switch to Object Mode first.")
-            request.selection = _selected(context)
+            request.selection = selected_names(context)
         if isinstance(request.meshes, str) and request.meshes not in ("procedural", "fal"):
             request.meshes = path_of(request.meshes)
         return request
@@ -225,7 +225,7 @@ def _asset_from_sidebar(scene: Any, default_out: Path) -> api.AssetRequest:
     return request
 
 
-class DESIGN_LOOP_OT_resume(_RunOperator, bpy.types.Operator):
+class DESIGN_LOOP_OT_resume(RunOperator, bpy.types.Operator):
     """Go on with this scene's run from where it stopped"""
 
     bl_idname = "design_loop.resume"

@@ -199,6 +199,7 @@ def _show(folder: Path, state: "State") -> None:
     ui_state.folder, ui_state.state = folder, state
     ui_state.scene_round = scene_runs.round_in_scene(context.scene, state)
     images = {r.receipt.path: r.receipt.sha256 for r in state.rounds if r.receipt}
+    images |= {turn.before.path: turn.before.sha256 for turn in state.edit.turns if turn.before}
     if state.target:
         images["target.png"] = state.target.sha256
     if state.pause and state.pause.image:

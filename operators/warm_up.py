@@ -13,6 +13,7 @@ MODULES = (
     "pipeline.asset.parts.templates", "pipeline.blender.transactions.execution",
     "pipeline.runtime.live_scene",
     "pipeline.asset.job", "pipeline.match.job", "pipeline.asset.requests", "pipeline.match.requests",
+    "pipeline.edit.job", "pipeline.edit.requests",
     "pipeline.runtime.control.resuming", "pipeline.runtime.control.standalone",
     "pipeline.runtime.scene_runs", "pipeline.runtime.scene_changes",
 )  # fmt: skip

@@ -10,6 +10,7 @@ from . import (
     changes,
     checks,
     compare,
+    edit,
     inputs,
     preferences,
     progress,
@@ -22,7 +23,7 @@ _CLASSES = (
     preferences.Preferences,
     *(
         cls
-        for module in (inputs, sidebar, compare, wipe_handle, rounds, changes, checks, agent_link)
+        for module in (inputs, sidebar, compare, wipe_handle, rounds, edit, changes, checks, agent_link)
         for cls in module.CLASSES
     ),
 )

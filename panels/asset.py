@@ -12,7 +12,7 @@ from .text import paragraph, warning_box
 ROUND_COLUMNS = 2
 
 
-def draw_goal(form: Any, settings: Any) -> None:
+def draw_goal(form: Any, context: Any, settings: Any) -> None:
     """An asset has but one."""
 
 
@@ -41,7 +41,7 @@ def buys_meshes(settings: Any) -> bool:
     return bool(settings.meshes == "fal")
 
 
-def draw_start(row: Any, settings: Any) -> None:
+def draw_start(row: Any, context: Any, settings: Any) -> None:
     row.operator("design_loop.asset", icon="PLAY")
 
 

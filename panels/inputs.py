@@ -15,7 +15,7 @@ from .text import paragraph, warning_box
 
 def draw(form: Any, context: Any, settings: Any, chosen: Any) -> None:
     job = sidebar_job(settings)
-    panels_of(settings).draw_goal(form, settings)
+    panels_of(settings).draw_goal(form, context, settings)
     row = form.row(align=True)
     row.use_property_split = False
     row.prop(settings, job.image_property, text="", placeholder=job.image_placeholder)
@@ -23,7 +23,7 @@ def draw(form: Any, context: Any, settings: Any, chosen: Any) -> None:
     has_prompt = job.prompt_property and getattr(settings, job.prompt_property)
     if path := new_image(settings):
         form.box().template_icon(thumbnails.of_file(path), scale=6)
-    elif not (getattr(settings, job.image_property) or ui_state.state or has_prompt):
+    elif job.image_hint and not (getattr(settings, job.image_property) or ui_state.state or has_prompt):
         _welcome(form.box().column(), context, job.image_hint)
     form.separator(factor=0.5)
     panels_of(settings).draw_inputs(form, context, settings)
@@ -39,7 +39,8 @@ def _welcome(box: Any, context: Any, what: str) -> None:
 
 def _model(form: Any, settings: Any, chosen: Any) -> None:
     if not preferences.provider().has_model:
-        form.operator("design_loop.connect", text="Connect a Model (Optional)…", icon="LINKED")
+        if sidebar_job(settings).works_without_model:
+            form.operator("design_loop.connect", text="Connect a Model (Optional)…", icon="LINKED")
         return
     row = form.row(align=True)
     row.prop(chosen, "provider")

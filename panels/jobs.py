@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Any, Protocol
 
-from . import asset, match
+from . import asset, edit, match
 
 
 class JobPanels(Protocol):
     ROUND_COLUMNS: int
+    """0 if the job shows its rounds in its own way."""
 
-    def draw_goal(self, form: Any, settings: Any) -> None:
+    def draw_goal(self, form: Any, context: Any, settings: Any) -> None:
         """What the job is to do with the image, above it."""
 
     def draw_inputs(self, form: Any, context: Any, settings: Any) -> None:
@@ -23,7 +24,7 @@ class JobPanels(Protocol):
 
     def buys_meshes(self, settings: Any) -> bool: ...
 
-    def draw_start(self, row: Any, settings: Any) -> None: ...
+    def draw_start(self, row: Any, context: Any, settings: Any) -> None: ...
 
     def draw_needs(self, layout: Any, context: Any, settings: Any) -> None:
         """What keeps a run from starting, each with the button that supplies it."""
@@ -37,7 +38,7 @@ class JobPanels(Protocol):
         """In the list of runs, before its number."""
 
 
-_PANELS: dict[str, JobPanels] = {"match": match, "asset": asset}
+_PANELS: dict[str, JobPanels] = {"match": match, "asset": asset, "edit": edit}
 
 
 def panels_of(settings_or_state: Any) -> JobPanels:

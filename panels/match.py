@@ -15,7 +15,7 @@ BUTTONS = {"scene": "Match the Scene", "look": "Match the Lighting", "camera": "
 SCOPE_ROWS = (FAMILIES[:3], (*FAMILIES[3:], "only_selected"))
 
 
-def draw_goal(form: Any, settings: Any) -> None:
+def draw_goal(form: Any, context: Any, settings: Any) -> None:
     row = form.row()
     row.use_property_split = False
     row.prop(settings, "goal", expand=True)
@@ -32,7 +32,9 @@ def draw_inputs(form: Any, context: Any, settings: Any) -> None:
     else:
         if "image" in preferences.provider().abilities and not settings.target:
             form.prop(settings, "prompt", placeholder="Or describe it")
-        _scope(form.column(align=True), settings)
+        column = form.column(align=True)
+        column.label(text="May Change")
+        draw_scope(column, settings)
         form.separator(factor=0.5)
         form.prop(settings, "textures")
 
@@ -46,15 +48,19 @@ def _marks(form: Any, context: Any, settings: Any) -> None:
     paragraph(form, context, f"Changes only the camera, by {source}.", quiet=True)
 
 
-def _scope(column: Any, settings: Any) -> None:
+def draw_scope(column: Any, settings: Any) -> None:
     column.use_property_split = False
-    column.label(text="May Change")
     for names in SCOPE_ROWS:
         row = column.row(align=True)
         for name in names:
             row.prop(
                 settings, name, toggle=True, text="Selected" if name == "only_selected" else name.title()
             )
+
+
+def scope_in_words(settings: Any) -> str:
+    is_limited = settings.only_selected or not all(getattr(settings, name) for name in FAMILIES)
+    return f"May Change: {'Some Things' if is_limited else 'Anything'}"
 
 
 def uses_model(settings: Any) -> bool:
@@ -69,7 +75,7 @@ def buys_meshes(settings: Any) -> bool:
     return bool(settings.generate_props)
 
 
-def draw_start(row: Any, settings: Any) -> None:
+def draw_start(row: Any, context: Any, settings: Any) -> None:
     row.operator("design_loop.run", text=BUTTONS[settings.goal], icon="PLAY")
     if uses_model(settings) and preferences.provider().has_model:
         fit = row.row(align=True)
@@ -102,6 +108,10 @@ def draw_advanced(layout: Any, form: Any, context: Any) -> None:
         form.prop(settings, "generate_props")
         if settings.tier == "pro":
             form.prop(settings, "target_fps")
+    draw_lock(layout, context)
+
+
+def draw_lock(layout: Any, context: Any) -> None:
     locked = bool(context.object and context.object.get(keys.LOCK))
     text, icon = ("Unlock Selected", "LOCKED") if locked else ("Lock Selected", "UNLOCKED")
     layout.operator("design_loop.lock", text=text, icon=icon).locked = not locked

@@ -36,7 +36,8 @@ class DESIGN_LOOP_PT_rounds(SubPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and selected_round(context) is not None
+        is_listed = selected_round(context) is not None and panels_of(ui_state.state).ROUND_COLUMNS
+        return bool(is_listed) and super().poll(context)
 
     def draw(self, context: Any) -> None:
         layout, state = self.layout, ui_state.state

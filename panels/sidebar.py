@@ -49,11 +49,16 @@ class DESIGN_LOOP_PT_run(SidebarPanel):
             return
         start = self.layout.row(align=True)
         start.scale_y = 1.6
-        panels_of(settings).draw_start(start, settings)
+        panels_of(settings).draw_start(start, context, settings)
         _problem(self.layout, context)
         inputs.draw_needs(self.layout, context, settings, chosen)
-        if ui_state.state:
+        if ui_state.state and not _speaks_for_itself(ui_state.state):
             _outcome(self.layout.box().column(), context, ui_state.state)
+
+
+def _speaks_for_itself(state: Any) -> bool:
+    """A conversation shows how its last turn ended."""
+    return bool(state.edit.turns and state.edit.turns[-1].outcome != "open" and not state.warnings)
 
 
 def _problem(layout: Any, context: Any) -> None:
@@ -119,7 +124,7 @@ def _next_step(box: Any, context: Any, state: Any) -> None:
             text="Review the Parts" if _awaits_parts(state) else "Answer…",
             icon="QUESTION",
         )
-    elif state.status not in ("done", "checks_fail", "unmatched"):
+    elif state.status not in ("done", "checks_fail", "unmatched") and state.exit_reason != "asked":
         box.operator("design_loop.resume", icon="PLAY")
     else:
         panels_of(state).draw_finished(box, context, state)

@@ -17,6 +17,7 @@ from ..schemas.requests import (
     ApplyRequest,
     AssetRequest,
     CheckRequest,
+    EditRequest,
     LookStrengthRequest,
     MatchRequest,
     RestoreRequest,
@@ -45,43 +46,12 @@ if TYPE_CHECKING:
     from .runtime.tasks import Task
 
 __all__ = [
-    "ApplyRequest",
-    "AssetRequest",
-    "CheckRequest",
-    "Host",
-    "InputError",
-    "LookStrengthRequest",
-    "LoopError",
-    "MatchRequest",
-    "Parts",
-    "RestoreRequest",
-    "ResumeRequest",
-    "RevertRequest",
-    "RunRequest",
-    "StatusRequest",
-    "apply",
-    "asset",
-    "build_asset",
-    "check",
-    "finish",
-    "fit_photo",
-    "match",
-    "open_session",
-    "preflight",
-    "program_reference",
-    "project_photo",
-    "record_answer",
-    "restore",
-    "resume",
-    "revert",
-    "set_look_strength",
-    "start_asset",
-    "start_check",
-    "start_connection_test",
-    "start_keychain_change",
-    "start_match",
-    "start_resume",
-    "status",
+    "ApplyRequest", "AssetRequest", "CheckRequest", "EditRequest", "Host", "InputError",
+    "LookStrengthRequest", "LoopError", "MatchRequest", "Parts", "RestoreRequest", "ResumeRequest",
+    "RevertRequest", "RunRequest", "StatusRequest", "apply", "asset", "build_asset", "check", "edit",
+    "finish", "fit_photo", "match", "open_session", "preflight", "program_reference", "project_photo",
+    "record_answer", "restore", "resume", "revert", "set_look_strength", "start_asset", "start_check",
+    "start_connection_test", "start_edit", "start_keychain_change", "start_match", "start_resume", "status",
 ]  # fmt: skip
 
 
@@ -102,6 +72,13 @@ def asset(request: AssetRequest, host: Host | None = None) -> RunResult:
     return requests.run(request, host or Host())
 
 
+def edit(request: EditRequest, host: Host | None = None) -> RunResult:
+    """Carry out a request in words, or answer it. The result is in `state.edit.turns[-1]`."""
+    from .edit import requests
+
+    return requests.run(request, host or Host())
+
+
 def resume(request: ResumeRequest, host: Host | None = None) -> RunResult:
     """Give a stopped run the request's answer, if it has one, and go on."""
     from .runtime.control import resuming
@@ -109,7 +86,7 @@ def resume(request: ResumeRequest, host: Host | None = None) -> RunResult:
     return resuming.resume(request, host or Host())
 
 
-def preflight(request: MatchRequest | AssetRequest, host: Host | None = None) -> None:
+def preflight(request: MatchRequest | AssetRequest | EditRequest, host: Host | None = None) -> None:
     """Raise an `InputError` if the request's inputs or its provider cannot work. It starts no run."""
     job_registry.load(request.job, "requests").preflight(request, host or Host())
 
@@ -148,6 +125,13 @@ def start_match(request: MatchRequest, scene: Any, host: Host | None = None) -> 
 def start_asset(request: AssetRequest, scene: Any, host: Host | None = None) -> Driver:
     """As `asset`, with the rig shown in this scene."""
     from .asset import requests
+
+    return requests.start(request, scene, host or Host())
+
+
+def start_edit(request: EditRequest, scene: Any, host: Host | None = None) -> Driver:
+    """As `edit`, on this scene instead of the request's."""
+    from .edit import requests
 
     return requests.start(request, scene, host or Host())
 

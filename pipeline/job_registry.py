@@ -18,6 +18,7 @@ from typing import Literal
 JOBS = (
     "match",
     "asset",
+    "edit",
 )
 """Each job's folder, which is also its `State.job`."""
 

@@ -90,3 +90,15 @@ class CompiledProgram(Model):
     """The start of what the program printed."""
     uses_pixels: bool = False
     """It placed or measured something through the camera, which must therefore stay."""
+
+
+class ProgramTrial(Model):
+    """How a program fared on the render worker's copy of the scene."""
+
+    errors: list[str] = []
+    slips: list[str] = []
+    printed: str = ""
+    commands: list[BuilderCommand] = []
+    replaced: list[str] = []
+    """The objects of the sections that the commands rebuild or remove."""
+    uses_pixels: bool = False

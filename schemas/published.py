@@ -14,7 +14,7 @@ from .critique import Critique
 from .errors import InputError
 from .parts import Parts
 from .rating import Rating
-from .replies import Analysis, Build
+from .replies import Analysis, Build, EditReply
 from .spec import Spec
 from .state import State
 from .transactions import Reply, Transaction
@@ -25,6 +25,7 @@ FOLDER = Path(__file__).parent / "json"
 FORMATS: dict[str, tuple[Any, str]] = {
     "state": (State, "id"),
     "build": (Build, "plan"),
+    "edit_reply": (EditReply, "say"),
     "transaction": (Transaction, "commands"),
     "reply": (Reply, "sceneRevision"),
     "verdict": (Verdict, "composition"),

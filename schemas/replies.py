@@ -80,3 +80,23 @@ class Build(Model):
         if not (self.commands or self.model_fields_set & {"program", "edits"}):
             raise ValueError("program: Field required")
         return self
+
+
+class AskedEditReply(Model):
+    program: str
+    """Python that makes the change. Empty if you only answer or ask."""
+    say: str
+    """To the user, in their language: a sentence on what you did, or your answer, or your question."""
+    asks: bool
+    """True if you need the user's answer before you can act."""
+    look_again: bool
+    """True if you must see a render to know that the change is right."""
+
+
+class EditReply(Model):
+    """What is accepted from an editor: an `AskedEditReply` with any field but `say` left out."""
+
+    program: str = ""
+    say: Annotated[str, Field(min_length=1, max_length=4_000)]
+    asks: bool = False
+    look_again: bool = False

@@ -112,6 +112,30 @@ class AssetRequest(RunRequest):
     """Of the folder that its runs are numbered in. By default the photo's."""
 
 
+@dataclass(kw_only=True)
+class EditRequest(RunRequest, ScopedRequest):
+    """One turn of a conversation. It keeps the earlier turns' locks, and their scope unless it gives one."""
+
+    job: ClassVar[str] = "edit"
+    request: str
+    """What to change, or a question about the scene."""
+    scene: Path | None = None
+    """A .blend, which is never written; or a conversation's run folder, for its latest result."""
+    out: Path | None = None
+    """The resulting .blend. A turn in the open scene needs none."""
+    image: Path | None = None
+    """A picture that the request refers to."""
+    selection: Sequence[str] | None = None
+    """The objects that "this" means. By default those that are selected."""
+    run: Path | None = None
+    """The folder of the conversation to go on with. By default the scene's latest run, if that is one."""
+    new: bool = False
+    """Start a new conversation."""
+    spec: Path | None = None
+    name: str | None = None
+    """Of the folder that its runs are numbered in. By default the scene file's."""
+
+
 class SettingChanges(TypedDict, total=False):
     """New values for a stopped run's limits and scope. A `max_minutes` of None lifts that limit."""
 

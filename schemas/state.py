@@ -9,6 +9,7 @@ from .base import Model
 from .calls import Call, ProviderName
 from .camera import CameraMarks
 from .checks import Check
+from .conversation import Conversation
 from .critique import PASS_SCORE, Critique
 from .fit import Departures, MatchQuality
 from .parts import MAX_SIZE
@@ -26,7 +27,7 @@ Status = Literal["running", "waiting", "done", "checks_fail", "unmatched", "fail
 Tier = Literal["plus", "pro"]
 Goal = Literal["scene", "look", "camera"]
 Textures = Literal["none", "built", "all"]
-Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize", "textures"]
+Mode = Literal["start", "fit", "build", "dramatic", "repair", "optimize", "textures", "edit"]
 Question = Literal[
     "plan",
     "target",
@@ -282,7 +283,7 @@ class State(Model):
     id: str = Field(pattern="^[0-9a-f]{12}$")
     home: int = 0
     """The inode of the run's folder. A copy, which may come from anyone, has another."""
-    job: Literal["match", "asset"] = "match"
+    job: Literal["match", "asset", "edit"] = "match"
     provider: ProviderName
     """A label only: it never makes a resumed run connect."""
     status: Status = "running"
@@ -313,9 +314,12 @@ class State(Model):
     output: Output | None = None
     match: MatchOptions = MatchOptions()
     asset: AssetOptions = AssetOptions()
+    edit: Conversation = Conversation()
     meshes: Literal["procedural", "fal", "own"] = "procedural"
     target: Target | None = None
     source: Source = "render"
+    screenshot_side: int | None = Field(None, ge=64, le=4_096)
+    """The longer side in pixels, if the job wants another than usual and has no target."""
     rounds: list[Round] = []
     current: int = 0
     """The round that the next one builds on."""
@@ -347,6 +351,9 @@ class State(Model):
                 raise ValueError(f"rounds[{index}] has the wrong number or parent")
         if any(not 0 <= number < max(len(self.rounds), 1) for number in (self.current, self.result or 0)):
             raise ValueError("current and result must name rounds that exist")
+        named = (number for turn in self.edit.turns for number in (turn.parent, turn.round or 0))
+        if any(not 0 <= number < len(self.rounds) for number in named):
+            raise ValueError("a turn must name rounds that exist")
         return self
 
     @property

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 from bpy.props import (
+    BoolProperty,
     CollectionProperty,
     EnumProperty,
     FloatProperty,
@@ -12,6 +13,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from .redraw import redraw
 from .ui_state import ui_state
 
 COMPARISONS = (
@@ -72,6 +74,10 @@ def _percentage(name: str, description: str) -> Any:
     )
 
 
+def _typed(display: Any, context: Any) -> None:
+    redraw("UI")
+
+
 class ListRow(bpy.types.PropertyGroup):
     """A placeholder that gives a `UIList` a row. What the row shows comes from `ui_state`."""
 
@@ -86,6 +92,18 @@ class DisplaySettings(bpy.types.PropertyGroup):
     runs: CollectionProperty(type=ListRow)
     active_run: IntProperty(name="Run", get=_shown_run, set=_show_run)
     note: StringProperty(name="Note", description='Steer the agents, as in "warmer, leave the sofa"')
+    request: StringProperty(
+        name="Request",
+        description="Say what to change, or ask about the scene",
+        options={"TEXTEDIT_UPDATE"},
+        update=_typed,
+    )
+    starts_anew: BoolProperty(
+        name="New Conversation", description="Send the next request without the earlier ones"
+    )
+    open_turn: IntProperty(
+        name="Turn", description="The one that shows its changes; -1 for the latest", default=-1
+    )
     new_cap: FloatProperty(name="New Cap (USD)", description="Let the run cost up to this", min=0)
     new_height: FloatProperty(
         name="Height (m)", description="Give the product's height when shut", min=0, max=100, precision=4

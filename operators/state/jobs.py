@@ -19,11 +19,12 @@ class SidebarJob:
     """The scene setting that holds the job's input image."""
     image_placeholder: str
     image_hint: str
-    """Completes "Drop … here"."""
+    """Completes "Drop … here". Empty if the job needs no image."""
     prompt_property: str | None = None
     """The scene setting that can describe the image instead."""
     example: str
     """What its example shows."""
+    works_without_model: bool = True
     matches_pixels: bool
     """Whether a round is a render of the camera view, to be compared with the image pixel by pixel."""
 
@@ -52,6 +53,16 @@ JOBS = {
             "The cabinet template is fitted to this photo. Approve its parts, then export it, and you have "
             "a cabinet with working joints as USD, URDF and MJCF."
         ),
+        matches_pixels=False,
+    ),
+    "edit": SidebarJob(
+        label="Edit",
+        description="Change the scene as you ask in words, or ask about it",
+        image_property="edit_image",
+        image_placeholder="Image (optional)",
+        image_hint="",
+        example='Connect a model, then try "make the vase green" or "add a candle" on this still life.',
+        works_without_model=False,
         matches_pixels=False,
     ),
 }

@@ -23,7 +23,7 @@ AGENTS = (
     *((one.name, one.label, f"Launch {one.label}, with its own sign-in") for one in PRESETS.values()),
 )
 ROLES = {
-    "builder": "builds a match's scene",
+    "builder": "builds and edits scenes",
     "inspector": "lists the gaps",
     "judge": "scores each round",
     "dream": "paints a target from a prompt",

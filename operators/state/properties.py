@@ -110,6 +110,9 @@ class SceneSettings(bpy.types.PropertyGroup):
         name="Generate Props", description="Let the builder buy meshes from fal", options=set()
     )
     target: _path("Target", "Match the scene to this image", update=_on_new_image("match"))
+    edit_image: _path(
+        "Image", "Show the model this picture with the next request", update=_on_new_image("edit")
+    )
     goal: EnumProperty(name="Goal", items=GOALS, options=set(), update=_clear_problem)
     textures: EnumProperty(name="Textures", items=TEXTURES, default="built", options=set())
     strength: FloatProperty(

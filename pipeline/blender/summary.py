@@ -1,15 +1,16 @@
 """`scene.inspect`: the scene as text for a model, the most visible things first."""
 
+import itertools
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 
 from ..geometry.boxes import aabb
 from . import sections, space
-from .keys import SECTION
+from .keys import PROTOTYPE, SECTION
 from .scatters import scatter_of
 from .transactions import properties
 from .transactions.guard import Guard, placement_family
@@ -17,6 +18,7 @@ from .transactions.property_ref import PropertyRef
 from .units import metres_per_unit
 
 CHARACTERS_PER_TOKEN = 2.5  # Numbers tokenise poorly.
+SECTION_MATERIALS = 6
 # Values that say nothing while they are at these defaults.
 QUIET: dict[str, Any] = {
     "rotation": [0, 0, 0], "scale": [1, 1, 1], "metallic": 0, "transmission": 0, "coat": 0, "alpha": 1,
@@ -25,7 +27,12 @@ QUIET: dict[str, Any] = {
 }  # fmt: skip
 
 
-def describe(guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int) -> str:
+def describe(
+    guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int, focus: Collection[str] | None = None
+) -> str:
+    """`focus` is for a reader who did not write the sections: their materials are listed, and the objects
+    that it names come first, even if they are pieces.
+    """
     scene = guard.scene
     view = (
         space.SceneCamera(scene, depsgraph, frame) if scene.camera and scene.camera.type == "CAMERA" else None
@@ -35,14 +42,17 @@ def describe(guard: Guard, depsgraph: Any, frame: tuple[int, int], tokens: int) 
     for obj in guard.objects.values():
         if obj in layer:
             pieces.setdefault(sections.whole_of(obj), []).append(obj)
+            if obj.name in (focus or ()) and sections.whole_of(obj) != obj:
+                pieces[obj] = [obj]
     placed = [
         (whole, *_extent([box for obj in members for box in corners.get(obj, ())], view))
         for whole, members in pieces.items()
     ]
     placed.sort(key=lambda item: (item[0].hide_render, _rank(item[0]), -_area(item[2])))
+    placed.sort(key=lambda item: item[0].name not in (focus or ()))
     lines: list[str] = []
     room = tokens * CHARACTERS_PER_TOKEN - 80
-    for line in _lines(guard, frame, placed, pieces):
+    for line in _lines(guard, frame, placed, pieces, detailed=focus is not None):
         room -= len(line) + 1
         if room < 0:
             left = len(placed) - sum(line.startswith(("object ", "section ", "prototype ")) for line in lines)
@@ -60,7 +70,7 @@ def _rank(obj: Any) -> int:
 
 
 def _lines(
-    guard: Guard, frame: tuple[int, int], placed: list[Any], pieces: dict[Any, list[Any]]
+    guard: Guard, frame: tuple[int, int], placed: list[Any], pieces: dict[Any, list[Any]], *, detailed: bool
 ) -> Iterator[str]:
     scene = guard.scene
     yield (
@@ -76,7 +86,8 @@ def _lines(
     listed = set()
     for obj, bounds, box in placed:
         if SECTION in obj:
-            yield _section_line(guard, obj, pieces[obj], bounds, box)
+            line = _section_line(guard, obj, pieces[obj], bounds, box)
+            yield f"{line} {_contents(guard, obj, pieces[obj])}".rstrip() if detailed else line
             continue
         yield _object_line(guard, obj, bounds, box)
         for material in (slot.material for slot in obj.material_slots):
@@ -99,6 +110,24 @@ def _section_line(guard: Guard, root: Any, members: list[Any], bounds: Any, box:
         return line
     values = _values("object", root, guard).removeprefix("location=[0,0,0]")
     return f"{line}: {' '.join([values, *_whereabouts(bounds, box)]).strip()}"
+
+
+def _contents(guard: Guard, root: Any, members: list[Any]) -> str:
+    """A section's first materials, each with its colour, and the prototypes that it shows."""
+    slots = (slot for member in members if not member.hide_render for slot in member.material_slots)
+    materials = list(dict.fromkeys(slot.material for slot in slots if slot.material))[:SECTION_MATERIALS]
+    colors = {
+        material.name: ref.get()
+        for material in materials
+        for ref in itertools.islice(properties.continuous_properties("material", material, guard), 1)
+        if ref.property.property == "base_color"
+    }
+    named = [f"{_text(m.name)}{_text(colors[m.name]) if m.name in colors else ''}" for m in materials]
+    collections = (scatter.prototype for scatter in map(scatter_of, members) if scatter and scatter.prototype)
+    shown = list(dict.fromkeys(str(one.get(PROTOTYPE, one.name)) for one in collections))
+    facts = [f"parent={_text(root.parent.name)}"] if root.parent else []
+    facts += [f"materials={','.join(named)}"] if named else []
+    return " ".join(facts + ([f"copies_of={_text(shown)}"] if shown else []))
 
 
 def _plural(count: int, noun: str) -> str:

@@ -91,7 +91,7 @@ def _scoped() -> Parser:
 def parser(program: str) -> Parser:
     root = Parser(
         prog=program,
-        description="Match a Blender scene to an image, or make a simulator asset.",
+        description="Match a Blender scene to an image, edit it in words, or make a simulator asset.",
         epilog=EXIT_CODES,
     )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -144,7 +144,23 @@ def parser(program: str) -> Parser:
     asset.add_argument("--base", choices=("fixed", "free"), help="anchored to the world (default), or loose")
     asset.add_argument("--out", type=Path, required=True, metavar="DIR")
 
-    for starting in (match, asset):
+    edit = command("edit", "change a scene as you ask in words, or ask about it", _running(), _scoped())
+    edit.add_argument(
+        "scene", type=Path, metavar="SCENE.blend", help="an earlier result, or its run, goes on from there"
+    )
+    edit.add_argument("--request", required=True, metavar="TEXT", help='such as "make this green"')
+    edit.add_argument("--out", type=Path, required=True, metavar="RESULT.blend")
+    edit.add_argument("--image", type=Path, metavar="IMAGE", help="a picture that the request refers to")
+    edit.add_argument(
+        "--select",
+        dest="selection",
+        action="append",
+        metavar="OBJECT",
+        help='what "this" means; may be repeated (default: the file\'s selection)',
+    )
+    edit.add_argument("--new", action="store_true", help="start a new conversation")
+
+    for starting in (match, asset, edit):
         starting.add_argument(
             "--spec", type=Path, metavar="FILE", help="assertions that the result must meet"
         )

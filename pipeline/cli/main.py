@@ -18,7 +18,7 @@ from . import arguments
 MODULES = {
     "demo": "demo", "match": "runs", "asset": "runs", "resume": "runs", "approve": "runs", "reject": "runs",
     "status": "reading", "validate": "reading", "apply": "apply", "doctor": "doctor", "check": "check",
-    "report": "pages", "blind": "pages", "batch": "batch", "mcp": "mcp",
+    "report": "pages", "blind": "pages", "batch": "batch", "mcp": "mcp", "edit": "runs",
 }  # fmt: skip
 WITHOUT_A_RUN = {"run": None, "status": "done", "exit_reason": None, "model_calls": 0, "cost_usd": 0}
 

@@ -64,6 +64,14 @@ def _parts_outline(path: Path) -> list[str]:
     return lines
 
 
+def _turn_lines(path: Path, state: State) -> list[str]:
+    turn = state.edit.turns[-1]
+    lines = [f"  {change}" for change in turn.changes]
+    if turn.before and turn.round and (after := state.rounds[turn.round].receipt):
+        lines.append(f"  Compare {path / turn.before.path} with {path / after.path}")
+    return lines
+
+
 def _is_in_a_batch(path: Path, state: State) -> bool:
     from ..runtime.calls import budget  # Only now, to keep `status` quick.
 
@@ -80,8 +88,11 @@ def describe_run(run: RunResult, invocation: Invocation) -> Result:
     path, state = run.folder, run.state
     result = delivery(path, state)
     data, lines = summary(path, state, result), opening(path, state, result)
+    if turns := state.edit.turns:
+        data["turn"] = turns[-1].model_dump(mode="json", include={"request", "reply", "outcome", "changes"})
+        lines += _turn_lines(path, state)
     for round_ in state.rounds:
-        if round_.receipt:
+        if round_.receipt and not turns:
             lines.append(f"  {round_.headline()}{'  <- result' if round_.number == state.result else ''}")
     if state.result is not None and state.rounds:
         shown = state.rounds[state.result]

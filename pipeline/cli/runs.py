@@ -1,4 +1,4 @@
-"""`match` and `asset`, and the commands that carry a run on."""
+"""`match`, `asset` and `edit`, and the commands that carry a run on."""
 
 from argparse import Namespace
 
@@ -15,6 +15,10 @@ def match(args: Namespace, host: Host) -> Result:
 
 def asset(args: Namespace, host: Host) -> Result:
     return describe_run(api.asset(api.AssetRequest.from_options(vars(args)), host), Invocation.of(args))
+
+
+def edit(args: Namespace, host: Host) -> Result:
+    return describe_run(api.edit(api.EditRequest.from_options(vars(args)), host), Invocation.of(args))
 
 
 def resume(args: Namespace, host: Host) -> Result:

@@ -7,12 +7,13 @@ from ...agents.roles import prompt
 from ...schemas.base import inside
 from ...schemas.calls import Picture
 from ...schemas.fit import Assignment, FitResult, Measurements
+from ...schemas.programs import ProgramTrial
 from ...schemas.state import Mode, Round, State
 from ..runtime.calls.paid_calls import Brief, bullets
 from ..runtime.storage.folder import TARGET
 from . import round_files
 from .drafts import Draft
-from .worker_messages import GUIDE, MEASUREMENTS, Briefing, ProgramTrial
+from .worker_messages import GUIDE, MEASUREMENTS, Briefing
 
 MOST_FAILURES, MOST_NAMED = 12, 60
 """How many failed checks are explained to the builder, and how many more are only named."""

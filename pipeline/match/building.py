@@ -9,24 +9,24 @@ from ...agents import roles
 from ...schemas import jobs
 from ...schemas.canonical import canonical_json
 from ...schemas.errors import LoopError
+from ...schemas.programs import ProgramTrial
 from ...schemas.replies import Build, BuilderCommand, Order
 from ...schemas.transactions import Reply
 from ..runtime import specs
 from ..runtime.calls import asking, paid_calls
 from ..runtime.context import Run, StopRun
-from ..runtime.live_scene import LiveScene
+from ..runtime.live_scene import HANGS, LiveScene
 from ..runtime.storage import history
 from ..runtime.tasks import Task, gather
 from ..runtime.workers.process import WorkerLostError
 from . import props, round_files
 from .drafts import Draft
-from .worker_messages import ProgramJob, ProgramTrial
+from .worker_messages import ProgramJob
 
-COMMAND_SECONDS, PROGRAM_SECONDS = 120, 300
+COMMAND_SECONDS = 120
 """A trial that takes longer on the worker counts as a hang."""
 MAX_MENDS = 5
 """How often one round's program goes back to the builder."""
-HANGS = "This hangs or crashes Blender: use less geometry."
 NO_ORDERS = "Generated meshes cannot be ordered in this run: model the object."
 
 
@@ -145,10 +145,7 @@ def _try_program(run: Run, live: LiveScene, draft: Draft, stem: Path) -> Task[Pr
             spec=specs.sealed(state).spec,
         )
 
-    try:
-        trial = yield from live.run_on_worker_copy(base, job, ProgramTrial, seconds=PROGRAM_SECONDS)
-    except WorkerLostError:
-        trial = ProgramTrial(errors=[HANGS])
+    trial = yield from live.try_program(base, job)
     if _has_forbidden_order(run, trial.commands):
         trial = ProgramTrial(errors=[NO_ORDERS])
     trial.write(kept)

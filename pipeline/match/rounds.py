@@ -12,6 +12,7 @@ from ...schemas.checks import Check, Checks, write_checks
 from ...schemas.commands import Fit
 from ...schemas.errors import LoopError
 from ...schemas.fit import Departures, FitOptions, FitResult
+from ...schemas.programs import ProgramTrial
 from ...schemas.receipts import Receipt
 from ...schemas.spec import match_spec
 from ...schemas.state import Mode, Round
@@ -28,7 +29,7 @@ from . import briefs, building, exit_rules, modelers, props, round_files
 from .drafts import Draft
 from .textures import gate
 from .textures.step import add_textures
-from .worker_messages import AssessJob, Assessment, Briefing, BriefingJob, FitJob, ProgramTrial
+from .worker_messages import AssessJob, Assessment, Briefing, BriefingJob, FitJob
 
 PREVIEW_SECONDS = 1
 """The least time between two previews of a fit in the user's scene."""

@@ -9,7 +9,7 @@ from ...agents.providers.readiness import CHOOSE_A_MODEL, require_images
 from ...schemas.errors import InputError
 from ...schemas.state import State
 from ..blender import files, space
-from ..blender.render import output, viewport
+from ..blender.render import viewport
 from ..runtime.context import RunOptions
 from ..runtime.control import launch, preflight
 from ..runtime.driver import Driver
@@ -46,15 +46,7 @@ def check_match_inputs(scene: Any, image: Path | None, state: State, run_options
         space.require_camera(scene)
     elif not state.has_model:
         raise InputError(f"The scene is empty, and building one needs a model: {CHOOSE_A_MODEL}.")
-    if scene.library:
-        raise InputError("The scene is linked from another file, so it cannot be changed.")
-    if not (scene.render.engine == "CYCLES" or scene.render.engine.startswith("BLENDER_")):
-        raise InputError("The render engine must be Cycles, EEVEE or Workbench.")
-    if obstacle := output.obstacle(scene):
-        raise InputError(obstacle)
-    for name in [*(options.scope.objects or ()), *options.scope.locked]:
-        if name not in scene.objects:
-            raise InputError(f'The scene has no object named "{name}".')
+    preflight.check_scene(scene, options.scope)
     if options.target_fps and not (run_options.window and viewport.available(scene)):
         raise InputError("A target frame rate needs a window with a 3D Viewport, and EEVEE or Workbench.")
     preflight.check_connection(state, run_options)

@@ -69,7 +69,7 @@ def _briefing(job: BriefingJob, edit: Edit) -> Briefing:
     if not (guide := folder / GUIDE / MEASUREMENTS).exists():
         write_guide(fitting.open_image(folder / TARGET), guide.parent, job.exif_lens).write(guide)
     scene = summary.describe(edit.guard, edit.evaluated(), edit.frame, Inspect().tokens)
-    unused = [*(() if job.may_order else ("order",)), *(() if job.textures else TEXTURE_FUNCTIONS)]
+    unused = ["tint", *(() if job.may_order else ("order",)), *(() if job.textures else TEXTURE_FUNCTIONS)]
     reference = programs.reference(without=unused)
     return Briefing(reference=reference, guide=Measurements.read(guide), scene=scene)
 

@@ -60,16 +60,6 @@ class ProgramJob(WorkerJob):
     spec: Spec
 
 
-class ProgramTrial(Model):
-    errors: list[str] = []
-    slips: list[str] = []
-    printed: str = ""
-    commands: list[BuilderCommand] = []
-    replaced: list[str] = []
-    """The objects of the sections that the commands rebuild or remove."""
-    uses_pixels: bool = False
-
-
 class FitJob(WorkerJob):
     """Runs the numeric fit, and reports its best commands so far as progress."""
 

@@ -17,6 +17,7 @@ from ...schemas.base import remove_file
 from ...schemas.commands import Import
 from ...schemas.errors import CommandError, LoopError
 from ...schemas.jobs import Progress, ScreenshotJob, TrialJob, WorkerCopy, WorkerJob
+from ...schemas.programs import ProgramTrial
 from ...schemas.receipts import Receipt
 from ...schemas.scope import Scope
 from ...schemas.state import State
@@ -34,7 +35,7 @@ from .job import job_of
 from .storage import history
 from .storage.images import LONGER_SIDE, SHORTEST_SIDE
 from .tasks import Task
-from .workers.process import M
+from .workers.process import M, WorkerLostError
 
 WORKER_COPY = "mirror.blend"
 """The scene as it was last saved for the render worker, once the user has edited it."""
@@ -44,6 +45,9 @@ TIMED_FRAMES = 6
 """A frame rate is the median of this many viewport redraws."""
 IMPORT_SECONDS = 300
 """The longest that the worker may take to convert a transaction's GLBs."""
+PROGRAM_SECONDS = 300
+"""A program whose trial takes longer counts as a hang."""
+HANGS = "This hangs or crashes Blender: use less geometry."
 GLANCE_SECONDS = 0.7
 """Between two small captures of the viewport, which must agree before it counts as settled."""
 COMPILE_SECONDS = 120
@@ -55,7 +59,8 @@ def render_size(scene: Any, state: State) -> tuple[int, int]:
     if state.target and state.match.goal != "look":
         return state.target.width, state.target.height
     width, height = framing.output_size(scene)
-    scale = (LOOK_SIDE if state.match.goal == "look" else LONGER_SIDE) / max(width, height)
+    side = state.screenshot_side or (LOOK_SIDE if state.match.goal == "look" else LONGER_SIDE)
+    scale = side / max(width, height)
     return max(round(width * scale), SHORTEST_SIDE), max(round(height * scale), SHORTEST_SIDE)
 
 
@@ -251,6 +256,13 @@ class LiveScene:
             transactions=wanted,
         )
         return (yield from self.run.renderer.run(make(copy), result, watch=watch, seconds=seconds))
+
+    def try_program(self, base: list[str], make: Callable[[WorkerCopy], WorkerJob]) -> Task[ProgramTrial]:
+        """Have the render worker try a model's program. That it loses the worker is one of its errors."""
+        try:
+            return (yield from self.run_on_worker_copy(base, make, ProgramTrial, seconds=PROGRAM_SECONDS))
+        except WorkerLostError:
+            return ProgramTrial(errors=[HANGS])
 
     def screenshot(self, wanted: list[str], path: str) -> Task[Receipt]:
         """Capture the scene at `wanted`: from the viewport if the run uses it, else by a render."""

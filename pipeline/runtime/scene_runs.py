@@ -78,11 +78,11 @@ def revert_runs(scene: Any, later: list[ListedRun]) -> list[str]:
 
 def folder_of(scene: Any, bases: list[Path]) -> Path | None:
     """The scene's run: one started since its file was saved and lost to a crash, or the one it records."""
-    recorded = _recorded_run(scene, bases)
+    recorded = recorded_run(scene, bases)
     return _unsaved_run(scene, bases[0], recorded) or recorded
 
 
-def _recorded_run(scene: Any, bases: list[Path]) -> Path | None:
+def recorded_run(scene: Any, bases: list[Path]) -> Path | None:
     """The run whose mark is on the scene. The project may have moved, so `bases` are searched first."""
     where, _, run_id = str(scene.get(keys.RUN, "")).rpartition("#")
     if not where:

@@ -14,7 +14,7 @@ from .fields import (
     Unit,
     Value,
 )
-from .graphs import Assign, GeometryNodes, Graph, Link, Material, Node, Stop, World
+from .graphs import Assign, GeometryNodes, Graph, Link, Material, Node, Stop, Tint, World
 from .objects import Array, Collection, Delete, Duplicate, Modifier, Parent, Scatter, ShapeKey
 from .pieces import Append, Instances, MeshFile, NewPiece, Prototype, Section
 from .properties import Fit, Property, Set
@@ -76,6 +76,7 @@ __all__ = [
     "TextureCommand",
     "TextureHint",
     "TextureUse",
+    "Tint",
     "Unit",
     "UvMap",
     "Value",
@@ -84,7 +85,8 @@ __all__ = [
 
 AnyCommand = (
     Primitive | Mesh | Lathe | Extrude | Sweep | Text | Import | Duplicate | Array | Scatter | Parent | Delete
-    | Collection | Modifier | ShapeKey | Material | Assign | World | GeometryNodes | Light | Camera | Set
+    | Collection | Modifier | ShapeKey | Material | Assign | Tint | World | GeometryNodes | Light | Camera
+    | Set
     | LookAt | StandOn | PlaceAtPixel | Fit | Section | Prototype | MeshFile | Instances | TextureHint
     | Append
     | PhotoCamera

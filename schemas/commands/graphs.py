@@ -73,6 +73,18 @@ class Assign(Model):
     slot: Annotated[int, Field(ge=0)] | None = None
 
 
+class Tint(Model):
+    """Changes how these objects' surfaces look, and no other's. A texture keeps its pattern."""
+
+    op: Literal["tint"] = "tint"
+    objects: Annotated[list[Name], Field(min_length=1)]
+    color: Color | None = None
+    roughness: Unit | None = None
+    metallic: Unit | None = None
+    only: Name | None = None
+    """One of their materials; all of them if not given."""
+
+
 class World(Graph):
     """Replaces the world. Nodes `background` and `output` already exist."""
 

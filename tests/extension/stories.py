@@ -14,7 +14,20 @@ from bl_ext.user_default.design_loop.panels import compare
 from bl_ext.user_default.design_loop.schemas.choices import CHANGE_KINDS
 from PIL import Image
 from stories_camera import marking_a_camera
-from window import children, click, drag, folder, photograph, press, scroll, until, view, window, write
+from window import (
+    children,
+    click,
+    drag,
+    folder,
+    photograph,
+    press,
+    scroll,
+    show_sidebar,
+    until,
+    view,
+    window,
+    write,
+)
 
 
 def energy():
@@ -265,6 +278,43 @@ def checkpoint():
     yield from until(lambda: ui_state.running, 10)
     assert ui_state.state.decisions[-1].answer == "approve" and ui_state.state.notes == ["plain", "Warmer"]
     bpy.ops.design_loop.cancel()
+    yield from conversation()
+
+
+def conversation():
+    """Edit: a typed request, one undo step, a question back, and all of it still there after reopening."""
+
+    def cube_color():
+        return tuple(round(part, 2) for part in bpy.data.objects["Cube"].active_material.diffuse_color[:3])
+
+    preferences.current().provider, bpy.context.scene.design_loop.job = "mailbox", "edit"
+    for obj in bpy.data.objects:
+        obj.select_set(obj.name == "Cube")
+    bpy.ops.ed.undo_push(message="Select")
+    own_color, said = cube_color(), "make this green and leave everything else in the scene just as it is"
+    yield from scroll("WHEELUPMOUSE")
+    yield from click("request")
+    yield from write(said)
+    yield from photograph("edit-typed")
+    yield from click("design_loop.edit")
+    yield from answer("editor", {"program": "tint('Cube', '#00ff00')", "say": "I made the cube green."})
+    yield from until(lambda: not ui_state.running)
+    turn = ui_state.state.edit.turns[0]
+    assert (turn.request, turn.selection, cube_color()) == (said, ["Cube"], (0, 1, 0)), ui_state.state.message
+    yield from photograph("edit-changed")
+    yield from press("Z", ctrl=True)
+    assert cube_color() == own_color
+    yield from press("Z", ctrl=True, shift=True)
+    bpy.ops.design_loop.edit(text="Move it.")
+    yield from answer("editor", {"say": "Where to: left or right?", "asks": True})
+    yield from until(lambda: not ui_state.running)
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.revert_mainfile()
+    yield 0.2
+    yield from show_sidebar()
+    yield from until(lambda: ui_state.state, 20)
+    assert [turn.outcome for turn in ui_state.state.edit.turns] == ["changed", "asked"]
+    yield from photograph("edit-reopened")
 
 
 def selection():

@@ -81,8 +81,9 @@ def click(button, across=0.4):
 def write(text):
     """Type letters into the field that was clicked, and confirm."""
     for letter in text:
-        window().event_simulate(letter.upper(), "PRESS", unicode=letter)
-        window().event_simulate(letter.upper(), "RELEASE")
+        key = "SPACE" if letter == " " else letter.upper()
+        window().event_simulate(key, "PRESS", unicode=letter)
+        window().event_simulate(key, "RELEASE")
     yield from press("RET")
 
 

@@ -35,7 +35,7 @@ LAYERS = [
     ["pipeline.blender"],
     ["pipeline.asset.checks"],
     [f"pipeline.{job}.{module}" for job in JOBS for module in ("description", "worker_messages")],
-    ["pipeline.asset.joint_viewer"],
+    ["pipeline.asset.joint_viewer", "pipeline.edit.turns"],
     ["pipeline.report"],
     ["pipeline.job_registry"],
     ["pipeline.asset.export", "pipeline.asset.photo_fit"],

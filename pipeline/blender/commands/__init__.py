@@ -27,6 +27,7 @@ from . import (
     sections,
     shading,
     textures,
+    tinting,
     values,
 )
 
@@ -76,6 +77,7 @@ HANDLERS: dict[str, Callable[[Edit, Any], None]] = {
     "shape_key": modifiers.shape_key,
     "material": shading.material,
     "assign": shading.assign,
+    "tint": tinting.tint,
     "texture_hint": textures.texture_hint,
     "uv_map": textures.uv_map,
     "image_texture": textures.image_texture,

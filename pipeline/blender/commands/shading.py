@@ -8,7 +8,7 @@ import bpy
 from ....schemas import commands as c
 from ....schemas.errors import CommandError
 from .. import rna
-from ..keys import COPY_OF, FROM_ARRAYS
+from ..keys import COPY_OF, FROM_ARRAYS, TINTED
 from ..transactions import properties, revisions
 from ..transactions.edit import Edit
 from ..transactions.prepared import Recipe
@@ -74,7 +74,7 @@ def _keep_if_unused(edit: Edit, data: Any) -> None:
         data
         and not data.users
         and not data.library
-        and not edit.guard.made(data)
+        and (TINTED in data or not edit.guard.made(data))
         and not data.name.startswith(".")
     ):
         edit.journal.set(data, data, "use_fake_user", True)
@@ -110,7 +110,7 @@ def material(edit: Edit, command: c.Material) -> None:
         new = edit.journal.create(recipe.take(name))
     else:
         new = edit.journal.create(bpy.data.materials.new(name))
-        _principled(edit, new, command)
+        principled(edit, new, command)
     if new.name != original:
         new[COPY_OF] = original
     edit.diff.created.append(new.name)
@@ -132,7 +132,7 @@ def material_recipe(command: c.Material) -> Recipe | None:
     """None if it starts from another, or has images, which must go through the journal."""
     if command.only_haze or command.library or any(node.image or node.hdri for node in command.nodes):
         return None
-    return Recipe("materials", command.model_dump_json(), lambda new: _principled(None, new, command))
+    return Recipe("materials", command.model_dump_json(), lambda new: principled(None, new, command))
 
 
 def haze_recipe(scene: Any, old: Any, command: c.Material) -> Recipe:
@@ -152,7 +152,7 @@ def _prepared_haze(edit: Edit, old: Any, command: c.Material) -> Recipe | None:
     return recipe if recipe.is_ready() and name not in changed else None
 
 
-def _principled(edit: Edit | None, new: Any, command: c.Material) -> None:
+def principled(edit: Edit | None, new: Any, command: c.Material) -> None:
     tree = rna.empty_tree(new)
     surface, output = (
         tree.nodes.new(kind) for kind in ("ShaderNodeBsdfPrincipled", "ShaderNodeOutputMaterial")
@@ -189,17 +189,22 @@ def _set_haze(new: Any, command: c.Material) -> None:
     haze.replace(new, command.haze)
 
 
+def allow_slots(edit: Edit, obj: Any) -> None:
+    """See that the object's materials may change, and that it has a slot."""
+    edit.guard.allow("materials", obj)
+    if not hasattr(obj.data, "materials"):
+        raise CommandError("bad_value", f'"{obj.name}" has no surface to take a material.')
+    if not obj.material_slots:
+        if is_linked(obj.data):
+            raise CommandError("protected", f'The data of "{obj.name}" is linked from another file.')
+        obj.data.materials.append(None)
+        edit.journal.added(obj, "slot")
+
+
 def assign(edit: Edit, command: c.Assign) -> None:
     new = current_replacement(edit, edit.guard.material(command.material))
     for obj in map(edit.guard.object, command.objects):
-        edit.guard.allow("materials", obj)
-        if not hasattr(obj.data, "materials"):
-            raise CommandError("bad_value", f'"{obj.name}" has no surface to take a material.')
-        if not obj.material_slots:
-            if is_linked(obj.data):
-                raise CommandError("protected", f'The data of "{obj.name}" is linked from another file.')
-            obj.data.materials.append(None)
-            edit.journal.added(obj, "slot")
+        allow_slots(edit, obj)
         if (command.slot or 0) >= len(obj.material_slots):
             raise CommandError(
                 "bad_value", f'"{obj.name}" has only {len(obj.material_slots)} material slots.'

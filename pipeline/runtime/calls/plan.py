@@ -20,12 +20,14 @@ def agree(
     each_round: list[Role[Any]],
     mesh_services: list[str],
     at_most: Sequence[Role[Any]] = (),
+    on_request: bool = False,
 ) -> None:
     """Show the plan once for each set of destinations, and again if the model changes.
 
     `sent` says in words what the job sends. `once` are the roles that it still has to call before the first
     round, and `mesh_services` the keys in `MESHES` of those from which it may buy. `at_most` are further
-    calls that one of the rounds may make.
+    calls that one of the rounds may make. With `on_request` the user asks for each round, and their number
+    has no limit.
     """
     connection, limits = run.options.connection, run.state.limits
     provider, mesh_provider = registry.lookup(connection.provider), registry.for_meshes(connection.provider)
@@ -35,7 +37,7 @@ def agree(
         catalog = Catalog(connection)
         models = ", ".join(f"{role.name} {catalog.model(role)}" for role in once + each_round)
         per_round, first = (sum(map(catalog.typical, roles)) for roles in (each_round, once))
-        price = f"{per_round:.2f} USD a round"
+        price = f"{per_round:.2f} USD a {'request' if on_request else 'round'}"
         if once:
             price += f", and {first:.2f} USD before the first"
         if at_most:
@@ -57,7 +59,8 @@ def agree(
     if sentences and not run.state.finishing:
         minutes = f", {limits.max_minutes:g} minutes" if limits.max_minutes else ""
         rounds = "1 round" if limits.max_rounds == 1 else f"{limits.max_rounds} rounds"
-        caps = f"Limits: {rounds}, {limits.max_cost:.2f} USD{minutes}."
+        counted = "" if on_request else f"{rounds}, "
+        caps = f"Limits: {counted}{limits.max_cost:.2f} USD{minutes}."
         run.decide("plan", " and ".join(sentences), " ".join([*sentences.values(), caps]))
 
 

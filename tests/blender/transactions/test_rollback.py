@@ -61,6 +61,7 @@ COMMANDS = [
     command("modifier", object=MESH, type="DISPLACE", settings=[{"name": "noise_scale", "value": 0.5}]),
     command("shape_key", object=MESH, name=NEW, offset=VECTOR),
     command("material", name=MATERIAL, base_color=COLOR),
+    command("tint", objects=st.lists(MESH, min_size=1, max_size=2), color=st.just([0.1, 0.6, 0.2])),
     command("assign", material=MATERIAL, objects=st.lists(MESH, min_size=1, max_size=2)),
     command("texture_hint", object=MESH, use=st.sampled_from(["picture", "none", None])),
     command("uv_map", object=st.sampled_from(["Box", "A"]), name="Target", file=CUBE_UVS),

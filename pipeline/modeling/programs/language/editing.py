@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from .....schemas.commands import Assign, Material, Modifier, Set, Setting
+from .....schemas.commands import Assign, Material, Modifier, Set, Setting, Tint
 from .....schemas.programs import ObjectSnapshot
 from ....geometry.arrays import Array, listed
 from ....geometry.boxes import aabb
 from ....geometry.transforms import apply, euler, rigid, rotation
 from ...model import Placements
-from ...registry import Point, refuse
+from ...registry import Hex, Point, Share, refuse
 from ..pieces import BooleanOperation, Effect, Piece, Thing, base_of
 from ..state import ProgramState
 from .table import EDITING, Factor, ObjectName, Scale, Turn, aiming, define, placement
@@ -21,6 +21,7 @@ from .table import EDITING, Factor, ObjectName, Scale, Turn, aiming, define, pla
 MAX_CUTTERS = 200
 """For one piece."""
 _UNCHANGED = 1e-6
+_SURFACES = ("mesh", "curve", "surface", "font", "meta")
 ModifierKind = Literal[
     "array", "bevel", "cast", "decimate", "displace", "mirror", "simple_deform", "smooth", "solidify",
     "subsurf", "weld", "wireframe",
@@ -195,9 +196,33 @@ def recolor(state: ProgramState, thing: Thing | ObjectName, material: Material) 
     for piece in found.pieces:
         piece.material = name
     family = state.family(found.object) if found.object else []
-    for obj in (obj for obj in family if obj.type in ("mesh", "curve", "surface", "font", "meta")):
+    for obj in (obj for obj in family if obj.type in _SURFACES):
         before = [Assign(material=m, objects=[obj.name], slot=i) for i, m in enumerate(obj.materials) if m]
         state.add_effect(Effect([Assign(material=name, objects=[obj.name])], state.line, before), found.name)
+    return found
+
+
+@define(EDITING)
+def tint(
+    state: ProgramState,
+    thing: Thing | ObjectName,
+    color: Hex | None = None,
+    roughness: Share | None = None,
+    metallic: Share | None = None,
+    only: ObjectName | None = None,
+) -> Thing:
+    """Changes the user's object and its children, but nothing that shares their materials. A texture keeps
+    its pattern. `only` names the one material to change."""
+    found = state.thing(thing)
+    if not found.object:
+        raise refuse("tint() is for the scene's objects: give the program's own shapes their material.")
+    family = state.family(found.object)
+    objects = [o.name for o in family if o.type in _SURFACES and (only is None or only in o.materials)]
+    if not objects:
+        raise refuse(f'tint(): "{found.name}" has no ' + (f'material "{only}".' if only else "surface."))
+    linear = color and state.materials.from_text(f"#{color.lstrip('#')}").base_color
+    change = Tint(objects=objects, color=linear or None, roughness=roughness, metallic=metallic, only=only)
+    state.add_effect(Effect([change], state.line), found.name)
     return found
 
 
