@@ -16,6 +16,7 @@ from design_loop.pipeline.modeling.programs.compiler import Compiler
 from design_loop.pipeline.modeling.programs.dispatch import Dispatcher
 from design_loop.pipeline.modeling.programs.language.table import language_entries
 from design_loop.pipeline.modeling.programs.pieces import Thing
+from design_loop.pipeline.modeling.programs.running import _no_library
 from design_loop.pipeline.modeling.programs.state import ProgramState
 from design_loop.schemas.commands import Material
 from design_loop.schemas.errors import CommandError
@@ -156,7 +157,7 @@ def test_the_language_s_own_functions_compile_or_give_a_clear_error(name, tmp_pa
     @SEEDED
     @given(st.fixed_dictionaries(required, optional=optional))
     def check(keywords):
-        state = ProgramState(SceneSnapshot(), tmp_path)
+        state = ProgramState(SceneSnapshot(), tmp_path, _no_library)
         dispatcher = Dispatcher(state, [*(call and CallSite(call[0]) for call in before), CallSite(name)])
         for number, call in enumerate(before):
             dispatcher.answer(call and number, call and call[1], {})
