@@ -22,7 +22,7 @@ MAX_PYTHON_SECONDS = 15
 """For the program's own statements. Meshes that builders compute point by point can take over 5."""
 MAX_SECONDS = 60
 """Of the library's work, in processor time, so that a busy machine does not fail a program."""
-MAX_MEMORY = 256 * 2**20
+MAX_MEMORY = 512 * 2**20
 MAX_PRINTED = 2_000
 """Characters that are kept."""
 MAX_MESSAGE = 300
