@@ -40,7 +40,7 @@ def after_round(state: State) -> Next | Ask | End:
     if isinstance(step, End) and state.decision("result", last.number):
         step = Next("build" if state.has_model else "fit")
     at_limit = last.number >= state.limits.max_rounds
-    if at_limit and (isinstance(step, Next) or (isinstance(step, Ask) and step.question == "checkpoint")):
+    if at_limit and (isinstance(step, Next) or (isinstance(step, Ask) and step.question != "slow")):
         return End("round_limit", f"The limit of {state.limits.max_rounds} rounds is reached.")
     return step
 

@@ -119,6 +119,8 @@ def test_only_a_good_match_that_is_kept_has_converged(rounds, reason, kept):
 
 
 def test_the_round_limit_ends_a_run_but_a_pass_outranks_it():
+    stalled = [judged(6), judged(5), judged(6, "dramatic")]
+    assert brief(after_round(state_of(stalled, max_rounds=2))) == "end round_limit"
     assert brief(after_round(state_of([judged(3), judged(5)], max_rounds=1))) == "end round_limit"
     assert brief(after_round(state_of([judged(3), judged(8)], max_rounds=1))) == "end score"
 

@@ -22,13 +22,15 @@ from PIL import Image
 CATALOG = Catalog(Connection(provider="openai"))
 
 
-def cost(call: Path) -> float:
+def usage(call: Path) -> tuple[float, float, float]:
+    """Tokens in, tokens out, and USD."""
     request = Request.read(call / "request.json")
     role = ROLES[request.role]
     sizes = [Image.open(call / picture.file).size for picture in request.pictures]
     patches = sum(math.ceil(width / 32) * math.ceil(height / 32) for width, height in sizes)
     sent = (call / "prompt.md").stat().st_size + len(json.dumps(role.service_schema))
-    return CATALOG.price(role).of(sent / 3 + 1.2 * patches, (call / "reply.json").stat().st_size / 3)
+    tokens = sent / 3 + 1.2 * patches, (call / "reply.json").stat().st_size / 3
+    return *tokens, CATALOG.price(role).of(*tokens)
 
 
 if __name__ == "__main__":
@@ -37,8 +39,11 @@ if __name__ == "__main__":
         state = read_state(run)
         calls.append(state.model_calls)
         folders = [run / call.folder for call in state.calls]
-        costs.append(sum(cost(folder) for folder in folders if (folder / "reply.json").exists()))
+        answered = [usage(folder) for folder in folders if (folder / "reply.json").exists()]
+        sent, received, usd = map(sum, zip(*answered, strict=True))
+        costs.append(usd)
         scores = ", ".join(f"{round_.total:g}" for round_ in state.rounds if round_.score)
         checks = tally(state.rounds[state.result or 0].checks)
-        print(f"| {run} | {scores} | {calls[-1]} | {costs[-1]:.2f} | {state.exit_reason} | {checks} |")
+        spent = f"{calls[-1]} | {sent:,.0f} in, {received:,.0f} out | {usd:.2f}"
+        print(f"| {run} | {scores} | {spent} | {state.exit_reason} | {checks} |")
     print(f"Medians: {statistics.median(calls):g} calls, {statistics.median(costs):.2f} USD")
