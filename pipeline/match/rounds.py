@@ -153,9 +153,9 @@ def _build(
         if tries > MAX_ATTEMPTS:
             break
         run.announce(f"Round {number}: building")
-        start = shared(situation)
         if attempt:  # The user has edited the scene, and the modelers' pictures no longer show it.
             assignments = []
+        start = shared(situation) if assignments else situation
         others = [
             modelers.ask_modeler(run, index, assignment, inputs, partial(compose_modeler, index))
             for index, assignment in enumerate(assignments)
