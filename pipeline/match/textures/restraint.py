@@ -38,14 +38,14 @@ class Allowance:
     tint: float
     """The same for its hue."""
     broad: float
-    """What is left of coarser variation."""
+    """What is left of coarser variation in brightness. That in hue is the colour of the light."""
     level: float
     hue: float
     """The most by which the whole surface's brightness and hue move from the material's."""
 
 
 EXPANSE = Allowance(
-    mark_sigma=24, grain=0.22, darker=1.3, brighter=0.5, tint=0.4, broad=0.1, level=0.4, hue=0.15
+    mark_sigma=24, grain=0.22, darker=1.3, brighter=0.5, tint=0.25, broad=0.1, level=0.4, hue=0.1
 )
 """A floor, wall or table. It is evenly lit, and has no outline that could be out of place."""
 OBJECT = Allowance(
@@ -76,7 +76,7 @@ def restrained(surface: SeenSurface, albedo: Albedo) -> Albedo:
     speck = GRAIN_DEVIATIONS * strength * scale
     grain = _within(scale * grain, max(allowed.darker, speck), max(allowed.brighter, speck), allowed.tint)
     marks = _within(scale**2 * marks, allowed.darker, allowed.brighter, allowed.tint)
-    pattern = grain + marks + _limited(broad - _median(broad, known), allowed.broad)
+    pattern = grain + marks + _limited(brightness(broad - _median(broad, known)), allowed.broad)[..., None]
     pattern += (
         RESAMPLING_GAIN * own_grain * _missing_share(grain, RESAMPLING_GAIN * own_grain, known)[..., None]
     )

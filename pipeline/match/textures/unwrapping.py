@@ -17,7 +17,7 @@ from .surfaces import SeenSurface, pixel_size, towards_camera
 
 TEXELS_PER_PIXEL = 1.2
 """More than one, since the target's pixels are resampled twice."""
-MOST_TEXELS = 1300**2
+MOST_TEXELS = 1600**2
 LONGEST_SIDE = 2400
 PADDING = 3
 """Texels around each chart."""
@@ -113,8 +113,11 @@ def _hits(surface: SeenSurface, bases: Array, low: Array, high: Array) -> Array:
     slack = 2 * _pixel(surface) + 0.03 * np.linalg.norm(high - low, axis=1)[:, None, None]
     inside = ((local > low[..., None] - slack) & (local < high[..., None] + slack)).all(axis=1)
     facing = bases[:, 2] @ unit(surface.samples(surface.frame.normal)).T
-    hits = (inside & (facing > MIN_CHART_COSINE)).sum(axis=1)
-    flipped = (inside & (facing < -MIN_CHART_COSINE)).sum(axis=1)
+    front, back = inside & (facing > MIN_CHART_COSINE), inside & (facing < -MIN_CHART_COSINE)
+    # The underside of a thin slab is within the slack too, but it is much further from the points.
+    gaps = np.maximum(low[:, 2:] - local[:, 2], local[:, 2] - high[:, 2:]).clip(0)
+    back &= gaps <= 2 * np.where(front, gaps, np.inf).min(axis=0) + _pixel(surface)
+    hits, flipped = front.sum(axis=1), back.sum(axis=1)
     # A mesh may be inside out, or a sheet may be seen from behind.
     return np.asarray(hits if hits.sum() >= 0.7 * len(surface.points) > flipped.sum() else hits + flipped)
 
