@@ -18,7 +18,7 @@ def steps():
         stories = runpy.run_path(sys.argv[-3])
         yield from stories.get("opening", window.opening)()
         yield from stories[sys.argv[-2]]()
-    except BaseException:
+    except Exception:
         window.save_screen("failed")
         raise
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import bpy
 from design_loop.pipeline.blender import files
+from PIL import Image
 from timing import timed
 
 RUNS = 3
@@ -31,7 +32,10 @@ def density(path: Path) -> str:
 
 def measure(program: Path, folder: Path) -> str:
     empty, result = folder / "empty.blend", folder / "result.blend"
-    files.save_copy(files.empty_scene(), empty)
+    scene = files.empty_scene()
+    if (target := program.parent / "../../target.png").exists():  # A run's program means its target's pixels.
+        scene.render.resolution_x, scene.render.resolution_y = Image.open(target).size
+    files.save_copy(scene, empty)
     words = [sys.executable, "-c", CONSOLE, "apply", str(empty), str(program), "--out", str(result)]
     seconds, before = [], os.times()
     for _ in range(RUNS):
