@@ -10,7 +10,7 @@ from .protocol import FreeProperty, PropertyKey, RenderRequest, Stage
 from .restricted_stage import restricted_stage
 
 LEAST_SEEN = 0.05
-"""The share of the target that must be unmasked for anything to be fitted."""
+"""The share of the target that must be unmasked to say how bright the masked part should be."""
 
 
 def pinned(stage: Stage, departures: Departures) -> Stage:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from ...geometry.transforms import rotation_between, unit
-from ...vision.imaging import blur, nearest, resize, sized
+from ...vision.imaging import Size, blur, nearest, resize, sized
 from .camera_search import viewpoints
 from .candidates import Candidates
 from .edge_matching import RenderEdges, TargetEdges, search
@@ -63,14 +63,18 @@ RIM_GAIN = 3
 USUAL_RADII, USUAL_ANGLE = 1.2, 0.09
 
 
+def rendered_edges(objective: Objective, x: Array, size: Size) -> tuple[Frame, RenderEdges]:
+    frame = objective.render(x, RenderRequest(size))
+    return frame, RenderEdges(frame, objective.stage.view(blur(frame.color, 1.0)))
+
+
 class ProposalSearch:
     def __init__(self, objective: Objective, candidates: Candidates) -> None:
         self._objective, self._unknowns, self._candidates = objective, objective.unknowns, candidates
         self.target_edges = TargetEdges(objective.image, sized(objective.aspect, EDGE_WIDTH))
 
     def render_for_edges(self, x: Array) -> tuple[Frame, RenderEdges]:
-        frame = self._objective.render(x, RenderRequest(self.target_edges.size))
-        return frame, RenderEdges(frame, self._objective.stage.view(blur(frame.color, 1.0)))
+        return rendered_edges(self._objective, x, self.target_edges.size)
 
     def cameras(self, x: Array) -> list[tuple[float, Array]]:
         """States with other cameras, each with how much better its outlines match."""

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...geometry.arrays import Array
-from ...vision.imaging import blur, sized
+from ...vision.imaging import sized
 from .edge_matching import EdgeSamples, RenderEdges, TargetEdges, search
 from .objective import Objective
-from .protocol import Frame, RenderRequest
+from .proposals import rendered_edges
+from .protocol import Frame
 
 WIDTH = 320
 """In pixels, at which outlines are compared."""
@@ -54,8 +55,7 @@ class OutlineSnapper:
         return kept
 
     def _render(self, x: Array) -> tuple[Frame, RenderEdges]:
-        frame = self._objective.render(x, RenderRequest(self._target.size))
-        return frame, RenderEdges(frame, self._objective.stage.view(blur(frame.color, 1.0)))
+        return rendered_edges(self._objective, x, self._target.size)
 
     def _best_place(self, name: str, template: EdgeSamples, frame: Frame, now: Array) -> Array:
         pose, span = self._unknowns.poses[name]
